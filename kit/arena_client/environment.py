@@ -1,0 +1,85 @@
+"""An environment: a board plus its rules, K included."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena_client.engine import K_SCALE, MAX_SIDE, MIN_SIDE, TURN_RULES, Rules
+
+FREE, OBSTACLE = ".", "#"
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Raises ValueError, naming the field and the fix, where one is wrong."""
+
+    id: str
+    board: tuple[str, ...]
+    k: float
+    turn_limit: int | None = None
+    capture_through_obstacles: bool = False
+    turn_rule: str = "default"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.id, str) or not self.id.strip():
+            raise ValueError(f'"id" must be a name such as "ring-0001", not {self.id!r}')
+        _check_board(self.board)
+        object.__setattr__(self, "board", tuple(self.board))
+        if isinstance(self.k, bool) or not isinstance(self.k, (int, float)) or not -1 <= self.k <= 2:
+            raise ValueError(f'"k" must be a number from -1 to 2, such as 0.6, not {self.k!r}')
+        if abs(self.k * K_SCALE - round(self.k * K_SCALE)) > 1e-6:
+            raise ValueError(f'"k" may have six decimals at most; round {self.k!r}')
+        if self.turn_limit is not None and (type(self.turn_limit) is not int or self.turn_limit < 1):
+            raise ValueError(f'"turn_limit" must be a whole number from 1, or null, not {self.turn_limit!r}')
+        if not isinstance(self.capture_through_obstacles, bool):
+            found = self.capture_through_obstacles
+            raise ValueError(f'"capture_through_obstacles" must be true or false, not {found!r}')
+        if self.turn_rule not in TURN_RULES:
+            raise ValueError(f'"turn_rule" must be {" or ".join(TURN_RULES)}, not {self.turn_rule!r}')
+
+    @property
+    def rows(self) -> int:
+        return len(self.board)
+
+    @property
+    def cols(self) -> int:
+        return len(self.board[0])
+
+    @property
+    def cells(self) -> int:
+        return self.rows * self.cols
+
+    @property
+    def obstacles(self) -> list[tuple[int, int]]:
+        return [divmod(cell, self.cols) for cell, mark in enumerate("".join(self.board)) if mark == OBSTACLE]
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(
+            self.rows,
+            self.cols,
+            self.obstacles,
+            self.turn_limit,
+            self.capture_through_obstacles,
+            self.turn_rule,
+        )
+
+
+def _check_board(board: object) -> None:
+    if not isinstance(board, (list, tuple)) or not all(isinstance(row, str) for row in board):
+        raise ValueError('"board" must be a list of rows, each a string such as "..#..."')
+    if not MIN_SIDE <= len(board) <= MAX_SIDE:
+        raise ValueError(f'"board" must have {MIN_SIDE} to {MAX_SIDE} rows, not {len(board)}')
+    for number, row in enumerate(board, start=1):
+        strangers = sorted(set(row) - {FREE, OBSTACLE})
+        if strangers:
+            raise ValueError(
+                f'row {number} of "board" has {strangers[0]!r}; use "." for a free cell and "#" for an obstacle'
+            )
+        if len(row) != len(board[0]):
+            raise ValueError(
+                f'row {number} of "board" has {len(row)} cells and row 1 has {len(board[0])}; make them equal'
+            )
+    if not MIN_SIDE <= len(board[0]) <= MAX_SIDE:
+        raise ValueError(f'"board" must have {MIN_SIDE} to {MAX_SIDE} columns, not {len(board[0])}')

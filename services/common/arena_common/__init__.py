@@ -1,0 +1,1 @@
+"""What every service needs in order to start. Nothing here is about Othello."""

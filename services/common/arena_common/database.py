@@ -1,0 +1,116 @@
+"""Connections, migrations and named queries."""
+
+import json
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import aiosql
+import asyncpg
+from pgqueuer import Queries
+from pogo_core.error import BadMigrationError
+from pogo_core.util import migrate as pogo
+
+from arena_common.errors import ArenaError
+from arena_common.settings import Settings
+
+if TYPE_CHECKING:
+    Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
+    Connection: TypeAlias = (
+        asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+    )
+else:
+    Pool, Connection = asyncpg.Pool, asyncpg.Connection
+Row = asyncpg.Record
+
+OUTAGES = (
+    OSError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InterfaceError,
+)
+
+_MIGRATION_LOCK = 0x6172656E61  # any number that no other program locks
+_MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+def load_queries(path: Path) -> Any:
+    return aiosql.from_path(path, "asyncpg")
+
+
+_sql = load_queries(Path(__file__).parent / "queries.sql")
+
+
+@asynccontextmanager
+async def open_pool(settings: Settings, schema: str) -> AsyncIterator[Pool]:
+    """Connections that act as the role that is confined to `schema`."""
+    if settings.database_url is None:
+        raise ArenaError("This service needs a database; set ARENA_DATABASE_URL, or use `arena up`.")
+    try:
+        pool = await asyncpg.create_pool(
+            settings.database_url,
+            min_size=1,
+            max_size=10,
+            timeout=10,
+            init=_decode_json,
+            server_settings={"role": f"arena_{schema}", "search_path": f"{schema}, public"},
+        )
+    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+        raise _unreachable(error, "and that `arena migrate` has been run") from error
+    try:
+        yield pool
+    finally:
+        pool.terminate()
+
+
+@asynccontextmanager
+async def transaction(pool: Pool) -> AsyncIterator[Connection]:
+    async with pool.acquire() as connection, connection.transaction():
+        yield connection
+
+
+async def audit(connection: Connection, actor: str, action: str, **details: object) -> None:
+    """Call this in the transaction that makes the change."""
+    await _sql.audit(connection, actor=actor, action=action, details=json.dumps(details))
+
+
+async def migrate(url: str, folders: Mapping[str, Path]) -> None:
+    """Bring the queue, the shared tables and each schema in `folders` up to date, as the owner."""
+    try:
+        connection = await asyncpg.connect(url, timeout=10)
+    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+        raise _unreachable(error, "or unset it to use a private database") from error
+    try:
+        await connection.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
+        await connection.execute("SET search_path TO public")
+        queue = Queries.from_asyncpg_connection(connection)
+        await (queue.upgrade() if await queue.schema_is_installed() else queue.install())
+        for schema, folder in {"public": _MIGRATIONS, **folders}.items():
+            await connection.execute(f"SET search_path TO {schema}")
+            await pogo.apply(connection, folder, schema_name=schema, logger=_quiet_logger())
+    except (BadMigrationError, asyncpg.PostgresError) as error:
+        cause = str(error.__cause__ or error).splitlines()[0]
+        raise ArenaError(
+            f"The database can't be set up: {cause}. Its user must own it and have CREATEROLE."
+        ) from error
+    finally:
+        await connection.close()
+
+
+async def _decode_json(connection: Connection) -> None:
+    # `json` is ours. pgqueuer's columns are `jsonb`, and it encodes those itself.
+    await connection.set_type_codec("json", encoder=json.dumps, decoder=json.loads, schema="pg_catalog")
+
+
+def _unreachable(error: Exception, hint: str) -> ArenaError:
+    cause = (str(error) or type(error).__name__).splitlines()[0]
+    return ArenaError(f"The database can't be reached: {cause}. Check database_url, {hint}.")
+
+
+def _quiet_logger() -> logging.Logger:
+    # pogo announces each migration as a warning, which a command would print.
+    logger = logging.getLogger("migrations")
+    logger.setLevel(logging.ERROR)
+    return logger

@@ -1,0 +1,39 @@
+"""Putting jobs on the queue. The queue only delivers: each job's state is in its owner's rows."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, cast
+
+import structlog
+from pgqueuer import Queries
+
+from arena_common.database import OUTAGES, Connection, Pool, transaction
+
+SMOKE_TEST, HEAT = "smoke_test", "heat"
+MAX_ERRORS = 3  # of the arena's own, before it gives up on a job
+REQUEUE_SECONDS = 15
+
+log = structlog.get_logger()
+
+
+async def enqueue(connection: Connection, kind: str, ids: Sequence[int], priority: int = 0) -> None:
+    """Call this in the transaction that causes the jobs. One that is already queued is skipped."""
+    if ids:
+        await Queries.from_asyncpg_connection(cast(Any, connection)).enqueue(
+            [kind] * len(ids),
+            [str(number).encode() for number in ids],
+            [priority] * len(ids),
+            dedupe_key=[f"{kind}:{number}" for number in ids],
+            on_conflict="skip",
+        )
+
+
+async def keep_queued(pool: Pool, enqueue_unfinished: Callable[[Connection], Awaitable[None]]) -> None:
+    """pgqueuer lets a stale worker delete a job that another has taken over, so put such jobs back."""
+    while True:
+        try:
+            async with transaction(pool) as connection:
+                await enqueue_unfinished(connection)
+        except OUTAGES as error:
+            log.warning("outage", error=repr(error))
+        await asyncio.sleep(REQUEUE_SECONDS)

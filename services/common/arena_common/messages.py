@@ -1,0 +1,33 @@
+"""Converts between a dataclass and the protobuf message that has the same fields."""
+
+import dataclasses
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+from pydantic import TypeAdapter
+
+Value = TypeVar("Value")
+SomeMessage = TypeVar("SomeMessage", bound=Message)
+
+
+def to_message(kind: type[SomeMessage], value: Any) -> SomeMessage:
+    return kind(**dataclasses.asdict(value))
+
+
+def from_message(kind: type[Value], message: Message) -> Value:
+    return from_dict(kind, to_dict(message))
+
+
+def from_dict(kind: type[Value], fields: dict[str, Any]) -> Value:
+    return cast(Value, _adapter(cast(type, kind)).validate_python(fields))
+
+
+def to_dict(message: Message) -> dict[str, Any]:
+    return MessageToDict(message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

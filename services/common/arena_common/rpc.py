@@ -1,0 +1,186 @@
+"""gRPC servers and channels, always over mutual TLS."""
+
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager
+from typing import Any, TypeVar
+
+import grpc
+import structlog
+from grpc_health.v1 import health, health_pb2_grpc
+from prometheus_client import Histogram
+
+from arena_common.errors import ArenaError
+from arena_common.settings import Settings
+
+Code = grpc.StatusCode
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+Context = grpc.aio.ServicerContext[Any, Any]
+
+DEFAULT_DEADLINE_SECONDS = 30
+PIECE_BYTES = 1024 * 1024  # a message may have 4 MiB
+
+_KEEPALIVE = [
+    ("grpc.keepalive_time_ms", 15_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+_SERVER_OPTIONS = [
+    *_KEEPALIVE,
+    ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
+    ("grpc.so_reuseport", 0),
+]
+_CHANNEL_OPTIONS = [
+    *_KEEPALIVE,
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1_000),
+    ("grpc.enable_http_proxy", 0),
+]
+
+log = structlog.get_logger()
+_calls = Histogram("arena_rpc_seconds", "gRPC calls served", ["method", "code"])
+
+
+class Refusal(Exception):
+    """A handler's "no". The message reaches the person who asked, so it names the remedy."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def callers(*roles: str) -> Callable[[Handler], Handler]:
+    """Name the roles that may call a handler. Nobody may call one that names none."""
+
+    def mark(handler: Handler) -> Handler:
+        handler.callers = roles  # type: ignore[attr-defined]
+        return handler
+
+    return mark
+
+
+def caller_role(context: Context) -> str:
+    names = context.auth_context().get("x509_common_name", [])
+    return b"".join(names).decode()
+
+
+def pieces(data: bytes) -> Iterator[bytes]:
+    return (data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES))
+
+
+@asynccontextmanager
+async def grpc_server(
+    settings: Settings,
+    role: str,
+    *servicers: tuple[Callable[[Any, grpc.aio.Server], None], object],
+    outages: tuple[type[Exception], ...] = (),
+) -> AsyncIterator[None]:
+    """Serve (add_to_server, servicer) pairs. `outages` are the errors that mean "try again later"."""
+    server = grpc.aio.server(interceptors=[_Guard(role, outages)], options=_SERVER_OPTIONS)
+    health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)  # type: ignore[attr-defined]
+    for add_to_server, servicer in servicers:
+        add_to_server(servicer, server)
+    authority, key, certificate = _read_credentials(settings, role)
+    credentials = grpc.ssl_server_credentials([(key, certificate)], authority, require_client_auth=True)
+    try:
+        server.add_secure_port(settings.address(role), credentials)
+    except RuntimeError as error:
+        raise ArenaError(
+            f"{role} can't listen on {settings.address(role)}; "
+            f"stop what is using that address, or set another in ARENA_ADDRESSES__{role.upper()}."
+        ) from error
+    await server.start()
+    try:
+        yield
+    finally:
+        await server.stop(grace=1)
+
+
+def open_channel(settings: Settings, *, role: str, to: str) -> grpc.aio.Channel:
+    authority, key, certificate = _read_credentials(settings, role)
+    return grpc.aio.secure_channel(
+        settings.address(to),
+        grpc.ssl_channel_credentials(authority, key, certificate),
+        options=[*_CHANNEL_OPTIONS, ("grpc.ssl_target_name_override", to)],
+        interceptors=[_DefaultDeadline()],
+    )
+
+
+def _read_credentials(settings: Settings, role: str) -> list[bytes]:
+    try:
+        return [
+            (settings.tls_dir / name).read_bytes() for name in ("authority.crt", f"{role}.key", f"{role}.crt")
+        ]
+    except OSError as error:
+        raise ArenaError(
+            f"{error.filename} can't be read: {error.strerror}. "
+            "Set ARENA_TLS_DIR to the tls folder that `arena up` makes in its home."
+        ) from error
+
+
+class _DefaultDeadline(grpc.aio.UnaryUnaryClientInterceptor):
+    async def intercept_unary_unary(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
+        if client_call_details.timeout is None:
+            client_call_details = client_call_details._replace(timeout=DEFAULT_DEADLINE_SECONDS)
+        return await continuation(client_call_details, request)
+
+
+class _Guard(grpc.aio.ServerInterceptor):
+    """Checks each caller's role, turns exceptions into statuses, and counts the calls."""
+
+    def __init__(self, role: str, outages: tuple[type[Exception], ...]) -> None:
+        self.role = role
+        self.outages = outages
+
+    async def intercept_service(
+        self, continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]], handler_call_details: Any
+    ) -> Any:
+        handler, method = await continuation(handler_call_details), handler_call_details.method
+        if handler is None or method.startswith("/grpc.health."):
+            return handler
+        shape = "_".join(
+            "stream" if on else "unary" for on in (handler.request_streaming, handler.response_streaming)
+        )
+        behaviour = getattr(handler, shape)
+        allowed = getattr(behaviour, "callers", ())
+
+        async def reply(request: Any, context: Context) -> Any:
+            async with self.guarded(method, allowed, context):
+                return await behaviour(request, context)
+
+        async def stream(request: Any, context: Context) -> None:
+            # Closing the generator here, and not when it is collected, ends what it holds at once.
+            async with (
+                self.guarded(method, allowed, context),
+                aclosing(behaviour(request, context)) as messages,
+            ):
+                async for message in messages:
+                    await context.write(message)
+
+        return handler._replace(**{shape: stream if handler.response_streaming else reply})
+
+    @asynccontextmanager
+    async def guarded(self, method: str, allowed: tuple[str, ...], context: Context) -> AsyncIterator[None]:
+        started, code = time.monotonic(), Code.OK
+        try:
+            if caller_role(context) not in allowed:
+                raise Refusal(
+                    Code.PERMISSION_DENIED, f"The role {caller_role(context)!r} may not call {method}."
+                )
+            yield
+        except Exception as error:
+            code, message = self.status_of(error, method)
+            await context.abort(code, message)
+        finally:
+            _calls.labels(method, code.name).observe(time.monotonic() - started)
+
+    def status_of(self, error: Exception, method: str) -> tuple[Code, str]:
+        if isinstance(error, Refusal):
+            return error.code, str(error)
+        if isinstance(error, grpc.aio.AioRpcError):  # another service's answer, passed on
+            return error.code(), error.details() or ""
+        if isinstance(error, self.outages):
+            log.warning("outage", method=method, error=repr(error))
+            return Code.UNAVAILABLE, f"The {self.role} can't reach its database; try again in a moment."
+        log.error("call_failed", method=method, exc_info=error)
+        return Code.INTERNAL, f"The {self.role} failed; staff can find the cause in its log."

@@ -1,0 +1,122 @@
+"""Settings: a flag beats an ARENA_ variable, which beats the home's arena.toml."""
+
+import difflib
+import json
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt, ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+
+from arena_common.errors import ArenaError
+from arena_common.files import decode_text
+
+PREFIX = "ARENA_"
+
+Port = Annotated[int, Field(ge=0, le=65535)]
+
+
+class Settings(BaseSettings):
+    """docs/configuration.md describes each one."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
+    )
+
+    host: str = "127.0.0.1"
+    port: Port = 8000
+    public_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+/?$")] | None = None
+    database_url: Annotated[str, Field(pattern=r"^postgres(ql)?://")] | None = None
+    sandbox: Literal["auto", "docker", "bubblewrap", "process"] = "auto"
+    grader_image: str = "othello-arena-grader:latest"
+    cores: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
+    runs_per_week: NonNegativeInt = 3
+    ladder_variants: bool = False
+    limits: dict[str, Any] = {}
+    metrics_host: str = "127.0.0.1"
+    metrics_port: Port = 0
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    # The wiring. `arena up` fills it in; a service started by itself is given it.
+    arena_id: str = "arena"
+    run_dir: Path = Path("/run/arena")
+    tls_dir: Path = Path("/etc/arena/tls")
+    secret_dir: Path = Path("/var/lib/arena")
+    addresses: dict[str, str] = {}
+    process_fallback: bool = False
+    uploads_only_from: list[str] | None = None
+
+    def address(self, service: str) -> str:
+        return self.addresses.get(service, f"unix:{self.run_dir / service}.sock")
+
+    @property
+    def site_url(self) -> str:
+        host = "localhost" if self.host in ("0.0.0.0", "::") else self.host
+        host = f"[{host}]" if ":" in host else host
+        return (self.public_url or f"http://{host}:{self.port}").rstrip("/")
+
+    def as_variables(self, names: Iterable[str]) -> dict[str, str]:
+        """The environment that hands these settings, and no others, to another process."""
+        values = self.model_dump(mode="json", include=set(names), exclude_none=True)
+        return {
+            f"{PREFIX}{name.upper()}": value if isinstance(value, str) else json.dumps(value)
+            for name, value in values.items()
+        }
+
+
+def load_settings(file: Path | None = None, **flags: Any) -> Settings:
+    """A flag that is None was not given."""
+    try:
+        variables = EnvSettingsSource(Settings)()
+    except SettingsError as error:
+        raise ArenaError(
+            f"An {PREFIX} variable can't be read ({error}); write lists and tables as JSON, such as [0, 1]."
+        ) from error
+    given = {name: value for name, value in flags.items() if value is not None}
+    layers = {str(file): _read_toml(file) if file else {}, "the environment": variables, "the flags": given}
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for origin, layer in layers.items():
+        for name, value in layer.items():
+            both_tables = isinstance(value, dict) and isinstance(values.get(name), dict)
+            values[name] = values[name] | value if both_tables else value
+            origins[name] = origin
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise ArenaError(_explain(error.errors()[0], origins)) from error
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode_text(file.read_bytes()))
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise ArenaError(
+            f'{file} is not valid TOML: {error}. Write one `name = value` a line, with text in "straight quotes".'
+        ) from error
+    except OSError as error:
+        raise ArenaError(
+            f"{file} can't be read: {error.strerror}. Check its path and permissions."
+        ) from error
+
+
+def _explain(problem: ErrorDetails, origins: dict[str, str]) -> str:
+    name = str(problem["loc"][0])
+    where = origins.get(name, "the environment")
+    if problem["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(name.lower(), Settings.model_fields, n=1, cutoff=0.75)
+        fix = (
+            f"did you mean {close[0]}?" if close else "remove it, or if it is a limit put it under [limits]."
+        )
+        return f"There is no setting called {name!r} (in {where}); {fix}"
+    if name == "database_url":  # it may hold a password, so it is not repeated
+        return f"The setting database_url (in {where}) must look like postgresql://user:password@host/name."
+    if name == "public_url":
+        return f"The setting public_url (in {where}) must look like https://arena.example.edu, with no path."
+    expected = problem["msg"].removeprefix("Input ")
+    return (
+        f"The setting {name} (in {where}) is {problem['input']!r}, but {expected[0].lower()}{expected[1:]}."
+    )

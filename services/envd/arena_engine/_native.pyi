@@ -1,0 +1,69 @@
+from typing import Any, final
+
+@final
+class Rules:
+    """An environment, K included. `obstacles` has one byte for each, and a `turn_limit` of 0 is none."""
+
+    def __new__(
+        cls,
+        rows: int,
+        cols: int,
+        obstacles: bytes,
+        k_millionths: int,
+        turn_limit: int,
+        capture_through_obstacles: bool,
+        fewer_consecutive: bool,
+    ) -> Rules: ...
+    def start(self) -> Position: ...
+    def winner(self, black_discs: int, white_discs: int, /) -> int: ...
+
+@final
+class Position:
+    """A moment in a game, like the kit's."""
+
+    @property
+    def player(self) -> int: ...
+    @property
+    def is_over(self) -> bool: ...
+    def moves(self) -> list[int]: ...
+    def play(self, action: int, /) -> Position: ...
+    def lose_turn(self) -> Position: ...
+    def counts(self) -> tuple[int, int]: ...
+    def perft(self, depth: int, /) -> int: ...
+
+@final
+class Seat:
+    """One agent in one environment. It takes over the two non-blocking descriptors of its wire.
+
+    Calls block, without the GIL. Look at `breakdown` after each one. A `game_seconds` above 0 is a clock
+    for each game, in place of the trial clock.
+    """
+
+    def __new__(
+        cls,
+        rules: Rules,
+        requests: int,
+        replies: int,
+        act_soft_seconds: float,
+        call_hard_seconds: float,
+        start_seconds: float,
+        trial_seconds: float,
+        illegal_moves: int,
+        budget: int,
+    ) -> Seat: ...
+    @property
+    def usage(self) -> dict[str, Any]:
+        """The fields of the Usage message."""
+    @property
+    def breakdown(self) -> dict[str, Any] | None:
+        """The fields of the Breakdown message."""
+    def await_ready(self, timeout: float, /) -> bool: ...
+    def move_to(self, core: int, /) -> None:
+        """From now on the calling thread joins the agent on `core`, and stays there."""
+    def prepare(self, env_info: bytes, /) -> None: ...
+    def self_play(self, games: int, game_seconds: float, slice_seconds: float, /) -> int:
+        """Returns how many games were played before the slice ended."""
+    def freeze(self) -> None: ...
+
+def play(black: Seat | bytes, white: Seat | bytes, game_seconds: float, /) -> dict[str, Any] | None:
+    """The fields of the Game message, or None if a seat broke down. Bytes are a random mover's tape."""

@@ -1,0 +1,154 @@
+/* The module, and the binding of game.h. */
+#include "binding.h"
+
+typedef struct {
+    PyObject_HEAD
+    RulesObject *rules;
+    Position position;
+} PositionObject;
+
+static PyTypeObject PositionType;
+
+static PyObject *wrap_position(RulesObject *rules, Position position) {
+    PositionObject *self = PyObject_New(PositionObject, &PositionType);
+    if (!self) return NULL;
+    self->rules = (RulesObject *)Py_NewRef(rules);
+    self->position = position;
+    return (PyObject *)self;
+}
+
+static PyObject *Rules_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"rows",       "cols",
+                            "obstacles",  "k_millionths",
+                            "turn_limit", "capture_through_obstacles",
+                            "fewer_consecutive", NULL};
+    Rules rules = {0};
+    const unsigned char *obstacles;
+    Py_ssize_t count;
+    int k_millionths, capture_through_obstacles, fewer_consecutive;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiy#iipp", names, &rules.rows, &rules.cols, &obstacles, &count,
+                                     &k_millionths, &rules.turn_limit, &capture_through_obstacles,
+                                     &fewer_consecutive)) {
+        return NULL;
+    }
+    if (rules.rows < MIN_SIDE || rules.rows > MAX_SIDE || rules.cols < MIN_SIDE || rules.cols > MAX_SIDE) {
+        return PyErr_Format(PyExc_ValueError, "a board has %d to %d rows and columns", MIN_SIDE, MAX_SIDE);
+    }
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (obstacles[i] >= rules.rows * rules.cols) {
+            return PyErr_Format(PyExc_ValueError, "the obstacle at %d is off the board", obstacles[i]);
+        }
+        rules.obstacles = cells_or(rules.obstacles, cells_one(obstacles[i]));
+    }
+    rules.k_millionths = k_millionths;
+    rules.capture_through_obstacles = capture_through_obstacles;
+    rules.fewer_consecutive = fewer_consecutive;
+    rules_derive(&rules);
+
+    RulesObject *self = (RulesObject *)type->tp_alloc(type, 0);
+    if (self) self->rules = rules;
+    return (PyObject *)self;
+}
+
+static PyObject *Rules_start(PyObject *self, PyObject *Py_UNUSED(args)) {
+    RulesObject *rules = (RulesObject *)self;
+    return wrap_position(rules, position_start(&rules->rules));
+}
+
+static PyObject *Rules_winner(PyObject *self, PyObject *args) {
+    short black, white;
+    if (!PyArg_ParseTuple(args, "hh", &black, &white)) return NULL;
+    return PyLong_FromLong(rules_winner(&((RulesObject *)self)->rules, black, white));
+}
+
+PyTypeObject RulesType = {
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_engine._native.Rules",
+    .tp_basicsize = sizeof(RulesObject),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_new = Rules_new,
+    .tp_methods = (PyMethodDef[]){{"start", Rules_start, METH_NOARGS, NULL},
+                                  {"winner", Rules_winner, METH_VARARGS, NULL},
+                                  {0}},
+};
+
+static Position *position_of(PyObject *self) { return &((PositionObject *)self)->position; }
+
+static RulesObject *rules_of(PyObject *self) { return ((PositionObject *)self)->rules; }
+
+static void Position_dealloc(PyObject *self) {
+    Py_DECREF(rules_of(self));
+    PyObject_Free(self);
+}
+
+static PyObject *Position_moves(PyObject *self, PyObject *Py_UNUSED(args)) {
+    Cells legal = position_of(self)->legal;
+    PyObject *moves = PyList_New(cells_count(legal));
+    /* Python keeps the integers up to 256 ready-made, so making one cannot fail. */
+    for (int i = 0; moves && cells_any(legal); i++) PyList_SET_ITEM(moves, i, PyLong_FromLong(cells_pop(&legal)));
+    return moves;
+}
+
+static PyObject *Position_play(PyObject *self, PyObject *args) {
+    int action;
+    if (!PyArg_ParseTuple(args, "i", &action)) return NULL;
+    Position next = *position_of(self);
+    if (!position_allows(&next, action)) return PyErr_Format(PyExc_ValueError, "%d is not a legal action", action);
+    position_play(&rules_of(self)->rules, &next, action);
+    return wrap_position(rules_of(self), next);
+}
+
+static PyObject *Position_lose_turn(PyObject *self, PyObject *Py_UNUSED(args)) {
+    Position next = *position_of(self);
+    position_lose_turn(&rules_of(self)->rules, &next);
+    return wrap_position(rules_of(self), next);
+}
+
+static PyObject *Position_counts(PyObject *self, PyObject *Py_UNUSED(args)) {
+    return Py_BuildValue("ii", position_discs(position_of(self), BLACK), position_discs(position_of(self), WHITE));
+}
+
+static PyObject *Position_perft(PyObject *self, PyObject *args) {
+    int depth;
+    if (!PyArg_ParseTuple(args, "i", &depth)) return NULL;
+    return PyLong_FromUnsignedLongLong(position_perft(&rules_of(self)->rules, position_of(self), depth));
+}
+
+static PyObject *Position_player(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromLong(position_of(self)->player);
+}
+
+static PyObject *Position_is_over(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(!cells_any(position_of(self)->legal));
+}
+
+static PyTypeObject PositionType = {
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_engine._native.Position",
+    .tp_basicsize = sizeof(PositionObject),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_dealloc = Position_dealloc,
+    .tp_methods = (PyMethodDef[]){{"moves", Position_moves, METH_NOARGS, NULL},
+                                  {"play", Position_play, METH_VARARGS, NULL},
+                                  {"lose_turn", Position_lose_turn, METH_NOARGS, NULL},
+                                  {"counts", Position_counts, METH_NOARGS, NULL},
+                                  {"perft", Position_perft, METH_VARARGS, NULL},
+                                  {0}},
+    .tp_getset = (PyGetSetDef[]){{.name = "player", .get = Position_player},
+                                 {.name = "is_over", .get = Position_is_over},
+                                 {0}},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "arena_engine._native",
+    .m_size = -1,
+    .m_methods = (PyMethodDef[]){{"play", binding_play, METH_VARARGS, NULL}, {0}},
+};
+
+PyMODINIT_FUNC PyInit__native(void) {
+    PyObject *module = PyModule_Create(&definition);
+    if (module && (PyModule_AddType(module, &RulesType) || PyModule_AddType(module, &PositionType) ||
+                   PyModule_AddType(module, &SeatType))) {
+        Py_CLEAR(module);
+    }
+    return module;
+}

@@ -1,0 +1,197 @@
+/* The binding of referee.h. Everything that waits for an agent runs without the GIL. */
+#include "binding.h"
+
+#include <unistd.h>
+
+#include "referee.h"
+
+typedef struct {
+    PyObject_HEAD
+    Seat seat;
+    bool busy; /* a call is running on another thread */
+} SeatObject;
+
+static const char *const BREAKDOWNS[] = {
+    [CLOSED] = "closed",   [TIMEOUT] = "timeout",         [CLOCK] = "clock",
+    [GARBAGE] = "garbage", [LOAD_FAILED] = "load_failed", [RAISED] = "raised",
+};
+static const char *const ENDINGS[] = {
+    [PLAYED_OUT] = "played_out", [ILLEGAL_MOVES] = "illegal_moves", [OUT_OF_TIME] = "out_of_time"};
+
+static Seat *seat_of(PyObject *self) { return &((SeatObject *)self)->seat; }
+
+static bool claim(PyObject *self) {
+    SeatObject *object = (SeatObject *)self;
+    if (object->busy || object->seat.breakdown != SOUND) {
+        PyErr_SetString(PyExc_RuntimeError, object->busy ? "the seat is in use" : "the seat has broken down");
+        return false;
+    }
+    return object->busy = true;
+}
+
+/* Returns false, with OSError set, if the failure was ours. */
+static bool release(PyObject *self) {
+    ((SeatObject *)self)->busy = false;
+    if (seat_of(self)->breakdown != SYSTEM_ERROR) return true;
+    errno = seat_of(self)->error_number;
+    PyErr_SetFromErrno(PyExc_OSError);
+    return false;
+}
+
+static PyObject *Seat_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"rules",         "requests",      "replies",       "act_soft_seconds", "call_hard_seconds",
+                            "start_seconds", "trial_seconds", "illegal_moves", "budget",           NULL};
+    RulesObject *rules;
+    Wire wire = {0};
+    Limits limits;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!iiddddii", names, &RulesType, &rules, &wire.requests,
+                                     &wire.replies, &limits.act_soft_seconds, &limits.call_hard_seconds,
+                                     &limits.start_seconds, &limits.trial_seconds, &limits.illegal_moves,
+                                     &limits.budget)) {
+        return NULL;
+    }
+    if (limits.illegal_moves < 1 || limits.illegal_moves > MAX_ILLEGAL_MOVES) {
+        return PyErr_Format(PyExc_ValueError, "illegal_moves is from 1 to %d", MAX_ILLEGAL_MOVES);
+    }
+    PyObject *self = type->tp_alloc(type, 0);
+    if (self) *seat_of(self) = (Seat){.rules = rules->rules, .limits = limits, .wire = wire, .core = NO_CORE};
+    return self;
+}
+
+/* A running call holds a reference, so the descriptors are never closed under it. */
+static void Seat_dealloc(PyObject *self) {
+    close(seat_of(self)->wire.requests);
+    close(seat_of(self)->wire.replies);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static PyObject *Seat_await_ready(PyObject *self, PyObject *args) {
+    double timeout;
+    WireResult result;
+    if (!PyArg_ParseTuple(args, "d", &timeout) || !claim(self)) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    result = wire_await_ready(&seat_of(self)->wire, timeout);
+    Py_END_ALLOW_THREADS
+    return release(self) ? PyBool_FromLong(result == WIRE_OK) : NULL;
+}
+
+static PyObject *Seat_move_to(PyObject *self, PyObject *args) {
+    int core;
+    if (!PyArg_ParseTuple(args, "i", &core) || !claim(self)) return NULL;
+    seat_of(self)->core = core;
+    return release(self) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *Seat_prepare(PyObject *self, PyObject *args) {
+    const uint8_t *env_info;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(args, "y#", &env_info, &size)) return NULL;
+    if (size > MAX_BODY) return PyErr_Format(PyExc_ValueError, "env_info does not fit in a frame");
+    if (!claim(self)) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    referee_prepare(seat_of(self), env_info, (size_t)size);
+    Py_END_ALLOW_THREADS
+    return release(self) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *Seat_self_play(PyObject *self, PyObject *args) {
+    int games, played = 0;
+    double game_seconds, slice_seconds;
+    if (!PyArg_ParseTuple(args, "idd", &games, &game_seconds, &slice_seconds) || !claim(self)) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    double stop = wire_clock() + slice_seconds;
+    while (played < games && (!played || wire_clock() < stop) && referee_self_play(seat_of(self), game_seconds)) {
+        played++;
+    }
+    Py_END_ALLOW_THREADS
+    return release(self) ? PyLong_FromLong(played) : NULL;
+}
+
+static PyObject *Seat_freeze(PyObject *self, PyObject *Py_UNUSED(args)) {
+    if (!claim(self)) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    referee_freeze(seat_of(self));
+    Py_END_ALLOW_THREADS
+    return release(self) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *decode(const Detail *detail) {
+    return PyUnicode_DecodeUTF8(detail->text, (Py_ssize_t)detail->size, "replace");
+}
+
+static PyObject *Seat_usage(PyObject *self, void *Py_UNUSED(closure)) {
+    const Seat *seat = seat_of(self);
+    return Py_BuildValue("{sl sd s{sl sl sl sl} sN}", "moves", seat->moves, "seconds", seat->seconds, "illegal",
+                         "illegal_action", seat->illegal[ILLEGAL_ACTION], "not_an_integer",
+                         seat->illegal[NOT_AN_INTEGER], "exception", seat->illegal[EXCEPTION], "too_slow",
+                         seat->illegal[TOO_SLOW], "first_illegal", decode(&seat->first_illegal));
+}
+
+static PyObject *Seat_breakdown(PyObject *self, void *Py_UNUSED(closure)) {
+    const Seat *seat = seat_of(self);
+    if (seat->breakdown == SOUND || seat->breakdown == SYSTEM_ERROR) Py_RETURN_NONE;
+    return Py_BuildValue("{ss sN}", "kind", BREAKDOWNS[seat->breakdown], "detail", decode(&seat->detail));
+}
+
+PyTypeObject SeatType = {
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_engine._native.Seat",
+    .tp_basicsize = sizeof(SeatObject),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_new = Seat_new,
+    .tp_dealloc = Seat_dealloc,
+    .tp_methods = (PyMethodDef[]){{"await_ready", Seat_await_ready, METH_VARARGS, NULL},
+                                  {"move_to", Seat_move_to, METH_VARARGS, NULL},
+                                  {"prepare", Seat_prepare, METH_VARARGS, NULL},
+                                  {"self_play", Seat_self_play, METH_VARARGS, NULL},
+                                  {"freeze", Seat_freeze, METH_NOARGS, NULL},
+                                  {0}},
+    .tp_getset = (PyGetSetDef[]){{.name = "usage", .get = Seat_usage},
+                                 {.name = "breakdown", .get = Seat_breakdown},
+                                 {0}},
+};
+
+static int to_player(PyObject *object, void *target) {
+    if (PyObject_TypeCheck(object, &SeatType)) {
+        *(Player *)target = (Player){.seat = seat_of(object)};
+    } else if (PyBytes_Check(object) && PyBytes_GET_SIZE(object) >= TAPE_SIZE) {
+        *(Player *)target = (Player){.tape = (const uint8_t *)PyBytes_AS_STRING(object)};
+    } else {
+        PyErr_Format(PyExc_TypeError, "a player is a Seat, or a tape of %d bytes", TAPE_SIZE);
+        return 0;
+    }
+    return 1;
+}
+
+static PyObject *game_fields(const Game *game) {
+    PyObject *actions = PyTuple_New(game->turns);
+    for (int i = 0; actions && i < game->turns; i++) PyTuple_SET_ITEM(actions, i, PyLong_FromLong(game->actions[i]));
+    return Py_BuildValue("{sN si si si ss si si sd sd}", "actions", actions, "black_discs", game->discs[0],
+                         "white_discs", game->discs[1], "winner", game->winner, "ending", ENDINGS[game->ending],
+                         "black_illegal", game->illegal[0], "white_illegal", game->illegal[1], "black_seconds",
+                         game->seconds[0], "white_seconds", game->seconds[1]);
+}
+
+PyObject *binding_play(PyObject *Py_UNUSED(module), PyObject *args) {
+    Player black, white;
+    double game_seconds;
+    if (!PyArg_ParseTuple(args, "O&O&d", to_player, &black, to_player, &white, &game_seconds)) return NULL;
+    if (black.seat == white.seat) return PyErr_Format(PyExc_ValueError, "a game needs one agent, or two different ones");
+    PyObject *first = PyTuple_GET_ITEM(args, black.seat ? 0 : 1);
+    PyObject *second = black.seat && white.seat ? PyTuple_GET_ITEM(args, 1) : NULL;
+    if (!claim(first)) return NULL;
+    if (second && !claim(second)) {
+        release(first);
+        return NULL;
+    }
+
+    Game game;
+    bool finished;
+    Py_BEGIN_ALLOW_THREADS
+    finished = referee_play(black, white, game_seconds, &game);
+    Py_END_ALLOW_THREADS
+
+    bool sound = release(first);
+    if (second && !release(second)) sound = false;
+    if (!sound) return NULL;
+    return finished ? game_fields(&game) : Py_NewRef(Py_None);
+}

@@ -1,0 +1,70 @@
+/* A set of cells: bit `row * cols + col` of a 256-bit number. */
+#ifndef ARENA_CELLS_H
+#define ARENA_CELLS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MIN_SIDE = 4, MAX_SIDE = 16, MAX_CELLS = MAX_SIDE * MAX_SIDE, WORDS = MAX_CELLS / 64 };
+
+typedef struct {
+    uint64_t word[WORDS];
+} Cells;
+
+static inline Cells cells_one(int cell) {
+    Cells set = {{0}};
+    set.word[cell / 64] = UINT64_C(1) << cell % 64;
+    return set;
+}
+
+static inline bool cells_has(const Cells *set, int cell) { return set->word[cell / 64] >> cell % 64 & 1; }
+
+static inline bool cells_any(Cells set) { return set.word[0] | set.word[1] | set.word[2] | set.word[3]; }
+
+static inline Cells cells_or(Cells a, Cells b) {
+    for (int i = 0; i < WORDS; i++) a.word[i] |= b.word[i];
+    return a;
+}
+
+static inline Cells cells_and(Cells a, Cells b) {
+    for (int i = 0; i < WORDS; i++) a.word[i] &= b.word[i];
+    return a;
+}
+
+static inline Cells cells_without(Cells a, Cells b) {
+    for (int i = 0; i < WORDS; i++) a.word[i] &= ~b.word[i];
+    return a;
+}
+
+/* Adds `by` to every member; it is not 0, and under 64 in size. */
+static inline Cells cells_shift(Cells set, int by) {
+    Cells moved;
+    for (int i = 0; i < WORDS; i++) {
+        if (by > 0) {
+            moved.word[i] = set.word[i] << by | (i > 0 ? set.word[i - 1] >> (64 - by) : 0);
+        } else {
+            moved.word[i] = set.word[i] >> -by | (i < WORDS - 1 ? set.word[i + 1] << (64 + by) : 0);
+        }
+    }
+    return moved;
+}
+
+static inline int cells_count(Cells set) {
+    int count = 0;
+    for (int i = 0; i < WORDS; i++) count += __builtin_popcountll(set.word[i]);
+    return count;
+}
+
+/* Removes the lowest member and returns it, or -1 from an empty set. */
+static inline int cells_pop(Cells *set) {
+    for (int i = 0; i < WORDS; i++) {
+        if (set->word[i]) {
+            int cell = 64 * i + __builtin_ctzll(set->word[i]);
+            set->word[i] &= set->word[i] - 1;
+            return cell;
+        }
+    }
+    return -1;
+}
+
+#endif

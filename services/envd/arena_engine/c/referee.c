@@ -1,0 +1,165 @@
+#define _GNU_SOURCE
+
+#include "referee.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+
+/* The referee waits on the mover's core: the hand-over is fastest there, and the opponent can't delay it. */
+static void join_core(int core) {
+#ifdef __linux__
+    static _Thread_local int joined = NO_CORE;
+    if (core == joined || core < 0 || core >= CPU_SETSIZE) return;
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(core, &only);
+    sched_setaffinity(0, sizeof only, &only); /* where that core is not ours, play goes on, more slowly */
+    joined = core;
+#else
+    (void)core;
+#endif
+}
+
+static bool break_down(Seat *seat, Breakdown breakdown, const Reply *reply) {
+    seat->breakdown = breakdown;
+    seat->detail = reply->detail;
+    return false;
+}
+
+static bool call_within(Seat *seat, Call call, const uint8_t *body, size_t size, double timeout, Breakdown if_late,
+                        Reply *reply) {
+    join_core(seat->core);
+    switch (wire_call(&seat->wire, call, body, size, timeout, reply)) {
+    case WIRE_OK:
+        break;
+    case WIRE_CLOSED:
+        return break_down(seat, CLOSED, reply);
+    case WIRE_TIMEOUT:
+        return break_down(seat, if_late, reply);
+    case WIRE_GARBAGE:
+        return break_down(seat, GARBAGE, reply);
+    case WIRE_SYSTEM_ERROR:
+        seat->error_number = errno;
+        return break_down(seat, SYSTEM_ERROR, reply);
+    }
+    if (reply->status == REPLY_OK) return true;
+    if (reply->status == REPLY_LOAD_FAILED) return break_down(seat, call == CALL_PREPARE ? LOAD_FAILED : GARBAGE, reply);
+    return call == CALL_ACT || break_down(seat, reply->status == REPLY_RAISED ? RAISED : GARBAGE, reply);
+}
+
+/* Any call after `prepare`. */
+static bool call_charged(Seat *seat, Call call, const uint8_t *body, size_t size, bool trial_clock, Reply *reply) {
+    double hard = seat->limits.call_hard_seconds, left = seat->limits.trial_seconds - seat->seconds;
+    bool clock_is_nearer = trial_clock && left < hard;
+    bool sound = call_within(seat, call, body, size, clock_is_nearer ? left : hard, clock_is_nearer ? CLOCK : TIMEOUT,
+                             reply);
+    seat->seconds += reply->seconds;
+    return sound;
+}
+
+static void write_plane(uint8_t *plane, Cells set) {
+    for (int cell; (cell = cells_pop(&set)) >= 0;) plane[cell] = 1;
+}
+
+static bool ask(Seat *seat, const Position *position, bool trial_clock, Reply *reply) {
+    uint8_t planes[4 * MAX_CELLS];
+    size_t cells = (size_t)(seat->rules.rows * seat->rules.cols);
+    memset(planes, 0, 4 * cells);
+    write_plane(planes, position->mover);
+    write_plane(planes + cells, position->other);
+    write_plane(planes + 2 * cells, seat->rules.obstacles);
+    write_plane(planes + 3 * cells, position->legal);
+    return call_charged(seat, CALL_ACT, planes, 4 * cells, trial_clock, reply);
+}
+
+static Cause judge_move(const Seat *seat, const Position *position, const Reply *reply) {
+    if (reply->seconds > seat->limits.act_soft_seconds) return TOO_SLOW;
+    if (reply->status == REPLY_RAISED) return EXCEPTION;
+    if (reply->status == REPLY_NOT_AN_INTEGER) return NOT_AN_INTEGER;
+    return position_allows(position, reply->action) ? LEGAL : ILLEGAL_ACTION;
+}
+
+static void count_move(Seat *seat, Cause cause, const Reply *reply) {
+    seat->moves++;
+    if (cause == LEGAL) return;
+    if (!seat->first_illegal.size) seat->first_illegal = reply->detail;
+    seat->illegal[cause]++;
+}
+
+static int random_move(Player *player, Cells legal) {
+    uint64_t word = 0;
+    for (int i = 0; i < 4; i++) word |= (uint64_t)*player->tape++ << 8 * i;
+    for (uint64_t skip = word * (uint64_t)cells_count(legal) >> 32; skip; skip--) cells_pop(&legal);
+    return cells_pop(&legal);
+}
+
+/* Plays to the end. `winner` is by the rules alone. */
+static bool play_out(Player players[2], double game_seconds, Game *game) {
+    const Rules *rules = &(players[0].seat ? players[0].seat : players[1].seat)->rules;
+    Position position = position_start(rules);
+    *game = (Game){.ending = PLAYED_OUT};
+    while (cells_any(position.legal) && game->ending == PLAYED_OUT) {
+        int side = position.player == BLACK ? 0 : 1, action;
+        Seat *seat = players[side].seat;
+        if (seat) {
+            Reply reply;
+            if (!ask(seat, &position, game_seconds <= 0, &reply)) return false;
+            Cause cause = judge_move(seat, &position, &reply);
+            count_move(seat, cause, &reply);
+            action = cause == LEGAL ? reply.action : LOST_TURN;
+            game->illegal[side] += cause != LEGAL;
+            game->seconds[side] += reply.seconds;
+            /* In self-play one agent's clock runs for both colours. */
+            double spent = game->seconds[side] + (players[!side].seat == seat ? game->seconds[!side] : 0);
+            if (game_seconds > 0 && spent > game_seconds) {
+                game->ending = OUT_OF_TIME;
+                break;
+            }
+            if (game->illegal[side] >= seat->limits.illegal_moves) game->ending = ILLEGAL_MOVES;
+        } else {
+            action = random_move(&players[side], position.legal);
+        }
+        game->actions[game->turns++] = (int16_t)action;
+        if (action != LOST_TURN) {
+            position_play(rules, &position, action);
+        } else if (game->ending == PLAYED_OUT) {
+            position_lose_turn(rules, &position);
+        }
+    }
+    game->discs[0] = position_discs(&position, BLACK);
+    game->discs[1] = position_discs(&position, WHITE);
+    game->winner = game->ending == PLAYED_OUT ? rules_winner(rules, game->discs[0], game->discs[1]) : -position.player;
+    return true;
+}
+
+bool referee_play(Player black, Player white, double game_seconds, Game *game) {
+    if (!play_out((Player[]){black, white}, game_seconds, game)) return false;
+    /* A lost turn can be worth more than any move, so it must never pay. */
+    if (game->winner != DRAW && game->illegal[game->winner == BLACK ? 0 : 1]) game->winner = DRAW;
+    return true;
+}
+
+bool referee_self_play(Seat *seat, double game_seconds) {
+    Game game;
+    seat->games_used++;
+    if (!play_out((Player[]){{.seat = seat}, {.seat = seat}}, game_seconds, &game)) return false;
+    if (game.ending != PLAYED_OUT) return true;
+
+    int32_t my_color = seat->games_used % 2 ? BLACK : WHITE;
+    int32_t fields[] = {game.winner, game.discs[0], game.discs[1], my_color, seat->games_used, seat->limits.budget};
+    uint8_t outcome[5 * sizeof fields / sizeof *fields];
+    size_t size = wire_encode_fields(outcome, fields, sizeof fields / sizeof *fields);
+    Reply reply;
+    return call_charged(seat, CALL_OBSERVE_OUTCOME, outcome, size, game_seconds <= 0, &reply);
+}
+
+bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size) {
+    Reply reply;
+    return call_within(seat, CALL_PREPARE, env_info, size, seat->limits.start_seconds, TIMEOUT, &reply);
+}
+
+bool referee_freeze(Seat *seat) {
+    Reply reply;
+    return call_charged(seat, CALL_FREEZE, NULL, 0, true, &reply);
+}

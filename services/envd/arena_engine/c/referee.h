@@ -1,0 +1,66 @@
+/* Plays whole games and keeps the clocks. kit/arena_client/referee.py does the same in Python. */
+#ifndef ARENA_REFEREE_H
+#define ARENA_REFEREE_H
+
+#include "game.h"
+#include "wire.h"
+
+enum {
+    LOST_TURN = -1,
+    NO_CORE = -1,
+    MAX_ILLEGAL_MOVES = 100,
+    MAX_TURNS = MAX_CELLS + 2 * MAX_ILLEGAL_MOVES,
+    TAPE_SIZE = 4 * MAX_CELLS,
+};
+
+typedef enum { ILLEGAL_ACTION, NOT_AN_INTEGER, EXCEPTION, TOO_SLOW, CAUSES, LEGAL = CAUSES } Cause;
+
+typedef enum { SOUND, CLOSED, TIMEOUT, CLOCK, GARBAGE, LOAD_FAILED, RAISED, SYSTEM_ERROR } Breakdown;
+
+typedef enum { PLAYED_OUT, ILLEGAL_MOVES, OUT_OF_TIME } Ending;
+
+typedef struct {
+    double act_soft_seconds, call_hard_seconds, start_seconds, trial_seconds;
+    int illegal_moves, budget;
+} Limits;
+
+/* One agent in one environment. */
+typedef struct {
+    Rules rules;
+    Limits limits;
+    Wire wire;
+    int core;
+
+    int games_used;
+    long moves;
+    double seconds;
+    long illegal[CAUSES];
+    Detail first_illegal;
+
+    Breakdown breakdown; /* once set, the seat takes no more calls */
+    Detail detail;
+    int error_number;
+} Seat;
+
+/* An agent, or else the random mover, which takes one 32-bit word from `tape` for each move. */
+typedef struct {
+    Seat *seat;
+    const uint8_t *tape;
+} Player;
+
+typedef struct {
+    int turns;
+    int16_t actions[MAX_TURNS];
+    int discs[2], illegal[2]; /* black's first */
+    double seconds[2];
+    int winner;
+    Ending ending;
+} Game;
+
+/* Each returns false if a seat broke down. A `game_seconds` above 0 takes the trial clock's place. */
+bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size);
+bool referee_self_play(Seat *seat, double game_seconds);
+bool referee_play(Player black, Player white, double game_seconds, Game *game);
+bool referee_freeze(Seat *seat);
+
+#endif

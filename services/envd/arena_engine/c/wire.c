@@ -1,0 +1,116 @@
+#define _POSIX_C_SOURCE 200809L
+
+#include "wire.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A reply: length(4) 0x0D sequence(4) 0x15 action(4) 0x18 status(1), and perhaps 0x22 size detail. */
+enum { LENGTH_SIZE = 4, AT_SEQUENCE = 5, AT_ACTION = 10, AT_STATUS = 15, REPLY_SIZE = 16 };
+
+enum { LONGEST_POLL_MS = 60000 };
+
+double wire_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static void put32(uint8_t *at, uint32_t value) {
+    for (int i = 0; i < 4; i++) at[i] = (uint8_t)(value >> 8 * i);
+}
+
+static uint32_t get32(const uint8_t *at) {
+    return (uint32_t)at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
+size_t wire_encode_fields(uint8_t *body, const int32_t *values, int count) {
+    for (int i = 0; i < count; i++) {
+        body[5 * i] = (uint8_t)((i + 1) << 3 | 5);
+        put32(body + 5 * i + 1, (uint32_t)values[i]);
+    }
+    return 5 * (size_t)count;
+}
+
+static size_t encode_request(uint8_t *frame, uint32_t sequence, Call call, const uint8_t *body, size_t size) {
+    size_t at = LENGTH_SIZE + wire_encode_fields(frame + LENGTH_SIZE, &(int32_t){(int32_t)sequence}, 1);
+    frame[at++] = (uint8_t)call;
+    if (size >= 0x80) frame[at++] = (uint8_t)(size | 0x80);
+    frame[at++] = (uint8_t)(size >= 0x80 ? size >> 7 : size);
+    if (size) memcpy(frame + at, body, size);
+    put32(frame, (uint32_t)(at + size - LENGTH_SIZE));
+    return at + size;
+}
+
+static bool decode_detail(const uint8_t *tail, size_t size, Detail *detail) {
+    if (size == 0) return true;
+    if (size < 3 || tail[0] != 0x22) return false;
+    size_t header = tail[1] & 0x80 ? 3 : 2;
+    size_t declared = header == 3 ? (tail[1] & 0x7Fu) | (size_t)tail[2] << 7 : tail[1];
+    if (declared != size - header || declared > MAX_DETAIL) return false;
+    memcpy(detail->text, tail + header, declared);
+    detail->size = declared;
+    return true;
+}
+
+static bool decode_reply(const uint8_t *frame, size_t size, uint32_t sequence, Reply *reply) {
+    if (frame[AT_SEQUENCE - 1] != 0x0D || frame[AT_ACTION - 1] != 0x15 || frame[AT_STATUS - 1] != 0x18) return false;
+    if (get32(frame + AT_SEQUENCE) != sequence || frame[AT_STATUS] > REPLY_LOAD_FAILED) return false;
+    reply->action = (int32_t)get32(frame + AT_ACTION);
+    reply->status = (ReplyStatus)frame[AT_STATUS];
+    return decode_detail(frame + REPLY_SIZE, size - REPLY_SIZE, &reply->detail);
+}
+
+static WireResult receive(Wire *wire, double deadline, Reply *reply) {
+    uint8_t frame[MAX_FRAME];
+    size_t size = 0;
+    for (;;) {
+        /* Read before polling: on a shared core the agent has often answered already. */
+        ssize_t count = read(wire->replies, frame + size, sizeof frame - size);
+        if (count == 0) return WIRE_CLOSED;
+        if (count < 0 && errno != EAGAIN && errno != EINTR) return WIRE_SYSTEM_ERROR;
+        if (count > 0) size += (size_t)count;
+        if (size >= LENGTH_SIZE) {
+            uint64_t whole = LENGTH_SIZE + (uint64_t)get32(frame);
+            if (whole < REPLY_SIZE || whole > MAX_FRAME || size > whole) return WIRE_GARBAGE;
+            if (size == whole) return decode_reply(frame, size, wire->sequence, reply) ? WIRE_OK : WIRE_GARBAGE;
+        }
+        double left_ms = 1000 * (deadline - wire_clock());
+        if (left_ms <= 0) return WIRE_TIMEOUT;
+        struct pollfd readable = {.fd = wire->replies, .events = POLLIN};
+        int wait_ms = left_ms < LONGEST_POLL_MS ? (int)left_ms + 1 : LONGEST_POLL_MS;
+        if (poll(&readable, 1, wait_ms) < 0 && errno != EINTR) return WIRE_SYSTEM_ERROR;
+    }
+}
+
+static WireResult send_frame(Wire *wire, const uint8_t *frame, size_t size) {
+    ssize_t count;
+    do {
+        count = write(wire->requests, frame, size);
+    } while (count < 0 && errno == EINTR);
+    if (count == (ssize_t)size) return WIRE_OK;
+    /* A full pipe means that the sandbox answers calls without reading them. */
+    if (count >= 0 || errno == EAGAIN) return WIRE_GARBAGE;
+    return errno == EPIPE ? WIRE_CLOSED : WIRE_SYSTEM_ERROR;
+}
+
+WireResult wire_await_ready(Wire *wire, double timeout) {
+    Reply reply = {0};
+    return receive(wire, wire_clock() + timeout, &reply);
+}
+
+WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, double timeout, Reply *reply) {
+    uint8_t frame[MAX_FRAME];
+    size = encode_request(frame, ++wire->sequence, call, body, size);
+    reply->detail.size = 0;
+
+    double started = wire_clock();
+    WireResult result = send_frame(wire, frame, size);
+    if (result == WIRE_OK) result = receive(wire, started + timeout, reply);
+    reply->seconds = wire_clock() - started;
+    return result == WIRE_OK && reply->seconds > timeout ? WIRE_TIMEOUT : result;
+}

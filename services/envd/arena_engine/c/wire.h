@@ -1,0 +1,48 @@
+/* The referee's end of the wire (proto/arena_proto/v1/wire.proto). Every byte that it reads is hostile. */
+#ifndef ARENA_WIRE_H
+#define ARENA_WIRE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MAX_FRAME = 2048, MAX_BODY = MAX_FRAME - 16, MAX_DETAIL = 1000 };
+
+/* The tags of Request.call. */
+typedef enum { CALL_ACT = 0x12, CALL_PREPARE = 0x1A, CALL_OBSERVE_OUTCOME = 0x22, CALL_FREEZE = 0x2A } Call;
+
+typedef enum { REPLY_OK, REPLY_NOT_AN_INTEGER, REPLY_RAISED, REPLY_LOAD_FAILED } ReplyStatus;
+
+typedef enum {
+    WIRE_OK,
+    WIRE_CLOSED,
+    WIRE_TIMEOUT,
+    WIRE_GARBAGE,
+    WIRE_SYSTEM_ERROR, /* ours and not the agent's; errno says which */
+} WireResult;
+
+typedef struct {
+    size_t size;
+    char text[MAX_DETAIL];
+} Detail;
+
+typedef struct {
+    int32_t action;
+    ReplyStatus status;
+    double seconds; /* how long the agent held the turn, set whatever the result */
+    Detail detail;
+} Reply;
+
+/* Both descriptors are non-blocking. */
+typedef struct {
+    int requests, replies;
+    uint32_t sequence;
+} Wire;
+
+double wire_clock(void);
+WireResult wire_await_ready(Wire *wire, double timeout);
+WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, double timeout, Reply *reply);
+
+/* Writes fields 1 to `count` as sfixed32, five bytes each, and returns their size. */
+size_t wire_encode_fields(uint8_t *body, const int32_t *values, int count);
+
+#endif
