@@ -1,0 +1,172 @@
+"""An agent in a process of its own on this machine, behind the server's host and wire. No isolation."""
+
+from __future__ import annotations
+
+import importlib.util
+import io
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import cast
+
+from arena_client import agent_host, referee, wire
+from arena_client.engine import BLACK, Position
+from arena_client.environment import Environment
+from arena_client.faults import EXIT_GRACE_SECONDS, Breakdown, judge
+from arena_client.games import Game, Usage
+from arena_client.limits import Limits
+from arena_client.random_mover import RandomGame, RandomMover
+from arena_client.referee import Outcome, RefereedAgent, Reply
+
+HOST_START_SECONDS = 60
+
+
+def host_command(entry: Path) -> list[str]:
+    numpy = importlib.util.find_spec("numpy")
+    numpy_folder = str(Path(numpy.origin).parents[1]) if numpy and numpy.origin else "-"
+    return [sys.executable, "-S", agent_host.__file__, str(entry), numpy_folder]
+
+
+def host_environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    return {**inherited, **agent_host.ENVIRONMENT}
+
+
+class HostLink:
+    """The agent's output goes to our stderr."""
+
+    def __init__(self, entry: Path) -> None:
+        self._process = subprocess.Popen(
+            host_command(entry),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=host_environment(),
+            bufsize=0,
+        )
+        self._requests = cast(io.FileIO, self._process.stdin)
+        self._sequence = 0
+        # Windows cannot wait on a pipe with a timeout, so a thread does the reading.
+        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._read, daemon=True).start()
+        try:
+            self._receive(time.perf_counter(), HOST_START_SECONDS)
+        except Breakdown:
+            self.stop()
+            raise OSError(f"{sys.executable} could not start the agent host; its message is above.") from None
+
+    def prepare(self, environment: Environment, budget: int, timeout: float) -> Reply:
+        return self._call(agent_host.PREPARE, wire.env_info(environment, budget), timeout)
+
+    def act(self, position: Position, timeout: float) -> Reply:
+        return self._call(agent_host.ACT, wire.planes(position), timeout)
+
+    def observe_outcome(self, outcome: Outcome, timeout: float) -> Reply:
+        return self._call(agent_host.OBSERVE_OUTCOME, wire.outcome(outcome), timeout)
+
+    def freeze(self, timeout: float) -> Reply:
+        return self._call(agent_host.FREEZE, b"", timeout)
+
+    def stop(self, grace_seconds: float = 0) -> int | None:
+        """The exit code, or None if the process had to be killed."""
+        try:
+            code = self._process.wait(grace_seconds)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+            return None
+        finally:
+            self._requests.close()
+        return 128 - code if code < 0 else code
+
+    def _read(self) -> None:
+        with cast(io.FileIO, self._process.stdout) as replies:
+            received = 0
+            # A sound agent has one reply under way at most, so a flood need not be kept.
+            while received < agent_host.MAX_FRAME * (self._sequence + 2):
+                chunk = replies.read(agent_host.MAX_FRAME)
+                self._chunks.put(chunk)
+                if not chunk:
+                    return
+                received += len(chunk)
+
+    def _call(self, call: int, body: bytes, timeout: float) -> Reply:
+        self._sequence += 1
+        frame = wire.request(self._sequence, call, body)
+        started = time.perf_counter()
+        try:
+            self._requests.write(frame)
+        except OSError:
+            raise Breakdown("closed") from None
+        return self._receive(started, timeout)
+
+    def _receive(self, started: float, timeout: float) -> Reply:
+        received = b""
+        while not wire.is_whole_reply(received):
+            try:
+                chunk = self._chunks.get(timeout=max(0, started + timeout - time.perf_counter()))
+            except queue.Empty:
+                raise Breakdown("timeout") from None
+            if not chunk:
+                raise Breakdown("closed")
+            received += chunk
+        seconds = time.perf_counter() - started
+        if seconds > timeout:
+            raise Breakdown("timeout")
+        return Reply(*wire.decode_reply(received, self._sequence), seconds)
+
+
+class LocalSeat:
+    """A `trial.Seat` whose calls block, since nothing else runs beside it."""
+
+    def __init__(self, link: HostLink, environment: Environment, limits: Limits) -> None:
+        self._link = link
+        self._agent = RefereedAgent(link, environment, limits)
+
+    @property
+    def usage(self) -> Usage:
+        return self._agent.usage
+
+    async def prepare(self) -> None:
+        with self._judged():
+            self._agent.prepare()
+
+    async def self_play(self, games: int, game_seconds: float | None = None) -> None:
+        with self._judged():
+            for _ in range(games):
+                self._agent.self_play(game_seconds)
+
+    async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
+        with self._judged():
+            return [self._play_random(game, game_seconds) for game in games]
+
+    async def freeze(self) -> None:
+        with self._judged():
+            self._agent.freeze()
+
+    def _play_random(self, game: RandomGame, game_seconds: float | None) -> Game:
+        players: list[referee.Player] = [self._agent, RandomMover(game.seed)]
+        black, white = players if game.agent_color == BLACK else reversed(players)
+        return referee.play(self._agent.environment, black, white, game_seconds)
+
+    @contextmanager
+    def _judged(self) -> Iterator[None]:
+        try:
+            yield
+        except Breakdown as breakdown:
+            exit_code = self._link.stop(EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
+            raise judge(breakdown, exit_code, self._agent.limits) from None
+
+
+@asynccontextmanager
+async def local_seat(entry: Path, environment: Environment, limits: Limits) -> AsyncIterator[LocalSeat]:
+    link = HostLink(entry)
+    try:
+        yield LocalSeat(link, environment, limits)
+    finally:
+        link.stop()
