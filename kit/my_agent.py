@@ -20,8 +20,9 @@ PRIOR_LAYOUTS: dict[Any, Any] = {}
 HALF = Fraction(1, 2)
 START_DISCS = 4
 PROBE_EVERY = 4  # one self-play game in this many hunts for K; the others are random, to measure the cells
-CAUTION = 30  # a cell's worth is believed by half once it has been played this many times
-WORTH_WEIGHT = 4  # how far a cell's worth outweighs discs flipped, while the whole game lies ahead
+CORNER_GUESS = 5  # what a cell that can't be flipped adds to the final lead, until it is measured
+GUESS_GAMES = 40  # a guess (0 for any other cell) counts as this many games of evidence
+WORTH_WEIGHT = 8  # how far a cell's worth outweighs discs flipped, while the whole game lies ahead
 TYPICAL_REPLY = 5  # the lead that one move of the opponent takes back
 DIRECTIONS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
 
@@ -38,9 +39,12 @@ class Agent:
 
     def prepare(self, env_info: Any) -> None:
         rows, cols = env_info["rows"], env_info["cols"]
-        layout = (rows, cols, tuple(sorted((row, col) for row, col in env_info["obstacles"])))
-        self.tallies = self.LAYOUT_MEMORY.setdefault(layout, {})
-        self.rays = [rays_from(cell, rows, cols) for cell in range(rows * cols)]
+        obstacles = tuple(sorted((row, col) for row, col in env_info["obstacles"]))
+        self.tallies = self.LAYOUT_MEMORY.setdefault((rows, cols, obstacles), {})
+        cells = [divmod(cell, cols) for cell in range(rows * cols)]
+        free = set(cells) - set(obstacles)
+        self.rays = [rays_from(row, col, free, cols) for row, col in cells]
+        self.guesses = [0 if can_be_flipped(row, col, free) else CORNER_GUESS for row, col in cells]
         self.direction = 0  # 1 once more discs have won a game, -1 once fewer have
         self.widest_win = HALF  # the largest share of the discs held by either side in a game that was won
         self.narrowest_draw: Fraction | float = math.inf  # the smallest in a draw with unequal counts
@@ -68,8 +72,9 @@ class Agent:
 
     def act(self, obs: Any, action_mask: Any) -> int:
         if hasattr(obs, "tolist"):  # lists are quicker than numpy to read one cell at a time
-            obs, action_mask = obs[:2].reshape(2, 1, -1).tolist(), action_mask.tolist()
-        mine, theirs = sum(obs[0], []), sum(obs[1], [])
+            mine, theirs, action_mask = obs[0].ravel().tolist(), obs[1].ravel().tolist(), action_mask.tolist()
+        else:
+            mine, theirs = ([disc for row in plane for disc in row] for plane in obs[:2])
         moves = [cell for cell, legal in enumerate(action_mask) if legal]
         discs = int(sum(mine) + sum(theirs))
         if discs <= self.discs:  # evaluation games end without a word, but the board shows it
@@ -98,10 +103,9 @@ class Agent:
 
         def miss(move: int) -> float:
             times, total = self.tallies.get(move, (0, 0))
-            worth = total / (times + CAUTION)
-            return float(
-                abs(lead + 1 + 2 * count_flips(self.rays[move], mine, theirs) + weight * worth - wanted)
-            )
+            worth = (total + GUESS_GAMES * self.guesses[move]) / (times + GUESS_GAMES)
+            gain = 1 + 2 * count_flips(self.rays[move], mine, theirs)
+            return float(abs(lead + gain + weight * worth - wanted))
 
         self.rng.shuffle(moves)
         return min(moves, key=miss)
@@ -128,22 +132,26 @@ class Agent:
         self.frozen = True
 
 
-def rays_from(cell: int, rows: int, cols: int) -> list[list[int]]:
-    """The straight lines from a cell to the edge that are long enough to capture along."""
+def can_be_flipped(row: int, col: int, free: set[tuple[int, int]]) -> bool:
+    return any({(row + down, col + right), (row - down, col - right)} <= free for down, right in DIRECTIONS)
+
+
+def rays_from(row: int, col: int, free: set[tuple[int, int]], cols: int) -> list[list[int]]:
+    """The straight lines of free cells from (row, col) that are long enough to capture along."""
     rays = []
     for down, right in DIRECTIONS:
-        steps = [(cell // cols + down * n, cell % cols + right * n) for n in range(1, max(rows, cols))]
-        rays.append([row * cols + col for row, col in steps if 0 <= row < rows and 0 <= col < cols])
+        steps = 1
+        while (row + down * steps, col + right * steps) in free:
+            steps += 1
+        rays.append([(row + down * step) * cols + col + right * step for step in range(1, steps)])
     return [ray for ray in rays if len(ray) > 1]
 
 
 def count_flips(rays: list[list[int]], mine: list[float], theirs: list[float]) -> int:
     flips = 0
     for ray in rays:
-        run = 0
-        for cell in ray:
+        for run, cell in enumerate(ray):
             if not theirs[cell]:
                 flips += run if mine[cell] else 0
                 break
-            run += 1
     return flips
