@@ -1,0 +1,36 @@
+"""Loads the agents that ship with the arena, and runs their trials in this process."""
+
+import importlib.util
+import random
+from pathlib import Path
+
+import numpy
+
+from arena_client.hosted import LocalSeat
+from arena_client.limits import Limits
+from arena_client.local_play import DirectLink
+from arena_client.random_mover import key_for_seed
+from arena_client.trial import run_trial
+
+ROOT = Path(__file__).parents[2]
+AGENT_FILES = {
+    "random": ROOT / "agents/examples/random_agent.py",
+    "greedy": ROOT / "agents/examples/greedy_agent.py",
+    "template": ROOT / "kit/my_agent.py",
+    "lookahead": ROOT / "agents/examples/lookahead_agent.py",
+}
+
+
+def load(path):
+    """A new copy of the module, which remembers nothing."""
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+async def trial_of(name, environment, budget, seed=0):
+    random.seed(f"{environment.id}/{seed}")
+    link = DirectLink(load(AGENT_FILES[name]).Agent(), numpy)
+    seat = LocalSeat(link, environment, Limits(budget=budget))
+    return await run_trial(seat, budget, key_for_seed(seed), heat=0)
