@@ -67,7 +67,8 @@ def test_200_games_recover_k(template, environment):
     assert_tightest_bracket(agent, environment.k)
     low, high = agent.k_bracket
     if environment in BANDS:
-        assert high - low < 0.06
+        # Lopsided results are hard to arrange among many obstacles, so the wide bands are pinned less well.
+        assert high - low < (0.04 if 0.3 < environment.k < 0.7 else 0.12)
     elif environment.k > 1:
         assert (low > 0.7, high) == (True, math.inf)
     else:
