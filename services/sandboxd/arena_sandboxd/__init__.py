@@ -1,0 +1,1 @@
+"""Runs agents in sandboxes and hands out the cores. sandbox.py has the map."""

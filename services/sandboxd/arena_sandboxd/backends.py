@@ -1,0 +1,73 @@
+"""Chooses the back end."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+import structlog
+
+from arena_common.errors import ArenaError
+from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import Runtime
+from arena_sandboxd import bubblewrap_backend, cgroups, docker_backend, process_backend
+from arena_sandboxd.probe import probe
+from arena_sandboxd.sandbox import Backend, SandboxError
+
+log = structlog.get_logger()
+
+_OPENERS = {
+    "docker": docker_backend.open_backend,
+    "bubblewrap": bubblewrap_backend.open_backend,
+    "process": process_backend.open_backend,
+}
+
+
+async def sweep_orphans(arena_id: str) -> None:
+    """Remove what a killed sandboxd left, whichever back end it used."""
+    await asyncio.to_thread(docker_backend.remove_containers, arena_id)
+    try:
+        await asyncio.to_thread(cgroups.arena_group(arena_id).remove)
+    except OSError as error:
+        log.warning("orphans_not_removed", error=str(error))
+
+
+@asynccontextmanager
+async def choose_backend(
+    settings: Settings, work: Path, cores: list[int]
+) -> AsyncIterator[tuple[Backend, Runtime]]:
+    """The first allowed back end in which the probe agent runs."""
+    names: list[str] = [settings.sandbox]
+    if settings.sandbox == "auto":
+        names = ["docker", "bubblewrap", "process"] if settings.process_fallback else ["docker", "bubblewrap"]
+    failures: dict[str, str] = {}
+    for name in names:
+        async with AsyncExitStack() as stack:
+            try:
+                backend = await stack.enter_async_context(_OPENERS[name](settings, work))
+                runtime = await probe(backend, work, cores)
+            except (SandboxError, OSError) as error:
+                failures[name] = " ".join(str(error).split()).rstrip(".") or "it did not answer"
+                continue
+            (log.info if backend.isolated else log.warning)(
+                "backend_chosen",
+                backend=name,
+                isolated=backend.isolated,
+                python=runtime.python,
+                numpy=runtime.numpy,
+                cores=cores,
+                passed_over=failures,
+            )
+            yield backend, runtime
+            return
+    raise ArenaError(_explain(settings.sandbox, failures))
+
+
+def _explain(setting: str, failures: dict[str, str]) -> str:
+    if setting != "auto":
+        return f"The {setting} sandbox can't be used: {failures[setting]}. Or choose another with --sandbox."
+    reasons = " ".join(f"{name}: {reason}." for name, reason in failures.items())
+    way_out = (
+        "" if "process" in failures else " Or use `--sandbox process`, which runs agents with no isolation."
+    )
+    return f"No sandbox works here. {reasons}{way_out}"

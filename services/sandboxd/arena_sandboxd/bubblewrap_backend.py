@@ -1,0 +1,174 @@
+"""The back end for Linux without Docker: namespaces, a seccomp filter, and cgroups where we may make them."""
+
+import asyncio
+import itertools
+import json
+import os
+import re
+import secrets
+import shutil
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import psutil
+
+from arena_client.limits import MIB
+from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import SandboxCommand
+from arena_sandboxd import runtime, syscalls
+from arena_sandboxd.cgroups import Cgroup, open_arena_group
+from arena_sandboxd.child_sandbox import ChildSandbox
+from arena_sandboxd.folders import SandboxFolder
+from arena_sandboxd.process_tree import ProcessTree
+from arena_sandboxd.sandbox import (
+    HOSTNAME,
+    NOBODY,
+    NUMPY_FOLDER,
+    SHM_BYTES,
+    VIEW,
+    Backend,
+    Sandbox,
+    SandboxError,
+)
+
+# Above the ids that systemd and /etc/subuid hand out, and well below 2**31.
+SPARE_USERS = range(0x7000_0000, 0x7E00_0000)
+
+
+@dataclass
+class BubblewrapBackend:
+    name = "bubblewrap"
+    isolated = True
+
+    bwrap: str
+    setpriv: str | None  # only root can change user
+    root: Path
+    seccomp_filter: Path
+    cgroup: Cgroup
+    # From a random start, so that two arenas on one machine don't share users.
+    users: "itertools.count[int]" = field(
+        default_factory=lambda: itertools.count(secrets.choice(SPARE_USERS))
+    )
+
+    def sandbox(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> Sandbox:
+        return BubblewrapSandbox(plan, folder, self)
+
+
+@asynccontextmanager
+async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]:
+    if sys.platform != "linux":
+        raise SandboxError("it needs Linux")
+    bwrap = _program("bwrap", package="bubblewrap")
+    setpriv = _program("setpriv", package="util-linux") if os.geteuid() == 0 else None
+    _check_work_folder(work, other_users=setpriv is not None)
+    stage = work / "runtime"
+    try:
+        await asyncio.to_thread(_stage, stage)
+        async with open_arena_group(settings.arena_id) as cgroup:
+            yield BubblewrapBackend(bwrap, setpriv, stage / "root", stage / "seccomp", cgroup)
+    finally:
+        await asyncio.to_thread(shutil.rmtree, stage, ignore_errors=True)
+
+
+def _program(name: str, package: str) -> str:
+    if path := shutil.which(name):
+        return path
+    raise SandboxError(f"{name} is not installed; run `sudo apt-get install {package}`")
+
+
+def _check_work_folder(work: Path, *, other_users: bool) -> None:
+    if os.statvfs(work).f_flag & os.ST_NOEXEC:
+        raise SandboxError(f"{work} is mounted noexec; set ARENA_RUN_DIR to a folder that is not")
+    for folder in work.resolve().parents if other_users else ():
+        if not folder.stat().st_mode & 0o001:
+            raise SandboxError(f"a sandbox's user can't pass through {folder}; put ARENA_RUN_DIR elsewhere")
+
+
+def _stage(stage: Path) -> None:
+    runtime.stage_python(stage / "root")
+    runtime.stage_numpy(stage / "root")
+    syscalls.write_filter(stage / "seccomp")
+
+
+def _tasks_are_counted_by_namespace() -> bool:
+    """Before Linux 5.14, RLIMIT_NPROC counts all of a user's processes, inside the sandbox or not."""
+    return tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) >= (5, 14)
+
+
+class BubblewrapSandbox(ChildSandbox):
+    def __init__(self, plan: SandboxCommand.Start, folder: SandboxFolder, backend: BubblewrapBackend) -> None:
+        super().__init__(plan, folder)
+        self._backend = backend
+        self._cgroup = backend.cgroup.child(folder.name)
+
+    async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        read_end, write_end = os.pipe()
+        with os.fdopen(read_end, "rb") as info:
+            with os.fdopen(write_end, "wb"), self._backend.seccomp_filter.open("rb") as seccomp:
+                command = [*self._become_own_user(), *self._bwrap_command(write_end, seccomp.fileno())]
+                _, reports, orders = await self._spawn(command, pass_fds=(write_end, seccomp.fileno()))
+            try:
+                await asyncio.to_thread(self._confine, info)
+            except (json.JSONDecodeError, ProcessLookupError, psutil.NoSuchProcess) as error:
+                await self._settle(reported=False)
+                raise SandboxError(self.output.last_line()) from error
+        if not self._cgroup.limits_memory:
+            self._watch_limits()
+        return reports, orders
+
+    def _become_own_user(self) -> list[str]:
+        """bwrap's --uid only renames the user: limits and files go by the real one."""
+        if self._backend.setpriv is None:
+            return []
+        user = next(self._backend.users)
+        self.folder.admit(user)
+        return [self._backend.setpriv, f"--reuid={user}", f"--regid={user}", "--clear-groups"]
+
+    def _bwrap_command(self, info: int, seccomp: int) -> list[str]:
+        task_limit = 0
+        if _tasks_are_counted_by_namespace():
+            task_limit = self.plan.processes + 1  # the keeper
+        elif self._backend.setpriv:
+            task_limit = self.plan.processes + 2  # and bwrap
+        words = [
+            self._backend.bwrap,
+            *("--unshare-all", "--unshare-user", "--uid", NOBODY, "--gid", NOBODY, "--hostname", HOSTNAME),
+            *("--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+            *("--ro-bind", self._backend.root, "/", "--ro-bind", self.folder.view, VIEW),
+            *("--proc", "/proc", "--dev", "/dev"),
+            *("--size", SHM_BYTES, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
+            *("--size", self.plan.tmp_mib * MIB, "--tmpfs", "/tmp"),
+            *("--info-fd", info, "--seccomp", seccomp),
+            *(runtime.PYTHON, *self.keeper_arguments(VIEW, NUMPY_FOLDER, task_limit)),
+        ]
+        return list(map(str, words))
+
+    def _confine(self, info: BinaryIO) -> None:
+        """The keeper starts the agent only when told to, so all this is in place by then."""
+        keeper = json.load(info)["child-pid"]
+        self.tree = ProcessTree(keeper)
+        self._cgroup.create(keeper, self.plan.memory_mib * MIB)
+        self.tree.pin(self.core)
+
+    async def _freeze(self) -> None:
+        await (self._cgroup.freeze() if self._cgroup.freezes else super()._freeze())
+
+    async def _thaw(self) -> None:
+        if self._cgroup.freezes:
+            self._cgroup.thaw()
+        else:
+            await super()._thaw()
+
+    async def _settle(self, *, reported: bool) -> None:
+        await super()._settle(reported=reported)
+        self.usage.include(*self._cgroup.usage())
+
+    async def remove(self) -> None:
+        try:
+            await asyncio.to_thread(self._cgroup.remove)
+        finally:
+            await super().remove()

@@ -1,0 +1,78 @@
+"""The folders that sandboxd works in."""
+
+import fcntl
+import os
+import secrets
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from arena_client import agent_host, bundle
+from arena_common.errors import ArenaError
+from arena_common.rpc import Code, Refusal
+from arena_sandboxd import keeper
+
+CODE, WIRE, HOST, KEEPER = "code", "wire", "agent_host.py", "keeper.py"
+
+
+class SandboxFolder:
+    """`view` is what the sandbox sees. `path`, around it, keeps the machine's other users out."""
+
+    def __init__(self, parent: Path) -> None:
+        self.name = secrets.token_hex(8)
+        self.path = parent / self.name
+        self.view = self.path / "view"
+        self.wire = self.view / WIRE
+
+    def fill(self, code: bundle.Code) -> None:
+        self.path.mkdir(mode=0o700)
+        self.wire.mkdir(parents=True)
+        try:
+            bundle.unpack(code.bundle, self.view / CODE)
+        except zipfile.BadZipFile as error:
+            raise Refusal(Code.INVALID_ARGUMENT, "The code is not a bundle; send all its pieces.") from error
+        if self.view / CODE / code.entry not in (self.view / CODE).rglob("*"):
+            raise Refusal(Code.INVALID_ARGUMENT, "The entry is not in the bundle; send its path there.")
+        shutil.copyfile(agent_host.__file__, self.view / HOST)
+        shutil.copyfile(keeper.__file__, self.view / KEEPER)
+        for path in (self.view, *self.view.rglob("*")):
+            path.chmod(0o755 if path.is_dir() else 0o444)
+        # The sandbox's user is "other": it can only read requests and only write replies.
+        for name, mode in ((agent_host.REQUESTS_FIFO, 0o604), (agent_host.REPLIES_FIFO, 0o602)):
+            os.mkfifo(self.wire / name)
+            (self.wire / name).chmod(mode)
+
+    def admit(self, group: int) -> None:
+        os.chown(self.path, -1, group)
+        self.path.chmod(0o710)
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+
+@contextmanager
+def work_folder(run_dir: Path) -> Iterator[Path]:
+    """An empty folder that no other sandboxd is using, and that is gone afterwards."""
+    folder = run_dir.absolute() / "sandboxes"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o711)
+        lock = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise ArenaError(
+            f"sandboxd can't work in {folder}: {error.strerror}. Set ARENA_RUN_DIR to a writable folder."
+        ) from error
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(lock)
+        raise ArenaError(f"Another sandboxd is using {folder}; stop it, or set another run_dir.") from None
+    try:
+        for orphan in folder.iterdir():
+            shutil.rmtree(orphan, ignore_errors=True)
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        os.close(lock)

@@ -1,0 +1,103 @@
+"""Builds the grader image."""
+
+import importlib.util
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import docker
+from docker.errors import APIError
+
+from arena_common.errors import ArenaError
+from arena_sandboxd import runtime
+from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
+from arena_sandboxd.sandbox import SandboxError
+
+PYTHON_VERSION, NUMPY_VERSION = "3.11", "2.2.6"
+LOCAL_BASE = "local"
+
+
+def has_image(tag: str) -> bool:
+    with suppress(SandboxError, *ENGINE_ERRORS), closing(connect()) as api:
+        return bool(api.inspect_image(tag))  # type: ignore[no-untyped-call]
+    return False
+
+
+def dockerfile() -> Path:
+    spec = importlib.util.find_spec("arena_deploy")
+    for folder in (spec and spec.submodule_search_locations) or ():
+        if (path := Path(folder, "grader.Dockerfile")).is_file():
+            return path
+    raise ArenaError("grader.Dockerfile is missing from this installation; run `make setup` again.")
+
+
+def build_image(tag: str, base: str | None = None, report: Callable[[str], None] = lambda line: None) -> None:
+    """`base` is an image with Python 3.11, "local" for this machine's Python, or None for the default."""
+    try:
+        with closing(connect()) as api, tempfile.TemporaryDirectory(prefix="arena-image-") as scratch:
+            context = Path(scratch, "context")
+            context.mkdir()
+            shutil.copyfile(dockerfile(), context / "Dockerfile")
+            report(f"Fetching numpy {NUMPY_VERSION}")
+            _fetch_wheel(api.info()["Architecture"], context / "wheels")
+            if base == LOCAL_BASE:
+                report("Making a base image of this machine's Python")
+                base = _import_local_python(api, Path(scratch))
+            _build(api, context, tag, base, report)
+    except (SandboxError, *ENGINE_ERRORS) as error:
+        cause = f"Docker said: {error.explanation}" if isinstance(error, APIError) else str(error)
+        raise ArenaError(f"The image {tag} can't be built: {' '.join(cause.split()).rstrip('.')}.") from error
+
+
+def _fetch_wheel(architecture: str, folder: Path) -> None:
+    command = [
+        *(sys.executable, "-m", "pip", "download", f"numpy=={NUMPY_VERSION}", "--dest", str(folder)),
+        *("--no-deps", "--only-binary=:all:", "--python-version", PYTHON_VERSION, "--implementation", "cp"),
+        *("--platform", f"manylinux2014_{architecture}", "--disable-pip-version-check", "--quiet"),
+    ]
+    pip = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if pip.returncode:
+        said = pip.stderr.strip().rpartition("\n")[2]
+        raise SandboxError(f"pip could not fetch numpy ({said}); check that it can reach a package index")
+
+
+def _import_local_python(api: docker.APIClient, scratch: Path) -> str:
+    if sys.platform != "linux" or not sys.version.startswith(f"{PYTHON_VERSION}."):
+        raise SandboxError(f"a local base needs Python {PYTHON_VERSION} on Linux; name a base image instead")
+
+    def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.uid = member.gid = 0
+        member.uname = member.gname = ""
+        member.mtime = int(member.mtime)  # bytecode is checked against this, so it must not be rounded up
+        return member
+
+    runtime.stage_python(scratch / "root")
+    with tarfile.open(scratch / "root.tar", "w") as archive:
+        archive.add(scratch / "root", ".", filter=owned_by_root)
+    progress = api.import_image_from_file(str(scratch / "root.tar"))
+    last = json.loads(progress.strip().splitlines()[-1])
+    if "error" in last:
+        raise SandboxError(f"Docker could not import the base ({last['error']})")
+    return str(last["status"])  # the new image's id
+
+
+def _build(
+    api: docker.APIClient, context: Path, tag: str, base: str | None, report: Callable[[str], None]
+) -> None:
+    arguments = {"BASE": base} if base else {}
+    for event in api.build(
+        str(context), tag=tag, buildargs=arguments, network_mode="none", forcerm=True, rm=True, decode=True
+    ):
+        if "error" in event:
+            raise SandboxError(
+                f"{event['error'][-200:]}; the base must be an image with Python {PYTHON_VERSION} that "
+                "Docker has or can pull, and `--base local` needs none"
+            )
+        if line := event.get("stream", "").strip():
+            report(line)

@@ -1,0 +1,116 @@
+"""The first process of every sandbox: it starts the agent host, ends what that leaves, and reports.
+
+    python -I -S -B keeper.py TASK_LIMIT NAME=VALUE... -- ARGUMENT...
+
+It waits for a byte on stdin, runs Python with the arguments and only those variables, and prints
+STARTED. When that process ends, another byte comes or stdin closes, it kills every other process of
+the sandbox and prints one line: exit code, CPU seconds, peak bytes, kills for memory. A container's
+accounts vanish with it, so someone inside has to read them. It needs only the standard library.
+"""
+
+import ctypes
+import os
+import resource
+import select
+import signal
+import sys
+from contextlib import suppress
+
+STARTED = b"started\n"
+PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
+CONTAINER_CGROUPS = ["/sys/fs/cgroup", "/sys/fs/cgroup/memory", "/sys/fs/cgroup/cpuacct"]
+
+
+def cgroup_usage(folders: list[str]) -> tuple[float, int, int]:
+    """CPU seconds, peak bytes and kills for memory, from cgroup v1 or v2. What isn't counted is 0."""
+
+    def count(file: str, key: str | None = None) -> int:
+        for folder in folders:
+            with suppress(OSError, ValueError), open(f"{folder}/{file}", "rb") as source:
+                words = source.read().split()
+                return int(words[words.index(key.encode()) + 1 if key else 0])
+        return 0
+
+    return (
+        count("cpuacct.usage") / 1e9 or count("cpu.stat", "usage_usec") / 1e6,
+        count("memory.max_usage_in_bytes") or count("memory.peak"),
+        count("memory.oom_control", "oom_kill") or count("memory.events", "oom_kill"),
+    )
+
+
+def owns_namespace() -> bool:
+    return os.getpid() == 1
+
+
+def take_charge(task_limit: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 gets only the signals that it handles
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if task_limit:
+        resource.setrlimit(resource.RLIMIT_NPROC, (task_limit, task_limit))
+    if sys.platform == "linux":
+        prctl = ctypes.CDLL(None).prctl
+        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes our memory and our pipes to the agent
+        prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def wait_for_end(host: int) -> int | None:
+    """The host's wait status, or None if we are told to stop first."""
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    while True:
+        child, status = os.waitpid(-1, os.WNOHANG)
+        if child == host:
+            return status
+        if not child:
+            if 0 in select.select([0, woken], [], [])[0]:
+                return None
+            os.read(woken, 4096)
+
+
+def kill_the_rest(host: int) -> None:
+    if owns_namespace():
+        targets = [-1]
+    else:
+        targets = [-host]
+        with suppress(OSError), open(f"/proc/self/task/{os.getpid()}/children", "rb") as adopted:
+            targets += map(int, adopted.read().split())
+    for target in targets:
+        with suppress(OSError):
+            os.kill(target, signal.SIGKILL)
+
+
+def main(task_limit: str, *words: str) -> None:
+    divide = words.index("--")
+    environment = dict(word.split("=", 1) for word in words[:divide])
+    take_charge(int(task_limit))
+    if not os.read(0, 1):
+        return
+    host = os.posix_spawn(
+        sys.executable,
+        [sys.executable, *words[divide + 1 :]],
+        environment,
+        file_actions=[(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0), (os.POSIX_SPAWN_DUP2, 2, 1)],
+        setpgroup=0,
+    )
+    with suppress(BrokenPipeError):  # sandboxd has died, and the closed stdin will say so
+        os.write(1, STARTED)
+    status = wait_for_end(host)
+    with suppress(ChildProcessError):
+        while True:
+            kill_the_rest(host)
+            child, child_status = os.wait()
+            if child == host and status is None:
+                status = child_status
+    code = os.waitstatus_to_exitcode(status or 0)
+    reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds, peak, memory_kills = cgroup_usage(CONTAINER_CGROUPS if owns_namespace() else [])
+    seconds = max(seconds, reaped.ru_utime + reaped.ru_stime)
+    peak = max(peak, reaped.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    os.write(1, f"{code if code >= 0 else 128 - code} {seconds} {peak} {memory_kills}\n".encode())
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

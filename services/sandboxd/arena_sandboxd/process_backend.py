@@ -1,0 +1,39 @@
+"""The back end with no isolation: the agent is an ordinary process of sandboxd's user."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import SandboxCommand
+from arena_sandboxd import runtime
+from arena_sandboxd.child_sandbox import ChildSandbox
+from arena_sandboxd.folders import SandboxFolder
+from arena_sandboxd.process_tree import ProcessTree
+from arena_sandboxd.sandbox import Backend, Sandbox
+
+
+class ProcessBackend:
+    name = "process"
+    isolated = False
+
+    def sandbox(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> Sandbox:
+        return ProcessSandbox(plan, folder)
+
+
+@asynccontextmanager
+async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]:
+    await asyncio.to_thread(runtime.write_bytecode, runtime.numpy_folder())
+    yield ProcessBackend()
+
+
+class ProcessSandbox(ChildSandbox):
+    async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        arguments = self.keeper_arguments(self.folder.view, str(runtime.numpy_folder()))
+        keeper, reports, orders = await self._spawn([sys.executable, *arguments])
+        self.tree = ProcessTree(keeper)
+        self.tree.pin(self.core)
+        self._watch_limits()
+        return reports, orders

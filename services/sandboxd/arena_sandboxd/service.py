@@ -1,0 +1,113 @@
+"""The Sandboxd gRPC service."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from prometheus_client import Gauge
+
+from arena_common.rpc import Code, Context, Refusal, callers, grpc_server
+from arena_common.settings import Settings
+from arena_proto.v1 import sandboxd_pb2_grpc
+from arena_proto.v1.sandboxd_pb2 import (
+    CoreEvent,
+    CoreRequest,
+    DescribeRequest,
+    Runtime,
+    SandboxCommand,
+    SandboxEvent,
+)
+from arena_sandboxd.backends import choose_backend, sweep_orphans
+from arena_sandboxd.cores import CorePool, usable_cores
+from arena_sandboxd.folders import work_folder
+from arena_sandboxd.run import SandboxRun
+from arena_sandboxd.sandbox import Backend
+
+_free_cores = Gauge("arena_cores_free", "Cores that nobody holds")
+_waiting_claims = Gauge("arena_core_requests_waiting", "Requests that wait for cores")
+
+
+@asynccontextmanager
+async def serve(settings: Settings) -> AsyncIterator[None]:
+    pool = CorePool(usable_cores(settings.cores))
+    _free_cores.set_function(lambda: len(pool.free))
+    _waiting_claims.set_function(lambda: len(pool.waiting))
+    async with AsyncExitStack() as stack:
+        work = stack.enter_context(work_folder(settings.run_dir))
+        await sweep_orphans(settings.arena_id)
+        backend, runtime = await stack.enter_async_context(choose_backend(settings, work, pool.cores))
+        servicer = Sandboxd(backend, runtime, pool, work)
+        await stack.enter_async_context(
+            grpc_server(settings, "sandboxd", (sandboxd_pb2_grpc.add_SandboxdServicer_to_server, servicer))
+        )
+        stack.push_async_callback(servicer.close)
+        yield
+
+
+class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
+    def __init__(self, backend: Backend, runtime: Runtime, pool: CorePool, work: Path) -> None:
+        self._backend = backend
+        self._runtime = runtime
+        self._pool = pool
+        self._work = work
+        self._runs: set[SandboxRun] = set()
+        self._closing = asyncio.Event()
+
+    async def close(self) -> None:
+        """End every stream with an error, and wait until the last sandbox is removed."""
+        self._closing.set()
+        for run in self._runs:
+            run.abandon()
+        if self._runs:
+            await asyncio.wait([run.task for run in self._runs])
+
+    @callers("worker", "scheduler", "admin", "gateway")
+    async def Describe(self, request: DescribeRequest, context: Context) -> Runtime:
+        return self._runtime
+
+    @callers("worker")
+    async def HoldCores(self, request: CoreRequest, context: Context) -> AsyncIterator[CoreEvent]:
+        if not request.count:
+            raise Refusal(Code.INVALID_ARGUMENT, "Ask for one core or more.")
+        with self._pool.claim(request.count, urgent=request.urgent) as claim:
+            await claim.granted.wait()
+            self._refuse_if_closing()
+            yield CoreEvent(granted=CoreEvent.Granted(cores=claim.cores))
+            await claim.wanted.wait()
+            yield CoreEvent(wanted=CoreEvent.Wanted())
+            await self._closing.wait()
+            self._refuse_if_closing()
+
+    @callers("worker")
+    async def Run(
+        self, request_iterator: AsyncIterator[SandboxCommand], context: Context
+    ) -> AsyncIterator[SandboxEvent]:
+        commands = aiter(request_iterator)
+        code, plan = await _receive_code(commands)
+        self._refuse_if_closing()
+        run = SandboxRun(self._backend, self._work, self._pool.cores, code, plan, commands)
+        self._runs.add(run)
+        run.task.add_done_callback(lambda _: self._runs.remove(run))
+        try:
+            event = SandboxEvent()
+            while not event.HasField("exit"):
+                event = await run.next_event()
+                yield event
+        finally:
+            run.abandon()
+
+    def _refuse_if_closing(self) -> None:
+        if self._closing.is_set():
+            raise Refusal(Code.UNAVAILABLE, "sandboxd is stopping; try again later.")
+
+
+async def _receive_code(commands: AsyncIterator[SandboxCommand]) -> tuple[bytes, SandboxCommand.Start]:
+    pieces: list[bytes] = []
+    async for command in commands:
+        if command.HasField("start"):
+            return b"".join(pieces), command.start
+        if not command.HasField("code"):
+            break
+        pieces.append(command.code)
+    raise Refusal(Code.INVALID_ARGUMENT, "Send the code and then `start`, before anything else.")

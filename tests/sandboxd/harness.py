@@ -1,0 +1,205 @@
+"""A sandboxd to test, and the worker's and envd's side of its sandboxes."""
+
+import asyncio
+import json
+import os
+import secrets
+import tempfile
+import textwrap
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from arena_client import agent_host, bundle
+from arena_common.certificates import issue_certificates
+from arena_common.rpc import open_channel, pieces
+from arena_common.settings import Settings
+from arena_proto.v1 import wire_pb2
+from arena_proto.v1.sandboxd_pb2 import SandboxCommand
+from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
+from arena_sandboxd import cgroups, docker_backend
+from arena_sandboxd.cores import usable_cores
+from arena_sandboxd.sandbox import SandboxError
+from arena_sandboxd.service import serve
+from tests.support.sandboxes import TEST_IMAGE
+
+CORES = usable_cores(None)
+PATIENCE_SECONDS = 30
+LIMITS = {"memory_mib": 256, "processes": 32, "tmp_mib": 8, "stderr_kib": 16}
+
+# Each test writes the body of `act`. What it passes to `tell` comes back in the exit record.
+AGENT = """
+import errno, json, os, signal, sys, threading, time
+import numpy as np
+
+def tell(value):
+    print(json.dumps(value))
+
+def error_of(attempt):
+    try:
+        attempt()
+    except OSError as error:
+        return errno.errorcode[error.errno]
+
+def spin(seconds=30):
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        pass
+
+def fork(work):
+    if not os.fork():
+        work()
+        os._exit(0)
+
+class Agent:
+    def act(self, obs, action_mask):
+{body}
+        return 7
+"""
+
+
+@contextmanager
+def fresh_settings(**changes):
+    with tempfile.TemporaryDirectory(prefix="arena-", dir="/tmp") as name:
+        run_dir = Path(name)
+        run_dir.chmod(0o711)
+        issue_certificates(run_dir / "tls")
+        wiring = {"run_dir": run_dir, "tls_dir": run_dir / "tls", "arena_id": f"test-{secrets.token_hex(4)}"}
+        yield Settings(**{"grader_image": TEST_IMAGE, **wiring, **changes})
+
+
+@asynccontextmanager
+async def serving(settings):
+    async with serve(settings), open_channel(settings, role="worker", to="sandboxd") as channel:
+        yield Client(settings, channel)
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while not condition():  # noqa: ASYNC110 - the kernel and Docker send no events
+            await asyncio.sleep(0.01)
+
+
+class Client:
+    def __init__(self, settings, channel):
+        self.settings = settings
+        self.stub = SandboxdStub(channel)
+
+    async def ask_for(self, body="pass", files=None, **plan):
+        source = AGENT.format(body=textwrap.indent(textwrap.dedent(body), " " * 8))
+        call = self.stub.Run(timeout=2 * PATIENCE_SECONDS)
+        for piece in pieces(bundle.pack({"agent.py": source.encode(), **(files or {})})):
+            await call.write(SandboxCommand(code=piece))
+        plan = {"entry": "agent.py", "core": CORES[0], **LIMITS, **plan}
+        await call.write(SandboxCommand(start=SandboxCommand.Start(**plan)))
+        return call
+
+    @asynccontextmanager
+    async def sandbox(self, body="pass", files=None, **plan):
+        """One whose agent is loaded and prepared."""
+        call = await self.ask_for(body, files, **plan)
+        try:
+            with closing(Box(call, Path((await call.read()).started.wire))) as box:
+                await box.prepare()
+                yield box
+        finally:
+            call.cancel()
+
+    async def record_of(self, body, files=None, **plan):
+        """The exit record after one `act`."""
+        async with self.sandbox(body, files, **plan) as box:
+            answered = await box.act() is not None
+            return await (box.stop() if answered else box.record())
+
+    async def told_by(self, body, files=None, **plan):
+        said = (await self.record_of(body, files, **plan)).stderr.head
+        assert b"Traceback" not in said, said.decode()
+        return json.loads(said)
+
+
+class Box:
+    def __init__(self, call, wire):
+        self.call = call
+        self.wire = wire
+        self._replies = os.open(wire / agent_host.REPLIES_FIFO, os.O_RDONLY | os.O_NONBLOCK)
+        self._requests = os.open(wire / agent_host.REQUESTS_FIFO, os.O_RDWR | os.O_NONBLOCK)
+
+    def close(self):
+        os.close(self._replies)
+        os.close(self._requests)
+
+    async def prepare(self):
+        held_open = os.open(self.wire / agent_host.REPLIES_FIFO, os.O_WRONLY | os.O_NONBLOCK)
+        try:
+            assert (await self.reply()).sequence == 0
+        finally:
+            os.close(held_open)
+        self._request(prepare=wire_pb2.EnvInfo(rows=4, cols=4, interaction_budget=1, obstacles=b""))
+        reply = await self.reply()
+        assert reply.status == wire_pb2.Reply.OK, reply.detail
+
+    def begin_act(self):
+        self._request(act=bytes(4 * 16))
+
+    async def act(self):
+        self.begin_act()
+        return await self.reply()
+
+    async def reply(self):
+        """None once the wire has closed."""
+        loop, readable = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(self._replies, readable.set)
+        try:
+            await asyncio.wait_for(readable.wait(), PATIENCE_SECONDS)
+        finally:
+            loop.remove_reader(self._replies)
+        frame = os.read(self._replies, agent_host.MAX_FRAME)
+        return wire_pb2.Reply.FromString(frame[agent_host.LENGTH.size :]) if frame else None
+
+    async def command(self, **command):
+        with suppress(asyncio.InvalidStateError):  # it has ended, and the record is waiting
+            await self.call.write(SandboxCommand(**command))
+        return await self.call.read()
+
+    async def pause(self):
+        assert (await self.command(pause={})).HasField("done")
+
+    async def resume(self, core=CORES[0]):
+        assert (await self.command(resume={"core": core})).HasField("done")
+
+    async def stop(self, grace_seconds=0):
+        event = await self.command(stop={"grace_seconds": grace_seconds})
+        assert event.HasField("exit")
+        return event.exit
+
+    async def record(self):
+        event = await self.call.read()
+        assert event.HasField("exit")
+        return event.exit
+
+    def _request(self, **call):
+        message = wire_pb2.Request(sequence=1, **call).SerializeToString()
+        os.write(self._requests, agent_host.LENGTH.pack(len(message)) + message)
+
+
+def marked_entry():
+    """Arguments for `sandbox` that put a name of its own on the command line of all its processes."""
+    name = f"marked_{secrets.token_hex(6)}.py"
+    return {"entry": name, "files": {name: b"from agent import Agent"}}
+
+
+def processes_of(marked):
+    listed = psutil.process_iter(["cmdline"])
+    return [process for process in listed if marked["entry"] in " ".join(process.info["cmdline"] or ())]
+
+
+def leftovers(settings):
+    """The folders, cgroups and containers of an arena's sandboxes."""
+    parents = [settings.run_dir / "sandboxes", *cgroups.arena_group(settings.arena_id).folders.values()]
+    found = [path for parent in parents for path in parent.glob("*/") if path.name != "runtime"]
+    with suppress(SandboxError), closing(docker_backend.connect()) as api:
+        found += api.containers(
+            all=True, filters={"label": f"{docker_backend.ARENA_LABEL}={settings.arena_id}"}
+        )
+    return found

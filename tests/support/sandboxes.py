@@ -1,0 +1,64 @@
+"""Which sandbox back ends work on this machine."""
+
+import asyncio
+import functools
+import hashlib
+import secrets
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from arena_common.errors import ArenaError
+from arena_common.settings import Settings
+from arena_sandboxd import image, runtime
+from arena_sandboxd.backends import choose_backend
+from arena_sandboxd.cores import usable_cores
+from arena_sandboxd.docker_backend import connect
+from arena_sandboxd.folders import work_folder
+from tests.support.needs import missing
+
+TEST_IMAGE = "othello-arena-grader:test"
+
+
+def require_backend(name):
+    if reason := _why_not(name):
+        missing(reason)
+
+
+def best_backend():
+    return "process" if _why_not("bubblewrap") else "bubblewrap"
+
+
+@functools.cache
+def _why_not(name):
+    try:
+        if name == "docker":
+            _build_test_image()
+        with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
+            thread.submit(asyncio.run, _probe(name)).result()
+    except ArenaError as error:
+        return str(error)
+    return None
+
+
+async def _probe(name):
+    settings = Settings(sandbox=name, grader_image=TEST_IMAGE, arena_id=f"probe-{secrets.token_hex(4)}")
+    with tempfile.TemporaryDirectory(prefix="arena-", dir="/tmp") as run_dir:
+        Path(run_dir).chmod(0o711)
+        with work_folder(Path(run_dir)) as work:
+            async with choose_backend(settings, work, usable_cores(None)):
+                pass
+
+
+def _build_test_image():
+    """A second tag names what the image was made from, so that a current one is used again."""
+    sources = (image.dockerfile(), Path(image.__file__), Path(runtime.__file__))
+    digest = hashlib.sha256(sys.version.encode() + b"".join(path.read_bytes() for path in sources))
+    repository, _, tag = TEST_IMAGE.partition(":")
+    current = f"{TEST_IMAGE}-{digest.hexdigest()[:12]}"
+    if not image.has_image(current):
+        image.build_image(current, base="local")
+    with closing(connect()) as api:
+        api.tag(current, repository, tag)
