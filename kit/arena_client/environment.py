@@ -75,7 +75,8 @@ def _check_board(board: object) -> None:
         strangers = sorted(set(row) - {FREE, OBSTACLE})
         if strangers:
             raise ValueError(
-                f'row {number} of "board" has {strangers[0]!r}; use "." for a free cell and "#" for an obstacle'
+                f'row {number} of "board" has {strangers[0]!r}; '
+                'use "." for a free cell and "#" for an obstacle'
             )
         if len(row) != len(board[0]):
             raise ValueError(

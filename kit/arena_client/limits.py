@@ -52,7 +52,7 @@ _MOST = {"illegal_moves": 100, "stderr_kib": 1024}
 _MOST_OTHERWISE = 1_000_000
 
 
-def _checked(name: str, value: Any) -> float:
+def _checked(name: str, value: Any) -> Any:
     if name not in _DEFAULTS:
         close = difflib.get_close_matches(name, _DEFAULTS, n=1)
         fix = f"did you mean {close[0]}?" if close else f"the limits are {', '.join(_DEFAULTS)}."

@@ -19,10 +19,14 @@ class RandomGame:
     seed: bytes
 
 
+def agent_color(number: int) -> int:
+    return WHITE if number % 2 else BLACK
+
+
 def random_game(key: bytes, heat: int, checkpoint: int, number: int) -> RandomGame:
     """Game `number`, from 0, of a checkpoint. Every entrant of a round gets the same one."""
     seed = hmac.digest(key, f"{heat}/{checkpoint}/{number}".encode(), "sha256")
-    return RandomGame(WHITE if number % 2 else BLACK, seed)
+    return RandomGame(agent_color(number), seed)
 
 
 def key_for_seed(seed: int) -> bytes:

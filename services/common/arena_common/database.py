@@ -5,11 +5,13 @@ import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import aiosql
 import asyncpg
-from pgqueuer import Queries
+from pgqueuer import AsyncpgDriver, AsyncpgPoolDriver, Queries
+from pgqueuer.adapters.persistence import qb
+from pgqueuer.domain.settings import DBSettings
 from pogo_core.error import BadMigrationError
 from pogo_core.util import migrate as pogo
 
@@ -33,6 +35,7 @@ OUTAGES = (
 )
 
 _MIGRATION_LOCK = 0x6172656E61  # any number that no other program locks
+_QUEUE = DBSettings(db_schema="public")
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
 
@@ -55,7 +58,7 @@ async def open_pool(settings: Settings, schema: str) -> AsyncIterator[Pool]:
             max_size=10,
             timeout=10,
             init=_decode_json,
-            server_settings={"role": f"arena_{schema}", "search_path": f"{schema}, public"},
+            server_settings={"role": f"arena_{schema}", "search_path": schema},
         )
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
         raise _unreachable(error, "and that `arena migrate` has been run") from error
@@ -69,6 +72,21 @@ async def open_pool(settings: Settings, schema: str) -> AsyncIterator[Pool]:
 async def transaction(pool: Pool) -> AsyncIterator[Connection]:
     async with pool.acquire() as connection, connection.transaction():
         yield connection
+
+
+def queue_on(database: Pool | Connection) -> Queries:
+    """pgqueuer would look for its tables in the service's own schema."""
+    driver = (
+        AsyncpgPoolDriver(database)
+        if isinstance(database, asyncpg.Pool)
+        else AsyncpgDriver(cast(Any, database))
+    )
+    return Queries(
+        driver,
+        qb.QueryBuilderEnvironment(_QUEUE),
+        qb.QueryQueueBuilder(_QUEUE),
+        qb.QuerySchedulerBuilder(_QUEUE),
+    )
 
 
 async def audit(connection: Connection, actor: str, action: str, **details: object) -> None:
@@ -85,8 +103,8 @@ async def migrate(url: str, folders: Mapping[str, Path]) -> None:
     try:
         await connection.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
         await connection.execute("SET search_path TO public")
-        queue = Queries.from_asyncpg_connection(connection)
-        await (queue.upgrade() if await queue.schema_is_installed() else queue.install())
+        queue = queue_on(connection)
+        await (queue.upgrade() if await queue.schema_is_installed() else queue.install(create_schema=False))
         for schema, folder in {"public": _MIGRATIONS, **folders}.items():
             await connection.execute(f"SET search_path TO {schema}")
             await pogo.apply(connection, folder, schema_name=schema, logger=_quiet_logger())

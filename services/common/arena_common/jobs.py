@@ -2,12 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, cast
 
 import structlog
-from pgqueuer import Queries
 
-from arena_common.database import OUTAGES, Connection, Pool, transaction
+from arena_common.database import OUTAGES, Connection, Pool, queue_on, transaction
 
 SMOKE_TEST, HEAT = "smoke_test", "heat"
 MAX_ERRORS = 3  # of the arena's own, before it gives up on a job
@@ -19,7 +17,7 @@ log = structlog.get_logger()
 async def enqueue(connection: Connection, kind: str, ids: Sequence[int], priority: int = 0) -> None:
     """Call this in the transaction that causes the jobs. One that is already queued is skipped."""
     if ids:
-        await Queries.from_asyncpg_connection(cast(Any, connection)).enqueue(
+        await queue_on(connection).enqueue(
             [kind] * len(ids),
             [str(number).encode() for number in ids],
             [priority] * len(ids),

@@ -77,7 +77,7 @@ async def grpc_server(
 ) -> AsyncIterator[None]:
     """Serve (add_to_server, servicer) pairs. `outages` are the errors that mean "try again later"."""
     server = grpc.aio.server(interceptors=[_Guard(role, outages)], options=_SERVER_OPTIONS)
-    health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)  # type: ignore[attr-defined]
+    health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
     for add_to_server, servicer in servicers:
         add_to_server(servicer, server)
     authority, key, certificate = _read_credentials(settings, role)

@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     port: Port = 8000
     public_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+/?$")] | None = None
     database_url: Annotated[str, Field(pattern=r"^postgres(ql)?://")] | None = None
+    postgres_bin: Path | None = None
     sandbox: Literal["auto", "docker", "bubblewrap", "process"] = "auto"
     grader_image: str = "othello-arena-grader:latest"
     cores: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
@@ -95,7 +96,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
         return tomllib.loads(decode_text(file.read_bytes()))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise ArenaError(
-            f'{file} is not valid TOML: {error}. Write one `name = value` a line, with text in "straight quotes".'
+            f"{file} is not valid TOML: {error}. "
+            'Write one `name = value` a line, with text in "straight quotes".'
         ) from error
     except OSError as error:
         raise ArenaError(

@@ -1,0 +1,1 @@
+"""The worker: takes heats and smoke tests from the queue, and plays them through envd and sandboxd."""

@@ -1,0 +1,47 @@
+"""The final's environments, in a file that only envd reads."""
+
+import dataclasses
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena_client.draw import SECRET_BYTES, draw_tier
+from arena_client.environment import Environment
+from arena_common.files import write_private
+
+FILE_NAME = "final.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SealedTier:
+    """`digest` is the file's SHA-256. The file holds a random salt, so the digest gives nothing away."""
+
+    digest: str
+    environments: tuple[Environment, ...] = dataclasses.field(repr=False)
+
+
+def read_sealed(folder: Path) -> SealedTier | None:
+    try:
+        data = (folder / FILE_NAME).read_bytes()
+    except FileNotFoundError:
+        return None
+    environments = tuple(Environment(**fields) for fields in json.loads(data)["environments"])
+    return SealedTier(hashlib.sha256(data).hexdigest(), environments)
+
+
+def seal(folder: Path, taken: Iterable[Environment], *, variants: bool) -> SealedTier:
+    """Draw the tier, unless it has been drawn. The secret is not kept: nothing is ever derived again."""
+    while (tier := read_sealed(folder)) is None:
+        environments = draw_tier(secrets.token_bytes(SECRET_BYTES), "final", taken, variants=variants)
+        content = {
+            "format": FORMAT,
+            "salt": secrets.token_hex(SECRET_BYTES),
+            "environments": [dataclasses.asdict(environment) for environment in environments],
+        }
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_private(folder / FILE_NAME, json.dumps(content, indent=1).encode())
+    return tier

@@ -1,0 +1,170 @@
+"""envd's gRPC edge. Games run on threads, in C, without the GIL."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from prometheus_client import Counter, Gauge
+
+import arena_engine
+from arena_client import wire
+from arena_client.engine import BLACK
+from arena_client.environment import Environment
+from arena_client.hosted import HOST_START_SECONDS
+from arena_client.limits import Limits
+from arena_client.random_mover import tape
+from arena_common.messages import from_message
+from arena_common.rpc import Code, Context, Refusal, callers, grpc_server
+from arena_common.settings import Settings
+from arena_envd import sealed
+from arena_envd.seats import connecting
+from arena_proto.v1 import envd_pb2 as pb
+from arena_proto.v1 import envd_pb2_grpc
+
+Result = TypeVar("Result")
+
+# A thread waits for one agent. There is about one for each core, and the rest are never started.
+MOST_THREADS = 1024
+
+_seats_open = Gauge("arena_envd_seats", "Agents connected to a referee")
+_games = Counter("arena_envd_games", "Games refereed", ["kind"])
+
+
+@dataclass(frozen=True)
+class Seated:
+    seat: arena_engine.Seat
+    environment: Environment
+    limits: Limits
+
+    def report(self, games_played: int = 0, games: Sequence[Any] = ()) -> pb.SeatReport:
+        fields: dict[str, Any] = {"usage": self.seat.usage, "breakdown": self.seat.breakdown}
+        return pb.SeatReport(games_played=games_played, games=games, **fields)
+
+
+class Envd(envd_pb2_grpc.EnvdServicer):
+    def __init__(self, secret_dir: Path, threads: ThreadPoolExecutor) -> None:
+        self._secret_dir = secret_dir
+        self._threads = threads
+        self._seats: dict[str, Seated] = {}
+        self._sealing = asyncio.Lock()
+        _seats_open.set_function(lambda: len(self._seats))
+
+    @callers("worker")
+    async def OpenSeat(self, request: pb.OpenSeatRequest, context: Context) -> AsyncIterator[pb.SeatOpened]:
+        environment, limits = self._environment(request), Limits().changed(request.limits)
+        with connecting(Path(request.wire), environment, limits) as seat:
+            if not await self._on_thread(seat.await_ready, HOST_START_SECONDS):
+                raise Refusal(Code.ABORTED, "The agent host did not start.")
+        name = secrets.token_hex(16)
+        self._seats[name] = Seated(seat, environment, limits)
+        del seat  # the wire closes with the last reference, which an exception's frames would keep
+        try:
+            yield pb.SeatOpened(seat=name)
+            await asyncio.Future()
+        finally:
+            del self._seats[name]
+
+    @callers("worker")
+    async def Prepare(self, request: pb.SeatOnCore, context: Context) -> pb.SeatReport:
+        seated = self._find(request)
+        await self._on_thread(seated.seat.prepare, wire.env_info(seated.environment, seated.limits.budget))
+        return seated.report()
+
+    @callers("worker")
+    async def SelfPlay(self, request: pb.SelfPlayRequest, context: Context) -> pb.SeatReport:
+        seated = self._find(request.player)
+        played = await self._on_thread(
+            seated.seat.self_play, request.games, request.game_seconds, request.slice_seconds
+        )
+        _games.labels("self_play").inc(played)
+        return seated.report(played)
+
+    @callers("worker")
+    async def PlayRandom(self, request: pb.PlayRandomRequest, context: Context) -> pb.SeatReport:
+        seated = self._find(request.player)
+        games = await self._on_thread(_play_random, seated.seat, request)
+        _games.labels("evaluation").inc(len(games))
+        return seated.report(len(games), games)
+
+    @callers("worker")
+    async def Freeze(self, request: pb.SeatOnCore, context: Context) -> pb.SeatReport:
+        seated = self._find(request)
+        await self._on_thread(seated.seat.freeze)
+        return seated.report()
+
+    @callers("worker")
+    async def PlayLeagueGame(self, request: pb.LeagueGameRequest, context: Context) -> pb.LeagueGameReport:
+        black, white = self._find(request.black), self._find(request.white)
+        if (black.environment, black.limits) != (white.environment, white.limits):
+            raise Refusal(Code.INVALID_ARGUMENT, "The two seats are not in the same heat.")
+        game: Any = await self._on_thread(
+            arena_engine.play, black.seat, white.seat, black.limits.pairing_seconds
+        )
+        _games.labels("league").inc()
+        return pb.LeagueGameReport(game=game, black=black.report(), white=white.report())
+
+    @callers("scheduler")
+    async def SealFinal(self, request: pb.SealFinalRequest, context: Context) -> pb.SealedTier:
+        taken = [from_message(Environment, environment) for environment in request.taken]
+
+        async def seal_once() -> sealed.SealedTier:
+            async with self._sealing:
+                return await asyncio.to_thread(
+                    sealed.seal, self._secret_dir, taken, variants=request.variants
+                )
+
+        # Shielded, so that a caller who gives up cannot let a second drawing start beside the first.
+        tier = await asyncio.shield(seal_once())
+        return pb.SealedTier(digest=tier.digest, environments=len(tier.environments))
+
+    def _environment(self, request: pb.OpenSeatRequest) -> Environment:
+        if not request.HasField("sealed"):
+            return from_message(Environment, request.environment)
+        tier = sealed.read_sealed(self._secret_dir)
+        if tier is None or tier.digest != request.sealed.digest:
+            raise Refusal(
+                Code.FAILED_PRECONDITION,
+                f"This envd does not have that final; copy {sealed.FILE_NAME} to its secret folder.",
+            )
+        return tier.environments[request.sealed.index]
+
+    def _find(self, player: pb.SeatOnCore) -> Seated:
+        seated = self._seats.get(player.seat)
+        if seated is None:
+            raise Refusal(Code.UNAVAILABLE, "That seat is gone; envd may have been restarted.")
+        if player.HasField("core"):
+            seated.seat.move_to(player.core)
+        return seated
+
+    async def _on_thread(self, call: Callable[..., Result], *arguments: object) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, call, *arguments)
+
+
+def _play_random(seat: arena_engine.Seat, request: pb.PlayRandomRequest) -> list[dict[str, Any]]:
+    games, stop = [], time.monotonic() + request.slice_seconds
+    for draw in request.games:
+        black, white = (seat, tape(draw.seed)) if draw.agent_color == BLACK else (tape(draw.seed), seat)
+        game = arena_engine.play(black, white, request.game_seconds)
+        if game is None:
+            break
+        games.append(game)
+        if time.monotonic() > stop:
+            break
+    return games
+
+
+@asynccontextmanager
+async def serve(settings: Settings) -> AsyncIterator[None]:
+    threads = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="referee")
+    envd = Envd(settings.secret_dir, threads)
+    try:
+        async with grpc_server(settings, "envd", (envd_pb2_grpc.add_EnvdServicer_to_server, envd)):
+            yield
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)

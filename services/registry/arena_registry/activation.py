@@ -1,0 +1,41 @@
+"""Which submission is a student's active one, and whether it may enter a round."""
+
+from pathlib import Path
+
+from arena_common.database import Connection, Row, audit, load_queries
+
+sql = load_queries(Path(__file__).with_name("submissions.sql"))
+
+
+def why_not_active(submission: Row) -> str | None:
+    """What keeps a submission from being made active, if anything does."""
+    name = f"Submission {submission['id']}"
+    if submission["status"] == "testing":
+        return f"{name} is still in its smoke test; wait for the result."
+    if submission["status"] == "failed":
+        return f"{name} failed its smoke test; mend it and upload it again."
+    if not submission["may_be_active"]:
+        return f"{name} has warnings; its owner must acknowledge them."
+    return None
+
+
+def why_not_in_a_round(submission: Row) -> str | None:
+    name = f"Submission {submission['id']}"
+    if not submission["active"]:
+        return why_not_active(submission) or f"{name} is not the active upload; make it active first."
+    if submission["has_warnings"] and submission["read_by"] is None:
+        return f"{name} has warnings, so staff must read it before it enters a round."
+    return None
+
+
+async def activate(connection: Connection, submission_id: int, handle: str) -> None:
+    """The caller holds the owner's lock."""
+    await sql.deactivate(connection, handle=handle)
+    await sql.activate(connection, id=submission_id)
+    await audit(connection, handle, "submission.activate", id=submission_id)
+
+
+async def activate_if_newest(connection: Connection, submission_id: int, handle: str) -> None:
+    """Smoke tests end in any order, and an older upload must not displace a newer one."""
+    if await sql.is_newest_that_may_be_active(connection, id=submission_id, handle=handle):
+        await activate(connection, submission_id, handle)

@@ -1,0 +1,50 @@
+-- Accounts, their credentials and their submissions
+-- depends:
+
+-- migrate: apply
+CREATE TABLE accounts (
+    handle text PRIMARY KEY,
+    status text NOT NULL CHECK (status IN ('pending', 'approved')),
+    staff boolean NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE UNIQUE INDEX handles_ignore_case ON accounts (lower(handle));
+
+CREATE TABLE credentials (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    secret_sha256 bytea NOT NULL UNIQUE,
+    kind text NOT NULL CHECK (kind IN ('token', 'session', 'link')),
+    handle text NOT NULL REFERENCES accounts,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz
+);
+
+CREATE TABLE submissions (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    handle text NOT NULL REFERENCES accounts,
+    filename text NOT NULL,
+    entry text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    findings json NOT NULL,
+    has_warnings boolean NOT NULL,
+    acknowledged boolean NOT NULL DEFAULT false,
+    read_by text REFERENCES accounts,
+    status text NOT NULL DEFAULT 'testing' CHECK (status IN ('testing', 'passed', 'failed')),
+    smoke json,
+    smoke_attempt integer NOT NULL DEFAULT 0,
+    smoke_errors integer NOT NULL DEFAULT 0,
+    may_be_active boolean GENERATED ALWAYS AS (status = 'passed' AND (acknowledged OR NOT has_warnings)) STORED,
+    active boolean NOT NULL DEFAULT false,
+    CHECK (may_be_active OR NOT active)
+);
+CREATE UNIQUE INDEX one_active_submission ON submissions (handle) WHERE active;
+CREATE INDEX submissions_by_handle ON submissions (handle, id);
+CREATE INDEX submissions_testing ON submissions (id) WHERE status = 'testing';
+
+-- Apart from the submissions, so that no listing reads the code.
+CREATE TABLE bundles (
+    submission_id integer PRIMARY KEY REFERENCES submissions,
+    zip bytea NOT NULL
+);
+
+-- migrate: rollback

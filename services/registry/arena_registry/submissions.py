@@ -1,0 +1,197 @@
+"""A submission's life: upload, screen, smoke test, activation."""
+
+import dataclasses
+from collections.abc import AsyncIterator
+
+import structlog
+from google.protobuf.empty_pb2 import Empty
+
+from arena_client.faults import printable
+from arena_client.findings import WARNING
+from arena_client.limits import MIB, Limits
+from arena_common import jobs
+from arena_common.database import Connection, Pool, Row, audit, transaction
+from arena_common.messages import to_dict, to_message
+from arena_common.rpc import Code, Context, Refusal, callers, pieces
+from arena_proto.v1 import game_pb2, registry_pb2_grpc
+from arena_proto.v1 import registry_pb2 as pb
+from arena_registry.accounts import approved_account, staff_handle
+from arena_registry.activation import activate, activate_if_newest, sql, why_not_active, why_not_in_a_round
+from arena_registry.screening import screen_apart
+
+LONGEST_FILENAME = 200
+COULD_NOT_TEST = "The arena failed, not this upload, and could not test it; tell staff, and upload again."
+
+log = structlog.get_logger()
+
+
+async def enqueue_untested(connection: Connection) -> None:
+    await jobs.enqueue(connection, jobs.SMOKE_TEST, await sql.testing(connection))
+
+
+class Submissions(registry_pb2_grpc.SubmissionsServicer):
+    def __init__(self, pool: Pool, limits: Limits, uploads_only_from: list[str] | None) -> None:
+        self._pool = pool
+        self._limits = limits
+        self._uploads_only_from = uploads_only_from
+
+    @callers("gateway")
+    async def Upload(
+        self, request_iterator: AsyncIterator[pb.UploadPiece], context: Context
+    ) -> pb.UploadResult:
+        actor, filename, data = await self._receive(request_iterator)
+        handle = (await approved_account(self._pool, actor))["handle"]
+        if self._uploads_only_from is not None and handle not in self._uploads_only_from:
+            raise Refusal(
+                Code.PERMISSION_DENIED,
+                "This demo runs agents with no isolation, so it takes no uploads; install bubblewrap or Docker.",
+            )
+        screened = await screen_apart(filename, data, self._limits)
+        findings = [to_message(game_pb2.Finding, finding) for finding in screened.findings]
+        if screened.code is None:
+            log.info("upload_rejected", handle=handle)
+            return pb.UploadResult(findings=findings)
+        async with transaction(self._pool) as connection:
+            submission_id = await sql.add_submission(
+                connection,
+                handle=handle,
+                filename=printable(filename)[-LONGEST_FILENAME:],
+                entry=screened.code.entry,
+                findings=[dataclasses.asdict(finding) for finding in screened.findings],
+                has_warnings=any(finding.severity == WARNING for finding in screened.findings),
+            )
+            await sql.add_bundle(connection, id=submission_id, zip=screened.code.bundle)
+            await jobs.enqueue(connection, jobs.SMOKE_TEST, [submission_id])
+            await audit(connection, handle, "submission.upload", id=submission_id)
+            return pb.UploadResult(submission=await _current(connection, submission_id), findings=findings)
+
+    @callers("gateway", "scheduler", "admin")
+    async def GetSubmission(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
+        return _message(await _visible(self._pool, request, to_staff=True))
+
+    @callers("gateway", "admin")
+    async def ListSubmissions(
+        self, request: pb.ListSubmissionsRequest, context: Context
+    ) -> pb.SubmissionList:
+        handle = (await approved_account(self._pool, request.actor))["handle"]
+        if request.everyone:
+            await staff_handle(self._pool, handle)
+        rows = sql.submissions(self._pool, handle=None if request.everyone else handle)
+        return pb.SubmissionList(submissions=[_message(row) async for row in rows])
+
+    @callers("gateway")
+    async def AcknowledgeWarnings(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
+        async with transaction(self._pool) as connection:
+            await _visible(connection, request, to_staff=False)
+            handle = await sql.lock_owner(connection, id=request.id)
+            if await sql.acknowledge(connection, id=request.id):
+                await audit(connection, handle, "submission.acknowledge", id=request.id)
+                await activate_if_newest(connection, request.id, handle)
+            return await _current(connection, request.id)
+
+    @callers("gateway")
+    async def Activate(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
+        async with transaction(self._pool) as connection:
+            if reason := why_not_active(await _visible(connection, request, to_staff=False)):
+                raise Refusal(Code.FAILED_PRECONDITION, reason)
+            await activate(connection, request.id, await sql.lock_owner(connection, id=request.id))
+            return await _current(connection, request.id)
+
+    @callers("admin")
+    async def MarkRead(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
+        async with transaction(self._pool) as connection:
+            actor = await staff_handle(connection, request.actor)
+            await _visible(connection, request, to_staff=True)
+            await sql.mark_read(connection, id=request.id, actor=actor)
+            await audit(connection, actor, "submission.mark_read", id=request.id)
+            return await _current(connection, request.id)
+
+    @callers("scheduler")
+    async def ListEntries(self, request: Empty, context: Context) -> pb.Entries:
+        entries = pb.Entries()
+        async for row in sql.candidates(self._pool):
+            if row["account_status"] != "approved":
+                entries.left_out.add(handle=row["account"], reason="The account is not approved.")
+            elif row["id"] is None:
+                if not row["staff"]:
+                    entries.left_out.add(handle=row["account"], reason="Nothing has been uploaded.")
+            elif reason := why_not_in_a_round(row):
+                entries.left_out.add(handle=row["account"], reason=reason)
+            else:
+                entries.entrants.add(handle=row["account"], submission_id=row["id"])
+        return entries
+
+    @callers("worker", "admin")
+    async def Download(self, request: pb.SubmissionId, context: Context) -> AsyncIterator[pb.CodePiece]:
+        code = await sql.code(self._pool, id=request.id)
+        if code is None:
+            raise Refusal(
+                Code.NOT_FOUND, f"There is no submission {request.id}; see `arena admin submissions list`."
+            )
+        yield pb.CodePiece(entry=code["entry"])
+        for piece in pieces(code["zip"]):
+            yield pb.CodePiece(data=piece)
+
+    @callers("worker")
+    async def BeginSmokeTest(self, request: pb.SubmissionId, context: Context) -> pb.SmokeAttempt:
+        attempt = await sql.begin_smoke_test(self._pool, id=request.id)
+        return pb.SmokeAttempt(submission_id=request.id, attempt=attempt, limits=self._limits.as_dict())
+
+    @callers("worker")
+    async def ReportSmokeTest(self, request: pb.SmokeResult, context: Context) -> Empty:
+        async with transaction(self._pool) as connection:
+            await _end_smoke_test(connection, request.submission_id, request.attempt, request.report)
+        return Empty()
+
+    @callers("worker")
+    async def ReportSmokeError(self, request: pb.SmokeAttempt, context: Context) -> Empty:
+        async with transaction(self._pool) as connection:
+            await sql.lock_owner(connection, id=request.submission_id)
+            counted = await sql.count_smoke_error(
+                connection, id=request.submission_id, attempt=request.attempt
+            )
+            if counted and counted["smoke_errors"] >= jobs.MAX_ERRORS:
+                report = game_pb2.SmokeReport(problem=COULD_NOT_TEST)
+                await _end_smoke_test(connection, request.submission_id, counted["smoke_attempt"], report)
+        return Empty()
+
+    async def _receive(self, upload: AsyncIterator[pb.UploadPiece]) -> tuple[str, str, bytes]:
+        """One byte over the limit is enough for the screen to refuse it, so no more is kept."""
+        actor, filename, data = "", "", bytearray()
+        async for piece in upload:
+            actor, filename = actor or piece.actor, filename or piece.filename
+            data += piece.data[: self._limits.upload_mib * MIB + 1 - len(data)]
+        return actor, filename, bytes(data)
+
+
+async def _end_smoke_test(
+    connection: Connection, submission_id: int, attempt: int, report: game_pb2.SmokeReport
+) -> None:
+    handle = await sql.lock_owner(connection, id=submission_id)
+    status = "passed" if report.passed else "failed"
+    if await sql.end_smoke_test(
+        connection, id=submission_id, attempt=attempt, status=status, smoke=to_dict(report)
+    ):
+        log.info("smoke_test_ended", submission=submission_id, status=status)
+        await audit(connection, handle, "submission.smoke_test", id=submission_id, status=status)
+        await activate_if_newest(connection, submission_id, handle)
+
+
+async def _visible(database: Pool | Connection, request: pb.SubmissionRequest, *, to_staff: bool) -> Row:
+    """Someone else's submission looks the same as one that does not exist."""
+    actor = await approved_account(database, request.actor)
+    submission: Row | None = await sql.submission(database, id=request.id)
+    if submission is None or not (submission["handle"] == actor["handle"] or (to_staff and actor["staff"])):
+        raise Refusal(
+            Code.NOT_FOUND, f"You have no submission {request.id}; use the id that the upload gave."
+        )
+    return submission
+
+
+async def _current(connection: Connection, submission_id: int) -> pb.Submission:
+    return _message(await sql.submission(connection, id=submission_id))
+
+
+def _message(row: Row) -> pb.Submission:
+    fields = {name: row[name] for name in pb.Submission.DESCRIPTOR.fields_by_name if name != "blocker"}
+    return pb.Submission(**fields, blocker=why_not_in_a_round(row))

@@ -1,0 +1,49 @@
+"""How a round starts and stops, whoever causes it."""
+
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+
+from arena_client.limits import Limits
+from arena_client.random_mover import KEY_BYTES
+from arena_common import jobs
+from arena_common.database import Connection, audit, load_queries
+
+# A student's run is one trial a heat, so letting it go first costs a league round little.
+PRIORITIES = {"scored": 1, "league": 0}
+
+sql = load_queries(Path(__file__).with_name("rounds.sql"))
+
+
+async def start_round(
+    connection: Connection, kind: str, tier: str, actor: str, entrants: Mapping[str, int], limits: Limits
+) -> int:
+    """`entrants` are submission ids by handle. The round keeps these limits whatever is set later."""
+    round_id: int = await sql.add_round(
+        connection,
+        kind=kind,
+        tier=tier,
+        started_by=actor,
+        limits=limits.as_dict(),
+        mover_key=secrets.token_bytes(KEY_BYTES),
+    )
+    rows = [
+        {"round_id": round_id, "handle": handle, "submission_id": number}
+        for handle, number in entrants.items()
+    ]
+    await sql.add_entrants(connection, rows)
+    await sql.add_heats(connection, round_id=round_id, tier=tier)
+    await enqueue_unplayed(connection, round_id)
+    await audit(connection, actor, "round.start", id=round_id, kind=kind, tier=tier)
+    return round_id
+
+
+async def enqueue_unplayed(connection: Connection, round_id: int | None = None) -> None:
+    async for heats in sql.unplayed_heats(connection, round_id=round_id):
+        await jobs.enqueue(connection, jobs.HEAT, heats["ids"], PRIORITIES[heats["kind"]])
+
+
+async def stop_round(connection: Connection, round_id: int, status: str) -> None:
+    """The caller holds the round's lock. Workers notice that their attempts are outdated, and stop."""
+    await sql.set_status(connection, id=round_id, status=status)
+    await sql.outdate_attempts(connection, round_id=round_id)

@@ -1,0 +1,130 @@
+-- Tiers, rounds and their results
+-- depends:
+
+-- migrate: apply
+CREATE TABLE environments (
+    id text PRIMARY KEY,
+    tier text NOT NULL CHECK (tier IN ('practice', 'ladder')),
+    position integer NOT NULL,
+    definition json NOT NULL,
+    UNIQUE (tier, position)
+);
+
+-- Only envd has the final's environments.
+CREATE TABLE final_tier (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    digest text NOT NULL,
+    environments integer NOT NULL
+);
+
+CREATE TABLE rounds (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    kind text NOT NULL CHECK (kind IN ('scored', 'league')),
+    tier text NOT NULL,
+    status text NOT NULL DEFAULT 'queued'
+        CHECK (status IN ('queued', 'running', 'halted', 'finished', 'failed', 'cancelled')),
+    started_by text NOT NULL,
+    limits json NOT NULL,
+    mover_key bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    finished_at timestamptz,
+    published_at timestamptz,
+    live boolean GENERATED ALWAYS AS (status IN ('queued', 'running')) STORED,
+    CHECK (published_at IS NULL OR (kind = 'league' AND status = 'finished'))
+);
+CREATE UNIQUE INDEX one_live_run ON rounds (started_by) WHERE kind = 'scored' AND live;
+CREATE INDEX runs_by_student ON rounds (started_by, created_at) WHERE kind = 'scored';
+
+CREATE TABLE entrants (
+    round_id integer REFERENCES rounds,
+    handle text,
+    submission_id integer NOT NULL,
+    PRIMARY KEY (round_id, handle)
+);
+
+CREATE TABLE heats (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    round_id integer NOT NULL REFERENCES rounds,
+    position integer NOT NULL,
+    environment_id text NOT NULL,
+    status text NOT NULL DEFAULT 'waiting' CHECK (status IN ('waiting', 'running', 'done')),
+    attempt integer NOT NULL DEFAULT 0,
+    errors integer NOT NULL DEFAULT 0,
+    UNIQUE (round_id, position)
+);
+
+CREATE DOMAIN fault AS text
+    CHECK (VALUE IN ('load_error', 'crash', 'call_timeout', 'clock_exhausted', 'out_of_memory', 'protocol_error'));
+
+CREATE TABLE trials (
+    heat_id integer REFERENCES heats,
+    handle text,
+    curve json NOT NULL,
+    fault fault,
+    -- One that came after the trial: it costs the heat's games and leaves the SAE.
+    league_fault fault,
+    moves integer NOT NULL,
+    illegal json NOT NULL,
+    play_seconds double precision NOT NULL,
+    clock_seconds double precision NOT NULL,
+    -- These two are known when the sandbox ends, so in a league round they include its games.
+    cpu_seconds double precision,
+    peak_memory_bytes bigint,
+    PRIMARY KEY (heat_id, handle)
+);
+
+-- What an agent wrote. It is apart from the trials because no student may ever be sent it.
+CREATE TABLE agent_output (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    heat_id integer NOT NULL,
+    handle text NOT NULL,
+    fault_detail text,
+    stderr_head bytea NOT NULL,
+    stderr_dropped_bytes bigint NOT NULL,
+    stderr_tail bytea NOT NULL,
+    FOREIGN KEY (heat_id, handle) REFERENCES trials
+);
+CREATE INDEX output_by_trial ON agent_output (heat_id, handle);
+
+-- A side with no handle is the random mover, and only its games have a checkpoint.
+CREATE TABLE games (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    heat_id integer NOT NULL REFERENCES heats,
+    black text,
+    white text,
+    checkpoint smallint,
+    number smallint NOT NULL,
+    actions smallint[] NOT NULL,
+    black_discs smallint NOT NULL,
+    white_discs smallint NOT NULL,
+    winner smallint NOT NULL CHECK (winner BETWEEN -1 AND 1),
+    ending text NOT NULL CHECK (ending IN ('played_out', 'illegal_moves', 'out_of_time')),
+    black_illegal smallint NOT NULL,
+    white_illegal smallint NOT NULL,
+    black_seconds real NOT NULL,
+    white_seconds real NOT NULL,
+    CHECK (num_nulls(black, white, checkpoint) = 1)
+);
+CREATE UNIQUE INDEX one_league_game ON games (heat_id, black, white) WHERE checkpoint IS NULL;
+CREATE UNIQUE INDEX one_evaluation_game ON games (heat_id, coalesce(black, white), checkpoint, number)
+    WHERE checkpoint IS NOT NULL;
+CREATE INDEX games_by_heat ON games (heat_id, id);
+
+-- Worked out from the trials and games when a league round finishes.
+CREATE TABLE standings (
+    round_id integer,
+    handle text,
+    rank integer NOT NULL,
+    points double precision NOT NULL,
+    wins integer NOT NULL,
+    draws integer NOT NULL,
+    losses integer NOT NULL,
+    sae double precision NOT NULL,
+    zero_shot double precision NOT NULL,
+    illegal_moves integer NOT NULL,
+    faults json NOT NULL,
+    PRIMARY KEY (round_id, handle),
+    FOREIGN KEY (round_id, handle) REFERENCES entrants
+);
+
+-- migrate: rollback

@@ -1,0 +1,23 @@
+"""The services that the scheduler calls."""
+
+import grpc
+
+from arena_common.rpc import Code, Refusal
+from arena_proto.v1 import envd_pb2_grpc, registry_pb2, registry_pb2_grpc
+
+
+class Peers:
+    def __init__(self, registry: grpc.aio.Channel, envd: grpc.aio.Channel) -> None:
+        self.accounts = registry_pb2_grpc.AccountsStub(registry)
+        self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
+        self.envd = envd_pb2_grpc.EnvdStub(envd)
+
+    async def account(self, handle: str) -> registry_pb2.Account:
+        """The registry refuses for an account that is not approved."""
+        return await self.accounts.GetAccount(registry_pb2.GetAccountRequest(handle=handle))
+
+    async def staff_handle(self, handle: str) -> str:
+        account = await self.account(handle)
+        if not account.staff:
+            raise Refusal(Code.PERMISSION_DENIED, f"Only staff may do this, and {handle} is not staff.")
+        return account.handle

@@ -1,0 +1,54 @@
+"""Reads a round's stored results."""
+
+import dataclasses
+import itertools
+from collections.abc import AsyncGenerator
+from pathlib import Path
+
+from arena_common.database import Connection, Pool, Row, load_queries
+from arena_common.messages import from_dict
+from arena_proto.v1 import game_pb2
+from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler.scores import TrialResult, score
+from arena_scheduler.standings import Entry, League, LeagueGame
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+async def read_score(pool: Pool, round_id: int) -> pb.Score:
+    trials = sql.trials(pool, round_id=round_id)
+    return score({row["environment_id"]: from_dict(TrialResult, dict(row)) async for row in trials})
+
+
+async def read_standings(pool: Pool, round_id: int) -> list[pb.Standing]:
+    return [pb.Standing(**row) async for row in sql.standings(pool, round_id=round_id)]
+
+
+async def read_games(pool: Pool, round_id: int) -> AsyncGenerator[pb.StoredGame, None]:
+    async with sql.games_cursor(pool, round_id=round_id) as cursor:
+        async for row in cursor:
+            yield pb.StoredGame(
+                environment=row["environment_id"],
+                black=row["black"],
+                white=row["white"],
+                checkpoint=row["checkpoint"],
+                number=row["number"],
+                game=game_pb2.Game(**{name: row[name] for name in game_pb2.Game.DESCRIPTOR.fields_by_name}),
+            )
+
+
+async def store_standings(connection: Connection, round_id: int) -> None:
+    league = League()
+    trials = [row async for row in sql.trials(connection, round_id=round_id)]
+    for heat_id, rows in itertools.groupby(trials, key=lambda row: row["heat_id"]):
+        games = [LeagueGame(**row) async for row in sql.league_games(connection, heat_id=heat_id)]
+        league.add_heat([_entry(row) for row in rows], games)
+    standings = [{"round_id": round_id, **dataclasses.asdict(row)} for row in league.standings()]
+    await sql.add_standings(connection, standings)
+
+
+def _entry(row: Row) -> Entry:
+    trial = from_dict(TrialResult, dict(row))
+    return Entry(
+        row["handle"], trial.sae, trial.win_rates[0], trial.illegal_moves, trial.fault or row["league_fault"]
+    )

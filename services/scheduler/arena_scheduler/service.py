@@ -1,0 +1,37 @@
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from arena_client.limits import Limits
+from arena_common.database import OUTAGES, open_pool
+from arena_common.jobs import keep_queued
+from arena_common.rpc import grpc_server, open_channel
+from arena_common.service import in_background
+from arena_common.settings import Settings
+from arena_proto.v1.scheduler_pb2_grpc import add_RoundsServicer_to_server, add_TiersServicer_to_server
+from arena_scheduler.lifecycle import enqueue_unplayed
+from arena_scheduler.peers import Peers
+from arena_scheduler.rounds import Rounds
+from arena_scheduler.tiers import Tiers, create_public_tiers
+
+
+@asynccontextmanager
+async def serve(settings: Settings) -> AsyncIterator[None]:
+    limits = Limits().changed(settings.limits)
+    async with (
+        open_pool(settings, "scheduler") as pool,
+        open_channel(settings, role="scheduler", to="registry") as registry,
+        open_channel(settings, role="scheduler", to="envd") as envd,
+    ):
+        await create_public_tiers(pool, variants=settings.ladder_variants)
+        peers = Peers(registry, envd)
+        async with (
+            grpc_server(
+                settings,
+                "scheduler",
+                (add_RoundsServicer_to_server, Rounds(pool, peers, limits, settings.runs_per_week)),
+                (add_TiersServicer_to_server, Tiers(pool, peers)),
+                outages=OUTAGES,
+            ),
+            in_background(keep_queued(pool, enqueue_unplayed)),
+        ):
+            yield

@@ -1,0 +1,14 @@
+-- name: lock_environments()!
+LOCK TABLE environments IN EXCLUSIVE MODE;
+
+-- name: add_environments(id, tier, position, definition)*!
+INSERT INTO environments (id, tier, position, definition) VALUES (:id, :tier, :position, :definition);
+
+-- name: tier(tier)
+SELECT definition FROM environments WHERE tier = :tier ORDER BY position;
+
+-- name: final_tier()^
+SELECT digest, environments FROM final_tier;
+
+-- name: add_final_tier(digest, environments)$
+INSERT INTO final_tier (digest, environments) VALUES (:digest, :environments) ON CONFLICT DO NOTHING RETURNING true;

@@ -1,0 +1,179 @@
+"""One attempt at a heat, and everything that it writes. An outdated attempt can write nothing."""
+
+import dataclasses
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import structlog
+
+from arena_client.engine import BLACK
+from arena_client.environment import Environment
+from arena_client.faults import Fault
+from arena_client.games import Game
+from arena_client.limits import Limits
+from arena_client.random_mover import agent_color
+from arena_client.trial import Trial
+from arena_common.database import Connection, Pool, load_queries, transaction
+from arena_common.jobs import MAX_ERRORS
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_scheduler import lifecycle
+from arena_scheduler.results import store_standings
+from arena_scheduler.scores import TrialResult
+from arena_scheduler.worker.errors import Outdated
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """As earlier attempts left it."""
+
+    handle: str
+    submission_id: int
+    has_trial: bool
+    faulted: bool
+
+
+@dataclass(frozen=True)
+class Attempt:
+    pool: Pool
+    heat_id: int
+    number: int
+    round_id: int
+    kind: str
+    position: int
+    environment: Environment
+    limits: Limits
+    mover_key: bytes
+
+    @classmethod
+    async def begin(cls, pool: Pool, heat_id: int) -> Self | None:
+        """Outdates any other attempt. None means that the heat no longer needs playing."""
+        async with transaction(pool) as connection:
+            round_id = await sql.round_of(connection, heat_id=heat_id)
+            row = await lifecycle.sql.lock_round(connection, id=round_id)
+            heat = await sql.begin_attempt(connection, heat_id=heat_id) if row["live"] else None
+            if heat is None:
+                return None
+            await lifecycle.sql.set_status(connection, id=round_id, status="running")
+        return cls(
+            pool=pool,
+            heat_id=heat_id,
+            number=heat["attempt"],
+            round_id=round_id,
+            kind=row["kind"],
+            position=heat["position"],
+            environment=Environment(**heat["environment"]),
+            limits=Limits().changed(row["limits"]),
+            mover_key=row["mover_key"],
+        )
+
+    async def check(self, connection: Connection | None = None) -> None:
+        if not await sql.is_current(connection or self.pool, heat_id=self.heat_id, attempt=self.number):
+            raise Outdated
+
+    async def entrants(self) -> list[Entrant]:
+        return [
+            Entrant(**row)
+            async for row in sql.entrants(self.pool, round_id=self.round_id, heat_id=self.heat_id)
+        ]
+
+    async def played_pairs(self) -> set[tuple[str, str]]:
+        return {
+            (row["black"], row["white"]) async for row in sql.played_pairs(self.pool, heat_id=self.heat_id)
+        }
+
+    async def save_trial(self, handle: str, trial: Trial, record: ExitRecord | None) -> None:
+        """`record` is None where the sandbox lives on for league games."""
+        rows = []
+        for checkpoint, games in enumerate(trial.evaluations):
+            for number, game in enumerate(games):
+                black, white = (handle, None) if agent_color(number) == BLACK else (None, handle)
+                rows.append(self._game_row(game, black, white, checkpoint, number))
+        async with self._writing() as connection:
+            result = dataclasses.asdict(TrialResult.of(trial, record))
+            await sql.add_trial(connection, heat_id=self.heat_id, handle=handle, **result)
+            await sql.add_games(connection, rows)
+            if record:
+                await self._save_output(connection, handle, trial.fault, record)
+        log.info("trial_ended", handle=handle, fault=result["fault"], moves=result["moves"])
+
+    async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None:
+        """`first` had black in the first game."""
+        rows = [
+            self._game_row(games[0], first, second, None, 0),
+            self._game_row(games[1], second, first, None, 1),
+        ]
+        async with self._writing() as connection:
+            await sql.add_games(connection, rows)
+
+    async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None:
+        """For a sandbox that ended after its entrant's trial was saved."""
+        async with self._writing() as connection:
+            await sql.end_entry(
+                connection,
+                heat_id=self.heat_id,
+                handle=handle,
+                fault=fault.kind if fault else None,
+                cpu_seconds=record.cpu_seconds,
+                peak_memory_bytes=record.peak_memory_bytes,
+            )
+            await self._save_output(connection, handle, fault, record)
+
+    async def finish(self) -> None:
+        async with self._writing() as connection:
+            await sql.end_attempt(connection, heat_id=self.heat_id, status="done", errors=0)
+            if await sql.all_done(connection, round_id=self.round_id):
+                if self.kind == "league":
+                    await store_standings(connection, self.round_id)
+                await lifecycle.stop_round(connection, self.round_id, "finished")
+                log.info("round_finished", round=self.round_id)
+
+    async def abandon(self, *, error: bool) -> None:
+        """A scored run that fails no longer counts against the quota, which is its refund."""
+        async with self._writing() as connection:
+            errors = await sql.end_attempt(
+                connection, heat_id=self.heat_id, status="waiting", errors=int(error)
+            )
+            if errors >= MAX_ERRORS:
+                status = "failed" if self.kind == "scored" else "halted"
+                await lifecycle.stop_round(connection, self.round_id, status)
+                log.error("round_stopped", round=self.round_id, status=status)
+
+    @asynccontextmanager
+    async def _writing(self) -> AsyncIterator[Connection]:
+        async with transaction(self.pool) as connection:
+            await lifecycle.sql.lock_round(connection, id=self.round_id)
+            await self.check(connection)
+            yield connection
+
+    async def _save_output(
+        self, connection: Connection, handle: str, fault: Fault | None, record: ExitRecord
+    ) -> None:
+        stderr = record.stderr
+        if fault or stderr.head:
+            await sql.add_output(
+                connection,
+                heat_id=self.heat_id,
+                handle=handle,
+                fault_detail=fault.detail if fault else None,
+                head=stderr.head,
+                dropped_bytes=stderr.dropped_bytes,
+                tail=stderr.tail,
+            )
+
+    def _game_row(
+        self, game: Game, black: str | None, white: str | None, checkpoint: int | None, number: int
+    ) -> dict[str, Any]:
+        place = {
+            "heat_id": self.heat_id,
+            "black": black,
+            "white": white,
+            "checkpoint": checkpoint,
+            "number": number,
+        }
+        return place | vars(game)

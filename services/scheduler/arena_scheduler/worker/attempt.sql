@@ -1,0 +1,46 @@
+-- name: round_of(heat_id)$
+SELECT round_id FROM heats WHERE id = :heat_id;
+
+-- name: begin_attempt(heat_id)^
+UPDATE heats SET status = 'running', attempt = attempt + 1 WHERE id = :heat_id AND status <> 'done'
+RETURNING attempt, position, (SELECT definition FROM environments WHERE id = environment_id) AS environment;
+
+-- name: is_current(heat_id, attempt)$
+SELECT status = 'running' AND attempt = :attempt FROM heats WHERE id = :heat_id;
+
+-- name: entrants(round_id, heat_id)
+SELECT entrants.handle, submission_id, heat_id IS NOT NULL AS has_trial,
+       coalesce(fault, league_fault) IS NOT NULL AS faulted
+FROM entrants LEFT JOIN trials ON heat_id = :heat_id AND trials.handle = entrants.handle
+WHERE round_id = :round_id
+ORDER BY entrants.handle COLLATE "C";
+
+-- name: played_pairs(heat_id)
+SELECT black, white FROM games WHERE heat_id = :heat_id AND checkpoint IS NULL;
+
+-- name: add_trial(heat_id, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)!
+INSERT INTO trials (heat_id, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)
+VALUES (:heat_id, :handle, :curve, :fault, :moves, :illegal, :play_seconds, :clock_seconds, :cpu_seconds, :peak_memory_bytes);
+
+-- name: end_entry(heat_id, handle, fault, cpu_seconds, peak_memory_bytes)!
+UPDATE trials
+SET league_fault = CASE WHEN fault IS NULL THEN CAST(:fault AS text) END,
+    cpu_seconds = coalesce(cpu_seconds, :cpu_seconds),
+    peak_memory_bytes = coalesce(peak_memory_bytes, :peak_memory_bytes)
+WHERE heat_id = :heat_id AND handle = :handle;
+
+-- name: add_output(heat_id, handle, fault_detail, head, dropped_bytes, tail)!
+INSERT INTO agent_output (heat_id, handle, fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail)
+VALUES (:heat_id, :handle, :fault_detail, :head, :dropped_bytes, :tail);
+
+-- name: add_games(heat_id, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending, black_illegal, white_illegal, black_seconds, white_seconds)*!
+INSERT INTO games (heat_id, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending,
+                   black_illegal, white_illegal, black_seconds, white_seconds)
+VALUES (:heat_id, :black, :white, :checkpoint, :number, :actions, :black_discs, :white_discs, :winner, :ending,
+        :black_illegal, :white_illegal, :black_seconds, :white_seconds);
+
+-- name: end_attempt(heat_id, status, errors)$
+UPDATE heats SET status = :status, errors = errors + :errors WHERE id = :heat_id RETURNING errors;
+
+-- name: all_done(round_id)$
+SELECT bool_and(status = 'done') FROM heats WHERE round_id = :round_id;

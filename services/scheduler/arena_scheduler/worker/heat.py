@@ -1,0 +1,93 @@
+"""Plays one heat: every entrant's trial, and then every pairing. What is stored is not played again."""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+
+from arena_client.bundle import Code
+from arena_client.trial import run_trial
+from arena_scheduler.worker.attempt import Attempt, Entrant
+from arena_scheduler.worker.cores import Cores
+from arena_scheduler.worker.grader import Grader
+from arena_scheduler.worker.seat import RemoteSeat
+
+
+class Heat:
+    def __init__(self, attempt: Attempt, grader: Grader, download: Callable[[int], Awaitable[Code]]) -> None:
+        self._attempt = attempt
+        self._grader = grader
+        self._download = download
+        # A trained agent exists only as a live process, so these wait, paused, for their games.
+        self._trained: dict[str, RemoteSeat] = {}
+
+    async def play(self) -> None:
+        entrants = await self._attempt.entrants()
+        played = await self._attempt.played_pairs()
+        sound = [entrant.handle for entrant in entrants if not entrant.faulted]
+        pairings = [pair for pair in itertools.combinations(sound, 2) if pair not in played]
+        with_games = {handle for pair in pairings for handle in pair}
+        async with AsyncExitStack() as seats:
+            async with self._grader.cores(1) as core:
+                for entrant in entrants:
+                    if entrant.handle in with_games or not entrant.has_trial:
+                        await self._train(entrant, core, seats, keep=entrant.handle in with_games)
+            if len(self._trained) > 1:
+                async with self._grader.cores(2) as cores:
+                    for first, second in pairings:
+                        if first in self._trained and second in self._trained:
+                            await self._play_pairing(first, second, cores)
+                    await self._pause_all_but()
+            for handle in list(self._trained):
+                await self._dismiss(handle)
+
+    async def _train(self, entrant: Entrant, core: Cores, seats: AsyncExitStack, *, keep: bool) -> None:
+        """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
+        attempt, handle = self._attempt, entrant.handle
+        code = await self._download(entrant.submission_id)
+        if core.wanted:
+            await core.give_way()
+        seat = await seats.enter_async_context(
+            self._grader.seat(code, attempt.environment, attempt.limits, core)
+        )
+        trial = await run_trial(seat, attempt.limits.budget, attempt.mover_key, attempt.position)
+        record = None
+        if keep and not trial.fault:
+            await seat.sandbox.pause()
+            self._trained[handle] = seat
+        else:
+            record = await seat.sandbox.stop()
+        if not entrant.has_trial:
+            await attempt.save_trial(handle, trial, record)
+        elif record:
+            await attempt.save_exit(handle, trial.fault, record)
+
+    async def _play_pairing(self, first: str, second: str, cores: Cores) -> None:
+        if cores.wanted:
+            await self._pause_all_but()
+            await cores.give_way()
+        await self._pause_all_but(first, second)
+        one, other = self._trained[first], self._trained[second]
+        await _both(one.sandbox.run_on(cores.numbers[0]), other.sandbox.run_on(cores.numbers[-1]))
+        opening = await one.play_black_against(other)
+        reply = await other.play_black_against(one) if opening else None
+        if opening and reply:
+            await self._attempt.save_pairing(first, second, (opening, reply))
+        for handle in (first, second):
+            if self._trained[handle].fault:
+                await self._dismiss(handle)
+
+    async def _pause_all_but(self, *playing: str) -> None:
+        for handle, seat in self._trained.items():
+            if handle not in playing:
+                await seat.sandbox.pause()
+
+    async def _dismiss(self, handle: str) -> None:
+        seat = self._trained.pop(handle)
+        await self._attempt.save_exit(handle, seat.fault, await seat.sandbox.stop())
+
+
+async def _both(one: Awaitable[None], other: Awaitable[None]) -> None:
+    for result in await asyncio.gather(one, other, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result

@@ -1,0 +1,102 @@
+"""An agent in a sandbox, refereed by envd. This is where what the referee saw becomes a fault."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from arena_client import faults
+from arena_client.faults import Breakdown, Fault
+from arena_client.games import Game, Usage
+from arena_client.limits import Limits
+from arena_client.random_mover import RandomGame
+from arena_common.messages import from_message, to_message
+from arena_proto.v1 import envd_pb2 as pb
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_scheduler.worker.cores import Cores
+from arena_scheduler.worker.sandbox import Sandbox
+
+# How long envd plays on before the worker looks whether its core is wanted.
+SLICE_SECONDS = 0.5
+MOST_CALLS_IN_A_GAME = 500
+
+
+def decide_fault(breakdown: Breakdown, record: ExitRecord, limits: Limits) -> Fault:
+    if record.status == ExitRecord.OUT_OF_MEMORY:
+        return faults.out_of_memory(limits)
+    if record.status == ExitRecord.TOO_MANY_PROCESSES:
+        return faults.too_many_processes(limits)
+    return faults.judge(breakdown, record.exit_code if record.status == ExitRecord.EXITED else None, limits)
+
+
+class RemoteSeat:
+    """The kit's `trial.Seat`, and a player of league games. `cores` is where its trial runs."""
+
+    def __init__(self, envd: Any, name: str, sandbox: Sandbox, cores: Cores, limits: Limits) -> None:
+        self.sandbox = sandbox
+        self.usage = Usage()
+        self.fault: Fault | None = None
+        self._envd = envd
+        self._name = name
+        self._cores = cores
+        self._limits = limits
+        # The referee's own clocks end a call long before this does.
+        self._deadline = 60 + limits.start_seconds + MOST_CALLS_IN_A_GAME * limits.call_hard_seconds
+
+    async def prepare(self) -> None:
+        await self._accept(await self._envd.Prepare(self._player(), timeout=self._deadline))
+
+    async def self_play(self, games: int, game_seconds: float | None = None) -> None:
+        while games:
+            await self._give_way_if_wanted()
+            request = pb.SelfPlayRequest(
+                player=self._player(), games=games, game_seconds=game_seconds, slice_seconds=SLICE_SECONDS
+            )
+            report = await self._envd.SelfPlay(request, timeout=self._deadline)
+            await self._accept(report)
+            games -= report.games_played
+
+    async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
+        played: list[Game] = []
+        while len(played) < len(games):
+            await self._give_way_if_wanted()
+            request = pb.PlayRandomRequest(
+                player=self._player(),
+                games=[to_message(pb.RandomGame, game) for game in games[len(played) :]],
+                game_seconds=game_seconds,
+                slice_seconds=SLICE_SECONDS,
+            )
+            report = await self._envd.PlayRandom(request, timeout=self._deadline)
+            await self._accept(report)
+            played += [from_message(Game, game) for game in report.games]
+        return played
+
+    async def freeze(self) -> None:
+        await self._accept(await self._envd.Freeze(self._player(), timeout=self._deadline))
+
+    async def play_black_against(self, white: "RemoteSeat") -> Game | None:
+        """Both must be running. None means that one of the two now has a `fault`."""
+        request = pb.LeagueGameRequest(black=self._player(), white=white._player())
+        report = await self._envd.PlayLeagueGame(request, timeout=self._deadline)
+        await self._note(report.black)
+        await white._note(report.white)
+        return from_message(Game, report.game) if report.HasField("game") else None
+
+    def _player(self) -> pb.SeatOnCore:
+        return pb.SeatOnCore(seat=self._name, core=self.sandbox.core)
+
+    async def _give_way_if_wanted(self) -> None:
+        if self._cores.wanted:
+            await self.sandbox.pause()
+            await self._cores.give_way()
+            await self.sandbox.run_on(self._cores.numbers[0])
+
+    async def _accept(self, report: pb.SeatReport) -> None:
+        await self._note(report)
+        if self.fault:
+            raise self.fault
+
+    async def _note(self, report: pb.SeatReport) -> None:
+        self.usage = from_message(Usage, report.usage)
+        if report.HasField("breakdown"):
+            breakdown = Breakdown(report.breakdown.kind, report.breakdown.detail)
+            record = await self.sandbox.stop(faults.EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
+            self.fault = decide_fault(breakdown, record, self._limits)

@@ -1,0 +1,67 @@
+"""Takes jobs from the queue. Smoke tests have slots of their own, so they never wait for a heat to end."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+import grpc
+import structlog
+from pgqueuer import Job, QueueManager
+
+from arena_common.database import OUTAGES, Pool, open_pool, queue_on
+from arena_common.errors import ArenaError
+from arena_common.jobs import HEAT, SMOKE_TEST
+from arena_common.rpc import grpc_server, open_channel
+from arena_common.settings import Settings
+from arena_scheduler.worker.grader import open_grader
+from arena_scheduler.worker.jobs import Jobs
+
+LEASE = timedelta(seconds=20)  # a job whose worker is silent for this long goes to another
+POLL = timedelta(seconds=2)
+LEAST_SLOTS = 2  # pgqueuer's own minimum
+
+log = structlog.get_logger()
+
+
+@asynccontextmanager
+async def serve(settings: Settings) -> AsyncIterator[None]:
+    async with (
+        open_pool(settings, "scheduler") as pool,
+        open_channel(settings, role="worker", to="registry") as registry,
+        open_grader(settings) as grader,
+        grpc_server(settings, "worker"),
+    ):
+        try:
+            slots = max(LEAST_SLOTS, (await grader.runtime()).cores)
+        except grpc.aio.AioRpcError as error:
+            address = settings.address("sandboxd")
+            raise ArenaError(f"The worker can't reach sandboxd at {address}; start it first.") from error
+        jobs = Jobs(pool, registry, grader)
+        async with asyncio.TaskGroup() as consumers:
+            consumers.create_task(_consume(pool, jobs, HEAT, jobs.heat, slots))
+            consumers.create_task(
+                _consume(pool, jobs, SMOKE_TEST, jobs.smoke_test, max(LEAST_SLOTS, slots // 2))
+            )
+            try:
+                yield
+            finally:
+                jobs.stopping.set()
+
+
+async def _consume(
+    pool: Pool, jobs: Jobs, kind: str, handler: Callable[[int], Awaitable[None]], slots: int
+) -> None:
+    async def run(job: Job) -> None:
+        await jobs.run(job, handler)
+
+    while not jobs.stopping.is_set():
+        manager = QueueManager(queue_on(pool))
+        manager.shutdown = jobs.stopping
+        manager.min_dequeue_poll_interval = POLL / 4  # it polls this often while every slot is full
+        manager.entrypoint(kind)(run)
+        try:
+            await manager.run(POLL, batch_size=1, max_concurrent_tasks=slots, heartbeat_timeout=LEASE)
+        except OUTAGES as error:
+            log.warning("outage", error=repr(error))
+            await asyncio.sleep(POLL.total_seconds())
