@@ -1,0 +1,32 @@
+"""The services behind the gateway."""
+
+import grpc
+from aiohttp import web
+
+from arena_client.limits import Limits
+from arena_proto.v1 import registry_pb2, registry_pb2_grpc, scheduler_pb2_grpc
+
+
+class Backend:
+    def __init__(
+        self, registry: grpc.aio.Channel, scheduler: grpc.aio.Channel, limits: Limits, site_url: str
+    ) -> None:
+        self.accounts = registry_pb2_grpc.AccountsStub(registry)
+        self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
+        self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
+        self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
+        self.limits = limits
+        self.site_url = site_url
+
+    async def holder(self, kind: str, secret: str) -> str:
+        """The handle that a token or a session stands for."""
+        credential = registry_pb2.Credential(kind=kind, secret=sendable(secret))
+        return (await self.accounts.Authenticate(credential)).handle
+
+
+def sendable(text: str) -> str:
+    """aiohttp keeps a header's stray bytes as lone surrogates, which protobuf refuses."""
+    return text.encode(errors="replace").decode()
+
+
+BACKEND = web.AppKey("backend", Backend)

@@ -1,0 +1,70 @@
+"""Every error, as RFC 9457 problem details."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+
+import grpc
+import structlog
+from aiohttp import web
+from pydantic import BaseModel
+
+from arena_gateway.models import Finding
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES = {
+    grpc.StatusCode.INVALID_ARGUMENT: 400,
+    grpc.StatusCode.UNAUTHENTICATED: 401,
+    grpc.StatusCode.PERMISSION_DENIED: 403,
+    grpc.StatusCode.NOT_FOUND: 404,
+    grpc.StatusCode.FAILED_PRECONDITION: 409,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: 429,
+}
+_OUTAGES = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
+
+log = structlog.get_logger()
+
+
+class ProblemDetails(BaseModel):
+    title: str
+    status: int
+    detail: str
+    findings: list[Finding] | None = None
+
+
+class Problem(Exception):
+    def __init__(
+        self, status: int, detail: str, findings: Sequence[Finding] = (), allow: str | None = None
+    ) -> None:
+        super().__init__(detail)
+        self.details = ProblemDetails(
+            title=HTTPStatus(status).phrase, status=status, detail=detail, findings=list(findings) or None
+        )
+        self.headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}.get(status, {})
+        if allow:
+            self.headers["Allow"] = allow
+
+    def as_json(self) -> web.Response:
+        body = self.details.model_dump_json(exclude_none=True).encode()
+        return web.Response(
+            body=body, status=self.details.status, content_type=MEDIA_TYPE, headers=self.headers
+        )
+
+
+def problem_of(error: Exception) -> Problem:
+    if isinstance(error, Problem):
+        return error
+    if isinstance(error, web.HTTPMethodNotAllowed):
+        allowed = ", ".join(sorted(error.allowed_methods))
+        return Problem(405, f"This address takes {allowed}, not {error.method}.", allow=allowed)
+    if isinstance(error, web.HTTPNotFound):
+        return Problem(404, "There is nothing at this address; /api/v1/openapi.json lists the REST routes.")
+    if isinstance(error, web.HTTPException):
+        return Problem(error.status, error.reason)
+    if isinstance(error, grpc.aio.AioRpcError) and error.code() in _STATUSES:
+        return Problem(_STATUSES[error.code()], error.details() or "")
+    if isinstance(error, grpc.aio.AioRpcError) and error.code() in _OUTAGES:
+        log.warning("outage", error=error.details())
+        return Problem(503, "A part of the arena is down; try again in a moment.")
+    log.error("request_failed", exc_info=error)
+    return Problem(500, "The arena failed; staff can find the cause in its logs.")

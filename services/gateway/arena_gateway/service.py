@@ -1,0 +1,79 @@
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import structlog
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from prometheus_client import Histogram
+
+from arena_client.limits import Limits
+from arena_common.ports import listen
+from arena_common.rpc import open_channel
+from arena_common.settings import Settings
+from arena_gateway import api, openapi, pages
+from arena_gateway.backend import BACKEND, Backend
+from arena_gateway.problems import problem_of
+from arena_gateway.routing import PREFIX
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+log = structlog.get_logger()
+_requests = Histogram("arena_http_seconds", "HTTP requests served", ["route", "status"])
+
+
+@web.middleware
+async def finish_response(request: web.Request, handler: Handler) -> web.StreamResponse:
+    started = time.monotonic()
+    try:
+        response = await handler(request)
+    except Exception as error:
+        problem = problem_of(error)
+        response = (
+            problem.as_json()
+            if request.path.startswith("/api/")
+            else await pages.problem_page(request, problem)
+        )
+    response.headers.update(HEADERS)
+    # The pattern and not the path, which may hold a sign-in link's secret.
+    resource = request.match_info.route.resource
+    route = resource.canonical if resource else "unknown"
+    _requests.labels(route, response.status).observe(time.monotonic() - started)
+    log.debug("request", method=request.method, route=route, status=response.status)
+    return response
+
+
+def make_app(backend: Backend) -> web.Application:
+    document = openapi.document(api.ROUTES)
+
+    async def describe(request: web.Request) -> web.Response:
+        return web.json_response(document)
+
+    app = web.Application(middlewares=[finish_response])
+    app[BACKEND] = backend
+    app.add_routes([route.definition() for route in api.ROUTES])
+    app.add_routes([web.get(f"{PREFIX}/openapi.json", describe), *pages.routes])
+    app.router.add_static("/static", Path(__file__).parent / "static")
+    return app
+
+
+@asynccontextmanager
+async def serve(settings: Settings) -> AsyncIterator[None]:
+    async with (
+        open_channel(settings, role="gateway", to="registry") as registry,
+        open_channel(settings, role="gateway", to="scheduler") as scheduler,
+    ):
+        backend = Backend(registry, scheduler, Limits().changed(settings.limits), settings.site_url)
+        runner = web.AppRunner(make_app(backend), access_log=None, shutdown_timeout=5)
+        await runner.setup()
+        try:
+            await web.SockSite(runner, listen(settings.host, settings.port)).start()
+            yield
+        finally:
+            await runner.cleanup()
