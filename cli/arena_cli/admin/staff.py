@@ -1,0 +1,82 @@
+"""A staff member's connection to a running arena."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import grpc
+
+from arena_cli.options import FIRST_STAFF_HANDLE
+from arena_cli.output import progress
+from arena_common.errors import ArenaError, UsageError
+from arena_common.rpc import open_channel
+from arena_common.settings import Settings
+from arena_proto.v1 import registry_pb2, registry_pb2_grpc, scheduler_pb2, scheduler_pb2_grpc
+
+POLL_SECONDS = 0.5
+PATIENCE_SECONDS = 60  # with a scheduler that is restarting
+
+
+class Staff:
+    def __init__(self, registry: grpc.aio.Channel, scheduler: grpc.aio.Channel, actor: str) -> None:
+        self.accounts = registry_pb2_grpc.AccountsStub(registry)
+        self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
+        self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
+        self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
+        self.actor = actor
+
+    def account_request(self, handle: str) -> registry_pb2.AccountRequest:
+        return registry_pb2.AccountRequest(actor=self.actor, handle=handle)
+
+    def round_request(self, round_id: int) -> scheduler_pb2.RoundRequest:
+        return scheduler_pb2.RoundRequest(actor=self.actor, id=round_id)
+
+    async def add_first_account(self) -> str | None:
+        """Its sign-in link, or None where the arena has accounts already."""
+        try:
+            return (
+                await self.accounts.AddAccount(registry_pb2.AddAccountRequest(handle=self.actor))
+            ).sign_in_url
+        except grpc.aio.AioRpcError as error:
+            if error.code() != grpc.StatusCode.ALREADY_EXISTS:
+                raise
+            return None
+
+    async def follow(self, round_id: int) -> scheduler_pb2.Round:
+        """Show a round's progress until it stops. It is an error if it stops unfinished."""
+        with progress("Trials") as show:
+            while True:
+                state = await self.rounds.GetRound(
+                    self.round_request(round_id), wait_for_ready=True, timeout=PATIENCE_SECONDS
+                )
+                show(state.progress.trials_done, state.progress.trials)
+                if state.status not in ("queued", "running"):
+                    break
+                await asyncio.sleep(POLL_SECONDS)
+        if state.status == "cancelled":
+            raise ArenaError(f"Round {round_id} was cancelled.")
+        if state.status != "finished":
+            then = f", then run `arena admin rounds resume {round_id}`" if state.status == "halted" else ""
+            raise ArenaError(
+                f"Round {round_id} {state.status} after errors of the arena's own; "
+                f"mend what logs/worker.log shows{then}."
+            )
+        return state
+
+
+@asynccontextmanager
+async def connect(settings: Settings, actor: str = FIRST_STAFF_HANDLE) -> AsyncIterator[Staff]:
+    """A service's refusal inside the block becomes a one-line error."""
+    async with (
+        open_channel(settings, role="admin", to="registry") as registry,
+        open_channel(settings, role="admin", to="scheduler") as scheduler,
+    ):
+        try:
+            yield Staff(registry, scheduler, actor)
+        except grpc.aio.AioRpcError as error:
+            if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
+                raise ArenaError(
+                    "The arena does not answer; check that `arena up` is serving, and see its logs."
+                ) from error
+            wrong_call = error.code() == grpc.StatusCode.INVALID_ARGUMENT
+            raise (UsageError if wrong_call else ArenaError)(error.details()) from error

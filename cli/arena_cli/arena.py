@@ -1,0 +1,70 @@
+"""A whole arena on this machine: its database and its services, started in order and stopped in reverse."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+import arena_registry
+import arena_scheduler
+from arena_cli.children import Service, running
+from arena_cli.home import Home
+from arena_cli.postgres import Postgres
+from arena_common import database
+from arena_common.certificates import issue_certificates
+from arena_common.ports import listen
+from arena_common.rpc import open_channel
+from arena_common.settings import Settings
+from arena_proto.v1 import sandboxd_pb2, sandboxd_pb2_grpc
+
+
+@dataclass(frozen=True)
+class Arena:
+    settings: Settings
+    runtime: sandboxd_pb2.Runtime
+
+
+async def migrate_database(url: str) -> None:
+    await database.migrate(
+        url, {"registry": arena_registry.MIGRATIONS, "scheduler": arena_scheduler.MIGRATIONS}
+    )
+
+
+def describe_runtime(runtime: sandboxd_pb2.Runtime) -> str:
+    sandboxes = (
+        f"in {runtime.backend} sandboxes" if runtime.isolated else "as plain processes, with NO ISOLATION,"
+    )
+    versions = f"Python {runtime.python} and numpy {runtime.numpy}"
+    return f"Agents run {sandboxes} with {versions}, on {runtime.cores} core{'s' * (runtime.cores != 1)}."
+
+
+@asynccontextmanager
+async def running_arena(
+    home: Home, settings: Settings, *, restart: bool, trusted: Sequence[str] | None = None
+) -> AsyncIterator[Arena]:
+    """With `trusted`, the arena also runs where no sandbox works, and then only they may upload."""
+    async with AsyncExitStack() as stack:
+        run_dir = stack.enter_context(home.occupied())
+        with listen(settings.host, settings.port) as probe:  # so that a port in use is the first thing said
+            port = probe.getsockname()[1]
+        settings = settings.model_copy(
+            update={"run_dir": run_dir, "port": port, "process_fallback": bool(trusted)}
+        )
+        issue_certificates(settings.tls_dir)
+
+        def services(*names: str) -> list[Service]:
+            return [Service(name, settings, home.logs) for name in names]
+
+        postgres = Postgres(home.database, run_dir, home.logs, settings.postgres_bin)
+        url = settings.database_url or postgres.url
+        private = [] if settings.database_url else [postgres]
+        await stack.enter_async_context(running(*private, *services("envd", "sandboxd"), restart=restart))
+        await migrate_database(url)
+
+        async with open_channel(settings, role="admin", to="sandboxd") as channel:
+            runtime = await sandboxd_pb2_grpc.SandboxdStub(channel).Describe(sandboxd_pb2.DescribeRequest())
+        uploaders = list(trusted) if trusted and not runtime.isolated else settings.uploads_only_from
+        settings = settings.model_copy(update={"database_url": url, "uploads_only_from": uploaders})
+        await stack.enter_async_context(
+            running(*services("registry", "scheduler", "worker", "gateway"), restart=restart)
+        )
+        yield Arena(settings, runtime)

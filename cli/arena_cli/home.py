@@ -1,0 +1,109 @@
+"""An arena's home: the folder that holds everything that it keeps."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from arena_client.limits import Limits
+from arena_common.errors import ArenaError
+from arena_common.settings import Settings, load_settings
+
+RUN_PREFIX = "arena-"
+LONGEST_RUN_PARENT = 60  # a Unix socket's path has about 100 characters at most
+
+SETTINGS_TEMPLATE = """\
+# This arena's settings, with their defaults. Remove a "#" to change one, and restart `arena up`.
+
+# host = "127.0.0.1"
+# port = 8000
+# public_url = "https://arena.example.edu"
+# sandbox = "auto"
+# runs_per_week = 3
+
+[limits]
+"""
+
+
+def checked_settings(file: Path | None = None, **flags: Any) -> Settings:
+    settings = load_settings(file, **flags)
+    try:
+        Limits().changed(settings.limits)
+    except ValueError as error:
+        places = f"under [limits] in {file}, or as " if file else "as "
+        raise ArenaError(f"{error} Limits are set {places}ARENA_LIMITS__NAME.") from error
+    return settings
+
+
+@contextmanager
+def run_folder() -> Iterator[Path]:
+    """A short path for sockets and sandboxes. Sandbox users may pass through it, but not list it."""
+    parent = tempfile.gettempdir()
+    folder = Path(
+        tempfile.mkdtemp(prefix=RUN_PREFIX, dir=parent if len(parent) < LONGEST_RUN_PARENT else "/tmp")
+    )
+    folder.chmod(0o711)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class Home:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().resolve()
+        self.settings_file = self.path / "arena.toml"
+        self.logs = self.path / "logs"
+        self.database = self.path / "postgres"
+        self._run_link = self.path / "run"
+
+    def settings(self, **flags: Any) -> Settings:
+        wiring = {
+            "arena_id": hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12],
+            "run_dir": self._run_link.resolve(),
+            "tls_dir": self.path / "tls",
+            "secret_dir": self.path / "secret",
+        }
+        return checked_settings(
+            self.settings_file if self.settings_file.exists() else None, **wiring, **flags
+        )
+
+    @property
+    def is_running(self) -> bool:
+        return self._run_link.exists()
+
+    @contextmanager
+    def occupied(self) -> Iterator[Path]:
+        """Make the home if need be, and keep other arenas out of it. Gives this start's run folder."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self.path / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ArenaError(
+                    f"An arena is already running in {self.path}; stop it, or choose another --home."
+                ) from None
+            self.logs.mkdir(mode=0o700, exist_ok=True)
+            if not self.settings_file.exists():
+                limits = "".join(f"# {name} = {value:g}\n" for name, value in Limits().as_dict().items())
+                self.settings_file.write_text(SETTINGS_TEMPLATE + limits)
+            self._forget_run_folder()
+            with run_folder() as folder:
+                self._run_link.symlink_to(folder)
+                (folder / "home").symlink_to(self.path)
+                try:
+                    yield folder
+                finally:
+                    self._run_link.unlink(missing_ok=True)
+
+    def _forget_run_folder(self) -> None:
+        """One is left only if the last start was killed, or this home is a copy of a running one."""
+        stale = self._run_link.resolve()
+        self._run_link.unlink(missing_ok=True)
+        if stale.name.startswith(RUN_PREFIX) and (stale / "home").resolve() == self.path:
+            shutil.rmtree(stale, ignore_errors=True)

@@ -1,0 +1,131 @@
+"""The private PostgreSQL cluster of an arena that was given no database."""
+
+import asyncio
+import os
+import pwd
+import re
+import shutil
+import signal
+from pathlib import Path
+from urllib.parse import quote
+
+import asyncpg
+
+from arena_cli.children import Child
+from arena_common.database import OUTAGES
+from arena_common.errors import ArenaError
+
+OWNER = "arena"
+INSTALL = "install it (`apt-get install postgresql`, or run `make setup`), or set database_url"
+
+# Packages keep the server's programs off the PATH, in a folder for each version.
+_PACKAGE_FOLDERS = (
+    "usr/lib/postgresql/*/bin",
+    "usr/pgsql-*/bin",
+    "opt/homebrew/opt/postgresql*/bin",
+    "usr/local/opt/postgresql*/bin",
+)
+_VARIABLES = {"LC_ALL": "C"}
+
+
+class Postgres(Child):
+    """It listens only on a socket in a folder that no other user can enter, so it needs no passwords."""
+
+    stop_signal = signal.SIGINT  # "fast": it does not wait for clients to leave
+
+    def __init__(self, data: Path, run_dir: Path, logs: Path, programs: Path | None = None) -> None:
+        super().__init__("postgres", logs)
+        self._data = data
+        self._sockets = run_dir / "postgres"
+        self._programs = programs
+        self.url = (
+            f"postgresql://{OWNER}@/postgres?host={quote(str(self._sockets))}&port=5432&sslmode=disable"
+        )
+
+    async def start(self) -> None:
+        programs = await self._find_programs()
+        self._sockets.mkdir(mode=0o700, exist_ok=True)
+        if not (self._data / "PG_VERSION").exists():
+            await self._create(programs)
+        _hand_over(self._data)
+        options = [
+            "-D",
+            str(self._data),
+            "-k",
+            f'"{self._sockets}"',
+            "-c",
+            "listen_addresses=",
+            "-c",
+            "jit=off",
+        ]
+        process = await self.spawn([*_launcher(), str(programs / "postgres"), *options], _VARIABLES)
+        while process.returncode is None:
+            try:
+                return await (await asyncpg.connect(self.url)).close()
+            except OUTAGES:
+                await asyncio.sleep(0.05)
+        raise self.failure()
+
+    async def _create(self, programs: Path) -> None:
+        """Made beside its place and then moved, so that an interrupted first start leaves no half of it."""
+        draft = self._data.with_name(f"{self._data.name}.new")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(mode=0o700)
+        _hand_over(draft)
+        options = ["-D", str(draft), "--username", OWNER, "--auth=trust", "--encoding=UTF8", "--locale=C"]
+        process = await self.spawn([*_launcher(), str(programs / "initdb"), *options], _VARIABLES)
+        await process.communicate()
+        if process.returncode:
+            raise self.failure()
+        draft.rename(self._data)
+
+    async def _find_programs(self) -> Path:
+        """The newest version, or the one that made the cluster."""
+        on_path = shutil.which("postgres")
+        folders = [Path(on_path).resolve().parent] if on_path else []
+        folders += [folder for pattern in _PACKAGE_FOLDERS for folder in Path("/").glob(pattern)]
+        if self._programs:
+            folders = [self._programs]
+        versions = {await _version(folder): folder for folder in folders if (folder / "initdb").exists()}
+        if not versions:
+            where = f"in {self._programs}" if self._programs else "on this machine"
+            raise ArenaError(f"PostgreSQL's server is not {where}; {INSTALL}.")
+        if not (self._data / "PG_VERSION").exists():
+            return versions[max(versions)]
+        wanted = int((self._data / "PG_VERSION").read_text())
+        if wanted not in versions:
+            raise ArenaError(f"This arena's database was made by PostgreSQL {wanted}; install that version.")
+        return versions[wanted]
+
+
+async def _version(folder: Path) -> int:
+    process = await asyncio.create_subprocess_exec(
+        folder / "initdb", "--version", stdout=asyncio.subprocess.PIPE
+    )
+    found = re.search(rb"\d+", (await process.communicate())[0])
+    return int(found[0]) if found else 0
+
+
+def _launcher() -> list[str]:
+    """Ends the server with us, and as root, which PostgreSQL refuses to be, runs it as nobody."""
+    setpriv = shutil.which("setpriv")
+    if os.geteuid() != 0:
+        return [setpriv, "--pdeathsig=INT"] if setpriv else []
+    if setpriv is None:
+        raise ArenaError(
+            "As root, PostgreSQL is started through setpriv; install util-linux, or run as another user."
+        )
+    nobody = pwd.getpwnam("nobody")
+    identity = [f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups"]
+    # The home may be under a folder that only root can enter.
+    return [setpriv, "--pdeathsig=INT", *identity, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+
+
+def _hand_over(data: Path) -> None:
+    """PostgreSQL insists on owning its folder, with nobody else let in. A copied home may have lost both."""
+    data.chmod(0o700)
+    if os.geteuid() == 0:
+        nobody = pwd.getpwnam("nobody")
+        if data.stat().st_uid != nobody.pw_uid:
+            for path in (*data.rglob("*"), data):
+                os.chown(path, nobody.pw_uid, nobody.pw_gid, follow_symlinks=False)

@@ -1,0 +1,57 @@
+"""Runs a command's coroutine so that a signal unwinds it, and whatever it started is stopped."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from arena_common.errors import ArenaError
+
+Result = TypeVar("Result")
+
+
+def run(command: Coroutine[Any, Any, Result]) -> Result:
+    received: list[int] = []
+
+    async def guarded() -> Result:
+        task = asyncio.ensure_future(command)
+
+        def stop(number: int) -> None:
+            if not received:  # a second signal must not cut the clean-up short
+                task.cancel()
+            received.append(number)
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        return await task
+
+    try:
+        return asyncio.run(guarded())
+    except asyncio.CancelledError:
+        if received:
+            raise SystemExit(128 + received[0]) from None
+        raise
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise ArenaError(
+            f"{error.filename}: {error.strerror}. Check the path, its permissions and the disk."
+        ) from error
+
+
+async def until_stopped() -> None:
+    """For a command whose ordinary end is a signal."""
+    try:
+        await asyncio.Future()
+    except asyncio.CancelledError:
+        task = asyncio.current_task()
+        if task:
+            task.uncancel()
+
+
+def quiet_grpc() -> None:
+    """Call before gRPC is imported. Its core would print notes of its own among our one-line errors."""
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")

@@ -1,0 +1,47 @@
+"""Runs one service in this process. `arena up` starts each of its children through here."""
+
+import asyncio
+import importlib
+import sys
+from typing import NamedTuple
+
+from arena_cli.home import checked_settings
+from arena_common.errors import ArenaError
+from arena_common.service import run_service
+
+
+class ServiceSpec(NamedTuple):
+    module: str
+    settings: tuple[str, ...]
+
+
+_SITE = ("host", "port", "public_url")
+
+SERVICES = {
+    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, "limits")),
+    "registry": ServiceSpec(
+        "arena_registry.service", (*_SITE, "limits", "database_url", "uploads_only_from")
+    ),
+    "scheduler": ServiceSpec(
+        "arena_scheduler.service", ("limits", "database_url", "runs_per_week", "ladder_variants")
+    ),
+    "worker": ServiceSpec("arena_scheduler.worker.service", ("database_url",)),
+    "envd": ServiceSpec("arena_envd.service", ("secret_dir",)),
+    "sandboxd": ServiceSpec(
+        "arena_sandboxd.service", ("sandbox", "grader_image", "cores", "arena_id", "process_fallback")
+    ),
+}
+
+
+def serve_one(name: str, *, supervised: bool) -> None:
+    settings = checked_settings()
+    service = importlib.import_module(SERVICES[name].module).serve
+    asyncio.run(run_service(name, service, settings, supervised=supervised))
+
+
+if __name__ == "__main__":
+    try:
+        serve_one(sys.argv[1], supervised=True)
+    except ArenaError as error:
+        print(error, flush=True)  # in place of READY, for the supervisor to pass on
+        sys.exit(1)

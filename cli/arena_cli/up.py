@@ -1,0 +1,30 @@
+"""`arena up`."""
+
+from pathlib import Path
+
+from arena_cli.admin.staff import connect
+from arena_cli.arena import describe_runtime, running_arena
+from arena_cli.home import Home
+from arena_cli.output import print_json, say
+from arena_cli.runner import until_stopped
+
+
+async def serve_arena(path: Path, *, port: int | None, sandbox: str | None, as_json: bool) -> None:
+    home = Home(path)
+    settings = home.settings(port=port, sandbox=sandbox and str(sandbox))
+    say(f"Starting the arena in {home.path} ...")
+    async with running_arena(home, settings, restart=True) as arena:
+        async with connect(arena.settings) as staff:
+            link = await staff.add_first_account()
+        say(describe_runtime(arena.runtime))
+        url = arena.settings.site_url
+        if as_json:
+            print_json(
+                {"url": url, "home": str(home.path), "sandbox": arena.runtime.backend, "sign_in_url": link}
+            )
+        else:
+            if link:
+                print(f"Staff sign-in link, for the account {staff.actor} (it works once): {link}")
+            print(f"Serving at {url} - press Ctrl-C to stop.", flush=True)
+        await until_stopped()
+        say("Stopping ...")
