@@ -1,0 +1,47 @@
+BIN := .venv/bin
+STAMP := .venv/.installed
+BUILT_FROM := pyproject.toml constraints.txt build_stubs.py \
+	$(wildcard proto/arena_proto/v1/*.proto services/envd/arena_engine/c/*)
+
+.PHONY: setup system demo run test test-long lint bench constraints clean
+
+setup: $(STAMP)
+
+system:
+	@sh scripts/system-packages.sh
+
+$(STAMP): $(BUILT_FROM) | system
+	@sh scripts/venv.sh
+	@touch $@
+
+demo: setup
+	@$(BIN)/arena demo $(ARGS)
+
+run: setup
+	@$(BIN)/arena up $(ARGS)
+
+test: setup
+	$(BIN)/pytest -m "not long" $(ARGS)
+
+test-long: setup
+	$(BIN)/pytest -m long $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(CC) -std=c11 -O3 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -o /dev/null \
+		-isystem "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
+		services/envd/arena_engine/c/*.c
+	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -o /dev/null bench/*.c
+
+bench: setup
+	@$(BIN)/python -m bench.move $(ARGS)
+
+# After upgrading packages in .venv, this pins what is there.
+constraints:
+	$(BIN)/pip freeze --exclude-editable | sed 's/^numpy==.*/&; python_version < "3.14"/' > constraints.txt
+
+clean:
+	rm -rf .venv build dist *.egg-info proto/arena_proto/v1/*_pb2* services/envd/arena_engine/*.so

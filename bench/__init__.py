@@ -1,0 +1,1 @@
+"""Benchmarks. Each measures a ratio to a peer in the same run."""
