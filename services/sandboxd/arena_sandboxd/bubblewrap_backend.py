@@ -115,10 +115,16 @@ class BubblewrapSandbox(ChildSandbox):
                 await asyncio.to_thread(self._confine, info)
             except (json.JSONDecodeError, ProcessLookupError, psutil.NoSuchProcess) as error:
                 await self._settle(reported=False)
-                raise SandboxError(self.output.last_line()) from error
+                raise self._launch_failure() from error
         if not self._cgroup.limits_memory:
             self._watch_limits()
         return reports, orders
+
+    def _launch_failure(self) -> SandboxError:
+        return SandboxError(
+            f"{self.output.last_line().rstrip('.')}; it needs bubblewrap 0.8 or later and unprivileged "
+            "user namespaces, which most containers and some distributions forbid"
+        )
 
     def _become_own_user(self) -> list[str]:
         """bwrap's --uid only renames the user: limits and files go by the real one."""
@@ -164,6 +170,7 @@ class BubblewrapSandbox(ChildSandbox):
             await super()._thaw()
 
     async def _settle(self, *, reported: bool) -> None:
+        self._cgroup.thaw()  # a pause may have caught the keeper between its report and its exit
         await super()._settle(reported=reported)
         self.usage.include(*self._cgroup.usage())
 

@@ -56,7 +56,8 @@ class Cgroup:
             await asyncio.sleep(0.001)
 
     def thaw(self) -> None:
-        self._set_frozen(False)
+        with suppress(FileNotFoundError):  # not made yet, or removed
+            self._set_frozen(False)
 
     def usage(self) -> tuple[float, int, int]:
         return keeper.cgroup_usage([str(folder) for folder in self.folders.values()])
@@ -82,8 +83,7 @@ class Cgroup:
             if pid:  # 0 stands for a process in another namespace
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-        with suppress(FileNotFoundError):
-            self.thaw()
+        self.thaw()
 
     def _set_frozen(self, frozen: bool) -> None:
         if "freezer" in self.folders:

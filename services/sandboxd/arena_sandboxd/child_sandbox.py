@@ -81,7 +81,7 @@ class ChildSandbox(Sandbox):
             await self._thaw()
 
     async def _kill(self) -> None:
-        if hasattr(self, "tree"):
+        if hasattr(self, "tree"):  # it has none if the launch failed
             self.tree.send(signal.SIGKILL)
         if self._child and self._child.returncode is None:
             with suppress(ProcessLookupError):
@@ -90,7 +90,10 @@ class ChildSandbox(Sandbox):
     async def _settle(self, *, reported: bool) -> None:
         if self._next_look:
             self._next_look.cancel()
-        await self._kill()
+        if reported:  # the keeper is leaving by itself, but may not have found every orphan
+            self.tree.send(signal.SIGKILL)
+        else:
+            await self._kill()
         with suppress(TimeoutError):  # without isolation, a process may have got away with the pipe
             await asyncio.wait_for(self._drain.closed.wait(), KEEPER_SECONDS)
 

@@ -18,6 +18,7 @@ from contextlib import suppress
 
 STARTED = b"started\n"
 PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
+CHILDREN = "/proc/thread-self/children"
 CONTAINER_CGROUPS = ["/sys/fs/cgroup", "/sys/fs/cgroup/memory", "/sys/fs/cgroup/cpuacct"]
 
 
@@ -50,7 +51,7 @@ def take_charge(task_limit: int) -> None:
     if sys.platform == "linux":
         prctl = ctypes.CDLL(None).prctl
         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes our memory and our pipes to the agent
-        prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        prctl(PR_SET_CHILD_SUBREAPER, os.path.exists(CHILDREN), 0, 0, 0)  # adopt only what we can find
 
 
 def wait_for_end(host: int) -> int | None:
@@ -74,7 +75,7 @@ def kill_the_rest(host: int) -> None:
         targets = [-1]
     else:
         targets = [-host]
-        with suppress(OSError), open(f"/proc/self/task/{os.getpid()}/children", "rb") as adopted:
+        with suppress(OSError), open(CHILDREN, "rb") as adopted:
             targets += map(int, adopted.read().split())
     for target in targets:
         with suppress(OSError):

@@ -37,3 +37,7 @@ class ProcessSandbox(ChildSandbox):
         self.tree.pin(self.core)
         self._watch_limits()
         return reports, orders
+
+    async def start(self) -> None:
+        await super().start()
+        self.tree.members()  # now the host is known, even if it kills its keeper

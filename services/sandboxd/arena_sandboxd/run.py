@@ -91,7 +91,7 @@ class SandboxRun:
                 self._note(sandbox, record, time.monotonic() - began)
         except Exception as error:
             if record is not None or self._abandoned.done():  # nobody else will hear of it
-                log.error("sandbox_not_removed", exc_info=error)
+                log.error("sandbox_failed", exc_info=error)
             self._events.put_nowait(error)
 
     async def _obey(self, sandbox: Sandbox) -> None:

@@ -48,6 +48,7 @@ def stage_python(root: Path) -> None:
     _stage_libraries([interpreter, *(path for path in extensions if "_tkinter" not in path.name)], root)
     for mount_point in ("/dev", "/proc", "/tmp", str(VIEW)):
         _make_folder(root / mount_point.lstrip("/"))
+    (root / "tmp").chmod(0o1777)  # Docker gives a tmpfs the mode of the folder that it covers
 
 
 def stage_numpy(root: Path) -> None:

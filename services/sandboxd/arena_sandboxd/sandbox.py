@@ -72,7 +72,7 @@ class Sandbox(ABC):
         self._orders.write(b"g")
         if await asyncio.wait_for(reports.readline(), LAUNCH_SECONDS) != keeper.STARTED:
             await self._settle(reported=False)
-            raise SandboxError(self.output.last_line())
+            raise self._launch_failure()
         self.ended = asyncio.create_task(self._await_record(reports))
 
     async def pause(self) -> None:
@@ -109,6 +109,10 @@ class Sandbox(ABC):
         host = [view / folders.HOST, view / folders.CODE / self.plan.entry, numpy_folder, view / folders.WIRE]
         words = ["-I", "-S", "-B", view / folders.KEEPER, task_limit, *variables, "--", "-S", *host]
         return list(map(str, words))
+
+    def _launch_failure(self) -> SandboxError:
+        """No agent code has run yet, so the output is safe to quote."""
+        return SandboxError(self.output.last_line())
 
     async def _await_record(self, reports: asyncio.StreamReader) -> ExitRecord:
         report = (await reports.readline()).split()

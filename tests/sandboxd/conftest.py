@@ -1,0 +1,28 @@
+import pytest
+
+from arena_sandboxd import cgroups
+from tests.sandboxd.harness import fresh_settings, serving
+from tests.support.sandboxes import require_backend
+
+# bubblewrap has three ways to limit and pause. Hiding cgroups from it shows the other two on any machine.
+VARIANTS = ["docker", "bubblewrap", "bubblewrap-without-v1", "bubblewrap-without-cgroups", "process"]
+
+
+@pytest.fixture(scope="module", params=VARIANTS)
+async def sandboxd(request):
+    backend, _, hidden = request.param.partition("-without-")
+    require_backend(backend)
+    with pytest.MonkeyPatch.context() as patch, fresh_settings(sandbox=backend) as settings:
+        patch.setenv("PLANTED_SECRET", "planted")
+        if hidden == "v1":
+            patch.setattr(cgroups, "V1_CONTROLLERS", ())
+        if hidden == "cgroups":
+            patch.setattr(cgroups, "_own_groups", dict)
+        async with serving(settings) as client:
+            yield client
+
+
+@pytest.fixture
+def settings():
+    with fresh_settings(sandbox="process") as settings:
+        yield settings
