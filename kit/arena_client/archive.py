@@ -114,7 +114,7 @@ def _check_sizes(upload: str, sizes: Sequence[tuple[str, int]], limits: Limits) 
     if sum(size for _, size in sizes) > limits.unpacked_mib * MIB:
         largest, _ = max(sizes, key=lambda entry: entry[1])
         raise Refusal(
-            largest,
+            largest or upload,
             f"The upload unpacks to more than {limits.unpacked_mib} MiB, and this is its largest file.",
             "Shrink it or leave it out.",
         )

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from arena_client.agent_host import AGENT_NAMES
 from arena_client.findings import REJECTED, Finding, Refusal, printable
-from arena_client.outline import Outline, reachable, visible_names
+from arena_client.outline import Outline, reachable, starred_names
 
 ENTRY_FILES = ("agent.py", "my_agent.py", "main.py", "submission.py")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".rar", ".7z")
@@ -59,7 +59,7 @@ def missing_kit_imports(entry: str, outlines: Mapping[str, Outline]) -> Iterator
 
 
 def _has_agent(path: str, outlines: Mapping[str, Outline]) -> bool:
-    return bool(visible_names(path, outlines, AGENT_NAMES))
+    return bool(outlines[path].names.intersection(AGENT_NAMES) or starred_names(path, outlines, AGENT_NAMES))
 
 
 def _why_no_entry(upload: str, paths: Collection[str], outlines: Mapping[str, Outline]) -> Refusal:

@@ -41,9 +41,9 @@ def outline(tree: ast.Module) -> Outline:
     return Outline(frozenset(names), tuple(stars), tuple(needs))
 
 
-def visible_names(path: str, outlines: Mapping[str, Outline], wanted: Iterable[str]) -> set[str]:
-    """Those of `wanted` that a module binds, itself or by a star import from the upload's own files."""
-    modules = reachable(path, outlines, lambda module: module.stars)
+def starred_names(path: str, outlines: Mapping[str, Outline], wanted: Iterable[str]) -> set[str]:
+    """Those of `wanted` that a module gets by star imports from the upload's own files."""
+    modules = reachable(path, outlines, lambda module: module.stars) - {path}
     return {name for name in wanted if any(name in outlines[module].names for module in modules)}
 
 

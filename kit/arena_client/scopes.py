@@ -55,6 +55,8 @@ class Scopes:
             if children_done:
                 self._visit(node, scope)
                 continue
+            if isinstance(node, ast.ExceptHandler) and node.name:
+                scope.bind(node.name)  # before its body, unlike a `def`
             waiting.append((node, scope, True))
             children = [
                 (child, inner, False)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from arena_client.aliases import COMPUTED, Use, uses
 from arena_client.findings import MOST_PER_SEVERITY, REJECTED, WARNING, Finding
-from arena_client.outline import Outline, visible_names
+from arena_client.outline import Outline, starred_names
 
 BUILTIN_REMEDIES = {
     "eval": "Write the code out, or read data with json.loads or ast.literal_eval.",
@@ -56,7 +56,7 @@ def code_findings(path: str, watched: Sequence[Use], outlines: Mapping[str, Outl
     """Comes once every file is read, since `from helper import *` may bring the student's own `eval`."""
     replaced = {REPLACED_BY_STAR.get(star.module) for star in outlines[path].stars}
     if any(use.bare for use in watched):
-        replaced |= visible_names(path, outlines, BUILTIN_REMEDIES)
+        replaced |= starred_names(path, outlines, BUILTIN_REMEDIES)
     for use in watched:
         rule = _rule(use.name)
         if rule and not (use.bare and use.name.partition(".")[2] in replaced):

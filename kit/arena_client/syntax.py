@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import codecs
 import io
+import symtable
 import sys
 import tokenize
 
@@ -17,8 +18,9 @@ def parse(file: str, source: bytes) -> ast.Module:
     """Raises Refusal. Python is given the bytes, as on import: a coding line can change what they say."""
     try:
         text = _decode(file, source)
-        # Compiling finds errors that parsing leaves, such as a stray `return`. It also stops at
-        # depths that would crash `ast.parse` before Python 3.11. Nothing is run.
+        if sys.version_info < (3, 10):  # only this step notices a depth that would crash the next two
+            symtable.symtable(text, "<upload>", "exec")
+        # Compiling finds errors that parsing leaves, such as a stray `return`. Nothing is run.
         compile(source, "<upload>", "exec", dont_inherit=True, optimize=0)
         tree = ast.parse(source, "<upload>", feature_version=GRADER_PYTHON)
     except SyntaxError as error:
@@ -99,6 +101,7 @@ def _check_f_strings(file: str, tree: ast.Module, text: str) -> None:
 
 def _newer_f_string(literal: str) -> str | None:
     quotes: list[str] = []  # of the f-strings that are open
+    line = 1  # where the next token starts, unless a backslash joins two lines
     try:
         for token in tokenize.generate_tokens(io.StringIO(f"({literal})").readline):
             kind = tokenize.tok_name[token.type]
@@ -107,14 +110,15 @@ def _newer_f_string(literal: str) -> str | None:
                 return "the same kind of quote"
             if enclosing and kind == "COMMENT":
                 return "a comment"
-            if enclosing and "\\" in token.string:
+            if enclosing and ("\\" in token.string or token.start[0] > line):
                 return "a backslash"
             if "\n" in token.string and any(len(quote) == 1 for quote in enclosing):
                 return "a line break"
+            line = token.end[0] + (kind == "NL")
             if kind == "FSTRING_START":
                 quotes.append(token.string.lstrip("fFrR"))
             elif kind == "FSTRING_END":
                 quotes.pop()
-    except (tokenize.TokenError, SyntaxError):
-        pass  # an exotic encoding moved the columns; the grader will judge
+    except (tokenize.TokenError, SyntaxError, SystemError):
+        pass  # the tokenizer trips over a few exotic literals; the server will judge those
     return None

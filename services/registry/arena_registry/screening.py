@@ -17,7 +17,7 @@ COMMAND = (sys.executable, "-P", "-m", screening_child.__name__)
 CPU_SECONDS = 60
 WALL_SECONDS = 600  # reached only on a machine that is stuck, which is not the upload's fault
 
-# The densest honest source, a list of one-digit numbers, takes about 600 bytes a byte to compile.
+# The densest honest source, a list of one-digit numbers, takes about 520 bytes a byte to compile.
 MEMORY_PER_SOURCE_BYTE = 800
 
 # The parser can crash when memory runs out. SIGKILL is not here: it comes from outside.
