@@ -1,7 +1,5 @@
 import copy
 import math
-import os
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,6 +12,7 @@ from arena_client import agent_host, play_local, preset
 from arena_client.engine import winner
 from arena_client.presets import PRESETS
 from tests.agents.trials import AGENT_FILES, load, trial_of
+from tests.support import pythons
 from tests.support.needs import missing
 
 TEMPLATE = AGENT_FILES["template"]
@@ -177,12 +176,11 @@ def test_nested_lists_give_the_same_games_as_arrays(template, monkeypatch):
 
 
 def test_the_kits_own_tests_pass_on_a_bare_python_3_9():
-    python = shutil.which("python3.9")
-    variables = {**os.environ, "PYENV_VERSION": "3.9"}  # pyenv's shim runs only a selected version
-    if not python or subprocess.run([python, "-V"], env=variables, capture_output=True).returncode:
+    python = pythons.find("3.9")
+    if python is None:
         missing("python3.9 is not installed")
     command = [python, "-S", "-B", "-m", "unittest", "discover", "-s", "tests", "-p", "test_my_agent.py"]
-    run = subprocess.run(command, cwd=TEMPLATE.parent, env=variables, capture_output=True, text=True)
+    run = subprocess.run(command, cwd=TEMPLATE.parent, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     assert "Ran 4 tests" in run.stderr
     assert "skipped" not in run.stderr
