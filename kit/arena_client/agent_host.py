@@ -125,7 +125,9 @@ def load_agent(entry: str) -> Any:
 
 def exception_line(error: BaseException, home: str) -> str:
     """The exception in one line, with the last place in the agent's own files under `home`."""
-    line = traceback.format_exception_only(type(error), error)[-1].strip()
+    # A syntax error's source comes before the line, indented, and an exception's notes come after it.
+    parts = traceback.format_exception_only(type(error), error)
+    line = next((part for part in parts if not part.startswith(" ")), parts[-1]).strip()
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
@@ -167,7 +169,7 @@ class Host:
 
     def play(self, rows: int, cols: int) -> None:
         """The loop that runs millions of times, so everything it needs is a local."""
-        frame, act, index = self.frame, self.agent.act, operator.index
+        frame, agent, index = self.frame, self.agent, operator.index
         read, write = self.requests.readinto, self.replies.write
         unpack, pack, reply_length = REQUEST.unpack_from, REPLY.pack, REPLY.size - LENGTH.size
         start = REQUEST.size + len(varint(4 * rows * cols))
@@ -182,7 +184,8 @@ class Host:
                 write(self.answer_between_moves(sequence, call))
                 continue
             try:
-                action = act(*observe())
+                obs, action_mask = observe()
+                action = agent.act(obs, action_mask)
             except Exception as error:
                 write(self.failure(sequence, RAISED, error))
                 continue
