@@ -52,6 +52,7 @@ static bool decode_detail(const uint8_t *tail, size_t size, Detail *detail) {
     size_t header = tail[1] & 0x80 ? 3 : 2;
     size_t declared = header == 3 ? (tail[1] & 0x7Fu) | (size_t)tail[2] << 7 : tail[1];
     if (declared != size - header || declared > MAX_DETAIL) return false;
+    if (header == 3 && declared < 0x80) return false; /* a padded length, which no encoder writes */
     memcpy(detail->text, tail + header, declared);
     detail->size = declared;
     return true;

@@ -1,0 +1,74 @@
+"""What only the C referee has: slices, its guards, and the FIFOs that it is joined to."""
+
+import os
+
+import pytest
+
+import arena_engine
+from arena_client.random_mover import tape
+from arena_envd.seats import connecting, native_seat
+from tests.support.hosts import agent_with
+from tests.support.referees import GENEROUS, SMALL, NativeSeat, Table, breakdown_of
+
+
+@pytest.fixture
+def table(tmp_path):
+    with Table(NativeSeat, tmp_path) as opened:
+        yield opened
+
+
+def test_a_slice_ends_between_games_and_always_has_one(table):
+    seated = table.seat(agent_with(observe_outcome="note(outcome.games_used)"))
+    assert [seated.seat.self_play(games, 0, 0) for games in (5, 4, 0)] == [1, 1, 0]
+    assert seated.notes() == [1, 2]
+
+
+def test_a_seat_that_broke_down_takes_no_more_calls(table):
+    seated = table.seat(agent_with(freeze="1 / 0"))
+    breakdown_of(seated.freeze)
+    with pytest.raises(RuntimeError, match="broken down"):
+        seated.seat.freeze()
+
+
+def test_play_refuses_players_that_make_no_game(table):
+    seat = table.seat(agent_with()).seat
+    for players in ((seat, seat), (tape(b"a"), tape(b"b"))):
+        with pytest.raises(ValueError, match="two different"):
+            arena_engine.play(*players, 0)
+    with pytest.raises(TypeError, match="tape"):
+        arena_engine.play(seat, tape(b"a")[:-1], 0)
+
+
+def test_a_failure_of_our_own_is_an_error_and_not_a_breakdown():
+    readable, writable = os.pipe()
+    seat = native_seat(readable, writable, SMALL, GENEROUS)  # the wrong way round
+    with pytest.raises(OSError, match="Bad file descriptor"):
+        seat.freeze()
+    assert seat.breakdown is None
+
+
+def test_a_dropped_seat_closes_its_wire():
+    (heard, requests), (replies, spoken) = os.pipe(), os.pipe()
+    with open(heard, "rb") as host_reads, open(spoken, "wb", buffering=0) as host_writes:
+        native_seat(requests, replies, SMALL, GENEROUS)
+        assert host_reads.read() == b""
+        with pytest.raises(BrokenPipeError):
+            host_writes.write(b"x")
+
+
+def test_a_host_that_never_starts_is_not_ready(tmp_path):
+    os.mkfifo(tmp_path / "requests")
+    os.mkfifo(tmp_path / "replies")
+    with connecting(tmp_path, SMALL, GENEROUS) as seat:
+        assert not seat.await_ready(0.01)
+
+
+@pytest.mark.parametrize("impostor", ["file", "link"])
+def test_only_a_fifo_is_opened(tmp_path, impostor):
+    os.mkfifo(tmp_path / "replies")
+    if impostor == "file":
+        (tmp_path / "requests").touch()
+    else:
+        (tmp_path / "requests").symlink_to("replies")
+    with pytest.raises(OSError, match="not a FIFO"), connecting(tmp_path, SMALL, GENEROUS):
+        pass
