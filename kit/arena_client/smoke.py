@@ -52,8 +52,9 @@ async def smoke_test(
                 board = await _play_board(seat, number, limits)
                 if board.passed and number == largest:
                     warnings += await _try_league_game(seat, limits)
+                wrong_moves = seat.usage.illegal_moves - seat.usage.illegal["too_slow"]
             # A busy moment on the machine can spoil the pace once; nothing else gets a second try.
-            if last_try or board.fault or board.mean_reached <= board.mean_allowed:
+            if last_try or board.fault or wrong_moves or board.mean_reached <= board.mean_allowed:
                 break
         boards.append(board)
     problems = [f"On preset {board.preset}: {board.problem}" for board in boards if not board.passed]
