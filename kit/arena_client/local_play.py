@@ -89,10 +89,11 @@ def play_local(
             game = me.self_play()
         else:
             other: referee.Player = rival or (greedy if opponent == "greedy" else RandomMover(draw.seed))
-            game = referee.play(environment, *((me, other) if color == BLACK else (other, me)))
+            game = referee.play_out(environment, *((me, other) if color == BLACK else (other, me)))
             me.observe(game, color)
             if rival:
                 rival.observe(game, -color)
+            game = referee.scored(game)  # only now, since an outcome must never contradict K
         results.append(game.winner * color)
         mine = game.black_discs if color == BLACK else game.white_discs
         shares.append(mine / max(1, game.black_discs + game.white_discs))

@@ -110,8 +110,12 @@ Player = Union[RefereedAgent, Callable[[Position], int]]
 
 
 def play(environment: Environment, black: Player, white: Player, game_seconds: float | None = None) -> Game:
-    """An evaluation or league game. A lost turn can be worth more than any move, so it must never pay."""
-    game = play_out(environment, black, white, game_seconds)
+    """An evaluation or league game."""
+    return scored(play_out(environment, black, white, game_seconds))
+
+
+def scored(game: Game) -> Game:
+    """A lost turn can be worth more than any move, so it must never pay."""
     return replace(game, winner=DRAW) if game.winner and game.illegal_moves_of(game.winner) else game
 
 
