@@ -50,6 +50,7 @@ _DEFAULTS = Limits().as_dict()
 # The referee keeps a game's turns in a fixed array, and gRPC carries stderr in one message.
 _MOST = {"illegal_moves": 100, "stderr_kib": 1024}
 _MOST_OTHERWISE = 1_000_000
+_LEAST = {"memory_mib": 64}  # what Python and numpy need in order to start
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -59,12 +60,13 @@ def _checked(name: str, value: Any) -> Any:
         raise ValueError(f"There is no limit called {name!r}; {fix}")
     try:
         number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         number = math.nan
     whole = isinstance(_DEFAULTS[name], int)
     most = _MOST.get(name, _MOST_OTHERWISE)
-    if not 0 < number <= most or (whole and not number.is_integer()):
-        kind = "a whole number from 1 to" if whole else "a number above 0 and up to"
+    least = _LEAST.get(name, 1)
+    if not 0 < number <= most or (whole and (number < least or not number.is_integer())):
+        kind = f"a whole number from {least} to" if whole else "a number above 0 and up to"
         raise ValueError(
             f"The limit {name} must be {kind} {most}, not {value!r}; its default is {_DEFAULTS[name]:g}."
         )
