@@ -1,0 +1,74 @@
+import hashlib
+import json
+import os
+import shutil
+import stat
+
+import pytest
+
+from arena_client import draw
+from arena_envd import sealed
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(draw, "is_playable", lambda *_: True)  # judging boards takes seconds
+    return tmp_path / "envd" / "secret"
+
+
+def test_nothing_is_read_before_the_drawing(folder):
+    assert sealed.read_sealed(folder) is None
+    assert not folder.exists()
+
+
+def test_only_the_owner_can_read_it_whatever_the_umask(folder):
+    umask = os.umask(0)
+    try:
+        sealed.seal(folder, [], variants=False)
+    finally:
+        os.umask(umask)
+    [file] = folder.iterdir()
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (folder, file)] == [0o700, 0o600]
+
+
+def test_it_is_drawn_once(folder):
+    tier = sealed.seal(folder, [], variants=False)
+    assert len(tier.environments) == 28
+    assert sealed.seal(folder, tier.environments, variants=True) == tier == sealed.read_sealed(folder)
+
+
+def test_the_digest_names_the_file_and_follows_a_copy(folder, tmp_path):
+    tier = sealed.seal(folder, [], variants=True)
+    assert tier.digest == hashlib.sha256((folder / sealed.FILE_NAME).read_bytes()).hexdigest()
+    shutil.copy(folder / sealed.FILE_NAME, tmp_path)
+    assert sealed.read_sealed(tmp_path) == tier
+
+
+def test_each_arena_gets_its_own_boards(folder):
+    first, second = (sealed.seal(folder / name, [], variants=False) for name in "ab")
+    assert first.environments != second.environments
+
+
+def test_the_file_has_the_drawn_tier_and_a_salt_but_not_the_secret(folder, monkeypatch):
+    secret = bytes(range(32))
+    taken = draw.draw_tier(secret, "final", size=1)
+    expected = draw.draw_tier(secret, "final", taken, variants=True)
+    secrets_used = []
+
+    def with_known_secret(random_secret, *arguments, **options):
+        secrets_used.append(random_secret)
+        return draw.draw_tier(secret, *arguments, **options)
+
+    monkeypatch.setattr(sealed, "draw_tier", with_known_secret)
+    first, second = (sealed.seal(folder / name, taken, variants=True) for name in "ab")
+    assert first.environments == second.environments == tuple(expected)
+    assert first.digest != second.digest
+    text = (folder / "a" / sealed.FILE_NAME).read_text()
+    assert set(json.loads(text)) == {"format", "salt", "environments"}
+    assert len(secrets_used[0]) == 32
+    assert secrets_used[0].hex() not in text
+
+
+def test_logging_a_tier_shows_only_its_digest(folder):
+    tier = sealed.seal(folder, [], variants=False)
+    assert repr(tier) == f"SealedTier(digest={tier.digest!r})"
