@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from arena_cli.output import say
+from arena_cli.runner import GRPC_VARIABLES
 from arena_cli.serve import SERVICES
 from arena_common.errors import ArenaError
 from arena_common.service import READY, in_background
@@ -44,7 +45,7 @@ class Child(ABC):
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=log,
-                env=inherited | variables,
+                env=GRPC_VARIABLES | inherited | variables,
                 start_new_session=True,
             )
         return self.process

@@ -10,6 +10,9 @@ from arena_common.errors import ArenaError
 
 Result = TypeVar("Result")
 
+# gRPC's core would print notes of its own among our one-line errors and JSON logs. We only fork to exec.
+GRPC_VARIABLES = {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0"}
+
 
 def run(command: Coroutine[Any, Any, Result]) -> Result:
     received: list[int] = []
@@ -52,6 +55,5 @@ async def until_stopped() -> None:
 
 
 def quiet_grpc() -> None:
-    """Call before gRPC is imported. Its core would print notes of its own among our one-line errors."""
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    """Call before gRPC is imported."""
+    os.environ.update({**GRPC_VARIABLES, **os.environ})

@@ -7,6 +7,7 @@ import stat
 import pytest
 
 from arena_client import draw
+from arena_common.errors import ArenaError
 from arena_envd import sealed
 
 
@@ -72,3 +73,10 @@ def test_the_file_has_the_drawn_tier_and_a_salt_but_not_the_secret(folder, monke
 def test_logging_a_tier_shows_only_its_digest(folder):
     tier = sealed.seal(folder, [], variants=False)
     assert repr(tier) == f"SealedTier(digest={tier.digest!r})"
+
+
+def test_a_damaged_file_is_never_drawn_over(tmp_path):
+    (tmp_path / "final.json").write_text('{"environments": [{"k": 0.57')
+    with pytest.raises(ArenaError, match="damaged"):
+        seal(tmp_path, [], variants=False)
+    assert (tmp_path / "final.json").read_text().endswith("0.57")

@@ -177,6 +177,8 @@ class _Guard(grpc.aio.ServerInterceptor):
     def status_of(self, error: Exception, method: str) -> tuple[Code, str]:
         if isinstance(error, Refusal):
             return error.code, str(error)
+        if isinstance(error, ArenaError):
+            return Code.FAILED_PRECONDITION, str(error)
         if isinstance(error, grpc.aio.AioRpcError):  # another service's answer, passed on
             return error.code(), error.details() or ""
         if isinstance(error, self.outages):

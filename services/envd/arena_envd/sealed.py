@@ -10,6 +10,7 @@ from pathlib import Path
 
 from arena_client.draw import SECRET_BYTES, draw_tier
 from arena_client.environment import Environment
+from arena_common.errors import ArenaError
 from arena_common.files import write_private
 
 FILE_NAME = "final.json"
@@ -29,7 +30,13 @@ def read_sealed(folder: Path) -> SealedTier | None:
         data = (folder / FILE_NAME).read_bytes()
     except FileNotFoundError:
         return None
-    environments = tuple(Environment(**fields) for fields in json.loads(data)["environments"])
+    try:
+        environments = tuple(Environment(**fields) for fields in json.loads(data)["environments"])
+    except (ValueError, LookupError, TypeError):
+        # The cause is left out, since it could quote a K.
+        raise ArenaError(
+            f"envd's {FILE_NAME} is damaged; copy it again from another envd or a backup."
+        ) from None
     return SealedTier(hashlib.sha256(data).hexdigest(), environments)
 
 

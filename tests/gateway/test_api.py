@@ -1,0 +1,90 @@
+import aiohttp
+import pytest
+from openapi_spec_validator import validate
+
+from arena_gateway.api import ROUTES
+from tests.support.arena import Caller
+
+PRIVATE = [(route.method, route.path) for route in ROUTES if not route.public]
+
+
+def is_problem(reply, status):
+    assert (reply.status, reply.headers["Content-Type"]) == (status, "application/problem+json"), reply.text
+    return reply["status"] == status and reply["title"] and reply["detail"]
+
+
+async def test_the_openapi_document_is_valid_and_has_the_promised_routes(still_arena):
+    document = (await still_arena.visitor.get("openapi.json")).json
+    validate(document)
+    assert {(method, path) for path, methods in document["paths"].items() for method in methods} >= {
+        ("post", "/submissions"),
+        ("get", "/submissions/{id}"),
+        ("post", "/submissions/{id}/runs"),
+        ("get", "/rounds/{id}"),
+        ("post", "/rounds/{id}/cancel"),
+        ("get", "/quota"),
+        ("get", "/leaderboard"),
+        ("get", "/envs"),
+    }
+
+
+def test_only_the_leaderboard_and_the_environments_are_public():
+    assert {route.path for route in ROUTES if route.public} == {"/leaderboard", "/envs"}
+
+
+@pytest.mark.parametrize(("method", "path"), PRIVATE)
+async def test_a_private_route_needs_a_known_token(still_arena, method, path):
+    for caller in (still_arena.visitor, Caller(still_arena.url, token="unknown")):
+        reply = await caller.request(method, path[1:].format(id=1))
+        assert is_problem(reply, 401)
+        assert reply.headers["WWW-Authenticate"] == "Bearer"
+
+
+@pytest.mark.parametrize(("method", "path"), [route for route in PRIVATE if "{id}" in route[1]])
+async def test_another_students_things_look_like_things_that_do_not_exist(still_arena, method, path):
+    owner, submission = await still_arena.entrant()
+    run = await owner.start_run(submission)
+    other = await still_arena.student()
+    for number in (run if "rounds" in path else submission["id"], 999_999_999, 10**30, "x"):
+        assert is_problem(await other.request(method, path[1:].format(id=number)), 404)
+    assert (await owner.get(f"rounds/{run}"))["status"] == "queued"
+
+
+async def test_staff_can_read_a_students_submission_but_not_spend_their_runs(still_arena):
+    _, submission = await still_arena.entrant()
+    staff = await still_arena.student(staff=True)
+    assert (await staff.get(f"submissions/{submission['id']}"))["status"] == "passed"
+    assert is_problem(await staff.post(f"submissions/{submission['id']}/runs"), 403)
+
+
+async def test_an_upload_that_is_not_a_form_with_a_file_is_told_how(still_arena):
+    student = await still_arena.student()
+    wrong_field = aiohttp.FormData()
+    wrong_field.add_field("agent", b"pass", filename="agent.py")
+    cut_off = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.py"\r\n\r\nclass Ag'
+    for data, kind in (
+        (b"class Agent: ...", None),
+        (wrong_field, None),
+        (b"nonsense", "multipart/form-data"),
+        (cut_off, "multipart/form-data; boundary=x"),
+    ):
+        headers = {"Authorization": f"Bearer {student.token}"} | ({"Content-Type": kind} if kind else {})
+        reply = await student.post("submissions", data=data, headers=headers)
+        assert is_problem(reply, 400)
+        assert "-F file=@" in reply["detail"]
+
+
+async def test_a_file_name_as_people_have_them_is_kept(still_arena):
+    reply = await (await still_arena.student()).upload(filename="mon agent é (2).py")
+    assert (reply.status, reply["filename"]) == (201, "mon agent é (2).py")
+
+
+async def test_a_wrong_method_names_the_right_one(still_arena):
+    reply = await still_arena.visitor.post("leaderboard")
+    assert is_problem(reply, 405)
+    assert "GET" in reply.headers["Allow"]
+
+
+async def test_the_leaderboard_is_empty_before_a_round_is_published(still_arena):
+    assert (await still_arena.visitor.get("leaderboard")).json == {"round": None, "standings": []}
+    assert "No league round has been published" in (await still_arena.visitor.get("/leaderboard")).text

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+from arena_client.env_dir import scan
+
+RING = {"id": "ring-é", "board": ["#....#", "......", "......", "#....#"], "k": 0.6}
+
+
+def write(folder, content, name="ring/1"):
+    (folder / name).mkdir(parents=True)
+    (folder / name / "metadata.json").write_bytes(
+        content if isinstance(content, bytes) else json.dumps(content).encode()
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
+    text = json.dumps({**RING, "turn_limit": 9, "turn_rule": None}, indent=1, ensure_ascii=False)
+    write(tmp_path, text.replace("\n", "\r\n").encode(encoding))
+    write(tmp_path, b"litter", ".ipynb_checkpoints")
+    [ring] = scan(tmp_path)
+    assert (ring.id, ring.rows, ring.cols, ring.k, ring.turn_limit) == ("ring-é", 4, 6, 0.6, 9)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b'{"id": "a",\n}', "line"),
+        ([RING], "one object"),
+        ({**RING, "turnlimit": 9}, 'nearest is "turn_limit"'),
+        ({"id": "a", "k": 0.6}, '"board" is missing'),
+        ({**RING, "k": "60%"}, '"k" must be a number'),
+        ({**RING, "k": 60}, '"k" must be a number'),
+        (b'{"k": 0.6, "K": 0.4}', "twice"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_fix(tmp_path, content, words):
+    write(tmp_path, content)
+    with pytest.raises(ValueError, match=r"metadata\.json") as error:
+        scan(tmp_path)
+    assert words in str(error.value)
+
+
+def test_an_empty_folder_and_a_repeated_id_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="There is no"):
+        scan(tmp_path)
+    write(tmp_path, RING, "one")
+    write(tmp_path, RING, "other")
+    with pytest.raises(ValueError, match="same id"):
+        scan(tmp_path)

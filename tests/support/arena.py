@@ -1,0 +1,231 @@
+"""Real arenas for tests, and the ways in: REST, gRPC and the database."""
+
+import asyncio
+import itertools
+import json
+import os
+import subprocess
+import sys
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import aiohttp
+import asyncpg
+import psutil
+
+from arena_cli.admin.staff import Staff
+from arena_cli.arena import migrate_database
+from arena_cli.children import Service, running
+from arena_cli.home import Home
+from arena_cli.postgres import Postgres
+from arena_common.certificates import issue_certificates
+from arena_common.ports import listen
+from arena_common.rpc import open_channel
+from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
+from tests.support.agents import FIRST
+from tests.support.sandboxes import TEST_IMAGE, best_backend
+
+ARENA = [sys.executable, "-m", "arena_cli"]
+
+_numbers = itertools.count()
+
+
+def variables(**extra):
+    """The developer's own ARENA_ settings must not reach a test."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+    return {**inherited, "ARENA_GRADER_IMAGE": TEST_IMAGE, **extra}
+
+
+def cli(*arguments, **extra):
+    command = [*ARENA, *map(str, arguments)]
+    return subprocess.run(
+        command, capture_output=True, text=True, env=variables(**extra), stdin=subprocess.DEVNULL
+    )
+
+
+def one_line_error(result, status=1):
+    """The last line of stderr, having checked that it is an error message and no traceback."""
+    assert (result.returncode, result.stdout) == (status, ""), result.stderr
+    assert "Traceback" not in result.stderr
+    *notes, error = result.stderr.splitlines()
+    assert all(note.endswith(("...", "cores.", "core.")) for note in notes), result.stderr
+    return error
+
+
+async def eventually(look):
+    """The first true value of `await look()`. The test's own time limit ends a wait that is in vain."""
+    while not (value := await look()):  # noqa: ASYNC110 (the condition is in another process)
+        await asyncio.sleep(0.1)
+    return value
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: dict
+    text: str
+
+    def __getitem__(self, name):
+        return self.json[name]
+
+    @property
+    def json(self):
+        return json.loads(self.text)
+
+
+class Caller:
+    """A visitor, or with a token a student."""
+
+    def __init__(self, url, handle=None, token=None, sign_in_url=None):
+        self.url, self.handle, self.token, self.sign_in_url = url, handle, token, sign_in_url
+
+    async def request(self, method, path, headers=None, **options):
+        path = path if path.startswith("/") else f"/api/v1/{path}"
+        headers = {"Authorization": f"Bearer {self.token}"} if self.token and not headers else headers
+        async with aiohttp.request(method, self.url + path, headers=headers, **options) as response:
+            return Reply(response.status, response.headers, await response.text())
+
+    async def get(self, path, **options):
+        return await self.request("GET", path, **options)
+
+    async def post(self, path, **options):
+        return await self.request("POST", path, **options)
+
+    async def upload(self, content=FIRST, filename="agent.py"):
+        form = aiohttp.FormData(quote_fields=False)
+        form.add_field("file", content.encode() if isinstance(content, str) else content, filename=filename)
+        return await self.post("submissions", data=form)
+
+    async def wait(self, path, *while_in):
+        async def ended():
+            reply = await self.get(path)
+            assert reply.status in (200, 503), reply.text
+            return reply.json if reply.status == 200 and reply["status"] not in while_in else None
+
+        return await eventually(ended)
+
+    async def submit(self, content=FIRST, filename="agent.py"):
+        """Upload, and wait for the smoke test."""
+        reply = await self.upload(content, filename)
+        assert reply.status == 201, reply.text
+        return await self.wait(f"submissions/{reply['id']}", "testing")
+
+    async def start_run(self, submission):
+        reply = await self.post(f"submissions/{submission['id']}/runs")
+        assert reply.status == 202, reply.text
+        return reply["id"]
+
+    async def result(self, round_id):
+        return await self.wait(f"rounds/{round_id}", "queued", "running")
+
+
+class Arena:
+    def __init__(self, home, url, channels):
+        self.home, self.url, self.visitor = home, url, Caller(url)
+        self.staff = Staff(channels["admin", "registry"], channels["admin", "scheduler"], "operator")
+        self.as_worker = registry_pb2_grpc.SubmissionsStub(channels["worker", "registry"])
+        self.database_url = Postgres(home.database, home.settings().run_dir, home.logs).url
+        self.settings = home.settings().model_copy(update={"database_url": self.database_url})
+
+    async def student(self, handle=None, *, approved=True, staff=False):
+        handle = handle or f"student-{next(_numbers)}"
+        request = registry_pb2.AddAccountRequest(
+            actor="operator", handle=handle, approved=approved, staff=staff
+        )
+        account = await self.staff.accounts.AddAccount(request)
+        return Caller(self.url, handle, account.token, account.sign_in_url)
+
+    async def sql(self, query, *arguments):
+        connection = await asyncpg.connect(self.database_url)
+        try:
+            return [tuple(row) for row in await connection.fetch(query, *arguments)]
+        finally:
+            await connection.close()
+
+    def admin(self, *arguments):
+        return cli("admin", "--home", self.home.path, *arguments)
+
+    def admin_json(self, *arguments):
+        result = self.admin(*arguments, "--json")
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    async def report_smoke_test(self, submission_id, *, passed=True, attempt=None):
+        """Where there is no worker, the test reports as one."""
+        attempt = (
+            attempt
+            or (await self.as_worker.BeginSmokeTest(registry_pb2.SubmissionId(id=submission_id))).attempt
+        )
+        report = game_pb2.SmokeReport(passed=passed)
+        await self.as_worker.ReportSmokeTest(
+            registry_pb2.SmokeResult(submission_id=submission_id, attempt=attempt, report=report)
+        )
+
+    async def entrant(self, handle=None):
+        """A student and an active submission, where there is no worker."""
+        student = await self.student(handle)
+        submission = (await student.upload()).json
+        await self.report_smoke_test(submission["id"])
+        return student, submission
+
+
+@asynccontextmanager
+async def _connected(home, url):
+    async with AsyncExitStack() as stack:
+        channels = {
+            (role, to): await stack.enter_async_context(open_channel(home.settings(), role=role, to=to))
+            for role, to in (("admin", "registry"), ("admin", "scheduler"), ("worker", "registry"))
+        }
+        yield Arena(home, url, channels)
+
+
+@asynccontextmanager
+async def arena_without_worker(path):
+    """Nothing is ever played, so every state holds still for the test."""
+    home = Home(path)
+    with home.occupied() as run_dir:
+        postgres = Postgres(home.database, run_dir, home.logs)
+        with listen("127.0.0.1", 0) as free:
+            settings = home.settings(database_url=postgres.url, port=free.getsockname()[1])
+        issue_certificates(settings.tls_dir)
+        async with running(postgres, restart=False):
+            await migrate_database(postgres.url)
+            services = [
+                Service(name, settings, home.logs) for name in ("registry", "scheduler", "gateway", "envd")
+            ]
+            async with running(*services, restart=False), _connected(home, settings.site_url) as arena:
+                await arena.staff.add_first_account()
+                yield arena
+
+
+@asynccontextmanager
+async def arena_up(path, budget=4, exit_status=0, **extra):
+    """`arena up`, as an operator runs it. On the way out it must stop cleanly and leave no process."""
+    command = [*ARENA, "up", "--home", str(path), "--port", "0", "--sandbox", best_backend(), "--json"]
+    process = await asyncio.create_subprocess_exec(
+        *command, stdout=subprocess.PIPE, env=variables(ARENA_LIMITS__BUDGET=str(budget), **extra)
+    )
+    try:
+        started = json.loads(await process.stdout.readline())
+        async with _connected(Home(path), started["url"]) as arena:
+            arena.started, arena.process = started, psutil.Process(process.pid)
+            yield arena
+            family = [] if exit_status else arena.process.children(recursive=True)
+    finally:
+        with suppress(ProcessLookupError):
+            process.terminate()
+        await process.wait()
+    assert process.returncode == exit_status
+    assert not [member for member in family if is_alive(member)]
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def child_named(arena, name):
+    [child] = [child for child in arena.process.children() if name in (child.name(), *child.cmdline()[-1:])]
+    return child

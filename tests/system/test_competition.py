@@ -1,0 +1,137 @@
+"""The whole path, through `arena up`: real processes, PostgreSQL and sandboxes."""
+
+from collections import Counter
+
+import pytest
+
+from arena_client.environment import Environment
+from arena_client.random_mover import RandomMover, random_game
+from tests.support.agents import AFTER_SMOKE_TEST, FIRST, LAST, TEMPLATE, agent
+from tests.support.arena import arena_up, eventually, one_line_error
+from tests.support.browser import browser_page
+
+MARKER = "planted-marker-7f3a"
+
+
+def replay(environment, stored, key, heat):
+    """Checks every move, the random mover's choice of it, the counts and the winner."""
+    game, position = stored["game"], environment.rules.start()
+    mover = RandomMover(random_game(key, heat, stored.get("checkpoint"), stored["number"]).seed)
+    for action in game["actions"]:
+        if {1: "black", -1: "white"}[position.player] not in stored:
+            assert action == mover(position)
+        position = position.play(action)
+    assert position.is_over
+    assert (*position.counts(), position.winner(environment.k)) == (
+        game["black_discs"],
+        game["white_discs"],
+        game["winner"],
+    )
+
+
+async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind(tmp_path):
+    async with arena_up(tmp_path) as arena:
+        student = await arena.student()
+        broken = await student.submit(agent(prepare="if info.rows == 12: raise KeyError('my own words')"))
+        assert (broken["status"], broken["active"]) == ("failed", False)
+        assert [board["fault"] for board in broken["smoke"]["boards"]] == [None, None, "crash", None, None]
+        assert "KeyError: 'my own words'" in broken["smoke"]["problem"]
+
+        talker = await student.submit(
+            agent(observe=f"{AFTER_SMOKE_TEST}print({MARKER!r}); raise OSError({MARKER!r})")
+        )
+        run = await student.result(await student.start_run(talker))
+        assert (run["status"], run["score"]["sae"]) == ("finished", 0)
+        assert [trial["fault"] for trial in run["score"]["environments"]] == ["crash"] * 28
+        assert MARKER not in str(run) + (await student.get("submissions")).text
+        kept = await arena.sql("SELECT fault_detail, stderr_head FROM scheduler.agent_output")
+        assert [MARKER in detail and MARKER.encode() in stderr for detail, stderr in kept] == [True] * 28
+    assert not [log for log in (tmp_path / "logs").iterdir() if MARKER in log.read_text()]
+
+
+async def test_a_league_round_is_played_stored_published_and_still_there_after_a_restart(tmp_path):
+    # It finishes every trial. On boards with an even number of rows it then dies in a league game.
+    quitter = agent(
+        "if self.frozen and obs[:2].sum() <= 5:\n"
+        "    self.openings += 1\n"
+        "    if self.openings > 20 and self.info.rows % 2 == 0: os._exit(3)",
+        prepare="self.openings = 0",
+    )
+    async with arena_up(tmp_path) as arena:
+        assert arena.started["sign_in_url"].startswith(arena.url)
+        assert "Nobody" in one_line_error(arena.admin("rounds", "start"))
+        students = {}
+        for handle, source in (("first", FIRST), ("last", LAST), ("quitter", quitter)):
+            students[handle] = await arena.student(handle)
+            assert (await students[handle].submit(source))["active"]
+        await arena.student("idle")
+
+        started = arena.admin("rounds", "start", "--follow")
+        assert "Left out: idle. Nothing has been uploaded." in started.stderr
+        assert "finished, not published" in started.stdout
+        assert (await students["first"].get("rounds/1")).status == 404
+        assert (await arena.visitor.get("leaderboard"))["round"] is None
+        arena.admin_json("rounds", "publish", 1)
+
+        ladder = [Environment(**each) for each in (await arena.visitor.get("envs"))["ladder"]]
+        games = arena.admin_json("rounds", "games", 1)["games"]
+        [(key,)] = await arena.sql("SELECT mover_key FROM scheduler.rounds")
+        points, faulted = Counter(), [environment.id for environment in ladder if environment.rows % 2 == 0]
+        for heat, environment in enumerate(ladder):
+            here = [stored for stored in games if stored["environment"] == environment.id]
+            league = [stored for stored in here if "checkpoint" not in stored]
+            assert (len(here) - len(league), len(league)) == (300, 2 if environment.id in faulted else 6)
+            for stored in league + here[::29]:
+                replay(environment, stored, key, heat)
+            for stored in league:
+                points[stored["black"]] += (1 + stored["game"]["winner"]) / 2
+                points[stored["white"]] += (1 - stored["game"]["winner"]) / 2
+        points.update(first=2 * len(faulted), last=2 * len(faulted))
+
+        standings = (await arena.visitor.get("leaderboard"))["standings"]
+        rows = {row["handle"]: row for row in standings}
+        assert {handle: row["points"] for handle, row in rows.items()} == points
+        assert [row["points"] for row in standings] == sorted(points.values(), reverse=True)
+        assert rows["quitter"]["faults"] == {"crash": len(faulted)}
+        assert rows["quitter"]["sae"] == rows["first"]["sae"] > 0  # the same moves against the same mover
+        assert (await students["first"].get("quota"))["remaining"] == 3
+
+        paths = ["leaderboard", "envs", "submissions", "rounds/1", "quota", "/leaderboard"]
+        before = [(await students["last"].get(path)).text for path in paths]
+
+    async with arena_up(tmp_path) as arena:
+        assert arena.started["sign_in_url"] is None
+        students["last"].url = arena.url
+        assert [(await students["last"].get(path)).text for path in paths] == before
+        assert arena.admin_json("rounds", "games", 1)["games"] == games
+        async with browser_page() as page:
+            await page.goto(f"{arena.url}/leaderboard")
+            assert await page.get_by_role("rowheader").all_inner_texts() == list(rows)
+            assert f"{len(faulted)} crash" in await page.get_by_role("row", name="quitter").inner_text()
+
+
+async def test_a_run_that_is_under_way_at_shutdown_goes_on_after_the_restart(tmp_path):
+    async with arena_up(tmp_path) as arena:
+        student = await arena.student()
+        run = await student.start_run(await student.submit())
+        await eventually(lambda: arena.sql("SELECT 1 FROM scheduler.trials"))
+    async with arena_up(tmp_path, budget=8) as arena:
+        student.url = arena.url
+        result = await student.result(run)
+        assert result["status"] == "finished"
+        trials = result["score"]["environments"]
+        assert [(trial["fault"], trial["curve"][-1]["games"]) for trial in trials] == [(None, 4)] * 28
+        assert all(trial["cpu_seconds"] > 0 and trial["peak_memory_mib"] > 0 for trial in trials)
+        assert (await student.get("quota"))["remaining"] == 2
+
+
+@pytest.mark.long
+@pytest.mark.timeout(900)
+async def test_the_templates_curve_rises_in_a_full_scored_run(tmp_path):
+    async with arena_up(tmp_path, budget=2000) as arena:
+        student = await arena.student()
+        run = await student.result(await student.start_run(await student.submit(TEMPLATE.read_text())))
+    score = run["score"]
+    assert [(trial["fault"], trial["illegal_moves"]) for trial in score["environments"]] == [(None, 0)] * 28
+    assert [point["games"] for point in score["environments"][0]["curve"]] == [0, 100, 500, 1000, 2000]
+    assert min(score["curve"][1:]) > score["zero_shot"] + 0.08
