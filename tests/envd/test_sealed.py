@@ -78,5 +78,5 @@ def test_logging_a_tier_shows_only_its_digest(folder):
 def test_a_damaged_file_is_never_drawn_over(tmp_path):
     (tmp_path / "final.json").write_text('{"environments": [{"k": 0.57')
     with pytest.raises(ArenaError, match="damaged"):
-        seal(tmp_path, [], variants=False)
+        sealed.seal(tmp_path, [], variants=False)
     assert (tmp_path / "final.json").read_text().endswith("0.57")

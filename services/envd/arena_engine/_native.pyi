@@ -33,7 +33,7 @@ class Position:
 
 @final
 class Seat:
-    """One agent in one environment. It takes over the two non-blocking descriptors of its wire.
+    """One agent in one environment. It takes over the two descriptors of its wire.
 
     Calls block, without the GIL. Look at `breakdown` after each one. A `game_seconds` above 0 is a clock
     for each game, in place of the trial clock.

@@ -44,7 +44,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         if self._uploads_only_from is not None and handle not in self._uploads_only_from:
             raise Refusal(
                 Code.PERMISSION_DENIED,
-                "This demo runs agents with no isolation, so it takes no uploads; install bubblewrap or Docker.",
+                "This demo has no isolation, so it takes no uploads; install bubblewrap or Docker.",
             )
         screened = await screen_apart(filename, data, self._limits)
         findings = [to_message(game_pb2.Finding, finding) for finding in screened.findings]

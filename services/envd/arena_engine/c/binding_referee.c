@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "alarm.h"
 #include "referee.h"
 
 typedef struct {
@@ -53,6 +54,7 @@ static PyObject *Seat_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     if (limits.illegal_moves < 1 || limits.illegal_moves > MAX_ILLEGAL_MOVES) {
         return PyErr_Format(PyExc_ValueError, "illegal_moves is from 1 to %d", MAX_ILLEGAL_MOVES);
     }
+    if ((errno = wire_open(&wire))) return PyErr_SetFromErrno(PyExc_OSError);
     PyObject *self = type->tp_alloc(type, 0);
     if (self) *seat_of(self) = (Seat){.rules = rules->rules, .limits = limits, .wire = wire, .core = NO_CORE};
     return self;
@@ -99,8 +101,8 @@ static PyObject *Seat_self_play(PyObject *self, PyObject *args) {
     double game_seconds, slice_seconds;
     if (!PyArg_ParseTuple(args, "idd", &games, &game_seconds, &slice_seconds) || !claim(self)) return NULL;
     Py_BEGIN_ALLOW_THREADS
-    double stop = wire_clock() + slice_seconds;
-    while (played < games && (!played || wire_clock() < stop) && referee_self_play(seat_of(self), game_seconds)) {
+    double stop = alarm_clock() + slice_seconds;
+    while (played < games && (!played || alarm_clock() < stop) && referee_self_play(seat_of(self), game_seconds)) {
         played++;
     }
     Py_END_ALLOW_THREADS

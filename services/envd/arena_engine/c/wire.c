@@ -3,22 +3,15 @@
 #include "wire.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "alarm.h"
 
 /* A reply: length(4) 0x0D sequence(4) 0x15 action(4) 0x18 status(1), and perhaps 0x22 size detail. */
 enum { LENGTH_SIZE = 4, AT_SEQUENCE = 5, AT_ACTION = 10, AT_STATUS = 15, REPLY_SIZE = 16 };
-
-enum { LONGEST_POLL_MS = 60000 };
-
-double wire_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static void put32(uint8_t *at, uint32_t value) {
     for (int i = 0; i < 4; i++) at[i] = (uint8_t)(value >> 8 * i);
@@ -70,21 +63,16 @@ static WireResult receive(Wire *wire, double deadline, Reply *reply) {
     uint8_t frame[MAX_FRAME];
     size_t size = 0;
     for (;;) {
-        /* Read before polling: on a shared core the agent has often answered already. */
         ssize_t count = read(wire->replies, frame + size, sizeof frame - size);
         if (count == 0) return WIRE_CLOSED;
-        if (count < 0 && errno != EAGAIN && errno != EINTR) return WIRE_SYSTEM_ERROR;
+        if (count < 0 && errno != EINTR) return WIRE_SYSTEM_ERROR;
         if (count > 0) size += (size_t)count;
         if (size >= LENGTH_SIZE) {
             uint64_t whole = LENGTH_SIZE + (uint64_t)get32(frame);
             if (whole < REPLY_SIZE || whole > MAX_FRAME || size > whole) return WIRE_GARBAGE;
             if (size == whole) return decode_reply(frame, size, wire->sequence, reply) ? WIRE_OK : WIRE_GARBAGE;
         }
-        double left_ms = 1000 * (deadline - wire_clock());
-        if (left_ms <= 0) return WIRE_TIMEOUT;
-        struct pollfd readable = {.fd = wire->replies, .events = POLLIN};
-        int wait_ms = left_ms < LONGEST_POLL_MS ? (int)left_ms + 1 : LONGEST_POLL_MS;
-        if (poll(&readable, 1, wait_ms) < 0 && errno != EINTR) return WIRE_SYSTEM_ERROR;
+        if (alarm_clock() >= deadline) return WIRE_TIMEOUT;
     }
 }
 
@@ -99,9 +87,18 @@ static WireResult send_frame(Wire *wire, const uint8_t *frame, size_t size) {
     return errno == EPIPE ? WIRE_CLOSED : WIRE_SYSTEM_ERROR;
 }
 
+int wire_open(Wire *wire) {
+    if (fcntl(wire->requests, F_SETFL, O_NONBLOCK) < 0 || fcntl(wire->replies, F_SETFL, 0) < 0) return errno;
+    return alarm_start();
+}
+
 WireResult wire_await_ready(Wire *wire, double timeout) {
     Reply reply = {0};
-    return receive(wire, wire_clock() + timeout, &reply);
+    Alarm alarm;
+    alarm_set(&alarm, alarm_clock() + timeout);
+    WireResult result = receive(wire, alarm.deadline, &reply);
+    alarm_clear(&alarm);
+    return result;
 }
 
 WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, double timeout, Reply *reply) {
@@ -109,9 +106,12 @@ WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, do
     size = encode_request(frame, ++wire->sequence, call, body, size);
     reply->detail.size = 0;
 
-    double started = wire_clock();
+    Alarm alarm;
+    alarm_set(&alarm, alarm_clock() + timeout);
+    double started = alarm_clock();
     WireResult result = send_frame(wire, frame, size);
     if (result == WIRE_OK) result = receive(wire, started + timeout, reply);
-    reply->seconds = wire_clock() - started;
+    reply->seconds = alarm_clock() - started;
+    alarm_clear(&alarm);
     return result == WIRE_OK && reply->seconds > timeout ? WIRE_TIMEOUT : result;
 }

@@ -32,13 +32,13 @@ typedef struct {
     Detail detail;
 } Reply;
 
-/* Both descriptors are non-blocking. */
 typedef struct {
     int requests, replies;
     uint32_t sequence;
 } Wire;
 
-double wire_clock(void);
+/* Call once the descriptors are filled in. Returns 0, or an error number. */
+int wire_open(Wire *wire);
 WireResult wire_await_ready(Wire *wire, double timeout);
 WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, double timeout, Reply *reply);
 

@@ -1,0 +1,67 @@
+#define _XOPEN_SOURCE 700
+
+#include "alarm.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <time.h>
+
+/* An alarm rings up to this late. Verdicts go by the clock, so that only delays them. */
+static const struct timespec TICK = {.tv_nsec = 20 * 1000 * 1000};
+
+/* Nothing else in the process uses it, and a stray one does no harm. */
+enum { RING = SIGURG };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Alarm *alarms;
+static bool watching;
+
+double alarm_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static void ignore(int number) { (void)number; }
+
+/* It rings on every tick, since a ring just before the read begins is lost. */
+static void *watch(void *nothing) {
+    for (;;) {
+        nanosleep(&TICK, NULL);
+        double now = alarm_clock();
+        pthread_mutex_lock(&lock);
+        for (const Alarm *alarm = alarms; alarm; alarm = alarm->next) {
+            if (alarm->deadline <= now) pthread_kill(alarm->thread, RING);
+        }
+        pthread_mutex_unlock(&lock);
+    }
+    return nothing;
+}
+
+int alarm_start(void) {
+    int error = 0;
+    pthread_mutex_lock(&lock);
+    if (!watching) {
+        sigaction(RING, &(struct sigaction){.sa_handler = ignore}, NULL); /* without SA_RESTART */
+        pthread_t watcher;
+        error = pthread_create(&watcher, NULL, watch, NULL);
+        watching = !error;
+    }
+    pthread_mutex_unlock(&lock);
+    return error;
+}
+
+void alarm_set(Alarm *alarm, double deadline) {
+    pthread_mutex_lock(&lock);
+    *alarm = (Alarm){.deadline = deadline, .thread = pthread_self(), .next = alarms};
+    alarms = alarm;
+    pthread_mutex_unlock(&lock);
+}
+
+void alarm_clear(Alarm *alarm) {
+    pthread_mutex_lock(&lock);
+    Alarm **link = &alarms;
+    while (*link != alarm) link = &(*link)->next;
+    *link = alarm->next;
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,25 @@
+/* Interrupts a thread's blocking read once its deadline has passed.
+ *
+ * A poll with a timeout before each read would do the same, and make every move a tenth slower. */
+#ifndef ARENA_ALARM_H
+#define ARENA_ALARM_H
+
+#include <pthread.h>
+
+typedef struct Alarm {
+    double deadline;
+    pthread_t thread;
+    struct Alarm *next;
+} Alarm;
+
+/* Monotonic seconds. */
+double alarm_clock(void);
+
+/* Call before any alarm is set. Returns 0, or an error number. */
+int alarm_start(void);
+
+/* From the deadline until the alarm is cleared, this thread's system calls keep failing with EINTR. */
+void alarm_set(Alarm *alarm, double deadline);
+void alarm_clear(Alarm *alarm);
+
+#endif
