@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ def _parse(data: bytes) -> Any:
             return json.loads(data.decode("cp1252", "replace"), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise ValueError(
-            f"line {error.lineno}, column {error.colno} is not JSON ({error.msg}); "
+            f"line {error.lineno}, column {error.colno} is not JSON, at {error.doc[error.pos :][:20]!r}; "
             'use "straight double quotes", no comments, and no comma after the last item'
         ) from error
     except RecursionError as error:
@@ -71,6 +72,13 @@ def _environment(fields: Any) -> Environment:
     for name in REQUIRED:
         if name not in fields:
             raise ValueError(f'"{name}" is missing; it should look like {EXAMPLE}')
-    return Environment(
-        **{name: value for name, value in fields.items() if value is not None or name in REQUIRED}
-    )
+    given = {name: value for name, value in fields.items() if value is not None or name in REQUIRED}
+    numbers = {name: _number(given[name]) for name in ("k", "turn_limit") if name in given}
+    return Environment(**{**given, **numbers})
+
+
+def _number(value: Any) -> Any:
+    """People and programs also write 12 as 12.0 or "12"."""
+    if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value.strip()):
+        value = float(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
