@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from arena_cli.output import say
-from arena_cli.runner import GRPC_VARIABLES
+from arena_cli.runner import GRPC_VARIABLES, stop_signals
 from arena_cli.serve import SERVICES
 from arena_common.errors import ArenaError
 from arena_common.service import READY, in_background
@@ -65,6 +65,9 @@ class Child(ABC):
         while self.process is not None:
             started = time.monotonic()
             status = await self.process.wait()
+            await asyncio.sleep(0.1)  # a signal to the whole process tree may reach the child first
+            if stop_signals:
+                return
             if not restart:
                 raise self.failure()
             say(f"{self.name} ended with status {status} and is being restarted; see {self.log}.")
@@ -88,6 +91,10 @@ class Service(Child):
 
     def __init__(self, name: str, settings: Settings, logs: Path) -> None:
         super().__init__(name, logs)
+        if settings.metrics_port + len(SERVICES) > 2**16:
+            raise ArenaError(
+                f"The services take {len(SERVICES)} ports from metrics_port up; set a lower one."
+            )
         if settings.metrics_port:
             settings = settings.model_copy(
                 update={"metrics_port": settings.metrics_port + list(SERVICES).index(name)}

@@ -11,7 +11,7 @@ import aiohttp
 
 from arena_cli.admin.staff import Staff, connect
 from arena_cli.arena import describe_runtime, running_arena
-from arena_cli.home import Home
+from arena_cli.home import DEMO_MARKER, Home
 from arena_cli.output import print_json, print_standings, say
 from arena_cli.runner import until_stopped
 from arena_client.limits import Limits
@@ -19,7 +19,6 @@ from arena_common.errors import ArenaError, UsageError
 from arena_proto.v1 import registry_pb2, scheduler_pb2
 
 BUDGET = 100
-MARKER = "demo"  # the file that says that a home holds nothing real
 POLL_SECONDS = 0.3
 
 # handle: (installed folder, file)
@@ -72,11 +71,11 @@ async def run_demo(
 def _demo_home(path: Path) -> Home:
     home = Home(path)
     home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if any(home.path.iterdir()) and not (home.path / MARKER).is_file():
+    if any(home.path.iterdir()) and not (home.path / DEMO_MARKER).is_file():
         raise UsageError(
             f"{home.path} holds something other than a demo; give --home an empty or new folder."
         )
-    (home.path / MARKER).touch()
+    (home.path / DEMO_MARKER).touch()
     return home
 
 

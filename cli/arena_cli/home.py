@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from arena_client.limits import Limits
-from arena_common.errors import ArenaError
+from arena_common.errors import ArenaError, UsageError
 from arena_common.settings import Settings, load_settings
 
+DEMO_MARKER = "demo-only"  # the file that says that a home holds nothing real
 RUN_PREFIX = "arena-"
 LONGEST_RUN_PARENT = 60  # a Unix socket's path has about 100 characters at most
 
@@ -56,7 +57,7 @@ def run_folder() -> Iterator[Path]:
 
 class Home:
     def __init__(self, path: Path) -> None:
-        self.path = path.expanduser().resolve()
+        self.path = Path(os.path.expanduser(path)).resolve()
         self.settings_file = self.path / "arena.toml"
         self.logs = self.path / "logs"
         self.database = self.path / "postgres"
@@ -81,7 +82,8 @@ class Home:
     def occupied(self) -> Iterator[Path]:
         """Make the home if need be, and keep other arenas out of it. Gives this start's run folder."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self.path / "lock").open("w") as lock:
+        self._refuse_a_folder_in_other_use()
+        with (self.path / "lock").open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -100,6 +102,14 @@ class Home:
                     yield folder
                 finally:
                     self._run_link.unlink(missing_ok=True)
+
+    def _refuse_a_folder_in_other_use(self) -> None:
+        names = {path.name for path in self.path.iterdir() if not path.name.startswith(".")}
+        is_a_home = (self.path / "lock").is_file() and self.settings_file.is_file() and self.logs.is_dir()
+        if not is_a_home and names - {"arena.toml", "lock", "logs", DEMO_MARKER, "lost+found"}:
+            raise UsageError(
+                f"{self.path} holds other files and is no arena's home; give --home a new folder."
+            )
 
     def _forget_run_folder(self) -> None:
         """One is left only if the last start was killed, or this home is a copy of a running one."""

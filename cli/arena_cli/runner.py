@@ -13,17 +13,17 @@ Result = TypeVar("Result")
 # gRPC's core would print notes of its own among our one-line errors and JSON logs. We only fork to exec.
 GRPC_VARIABLES = {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0"}
 
+stop_signals: list[int] = []  # those that this process has been sent
+
 
 def run(command: Coroutine[Any, Any, Result]) -> Result:
-    received: list[int] = []
-
     async def guarded() -> Result:
         task = asyncio.ensure_future(command)
 
         def stop(number: int) -> None:
-            if not received:  # a second signal must not cut the clean-up short
+            if not stop_signals:  # a second signal must not cut the clean-up short
                 task.cancel()
-            received.append(number)
+            stop_signals.append(number)
 
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -33,8 +33,8 @@ def run(command: Coroutine[Any, Any, Result]) -> Result:
     try:
         return asyncio.run(guarded())
     except asyncio.CancelledError:
-        if received:
-            raise SystemExit(128 + received[0]) from None
+        if stop_signals:
+            raise SystemExit(128 + stop_signals[0]) from None
         raise
     except OSError as error:
         if error.filename is None:

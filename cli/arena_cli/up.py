@@ -4,7 +4,7 @@ from pathlib import Path
 
 from arena_cli.admin.staff import connect
 from arena_cli.arena import describe_runtime, running_arena
-from arena_cli.home import Home
+from arena_cli.home import DEMO_MARKER, Home
 from arena_cli.output import print_json, say
 from arena_cli.runner import until_stopped
 
@@ -14,6 +14,7 @@ async def serve_arena(path: Path, *, port: int | None, sandbox: str | None, as_j
     settings = home.settings(port=port, sandbox=sandbox and str(sandbox))
     say(f"Starting the arena in {home.path} ...")
     async with running_arena(home, settings, restart=True) as arena:
+        (home.path / DEMO_MARKER).unlink(missing_ok=True)
         async with connect(arena.settings) as staff:
             link = await staff.add_first_account()
         say(describe_runtime(arena.runtime))

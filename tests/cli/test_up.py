@@ -59,6 +59,12 @@ def test_a_home_that_is_a_file(tmp_path):
     assert "Check the path" in one_line_error(up(tmp_path / "file"))
 
 
+def test_a_folder_with_other_files_is_left_alone(tmp_path):
+    (tmp_path / "run").write_text("my script")
+    assert "a new folder" in one_line_error(up(tmp_path), status=2)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("run", "my script")]
+
+
 def test_admin_with_no_arena_running(tmp_path):
     assert "arena up" in one_line_error(cli("admin", "--home", tmp_path, "accounts", "list"))
 

@@ -16,7 +16,9 @@ def write(folder, content, name="ring/1"):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
-    text = json.dumps({**RING, "k": "0.6", "turn_limit": 9.0, "turn_rule": None}, indent=1, ensure_ascii=False)
+    text = json.dumps(
+        {**RING, "k": "0.6", "turn_limit": 9.0, "turn_rule": None}, indent=1, ensure_ascii=False
+    )
     write(tmp_path, text.replace("\n", "\r\n").encode(encoding))
     write(tmp_path, b"litter", ".ipynb_checkpoints")
     [ring] = scan(tmp_path)

@@ -48,19 +48,23 @@ def start(
 ) -> None:
     """Start a league round over the submissions that are active now."""
 
-    async def call(staff: "Staff") -> Round:
-        entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
-        for each in entries.left_out:
-            say(f"Left out: {each.handle}. {each.reason}")
-        asking = entries.left_out and entries.entrants and not yes and sys.stdin.isatty()
+    def confirm(entries: Fields) -> None:
+        for each in entries["left_out"]:
+            say(f"Left out: {each['handle']}. {each['reason']}")
+        asking = entries["left_out"] and entries["entrants"] and not yes and sys.stdin.isatty()
         if asking and not typer.confirm("Start without them?", err=True):
             raise ArenaError("No round was started.")
+
+    async def call(staff: "Staff") -> Round:
         league = await staff.rounds.StartLeague(StartLeagueRequest(actor=staff.actor, tier=tier))
         if wait or publish:
             say(f"Round {league.id} has started. It goes on even if you stop following it.")
             league = await staff.follow(league.id)
         return await staff.rounds.PublishRound(staff.round_request(league.id)) if publish else league
 
+    perform(
+        context, lambda staff: staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor)), False, confirm
+    )
     perform(context, call, as_json, _show)
 
 

@@ -123,6 +123,10 @@ async def _decode_json(connection: Connection) -> None:
 
 
 def _unreachable(error: Exception, hint: str) -> ArenaError:
+    if isinstance(error, ValueError):  # its words could quote a part of the password
+        return ArenaError(
+            "database_url can't be read; it must look like postgresql://user:password@host:5432/name."
+        )
     cause = (str(error) or type(error).__name__).splitlines()[0]
     return ArenaError(f"The database can't be reached: {cause}. Check database_url, {hint}.")
 

@@ -91,7 +91,7 @@ def _check_work_folder(work: Path, *, other_users: bool) -> None:
 def _stage(stage: Path) -> None:
     runtime.stage_python(stage / "root")
     runtime.stage_numpy(stage / "root")
-    syscalls.write_filter(stage / "seccomp")
+    (stage / "seccomp").write_bytes(syscalls.bubblewrap_filter())
 
 
 def _tasks_are_counted_by_namespace() -> bool:

@@ -59,7 +59,7 @@ class Cgroup:
         with suppress(FileNotFoundError):  # not made yet, or removed
             self._set_frozen(False)
 
-    def usage(self) -> tuple[float, int, int]:
+    def usage(self) -> tuple[float, int, int, int]:
         return keeper.cgroup_usage([str(folder) for folder in self.folders.values()])
 
     def remove(self) -> None:

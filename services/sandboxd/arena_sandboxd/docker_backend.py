@@ -18,6 +18,7 @@ from docker.types import LogConfig, Mount
 from arena_client.limits import MIB
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import SandboxCommand
+from arena_sandboxd import keeper, syscalls
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.sandbox import (
     HOSTNAME,
@@ -64,6 +65,7 @@ class DockerBackend:
     api: docker.APIClient
     image: str
     arena_id: str
+    keeper_filter: bytes
     calls: ThreadPoolExecutor
     removals: ThreadPoolExecutor  # apart, so that a pause never queues behind them
 
@@ -86,7 +88,9 @@ async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]
             raise SandboxError(
                 f"there is no image {settings.grader_image}; run `arena image build`"
             ) from error
-        yield DockerBackend(api, settings.grader_image, settings.arena_id, calls, removals)
+        yield DockerBackend(
+            api, settings.grader_image, settings.arena_id, syscalls.keeper_filter(), calls, removals
+        )
 
 
 class DockerSandbox(Sandbox):
@@ -111,6 +115,8 @@ class DockerSandbox(Sandbox):
         return reports, self._attachment
 
     def _create(self) -> None:
+        (self.folder.view / keeper.FILTER).write_bytes(self._backend.keeper_filter)
+        (self.folder.view / keeper.FILTER).chmod(0o444)
         memory = self.plan.memory_mib * MIB
         confinement = self._api.create_host_config(
             read_only=True,
@@ -188,7 +194,8 @@ class DockerSandbox(Sandbox):
         if not reported:  # if it is Docker that died, these raise, and there is no record
             await self._call(lambda: self._api.wait(self._container, timeout=5 * KEEPER_SECONDS))
             details = await self._call(lambda: self._api.inspect_container(self._container))
-            self.usage.include(memory_kills=int(details["State"]["OOMKilled"]))
+            killed = int(details["State"]["OOMKilled"])
+            self.usage.include(memory_kills=killed, limit_hits=killed)
 
     async def remove(self) -> None:
         if self._attachment:

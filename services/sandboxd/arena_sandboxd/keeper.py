@@ -4,8 +4,9 @@
 
 It waits for a byte on stdin, runs Python with the arguments and only those variables, and prints
 STARTED. When that process ends, another byte comes or stdin closes, it kills every other process of
-the sandbox and prints one line: exit code, CPU seconds, peak bytes, kills for memory. A container's
-accounts vanish with it, so someone inside has to read them. It needs only the standard library.
+the sandbox and prints one line: exit code, CPU seconds, peak bytes, kills for memory, and how often the
+memory limit was hit. A container's accounts vanish with it, so someone inside has to read them.
+It needs only the standard library.
 """
 
 import ctypes
@@ -13,17 +14,19 @@ import os
 import resource
 import select
 import signal
+import struct
 import sys
 from contextlib import suppress
 
 STARTED = b"started\n"
-PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
+FILTER = "keeper.bpf"  # beside this file, where the back end can't load a filter of ours itself
+PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, SECCOMP_MODE_FILTER = 4, 22, 36, 2
 CHILDREN = "/proc/thread-self/children"
 CONTAINER_CGROUPS = ["/sys/fs/cgroup", "/sys/fs/cgroup/memory", "/sys/fs/cgroup/cpuacct"]
 
 
-def cgroup_usage(folders: list[str]) -> tuple[float, int, int]:
-    """CPU seconds, peak bytes and kills for memory, from cgroup v1 or v2. What isn't counted is 0."""
+def cgroup_usage(folders: list[str]) -> tuple[float, int, int, int]:
+    """The last four figures of the report, from cgroup v1 or v2. What isn't counted is 0."""
 
     def count(file: str, key: str | None = None) -> int:
         for folder in folders:
@@ -36,6 +39,7 @@ def cgroup_usage(folders: list[str]) -> tuple[float, int, int]:
         count("cpuacct.usage") / 1e9 or count("cpu.stat", "usage_usec") / 1e6,
         count("memory.max_usage_in_bytes") or count("memory.peak"),
         count("memory.oom_control", "oom_kill") or count("memory.events", "oom_kill"),
+        count("memory.failcnt") or count("memory.memsw.failcnt") or count("memory.events", "oom"),
     )
 
 
@@ -52,6 +56,11 @@ def take_charge(task_limit: int) -> None:
         prctl = ctypes.CDLL(None).prctl
         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes our memory and our pipes to the agent
         prctl(PR_SET_CHILD_SUBREAPER, os.path.exists(CHILDREN), 0, 0, 0)  # adopt only what we can find
+        with suppress(FileNotFoundError), open(os.path.join(os.path.dirname(__file__), FILTER), "rb") as file:
+            rules = ctypes.create_string_buffer(file.read())
+            program = struct.pack("HP", len(rules) // 8, ctypes.addressof(rules))  # a sock_fprog
+            if prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0):
+                sys.exit("the keeper could not load its system call filter")
 
 
 def wait_for_end(host: int) -> int | None:
@@ -106,10 +115,12 @@ def main(task_limit: str, *words: str) -> None:
                 status = child_status
     code = os.waitstatus_to_exitcode(status or 0)
     reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds, peak, memory_kills = cgroup_usage(CONTAINER_CGROUPS if owns_namespace() else [])
+    seconds, peak, memory_kills, limit_hits = cgroup_usage(CONTAINER_CGROUPS if owns_namespace() else [])
     seconds = max(seconds, reaped.ru_utime + reaped.ru_stime)
     peak = max(peak, reaped.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-    os.write(1, f"{code if code >= 0 else 128 - code} {seconds} {peak} {memory_kills}\n".encode())
+    os.write(
+        1, f"{code if code >= 0 else 128 - code} {seconds} {peak} {memory_kills} {limit_hits}\n".encode()
+    )
     os._exit(0)
 
 

@@ -30,6 +30,8 @@ async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]
 
 
 class ProcessSandbox(ChildSandbox):
+    agent_can_kill_keeper = True
+
     async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         arguments = self.keeper_arguments(self.folder.view, str(runtime.numpy_folder()))
         keeper, reports, orders = await self._spawn([sys.executable, *arguments])

@@ -18,6 +18,7 @@ from typing import Protocol
 
 from arena_client import agent_host
 from arena_client.limits import KIB, MIB
+from arena_common.rpc import Code, Refusal
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import folders, keeper
 from arena_sandboxd.folders import SandboxFolder
@@ -44,18 +45,23 @@ class Usage:
     cpu_seconds: float = 0
     peak_bytes: int = 0
     memory_kills: int = 0
+    limit_hits: int = 0
 
-    def include(self, cpu_seconds: float = 0, peak_bytes: int = 0, memory_kills: int = 0) -> None:
+    def include(
+        self, cpu_seconds: float = 0, peak_bytes: int = 0, memory_kills: int = 0, limit_hits: int = 0
+    ) -> None:
         """Each way of measuring can miss something, so the highest reading counts."""
         self.cpu_seconds = max(self.cpu_seconds, cpu_seconds)
         self.peak_bytes = max(self.peak_bytes, peak_bytes)
         self.memory_kills = max(self.memory_kills, memory_kills)
+        self.limit_hits = max(self.limit_hits, limit_hits)
 
 
 class Sandbox(ABC):
     """Call one method at a time, cancel none, and always end with `remove`."""
 
     ended: asyncio.Task[ExitRecord]
+    agent_can_kill_keeper = False
 
     def __init__(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> None:
         self.plan = plan
@@ -65,6 +71,7 @@ class Sandbox(ABC):
         self.output = Output(plan.stderr_kib * KIB)
         self.usage = Usage()
         self._reason: ExitRecord.Status.ValueType | None = None
+        self._killed = False
         self._orders: asyncio.StreamWriter | None = None
 
     async def start(self) -> None:
@@ -94,6 +101,7 @@ class Sandbox(ABC):
             await self.resume(self.core)  # the keeper may be frozen too
             await asyncio.wait([self.ended], timeout=KEEPER_SECONDS)
         if not self.ended.done():
+            self._killed = True
             await self._kill()
         return await self.ended
 
@@ -119,8 +127,12 @@ class Sandbox(ABC):
         exit_code = int(KILLED)
         if report:
             exit_code = int(report[0])
-            self.usage.include(float(report[1]), int(report[2]), int(report[3]))
+            self.usage.include(float(report[1]), *map(int, report[2:]))
         await self._settle(reported=bool(report))
+        if self.usage.memory_kills and not self.usage.limit_hits:
+            raise SandboxError("the machine ran out of memory; add some, or give sandboxd fewer cores")
+        if not (report or self._killed or self.usage.memory_kills or self.agent_can_kill_keeper):
+            raise Refusal(Code.UNAVAILABLE, "The sandbox was killed from outside; try again.")
         return ExitRecord(
             status=self._status(exit_code),
             exit_code=exit_code,

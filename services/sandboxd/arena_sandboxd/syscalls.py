@@ -1,8 +1,9 @@
-"""The system calls that a bubblewrap sandbox may not make, each with its reason."""
+"""The system calls that a sandbox may not make, each with its reason."""
 
 import errno
 import socket
-from pathlib import Path
+import tempfile
+from typing import Any
 
 from arena_sandboxd.sandbox import SandboxError
 
@@ -39,14 +40,13 @@ SOCKET_FAMILIES = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, AF_NETLINK)
 INT_BITS = 0xFFFFFFFF  # the kernel ignores the rest of the register, so the filter must too
 
 
-def write_filter(path: Path) -> None:
-    """Compile the filter into the form that `bwrap --seccomp` reads."""
-    try:
-        import pyseccomp as seccomp  # loads libseccomp, which only this back end needs
-    except (ImportError, RuntimeError, OSError) as error:
-        raise SandboxError("libseccomp is missing; run `sudo apt-get install libseccomp2`") from error
+def keeper_filter() -> bytes:
+    """What Docker's own filter lacks if the keeper is to be out of the agent's reach."""
+    return _compiled(_keeper_rules())
 
-    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+
+def bubblewrap_filter() -> bytes:
+    seccomp, rules = _seccomp(), _keeper_rules()
 
     def deny(name: str, *conditions: object, error: int = errno.EPERM) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) != -1:  # else it is newer than libseccomp
@@ -56,11 +56,31 @@ def write_filter(path: Path) -> None:
         deny(name)
     for command in DENIED_FCNTL:
         deny("fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, INT_BITS, command))
-    deny("prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # would starve the keeper
     deny("clone", seccomp.Arg(0, seccomp.MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER))
     deny("clone3", error=errno.ENOSYS)  # hides its flags from the filter; libc falls back to clone
     deny("socket", seccomp.Arg(0, seccomp.GT, AF_NETLINK), error=errno.EAFNOSUPPORT)
     for family in set(range(AF_NETLINK)).difference(SOCKET_FAMILIES):
         deny("socket", seccomp.Arg(0, seccomp.EQ, family), error=errno.EAFNOSUPPORT)
-    with path.open("wb") as file:
+    return _compiled(rules)
+
+
+def _keeper_rules() -> Any:
+    seccomp = _seccomp()
+    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+    rules.add_rule(seccomp.ERRNO(errno.EPERM), "prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # would starve it
+    return rules
+
+
+def _compiled(rules: Any) -> bytes:
+    with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
+        file.seek(0)
+        return file.read()
+
+
+def _seccomp() -> Any:
+    try:
+        import pyseccomp  # loads libseccomp, which the process back end does without
+    except (ImportError, RuntimeError, OSError) as error:
+        raise SandboxError("libseccomp is missing; run `sudo apt-get install libseccomp2`") from error
+    return pyseccomp

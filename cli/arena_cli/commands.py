@@ -1,0 +1,125 @@
+"""The commands and their flags. Each imports its work only when it runs, so that --help is quick."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena_cli import admin
+from arena_cli.options import DEFAULT_HOME, HomeOption, JsonOption, PortOption, SandboxOption
+from arena_cli.runner import run
+from arena_common.errors import UsageError
+
+app = typer.Typer(
+    help="A competition for agents that must find out what winning means.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+image = typer.Typer(help="The Docker image that agents run in.", no_args_is_help=True)
+app.add_typer(admin.app, name="admin")
+app.add_typer(image, name="image")
+
+
+class ServiceName(StrEnum):
+    gateway = "gateway"
+    registry = "registry"
+    scheduler = "scheduler"
+    worker = "worker"
+    envd = "envd"
+    sandboxd = "sandboxd"
+
+
+@app.command()
+def demo(
+    home: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the demo's arena here.")] = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Stay up afterwards, for browsing.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Play the full budget of games.")] = False,
+    port: PortOption = 0,
+    sandbox: SandboxOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Play a whole small competition through all five services."""
+    from arena_cli.demo import run_demo
+
+    run(run_demo(home, serve=serve, full=full, port=port, sandbox=sandbox, as_json=as_json))
+
+
+@app.command()
+def up(
+    home: HomeOption = DEFAULT_HOME,
+    port: PortOption = None,
+    sandbox: SandboxOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Serve an arena until stopped. The first start prints a staff sign-in link."""
+    from arena_cli.up import serve_arena
+
+    run(serve_arena(home, port=port, sandbox=sandbox, as_json=as_json))
+
+
+@app.command()
+def score(
+    agent: Annotated[Path, typer.Argument(metavar="AGENT", help="A .py file, a zip or a folder.")],
+    preset: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="A preset to play; repeat for more.")
+    ] = None,
+    env_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Play each metadata.json in here.")
+    ] = None,
+    budget: Annotated[int | None, typer.Option(metavar="N", help="Self-play games in each trial.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the random mover's moves.")] = 0,
+    sandbox: SandboxOption = None,
+    limit: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change a limit; repeatable.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score one agent, with no database. It plays all 56 presets unless told otherwise."""
+    from arena_cli import score as scoring
+
+    environments = scoring.choose_environments(preset or [], env_dir)
+    limits = scoring.choose_limits(limit or [], budget)
+    run(scoring.score_agent(agent, environments, limits, seed=seed, sandbox=sandbox, as_json=as_json))
+
+
+@app.command()
+def serve(service: Annotated[ServiceName, typer.Argument(metavar="SERVICE")]) -> None:
+    """Run gateway, registry, scheduler, worker, envd or sandboxd alone, with ARENA_ variables as settings."""
+    from arena_cli.serve import serve_one
+
+    serve_one(service.value, supervised=False)
+
+
+@app.command()
+def migrate() -> None:
+    """Bring the database at ARENA_DATABASE_URL up to date. `arena up` does this by itself."""
+    from arena_cli.arena import migrate_database
+    from arena_cli.home import checked_settings
+
+    url = checked_settings().database_url
+    if url is None:
+        raise UsageError("There is no database to migrate; set ARENA_DATABASE_URL.")
+    run(migrate_database(url))
+
+
+@image.command()
+def build(
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="IMAGE", help="An image with Python 3.11, or `local` to use this machine's and pull none."
+        ),
+    ] = None,
+    tag: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the setting grader_image.")
+    ] = None,
+) -> None:
+    """Build the grader image. From then on the arena prefers Docker."""
+    from arena_cli.home import checked_settings
+    from arena_cli.output import say
+    from arena_sandboxd.image import build_image
+
+    build_image(tag or checked_settings().grader_image, base, say)
