@@ -2,5 +2,6 @@
 
 from arena_client.local_play import play_local
 from arena_client.presets import preset
+from arena_client.stamp import KIT_VERSION
 
-__all__ = ["play_local", "preset"]
+__all__ = ["KIT_VERSION", "play_local", "preset"]
