@@ -1,0 +1,43 @@
+"""How every tool of the kit starts and ends."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+INTERRUPTED = 130
+
+
+class ToolError(Exception):
+    """The tool cannot go on. The message is one line, with the cause and the fix."""
+
+
+def run_tool(main: Callable[[], int]) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Whole lines go out at once, to keep their place among the agent's.
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    try:
+        status = main()
+    except ToolError as error:
+        print(error, file=sys.stderr)
+        status = 1
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        status = INTERRUPTED
+    except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    sys.exit(status)
+
+
+def ask(question: str) -> str:
+    """The answer, or nothing where there is nobody to give one."""
+    try:
+        return input(question).strip()
+    except (EOFError, UnicodeError):
+        print()
+        return ""

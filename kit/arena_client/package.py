@@ -1,0 +1,5 @@
+"""Makes submission.zip."""
+
+from arena_client.staging import stage
+
+__all__ = ["stage"]
