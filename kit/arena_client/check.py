@@ -1,0 +1,169 @@
+"""Judges an agent with the arena's own screen and smoke test. Prints PASS, or says why not."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.metadata
+import importlib.util
+import platform
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from arena_client.bundle import Code, pack
+from arena_client.console import ToolError, run_tool
+from arena_client.findings import REJECTED, WARNING, printable
+from arena_client.presets import preset
+from arena_client.rehearsal import rehearse
+from arena_client.smoke import SMOKE_PRESETS, SmokeReport
+from arena_client.staging import Contents, stage_contents
+from arena_client.stamp import KIT_VERSION, STAMP
+from arena_client.upload import LONE_ENTRY, Screened, screen_path, unjudged
+from arena_client.verdicts import show_findings, show_smoke_test
+
+KIT_FOLDER = Path(__file__).absolute().parents[1]
+MY_AGENT = KIT_FOLDER / "my_agent.py"
+GRADER_NUMPY = "2.2.6"
+GET_NUMPY = "Install it with `python -m pip install numpy`."
+MOST_LISTED = 40
+
+FILE_HELP = "a .py file, a zip or a folder, taken as it is (default: what package.py would put in its zip)"
+
+PROBE = b"class Agent:\n    def act(self, obs, mask):\n        return list(mask).index(1)\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python check.py", description=__doc__)
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help=FILE_HELP)
+    parser.add_argument(
+        "--preset",
+        type=_preset_number,
+        action="append",
+        metavar="N",
+        help="play this preset in place of the arena's five; may be repeated",
+    )
+    parser.add_argument("--setup", action="store_true", help="only check that the kit can run here")
+    options = parser.parse_args()
+    if options.setup and (options.file or options.preset):
+        parser.error("--setup takes no FILE and no --preset")
+    show_versions()
+    if options.setup:
+        return _setup()
+    return 0 if check(screen(options.file), options.preset or SMOKE_PRESETS) else 1
+
+
+def show_versions() -> None:
+    numpy = _numpy_version()
+    print(f"Othello Arena kit {KIT_VERSION}")
+    print(
+        f"Python {platform.python_version()} ({sys.executable}), {f'numpy {numpy}' if numpy else 'no numpy'}"
+    )
+
+
+def screen(file: Path | None) -> Screened:
+    if file is not None:
+        return screen_path(file, STAMP.limits)
+    contents, screened = stage_contents(MY_AGENT, STAMP.limits)
+    if contents:
+        _show_contents(contents)
+    return screened
+
+
+def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
+    """Prints everything there is to say, and the verdict last."""
+    _show_unjudged()
+    if screened.code is None:
+        first = next(finding for finding in screened.findings if finding.severity == REJECTED)
+        show_findings(finding for finding in screened.findings if finding is not first)
+        print(f"FAIL: {first}")
+        return False
+    show_findings(screened.findings)
+    if any(finding.severity == WARNING for finding in screened.findings):
+        print("An upload with warnings needs your acknowledgement, and staff read it before it is scored.")
+    report = _play(screened.code, presets)
+    show_smoke_test(report)
+    print("PASS" if report.passed else f"FAIL: {_problem(report)}")
+    return report.passed
+
+
+def _play(code: Code, presets: Sequence[int]) -> SmokeReport:
+    try:
+        return rehearse(code, STAMP.limits, presets)
+    except OSError as error:
+        raise ToolError(f"The check cannot run on this machine: {error}") from None
+
+
+def _problem(report: SmokeReport) -> str:
+    """The server's words, except that only this machine can lack numpy."""
+    start, missing, _ = report.problem.partition("No module named 'numpy'")
+    if missing and not _numpy_version():
+        return f"{start}{missing}. The grader has numpy, but this Python doesn't. {GET_NUMPY}"
+    return report.problem
+
+
+def _setup() -> int:
+    _show_unjudged()
+    report = _play(Code(pack({LONE_ENTRY: PROBE}), LONE_ENTRY), SMOKE_PRESETS[:1])
+    if report.boards[0].fault:
+        raise ToolError(f"The kit cannot run an agent on this machine. {report.problem}")
+    if not _numpy_version():
+        print(f"numpy is optional. {GET_NUMPY}")
+    print(f"The kit is ready, and needs nothing installed. Next, in {KIT_FOLDER}:")
+    print("  edit my_agent.py")
+    print("  python -m arena_client.local --agent my_agent   plays offline")
+    print("  python check.py                                 judges it as the arena will")
+    print("  python submit.py                                uploads it")
+    return 0
+
+
+def _show_contents(contents: Contents) -> None:
+    lines = [
+        f"  {path} ({len(content):,} bytes)"
+        + (f", which is your {contents.source}" if path == contents.entry != contents.source else "")
+        for path, content in sorted(contents.files.items(), key=lambda item: item[0] != contents.entry)
+    ]
+    _show_list("Files:", lines)
+    _show_list("Left out:", [f"  {path} ({reason})" for path, reason in contents.left_out.items()])
+
+
+def _show_list(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        print(title, *map(printable, lines[:MOST_LISTED]), sep="\n")
+    if len(lines) > MOST_LISTED:
+        print(f"  and {len(lines) - MOST_LISTED:,} more")
+
+
+def _show_unjudged() -> None:
+    gaps = list(unjudged())
+    numpy = _numpy_version()
+    if not numpy:
+        gaps.append("Without numpy, obs and action_mask are nested lists; on the grader they are arrays.")
+    elif numpy != GRADER_NUMPY:
+        gaps.append(f"The grader has numpy {GRADER_NUMPY}, which may differ from this {numpy}.")
+    for gap in gaps:
+        print(f"Not judged here: {gap}")
+
+
+def _numpy_version() -> str | None:
+    """Found as the host finds it, and without the cost of importing it."""
+    found = importlib.util.find_spec("numpy")
+    if not (found and found.origin):
+        return None
+    try:
+        return importlib.metadata.version("numpy")
+    except importlib.metadata.PackageNotFoundError:
+        return "(version unknown)"
+
+
+def _preset_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a preset's number")
+    try:
+        preset(int(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return int(text)
+
+
+if __name__ == "__main__":
+    run_tool(main)

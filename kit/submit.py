@@ -1,0 +1,13 @@
+"""Checks your agent and uploads it. See `python submit.py --help`."""
+
+import sys
+
+# This file must parse on any Python, to be able to say so.
+if sys.version_info < (3, 9):  # noqa: UP036
+    sys.exit("The kit needs Python 3.9 or later, and this is " + sys.version.split()[0] + "; try python3.")
+
+if __name__ == "__main__":
+    from arena_client.console import run_tool
+    from arena_client.submit import main
+
+    run_tool(main)

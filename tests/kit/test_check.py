@@ -1,0 +1,220 @@
+"""`python check.py`, as a student runs it."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from arena_client import KIT_VERSION
+from arena_client.faults import Breakdown
+from arena_client.hosted import HostLink
+from arena_client.limits import Limits
+from arena_client.presets import preset
+from arena_client.smoke import BoardReport, SmokeReport
+from arena_client.stamp import STAMP_FILE, Stamp
+from arena_client.verdicts import show_smoke_test
+from arena_client.wire import planes
+from tests.support import pythons
+from tests.support.agents import ROOT, agent
+from tests.support.needs import missing
+from tests.support.uploads import AGENT, zipped
+
+ONE_BOARD = ("check.py", "--preset", "5")
+
+
+@dataclass
+class Result:
+    """`text` has stdout and stderr together, as a terminal shows them."""
+
+    status: int
+    text: str
+
+    @property
+    def lines(self):
+        return self.text.splitlines()
+
+    @property
+    def last(self):
+        return self.lines[-1]
+
+
+class Kit:
+    """A copy of the kit at an awkward path, run from outside its folder."""
+
+    def __init__(self, parent):
+        self.folder = parent / "Zoë's cours d'été" / "client"
+        ignored = shutil.ignore_patterns("__pycache__", "submission.zip", ".arena-token")
+        shutil.copytree(ROOT / "kit", self.folder, ignore=ignored)
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def stamp(self, **fields):
+        self.write({f"arena_client/{STAMP_FILE}": Stamp(**fields).encode()})
+
+    def run(self, tool, *arguments, python=(sys.executable,), typed="", **variables):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+        done = subprocess.run(
+            [*python, self.folder / tool, *arguments],
+            cwd=self.folder.parent,
+            env={**inherited, "no_proxy": "*", **variables},
+            input=typed.encode(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        return Result(done.returncode, done.stdout.decode("utf-8", "replace"))
+
+
+@pytest.fixture
+def kit(tmp_path):
+    return Kit(tmp_path)
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.11", "3.13"])
+def test_the_template_passes_on_a_bare_python_with_an_ascii_console(kit, version):
+    python = pythons.find(version) or missing(f"there is no Python {version}")
+    result = kit.run("check.py", python=(python, "-S"), PYTHONIOENCODING="ascii")
+    assert (result.status, result.lines[0], result.last) == (0, f"Othello Arena kit {KIT_VERSION}", "PASS")
+    assert result.lines[1].startswith(f"Python {version}.")
+    assert [line.split()[1] for line in result.lines if "of the pace (" in line] == list("01456")
+    assert "nested lists" in result.text
+    assert (f"Not judged here: Python {version}" in result.text) == (version != "3.11")
+
+
+@pytest.mark.parametrize("tool", ["check.py", "package.py", "submit.py"])
+def test_an_old_python_is_told_so_in_one_line(kit, tool):
+    python = pythons.find("2.7") or pythons.find("3.8") or pytest.skip("there is no old Python")
+    result = kit.run(tool, python=(python,))
+    assert (result.status, len(result.lines)) == (1, 1)
+    assert "3.9 or later" in result.last
+
+
+def test_setup_says_what_to_do_next_whatever_state_the_agent_is_in(kit):
+    kit.write({"my_agent.py": "def broken(:"})
+    result = kit.run("check.py", "--setup", PYTHONIOENCODING="ascii")
+    assert result.status == 0
+    assert "The kit is ready" in result.text
+
+
+@pytest.mark.parametrize("arguments", [("--preset", "56"), ("--preset", "x"), ("--setup", "agent.py")])
+def test_a_wrong_call_exits_with_2(kit, arguments):
+    assert kit.run("check.py", *arguments).status == 2
+
+
+def test_a_rejection_names_the_file_that_the_student_edits(kit):
+    kit.write({"my_agent.py": AGENT + "eval('1')"})
+    result = kit.run("check.py")
+    assert result.status == 1
+    assert result.last.startswith("FAIL: my_agent.py, line 4: ")
+
+
+def test_a_file_a_zip_and_a_folder_are_judged_as_they_are(kit):
+    files = {"agent.py": "from brain import Agent", "brain.py": AGENT}
+    kit.write({"a.zip": zipped(files), **{f"bot/{name}": text for name, text in files.items()}})
+    assert [kit.run(*ONE_BOARD, kit.folder / name).last for name in ("a.zip", "bot")] == ["PASS", "PASS"]
+    assert "No module named 'brain'" in kit.run(*ONE_BOARD, kit.folder / "bot/agent.py").last
+    assert "cannot be read" in kit.run(*ONE_BOARD, "nowhere.py").last
+
+
+def test_the_agents_output_and_exception_reach_a_console_that_cannot_show_them(kit):
+    kit.write({"my_agent.py": agent(top="print('hello from 盤')", prepare="raise KeyError('盤')")})
+    result = kit.run(*ONE_BOARD, PYTHONIOENCODING="cp1252")
+    assert result.status == 1
+    assert "hello from" in result.text
+    assert result.last.endswith("KeyError: '\\u76e4'")
+
+
+def test_an_agent_that_needs_numpy_is_told_to_install_it(kit):
+    kit.write({"my_agent.py": "import numpy\n" + AGENT})
+    result = kit.run(*ONE_BOARD, python=(sys.executable, "-S"))
+    assert result.status == 1
+    assert "pip install numpy" in result.last
+
+
+def test_more_than_half_the_pace_is_warned_of(capsys):
+    for reached in (0.5, 0.6):
+        show_smoke_test(SmokeReport(True, (BoardReport(0, True, 60, reached, 1.0),), ()))
+        assert ("Warning: the agent used" in capsys.readouterr().out) == (reached > 0.5)
+
+
+def test_writing_beside_the_agent_does_not_go_unremarked(kit):
+    kit.write({"my_agent.py": agent(freeze="open('learnt.json', 'w').close()")})
+    result = kit.run(*ONE_BOARD)
+    assert "wrote learnt.json" in result.text or "PermissionError" in result.last
+    assert not (kit.folder / "learnt.json").exists()
+
+
+def test_the_agents_threads_and_children_end_with_the_check(kit):
+    # The child has the check's output open, so the run returns only once it has gone.
+    child = "if not os.fork():\n    time.sleep(40)\n    print('outlived')\n    os._exit(0)"
+    thread = "import threading\nthreading.Thread(target=time.sleep, args=[40]).start()"
+    kit.write({"my_agent.py": agent(top=f"{child}\n{thread}")})
+    assert kit.run(*ONE_BOARD).last == "PASS"
+
+
+def test_an_agent_that_answers_without_reading_cannot_block_the_referee(tmp_path):
+    # It forges each reply when told to, until the requests have overfilled any pipe.
+    os.mkfifo(tmp_path / "go")
+    (tmp_path / "agent.py").write_text(
+        "import os, __main__ as host\n"
+        "os.write(4, host.encode_reply(1))\n"
+        "go = os.open('go', os.O_RDONLY)\n"
+        "for sequence in range(2, 400):\n"
+        "    os.read(go, 1)\n"
+        "    os.write(4, host.encode_reply(sequence))\n"
+        "os.read(go, 1)\n"
+    )
+    position = preset(4).rules.start()
+    assert 398 * len(planes(position)) > 2 * 65536
+    link = HostLink(tmp_path / "agent.py")
+    try:
+        link.prepare(preset(4), 1, 60)
+        with open(tmp_path / "go", "wb", buffering=0) as go:
+            for _ in range(398):
+                go.write(b".")
+                link.act(position, 60)
+            with pytest.raises(Breakdown, match="timeout"):
+                link.act(position, 0.01)
+    finally:
+        link.stop()
+
+
+def test_ctrl_c_ends_the_check_without_a_traceback(kit):
+    kit.write({"my_agent.py": agent(prepare="print('waiting')\ntime.sleep(20)")})
+    command = [sys.executable, kit.folder / "check.py"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True
+    ) as check:
+        assert "waiting\n" in check.stdout
+        os.killpg(check.pid, signal.SIGINT)
+        assert check.stdout.read().strip() == "Interrupted."
+    assert check.returncode == 130
+
+
+def test_the_arenas_limits_apply(kit):
+    kit.stamp(limits=Limits(upload_files=1))
+    kit.write({"a.zip": zipped({"agent.py": AGENT, "b.txt": ""})})
+    assert "more than 1 files" in kit.run("check.py", kit.folder / "a.zip").last
+
+
+def test_make_passes_its_variables_on(kit):
+    make = shutil.which("make") or missing("there is no make")
+
+    def run(*arguments):
+        command = [make, "-s", "-C", kit.folder, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    variables = ("PYTHON=py -3", "PRESETS=3 24", "GAMES=200", "OPPONENT=random oracle", "ARGS=--seed 1")
+    assert run("-n", "play-local", *variables) == (
+        'py -3 -m arena_client.local --agent "my_agent" '
+        "--preset 3 24 --games 200 --opponent random oracle --seed 1"
+    )
+    python = kit.folder.parent / "my python"
+    python.symlink_to(os.path.realpath(sys.executable))
+    assert "The kit is ready" in run("setup", f"PYTHON={python}")
