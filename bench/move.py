@@ -52,7 +52,7 @@ class Floor:
 
 
 async def measure(backend: str, floor: Floor, turns: int) -> dict[str, float]:
-    from arena_cli.score import local_grader
+    from arena_cli.local_grader import local_grader
 
     code = Code(pack({"agent.py": AGENT.read_bytes()}), "agent.py")
     sandboxed, bare = [], []

@@ -1,7 +1,6 @@
 """`arena demo`: a small competition, played the way that students and staff would play it."""
 
 import asyncio
-import importlib.util
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,6 +15,7 @@ from arena_cli.output import print_json, print_standings, say
 from arena_cli.runner import until_stopped
 from arena_client.limits import Limits
 from arena_common.errors import ArenaError, UsageError
+from arena_common.files import installed_folder
 from arena_proto.v1 import registry_pb2, scheduler_pb2
 
 BUDGET = 100
@@ -85,7 +85,7 @@ async def _upload_agents(staff: Staff, rest: aiohttp.ClientSession) -> None:
     for handle, (package, name) in AGENTS.items():
         token = await _token(staff, handle)
         form = aiohttp.FormData()
-        form.add_field("file", _installed_file(package, name).read_bytes(), filename=name)
+        form.add_field("file", (installed_folder(package) / name).read_bytes(), filename=name)
         testing.append((handle, token, await _call(rest, "POST", "submissions", token, form)))
     for handle, token, submission in testing:
         while submission["status"] == "testing":
@@ -127,9 +127,3 @@ async def _call(
     if not response.ok:
         raise ArenaError(f"{method} {path} was refused: {reply['detail']}")
     return reply
-
-
-def _installed_file(package: str, name: str) -> Path:
-    spec = importlib.util.find_spec(package)
-    assert spec is not None
-    return Path(next(iter(spec.submodule_search_locations or [])), name)

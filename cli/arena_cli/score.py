@@ -1,15 +1,14 @@
 """`arena score`: trials through envd and sandboxd alone."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import grpc
 
 from arena_cli.arena import describe_runtime
-from arena_cli.children import Service, running
-from arena_cli.home import checked_settings, run_folder
+from arena_cli.home import checked_settings
+from arena_cli.local_grader import local_grader
 from arena_cli.output import print_json, print_score, progress, say
 from arena_client import env_dir
 from arena_client.bundle import Code
@@ -21,13 +20,11 @@ from arena_client.presets import PRESETS, preset
 from arena_client.random_mover import key_for_seed
 from arena_client.trial import run_trial
 from arena_client.upload import screen_path
-from arena_common.certificates import issue_certificates
 from arena_common.errors import ArenaError, UsageError
 from arena_common.messages import to_dict
-from arena_common.settings import Settings
 from arena_scheduler.scores import TrialResult, score
 from arena_scheduler.worker.errors import Interrupted
-from arena_scheduler.worker.grader import Grader, open_grader
+from arena_scheduler.worker.grader import Grader
 
 
 def choose_environments(presets: Sequence[int], folder: Path | None) -> dict[int, Environment]:
@@ -64,19 +61,6 @@ def choose_limits(assignments: Sequence[str], budget: int | None) -> Limits:
         return Limits().changed(changes)
     except ValueError as error:
         raise UsageError(str(error)) from error
-
-
-@asynccontextmanager
-async def local_grader(settings: Settings) -> AsyncIterator[Grader]:
-    """An envd and a sandboxd of our own, which leave nothing behind."""
-    with run_folder() as folder:
-        settings = settings.model_copy(
-            update={"run_dir": folder, "tls_dir": folder / "tls", "arena_id": folder.name}
-        )
-        issue_certificates(settings.tls_dir)
-        services = [Service(name, settings, folder) for name in ("envd", "sandboxd")]
-        async with running(*services, restart=False), open_grader(settings) as grader:
-            yield grader
 
 
 async def score_agent(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from arena_client.engine import K_SCALE, MAX_SIDE, MIN_SIDE, TURN_RULES, Rules
 
@@ -54,16 +55,15 @@ class Environment:
     def obstacles(self) -> list[tuple[int, int]]:
         return [divmod(cell, self.cols) for cell, mark in enumerate("".join(self.board)) if mark == OBSTACLE]
 
+    @property
+    def rule_fields(self) -> dict[str, Any]:
+        """The arguments of `Rules`."""
+        names = ("rows", "cols", "obstacles", "turn_limit", "capture_through_obstacles", "turn_rule")
+        return {name: getattr(self, name) for name in names}
+
     @cached_property
     def rules(self) -> Rules:
-        return Rules(
-            self.rows,
-            self.cols,
-            self.obstacles,
-            self.turn_limit,
-            self.capture_through_obstacles,
-            self.turn_rule,
-        )
+        return Rules(**self.rule_fields)
 
 
 def _check_board(board: object) -> None:

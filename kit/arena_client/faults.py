@@ -27,6 +27,9 @@ class Fault(Exception):
         self.kind = kind
         self.detail = detail
 
+    def of_the_opponent(self) -> Fault:
+        return Fault(self.kind, f"in the opponent, not your agent. {self.detail}")
+
 
 def judge(breakdown: Breakdown, exit_code: int | None, limits: Limits) -> Fault:
     """`exit_code` is None where the process was still running."""

@@ -11,14 +11,14 @@ import sys
 import threading
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
 from arena_client import agent_host, referee, wire
 from arena_client.engine import BLACK, Position
 from arena_client.environment import Environment
-from arena_client.faults import EXIT_GRACE_SECONDS, Breakdown, judge
+from arena_client.faults import EXIT_GRACE_SECONDS, Breakdown, Fault, judge
 from arena_client.games import Game, Usage
 from arena_client.limits import Limits
 from arena_client.random_mover import RandomGame, RandomMover
@@ -48,17 +48,25 @@ class HostLink:
             stdout=subprocess.PIPE,
             env=host_environment(),
             bufsize=0,
+            # In a group of its own the host misses our Ctrl-C, and its children can be found.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._requests = cast(io.FileIO, self._process.stdin)
         self._sequence = 0
-        # Windows cannot wait on a pipe with a timeout, so a thread does the reading.
+        # Windows cannot wait on a pipe with a timeout, so threads do the reading and the writing.
+        self._frames: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(target=self._read, daemon=True).start()
+        self._stopped = False
         try:
+            threading.Thread(target=self._read, daemon=True).start()
+            threading.Thread(target=self._write, daemon=True).start()
             self._receive(time.perf_counter(), HOST_START_SECONDS)
         except Breakdown:
             self.stop()
             raise OSError(f"{sys.executable} could not start the agent host; its message is above.") from None
+        except KeyboardInterrupt:
+            self.stop()
+            raise
 
     def prepare(self, environment: Environment, budget: int, timeout: float) -> Reply:
         return self._call(agent_host.PREPARE, wire.env_info(environment, budget), timeout)
@@ -77,12 +85,29 @@ class HostLink:
         try:
             code = self._process.wait(grace_seconds)
         except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
             return None
         finally:
-            self._requests.close()
+            self._kill()
         return 128 - code if code < 0 else code
+
+    def _kill(self) -> None:
+        if self._stopped:
+            return
+        self._stopped = True
+        if sys.platform != "win32":  # a child left behind would hold our stderr open
+            with suppress(OSError):
+                os.killpg(self._process.pid, 9)
+        self._process.kill()
+        self._process.wait()
+        self._frames.put(b"")
+
+    def _write(self) -> None:
+        with cast(io.FileIO, self._process.stdin) as requests:
+            try:
+                while frame := self._frames.get():
+                    requests.write(frame)
+            except OSError:
+                self._chunks.put(b"")
 
     def _read(self) -> None:
         with cast(io.FileIO, self._process.stdout) as replies:
@@ -99,10 +124,9 @@ class HostLink:
         self._sequence += 1
         frame = wire.request(self._sequence, call, body)
         started = time.perf_counter()
-        try:
-            self._requests.write(frame)
-        except OSError:
-            raise Breakdown("closed") from None
+        if self._stopped:
+            raise Breakdown("closed")
+        self._frames.put(frame)
         return self._receive(started, timeout)
 
     def _receive(self, started: float, timeout: float) -> Reply:
@@ -149,6 +173,14 @@ class LocalSeat:
         with self._judged():
             self._agent.freeze()
 
+    async def practise(self, game: RandomGame, rival: LocalSeat | None) -> Game:
+        try:
+            return self._agent.practise(game, rival._agent if rival else None)
+        except Breakdown as breakdown:
+            if rival and rival._agent.broke_down:
+                raise rival._fault(breakdown).of_the_opponent() from None
+            raise self._fault(breakdown) from None
+
     def _play_random(self, game: RandomGame, game_seconds: float | None) -> Game:
         players: list[referee.Player] = [self._agent, RandomMover(game.seed)]
         black, white = players if game.agent_color == BLACK else reversed(players)
@@ -159,8 +191,11 @@ class LocalSeat:
         try:
             yield
         except Breakdown as breakdown:
-            exit_code = self._link.stop(EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
-            raise judge(breakdown, exit_code, self._agent.limits) from None
+            raise self._fault(breakdown) from None
+
+    def _fault(self, breakdown: Breakdown) -> Fault:
+        exit_code = self._link.stop(EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
+        return judge(breakdown, exit_code, self._agent.limits)
 
 
 @asynccontextmanager

@@ -4,24 +4,16 @@ from __future__ import annotations
 
 import operator
 import random
-from dataclasses import dataclass
 from typing import Any
 
-from arena_client import agent_host, referee, wire
-from arena_client.engine import BLACK, Position, count_cells
+from arena_client import agent_host, wire
+from arena_client.engine import Position
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_client.random_mover import RandomMover, key_for_seed, random_game
+from arena_client.opponents import OPPONENTS
+from arena_client.random_mover import key_for_seed, random_game
 from arena_client.referee import Outcome, RefereedAgent, Reply
-
-
-@dataclass(frozen=True)
-class LocalResult:
-    """`mean_disc_ratio` is the agent's mean share of the discs at the end."""
-
-    win_rate: float
-    draw_rate: float
-    mean_disc_ratio: float
+from arena_client.results import LocalResult
 
 
 class DirectLink:
@@ -59,45 +51,34 @@ class DirectLink:
         return Reply()
 
 
-def greedy(position: Position) -> int:
-    flips = position.rules.flips
-    return max(
-        position.moves(), key=lambda action: count_cells(flips(position.mover, position.other, action))
-    )
-
-
 def play_local(
     agent: Any, environment: Environment, n_games: int = 200, seed: int = 0, opponent: Any = "random"
 ) -> LocalResult:
-    """`opponent` is "random", "greedy", another agent, or `agent` itself for self-play."""
-    if isinstance(opponent, str) and opponent not in ("random", "greedy"):
-        raise ValueError(f'opponent is "random", "greedy" or an agent, not {opponent!r}')
+    """`opponent` is "random", "greedy", "oracle", another agent, or `agent` itself for self-play."""
+    if isinstance(opponent, str):
+        if opponent not in ("random", *OPPONENTS):
+            raise ValueError(f'opponent is "random", "greedy", "oracle" or an agent, not {opponent!r}')
+        opponent = (
+            OPPONENTS[opponent](environment.rule_fields, environment.k, seed)
+            if opponent in OPPONENTS
+            else None
+        )
+    for player in (agent, opponent):
+        if isinstance(player, type):
+            raise TypeError(f"pass an agent, as in {player.__name__}(), and not its class")
     numpy = _seed_everything(seed)
     limits = Limits().changed({"budget": n_games})
-    me = RefereedAgent(DirectLink(agent, numpy), environment, limits)
-    me.prepare()
-    rival = None
-    if not isinstance(opponent, str) and opponent is not agent:
-        rival = RefereedAgent(DirectLink(opponent, numpy), environment, limits)
-        rival.prepare()
 
-    results, shares = [], []
-    for number in range(n_games):
-        draw = random_game(key_for_seed(seed), 0, 0, number)
-        color = draw.agent_color
-        if opponent is agent:
-            game = me.self_play()
-        else:
-            other: referee.Player = rival or (greedy if opponent == "greedy" else RandomMover(draw.seed))
-            game = referee.play_out(environment, *((me, other) if color == BLACK else (other, me)))
-            me.observe(game, color)
-            if rival:
-                rival.observe(game, -color)
-            game = referee.scored(game)  # only now, since an outcome must never contradict K
-        results.append(game.winner * color)
-        mine = game.black_discs if color == BLACK else game.white_discs
-        shares.append(mine / max(1, game.black_discs + game.white_discs))
-    return LocalResult(results.count(1) / n_games, results.count(0) / n_games, sum(shares) / n_games)
+    def seated(player: Any) -> RefereedAgent:
+        refereed = RefereedAgent(DirectLink(player, numpy), environment, limits)
+        refereed.prepare()
+        return refereed
+
+    me = seated(agent)
+    if opponent is agent:
+        return LocalResult.of([me.self_play() for _ in range(n_games)])
+    rival, key = None if opponent is None else seated(opponent), key_for_seed(seed)
+    return LocalResult.of([me.practise(random_game(key, 0, 0, number), rival) for number in range(n_games)])
 
 
 def _seed_everything(seed: int) -> Any:

@@ -12,6 +12,7 @@ from arena_client.environment import Environment
 from arena_client.faults import Breakdown
 from arena_client.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT, Game, Usage
 from arena_client.limits import Limits
+from arena_client.random_mover import RandomGame, RandomMover
 
 
 class Reply(NamedTuple):
@@ -48,17 +49,31 @@ class RefereedAgent:
         self.limits = limits
         self.usage = Usage()
         self.games_used = 0
+        self.broke_down = False
 
     def prepare(self) -> None:
         reply = self.link.prepare(self.environment, self.limits.budget, self.limits.start_seconds)
         if reply.status == agent_host.LOAD_FAILED:
-            raise Breakdown("load_failed", reply.detail)
-        _expect_ok(reply)
+            raise self._break_down("load_failed", reply.detail)
+        self._expect_ok(reply)
 
     def self_play(self, game_seconds: float | None = None) -> Game:
         game = play_out(self.environment, self, self, game_seconds)
         self.observe(game, WHITE if self.games_used % 2 else BLACK, game_seconds)
         return game
+
+    def practise(self, draw: RandomGame, rival: RefereedAgent | None) -> Game:
+        """A game with feedback for both, against `rival` or else the random mover."""
+        players: dict[int, Player] = {
+            draw.agent_color: self,
+            -draw.agent_color: rival or RandomMover(draw.seed),
+        }
+        game = play_out(self.environment, players[BLACK], players[WHITE])
+        for color in (BLACK, WHITE):
+            player = players[color]
+            if isinstance(player, RefereedAgent):
+                player.observe(game, color)
+        return scored(game)  # only now, since an outcome must never contradict K
 
     def observe(self, game: Game, color: int, game_seconds: float | None = None) -> None:
         """Spend one game of the budget. A forfeited game gives no outcome."""
@@ -66,16 +81,18 @@ class RefereedAgent:
         if game.ending == PLAYED_OUT:
             counts = game.black_discs, game.white_discs
             outcome = Outcome(game.winner, *counts, color, self.games_used, self.limits.budget)
-            _expect_ok(self._charged(lambda left: self.link.observe_outcome(outcome, left), game_seconds))
+            self._expect_ok(
+                self._charged(lambda left: self.link.observe_outcome(outcome, left), game_seconds)
+            )
 
     def freeze(self) -> None:
-        _expect_ok(self._charged(self.link.freeze, None))
+        self._expect_ok(self._charged(self.link.freeze, None))
 
     def move(self, position: Position, game_seconds: float | None) -> tuple[int, float]:
         """The action or LOST_TURN, and the time that it took."""
         reply = self._charged(lambda left: self.link.act(position, left), game_seconds)
         if reply.status == agent_host.LOAD_FAILED:
-            raise Breakdown("garbage", reply.detail)
+            raise self._break_down("garbage", reply.detail)
         self.usage.moves += 1
         cause = self._illegal_cause(position, reply)
         if cause is None:
@@ -97,12 +114,21 @@ class RefereedAgent:
         try:
             reply = call(timeout)
         except Breakdown as breakdown:
+            self.broke_down = True
             if breakdown.kind != "timeout":
                 raise
             self.usage.seconds += timeout
             raise Breakdown("clock" if timeout < hard else "timeout") from None
         self.usage.seconds += reply.seconds
         return reply
+
+    def _expect_ok(self, reply: Reply) -> None:
+        if reply.status != agent_host.OK:
+            raise self._break_down("raised" if reply.status == agent_host.RAISED else "garbage", reply.detail)
+
+    def _break_down(self, kind: str, detail: str) -> Breakdown:
+        self.broke_down = True
+        return Breakdown(kind, detail)
 
 
 # An agent, or an opponent of the arena's own, which has no clock and never moves illegally.
@@ -157,8 +183,3 @@ def play_out(
         seconds[BLACK],
         seconds[WHITE],
     )
-
-
-def _expect_ok(reply: Reply) -> None:
-    if reply.status != agent_host.OK:
-        raise Breakdown("raised" if reply.status == agent_host.RAISED else "garbage", reply.detail)

@@ -6,7 +6,7 @@ import numpy
 import pytest
 
 from arena_client import play_local, preset
-from arena_client.local_play import LocalResult, greedy
+from arena_client.results import LocalResult
 
 # Whoever places first ends the game, with four discs to one.
 ONE_MOVE = replace(preset(0), turn_limit=1)
@@ -64,7 +64,7 @@ def test_self_play_prepares_once_and_gives_one_outcome_a_game():
     assert (len(agent.infos), agent.told("my_color", "games_used")) == (1, [(1, 1), (-1, 2)])
 
 
-@pytest.mark.parametrize("opponent", ["random", "greedy"])
+@pytest.mark.parametrize("opponent", ["random", "greedy", "oracle"])
 def test_a_seed_repeats_exactly_for_random_and_numpy(opponent):
     class WithNumpy:
         def act(self, obs, action_mask):
@@ -114,11 +114,3 @@ def test_an_exception_reaches_the_student():
 def test_an_unknown_opponent_is_told_the_known_ones():
     with pytest.raises(ValueError, match='"random", "greedy"'):
         play_local(Bare(), preset(0), opponent="gready")
-
-
-def test_greedy_flips_the_most():
-    position = preset(6).rules.start()
-    while not position.is_over:
-        discs = {action: position.play(action).counts()[:: position.player][0] for action in position.moves()}
-        assert discs[greedy(position)] == max(discs.values())
-        position = position.play(greedy(position))

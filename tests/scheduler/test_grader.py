@@ -5,7 +5,7 @@ import asyncio
 import grpc
 import pytest
 
-from arena_cli.score import local_grader
+from arena_cli.local_grader import local_grader
 from arena_client import preset
 from arena_client.bundle import Code, pack
 from arena_client.hosted import local_seat

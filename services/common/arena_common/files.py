@@ -1,5 +1,6 @@
 """Reading the files that people type, and writing the ones that must not be lost."""
 
+import importlib.util
 import os
 import tempfile
 from pathlib import Path
@@ -26,3 +27,10 @@ def write_private(path: Path, data: bytes) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def installed_folder(package: str) -> Path:
+    """Where a folder of plain files is, in a checkout or in an installed wheel."""
+    spec = importlib.util.find_spec(package)
+    assert spec is not None
+    return Path(next(iter(spec.submodule_search_locations or [])))

@@ -28,6 +28,7 @@ from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1 import envd_pb2_grpc
 
 Result = TypeVar("Result")
+Player = arena_engine.Seat | bytes
 
 # A thread waits for one agent. There is about one for each core, and the rest are never started.
 MOST_THREADS = 1024
@@ -41,6 +42,10 @@ class Seated:
     seat: arena_engine.Seat
     environment: Environment
     limits: Limits
+
+    def check_same_heat(self, other: "Seated") -> None:
+        if (self.environment, self.limits) != (other.environment, other.limits):
+            raise Refusal(Code.INVALID_ARGUMENT, "The two seats are not in the same heat.")
 
     def report(self, games_played: int = 0, games: Sequence[Any] = ()) -> pb.SeatReport:
         fields: dict[str, Any] = {"usage": self.seat.usage, "breakdown": self.seat.breakdown}
@@ -101,13 +106,22 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     @callers("worker")
     async def PlayLeagueGame(self, request: pb.LeagueGameRequest, context: Context) -> pb.LeagueGameReport:
         black, white = self._find(request.black), self._find(request.white)
-        if (black.environment, black.limits) != (white.environment, white.limits):
-            raise Refusal(Code.INVALID_ARGUMENT, "The two seats are not in the same heat.")
+        black.check_same_heat(white)
         game: Any = await self._on_thread(
             arena_engine.play, black.seat, white.seat, black.limits.pairing_seconds
         )
         _games.labels("league").inc()
         return pb.LeagueGameReport(game=game, black=black.report(), white=white.report())
+
+    @callers("worker")
+    async def Practise(self, request: pb.PracticeRequest, context: Context) -> pb.PracticeReport:
+        player = self._find(request.player)
+        rival = self._find(request.rival) if request.HasField("rival") else None
+        player.check_same_heat(rival or player)
+        sides = _sides(player.seat, rival.seat if rival else tape(request.game.seed), request.game)
+        game: Any = await self._on_thread(arena_engine.play, *sides, 0, True)
+        _games.labels("practice").inc()
+        return pb.PracticeReport(game=game, player=player.report(), rival=rival.report() if rival else None)
 
     @callers("scheduler")
     async def SealFinal(self, request: pb.SealFinalRequest, context: Context) -> pb.SealedTier:
@@ -146,10 +160,14 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         return await asyncio.get_running_loop().run_in_executor(self._threads, call, *arguments)
 
 
+def _sides(agent: Player, other: Player, draw: pb.RandomGame) -> tuple[Player, Player]:
+    return (agent, other) if draw.agent_color == BLACK else (other, agent)
+
+
 def _play_random(seat: arena_engine.Seat, request: pb.PlayRandomRequest) -> list[dict[str, Any]]:
     games, stop = [], time.monotonic() + request.slice_seconds
     for draw in request.games:
-        black, white = (seat, tape(draw.seed)) if draw.agent_color == BLACK else (tape(draw.seed), seat)
+        black, white = _sides(seat, tape(draw.seed), draw)
         game = arena_engine.play(black, white, request.game_seconds)
         if game is None:
             break

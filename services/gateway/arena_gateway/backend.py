@@ -2,8 +2,12 @@
 
 import grpc
 from aiohttp import web
+from google.protobuf.empty_pb2 import Empty
 
+from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_common.messages import from_message
+from arena_gateway.kit import Kit, build_kit
 from arena_proto.v1 import registry_pb2, registry_pb2_grpc, scheduler_pb2_grpc
 
 
@@ -17,11 +21,21 @@ class Backend:
         self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
         self.limits = limits
         self.site_url = site_url
+        self._kit: Kit | None = None
 
-    async def holder(self, kind: str, secret: str) -> str:
-        """The handle that a token or a session stands for."""
+    async def kit(self) -> Kit:
+        """Built once: the ladder never changes, and the limits only with a restart."""
+        if self._kit is None:
+            ladder = [
+                from_message(Environment, each) for each in (await self.tiers.ListPublicTiers(Empty())).ladder
+            ]
+            self._kit = build_kit(self.site_url, self.limits, ladder)
+        return self._kit
+
+    async def holder(self, kind: str, secret: str) -> registry_pb2.Account:
+        """The account that a token or a session stands for."""
         credential = registry_pb2.Credential(kind=kind, secret=sendable(secret))
-        return (await self.accounts.Authenticate(credential)).handle
+        return await self.accounts.Authenticate(credential)
 
 
 def sendable(text: str) -> str:

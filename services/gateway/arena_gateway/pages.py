@@ -9,6 +9,7 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_gateway.backend import BACKEND, sendable
 from arena_gateway.problems import Problem
+from arena_gateway.routing import bearer_token
 from arena_proto.v1.registry_pb2 import Credential
 
 SESSION_COOKIE = "arena_session"
@@ -50,6 +51,29 @@ async def sign_in(request: web.Request) -> web.Response:
     return response
 
 
+@routes.get("/kit")
+async def download_kit(request: web.Request) -> web.Response:
+    backend = request.app[BACKEND]
+    if "Authorization" in request.headers:
+        account = await backend.holder("token", bearer_token(request))
+    elif SESSION_COOKIE in request.cookies:
+        account = await backend.holder("session", request.cookies[SESSION_COOKIE])
+    else:
+        raise Problem(401, "The kit needs an account; open your sign-in link first, or send your API token.")
+    if account.status != "approved":
+        raise Problem(403, "Your account is not approved yet; ask the course staff to approve it.")
+    headers = {
+        "Content-Disposition": 'attachment; filename="othello-kit.zip"',
+        "Cache-Control": "private, no-store",
+    }
+    return web.Response(body=(await backend.kit()).zip, content_type="application/zip", headers=headers)
+
+
+@routes.get("/kit/version")
+async def kit_version(request: web.Request) -> web.Response:
+    return web.Response(text=f"{(await request.app[BACKEND].kit()).version}\n")
+
+
 @routes.get("/healthz")
 async def health(request: web.Request) -> web.Response:
     return web.Response(text="ok\n")
@@ -71,6 +95,6 @@ async def _signed_in(request: web.Request) -> str | None:
     if SESSION_COOKIE not in request.cookies:
         return None
     try:
-        return await request.app[BACKEND].holder("session", request.cookies[SESSION_COOKIE])
+        return (await request.app[BACKEND].holder("session", request.cookies[SESSION_COOKIE])).handle
     except grpc.aio.AioRpcError:  # every page so far can be shown to a visitor
         return None

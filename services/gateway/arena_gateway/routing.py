@@ -50,13 +50,13 @@ class Route:
 
     async def _respond(self, request: web.Request) -> web.Response:
         backend = request.app[BACKEND]
-        actor = "" if self.public else await backend.holder("token", _bearer_token(request))
+        actor = "" if self.public else (await backend.holder("token", bearer_token(request))).handle
         result = await self.handler(Call(request, backend, actor))
         reply = self.reply.model_validate(to_dict(result) if isinstance(result, Message) else result)
         return web.json_response(text=reply.model_dump_json(), status=self.status)
 
 
-def _bearer_token(request: web.Request) -> str:
+def bearer_token(request: web.Request) -> str:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Problem(

@@ -138,7 +138,8 @@ async def _staff_action(connection: Connection, request: pb.AccountRequest, acti
 
 
 async def _issue(connection: Connection, kind: str, handle: str) -> str:
-    secret = secrets.token_hex(24)
+    # The prefix lets the kit notice a token that is about to be packaged.
+    secret = ("arena_" if kind == "token" else "") + secrets.token_hex(24)
     await sql.add_credential(
         connection, secret_sha256=_hash(secret), kind=kind, handle=handle, lifetime=LIFETIMES[kind]
     )

@@ -1,6 +1,5 @@
 """Builds the grader image."""
 
-import importlib.util
 import json
 import shutil
 import subprocess
@@ -15,6 +14,7 @@ import docker
 from docker.errors import APIError
 
 from arena_common.errors import ArenaError
+from arena_common.files import installed_folder
 from arena_sandboxd import runtime
 from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
 from arena_sandboxd.sandbox import SandboxError
@@ -30,11 +30,7 @@ def has_image(tag: str) -> bool:
 
 
 def dockerfile() -> Path:
-    spec = importlib.util.find_spec("arena_deploy")
-    for folder in (spec and spec.submodule_search_locations) or ():
-        if (path := Path(folder, "grader.Dockerfile")).is_file():
-            return path
-    raise ArenaError("grader.Dockerfile is missing from this installation; run `make setup` again.")
+    return installed_folder("arena_deploy") / "grader.Dockerfile"
 
 
 def build_image(tag: str, base: str | None = None, report: Callable[[str], None] = lambda line: None) -> None:

@@ -176,7 +176,8 @@ static PyObject *game_fields(const Game *game) {
 PyObject *binding_play(PyObject *Py_UNUSED(module), PyObject *args) {
     Player black, white;
     double game_seconds;
-    if (!PyArg_ParseTuple(args, "O&O&d", to_player, &black, to_player, &white, &game_seconds)) return NULL;
+    int feedback = false;
+    if (!PyArg_ParseTuple(args, "O&O&d|p", to_player, &black, to_player, &white, &game_seconds, &feedback)) return NULL;
     if (black.seat == white.seat) return PyErr_Format(PyExc_ValueError, "a game needs one agent, or two different ones");
     PyObject *first = PyTuple_GET_ITEM(args, black.seat ? 0 : 1);
     PyObject *second = black.seat && white.seat ? PyTuple_GET_ITEM(args, 1) : NULL;
@@ -189,7 +190,7 @@ PyObject *binding_play(PyObject *Py_UNUSED(module), PyObject *args) {
     Game game;
     bool finished;
     Py_BEGIN_ALLOW_THREADS
-    finished = referee_play(black, white, game_seconds, &game);
+    finished = referee_play(black, white, game_seconds, feedback, &game);
     Py_END_ALLOW_THREADS
 
     bool sound = release(first);

@@ -133,8 +133,21 @@ static bool play_out(Player players[2], double game_seconds, Game *game) {
     return true;
 }
 
-bool referee_play(Player black, Player white, double game_seconds, Game *game) {
+/* Spends one game of the budget. A forfeited game gives no outcome. */
+static bool observe(Seat *seat, const Game *game, int color, double game_seconds) {
+    seat->games_used++;
+    if (game->ending != PLAYED_OUT) return true;
+    int32_t fields[] = {game->winner, game->discs[0], game->discs[1], color, seat->games_used, seat->limits.budget};
+    uint8_t outcome[5 * sizeof fields / sizeof *fields];
+    size_t size = wire_encode_fields(outcome, fields, sizeof fields / sizeof *fields);
+    Reply reply;
+    return call_charged(seat, CALL_OBSERVE_OUTCOME, outcome, size, game_seconds <= 0, &reply);
+}
+
+bool referee_play(Player black, Player white, double game_seconds, bool feedback, Game *game) {
     if (!play_out((Player[]){black, white}, game_seconds, game)) return false;
+    if (feedback && black.seat && !observe(black.seat, game, BLACK, game_seconds)) return false;
+    if (feedback && white.seat && !observe(white.seat, game, WHITE, game_seconds)) return false;
     /* A lost turn can be worth more than any move, so it must never pay. */
     if (game->winner != DRAW && game->illegal[game->winner == BLACK ? 0 : 1]) game->winner = DRAW;
     return true;
@@ -142,16 +155,8 @@ bool referee_play(Player black, Player white, double game_seconds, Game *game) {
 
 bool referee_self_play(Seat *seat, double game_seconds) {
     Game game;
-    seat->games_used++;
-    if (!play_out((Player[]){{.seat = seat}, {.seat = seat}}, game_seconds, &game)) return false;
-    if (game.ending != PLAYED_OUT) return true;
-
-    int32_t my_color = seat->games_used % 2 ? BLACK : WHITE;
-    int32_t fields[] = {game.winner, game.discs[0], game.discs[1], my_color, seat->games_used, seat->limits.budget};
-    uint8_t outcome[5 * sizeof fields / sizeof *fields];
-    size_t size = wire_encode_fields(outcome, fields, sizeof fields / sizeof *fields);
-    Reply reply;
-    return call_charged(seat, CALL_OBSERVE_OUTCOME, outcome, size, game_seconds <= 0, &reply);
+    return play_out((Player[]){{.seat = seat}, {.seat = seat}}, game_seconds, &game) &&
+           observe(seat, &game, seat->games_used % 2 ? WHITE : BLACK, game_seconds);
 }
 
 bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size) {

@@ -60,7 +60,7 @@ typedef struct {
 /* Each returns false if a seat broke down. A `game_seconds` above 0 takes the trial clock's place. */
 bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size);
 bool referee_self_play(Seat *seat, double game_seconds);
-bool referee_play(Player black, Player white, double game_seconds, Game *game);
+bool referee_play(Player black, Player white, double game_seconds, bool feedback, Game *game);
 bool referee_freeze(Seat *seat);
 
 #endif

@@ -80,6 +80,20 @@ class RemoteSeat:
         await white._note(report.white)
         return from_message(Game, report.game) if report.HasField("game") else None
 
+    async def practise(self, game: RandomGame, rival: "RemoteSeat | None") -> Game:
+        request = pb.PracticeRequest(
+            player=self._player(),
+            game=to_message(pb.RandomGame, game),
+            rival=rival._player() if rival else None,
+        )
+        report = await self._envd.Practise(request, timeout=self._deadline)
+        await self._accept(report.player)
+        if rival:
+            await rival._note(report.rival)
+            if rival.fault:
+                raise rival.fault.of_the_opponent()
+        return from_message(Game, report.game)
+
     def _player(self) -> pb.SeatOnCore:
         return pb.SeatOnCore(seat=self._name, core=self.sandbox.core)
 

@@ -1,0 +1,228 @@
+"""Play your agent on this machine: python -m arena_client.local --help"""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import dataclasses
+import json
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from arena_client import report, tables
+from arena_client.bundle import Code
+from arena_client.console import ToolError, run_tool
+from arena_client.draw import draw_tier
+from arena_client.environment import Environment
+from arena_client.findings import REJECTED
+from arena_client.limits import Limits
+from arena_client.opponents import OPPONENTS
+from arena_client.package import stage
+from arena_client.practice import Practice, envd_referee, opponent_code, python_referee
+from arena_client.presets import LAYOUTS, PRESETS
+from arena_client.random_mover import key_for_seed
+from arena_client.results import LocalResult, Match, ScoredTrial
+from arena_client.stamp import STAMP
+from arena_client.trial import mean
+from arena_client.upload import screen_path
+
+KIT = Path(__file__).parents[1]
+MATCH_GAMES = 200
+BLIND_ENVIRONMENTS = 4
+ONE_OF_EACH_CONDITION = range(0, len(PRESETS), len(LAYOUTS))
+
+
+def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m arena_client.local",
+        description="Play matches with feedback after every game, or with --score the arena's own trials.",
+    )
+    add, where = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add(
+        "--agent",
+        default="my_agent",
+        help="a module's name, a .py file, a zip or a folder (default: my_agent)",
+    )
+    where(
+        "--preset", nargs="+", type=int, metavar="N", help="default: the standard board under each condition"
+    )
+    where("--ladder", nargs="*", type=int, metavar="N", help="the arena's ladder, or some of it")
+    where(
+        "--blind",
+        nargs="?",
+        type=int,
+        const=BLIND_ENVIRONMENTS,
+        metavar="COUNT",
+        help="score in fresh environments like the final's, and then reveal their K",
+    )
+    add("--list", action="store_true", help="show the presets with their K, or with --ladder the ladder")
+    add(
+        "--opponent", nargs="+", metavar="NAME", help="random (the default), greedy, oracle, or another agent"
+    )
+    add(
+        "--score",
+        action="store_true",
+        help="self-play, checkpoints, clocks and SAE, by default on the ladder",
+    )
+    add(
+        "--games",
+        type=int,
+        metavar="N",
+        help=f"default: {MATCH_GAMES} in a match, {STAMP.limits.budget} with --score",
+    )
+    add(
+        "--seed",
+        type=int,
+        metavar="N",
+        help="for the opponents and --blind (default: 0, or with --blind a new one)",
+    )
+    add("--report", type=Path, metavar="FILE.html", help="also write a page with curves and replays")
+    add("--json", type=Path, metavar="FILE.json", help="also write the results and every move")
+    add("--envd", nargs="?", const="", metavar="ADDRESS", help="let the server's own referee run the games")
+    options = parser.parse_args(arguments)
+
+    if options.score and options.opponent:
+        parser.error("--score always plays the random mover; leave out --opponent or --score")
+    options.score = options.score or (options.blind is not None and not options.opponent)
+    if options.ladder is not None and not STAMP.ladder:
+        parser.error("this kit has no ladder; download the kit from your arena")
+    for flag, least, most in (
+        ("preset", 0, len(PRESETS) - 1),
+        ("ladder", 0, len(STAMP.ladder) - 1),
+        ("blind", 1, 1000),
+        ("games", 1, 1_000_000),
+    ):
+        given = getattr(options, flag)
+        for number in [given] if isinstance(given, int) else given or []:
+            if not least <= number <= most:
+                parser.error(f"--{flag} runs from {least} to {most}, not {number}")
+    for path, suffix in ((options.report, ".html"), (options.json, ".json")):
+        if path and (path.suffix.lower() != suffix or not path.parent.is_dir()):
+            parser.error(f"{path} must be a {suffix} file in a folder that exists")
+    if options.seed is None:
+        options.seed = secrets.randbelow(10**6) if options.blind else 0
+    return options
+
+
+def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
+    """By heat number, as `arena score` numbers them, so that a seed gives the same games there."""
+    if options.blind:
+        drawn = draw_tier(key_for_seed(options.seed), "blind", STAMP.ladder, size=options.blind)
+        return dict(enumerate(drawn, start=len(PRESETS)))
+    if options.ladder is not None or (options.score and STAMP.ladder and not options.preset):
+        return {
+            len(PRESETS) + number: STAMP.ladder[number]
+            for number in options.ladder or range(len(STAMP.ladder))
+        }
+    numbers = options.preset or (range(len(PRESETS)) if options.list else ONE_OF_EACH_CONDITION)
+    return {number: PRESETS[number] for number in numbers}
+
+
+def load(name: str, limits: Limits, what: str) -> Code:
+    """The agent as it would be uploaded, so that what works here works on the server."""
+    places = [Path(name + ".py"), Path(name), KIT / (name + ".py"), KIT / name]
+    path = next((place for place in places if place.exists()), None)
+    if path is None:
+        raise ToolError(f"There is no {name} or {name}.py here; {what}.")
+    screened = stage(path, limits) if path.suffix == ".py" else screen_path(path, limits)
+    if screened.code is None:
+        raise ToolError(
+            "\n".join(str(finding) for finding in screened.findings if finding.severity == REJECTED)
+        )
+    return screened.code
+
+
+async def play(
+    options: argparse.Namespace, environments: dict[int, Environment]
+) -> tuple[list[Match], list[ScoredTrial]]:
+    limits = STAMP.limits.changed(
+        {"budget": options.games or (STAMP.limits.budget if options.score else MATCH_GAMES)}
+    )
+    agent = load(options.agent, limits, "give --agent your agent's file")
+    names = options.opponent or ["random"]
+    others = {
+        name: load(name, limits, "an opponent is random, greedy, oracle or an agent's file")
+        for name in names
+        if name not in ("random", *OPPONENTS)
+    }
+    blind = bool(options.blind)
+    matches, trials = [], []
+    async with python_referee() if options.envd is None else envd_referee(options.envd or None) as open_seat:
+        practice = Practice(open_seat, agent, limits, options.seed)
+        if options.score:
+            tables.print_trial_heading(limits.budget)
+            for heat, environment in environments.items():
+                with tables.ProgressLine(environment.id, limits.budget) as progress:
+                    trials.append(await practice.trial(environment, heat, progress))
+                tables.print_trial(trials[-1], limits, blind=blind)
+            tables.print_score(trials)
+        else:
+            tables.print_match_heading()
+            for environment, name in [(each, name) for each in environments.values() for name in names]:
+                opponent = (
+                    opponent_code(name, environment, options.seed) if name in OPPONENTS else others.get(name)
+                )
+                with tables.ProgressLine(f"{environment.id} against {name}", limits.budget) as progress:
+                    matches.append(
+                        await practice.match(environment, Path(name).stem or name, opponent, progress)
+                    )
+                tables.print_match(matches[-1], blind=blind)
+    return matches, trials
+
+
+def as_json(matches: Sequence[Match], trials: Sequence[ScoredTrial]) -> dict[str, Any]:
+    plain = dataclasses.asdict
+    return {
+        "sae": mean([each.trial.sae for each in trials]) if trials else None,
+        "trials": [
+            {
+                "environment": plain(each.environment),
+                "sae": each.trial.sae,
+                "fault": each.trial.fault and each.trial.fault.kind,
+                "curve": [plain(checkpoint) for checkpoint in each.trial.curve],
+                "games": [plain(game) for games in each.trial.evaluations for game in games],
+            }
+            for each in trials
+        ],
+        "matches": [
+            {
+                "environment": plain(match.environment),
+                "opponent": match.opponent,
+                "fault": match.fault and match.fault.kind,
+                **plain(LocalResult.of(match.games)),
+                "games": [plain(game) for game in match.games],
+            }
+            for match in matches
+        ],
+    }
+
+
+def save(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise ToolError(f"{path} can't be written: {error.strerror}. Choose another place.") from None
+    print(f"Wrote {path}")
+
+
+def main() -> int:
+    options = parse()
+    environments = choose_environments(options)
+    if options.list:
+        tables.print_environments(list(environments.values()))
+        return 0
+    matches, trials = asyncio.run(play(options, environments))
+    if options.blind:
+        print(f"\nWhat was hidden (--seed {options.seed} draws the same again):")
+        tables.print_environments(list(environments.values()))
+    if options.report:
+        save(options.report, report.render(Path(options.agent).name, matches, trials))
+    if options.json:
+        save(options.json, json.dumps(as_json(matches, trials)))
+    return 0
+
+
+if __name__ == "__main__":
+    run_tool(main)

@@ -1,0 +1,163 @@
+"""python -m arena_client.local"""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from arena_cli.children import Service, running
+from arena_cli.home import run_folder
+from arena_client.limits import Limits
+from arena_common.certificates import issue_certificates
+from arena_common.settings import Settings
+from tests.support.agents import agent
+from tests.support.arena import cli
+from tests.support.kit import local, unzipped_kit
+from tests.support.sandboxes import best_backend
+
+BARE = (sys.executable, "-S")  # neither numpy nor the full package
+CLUMSY = agent(
+    "if self.turns % 23 == 0: return -5", observe="self.turns += outcome.winner + outcome.games_used"
+)
+
+
+@pytest.fixture
+def kit(tmp_path):
+    return unzipped_kit(tmp_path, Limits(budget=8))
+
+
+def played(kit, *arguments, **options):
+    """The JSON that a run writes, without the clock readings, and what it printed."""
+    printed = local(kit, *arguments, "--json", "out.json", **options).stdout
+
+    def timeless(fields):
+        return {name: value for name, value in fields.items() if not name.endswith("_seconds")}
+
+    return json.loads((kit / "out.json").read_text(), object_hook=timeless), printed
+
+
+def rows(printed, prefix):
+    return [line.split() for line in printed.splitlines() if line.startswith(prefix)]
+
+
+def test_the_list_has_all_56_with_k_and_the_ladder_is_this_arenas(kit):
+    listed = rows(local(kit, "--list", python=BARE).stdout, "preset-")
+    assert (len(listed), listed[24][:3], listed[49][2:4]) == (
+        56,
+        ["preset-24", "8x8", "0.6"],
+        ["-0.01", "10"],
+    )
+    assert [row[2] for row in rows(local(kit, "--list", "--ladder").stdout, "ladder-")] == ["0.57", "-0.01"]
+
+
+def test_the_table_has_a_row_for_each_preset_and_opponent_that_agrees_with_the_games(kit):
+    results, printed = played(
+        kit, "--preset", 5, 47, "--games", 10, "--opponent", "random", "greedy", python=BARE
+    )
+    table = rows(printed, "preset-")
+    assert [(row[0], row[4]) for row in table] == [
+        (f"preset-{n}", name) for n in (5, 47) for name in ("random", "greedy")
+    ]
+    for row, match in zip(table, results["matches"], strict=True):
+        outcomes = [game["winner"] * (-1) ** number for number, game in enumerate(match["games"])]
+        assert row[5:8] == [f"{outcomes.count(outcome) * 10}%" for outcome in (1, 0, -1)]
+
+
+def test_a_terminal_sees_progress(kit):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "arena_client.local", "--preset", "5", "--games", "3"]
+    subprocess.run(command, cwd=kit, stderr=theirs, stdout=subprocess.DEVNULL, check=True)
+    os.close(theirs)
+    with os.fdopen(ours, "rb", buffering=0) as terminal:
+        assert b"preset-5 against random: game 1 of 3" in terminal.read(1000)
+
+
+def test_score_is_the_servers_protocol(kit):
+    results, printed = played(kit, "--score", "--preset", 26, "--games", 20, "--seed", 4)
+    arguments = ["--preset", 26, "--budget", 20, "--seed", 4, "--sandbox", best_backend(), "--json"]
+    served = json.loads(cli("score", kit / "my_agent.py", *arguments).stdout)
+    assert (results["sae"], results["trials"][0]["curve"]) == (
+        served["sae"],
+        served["environments"][0]["curve"],
+    )
+    assert rows(printed, "Mean")[0][-1] == f"{served['sae']:.3f}"
+
+
+def test_score_defaults_to_the_stamped_ladder_and_budget_and_writes_a_report(kit):
+    results, _ = played(kit, "--score", "--report", "report.html")
+    trials = [(trial["environment"]["id"], trial["curve"][-1]["games"]) for trial in results["trials"]]
+    assert trials == [("ladder-00", 8), ("ladder-01", 8)]
+    assert "ladder-01" in (kit / "report.html").read_text(encoding="utf-8")
+
+
+def test_blind_environments_are_fresh_and_k_comes_only_afterwards(kit):
+    results, printed = played(kit, "--blind", 1, "--games", 2)
+    during, after = rows(printed, "blind-00")
+    [environment] = [trial["environment"] for trial in results["trials"]]
+    assert (during[2:4], float(after[2])) == (["?", "?"], environment["k"])
+    seed = printed.partition("--seed ")[2].split()[0]
+    assert played(kit, "--blind", 1, "--games", 2, "--seed", seed)[0] == results
+    assert played(kit, "--blind", 1, "--games", 2)[0]["trials"][0]["environment"] != environment
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("--preset", 26, "--games", 8, "--opponent", "random", "oracle", "clumsy"),
+        ("--agent", "clumsy", "--preset", 5, "--games", 8, "--opponent", "random", "greedy"),
+        ("--blind", 1),
+    ],
+)
+def test_envd_plays_the_same_games_for_a_seed(kit, arguments):
+    (kit / "clumsy.py").write_text(CLUMSY)
+    assert played(kit, *arguments, "--seed", 3, "--envd") == played(kit, *arguments, "--seed", 3)
+
+
+async def test_envd_can_be_one_at_an_address(kit):
+    arguments = ("--preset", 5, "--games", 4)
+    with run_folder() as folder:
+        issue_certificates(folder / "tls")
+        settings, tls = (
+            Settings(run_dir=folder, tls_dir=folder / "tls"),
+            {"ARENA_TLS_DIR": str(folder / "tls")},
+        )
+        at_address = (*arguments, "--envd", settings.address("envd"))
+        async with running(Service("envd", settings, folder), restart=False):
+            assert played(kit, *at_address, **tls) == played(kit, *arguments)
+        assert "envd could not referee" in local(kit, *at_address, status=1, **tls).stderr
+
+
+def test_without_the_full_package_envd_says_how_to_get_it(kit):
+    assert "pip install" in local(kit, "--envd", python=BARE, status=1).stderr
+
+
+@pytest.mark.parametrize("referee", [(), ("--envd",)])
+def test_a_fault_is_shown_with_its_line_and_laid_on_the_right_side(kit, referee):
+    (kit / "brittle.py").write_text(
+        agent(observe="print('chatter'); assert outcome.games_used < 3, 'snapped'")
+    )
+    result = local(kit, "--agent", "brittle", "--preset", 5, "--games", 4, *referee)
+    assert "Stopped after 2 games by crash: agent.py, line" in result.stdout
+    assert "chatter" in result.stderr
+    assert (
+        "in the opponent" in local(kit, "--opponent", "brittle", "--preset", 5, "--games", 4, *referee).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (("--preset", 56), 2, "0 to 55"),
+        (("--ladder", 2), 2, "0 to 1"),
+        (("--games", 0), 2, "--games runs from 1"),
+        (("--score", "--opponent", "greedy"), 2, "random mover"),
+        (("--report", "my_agent.py"), 2, ".html file"),
+        (("--agent", "nobody"), 1, "no nobody or nobody.py"),
+        (("--opponent", "orcale"), 1, "random, greedy, oracle"),
+    ],
+)
+def test_a_mistake_gets_the_fix(kit, arguments, status, words):
+    assert words in local(kit, *arguments, status=status).stderr
