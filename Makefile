@@ -38,6 +38,7 @@ lint: setup
 
 bench: setup
 	@$(BIN)/python -m bench.move $(ARGS)
+	@$(BIN)/python -m bench.kit
 
 # After upgrading packages in .venv, this pins what is there.
 constraints:

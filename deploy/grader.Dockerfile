@@ -4,7 +4,7 @@
 ARG BASE=python:3.11-slim
 FROM ${BASE}
 
-COPY wheels/numpy-2.2.6-*.whl /opt/numpy.whl
+COPY wheels/numpy-*.whl /opt/numpy.whl
 RUN ["python3", "-c", "import sys; sys.exit(0 if sys.version_info[:2] == (3, 11) else 'The base must have Python 3.11.')"]
 RUN ["python3", "-m", "zipfile", "--extract", "/opt/numpy.whl", "/opt/packages"]
 

@@ -10,7 +10,7 @@ from arena_client import filenames
 from arena_client.entry import KIT_PACKAGE
 
 SCRATCH = "scratch"
-NEVER_AT_TOP = frozenset({SCRATCH, "tests", "makefile", "readme.md", "license"})
+NEVER_AT_TOP = frozenset({SCRATCH, "tests", "makefile", "readme.md", "license", "kit_version"})
 KIT_TOOLS = frozenset({"check.py", "package.py", "submit.py"})
 
 NOT_DATA = (

@@ -13,6 +13,7 @@ from pathlib import Path
 from arena_client.bundle import Code, pack
 from arena_client.console import ToolError, run_tool
 from arena_client.findings import REJECTED, WARNING, printable
+from arena_client.limits import GRADER_NUMPY
 from arena_client.presets import preset
 from arena_client.rehearsal import rehearse
 from arena_client.smoke import SMOKE_PRESETS, SmokeReport
@@ -23,7 +24,6 @@ from arena_client.verdicts import show_findings, show_smoke_test
 
 KIT_FOLDER = Path(__file__).absolute().parents[1]
 MY_AGENT = KIT_FOLDER / "my_agent.py"
-GRADER_NUMPY = "2.2.6"
 GET_NUMPY = "Install it with `python -m pip install numpy`."
 MOST_LISTED = 40
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import io
 import os
 import sys
-from collections.abc import Callable
-from typing import NoReturn
+from collections.abc import Callable, Coroutine
+from typing import Any, NoReturn, TypeVar
+
+Result = TypeVar("Result")
 
 INTERRUPTED = 130
 
@@ -32,6 +34,16 @@ def run_tool(main: Callable[[], int]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     sys.exit(status)
+
+
+def run_without_loop(work: Coroutine[Any, Any, Result]) -> Result:
+    """For work on local seats. They never suspend, and an event loop would hold Ctrl-C back until the end."""
+    try:
+        work.send(None)
+    except StopIteration as end:
+        result: Result = end.value
+        return result
+    raise RuntimeError("a local seat waited for an event loop")
 
 
 def ask(question: str) -> str:

@@ -7,23 +7,25 @@ import asyncio
 import dataclasses
 import json
 import secrets
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from arena_client import report, tables
 from arena_client.bundle import Code
-from arena_client.console import ToolError, run_tool
+from arena_client.console import ToolError, run_tool, run_without_loop
 from arena_client.draw import draw_tier
 from arena_client.environment import Environment
 from arena_client.findings import REJECTED
 from arena_client.limits import Limits
 from arena_client.opponents import OPPONENTS
-from arena_client.package import stage
 from arena_client.practice import Practice, envd_referee, opponent_code, python_referee
 from arena_client.presets import LAYOUTS, PRESETS
 from arena_client.random_mover import key_for_seed
 from arena_client.results import LocalResult, Match, ScoredTrial
+from arena_client.staging import stage
 from arena_client.stamp import STAMP
 from arena_client.trial import mean
 from arena_client.upload import screen_path
@@ -79,7 +81,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
         help="for the opponents and --blind (default: 0, or with --blind a new one)",
     )
     add("--report", type=Path, metavar="FILE.html", help="also write a page with curves and replays")
-    add("--json", type=Path, metavar="FILE.json", help="also write the results and every move")
+    add("--json", action="store_true", help="print every result and move as JSON, and the table on stderr")
     add("--envd", nargs="?", const="", metavar="ADDRESS", help="let the server's own referee run the games")
     options = parser.parse_args(arguments)
 
@@ -98,9 +100,8 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
         for number in [given] if isinstance(given, int) else given or []:
             if not least <= number <= most:
                 parser.error(f"--{flag} runs from {least} to {most}, not {number}")
-    for path, suffix in ((options.report, ".html"), (options.json, ".json")):
-        if path and (path.suffix.lower() != suffix or not path.parent.is_dir()):
-            parser.error(f"{path} must be a {suffix} file in a folder that exists")
+    if options.report and (options.report.suffix.lower() != ".html" or not options.report.parent.is_dir()):
+        parser.error(f"{options.report} must be a .html file in a folder that exists")
     if options.seed is None:
         options.seed = secrets.randbelow(10**6) if options.blind else 0
     return options
@@ -199,28 +200,35 @@ def as_json(matches: Sequence[Match], trials: Sequence[ScoredTrial]) -> dict[str
     }
 
 
-def save(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise ToolError(f"{path} can't be written: {error.strerror}. Choose another place.") from None
-    print(f"Wrote {path}")
-
-
-def main() -> int:
-    options = parse()
+def run(options: argparse.Namespace) -> dict[str, Any]:
     environments = choose_environments(options)
     if options.list:
         tables.print_environments(list(environments.values()))
-        return 0
-    matches, trials = asyncio.run(play(options, environments))
+        return {"environments": [dataclasses.asdict(environment) for environment in environments.values()]}
+    finish = run_without_loop if options.envd is None else asyncio.run
+    matches, trials = finish(play(options, environments))
     if options.blind:
         print(f"\nWhat was hidden (--seed {options.seed} draws the same again):")
         tables.print_environments(list(environments.values()))
     if options.report:
-        save(options.report, report.render(Path(options.agent).name, matches, trials))
+        try:
+            options.report.write_text(
+                report.render(Path(options.agent).name, matches, trials), encoding="utf-8"
+            )
+        except OSError as error:
+            raise ToolError(
+                f"{options.report} can't be written: {error.strerror}. Choose another place."
+            ) from None
+        print(f"Wrote {options.report}")
+    return as_json(matches, trials) if options.json else {}
+
+
+def main() -> int:
+    options = parse()
+    with redirect_stdout(sys.stderr if options.json else sys.stdout):
+        results = run(options)
     if options.json:
-        save(options.json, json.dumps(as_json(matches, trials)))
+        print(json.dumps(results))
     return 0
 
 

@@ -6,9 +6,7 @@ import argparse
 
 from arena_client.check import KIT_FOLDER, check, screen, show_versions
 from arena_client.console import ToolError, run_tool
-from arena_client.staging import SUBMISSION, stage
-
-__all__ = ["main", "stage"]
+from arena_client.staging import SUBMISSION
 
 
 def main() -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from importlib import metadata
@@ -11,14 +10,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from arena_client import engine, opponents
-from arena_client.bundle import Code, pack, unpack
+from arena_client.bundle import Code, pack
 from arena_client.console import ToolError
 from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.games import Game, Usage
-from arena_client.hosted import local_seat
 from arena_client.limits import Limits
 from arena_client.random_mover import RandomGame, key_for_seed, random_game
+from arena_client.rehearsal import staged_seat
 from arena_client.results import Match, ScoredTrial
 from arena_client.stamp import RELEASE
 from arena_client.trial import Seat, run_trial
@@ -40,14 +39,7 @@ OpenSeat = Callable[[Code, Environment, Limits], AbstractAsyncContextManager[Pra
 
 @asynccontextmanager
 async def python_referee() -> AsyncIterator[OpenSeat]:
-    @asynccontextmanager
-    async def open_seat(code: Code, environment: Environment, limits: Limits) -> AsyncIterator[PracticeSeat]:
-        with tempfile.TemporaryDirectory() as folder:
-            unpack(code.bundle, Path(folder))
-            async with local_seat(Path(folder, code.entry), environment, limits) as seat:
-                yield seat
-
-    yield open_seat
+    yield staged_seat
 
 
 def envd_referee(address: str | None) -> AbstractAsyncContextManager[OpenSeat]:

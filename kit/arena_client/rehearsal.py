@@ -3,36 +3,36 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from arena_client.bundle import Code, unpack
+from arena_client.console import run_without_loop
 from arena_client.environment import Environment
-from arena_client.hosted import local_seat
+from arena_client.hosted import LocalSeat, local_seat
 from arena_client.limits import Limits
 from arena_client.smoke import SmokeReport, smoke_test
-from arena_client.trial import Seat
+
+
+@asynccontextmanager
+async def staged_seat(
+    code: Code, environment: Environment, limits: Limits, written: set[str] | None = None
+) -> AsyncIterator[LocalSeat]:
+    """A seat for a fresh copy of `code`. Files that the agent changes in it are added to `written`."""
+    with _read_only_copy(code, set() if written is None else written) as folder:
+        async with local_seat(folder / code.entry, environment, limits) as seat:
+            yield seat
 
 
 def rehearse(code: Code, limits: Limits, presets: Sequence[int]) -> SmokeReport:
     """Raises OSError where this machine, not the agent, is at fault."""
     written: set[str] = set()
 
-    @asynccontextmanager
-    async def open_seat(environment: Environment) -> AsyncIterator[Seat]:
-        with _read_only_copy(code, written) as folder:
-            async with local_seat(folder / code.entry, environment, limits) as seat:
-                yield seat
-
-    # A local seat never suspends, and an event loop would hold Ctrl-C back until the end.
-    try:
-        smoke_test(open_seat, limits, presets).send(None)
-    except StopIteration as end:
-        report: SmokeReport = end.value
-    else:
-        raise RuntimeError("a local seat waited for an event loop")
+    open_seat = functools.partial(staged_seat, code, limits=limits, written=written)
+    report = run_without_loop(smoke_test(open_seat, limits, presets))
     if not written:
         return report
     warning = (

@@ -15,7 +15,7 @@ from arena_client.bundle import pack
 from arena_client.entry import KIT_PACKAGE
 from arena_client.findings import REJECTED, Finding, Refusal
 from arena_client.limits import MIB, Limits
-from arena_client.outline import Import, _is_main_guard, outline
+from arena_client.outline import Import, is_main_guard, outline
 from arena_client.upload import LONE_ENTRY, Screened, screen_upload
 
 SUBMISSION = "submission.zip"
@@ -144,7 +144,7 @@ def _modules(tree: ast.Module) -> set[str]:
         node = waiting.pop()
         if isinstance(node, (ast.Import, ast.ImportFrom)):
             statements.append(node)
-        elif isinstance(node, ast.If) and _is_main_guard(node.test):
+        elif isinstance(node, ast.If) and is_main_guard(node.test):
             waiting += node.orelse
         elif not isinstance(node, ast.expr):
             waiting += ast.iter_child_nodes(node)

@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import pytest
 
@@ -15,60 +14,15 @@ from arena_client.hosted import HostLink
 from arena_client.limits import Limits
 from arena_client.presets import preset
 from arena_client.smoke import BoardReport, SmokeReport
-from arena_client.stamp import STAMP_FILE, Stamp
 from arena_client.verdicts import show_smoke_test
 from arena_client.wire import planes
 from tests.support import pythons
-from tests.support.agents import ROOT, agent
+from tests.support.agents import agent
+from tests.support.kit import Kit
 from tests.support.needs import missing
 from tests.support.uploads import AGENT, zipped
 
 ONE_BOARD = ("check.py", "--preset", "5")
-
-
-@dataclass
-class Result:
-    """`text` has stdout and stderr together, as a terminal shows them."""
-
-    status: int
-    text: str
-
-    @property
-    def lines(self):
-        return self.text.splitlines()
-
-    @property
-    def last(self):
-        return self.lines[-1]
-
-
-class Kit:
-    """A copy of the kit at an awkward path, run from outside its folder."""
-
-    def __init__(self, parent):
-        self.folder = parent / "Zoë's cours d'été" / "client"
-        ignored = shutil.ignore_patterns("__pycache__", "submission.zip", ".arena-token")
-        shutil.copytree(ROOT / "kit", self.folder, ignore=ignored)
-
-    def write(self, files):
-        for name, content in files.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-
-    def stamp(self, **fields):
-        self.write({f"arena_client/{STAMP_FILE}": Stamp(**fields).encode()})
-
-    def run(self, tool, *arguments, python=(sys.executable,), typed="", **variables):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
-        done = subprocess.run(
-            [*python, self.folder / tool, *arguments],
-            cwd=self.folder.parent,
-            env={**inherited, "no_proxy": "*", **variables},
-            input=typed.encode(),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        return Result(done.returncode, done.stdout.decode("utf-8", "replace"))
 
 
 @pytest.fixture

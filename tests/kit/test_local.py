@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 
@@ -30,13 +31,13 @@ def kit(tmp_path):
 
 
 def played(kit, *arguments, **options):
-    """The JSON that a run writes, without the clock readings, and what it printed."""
-    printed = local(kit, *arguments, "--json", "out.json", **options).stdout
+    """The JSON of a run, without the clock readings, and its table."""
+    result = local(kit, *arguments, "--json", **options)
 
     def timeless(fields):
         return {name: value for name, value in fields.items() if not name.endswith("_seconds")}
 
-    return json.loads((kit / "out.json").read_text(), object_hook=timeless), printed
+    return json.loads(result.stdout, object_hook=timeless), result.stderr
 
 
 def rows(printed, prefix):
@@ -73,6 +74,27 @@ def test_a_terminal_sees_progress(kit):
     os.close(theirs)
     with os.fdopen(ours, "rb", buffering=0) as terminal:
         assert b"preset-5 against random: game 1 of 3" in terminal.read(1000)
+
+
+@pytest.mark.parametrize("referee", [(), ("--envd",)])
+def test_ctrl_c_ends_it_at_once_and_quietly(kit, referee):
+    command = [
+        sys.executable,
+        "-m",
+        "arena_client.local",
+        "--games",
+        "30",
+        "--opponent",
+        "random",
+        "oracle",
+        *referee,
+    ]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=kit, start_new_session=True, **pipes) as playing:
+        next(line for line in playing.stdout if line.startswith("preset-0"))
+        os.killpg(playing.pid, signal.SIGINT)
+        printed, complained = playing.communicate()
+    assert (playing.returncode, "preset-49" in printed, "Traceback" in complained) == (130, False, False)
 
 
 def test_score_is_the_servers_protocol(kit):

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from arena_client.limits import MIB, Limits
-from arena_client.package import stage
-from tests.kit.test_check import Kit
+from arena_client.staging import stage
+from tests.support.kit import Kit
 from tests.support.uploads import AGENT, PLAIN_ZIP
 
 TOKEN = "arena_" + "0123456789abcdef" * 3

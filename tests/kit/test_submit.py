@@ -16,7 +16,7 @@ from arena_client.console import ToolError
 from arena_client.credentials import Token, find_token
 from arena_client.remote import Remote, site_address
 from arena_common.certificates import issue_certificates
-from tests.kit.test_check import Kit
+from tests.support.kit import Kit
 from tests.support.uploads import AGENT
 
 TOKEN = "arena_" + "0123456789abcdef" * 3

@@ -1,13 +1,17 @@
 """The kit as a student has it: unzipped into a folder of its own, with no package installed."""
 
 import os
+import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 
 from arena_client.bundle import unpack
 from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_client.stamp import STAMP_FILE, Stamp
 from arena_gateway.kit import build_kit
+from tests.support.agents import ROOT
 
 LADDER = [
     Environment(f"ladder-{number:02}", ["......"] * 5 + ["#....."], k)
@@ -26,3 +30,48 @@ def local(kit, *arguments, python=(sys.executable,), status=0, **variables):
     assert result.returncode == status, result.stderr
     assert status == 0 or "Traceback" not in result.stderr
     return result
+
+
+@dataclass
+class Result:
+    """`text` has stdout and stderr together, as a terminal shows them."""
+
+    status: int
+    text: str
+
+    @property
+    def lines(self):
+        return self.text.splitlines()
+
+    @property
+    def last(self):
+        return self.lines[-1]
+
+
+class Kit:
+    """A copy of the kit at an awkward path, run from outside its folder."""
+
+    def __init__(self, parent):
+        self.folder = parent / "Zoë's cours d'été" / "client"
+        ignored = shutil.ignore_patterns("__pycache__", "submission.zip", ".arena-token")
+        shutil.copytree(ROOT / "kit", self.folder, ignore=ignored)
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def stamp(self, **fields):
+        self.write({f"arena_client/{STAMP_FILE}": Stamp(**fields).encode()})
+
+    def run(self, tool, *arguments, python=(sys.executable,), typed="", **variables):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+        done = subprocess.run(
+            [*python, self.folder / tool, *arguments],
+            cwd=self.folder.parent,
+            env={**inherited, "no_proxy": "*", **variables},
+            input=typed.encode(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        return Result(done.returncode, done.stdout.decode("utf-8", "replace"))

@@ -7,8 +7,8 @@ import pytest
 
 from arena_client.findings import Finding
 from arena_client.limits import Limits
-from tests.kit.test_check import Kit
 from tests.support.arena import arena_up
+from tests.support.kit import Kit
 from tests.support.uploads import CORPUS
 
 BUDGET = 4  # so that the pace is generous, and speed decides nothing

@@ -65,5 +65,7 @@ class Seat:
         """Returns how many games were played before the slice ended."""
     def freeze(self) -> None: ...
 
-def play(black: Seat | bytes, white: Seat | bytes, game_seconds: float, feedback: bool = False, /) -> dict[str, Any] | None:
+def play(
+    black: Seat | bytes, white: Seat | bytes, game_seconds: float, feedback: bool = False, /
+) -> dict[str, Any] | None:
     """The fields of the Game message, or None if a seat broke down. Bytes are a random mover's tape."""

@@ -13,13 +13,13 @@ from pathlib import Path
 import docker
 from docker.errors import APIError
 
+from arena_client.limits import GRADER_NUMPY, GRADER_PYTHON
 from arena_common.errors import ArenaError
 from arena_common.files import installed_folder
 from arena_sandboxd import runtime
 from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
 from arena_sandboxd.sandbox import SandboxError
 
-PYTHON_VERSION, NUMPY_VERSION = "3.11", "2.2.6"
 LOCAL_BASE = "local"
 
 
@@ -40,7 +40,7 @@ def build_image(tag: str, base: str | None = None, report: Callable[[str], None]
             context = Path(scratch, "context")
             context.mkdir()
             shutil.copyfile(dockerfile(), context / "Dockerfile")
-            report(f"Fetching numpy {NUMPY_VERSION}")
+            report(f"Fetching numpy {GRADER_NUMPY}")
             _fetch_wheel(api.info()["Architecture"], context / "wheels")
             if base == LOCAL_BASE:
                 report("Making a base image of this machine's Python")
@@ -53,8 +53,8 @@ def build_image(tag: str, base: str | None = None, report: Callable[[str], None]
 
 def _fetch_wheel(architecture: str, folder: Path) -> None:
     command = [
-        *(sys.executable, "-m", "pip", "download", f"numpy=={NUMPY_VERSION}", "--dest", str(folder)),
-        *("--no-deps", "--only-binary=:all:", "--python-version", PYTHON_VERSION, "--implementation", "cp"),
+        *(sys.executable, "-m", "pip", "download", f"numpy=={GRADER_NUMPY}", "--dest", str(folder)),
+        *("--no-deps", "--only-binary=:all:", "--python-version", GRADER_PYTHON, "--implementation", "cp"),
         *("--platform", f"manylinux2014_{architecture}", "--disable-pip-version-check", "--quiet"),
     ]
     pip = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
@@ -64,8 +64,8 @@ def _fetch_wheel(architecture: str, folder: Path) -> None:
 
 
 def _import_local_python(api: docker.APIClient, scratch: Path) -> str:
-    if sys.platform != "linux" or not sys.version.startswith(f"{PYTHON_VERSION}."):
-        raise SandboxError(f"a local base needs Python {PYTHON_VERSION} on Linux; name a base image instead")
+    if sys.platform != "linux" or not sys.version.startswith(f"{GRADER_PYTHON}."):
+        raise SandboxError(f"a local base needs Python {GRADER_PYTHON} on Linux; name a base image instead")
 
     def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.uid = member.gid = 0
@@ -92,7 +92,7 @@ def _build(
     ):
         if "error" in event:
             raise SandboxError(
-                f"{event['error'][-200:]}; the base must be an image with Python {PYTHON_VERSION} that "
+                f"{event['error'][-200:]}; the base must be an image with Python {GRADER_PYTHON} that "
                 "Docker has or can pull, and `--base local` needs none"
             )
         if line := event.get("stream", "").strip():
