@@ -10,8 +10,7 @@ import sys
 import tokenize
 
 from arena_client.findings import Refusal, printable, too_complex
-
-GRADER_PYTHON = (3, 11)
+from arena_client.limits import GRADER_PYTHON
 
 
 def parse(file: str, source: bytes) -> ast.Module:

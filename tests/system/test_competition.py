@@ -52,10 +52,11 @@ async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind
 async def test_a_league_round_is_played_stored_published_and_still_there_after_a_restart(tmp_path):
     # It finishes every trial. On boards with an even number of rows it then dies in a league game.
     quitter = agent(
-        "if self.frozen and obs[:2].sum() <= 5:\n"
+        "before, self.discs = self.discs, obs[:2].sum()\n"
+        "if self.frozen and self.discs <= before:\n"
         "    self.openings += 1\n"
         "    if self.openings > 20 and self.info.rows % 2 == 0: os._exit(3)",
-        prepare="self.openings = 0",
+        prepare="self.openings = self.discs = 0",
     )
     async with arena_up(tmp_path) as arena:
         assert arena.started["sign_in_url"].startswith(arena.url)

@@ -21,6 +21,7 @@ from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
 from arena_sandboxd.sandbox import SandboxError
 
 LOCAL_BASE = "local"
+PYTHON_VERSION = "{}.{}".format(*GRADER_PYTHON)
 
 
 def has_image(tag: str) -> bool:
@@ -54,7 +55,7 @@ def build_image(tag: str, base: str | None = None, report: Callable[[str], None]
 def _fetch_wheel(architecture: str, folder: Path) -> None:
     command = [
         *(sys.executable, "-m", "pip", "download", f"numpy=={GRADER_NUMPY}", "--dest", str(folder)),
-        *("--no-deps", "--only-binary=:all:", "--python-version", GRADER_PYTHON, "--implementation", "cp"),
+        *("--no-deps", "--only-binary=:all:", "--python-version", PYTHON_VERSION, "--implementation", "cp"),
         *("--platform", f"manylinux2014_{architecture}", "--disable-pip-version-check", "--quiet"),
     ]
     pip = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
@@ -64,8 +65,8 @@ def _fetch_wheel(architecture: str, folder: Path) -> None:
 
 
 def _import_local_python(api: docker.APIClient, scratch: Path) -> str:
-    if sys.platform != "linux" or not sys.version.startswith(f"{GRADER_PYTHON}."):
-        raise SandboxError(f"a local base needs Python {GRADER_PYTHON} on Linux; name a base image instead")
+    if sys.platform != "linux" or sys.version_info[:2] != GRADER_PYTHON:
+        raise SandboxError(f"a local base needs Python {PYTHON_VERSION} on Linux; name a base image instead")
 
     def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.uid = member.gid = 0
@@ -92,7 +93,7 @@ def _build(
     ):
         if "error" in event:
             raise SandboxError(
-                f"{event['error'][-200:]}; the base must be an image with Python {GRADER_PYTHON} that "
+                f"{event['error'][-200:]}; the base must be an image with Python {PYTHON_VERSION} that "
                 "Docker has or can pull, and `--base local` needs none"
             )
         if line := event.get("stream", "").strip():
