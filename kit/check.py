@@ -7,6 +7,9 @@ if sys.version_info < (3, 9):  # noqa: UP036
     sys.exit("The kit needs Python 3.9 or later, and this is " + sys.version.split()[0] + "; try python3.")
 
 if __name__ == "__main__":
+    import arena_client
+
+    arena_client.prefer_standard_library()
     from arena_client.check import main
     from arena_client.console import run_tool
 

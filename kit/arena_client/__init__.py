@@ -1,7 +1,27 @@
 """The starter kit's library. The arena's services are built on it, so the two cannot disagree."""
 
-from arena_client.local_play import play_local
-from arena_client.presets import preset
-from arena_client.stamp import KIT_VERSION
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from arena_client.local_play import play_local
+    from arena_client.presets import preset
+    from arena_client.stamp import KIT_VERSION
 
 __all__ = ["KIT_VERSION", "play_local", "preset"]
+
+_MODULES = {"KIT_VERSION": "stamp", "play_local": "local_play", "preset": "presets"}
+
+
+def __getattr__(name: str) -> object:
+    """Nothing is imported until it is asked for, so that `prefer_standard_library` can come first."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import importlib
+
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def prefer_standard_library() -> None:
+    """A tool calls this first, so that a student's secrets.py or queue.py is not taken for Python's own."""
+    sys.path.append(sys.path.pop(0))

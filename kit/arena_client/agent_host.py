@@ -152,6 +152,7 @@ class Host:
         self.replies = replies
         self.frame = memoryview(bytearray(MAX_FRAME))
         self.agent: Any = None
+        self.last_failure = ""
 
     def serve(self) -> None:
         self.replies.write(encode_reply(0))
@@ -220,11 +221,14 @@ class Host:
         return encode_reply(sequence)
 
     def failure(self, sequence: int, status: int, error: BaseException) -> bytes:
+        line = exception_line(error, os.path.dirname(self.entry))
         try:
-            traceback.print_exception(type(error), error, error.__traceback__)
+            if line != self.last_failure:  # one typo fails every move
+                traceback.print_exception(type(error), error, error.__traceback__)
         except (OSError, ValueError):  # the agent closed stderr
             sys.stderr = io.StringIO()
-        return encode_reply(sequence, status, exception_line(error, os.path.dirname(self.entry)))
+        self.last_failure = line
+        return encode_reply(sequence, status, line)
 
 
 def take_wire(folder: str | None) -> tuple[io.FileIO, io.FileIO]:

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+if __name__ == "__main__":
+    import arena_client
+
+    arena_client.prefer_standard_library()
+
 import argparse
 import importlib.metadata
 import importlib.util
@@ -15,7 +20,7 @@ from arena_client.console import ToolError, run_tool
 from arena_client.findings import REJECTED, WARNING, printable
 from arena_client.limits import GRADER_NUMPY
 from arena_client.presets import preset
-from arena_client.rehearsal import rehearse
+from arena_client.rehearsal import GET_NUMPY, for_this_machine, rehearse
 from arena_client.smoke import SMOKE_PRESETS, SmokeReport
 from arena_client.staging import Contents, stage_contents
 from arena_client.stamp import KIT_VERSION, STAMP
@@ -24,7 +29,6 @@ from arena_client.verdicts import show_findings, show_smoke_test
 
 KIT_FOLDER = Path(__file__).absolute().parents[1]
 MY_AGENT = KIT_FOLDER / "my_agent.py"
-GET_NUMPY = "Install it with `python -m pip install numpy`."
 MOST_LISTED = 40
 
 FILE_HELP = "a .py file, a zip or a folder, taken as it is (default: what package.py would put in its zip)"
@@ -46,6 +50,10 @@ def main() -> int:
     options = parser.parse_args()
     if options.setup and (options.file or options.preset):
         parser.error("--setup takes no FILE and no --preset")
+    if options.preset and options.file and options.file.name.isdecimal() and not options.file.exists():
+        parser.error(
+            f"repeat the flag for each preset, as in --preset {options.preset[0]} --preset {options.file}"
+        )
     show_versions()
     if options.setup:
         return _setup()
@@ -82,7 +90,9 @@ def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
         print("An upload with warnings needs your acknowledgement, and staff read it before it is scored.")
     report = _play(screened.code, presets)
     show_smoke_test(report)
-    print("PASS" if report.passed else f"FAIL: {_problem(report)}")
+    if f"{LONE_ENTRY}, line" in report.problem:
+        print(f"The arena calls your agent's own file {LONE_ENTRY}.")
+    print("PASS" if report.passed else f"FAIL: {for_this_machine(report.problem)}")
     return report.passed
 
 
@@ -91,14 +101,6 @@ def _play(code: Code, presets: Sequence[int]) -> SmokeReport:
         return rehearse(code, STAMP.limits, presets)
     except OSError as error:
         raise ToolError(f"The check cannot run on this machine: {error}") from None
-
-
-def _problem(report: SmokeReport) -> str:
-    """The server's words, except that only this machine can lack numpy."""
-    start, missing, _ = report.problem.partition("No module named 'numpy'")
-    if missing and not _numpy_version():
-        return f"{start}{missing}. The grader has numpy, but this Python doesn't. {GET_NUMPY}"
-    return report.problem
 
 
 def _setup() -> int:

@@ -27,6 +27,9 @@ def run_tool(main: Callable[[], int]) -> NoReturn:
     except ToolError as error:
         print(error, file=sys.stderr)
         status = 1
+    except UnicodeEncodeError as error:
+        print(f"This system can't spell {error.object!a}; set PYTHONUTF8=1, or rename it.", file=sys.stderr)
+        status = 1
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         status = INTERRUPTED

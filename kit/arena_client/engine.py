@@ -12,6 +12,7 @@ else from the kit, so that a submission can carry it.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
@@ -158,6 +159,9 @@ class Position:
         if rules is None:
             rules = _standard_rules(len(obs[0]), len(obs[0][0]), obstacles)
         placements = count_cells(mover | other) - count_cells(rules.black_start | rules.white_start)
+        if rules.turn_limit is not None and placements >= rules.turn_limit:
+            rules = copy.copy(rules)
+            rules.turn_limit = None  # you are being asked to move, so the supposed limit was wrong
         return _next_turn(rules, mover, other, 1, placements)
 
     @property

@@ -27,10 +27,12 @@ from arena_client.referee import Outcome, RefereedAgent, Reply
 HOST_START_SECONDS = 60
 
 
-def host_command(entry: Path) -> list[str]:
+def host_command(entry: Path, root: Path | None = None) -> list[str]:
+    """With `root`, the folder of the unpacked upload, files behave as they do on the grader."""
     numpy = importlib.util.find_spec("numpy")
     numpy_folder = str(Path(numpy.origin).parents[1]) if numpy and numpy.origin else "-"
-    return [sys.executable, "-S", agent_host.__file__, str(entry), numpy_folder]
+    imitation = [str(Path(__file__).with_name("imitation.py")), str(root)] if root else []
+    return [sys.executable, "-S", *imitation, agent_host.__file__, str(entry), numpy_folder]
 
 
 def host_environment() -> dict[str, str]:
@@ -41,9 +43,9 @@ def host_environment() -> dict[str, str]:
 class HostLink:
     """The agent's output goes to our stderr."""
 
-    def __init__(self, entry: Path) -> None:
+    def __init__(self, entry: Path, root: Path | None = None) -> None:
         self._process = subprocess.Popen(
-            host_command(entry),
+            host_command(entry, root),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=host_environment(),
@@ -199,8 +201,10 @@ class LocalSeat:
 
 
 @asynccontextmanager
-async def local_seat(entry: Path, environment: Environment, limits: Limits) -> AsyncIterator[LocalSeat]:
-    link = HostLink(entry)
+async def local_seat(
+    entry: Path, environment: Environment, limits: Limits, root: Path | None = None
+) -> AsyncIterator[LocalSeat]:
+    link = HostLink(entry, root)
     try:
         yield LocalSeat(link, environment, limits)
     finally:

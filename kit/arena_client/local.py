@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+if __name__ == "__main__":
+    import arena_client
+
+    arena_client.prefer_standard_library()
+
 import argparse
 import asyncio
 import dataclasses
@@ -18,17 +23,19 @@ from arena_client.bundle import Code
 from arena_client.console import ToolError, run_tool, run_without_loop
 from arena_client.draw import draw_tier
 from arena_client.environment import Environment
+from arena_client.faults import Fault
 from arena_client.findings import REJECTED
 from arena_client.limits import Limits
 from arena_client.opponents import OPPONENTS
 from arena_client.practice import Practice, envd_referee, opponent_code, python_referee
 from arena_client.presets import LAYOUTS, PRESETS
 from arena_client.random_mover import key_for_seed
+from arena_client.rehearsal import for_this_machine
 from arena_client.results import LocalResult, Match, ScoredTrial
 from arena_client.staging import stage
 from arena_client.stamp import STAMP
 from arena_client.trial import mean
-from arena_client.upload import screen_path
+from arena_client.upload import LONE_ENTRY, screen_path
 
 KIT = Path(__file__).parents[1]
 MATCH_GAMES = 200
@@ -128,6 +135,9 @@ def load(name: str, limits: Limits, what: str) -> Code:
     if path is None:
         raise ToolError(f"There is no {name} or {name}.py here; {what}.")
     screened = stage(path, limits) if path.suffix == ".py" else screen_path(path, limits)
+    if screened.code is None and path.is_file() and path.resolve().parent != KIT.resolve():
+        alone = screen_path(path, limits)  # its folder may be full of things that are not its own
+        screened = alone if alone.code else screened
     if screened.code is None:
         raise ToolError(
             "\n".join(str(finding) for finding in screened.findings if finding.severity == REJECTED)
@@ -157,6 +167,7 @@ async def play(
             for heat, environment in environments.items():
                 with tables.ProgressLine(environment.id, limits.budget) as progress:
                     trials.append(await practice.trial(environment, heat, progress))
+                _stop_if_unloadable(trials[-1].trial.fault)
                 tables.print_trial(trials[-1], limits, blind=blind)
             tables.print_score(trials)
         else:
@@ -169,8 +180,16 @@ async def play(
                     matches.append(
                         await practice.match(environment, Path(name).stem or name, opponent, progress)
                     )
+                _stop_if_unloadable(matches[-1].fault)
                 tables.print_match(matches[-1], blind=blind)
     return matches, trials
+
+
+def _stop_if_unloadable(fault: Fault | None) -> None:
+    if fault and fault.kind == "load_error":
+        raise ToolError(
+            f"The agent, which runs as {LONE_ENTRY}, can't be loaded. {for_this_machine(fault.detail)}"
+        )
 
 
 def as_json(matches: Sequence[Match], trials: Sequence[ScoredTrial]) -> dict[str, Any]:
@@ -205,10 +224,12 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     if options.list:
         tables.print_environments(list(environments.values()))
         return {"environments": [dataclasses.asdict(environment) for environment in environments.values()]}
+    if options.blind:
+        print(f"New environments; --seed {options.seed} draws the same again.")
     finish = run_without_loop if options.envd is None else asyncio.run
     matches, trials = finish(play(options, environments))
     if options.blind:
-        print(f"\nWhat was hidden (--seed {options.seed} draws the same again):")
+        print("\nWhat was hidden:")
         tables.print_environments(list(environments.values()))
     if options.report:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import random
+import warnings
 from typing import Any
 
 from arena_client import agent_host, wire
@@ -14,6 +15,7 @@ from arena_client.opponents import OPPONENTS
 from arena_client.random_mover import key_for_seed, random_game
 from arena_client.referee import Outcome, RefereedAgent, Reply
 from arena_client.results import LocalResult
+from arena_client.smoke import illegal_problem
 
 
 class DirectLink:
@@ -76,9 +78,13 @@ def play_local(
 
     me = seated(agent)
     if opponent is agent:
-        return LocalResult.of([me.self_play() for _ in range(n_games)])
-    rival, key = None if opponent is None else seated(opponent), key_for_seed(seed)
-    return LocalResult.of([me.practise(random_game(key, 0, 0, number), rival) for number in range(n_games)])
+        games = [me.self_play() for _ in range(n_games)]
+    else:
+        rival, key = None if opponent is None else seated(opponent), key_for_seed(seed)
+        games = [me.practise(random_game(key, 0, 0, number), rival) for number in range(n_games)]
+    if me.usage.illegal_moves:
+        warnings.warn(illegal_problem(me.usage), stacklevel=2)
+    return LocalResult.of(games)
 
 
 def _seed_everything(seed: int) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from arena_client.check import KIT_FOLDER, check, screen, show_versions
-from arena_client.console import ToolError, run_tool
+from arena_client.console import ToolError
 from arena_client.staging import SUBMISSION
 
 
@@ -29,7 +29,3 @@ def main() -> int:
         raise ToolError(f"{target} cannot be written: {error.strerror}.") from None
     print(f"Wrote {target} ({len(screened.code.bundle):,} bytes). Upload it, or run `python submit.py`.")
     return 0
-
-
-if __name__ == "__main__":
-    run_tool(main)

@@ -95,8 +95,8 @@ class Practice:
                     games.append(await seat.practise(random_game(self._key, 0, 0, number), rival))
                     progress(len(games))
             except Fault as fault:
-                return Match(environment, name, tuple(games), fault)
-        return Match(environment, name, tuple(games))
+                return Match(environment, name, tuple(games), fault, seat.usage)
+        return Match(environment, name, tuple(games), None, seat.usage)
 
     async def trial(self, environment: Environment, heat: int, progress: Progress) -> ScoredTrial:
         async with self._open_seat(self._agent, environment, self._limits) as seat:

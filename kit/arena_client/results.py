@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
 from arena_client.faults import Fault
-from arena_client.games import Game
+from arena_client.games import Game, Usage
 from arena_client.random_mover import agent_color
 from arena_client.trial import Trial
 
@@ -42,6 +42,7 @@ class Match:
     opponent: str
     games: tuple[Game, ...]
     fault: Fault | None = None
+    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True)

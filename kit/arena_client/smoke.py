@@ -72,11 +72,12 @@ async def _play_board(seat: Seat, number: int, limits: Limits) -> BoardReport:
         await seat.freeze()
     except Fault as fault:
         return replace(report, moves=seat.usage.moves, fault=fault.kind, problem=str(fault))
-    problems = [_illegal_problem(seat.usage), _pace_problem(report)]
+    # Reporting an exception takes time too, so the pace of such a game says little.
+    problems = [illegal_problem(seat.usage), "" if seat.usage.illegal["exception"] else _pace_problem(report)]
     return replace(report, passed=not any(problems), problem=" ".join(filter(None, problems)))
 
 
-def _illegal_problem(usage: Usage) -> str:
+def illegal_problem(usage: Usage) -> str:
     causes = [words for cause, words in ILLEGAL_CAUSES.items() if usage.illegal[cause]]
     if not causes:
         return ""
@@ -102,5 +103,5 @@ async def _try_league_game(seat: Seat, limits: Limits) -> list[str]:
         return [f"{where}: {fault}"]
     if game.ending == OUT_OF_TIME:
         return [f"{where}: it used more than its {limits.pairing_seconds:g} s, which loses a league game."]
-    problem = _illegal_problem(seat.usage)
+    problem = illegal_problem(seat.usage)
     return [f"{where}: {problem}"] if problem else []

@@ -13,7 +13,7 @@ from typing import Any
 
 from arena_client.bundle import Code
 from arena_client.check import FILE_HELP, KIT_FOLDER, check, screen, show_versions
-from arena_client.console import ToolError, ask, run_tool
+from arena_client.console import ToolError, ask
 from arena_client.credentials import TYPED, find_token, save_token
 from arena_client.faults import printable
 from arena_client.findings import WARNING, Finding, Refusal
@@ -35,13 +35,14 @@ def main() -> int:
         raise ToolError("This kit was not downloaded from an arena; give the address as --url or ARENA_URL.")
     url = site_address(address)
     current = current_kit_version(url)
+    screened = screen(options.file)
+    passed = check(screened)
     if current and current != KIT_VERSION:
         print(
             f"Warning: this kit is out of date, so its check may differ from the arena's. Download {current} "
             f"from {url}, and copy your own files into it."
         )
-    screened = screen(options.file)
-    if not check(screened) or screened.code is None:
+    if not passed or screened.code is None:
         print("Nothing was uploaded.")
         return 1
     filename, data = _upload_of(options.file, screened.code)
@@ -150,7 +151,3 @@ def _scored_run(remote: Remote, submission_id: int) -> int:
     print("Win rate    ", *(f"{rate:>6.0%}" for rate in score["curve"]))
     print(f"{name} finished with SAE {score['sae']:.3f}.")
     return 0
-
-
-if __name__ == "__main__":
-    run_tool(main)

@@ -51,12 +51,12 @@ def unjudged() -> tuple[str, ...]:
 
 
 def _syntax_error(file: str, line: int, cause: str) -> Refusal:
-    return Refusal(
-        file,
-        f"Syntax error: {printable(cause, 200).rstrip('.')}.",
-        "Correct it; the grader runs Python 3.11, so newer syntax won't do.",
-        max(line, 0),
-    )
+    remedy = "Correct it so that it is valid Python 3.11, which the grader runs."
+    if sys.version_info[:2] < GRADER_PYTHON:
+        remedy = (
+            "Correct it; or, if the syntax is too new for this Python, use Python 3.11 as the grader does."
+        )
+    return Refusal(file, f"Syntax error: {printable(cause, 200).rstrip('.')}.", remedy, max(line, 0))
 
 
 def _decode(file: str, source: bytes) -> str:

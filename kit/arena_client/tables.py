@@ -8,10 +8,12 @@ from collections.abc import Sequence
 
 from arena_client import trial as protocol
 from arena_client.environment import Environment
+from arena_client.faults import Fault
+from arena_client.games import Usage
 from arena_client.limits import CHECKPOINT_PERCENTS, Limits
 from arena_client.presets import LAYOUTS
-from arena_client.random_mover import agent_color
 from arena_client.results import LocalResult, Match, ScoredTrial
+from arena_client.smoke import illegal_problem
 
 SECONDS_BETWEEN_UPDATES = 0.1
 _LAYOUT_NAMES = {board: name for name, board in LAYOUTS.items()}
@@ -29,7 +31,7 @@ def print_environments(environments: Sequence[Environment]) -> None:
     print(f"{_PLACE}  Layout and other rules")
     for environment in environments:
         notes = [
-            _LAYOUT_NAMES.get(environment.board, f"{len(environment.obstacles)} obstacles"),
+            _LAYOUT_NAMES.get(environment.board, f"obstacles: {len(environment.obstacles)}"),
             "capture_through_obstacles" if environment.capture_through_obstacles else "",
             environment.turn_rule if environment.turn_rule != "default" else "",
         ]
@@ -49,15 +51,13 @@ def print_match(match: Match, *, blind: bool) -> None:
     whole = LocalResult.of(games)
     late = LocalResult.of(games[len(games) * 3 // 8 * 2 :])  # from an even game, so that the colours line up
     lost = max(0.0, 1 - whole.win_rate - whole.draw_rate) if games else 0
-    illegal = sum(game.illegal_moves_of(agent_color(number)) for number, game in enumerate(games))
     print(
         f"{_place(match.environment, blind=blind)}  {match.opponent:<15} "
         f"{whole.win_rate:>4.0%} {whole.draw_rate:>5.0%} "
-        f"{lost:>4.0%} {late.win_rate:>8.0%} {whole.mean_disc_ratio:>5.0%} {illegal:>7}",
+        f"{lost:>4.0%} {late.win_rate:>8.0%} {whole.mean_disc_ratio:>5.0%} {match.usage.illegal_moves:>7}",
         flush=True,
     )
-    if match.fault:
-        print(f"  Stopped after {len(games)} games by {match.fault}", flush=True)
+    _print_trouble(match.usage, match.fault, f"Stopped after {len(games)} games by")
 
 
 def print_trial_heading(budget: int) -> None:
@@ -74,8 +74,12 @@ def print_trial(scored: ScoredTrial, limits: Limits, *, blind: bool) -> None:
         f"{trial.usage.illegal_moves:>7}",
         flush=True,
     )
-    if trial.fault:
-        print(f"  Scores 0 because of {trial.fault}", flush=True)
+    _print_trouble(trial.usage, trial.fault, "Scores 0 because of")
+
+
+def _print_trouble(usage: Usage, fault: Fault | None, consequence: str) -> None:
+    for trouble in filter(None, (illegal_problem(usage), fault and f"{consequence} {fault}")):
+        print(f"  {trouble}", flush=True)
 
 
 def print_score(trials: Sequence[ScoredTrial]) -> None:

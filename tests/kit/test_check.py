@@ -11,6 +11,7 @@ import pytest
 from arena_client import KIT_VERSION
 from arena_client.faults import Breakdown
 from arena_client.hosted import HostLink
+from arena_client.imitation import is_spelt_exactly
 from arena_client.limits import Limits
 from arena_client.presets import preset
 from arena_client.smoke import BoardReport, SmokeReport
@@ -18,7 +19,7 @@ from arena_client.verdicts import show_smoke_test
 from arena_client.wire import planes
 from tests.support import pythons
 from tests.support.agents import agent
-from tests.support.kit import Kit
+from tests.support.kit import Kit, local
 from tests.support.needs import missing
 from tests.support.uploads import AGENT, zipped
 
@@ -97,11 +98,53 @@ def test_more_than_half_the_pace_is_warned_of(capsys):
         assert ("Warning: the agent used" in capsys.readouterr().out) == (reached > 0.5)
 
 
-def test_writing_beside_the_agent_does_not_go_unremarked(kit):
-    kit.write({"my_agent.py": agent(freeze="open('learnt.json', 'w').close()")})
-    result = kit.run(*ONE_BOARD)
-    assert "wrote learnt.json" in result.text or "PermissionError" in result.last
+@pytest.mark.parametrize(
+    "statement", ["open('learnt.json', 'w')", "os.mkdir('saves')", "os.remove('agent.py')"]
+)
+def test_changing_the_agents_folder_fails_as_on_the_grader(kit, statement):
+    kit.write({"my_agent.py": agent(freeze=statement)})
+    assert "OSError: [Errno 30] Read-only file system" in kit.run(*ONE_BOARD).last
     assert not (kit.folder / "learnt.json").exists()
+
+
+def test_a_temporary_folder_and_a_save_that_may_fail_pass(kit):
+    saving = (
+        "with tempfile.TemporaryDirectory() as folder: open(folder + '/x', 'w').close()\n"
+        "try: open('learnt.json', 'w')\n"
+        "except OSError: pass"
+    )
+    kit.write({"my_agent.py": agent(top="import tempfile", freeze=saving)})
+    assert kit.run(*ONE_BOARD).last == "PASS"
+
+
+def test_an_absolute_path_into_the_students_folder_fails_as_on_the_grader(kit):
+    kit.write({"weights.json": "[]", "my_agent.py": agent(top=f"open({str(kit.folder / 'weights.json')!r})")})
+    assert "FileNotFoundError" in kit.run(*ONE_BOARD).last
+
+
+def test_a_name_must_be_in_its_exact_letter_case(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "weights.json").touch()
+    names = ("data/weights.json", "data/Weights.json", "Data/weights.json")
+    assert [is_spelt_exactly(str(tmp_path / name), str(tmp_path)) for name in names] == [True, False, False]
+
+
+def test_files_named_like_standard_modules_do_not_break_the_tools(kit):
+    kit.write(
+        {f"{name}.py": "MINE = 1" for name in ("secrets", "queue", "select", "token", "random", "json")}
+    )
+    assert kit.run(*ONE_BOARD).last == "PASS"
+    assert local(kit.folder, "--blind", 1, "--games", 1).stdout
+
+
+def test_a_typo_in_act_is_shown_once_a_board_and_not_called_slow(kit):
+    kit.write({"my_agent.py": agent("tpyo")})
+    result = kit.run(*ONE_BOARD)
+    assert (result.text.count("Traceback"), "NameError" in result.last, "Too slow" in result.text) == (
+        1,
+        True,
+        False,
+    )
 
 
 def test_the_agents_threads_and_children_end_with_the_check(kit):

@@ -94,3 +94,11 @@ def test_the_file_works_alone_on_python_3_9(tmp_path):
     program = "import engine; print(engine.Rules(8, 8).start().play(20).counts())"
     run = subprocess.run([python, "-S", "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert run.stdout == "(4, 1)\n", run.stderr
+
+
+def test_a_supposed_turn_limit_that_the_game_has_outlasted_is_dropped():
+    obs = [[[0] * 4 for _ in range(4)] for _ in range(3)]
+    obs[0][1][1] = obs[0][1][2] = obs[0][1][3] = obs[0][2][2] = obs[1][2][1] = 1
+    rules = Rules(4, 4, turn_limit=1)
+    assert Position.from_obs(obs, rules).moves() == Position.from_obs(obs).moves() != []
+    assert rules.turn_limit == 1

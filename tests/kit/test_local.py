@@ -169,6 +169,15 @@ def test_a_fault_is_shown_with_its_line_and_laid_on_the_right_side(kit, referee)
     )
 
 
+def test_illegal_moves_have_their_cause_and_an_agent_that_cannot_load_is_a_failure(kit):
+    (kit / "pairs.py").write_text(agent("return (2, 3)"))
+    assert "act returned a tuple" in local(kit, "--agent", "pairs", "--preset", 5, "--games", 1).stdout
+    (kit / "needy.py").write_text(agent(top="import numpy"))
+    command = [*BARE, "-m", "arena_client.local", "--agent", "needy"]
+    result = subprocess.run(command, cwd=kit, capture_output=True, text=True)
+    assert (result.returncode, "pip install numpy" in result.stderr.splitlines()[-1]) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [

@@ -90,7 +90,8 @@ def test_arrays_with_numpy_and_lists_without(monkeypatch):
 
 def test_a_win_after_an_illegal_move_scores_a_draw_but_the_outcome_keeps_to_k():
     agent, rival = Listener(slips=1), Listener()
-    result = play_local(agent, replace(ONE_MOVE, k=-0.01), 1, opponent=rival)
+    with pytest.warns(UserWarning, match="did not return an integer"):
+        result = play_local(agent, replace(ONE_MOVE, k=-0.01), 1, opponent=rival)
     assert (result.win_rate, result.draw_rate) == (0, 1)
     assert agent.told("winner", "black_discs", "white_discs") == [(1, 1, 4)]
     assert rival.told("winner") == [(1,)]
@@ -98,7 +99,8 @@ def test_a_win_after_an_illegal_move_scores_a_draw_but_the_outcome_keeps_to_k():
 
 def test_a_forfeited_game_is_lost_and_gives_no_outcome():
     agent = Listener(slips=3, after=4)
-    result = play_local(agent, preset(7), 1)
+    with pytest.warns(UserWarning, match="Illegal move"):
+        result = play_local(agent, preset(7), 1)
     assert (result.win_rate, result.draw_rate, agent.outcomes) == (0, 0, [])
 
 
