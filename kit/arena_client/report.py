@@ -32,7 +32,7 @@ def render(title: str, matches: Sequence[Match], trials: Sequence[ScoredTrial]) 
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{POLICY}">
 <title>{escape(title)}</title>
-<style>{_static("report.css")}{_static("charts.css")}{_static("replay.css")}</style>
+<style>{_static("theme.css")}{_static("report.css")}{_static("charts.css")}{_static("replay.css")}</style>
 </head>
 <body>
 <header><span class="brand">Othello Arena</span><span class="quiet">Offline report</span></header>

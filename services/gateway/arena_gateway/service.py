@@ -8,6 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import Histogram
 
+from arena_client import report
 from arena_client.limits import Limits
 from arena_common.ports import listen
 from arena_common.rpc import open_channel
@@ -59,6 +60,7 @@ def make_app(backend: Backend) -> web.Application:
     app[BACKEND] = backend
     app.add_routes([route.definition() for route in api.ROUTES])
     app.add_routes([web.get(f"{PREFIX}/openapi.json", describe), *pages.routes])
+    app.router.add_static("/static/kit", report.STATIC)
     app.router.add_static("/static", Path(__file__).parent / "static")
     return app
 
