@@ -63,6 +63,8 @@ async def open_pool(settings: Settings, schema: str) -> AsyncIterator[Pool]:
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
         raise _unreachable(error, "and that `arena migrate` has been run") from error
     try:
+        if not await pool.fetchval("SELECT to_regnamespace($1) IS NOT NULL", schema):
+            raise ArenaError("The database has no arena in it yet; run `arena migrate` first.")
         yield pool
     finally:
         pool.terminate()
