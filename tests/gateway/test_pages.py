@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urlsplit
 
 from tests.support.browser import browser_page
@@ -35,3 +36,12 @@ async def test_pages_load_nothing_from_elsewhere_and_a_wrong_address_is_a_page_t
         reply = await still_arena.visitor.get(path)
         assert (reply.status, reply.headers["Content-Type"]) == (status, "text/html; charset=utf-8")
         assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
+
+
+async def test_every_public_board_is_drawn_with_its_k(still_arena):
+    tiers = await still_arena.visitor.get("envs")
+    async with browser_page() as page:
+        await page.goto(f"{still_arena.url}/envs")
+        cards = await page.get_by_role("listitem").filter(has=page.get_by_role("img")).all_inner_texts()
+    shown = [(card.split()[0], float(re.search(r"K = (-?[\d.]+)", card)[1])) for card in cards]
+    assert shown == [(each["id"], each["k"]) for each in tiers["ladder"] + tiers["practice"]]

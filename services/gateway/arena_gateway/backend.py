@@ -23,13 +23,17 @@ class Backend:
         self.site_url = site_url
         self._kit: Kit | None = None
 
+    async def public_tiers(self) -> dict[str, list[Environment]]:
+        tiers = await self.tiers.ListPublicTiers(Empty())
+        return {
+            name: [from_message(Environment, each) for each in getattr(tiers, name)]
+            for name in ("practice", "ladder")
+        }
+
     async def kit(self) -> Kit:
         """Built once: the ladder never changes, and the limits only with a restart."""
         if self._kit is None:
-            ladder = [
-                from_message(Environment, each) for each in (await self.tiers.ListPublicTiers(Empty())).ladder
-            ]
-            self._kit = build_kit(self.site_url, self.limits, ladder)
+            self._kit = build_kit(self.site_url, self.limits, (await self.public_tiers())["ladder"])
         return self._kit
 
     async def holder(self, kind: str, secret: str) -> registry_pb2.Account:

@@ -7,6 +7,7 @@ import jinja2
 from aiohttp import web
 from google.protobuf.empty_pb2 import Empty
 
+from arena_client import charts, rule_words
 from arena_gateway.backend import BACKEND, sendable
 from arena_gateway.problems import Problem
 from arena_gateway.routing import bearer_token
@@ -29,6 +30,12 @@ _templates = jinja2.Environment(
 async def leaderboard(request: web.Request) -> web.Response:
     newest = await request.app[BACKEND].rounds.GetLeaderboard(Empty())
     return await _page(request, "leaderboard.html", round=newest.round if newest.HasField("round") else None)
+
+
+@routes.get("/envs")
+async def environments(request: web.Request) -> web.Response:
+    tiers = await request.app[BACKEND].public_tiers()
+    return await _page(request, "envs.html", charts=charts, rule_words=rule_words, **tiers)
 
 
 @routes.get("/sign-in/{secret}")
