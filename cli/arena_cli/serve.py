@@ -18,13 +18,11 @@ class ServiceSpec(NamedTuple):
 _SITE = ("host", "port", "public_url")
 
 SERVICES = {
-    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, "limits")),
+    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, "uploads_per_hour")),
     "registry": ServiceSpec(
-        "arena_registry.service", (*_SITE, "limits", "database_url", "uploads_only_from")
+        "arena_registry.service", (*_SITE, "limits", "runs_per_week", "database_url", "uploads_only_from")
     ),
-    "scheduler": ServiceSpec(
-        "arena_scheduler.service", ("limits", "database_url", "runs_per_week", "ladder_variants")
-    ),
+    "scheduler": ServiceSpec("arena_scheduler.service", ("database_url", "ladder_variants")),
     "worker": ServiceSpec("arena_scheduler.worker.service", ("database_url",)),
     "envd": ServiceSpec("arena_envd.service", ("secret_dir",)),
     "sandboxd": ServiceSpec(

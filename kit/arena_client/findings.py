@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 REJECTED, WARNING, NOTE = "rejected", "warning", "note"
 
 MOST_PER_SEVERITY = 50
 LONGEST_TEXT = 600
+LINES_AROUND, LONGEST_QUOTED_LINE = 2, 160
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`line` is 0 where the finding is about the whole file."""
+    """`line` is 0 where the finding is about the whole file. `excerpt` starts at `excerpt_line`."""
 
     severity: str
     file: str
     line: int
     message: str
     remedy: str
+    excerpt: str = field(default="", compare=False)
+    excerpt_line: int = field(default=0, compare=False)
 
     def __post_init__(self) -> None:
         # Each of these may quote the upload.
-        for field in ("file", "message", "remedy"):
-            object.__setattr__(self, field, printable(getattr(self, field)))
+        for name in ("file", "message", "remedy"):
+            object.__setattr__(self, name, printable(getattr(self, name)))
 
     def __str__(self) -> str:
         place = f"{self.file}, line {self.line}" if self.line else self.file
@@ -53,6 +56,17 @@ def printable(text: str, longest: int = LONGEST_TEXT) -> str:
     if not text.isprintable():
         text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
     return text if len(text) <= longest else text[: longest - 3] + "..."
+
+
+def with_excerpt(finding: Finding, files: Mapping[str, bytes]) -> Finding:
+    if not finding.line or finding.file not in files:
+        return finding
+    first = max(1, finding.line - LINES_AROUND)
+    # Bytes break at the same line ends as Python's parser; text would also break at a form feed.
+    lines = files[finding.file].splitlines()[first - 1 : finding.line + LINES_AROUND]
+    texts = (line.decode("utf-8-sig", "replace").expandtabs(4) for line in lines)
+    excerpt = "\n".join(printable(text, LONGEST_QUOTED_LINE) for text in texts)
+    return replace(finding, excerpt=excerpt, excerpt_line=first)
 
 
 def shortlist(findings: Iterable[Finding], upload: str) -> tuple[Finding, ...]:

@@ -13,7 +13,7 @@ from arena_client.aliases import Use
 from arena_client.bundle import Code, pack
 from arena_client.datafiles import data_finding
 from arena_client.entry import ENTRY_FILES, EXPORT_NOTEBOOK, find_entry, missing_kit_imports
-from arena_client.findings import REJECTED, Finding, Refusal, shortlist, too_complex
+from arena_client.findings import REJECTED, Finding, Refusal, shortlist, too_complex, with_excerpt
 from arena_client.limits import MIB, Limits
 from arena_client.outline import Outline, outline
 from arena_client.screen import code_findings, watched_uses
@@ -139,7 +139,7 @@ def _screen_files(
     for path in watched:
         findings += code_findings(path, watched[path], outlines)
     code = Code(pack(files), entry) if entry and not _any_rejected(findings) else None
-    return Screened(code, shortlist(findings, upload))
+    return Screened(code, tuple(with_excerpt(finding, files) for finding in shortlist(findings, upload)))
 
 
 def _any_rejected(findings: list[Finding]) -> bool:

@@ -1,13 +1,13 @@
 import io
 import json
 import zipfile
-from urllib.parse import urlsplit
 
 import aiohttp
 
 from arena_client.limits import Limits
 from arena_gateway.kit import build_kit
 from tests.support.kit import LADDER
+from tests.support.web import Surfer
 
 
 async def test_an_approved_student_gets_the_kit_stamped_for_this_arena(still_arena):
@@ -26,12 +26,8 @@ async def test_an_approved_student_gets_the_kit_stamped_for_this_arena(still_are
 
 
 async def test_a_signed_in_browser_gets_it_too(still_arena):
-    link = urlsplit((await still_arena.student()).sign_in_url).path
-    cookie = (
-        (await still_arena.visitor.post(link, allow_redirects=False)).headers["Set-Cookie"].partition(";")[0]
-    )
-    async with aiohttp.request("GET", f"{still_arena.url}/kit", headers={"Cookie": cookie}) as reply:
-        assert (reply.status, reply.content_type) == (200, "application/zip")
+    reply = await (await Surfer.signed_in(await still_arena.student())).get("/kit")
+    assert (reply.status, reply.headers["Content-Type"]) == (200, "application/zip")
 
 
 async def test_a_visitor_and_an_unapproved_account_are_told_why_not(still_arena):
@@ -39,7 +35,7 @@ async def test_a_visitor_and_an_unapproved_account_are_told_why_not(still_arena)
         await still_arena.visitor.get("/kit"),
         await (await still_arena.student(approved=False)).get("/kit"),
     )
-    assert (visitor.status, "sign-in link" in visitor.text) == (401, True)
+    assert (visitor.status, "sign in first" in visitor.text) == (401, True)
     assert (pending.status, "not approved" in pending.text) == (403, True)
 
 

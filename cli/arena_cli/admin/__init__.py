@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.admin import accounts, rounds, submissions, tiers
+from arena_cli.admin import accounts, rounds, settings, submissions, tiers
 from arena_cli.admin.session import Session
 from arena_cli.options import DEFAULT_HOME, FIRST_STAFF_HANDLE, HomeOption
 
@@ -12,6 +12,7 @@ app = typer.Typer(no_args_is_help=True)
 app.add_typer(accounts.app, name="accounts")
 app.add_typer(submissions.app, name="submissions")
 app.add_typer(rounds.app, name="rounds")
+app.add_typer(settings.app, name="settings")
 app.add_typer(tiers.app, name="tiers")
 
 

@@ -11,7 +11,13 @@ from arena_cli.output import progress
 from arena_common.errors import ArenaError, UsageError
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
-from arena_proto.v1 import registry_pb2, registry_pb2_grpc, scheduler_pb2, scheduler_pb2_grpc
+from arena_proto.v1 import (
+    competition_pb2_grpc,
+    registry_pb2,
+    registry_pb2_grpc,
+    scheduler_pb2,
+    scheduler_pb2_grpc,
+)
 
 POLL_SECONDS = 0.5
 PATIENCE_SECONDS = 60  # with a scheduler that is restarting
@@ -21,6 +27,7 @@ class Staff:
     def __init__(self, registry: grpc.aio.Channel, scheduler: grpc.aio.Channel, actor: str) -> None:
         self.accounts = registry_pb2_grpc.AccountsStub(registry)
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
+        self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
         self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
         self.actor = actor

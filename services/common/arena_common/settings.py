@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     grader_image: str = "othello-arena-grader:latest"
     cores: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
     runs_per_week: NonNegativeInt = 3
+    uploads_per_hour: PositiveInt = 60
     ladder_variants: bool = False
     limits: dict[str, Any] = {}
     metrics_host: str = "127.0.0.1"

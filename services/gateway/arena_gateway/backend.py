@@ -3,25 +3,40 @@
 import grpc
 from aiohttp import web
 from google.protobuf.empty_pb2 import Empty
+from limits import RateLimitItemPerHour
 
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.messages import from_message
+from arena_common.settings import Settings
 from arena_gateway.kit import Kit, build_kit
-from arena_proto.v1 import registry_pb2, registry_pb2_grpc, scheduler_pb2_grpc
+from arena_gateway.rate_limits import RateLimit
+from arena_proto.v1 import (
+    competition_pb2,
+    competition_pb2_grpc,
+    registry_pb2,
+    registry_pb2_grpc,
+    scheduler_pb2_grpc,
+)
 
 
 class Backend:
-    def __init__(
-        self, registry: grpc.aio.Channel, scheduler: grpc.aio.Channel, limits: Limits, site_url: str
-    ) -> None:
+    def __init__(self, registry: grpc.aio.Channel, scheduler: grpc.aio.Channel, settings: Settings) -> None:
         self.accounts = registry_pb2_grpc.AccountsStub(registry)
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
+        self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
         self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
-        self.limits = limits
-        self.site_url = site_url
-        self._kit: Kit | None = None
+        self.settings = settings
+        self.site_url = settings.site_url
+        self.upload_limit = RateLimit(RateLimitItemPerHour(settings.uploads_per_hour), "uploads in an hour")
+        self._kits: dict[Limits, Kit] = {}
+
+    async def terms(self) -> competition_pb2.Terms:
+        return await self.competition.GetTerms(Empty())
+
+    async def limits(self) -> Limits:
+        return Limits().changed((await self.terms()).limits)
 
     async def public_tiers(self) -> dict[str, list[Environment]]:
         tiers = await self.tiers.ListPublicTiers(Empty())
@@ -31,10 +46,11 @@ class Backend:
         }
 
     async def kit(self) -> Kit:
-        """Built once: the ladder never changes, and the limits only with a restart."""
-        if self._kit is None:
-            self._kit = build_kit(self.site_url, self.limits, (await self.public_tiers())["ladder"])
-        return self._kit
+        """The ladder never changes, so only new limits make a new kit."""
+        limits = await self.limits()
+        if limits not in self._kits:
+            self._kits = {limits: build_kit(self.site_url, limits, (await self.public_tiers())["ladder"])}
+        return self._kits[limits]
 
     async def holder(self, kind: str, secret: str) -> registry_pb2.Account:
         """The account that a token or a session stands for."""

@@ -1,6 +1,6 @@
 """Every error, as RFC 9457 problem details."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 import grpc
@@ -8,7 +8,7 @@ import structlog
 from aiohttp import web
 from pydantic import BaseModel
 
-from arena_gateway.models import Finding
+from arena_gateway.models.submissions import Finding
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -17,6 +17,7 @@ _STATUSES = {
     grpc.StatusCode.UNAUTHENTICATED: 401,
     grpc.StatusCode.PERMISSION_DENIED: 403,
     grpc.StatusCode.NOT_FOUND: 404,
+    grpc.StatusCode.ALREADY_EXISTS: 409,
     grpc.StatusCode.FAILED_PRECONDITION: 409,
     grpc.StatusCode.RESOURCE_EXHAUSTED: 429,
 }
@@ -34,15 +35,18 @@ class ProblemDetails(BaseModel):
 
 class Problem(Exception):
     def __init__(
-        self, status: int, detail: str, findings: Sequence[Finding] = (), allow: str | None = None
+        self,
+        status: int,
+        detail: str,
+        findings: Sequence[Finding] = (),
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(detail)
         self.details = ProblemDetails(
             title=HTTPStatus(status).phrase, status=status, detail=detail, findings=list(findings) or None
         )
         self.headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}.get(status, {})
-        if allow:
-            self.headers["Allow"] = allow
+        self.headers |= headers or {}
 
     def as_json(self) -> web.Response:
         body = self.details.model_dump_json(exclude_none=True).encode()
@@ -56,9 +60,9 @@ def problem_of(error: Exception) -> Problem:
         return error
     if isinstance(error, web.HTTPMethodNotAllowed):
         allowed = ", ".join(sorted(error.allowed_methods))
-        return Problem(405, f"This address takes {allowed}, not {error.method}.", allow=allowed)
+        return Problem(405, f"This address takes {allowed}, not {error.method}.", headers={"Allow": allowed})
     if isinstance(error, web.HTTPNotFound):
-        return Problem(404, "There is nothing at this address; /api/v1/openapi.json lists the REST routes.")
+        return Problem(404, "There is nothing at this address; check how it is spelt.")
     if isinstance(error, web.HTTPException):
         return Problem(error.status, error.reason)
     if isinstance(error, grpc.aio.AioRpcError) and error.code() in _STATUSES:

@@ -9,18 +9,19 @@ from aiohttp.typedefs import Handler
 from prometheus_client import Histogram
 
 from arena_client import report
-from arena_client.limits import Limits
 from arena_common.ports import listen
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
-from arena_gateway import api, openapi, pages
+from arena_gateway import api, pages
+from arena_gateway.api import openapi
+from arena_gateway.api.routing import PREFIX
 from arena_gateway.backend import BACKEND, Backend
+from arena_gateway.pages.routing import problem_page
 from arena_gateway.problems import problem_of
-from arena_gateway.routing import PREFIX
 
 HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
-    "base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
@@ -37,17 +38,21 @@ async def finish_response(request: web.Request, handler: Handler) -> web.StreamR
     except Exception as error:
         problem = problem_of(error)
         response = (
-            problem.as_json()
-            if request.path.startswith("/api/")
-            else await pages.problem_page(request, problem)
+            problem.as_json() if request.path.startswith("/api/") else await problem_page(request, problem)
         )
     response.headers.update(HEADERS)
+    # A static file may be kept, but is asked after each time, so that an upgrade shows at once.
+    response.headers["Cache-Control"] = "no-cache" if request.path.startswith("/static/") else "no-store"
     # The pattern and not the path, which may hold a sign-in link's secret.
     resource = request.match_info.route.resource
     route = resource.canonical if resource else "unknown"
     _requests.labels(route, response.status).observe(time.monotonic() - started)
     log.debug("request", method=request.method, route=route, status=response.status)
     return response
+
+
+async def health(request: web.Request) -> web.Response:
+    return web.Response(text="ok\n")
 
 
 def make_app(backend: Backend) -> web.Application:
@@ -59,7 +64,8 @@ def make_app(backend: Backend) -> web.Application:
     app = web.Application(middlewares=[finish_response])
     app[BACKEND] = backend
     app.add_routes([route.definition() for route in api.ROUTES])
-    app.add_routes([web.get(f"{PREFIX}/openapi.json", describe), *pages.routes])
+    app.add_routes([page.definition() for page in pages.PAGES])
+    app.add_routes([web.get(f"{PREFIX}/openapi.json", describe), web.get("/healthz", health)])
     app.router.add_static("/static/kit", report.STATIC)
     app.router.add_static("/static", Path(__file__).parent / "static")
     return app
@@ -71,7 +77,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         open_channel(settings, role="gateway", to="registry") as registry,
         open_channel(settings, role="gateway", to="scheduler") as scheduler,
     ):
-        backend = Backend(registry, scheduler, Limits().changed(settings.limits), settings.site_url)
+        backend = Backend(registry, scheduler, settings)
         runner = web.AppRunner(make_app(backend), access_log=None, shutdown_timeout=5)
         await runner.setup()
         try:

@@ -13,6 +13,7 @@ from arena_proto.v1 import registry_pb2_grpc
 
 HANDLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")
 LIFETIMES = {"token": None, "link": timedelta(days=7), "session": timedelta(days=30)}
+BLOCKERS = {"pending": "Your account is not approved yet; ask the course staff to approve it."}
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
@@ -28,10 +29,8 @@ async def find_account(database: Pool | Connection, handle: str) -> Row:
 
 async def approved_account(database: Pool | Connection, handle: str) -> Row:
     account = await find_account(database, handle)
-    if account["status"] != "approved":
-        raise Refusal(
-            Code.PERMISSION_DENIED, "Your account is not approved yet; ask the course staff to approve it."
-        )
+    if blocker := BLOCKERS.get(account["status"]):
+        raise Refusal(Code.PERMISSION_DENIED, blocker)
     return account
 
 
@@ -151,4 +150,4 @@ def _hash(secret: str) -> bytes:
 
 
 def _message(account: Row) -> pb.Account:
-    return pb.Account(**dict(account))
+    return pb.Account(**dict(account), blocker=BLOCKERS.get(account["status"]))

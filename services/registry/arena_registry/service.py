@@ -1,29 +1,34 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from arena_client.limits import Limits
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server
 from arena_common.service import in_background
 from arena_common.settings import Settings
+from arena_proto.v1.competition_pb2_grpc import add_CompetitionServicer_to_server
 from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
 from arena_registry.accounts import Accounts
 from arena_registry.submissions import Submissions, enqueue_untested
+from arena_registry.terms import Competition
 
 
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
-    limits = Limits().changed(settings.limits)
-    async with (
-        open_pool(settings, "registry") as pool,
-        grpc_server(
-            settings,
-            "registry",
-            (add_AccountsServicer_to_server, Accounts(pool, settings.site_url)),
-            (add_SubmissionsServicer_to_server, Submissions(pool, limits, settings.uploads_only_from)),
-            outages=OUTAGES,
-        ),
-        in_background(keep_queued(pool, enqueue_untested)),
-    ):
-        yield
+    async with open_pool(settings, "registry") as pool:
+        competition = Competition(pool, settings)
+        async with (
+            grpc_server(
+                settings,
+                "registry",
+                (add_AccountsServicer_to_server, Accounts(pool, settings.site_url)),
+                (
+                    add_SubmissionsServicer_to_server,
+                    Submissions(pool, competition, settings.uploads_only_from),
+                ),
+                (add_CompetitionServicer_to_server, competition),
+                outages=OUTAGES,
+            ),
+            in_background(keep_queued(pool, enqueue_untested)),
+        ):
+            yield

@@ -12,12 +12,14 @@ from arena_client.limits import MIB, Limits
 from arena_common import jobs
 from arena_common.database import Connection, Pool, Row, audit, transaction
 from arena_common.messages import to_dict, to_message
+from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers, pieces
 from arena_proto.v1 import game_pb2, registry_pb2_grpc
 from arena_proto.v1 import registry_pb2 as pb
 from arena_registry.accounts import approved_account, staff_handle
 from arena_registry.activation import activate, activate_if_newest, sql, why_not_active, why_not_in_a_round
 from arena_registry.screening import screen_apart
+from arena_registry.terms import Competition
 
 LONGEST_FILENAME = 200
 COULD_NOT_TEST = "The arena failed, not this upload, and could not test it; tell staff, and upload again."
@@ -30,23 +32,27 @@ async def enqueue_untested(connection: Connection) -> None:
 
 
 class Submissions(registry_pb2_grpc.SubmissionsServicer):
-    def __init__(self, pool: Pool, limits: Limits, uploads_only_from: list[str] | None) -> None:
+    def __init__(self, pool: Pool, competition: Competition, uploads_only_from: list[str] | None) -> None:
         self._pool = pool
-        self._limits = limits
+        self._competition = competition
         self._uploads_only_from = uploads_only_from
 
     @callers("gateway")
     async def Upload(
         self, request_iterator: AsyncIterator[pb.UploadPiece], context: Context
     ) -> pb.UploadResult:
-        actor, filename, data = await self._receive(request_iterator)
+        terms = await self._competition.terms(self._pool)
+        limits = Limits().changed(terms.limits)
+        actor, filename, data = await _receive(request_iterator, limits.upload_mib * MIB)
         handle = (await approved_account(self._pool, actor))["handle"]
+        if terms.closed:
+            raise Refusal(Code.FAILED_PRECONDITION, "The competition is closed, so it takes no more uploads.")
         if self._uploads_only_from is not None and handle not in self._uploads_only_from:
             raise Refusal(
                 Code.PERMISSION_DENIED,
                 "This demo has no isolation, so it takes no uploads; install bubblewrap or Docker.",
             )
-        screened = await screen_apart(filename, data, self._limits)
+        screened = await screen_apart(filename, data, limits)
         findings = [to_message(game_pb2.Finding, finding) for finding in screened.findings]
         if screened.code is None:
             log.info("upload_rejected", handle=handle)
@@ -77,7 +83,11 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         if request.everyone:
             await staff_handle(self._pool, handle)
         rows = sql.submissions(self._pool, handle=None if request.everyone else handle)
-        return pb.SubmissionList(submissions=[_message(row) async for row in rows])
+        shown, page = paged([row async for row in rows], request.page)
+        active = await sql.active_submission(self._pool, handle=handle)
+        return pb.SubmissionList(
+            submissions=map(_message, shown), page=page, active=_message(active) if active else None
+        )
 
     @callers("gateway")
     async def AcknowledgeWarnings(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
@@ -135,7 +145,8 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
     @callers("worker")
     async def BeginSmokeTest(self, request: pb.SubmissionId, context: Context) -> pb.SmokeAttempt:
         attempt = await sql.begin_smoke_test(self._pool, id=request.id)
-        return pb.SmokeAttempt(submission_id=request.id, attempt=attempt, limits=self._limits.as_dict())
+        limits = (await self._competition.terms(self._pool)).limits
+        return pb.SmokeAttempt(submission_id=request.id, attempt=attempt, limits=limits)
 
     @callers("worker")
     async def ReportSmokeTest(self, request: pb.SmokeResult, context: Context) -> Empty:
@@ -155,13 +166,14 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
                 await _end_smoke_test(connection, request.submission_id, counted["smoke_attempt"], report)
         return Empty()
 
-    async def _receive(self, upload: AsyncIterator[pb.UploadPiece]) -> tuple[str, str, bytes]:
-        """One byte over the limit is enough for the screen to refuse it, so no more is kept."""
-        actor, filename, data = "", "", bytearray()
-        async for piece in upload:
-            actor, filename = actor or piece.actor, filename or piece.filename
-            data += piece.data[: self._limits.upload_mib * MIB + 1 - len(data)]
-        return actor, filename, bytes(data)
+
+async def _receive(upload: AsyncIterator[pb.UploadPiece], most_bytes: int) -> tuple[str, str, bytes]:
+    """One byte over the limit is enough for the screen to refuse it, so no more is kept."""
+    actor, filename, data = "", "", bytearray()
+    async for piece in upload:
+        actor, filename = actor or piece.actor, filename or piece.filename
+        data += piece.data[: most_bytes + 1 - len(data)]
+    return actor, filename, bytes(data)
 
 
 async def _end_smoke_test(

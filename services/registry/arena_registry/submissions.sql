@@ -13,6 +13,9 @@ SELECT * FROM submissions WHERE id = CAST(:id AS bigint);
 -- Everyone's where the handle is null.
 SELECT * FROM submissions WHERE CAST(:handle AS text) IS NULL OR handle = :handle ORDER BY id DESC;
 
+-- name: active_submission(handle)^
+SELECT * FROM submissions WHERE handle = :handle AND active;
+
 -- name: code(id)^
 SELECT entry, zip FROM submissions JOIN bundles ON submission_id = id WHERE id = :id;
 

@@ -1,16 +1,27 @@
 """The services that the scheduler calls."""
 
 import grpc
+from google.protobuf.empty_pb2 import Empty
 
 from arena_common.rpc import Code, Refusal
-from arena_proto.v1 import envd_pb2_grpc, registry_pb2, registry_pb2_grpc
+from arena_proto.v1 import (
+    competition_pb2,
+    competition_pb2_grpc,
+    envd_pb2_grpc,
+    registry_pb2,
+    registry_pb2_grpc,
+)
 
 
 class Peers:
     def __init__(self, registry: grpc.aio.Channel, envd: grpc.aio.Channel) -> None:
         self.accounts = registry_pb2_grpc.AccountsStub(registry)
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
+        self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.envd = envd_pb2_grpc.EnvdStub(envd)
+
+    async def terms(self) -> competition_pb2.Terms:
+        return await self.competition.GetTerms(Empty())
 
     async def account(self, handle: str) -> registry_pb2.Account:
         """The registry refuses for an account that is not approved."""

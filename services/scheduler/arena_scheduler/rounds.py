@@ -25,11 +25,9 @@ def quota(frees_at: list[datetime], runs_per_week: int) -> tuple[int, datetime |
 
 
 class Rounds(scheduler_pb2_grpc.RoundsServicer):
-    def __init__(self, pool: Pool, peers: Peers, limits: Limits, runs_per_week: int) -> None:
+    def __init__(self, pool: Pool, peers: Peers) -> None:
         self._pool = pool
         self._peers = peers
-        self._limits = limits
-        self._runs_per_week = runs_per_week
 
     @callers("gateway")
     async def RequestRun(self, request: pb.RunRequest, context: Context) -> pb.Round:
@@ -41,6 +39,9 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
             raise Refusal(
                 Code.PERMISSION_DENIED, f"Only {handle} can spend a run on submission {submission.id}."
             )
+        terms = await self._peers.terms()
+        if terms.closed:
+            raise Refusal(Code.FAILED_PRECONDITION, "The competition is closed, so it takes no more runs.")
         if submission.blocker:
             raise Refusal(Code.FAILED_PRECONDITION, submission.blocker)
         async with transaction(self._pool) as connection:
@@ -50,7 +51,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
                     Code.FAILED_PRECONDITION, f"Your run {live} has not ended; wait for it, or cancel it."
                 )
             remaining, next_free_at = quota(
-                await sql.spent_runs(connection, handle=handle), self._runs_per_week
+                await sql.spent_runs(connection, handle=handle), terms.runs_per_week
             )
             if not remaining:
                 when = (
@@ -58,18 +59,23 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
                 )
                 raise Refusal(
                     Code.RESOURCE_EXHAUSTED,
-                    f"You have no runs left of {self._runs_per_week} in any 7 days; {when}.",
+                    f"You have no runs left of {terms.runs_per_week} in any 7 days; {when}.",
                 )
             round_id = await start_round(
-                connection, "scored", "ladder", handle, {handle: submission.id}, self._limits
+                connection,
+                "scored",
+                "ladder",
+                handle,
+                {handle: submission.id},
+                Limits().changed(terms.limits),
             )
         return await self._describe(round_id)
 
     @callers("gateway")
     async def GetQuota(self, request: pb.QuotaRequest, context: Context) -> pb.Quota:
-        account = await self._peers.account(request.actor)
+        account, terms = await self._peers.account(request.actor), await self._peers.terms()
         remaining, next_free_at = quota(
-            await sql.spent_runs(self._pool, handle=account.handle), self._runs_per_week
+            await sql.spent_runs(self._pool, handle=account.handle), terms.runs_per_week
         )
         return pb.Quota(remaining=remaining, next_free_at=next_free_at)  # type: ignore[arg-type]
 
@@ -93,8 +99,9 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
             raise Refusal(
                 Code.FAILED_PRECONDITION, "Nobody has a submission that can enter; wait for one to pass."
             )
+        limits = Limits().changed((await self._peers.terms()).limits)
         async with transaction(self._pool) as connection:
-            round_id = await start_round(connection, "league", request.tier, actor, entrants, self._limits)
+            round_id = await start_round(connection, "league", request.tier, actor, entrants, limits)
         return await self._describe(round_id)
 
     @callers("gateway", "admin")

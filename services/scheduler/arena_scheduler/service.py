@@ -1,7 +1,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from arena_client.limits import Limits
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server, open_channel
@@ -16,7 +15,6 @@ from arena_scheduler.tiers import Tiers, create_public_tiers
 
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
-    limits = Limits().changed(settings.limits)
     async with (
         open_pool(settings, "scheduler") as pool,
         open_channel(settings, role="scheduler", to="registry") as registry,
@@ -28,7 +26,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             grpc_server(
                 settings,
                 "scheduler",
-                (add_RoundsServicer_to_server, Rounds(pool, peers, limits, settings.runs_per_week)),
+                (add_RoundsServicer_to_server, Rounds(pool, peers)),
                 (add_TiersServicer_to_server, Tiers(pool, peers)),
                 outages=OUTAGES,
             ),

@@ -10,8 +10,9 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.draw import SECRET_BYTES, draw_tier
 from arena_client.presets import PRESETS
 from arena_common.database import Pool, audit, load_queries, transaction
-from arena_common.rpc import Context, callers
-from arena_proto.v1 import envd_pb2, game_pb2, scheduler_pb2_grpc
+from arena_common.messages import to_dict
+from arena_common.rpc import Code, Context, Refusal, callers
+from arena_proto.v1 import envd_pb2, game_pb2, sandboxd_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.peers import Peers
 
@@ -42,6 +43,10 @@ async def create_public_tiers(pool: Pool, *, variants: bool) -> None:
         await sql.add_environments(connection, rows)
 
 
+async def record_runtime(pool: Pool, runtime: sandboxd_pb2.Runtime) -> None:
+    await sql.record_runtime(pool, description=to_dict(runtime))
+
+
 class Tiers(scheduler_pb2_grpc.TiersServicer):
     def __init__(self, pool: Pool, peers: Peers) -> None:
         self._pool = pool
@@ -61,6 +66,12 @@ class Tiers(scheduler_pb2_grpc.TiersServicer):
                 if await sql.add_final_tier(connection, digest=tier.digest, environments=tier.environments):
                     await audit(connection, actor, "tier.draw_final", digest=tier.digest)
         return pb.FinalTier(**await sql.final_tier(self._pool))
+
+    @callers("gateway")
+    async def GetRuntime(self, request: Empty, context: Context) -> sandboxd_pb2.Runtime:
+        if description := await sql.runtime(self._pool):
+            return sandboxd_pb2.Runtime(**description)
+        raise Refusal(Code.NOT_FOUND, "No worker has started yet.")
 
     async def _tier(self, tier: str) -> list[game_pb2.Environment]:
         return [game_pb2.Environment(**row["definition"]) async for row in sql.tier(self._pool, tier=tier)]

@@ -12,3 +12,10 @@ SELECT digest, environments FROM final_tier;
 
 -- name: add_final_tier(digest, environments)$
 INSERT INTO final_tier (digest, environments) VALUES (:digest, :environments) ON CONFLICT DO NOTHING RETURNING true;
+
+-- name: record_runtime(description)!
+INSERT INTO runtime (description) VALUES (:description)
+ON CONFLICT (only_row) DO UPDATE SET description = excluded.description;
+
+-- name: runtime()$
+SELECT description FROM runtime;

@@ -47,4 +47,10 @@ CREATE TABLE bundles (
     zip bytea NOT NULL
 );
 
+-- What staff have set while the arena ran.
+CREATE TABLE terms (
+    name text PRIMARY KEY,
+    value json NOT NULL
+);
+
 -- migrate: rollback

@@ -17,6 +17,12 @@ CREATE TABLE final_tier (
     environments integer NOT NULL
 );
 
+-- What a worker's sandboxes give, for the rules page.
+CREATE TABLE runtime (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    description json NOT NULL
+);
+
 CREATE TABLE rounds (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     kind text NOT NULL CHECK (kind IN ('scored', 'league')),

@@ -14,6 +14,7 @@ from arena_common.errors import ArenaError
 from arena_common.jobs import HEAT, SMOKE_TEST
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.settings import Settings
+from arena_scheduler.tiers import record_runtime
 from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.jobs import Jobs
 
@@ -33,10 +34,12 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         grpc_server(settings, "worker"),
     ):
         try:
-            slots = max(LEAST_SLOTS, (await grader.runtime()).cores)
+            runtime = await grader.runtime()
         except grpc.aio.AioRpcError as error:
             address = settings.address("sandboxd")
             raise ArenaError(f"The worker can't reach sandboxd at {address}; start it first.") from error
+        await record_runtime(pool, runtime)
+        slots = max(LEAST_SLOTS, runtime.cores)
         jobs = Jobs(pool, registry, grader)
         async with asyncio.TaskGroup() as consumers:
             consumers.create_task(_consume(pool, jobs, HEAT, jobs.heat, slots))

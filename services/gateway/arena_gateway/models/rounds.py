@@ -1,63 +1,19 @@
-"""What the REST API returns. A field that is not named here never leaves the gateway."""
-
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-FaultKind = Literal[
-    "load_error", "crash", "call_timeout", "clock_exhausted", "out_of_memory", "protocol_error"
-]
+from arena_gateway.models.base import FaultKind, Model
 
 
-class Finding(BaseModel):
-    severity: Literal["rejected", "warning", "note"]
-    file: str
-    line: int = Field(description="0 where the finding is about the whole file.")
-    message: str
-    remedy: str
-
-
-class BoardReport(BaseModel):
-    preset: int
-    passed: bool
-    moves: int
-    mean_reached: float = Field(description="Seconds a move.")
-    mean_allowed: float
-    fault: FaultKind | None = None
-    problem: str
-
-
-class SmokeReport(BaseModel):
-    passed: bool
-    problem: str
-    warnings: list[str]
-    boards: list[BoardReport]
-
-
-class Submission(BaseModel):
-    id: int
-    status: Literal["testing", "passed", "failed"]
-    active: bool
-    filename: str
-    created_at: datetime
-    findings: list[Finding]
-    smoke: SmokeReport | None = None
-    blocker: str | None = Field(None, description="Why it cannot enter a round now.")
-
-
-class Submissions(BaseModel):
-    submissions: list[Submission]
-
-
-class Checkpoint(BaseModel):
+class Checkpoint(Model):
     games: int
     wins: int
     draws: int
     losses: int
 
 
-class Trial(BaseModel):
+class Trial(Model):
     id: str = Field(description="The environment's id.")
     sae: float
     fault: FaultKind | None = None
@@ -71,14 +27,14 @@ class Trial(BaseModel):
     peak_memory_mib: float
 
 
-class Score(BaseModel):
+class Score(Model):
     sae: float
     zero_shot: float
     curve: list[float] = Field(description="The mean win rate at each checkpoint.")
     environments: list[Trial]
 
 
-class Standing(BaseModel):
+class Standing(Model):
     rank: int
     handle: str
     points: float
@@ -91,14 +47,14 @@ class Standing(BaseModel):
     faults: dict[FaultKind, int] = Field(description="How many environments faulted, by kind.")
 
 
-class Progress(BaseModel):
+class Progress(Model):
     heats: int
     heats_done: int
     trials: int
     trials_done: int
 
 
-class RoundSummary(BaseModel):
+class RoundSummary(Model):
     id: int
     kind: Literal["scored", "league"]
     tier: str
@@ -116,25 +72,11 @@ class Round(RoundSummary):
     standings: list[Standing] = Field(description="Of a finished league round.")
 
 
-class Leaderboard(BaseModel):
+class Leaderboard(Model):
     round: RoundSummary | None = Field(description="The newest published league round.")
     standings: list[Standing]
 
 
-class Quota(BaseModel):
+class Quota(Model):
     remaining: int
     next_free_at: datetime | None = None
-
-
-class Environment(BaseModel):
-    id: str
-    board: list[str]
-    k: float
-    turn_limit: int | None = None
-    capture_through_obstacles: bool
-    turn_rule: str
-
-
-class Environments(BaseModel):
-    practice: list[Environment]
-    ladder: list[Environment]

@@ -1,0 +1,18 @@
+from google.protobuf.empty_pb2 import Empty
+
+from arena_gateway.api.routing import route
+from arena_gateway.calls import Access, Call
+from arena_gateway.models.competition import Environments, Terms
+
+
+@route("GET", "/envs", access=Access.PUBLIC)
+async def get_environments(call: Call) -> Environments:
+    """The practice and ladder environments, with their K."""
+    return Environments.of(await call.backend.tiers.ListPublicTiers(Empty()))
+
+
+@route("GET", "/competition", access=Access.PUBLIC)
+async def get_terms(call: Call) -> Terms:
+    """The announcement, and the limits and quota in force."""
+    terms = await call.backend.terms()
+    return Terms.of(terms).model_copy(update={"limits": (await call.backend.limits()).as_dict()})

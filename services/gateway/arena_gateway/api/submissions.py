@@ -1,0 +1,73 @@
+from arena_client import findings
+from arena_common.messages import from_message
+from arena_common.rpc import pieces
+from arena_gateway.api.routing import route
+from arena_gateway.calls import Call
+from arena_gateway.forms import HOW_TO_UPLOAD
+from arena_gateway.models.base import PageQuery
+from arena_gateway.models.submissions import Finding, Submission, Submissions
+from arena_gateway.problems import Problem
+from arena_proto.v1.registry_pb2 import ListSubmissionsRequest, SubmissionRequest, UploadPiece
+
+UPLOAD_SECONDS = 300
+
+
+@route(
+    "POST",
+    "/submissions",
+    status=201,
+    takes_file=True,
+    errors={
+        400: "No file was sent.",
+        409: "The competition takes no more uploads.",
+        422: "The screen rejected it; see `findings`.",
+        429: "You have uploaded too often this hour.",
+    },
+)
+async def upload(call: Call) -> Submission:
+    """Upload a .py file or a zip. Its smoke test follows."""
+    file = (await call.form(with_file=True)).file
+    if file is None:
+        raise Problem(400, HOW_TO_UPLOAD)
+    call.backend.upload_limit.spend(call.actor)
+    stream = [
+        UploadPiece(actor=call.actor, filename=file.name),
+        *(UploadPiece(data=piece) for piece in pieces(file.data)),
+    ]
+    result = await call.backend.submissions.Upload(iter(stream), timeout=UPLOAD_SECONDS)
+    if not result.HasField("submission"):
+        first = next(each for each in result.findings if each.severity == findings.REJECTED)
+        detail = str(from_message(findings.Finding, first))
+        raise Problem(422, detail, [Finding.of(each) for each in result.findings])
+    return Submission.of(result.submission)
+
+
+@route("GET", "/submissions")
+async def list_submissions(call: Call, query: PageQuery) -> Submissions:
+    """Your submissions, newest first."""
+    request = ListSubmissionsRequest(actor=call.actor, page=query.message())
+    return Submissions.of(await call.backend.submissions.ListSubmissions(request))
+
+
+@route("GET", "/submissions/{id}")
+async def get_submission(call: Call) -> Submission:
+    """One of your submissions, with its findings and smoke test."""
+    return Submission.of(
+        await call.backend.submissions.GetSubmission(SubmissionRequest(actor=call.actor, id=call.id))
+    )
+
+
+@route("POST", "/submissions/{id}/acknowledge")
+async def acknowledge_warnings(call: Call) -> Submission:
+    """Acknowledge the screen's warnings, so that the submission can become active."""
+    return Submission.of(
+        await call.backend.submissions.AcknowledgeWarnings(SubmissionRequest(actor=call.actor, id=call.id))
+    )
+
+
+@route("POST", "/submissions/{id}/activate", errors={409: "It can't be active."})
+async def activate_submission(call: Call) -> Submission:
+    """Go back to an earlier submission."""
+    return Submission.of(
+        await call.backend.submissions.Activate(SubmissionRequest(actor=call.actor, id=call.id))
+    )

@@ -1,0 +1,53 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from arena_gateway.models.base import FaultKind, Model, Page
+
+
+class Finding(Model):
+    severity: Literal["rejected", "warning", "note"]
+    file: str
+    line: int = Field(description="0 where the finding is about the whole file.")
+    message: str
+    remedy: str
+    excerpt: str = Field(description="The source around the line.")
+    excerpt_line: int = Field(description="The number of the first line of the excerpt.")
+
+
+class BoardReport(Model):
+    preset: int
+    passed: bool
+    moves: int
+    mean_reached: float = Field(description="Seconds a move.")
+    mean_allowed: float
+    fault: FaultKind | None = None
+    problem: str
+
+
+class SmokeReport(Model):
+    passed: bool
+    problem: str
+    warnings: list[str]
+    boards: list[BoardReport]
+
+
+class Submission(Model):
+    id: int
+    status: Literal["testing", "passed", "failed"]
+    active: bool
+    may_be_active: bool = Field(description="It has passed, and any warnings are acknowledged.")
+    acknowledged: bool
+    handle: str
+    filename: str
+    created_at: datetime
+    findings: list[Finding]
+    smoke: SmokeReport | None = None
+    blocker: str | None = Field(None, description="Why it cannot enter a round now.")
+
+
+class Submissions(Model):
+    submissions: list[Submission]
+    page: Page
+    active: Submission | None = Field(None, description="Your active upload, whichever page it is on.")

@@ -1,0 +1,59 @@
+"""A page is declared once, with who may see it. Every form that is posted is checked for forgery."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import grpc
+from aiohttp import web
+
+from arena_gateway.backend import BACKEND
+from arena_gateway.calls import Access, bearer_token, pattern
+from arena_gateway.pages.visits import Visit
+from arena_gateway.problems import Problem
+
+Handler = Callable[[Visit], Awaitable[web.Response]]
+
+
+@dataclass(frozen=True)
+class Page:
+    method: str
+    path: str
+    handler: Handler
+    access: Access = Access.APPROVED
+    takes_file: bool = False
+    takes_token: bool = False
+
+    def definition(self) -> web.RouteDef:
+        return web.route(self.method, pattern(self.path), self._respond)
+
+    async def _respond(self, request: web.Request) -> web.Response:
+        if self.takes_token and "Authorization" in request.headers:
+            visit = Visit(request, await request.app[BACKEND].holder("token", bearer_token(request)))
+        else:
+            visit = await Visit.of(request)
+        visit.admit(self.access)
+        if self.method == "POST":
+            await visit.refuse_a_forged_form(with_file=self.takes_file)
+        return await self.handler(visit)
+
+
+PAGES: list[Page] = []
+
+
+def page(method: str, path: str, **options: Any) -> Callable[[Handler], Handler]:
+    def declare(handler: Handler) -> Handler:
+        PAGES.append(Page(method, path, handler, **options))
+        return handler
+
+    return declare
+
+
+async def problem_page(request: web.Request, problem: Problem) -> web.Response:
+    try:
+        visit = await Visit.of(request)
+    except grpc.aio.AioRpcError:
+        visit = Visit(request, None)
+    response = await visit.render("problem.html", status=problem.details.status, problem=problem.details)
+    response.headers.update(problem.headers)
+    return response

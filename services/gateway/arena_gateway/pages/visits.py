@@ -1,0 +1,90 @@
+"""A browser's request: its session, its protection against forged forms, and the page that answers it."""
+
+import hashlib
+import hmac
+import secrets
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+import grpc
+import jinja2
+from aiohttp import web
+
+from arena_client import charts, rule_words
+from arena_gateway.backend import BACKEND, sendable
+from arena_gateway.calls import Call
+from arena_gateway.problems import Problem
+
+SESSION_COOKIE = "arena_session"
+VISITOR_COOKIE = "arena_visitor"  # what the forms of someone who is not signed in are tied to
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("arena_gateway"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(charts=charts, rule_words=rule_words)
+
+
+@dataclass
+class Visit(Call):
+    _new_visitor: str | None = field(default=None, init=False)
+
+    @classmethod
+    async def of(cls, request: web.Request) -> "Visit":
+        """A session that has ended makes a visitor."""
+        try:
+            session = request.cookies.get(SESSION_COOKIE)
+            return cls(request, await request.app[BACKEND].holder("session", session) if session else None)
+        except grpc.aio.AioRpcError as error:
+            if error.code() != grpc.StatusCode.UNAUTHENTICATED:
+                raise
+            return cls(request, None)
+
+    def csrf_token(self) -> str:
+        """Another site can't read the cookie, so it can't work this out."""
+        secret = self.request.cookies.get(SESSION_COOKIE if self.account else VISITOR_COOKIE)
+        if not secret:
+            secret = self._new_visitor = self._new_visitor or secrets.token_hex(24)
+        return hashlib.sha256(f"csrf:{sendable(secret)}".encode()).hexdigest()
+
+    async def refuse_a_forged_form(self, *, with_file: bool) -> None:
+        if self.request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
+            raise Problem(403, "Another site sent you here; open the page yourself, and try again.")
+        sent = (await self.form(with_file=with_file)).fields.get("csrf", "")
+        if not hmac.compare_digest(sent.encode(), self.csrf_token().encode()):
+            raise Problem(
+                403, "This form is out of date, or cookies are off; reload its page, and try again."
+            )
+
+    async def render(self, template: str, *, status: int = 200, **values: Any) -> web.Response:
+        try:
+            terms = await self.backend.terms()
+        except grpc.aio.AioRpcError:
+            if status < 400:
+                raise
+            terms = None  # an error page has to show while the registry is down
+        text = _templates.get_template(template).render(visit=self, terms=terms, **values)
+        response = web.Response(text=text, status=status, content_type="text/html")
+        if self._new_visitor:
+            self.set_cookie(response, VISITOR_COOKIE, self._new_visitor)
+        return response
+
+    def set_cookie(
+        self, response: web.Response, name: str, value: str, lifetime: timedelta | None = None
+    ) -> None:
+        response.set_cookie(
+            name,
+            value,
+            max_age=None if lifetime is None else int(lifetime.total_seconds()),
+            httponly=True,
+            samesite="Lax",
+            secure=self.backend.site_url.startswith("https:"),
+        )
+
+
+def redirect(location: str) -> web.Response:
+    return web.Response(status=303, headers={"Location": location})
