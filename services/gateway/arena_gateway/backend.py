@@ -16,6 +16,7 @@ from arena_proto.v1 import (
     competition_pb2_grpc,
     registry_pb2,
     registry_pb2_grpc,
+    replays_pb2_grpc,
     scheduler_pb2_grpc,
 )
 
@@ -26,6 +27,7 @@ class Backend:
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
+        self.replays = replays_pb2_grpc.ReplaysStub(scheduler)
         self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
         self.settings = settings
         self.site_url = settings.site_url

@@ -1,6 +1,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
+
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server, open_channel
@@ -9,6 +11,7 @@ from arena_common.settings import Settings
 from arena_proto.v1.scheduler_pb2_grpc import add_RoundsServicer_to_server, add_TiersServicer_to_server
 from arena_scheduler.lifecycle import enqueue_unplayed
 from arena_scheduler.peers import Peers
+from arena_scheduler.replays import Replays
 from arena_scheduler.rounds import Rounds
 from arena_scheduler.tiers import Tiers, create_public_tiers
 
@@ -27,6 +30,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 settings,
                 "scheduler",
                 (add_RoundsServicer_to_server, Rounds(pool, peers)),
+                (add_ReplaysServicer_to_server, Replays(pool, peers)),
                 (add_TiersServicer_to_server, Tiers(pool, peers)),
                 outages=OUTAGES,
             ),

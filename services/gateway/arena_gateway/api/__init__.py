@@ -1,6 +1,8 @@
 """The REST routes. The services decide who may see what; these only pass the question on."""
 
-from arena_gateway.api import competition, rounds, submissions
 from arena_gateway.api.routing import ROUTES
+from arena_gateway.discovery import import_modules
 
-__all__ = ["ROUTES", "competition", "rounds", "submissions"]
+__all__ = ["ROUTES"]
+
+import_modules(__name__)
