@@ -17,6 +17,9 @@ FROM heats JOIN rounds ON rounds.id = round_id
 WHERE live AND heats.status <> 'done' AND (CAST(:round_id AS integer) IS NULL OR round_id = :round_id)
 GROUP BY kind;
 
+-- name: round(id)^
+SELECT * FROM rounds WHERE id = CAST(:id AS bigint);
+
 -- name: rounds(id)
 -- All of them where the id is null.
 SELECT rounds.*, progress.*
