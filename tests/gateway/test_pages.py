@@ -1,5 +1,7 @@
 import re
 
+from arena_client.limits import Limits
+from arena_gateway import manual
 from tests.support.browser import browser_page
 
 
@@ -17,3 +19,32 @@ async def test_every_public_board_is_drawn_with_its_k(still_arena):
         cards = await page.get_by_role("listitem").filter(has=page.get_by_role("img")).all_inner_texts()
     shown = [(card.split()[0], float(re.search(r"K = (-?[\d.]+)", card)[1])) for card in cards]
     assert shown == [(each["id"], each["k"]) for each in tiers["ladder"] + tiers["practice"]]
+
+
+async def test_the_front_page_judges_one_game_under_each_k(still_arena):
+    async with browser_page() as page:
+        await page.goto(still_arena.url)
+        choices = page.get_by_role("navigation", name="Values of K").get_by_role("link")
+        results = [text.split("\n")[-1] for text in await choices.all_inner_texts()]
+        await choices.last.click()
+        await page.get_by_text("The side with fewer discs wins.").wait_for()
+    assert results == ["black wins", "black wins", "a draw", "a draw", "white wins", "white wins"]
+
+
+async def test_every_link_in_the_docs_leads_somewhere(still_arena):
+    pages = {name: (await still_arena.visitor.get(f"/docs?doc={name}")).text for name in manual.sources()}
+    for name, text in pages.items():
+        for link in re.findall(r'<a href="([^"]*)"', text):
+            path, _, anchor = link.partition("#")
+            if path.startswith("/docs?") or not path:
+                target = pages[path.removeprefix("/docs?doc=") or name]
+                assert not anchor or f'id="{anchor}"' in target, (name, link)
+            else:
+                assert path.startswith(("/", "https://")), (name, link)
+    assert (await still_arena.visitor.get("/docs?doc=../README")).status == 404
+
+
+def test_the_docs_state_every_limit_and_its_default():
+    text = "".join(manual.sources()[name].read_text() for name in ("rules", "uploads"))
+    for name, value in Limits().as_dict().items():
+        assert re.search(rf"\| `{name}` \| {value:,g}\b", text), name

@@ -16,6 +16,7 @@ from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers, pieces
 from arena_proto.v1 import game_pb2, registry_pb2_grpc
 from arena_proto.v1 import registry_pb2 as pb
+from arena_proto.v1.competition_pb2 import Terms
 from arena_registry.accounts import approved_account, staff_handle
 from arena_registry.activation import activate, activate_if_newest, sql, why_not_active, why_not_in_a_round
 from arena_registry.screening import screen_apart
@@ -45,8 +46,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         limits = Limits().changed(terms.limits)
         actor, filename, data = await _receive(request_iterator, limits.upload_mib * MIB)
         handle = (await approved_account(self._pool, actor))["handle"]
-        if terms.closed:
-            raise Refusal(Code.FAILED_PRECONDITION, "The competition is closed, so it takes no more uploads.")
+        _refuse_if_closed(terms)
         if self._uploads_only_from is not None and handle not in self._uploads_only_from:
             raise Refusal(
                 Code.PERMISSION_DENIED,
@@ -93,6 +93,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
     async def AcknowledgeWarnings(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
             await _visible(connection, request, to_staff=False)
+            _refuse_if_closed(await self._competition.terms(connection))
             handle = await sql.lock_owner(connection, id=request.id)
             if await sql.acknowledge(connection, id=request.id):
                 await audit(connection, handle, "submission.acknowledge", id=request.id)
@@ -104,6 +105,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         async with transaction(self._pool) as connection:
             if reason := why_not_active(await _visible(connection, request, to_staff=False)):
                 raise Refusal(Code.FAILED_PRECONDITION, reason)
+            _refuse_if_closed(await self._competition.terms(connection))
             await activate(connection, request.id, await sql.lock_owner(connection, id=request.id))
             return await _current(connection, request.id)
 
@@ -165,6 +167,11 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
                 report = game_pb2.SmokeReport(problem=COULD_NOT_TEST)
                 await _end_smoke_test(connection, request.submission_id, counted["smoke_attempt"], report)
         return Empty()
+
+
+def _refuse_if_closed(terms: Terms) -> None:
+    if terms.closed:
+        raise Refusal(Code.FAILED_PRECONDITION, "The competition is closed, so your entry can't change.")
 
 
 async def _receive(upload: AsyncIterator[pb.UploadPiece], most_bytes: int) -> tuple[str, str, bytes]:

@@ -1,13 +1,12 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
-
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
+from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
 from arena_proto.v1.scheduler_pb2_grpc import add_RoundsServicer_to_server, add_TiersServicer_to_server
 from arena_scheduler.lifecycle import enqueue_unplayed
 from arena_scheduler.peers import Peers

@@ -57,7 +57,7 @@ async def get_submission(call: Call) -> Submission:
     )
 
 
-@route("POST", "/submissions/{id}/acknowledge")
+@route("POST", "/submissions/{id}/acknowledge", errors={409: "The competition is closed."})
 async def acknowledge_warnings(call: Call) -> Submission:
     """Acknowledge the screen's warnings, so that the submission can become active."""
     return Submission.of(

@@ -5,7 +5,6 @@ from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
 
 
-@page("GET", "/", access=Access.PUBLIC)
 @page("GET", "/envs", access=Access.PUBLIC)
 async def environments(visit: Visit) -> web.Response:
     return await visit.render("envs.html", tiers=await visit.backend.public_tiers())

@@ -1,0 +1,39 @@
+import grpc
+from aiohttp import web
+from google.protobuf.empty_pb2 import Empty
+
+from arena_gateway import api, manual
+from arena_gateway.api.competition import get_terms
+from arena_gateway.calls import Access
+from arena_gateway.pages.routing import page
+from arena_gateway.pages.visits import Visit
+from arena_gateway.problems import Problem
+from arena_proto.v1.sandboxd_pb2 import Runtime
+
+# The staff's pages are served too, since these link to them.
+TABS = {"rules": "Rules", "kit": "Starter kit", "uploads": "Uploads", "results": "Results", "api": "REST API"}
+
+
+@page("GET", "/docs", access=Access.PUBLIC)
+async def docs(visit: Visit) -> web.Response:
+    name = visit.request.query.get("doc", "rules")
+    if name not in manual.sources():
+        raise Problem(404, f"The docs have no such page; they have {', '.join(sorted(manual.sources()))}.")
+    terms = await get_terms(visit)
+    return await visit.render(
+        "docs.html",
+        name=name,
+        tabs=[(f"/docs?doc={each}", title, each == name) for each, title in TABS.items()],
+        document=manual.render(name, {**terms.limits, "runs_per_week": terms.runs_per_week}),
+        runtime=await _runtime(visit) if name == "rules" else None,
+        routes=sorted(api.ROUTES, key=lambda route: route.path),
+    )
+
+
+async def _runtime(visit: Visit) -> Runtime | None:
+    try:
+        return await visit.backend.tiers.GetRuntime(Empty())
+    except grpc.aio.AioRpcError as error:
+        if error.code() != grpc.StatusCode.NOT_FOUND:
+            raise
+        return None

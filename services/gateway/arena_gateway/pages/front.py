@@ -1,0 +1,53 @@
+"""The front page, which judges one game under several values of K."""
+
+import dataclasses
+import itertools
+import random
+from functools import cache
+
+from aiohttp import web
+
+from arena_client import replays
+from arena_client.engine import BLACK, winner
+from arena_client.games import PLAYED_OUT, Game
+from arena_client.presets import CONDITIONS, preset
+from arena_gateway.calls import Access
+from arena_gateway.pages.routing import page
+from arena_gateway.pages.visits import Visit
+
+EXAMPLE = preset(3)
+THRESHOLDS = sorted({condition.k for condition in CONDITIONS}, reverse=True)
+SHOWN_FIRST = 0.6
+
+
+@page("GET", "/", access=Access.PUBLIC)
+async def front_page(visit: Visit) -> web.Response:
+    shown = next((k for k in THRESHOLDS if str(k) == visit.request.query.get("k")), SHOWN_FIRST)
+    game = _example_game()
+    winners = {k: winner(game.black_discs, game.white_discs, k) for k in THRESHOLDS}
+    environment = dataclasses.replace(EXAMPLE, k=shown)
+    replay = replays.Replay("an example", 0, dataclasses.replace(game, winner=winners[shown]), BLACK)
+    return await visit.render(
+        "front.html",
+        game=game,
+        winners=winners,
+        shown=shown,
+        player=replays.player(environment, [replay]),
+        limits=await visit.backend.limits(),
+    )
+
+
+@cache
+def _example_game() -> Game:
+    """The first seeded random game that black ends with about two thirds: a win, a draw or a loss."""
+    games = map(_random_game, itertools.count())
+    return next(game for game in games if 1.8 < game.black_discs / max(game.white_discs, 1) < 2.2)
+
+
+def _random_game(seed: int) -> Game:
+    choose, position, actions = random.Random(seed).choice, EXAMPLE.rules.start(), []
+    while moves := position.moves():
+        actions.append(choose(moves))
+        position = position.play(actions[-1])
+    black, white = position.counts()
+    return Game(tuple(actions), black, white, winner(black, white, EXAMPLE.k), PLAYED_OUT)

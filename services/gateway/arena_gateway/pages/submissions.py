@@ -1,0 +1,48 @@
+from aiohttp import web
+
+from arena_client.presets import preset
+from arena_gateway.api import submissions as api
+from arena_gateway.models.base import PageQuery
+from arena_gateway.pages.routing import page
+from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.problems import Problem, ProblemDetails
+
+
+@page("GET", "/submissions")
+async def history(visit: Visit) -> web.Response:
+    return await _history(visit, refusal=None)
+
+
+@page("POST", "/submissions", takes_file=True)
+async def upload(visit: Visit) -> web.Response:
+    if (await visit.form()).file is None:
+        return await _history(visit, Problem(400, "No file was chosen; choose a .py file or a zip.").details)
+    try:
+        return redirect(f"/submissions/{(await api.upload(visit)).id}")
+    except Problem as problem:
+        return await _history(visit, problem.details)
+
+
+@page("GET", "/submissions/{id}")
+async def submission(visit: Visit) -> web.Response:
+    return await visit.render("submission.html", submission=await api.get_submission(visit), preset=preset)
+
+
+@page("POST", "/submissions/{id}/acknowledge")
+async def acknowledge(visit: Visit) -> web.Response:
+    return redirect(f"/submissions/{(await api.acknowledge_warnings(visit)).id}")
+
+
+@page("POST", "/submissions/{id}/activate")
+async def activate(visit: Visit) -> web.Response:
+    return redirect(f"/submissions/{(await api.activate_submission(visit)).id}")
+
+
+async def _history(visit: Visit, refusal: ProblemDetails | None) -> web.Response:
+    return await visit.render(
+        "submissions.html",
+        status=refusal.status if refusal else 200,
+        refusal=refusal,
+        listing=await api.list_submissions(visit, visit.query(PageQuery)),
+        limits=await visit.backend.limits(),
+    )
