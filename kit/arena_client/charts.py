@@ -64,12 +64,12 @@ def swatch(number: int) -> str:
     )
 
 
-def share_chart(k: float) -> str:
+def share_chart(k: float, side: str = "The agent") -> str:
     """Axes and the winning band. static/replay.js draws a game's line and moves the dot."""
     low, high = winning_band(k)
     band = f'<rect class="band" y="{1 - high:.2%}" width="100%" height="{high - low:.2%}"/>'
     game = f'<g class="series series-0">{_line("")}<circle class="now" r="5"/></g>'
-    label = f"The agent's share of the discs. It wins by ending between {100 * low:g}% and {100 * high:g}%."
+    label = f"{side}'s share of the discs. It wins by ending between {100 * low:g}% and {100 * high:g}%."
     return _chart(label, band + _axes([(0, "start"), (1, "end")]) + game)
 
 

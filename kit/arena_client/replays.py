@@ -25,6 +25,32 @@ class Replay(NamedTuple):
     color: int
 
 
+class Name(NamedTuple):
+    """What a side is called: beside its count, at the start of a sentence, and within one."""
+
+    label: str
+    opening: str
+    within: str
+
+    @classmethod
+    def of_role(cls, role: str) -> Name:
+        return cls(role.capitalize(), f"The {role}", f"the {role}")
+
+    @classmethod
+    def of_handle(cls, handle: str) -> Name:
+        return cls(handle, handle, handle)
+
+
+class Sides(NamedTuple):
+    """`agent` is the side that has a replay's `color`, and whose share is plotted."""
+
+    agent: Name
+    opponent: Name
+
+
+UNNAMED = Sides(Name.of_role("agent"), Name.of_role("opponent"))
+
+
 def choose(group: str, games: Sequence[Game], numbers: Iterable[int]) -> list[Replay]:
     """The first win, draw, loss, forfeit and game with a lost turn among `numbers`, in playing order."""
     firsts: dict[str, int] = {}
@@ -51,15 +77,15 @@ def turns(environment: Environment, game: Game) -> list[list[int]]:
     return played
 
 
-def verdict(environment: Environment, game: Game, color: int) -> str:
+def verdict(environment: Environment, game: Game, color: int, sides: Sides = UNNAMED) -> str:
+    names = {color: sides.agent, -color: sides.opponent}
     if game.ending != PLAYED_OUT:
-        loser = "The opponent" if game.winner == color else "The agent"
         cause = {ILLEGAL_MOVES: "made too many illegal moves", OUT_OF_TIME: "ran out of time"}[game.ending]
         if game.winner == DRAW:
             return f"One side {cause}, and the other had moved illegally: scored as a draw."
-        return f"{loser} {cause} and forfeits."
+        return f"{names[-game.winner].opening} {cause} and forfeits."
     if game.winner != DRAW:
-        return "The agent wins." if game.winner == color else "The agent loses."
+        return f"{sides.agent.opening} {'wins' if game.winner == color else 'loses'}."
     if winner(game.black_discs, game.white_discs, environment.k) != DRAW:
         return "Scored as a draw, since the winner moved illegally."
     if game.black_discs == game.white_discs:
@@ -67,21 +93,30 @@ def verdict(environment: Environment, game: Game, color: int) -> str:
     return "A draw: neither side ends in the winning band."
 
 
-def player(environment: Environment, replays: Sequence[Replay]) -> str:
-    """`replays` must not be empty. The last is shown first."""
+def player(
+    environment: Environment, replays: Sequence[Replay], sides: Sides = UNNAMED, *, menu: bool = True
+) -> str:
+    """`replays` must not be empty. The last is shown first, and without the `menu` it is the only one."""
     data = {
         "cols": environment.cols,
         "black": list_cells(environment.rules.black_start),
         "white": list_cells(environment.rules.white_start),
+        "agent": sides.agent._asdict(),
+        "opponent": sides.opponent._asdict(),
         "games": [
-            {"color": color, "turns": turns(environment, game), "verdict": verdict(environment, game, color)}
+            {
+                "color": color,
+                "turns": turns(environment, game),
+                "verdict": verdict(environment, game, color, sides),
+            }
             for _, _, game, color in replays
         ],
     }
     # No entity is decoded inside a script, so "<" needs JSON's own escape.
     frames = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    choice = f'<label class="choice">Game <select>{_options(replays)}</select></label>' if menu else ""
     return f"""<div class="replay">
-<label class="choice">Game <select>{_options(replays)}</select></label>
+{choice}
 <div class="stage">{charts.board(environment)}</div>
 <div class="controls">
 <input type="range" min="0" value="0" aria-label="Turn">
@@ -92,8 +127,8 @@ def player(environment: Environment, replays: Sequence[Replay]) -> str:
 <div class="story">
 <p class="score"><span class="side black"></span><span class="side white"></span></p>
 <p class="status" role="status"></p>
-<figure><figcaption>The agent's disc share. Ending in the band wins.</figcaption>
-{charts.share_chart(environment.k)}</figure>
+<figure><figcaption>{escape(sides.agent.opening)}'s disc share. Ending in the band wins.</figcaption>
+{charts.share_chart(environment.k, sides.agent.opening)}</figure>
 </div>
 <script type="application/json">{frames}</script>
 </div>"""

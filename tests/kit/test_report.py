@@ -173,3 +173,11 @@ def test_the_shaded_band_is_where_the_engine_gives_a_win(k):
 )
 def test_the_verdict_says_why(game, words):
     assert words in replays.verdict(preset(21), game, BLACK)
+
+
+def test_named_sides_keep_their_spelling_and_stay_text():
+    sides = replays.Sides(replays.Name.of_handle("ada"), replays.Name.of_handle(MARKUP))
+    assert replays.verdict(SMALL, Game((), 2, 2, WHITE, OUT_OF_TIME), BLACK, sides).startswith("ada ran out")
+    shown = [replays.Replay("", 0, match(SMALL, 1).games[0], BLACK)]
+    for order in (sides, replays.Sides(*reversed(sides))):
+        assert "<b " not in replays.player(SMALL, shown, order)

@@ -29,10 +29,13 @@
     return shape;
   }
 
-  function describe(game, turn, cols) {
-    if (turn === 0) return `The start. The agent has ${colorName(game.color)}.`;
+  const nameOf = (data, game, color) => (color === game.color ? data.agent : data.opponent);
+
+  function describe(data, game, turn) {
+    const { cols } = data;
+    if (turn === 0) return `The start. ${data.agent.opening} has ${colorName(game.color)}.`;
     const [color, cell, ...flips] = game.turns[turn - 1];
-    const side = color === game.color ? "the agent" : "the opponent";
+    const side = nameOf(data, game, color).within;
     const again = turn > 1 && game.turns[turn - 2][0] === color ? " again" : "";
     const deed = cell === LOST_TURN
       ? "makes an illegal move and loses the turn"
@@ -47,7 +50,7 @@
     let game, positions, points, timer = null;
 
     function load() {
-      game = data.games[choice.value];
+      game = data.games.at(choice?.value ?? -1);
       positions = positionsOf(data, game);
       points = positions.map((discs, turn) => [
         (100 * turn) / Math.max(1, game.turns.length),
@@ -66,11 +69,11 @@
       if (placed >= 0) shapes.push(circle(placed, data.cols, 0.13, "placed"));
       find(".discs").replaceChildren(...shapes);
       for (const color of [BLACK, WHITE]) {
-        const side = color === game.color ? "Agent" : "Opponent";
+        const side = nameOf(data, game, color).label;
         find(`.side.${colorName(color)}`).textContent = `${side} ${count(discs, color)}`;
       }
       const verdict = turn === game.turns.length ? `\n${game.verdict}` : "";
-      find(".status").textContent = describe(game, turn, data.cols) + verdict;
+      find(".status").textContent = describe(data, game, turn) + verdict;
       find(".status").classList.toggle("lost-turn", placed === LOST_TURN);
       find(".now").setAttribute("cx", `${points[turn][0]}%`);
       find(".now").setAttribute("cy", `${points[turn][1]}%`);
@@ -108,13 +111,19 @@
     const keys = { Home: buttons.start, ArrowLeft: buttons.back, ArrowRight: buttons.next, End: buttons.end };
 
     for (const [name, act] of Object.entries(buttons)) find(`[name=${name}]`).addEventListener("click", act);
-    find(".controls").addEventListener("keydown", (event) => {
+    function press(event) {
       if (!keys[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       keys[event.key]();
-    });
+    }
+
+    find(".controls").addEventListener("keydown", press);
+    // On a page that is about this one game, the keys work before anything has the focus.
+    if (root.closest("[data-takes-keys]")) {
+      document.addEventListener("keydown", (event) => event.target === document.body && press(event));
+    }
     slider.addEventListener("input", () => go(slider.valueAsNumber));
-    choice.addEventListener("change", load);
+    choice?.addEventListener("change", load);
     load();
   }
 

@@ -1,9 +1,126 @@
-from arena_common.database import Pool
-from arena_proto.v1 import replays_pb2_grpc
+"""The scheduler's gRPC edge for stored games. The embargo is enforced here."""
+
+from pathlib import Path
+
+import grpc
+
+from arena_client.limits import CHECKPOINT_PERCENTS
+from arena_common.database import Pool, Row, load_queries
+from arena_common.rpc import Code, Context, Refusal, callers
+from arena_proto.v1 import game_pb2, paging_pb2, registry_pb2, replays_pb2_grpc
+from arena_proto.v1 import replays_pb2 as pb
 from arena_scheduler.peers import Peers
+from arena_scheduler.visibility import visible_round
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
 class Replays(replays_pb2_grpc.ReplaysServicer):
     def __init__(self, pool: Pool, peers: Peers) -> None:
         self._pool = pool
         self._peers = peers
+
+    @callers("gateway")
+    async def ListReplays(self, request: pb.ListReplaysRequest, context: Context) -> pb.ReplayList:
+        account = await self._viewer(request.actor)
+        round_row = await visible_round(self._pool, account, request.round_id)
+        heats = await self._open_heats(account, request.round_id)
+        entrants = await sql.entrants(self._pool, round_id=request.round_id)
+        total, ids = await self._find(request, heats, entrants)
+        return pb.ReplayList(
+            round=_round(round_row),
+            games=[_summary(row) async for row in sql.games(self._pool, ids=ids)],
+            page=paging_pb2.Page(number=request.page.number, size=request.page.size, total=total),
+            environments=heats,
+            entrants=entrants,
+        )
+
+    @callers("gateway")
+    async def GetReplay(self, request: pb.ReplayRequest, context: Context) -> pb.Replay:
+        account = await self._viewer(request.actor)
+        round_row = await self._visible_round_of(account, request.id)
+        heats = await self._open_heats(account, round_row["id"])
+        [row] = [row async for row in sql.games(self._pool, ids=[request.id])]
+        return pb.Replay(
+            round=_round(round_row),
+            game=_summary(row),
+            environment=game_pb2.Environment(**heats[row["environment_id"]]["definition"]),
+            actions=row["actions"],
+        )
+
+    async def _viewer(self, actor: str) -> registry_pb2.Account | None:
+        """An account that is not approved sees what a visitor sees."""
+        try:
+            return await self._peers.account(actor) if actor else None
+        except grpc.aio.AioRpcError as error:
+            if error.code() != Code.PERMISSION_DENIED:
+                raise
+            return None
+
+    async def _visible_round_of(self, account: registry_pb2.Account | None, game_id: int) -> Row:
+        """The round's own refusal would give away that the game exists, and in which round."""
+        unknown = Refusal(Code.NOT_FOUND, f"There is no game {game_id} that you can see; check its id.")
+        round_id = await sql.round_of(self._pool, id=game_id)
+        if round_id is None:
+            raise unknown
+        try:
+            return await visible_round(self._pool, account, round_id)
+        except Refusal:
+            raise unknown from None
+
+    async def _open_heats(self, account: registry_pb2.Account | None, round_id: int) -> dict[str, Row]:
+        """A visible round's heats by environment, if its games are open to this person."""
+        if not (account and account.staff) and not (await self._peers.terms()).closed:
+            raise Refusal(
+                Code.PERMISSION_DENIED, "Replays open when staff close the competition; come back then."
+            )
+        heats = {row["environment_id"]: row async for row in sql.heats(self._pool, round_id=round_id)}
+        if any(heat["definition"] is None for heat in heats.values()):
+            raise Refusal(
+                Code.PERMISSION_DENIED, f"The boards of round {round_id} are secret, and so are its games."
+            )
+        return heats
+
+    async def _find(
+        self, request: pb.ListReplaysRequest, heats: dict[str, Row], entrants: list[str]
+    ) -> tuple[int, list[int]]:
+        """How many games pass the filters, and the ids of those on the page."""
+        spellings = {"": ""} | {handle.lower(): handle for handle in entrants}
+        entrant, opponent = spellings.get(request.entrant.lower()), spellings.get(request.opponent.lower())
+        if entrant is None or opponent is None:
+            return 0, []
+        found = await sql.page_of_games(
+            self._pool,
+            heat_ids=[heat["id"] for name, heat in heats.items() if request.environment in ("", name)],
+            entrant=entrant,
+            opponent=opponent,
+            kind=request.kind,
+            checkpoint=request.checkpoint if request.HasField("checkpoint") else None,
+            skip=max(request.page.number - 1, 0) * request.page.size,
+            size=request.page.size,
+        )
+        return found["total"], found["ids"]
+
+
+def _round(row: Row) -> pb.ReplayRound:
+    checkpoints = [row["limits"]["budget"] * percent // 100 for percent in CHECKPOINT_PERCENTS]
+    return pb.ReplayRound(id=row["id"], kind=row["kind"], checkpoints=checkpoints)
+
+
+def _summary(row: Row) -> pb.ReplaySummary:
+    return pb.ReplaySummary(
+        **{name: row[name] for name in ("id", "checkpoint", "number", "winner", "ending")},
+        environment=row["environment_id"],
+        black=_side(row, "black"),
+        white=_side(row, "white"),
+    )
+
+
+def _side(row: Row, color: str) -> pb.ReplaySide:
+    return pb.ReplaySide(
+        handle=row[color],
+        discs=row[f"{color}_discs"],
+        illegal_moves=row[f"{color}_illegal"],
+        seconds=row[f"{color}_seconds"],
+        fault=row[f"{color}_fault"],
+    )

@@ -1,0 +1,47 @@
+-- name: heats(round_id)
+-- The definition is null where the environment is not a public one.
+SELECT heats.id, environment_id, definition FROM heats LEFT JOIN environments ON environments.id = environment_id
+WHERE round_id = :round_id ORDER BY heats.position;
+
+-- name: entrants(round_id)$
+SELECT coalesce(array_agg(handle ORDER BY lower(handle)), '{}') FROM entrants WHERE round_id = :round_id;
+
+-- name: round_of(id)$
+SELECT round_id FROM games JOIN heats ON heats.id = heat_id WHERE games.id = :id;
+
+-- name: page_of_games(heat_ids, entrant, opponent, kind, checkpoint, skip, size)^
+-- Counting by heat first means that no page, however deep, sorts or skips more than one heat's games.
+WITH matching AS NOT MATERIALIZED (
+    SELECT id, heat_id FROM games
+    WHERE (:entrant = '' OR :entrant IN (black, white))
+      AND (:opponent = '' OR :opponent IN (black, white) AND :opponent <> :entrant)
+      AND (:kind = '' OR (:kind = 'league') = (checkpoint IS NULL))
+      AND (CAST(:checkpoint AS bigint) IS NULL OR checkpoint = :checkpoint)
+), counted AS MATERIALIZED (
+    SELECT heat, place, (SELECT count(*) FROM matching WHERE heat_id = heat) AS games
+    FROM unnest(CAST(:heat_ids AS integer[])) WITH ORDINALITY AS asked (heat, place)
+), placed AS (
+    SELECT *, CAST(:skip AS bigint) - (sum(games) OVER (ORDER BY place) - games) AS to_skip FROM counted
+)
+SELECT (SELECT CAST(coalesce(sum(games), 0) AS bigint) FROM counted) AS total, ARRAY(
+    SELECT id
+    FROM placed, LATERAL (
+        -- OFFSET 0 keeps the planner from walking the whole table's ids in search of this heat's.
+        SELECT id FROM (SELECT id FROM matching WHERE heat_id = heat OFFSET 0) AS of_heat
+        ORDER BY id OFFSET greatest(to_skip, 0) LIMIT :size
+    ) AS page
+    WHERE to_skip < games AND to_skip + :size > 0
+    ORDER BY place, id LIMIT :size
+) AS ids;
+
+-- name: games(ids)
+-- A fault after the trial costs only the league games.
+SELECT games.*, environment_id,
+       coalesce(of_black.fault, CASE WHEN checkpoint IS NULL THEN of_black.league_fault END) AS black_fault,
+       coalesce(of_white.fault, CASE WHEN checkpoint IS NULL THEN of_white.league_fault END) AS white_fault
+FROM games
+JOIN heats ON heats.id = games.heat_id
+LEFT JOIN trials AS of_black ON (of_black.heat_id, of_black.handle) = (games.heat_id, black)
+LEFT JOIN trials AS of_white ON (of_white.heat_id, of_white.handle) = (games.heat_id, white)
+WHERE games.id = ANY(CAST(:ids AS bigint[]))
+ORDER BY position, games.id;
