@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import asyncpg
 import pytest
 
-from arena_scheduler.rounds import quota
+from arena_scheduler.runs import quota
 
 
 async def spend(student, submission):

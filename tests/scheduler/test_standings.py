@@ -1,10 +1,13 @@
 from itertools import permutations
 
+import pytest
+
+from arena_scheduler.intervals import interval
 from arena_scheduler.standings import Entry, League, LeagueGame
 
 
 def entry(handle, sae=0.5, illegal=0, fault=None):
-    return Entry(handle, sae, zero_shot=0.25, illegal_moves=illegal, fault=fault)
+    return Entry(handle, sae, curve=(0.25, sae), illegal_moves=illegal, fault=fault)
 
 
 def pairing(one, other, as_black, as_white):
@@ -60,3 +63,26 @@ def test_ties_go_by_sae_then_illegal_moves_and_then_share_a_rank():
 def test_rounding_does_not_break_a_tie():
     heats = [([entry("a", first), entry("b", second)], []) for first, second in ((0.1, 0.3), (0.2, 0.0))]
     assert [row.rank for row in table(*heats)] == [1, 1]
+
+
+def test_head_to_head_and_each_heats_records_count_forfeits_as_the_standings_do():
+    league = League()
+    entries = [entry("a", fault="crash"), entry("b", fault="crash"), entry("c"), entry("d")]
+    records = league.add_heat(entries, pairing("a", "c", 1, 1) + pairing("c", "d", 1, 0))
+    assert records == {"a": (0, 0, 6), "b": (0, 0, 6), "c": (5, 1, 0), "d": (4, 1, 1)}
+    rows = {row.handle: row.head_to_head for row in league.standings()}
+    assert rows["a"] == {"b": (0, 0, 2), "c": (0, 0, 2), "d": (0, 0, 2)}
+    assert rows["c"] == {"a": (2, 0, 0), "b": (2, 0, 0), "d": (1, 1, 0)}
+
+
+def test_the_curve_is_the_mean_and_the_interval_is_students():
+    [row] = table(*(([entry("a", sae)], []) for sae in [0.4, 0.6] * 14))
+    reach = 2.0518 * 0.1 / 27**0.5  # t(0.975, 27), from a table
+    assert (row.curve, row.zero_shot) == ([0.25, 0.5], 0.25)
+    assert (row.sae_low, row.sae_high) == pytest.approx((0.5 - reach, 0.5 + reach), abs=1e-5)
+
+
+def test_an_interval_stays_between_0_and_1():
+    assert interval([0.0] * 27 + [1.0])[0] == 0
+    assert interval([1.0] * 27 + [0.0])[1] == 1
+    assert interval([0.3]) == (0, 1)

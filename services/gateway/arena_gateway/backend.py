@@ -18,6 +18,7 @@ from arena_proto.v1 import (
     registry_pb2_grpc,
     replays_pb2_grpc,
     scheduler_pb2_grpc,
+    standings_pb2_grpc,
 )
 
 
@@ -27,6 +28,8 @@ class Backend:
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
+        self.runs = scheduler_pb2_grpc.RunsStub(scheduler)
+        self.standings = standings_pb2_grpc.StandingsStub(scheduler)
         self.replays = replays_pb2_grpc.ReplaysStub(scheduler)
         self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
         self.settings = settings

@@ -1,6 +1,5 @@
 """Reads a round's stored results."""
 
-import dataclasses
 import itertools
 from collections.abc import AsyncGenerator
 from pathlib import Path
@@ -38,17 +37,23 @@ async def read_games(pool: Pool, round_id: int) -> AsyncGenerator[pb.StoredGame,
 
 
 async def store_standings(connection: Connection, round_id: int) -> None:
+    """Everything that the leaderboard shows is worked out here, once."""
     league = League()
     trials = [row async for row in sql.trials(connection, round_id=round_id)]
     for heat_id, rows in itertools.groupby(trials, key=lambda row: row["heat_id"]):
+        entries = [_entry(row) for row in rows]
         games = [LeagueGame(**row) async for row in sql.league_games(connection, heat_id=heat_id)]
-        league.add_heat([_entry(row) for row in rows], games)
-    standings = [{"round_id": round_id, **dataclasses.asdict(row)} for row in league.standings()]
-    await sql.add_standings(connection, standings)
+        records = league.add_heat(entries, games)
+        heat_results = [
+            {"heat_id": heat_id, "handle": entry.handle, "sae": entry.sae, **records[entry.handle]._asdict()}
+            for entry in entries
+        ]
+        await sql.add_heat_results(connection, heat_results)
+    await sql.add_standings(connection, [{"round_id": round_id, **vars(row)} for row in league.standings()])
 
 
 def _entry(row: Row) -> Entry:
     trial = from_dict(TrialResult, dict(row))
     return Entry(
-        row["handle"], trial.sae, trial.win_rates[0], trial.illegal_moves, trial.fault or row["league_fault"]
+        row["handle"], trial.sae, trial.win_rates, trial.illegal_moves, trial.fault or row["league_fault"]
     )

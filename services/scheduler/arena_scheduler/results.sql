@@ -9,10 +9,26 @@ SELECT black, white, winner, black_illegal, white_illegal FROM games WHERE heat_
 SELECT environment_id, games.* FROM games JOIN heats ON heats.id = heat_id
 WHERE round_id = :round_id ORDER BY heat_id, games.id;
 
--- name: add_standings(round_id, handle, rank, points, wins, draws, losses, sae, zero_shot, illegal_moves, faults)*!
-INSERT INTO standings (round_id, handle, rank, points, wins, draws, losses, sae, zero_shot, illegal_moves, faults)
-VALUES (:round_id, :handle, :rank, :points, :wins, :draws, :losses, :sae, :zero_shot, :illegal_moves, :faults);
+-- name: add_heat_results(heat_id, handle, sae, wins, draws, losses)*!
+INSERT INTO heat_results (heat_id, handle, sae, wins, draws, losses)
+VALUES (:heat_id, :handle, :sae, :wins, :draws, :losses);
+
+-- name: add_standings(round_id, handle, rank, points, wins, draws, losses, sae, zero_shot, illegal_moves, faults, sae_low, sae_high, curve, head_to_head)*!
+INSERT INTO standings (round_id, handle, rank, points, wins, draws, losses, sae, zero_shot, illegal_moves, faults,
+                       sae_low, sae_high, curve, head_to_head)
+VALUES (:round_id, :handle, :rank, :points, :wins, :draws, :losses, :sae, :zero_shot, :illegal_moves, :faults,
+        :sae_low, :sae_high, :curve, :head_to_head);
 
 -- name: standings(round_id)
-SELECT rank, handle, points, wins, draws, losses, sae, zero_shot, illegal_moves, faults
+SELECT rank, handle, points, wins, draws, losses, sae, zero_shot, illegal_moves, faults, sae_low, sae_high, curve
 FROM standings WHERE round_id = :round_id ORDER BY rank, lower(handle);
+
+-- name: head_to_head(round_id, handles)
+SELECT handle, head_to_head FROM standings WHERE round_id = :round_id AND handle = ANY(:handles);
+
+-- name: public_heat_results(round_id, handles)
+-- The join leaves out a secret environment, which is not in that table.
+SELECT environment_id, heat_results.*
+FROM heat_results JOIN heats ON heats.id = heat_id JOIN environments ON environments.id = environment_id
+WHERE round_id = :round_id AND handle = ANY(:handles)
+ORDER BY heats.position;

@@ -18,20 +18,13 @@ WHERE live AND heats.status <> 'done' AND (CAST(:round_id AS integer) IS NULL OR
 GROUP BY kind;
 
 -- name: round(id)^
-SELECT * FROM rounds WHERE id = CAST(:id AS bigint);
+SELECT * FROM described_rounds WHERE id = CAST(:id AS bigint);
 
--- name: rounds(id)
--- All of them where the id is null.
-SELECT rounds.*, progress.*
-FROM rounds, LATERAL (
-    SELECT count(*) AS heats,
-           count(*) FILTER (WHERE heats.status = 'done') AS heats_done,
-           count(*) * (SELECT count(*) FROM entrants WHERE round_id = rounds.id) AS trials,
-           CAST(sum((SELECT count(*) FROM trials WHERE heat_id = heats.id)) AS bigint) AS trials_done
-    FROM heats WHERE round_id = rounds.id
-) AS progress
-WHERE CAST(:id AS bigint) IS NULL OR rounds.id = :id
-ORDER BY rounds.id DESC;
+-- name: rounds()
+SELECT * FROM described_rounds ORDER BY id DESC;
+
+-- name: published_rounds()
+SELECT * FROM described_rounds WHERE published_at IS NOT NULL ORDER BY id DESC;
 
 -- name: newest_published()$
 SELECT max(id) FROM rounds WHERE published_at IS NOT NULL;
@@ -53,15 +46,3 @@ UPDATE heats SET errors = 0 WHERE round_id = :round_id;
 
 -- name: publish(id)!
 UPDATE rounds SET published_at = coalesce(published_at, now()) WHERE id = :id;
-
--- name: lock_quota(handle)!
-SELECT pg_advisory_xact_lock(hashtextextended(:handle, 0));
-
--- name: live_run(handle)$
-SELECT id FROM rounds WHERE kind = 'scored' AND live AND started_by = :handle;
-
--- name: spent_runs(handle)$
--- When each run that counts against the quota frees. Hours, since a day has 23 or 25 when the clocks change.
-SELECT coalesce(array_agg(created_at + interval '168 hours' ORDER BY created_at), '{}')
-FROM rounds
-WHERE kind = 'scored' AND started_by = :handle AND status <> 'failed' AND created_at + interval '168 hours' > now();

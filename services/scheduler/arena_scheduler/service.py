@@ -7,11 +7,18 @@ from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
-from arena_proto.v1.scheduler_pb2_grpc import add_RoundsServicer_to_server, add_TiersServicer_to_server
+from arena_proto.v1.scheduler_pb2_grpc import (
+    add_RoundsServicer_to_server,
+    add_RunsServicer_to_server,
+    add_TiersServicer_to_server,
+)
+from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
+from arena_scheduler.leaderboard import Standings
 from arena_scheduler.lifecycle import enqueue_unplayed
 from arena_scheduler.peers import Peers
 from arena_scheduler.replays import Replays
 from arena_scheduler.rounds import Rounds
+from arena_scheduler.runs import Runs
 from arena_scheduler.tiers import Tiers, create_public_tiers
 
 
@@ -29,6 +36,8 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 settings,
                 "scheduler",
                 (add_RoundsServicer_to_server, Rounds(pool, peers)),
+                (add_RunsServicer_to_server, Runs(pool, peers)),
+                (add_StandingsServicer_to_server, Standings(pool, peers)),
                 (add_ReplaysServicer_to_server, Replays(pool, peers)),
                 (add_TiersServicer_to_server, Tiers(pool, peers)),
                 outages=OUTAGES,

@@ -1,10 +1,25 @@
 """From a league round's results to its standings."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 from arena_client.trial import mean
+from arena_scheduler.intervals import interval
+
+WIN, DRAW, LOSS = 1, 0, -1
+
+
+class Record(NamedTuple):
+    wins: int
+    draws: int
+    losses: int
+
+    @classmethod
+    def of(cls, results: Counter[int]) -> Self:
+        return cls(results[WIN], results[DRAW], results[LOSS])
 
 
 @dataclass(frozen=True)
@@ -13,7 +28,7 @@ class Entry:
 
     handle: str
     sae: float
-    zero_shot: float
+    curve: Sequence[float]
     illegal_moves: int
     fault: str | None = None
 
@@ -39,68 +54,90 @@ class Standing:
     zero_shot: float
     illegal_moves: int
     faults: Mapping[str, int]
+    sae_low: float
+    sae_high: float
+    curve: Sequence[float]
+    head_to_head: Mapping[str, Record]
 
 
 @dataclass
 class _Tally:
-    results: Counter[int] = field(default_factory=Counter)  # 1 is a win, 0 a draw, -1 a loss
+    results: Counter[int] = field(default_factory=Counter)
+    against: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
     faults: Counter[str] = field(default_factory=Counter)
     saes: list[float] = field(default_factory=list)
-    zero_shots: list[float] = field(default_factory=list)
+    curves: list[Sequence[float]] = field(default_factory=list)
     illegal_moves: int = 0
 
     @property
     def points(self) -> float:
-        return self.results[1] + self.results[0] / 2
+        return self.results[WIN] + self.results[DRAW] / 2
 
     @property
     def merit(self) -> tuple[float, float, int]:
         return self.points, mean(self.saes), -self.illegal_moves
+
+    def standing(self, rank: int, handle: str) -> Standing:
+        curve = [mean(rates) for rates in zip(*self.curves, strict=True)]
+        low, high = interval(self.saes)
+        return Standing(
+            rank=rank,
+            handle=handle,
+            points=self.points,
+            **Record.of(self.results)._asdict(),
+            sae=mean(self.saes),
+            zero_shot=curve[0],
+            illegal_moves=self.illegal_moves,
+            faults=dict(self.faults),
+            sae_low=low,
+            sae_high=high,
+            curve=curve,
+            head_to_head={opponent: Record.of(results) for opponent, results in self.against.items()},
+        )
 
 
 class League:
     """Takes one heat at a time, so that a large round is never in memory whole."""
 
     def __init__(self) -> None:
-        self._tallies: dict[str, _Tally] = {}
+        self._tallies: dict[str, _Tally] = defaultdict(_Tally)
 
-    def add_heat(self, entries: list[Entry], games: Iterable[LeagueGame]) -> None:
-        faulted = {entry.handle for entry in entries if entry.fault}
+    def add_heat(self, entries: list[Entry], games: Sequence[LeagueGame]) -> dict[str, Record]:
+        """Returns each entrant's record in this heat."""
         for entry in entries:
-            tally = self._tallies.setdefault(entry.handle, _Tally())
+            tally = self._tallies[entry.handle]
             tally.saes.append(entry.sae)
-            tally.zero_shots.append(entry.zero_shot)
+            tally.curves.append(entry.curve)
             tally.illegal_moves += entry.illegal_moves
-            # A fault loses every game of the heat, played or not. Each pair has two.
             if entry.fault:
                 tally.faults[entry.fault] += 1
-                tally.results[-1] += 2 * (len(entries) - 1)
-            else:
-                tally.results[1] += 2 * len(faulted)
         for game in games:
-            black, white = self._tallies[game.black], self._tallies[game.white]
-            black.illegal_moves += game.black_illegal
-            white.illegal_moves += game.white_illegal
-            if game.black not in faulted and game.white not in faulted:
-                black.results[game.winner] += 1
-                white.results[-game.winner] += 1
+            self._tallies[game.black].illegal_moves += game.black_illegal
+            self._tallies[game.white].illegal_moves += game.white_illegal
+        here: dict[str, Counter[int]] = {entry.handle: Counter() for entry in entries}
+        for handle, opponent, result in _results(entries, games):
+            tally = self._tallies[handle]
+            for results in (here[handle], tally.results, tally.against[opponent]):
+                results[result] += 1
+        return {handle: Record.of(results) for handle, results in here.items()}
 
     def standings(self) -> list[Standing]:
         """By points, then SAE, then fewer illegal moves. What is still equal shares a rank."""
         merits = sorted((tally.merit for tally in self._tallies.values()), reverse=True)
         rows = [
-            Standing(
-                rank=merits.index(tally.merit) + 1,
-                handle=handle,
-                points=tally.points,
-                wins=tally.results[1],
-                draws=tally.results[0],
-                losses=tally.results[-1],
-                sae=mean(tally.saes),
-                zero_shot=mean(tally.zero_shots),
-                illegal_moves=tally.illegal_moves,
-                faults=dict(tally.faults),
-            )
-            for handle, tally in self._tallies.items()
+            tally.standing(merits.index(tally.merit) + 1, handle) for handle, tally in self._tallies.items()
         ]
         return sorted(rows, key=lambda row: (row.rank, row.handle.lower()))
+
+
+def _results(entries: list[Entry], games: Sequence[LeagueGame]) -> Iterator[tuple[str, str, int]]:
+    """Each game of a heat as each side has it: the entrant, the opponent and the result."""
+    faulted = {entry.handle for entry in entries if entry.fault}
+    for game in games:
+        if game.black not in faulted and game.white not in faulted:
+            yield game.black, game.white, game.winner
+            yield game.white, game.black, -game.winner
+    # A fault loses every game of the heat, played or not. Each pair has two.
+    for handle, opponent in itertools.permutations([entry.handle for entry in entries], 2):
+        if handle in faulted or opponent in faulted:
+            yield from [(handle, opponent, LOSS if handle in faulted else WIN)] * 2

@@ -1,9 +1,6 @@
-from google.protobuf.empty_pb2 import Empty
-
-from arena_common.messages import to_dict
 from arena_gateway.api.routing import route
-from arena_gateway.calls import Access, Call
-from arena_gateway.models.rounds import Leaderboard, Quota, Round
+from arena_gateway.calls import Call
+from arena_gateway.models.rounds import Quota, Round
 from arena_proto.v1.scheduler_pb2 import QuotaRequest, RoundRequest, RunRequest
 
 
@@ -15,7 +12,7 @@ from arena_proto.v1.scheduler_pb2 import QuotaRequest, RoundRequest, RunRequest
 )
 async def request_run(call: Call) -> Round:
     """Spend one scored run on your active submission."""
-    return Round.of(await call.backend.rounds.RequestRun(RunRequest(actor=call.actor, submission_id=call.id)))
+    return Round.of(await call.backend.runs.RequestRun(RunRequest(actor=call.actor, submission_id=call.id)))
 
 
 @route("GET", "/rounds/{id}")
@@ -33,11 +30,4 @@ async def cancel_round(call: Call) -> Round:
 @route("GET", "/quota")
 async def get_quota(call: Call) -> Quota:
     """How many scored runs you have left, and when the next one frees."""
-    return Quota.of(await call.backend.rounds.GetQuota(QuotaRequest(actor=call.actor)))
-
-
-@route("GET", "/leaderboard", access=Access.PUBLIC)
-async def get_leaderboard(call: Call) -> Leaderboard:
-    """The standings of the newest published league round."""
-    newest = to_dict(await call.backend.rounds.GetLeaderboard(Empty())).get("round")
-    return Leaderboard(round=newest, standings=newest["standings"] if newest else [])
+    return Quota.of(await call.backend.runs.GetQuota(QuotaRequest(actor=call.actor)))

@@ -42,7 +42,10 @@ class Standing(Model):
     draws: int
     losses: int
     sae: float
+    sae_low: float = Field(description="Student's 95% interval over the environments.")
+    sae_high: float
     zero_shot: float
+    curve: list[float] = Field(description="The mean win rate at each checkpoint.")
     illegal_moves: int
     faults: dict[FaultKind, int] = Field(description="How many environments faulted, by kind.")
 
@@ -63,18 +66,18 @@ class RoundSummary(Model):
     )
     created_at: datetime
     finished_at: datetime | None = None
+    published: bool
     budget: int
     progress: Progress
+
+    @property
+    def live(self) -> bool:
+        return self.status in ("queued", "running")
 
 
 class Round(RoundSummary):
     score: Score | None = Field(None, description="Of a finished scored run.")
     standings: list[Standing] = Field(description="Of a finished league round.")
-
-
-class Leaderboard(Model):
-    round: RoundSummary | None = Field(description="The newest published league round.")
-    standings: list[Standing]
 
 
 class Quota(Model):

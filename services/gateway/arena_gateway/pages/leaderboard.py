@@ -1,12 +1,38 @@
 from aiohttp import web
 
-from arena_gateway.api.rounds import get_leaderboard
+from arena_gateway import figures
+from arena_gateway.api import leaderboard as api
 from arena_gateway.calls import Access
+from arena_gateway.models.base import PageQuery
+from arena_gateway.models.leaderboard import HeadToHeadQuery, LeagueQuery, StandingsQuery
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
 
 
 @page("GET", "/leaderboard", access=Access.PUBLIC)
-async def leaderboard(visit: Visit) -> web.Response:
-    newest = await get_leaderboard(visit)
-    return await visit.render("leaderboard.html", round=newest.round, standings=newest.standings)
+async def standings(visit: Visit) -> web.Response:
+    league = await api.get_leaderboard(visit, visit.query(StandingsQuery))
+    return await visit.render("leaderboard.html", league=league, figures=figures)
+
+
+@page("GET", "/leaderboard/head-to-head", access=Access.PUBLIC)
+async def head_to_head(visit: Visit) -> web.Response:
+    league = await api.get_head_to_head(visit, visit.query(HeadToHeadQuery))
+    return await visit.render("leaderboard_head_to_head.html", league=league, figures=figures)
+
+
+@page("GET", "/leaderboard/conditions", access=Access.PUBLIC)
+async def conditions(visit: Visit) -> web.Response:
+    league = await api.get_breakdown(visit, visit.query(StandingsQuery))
+    return await visit.render("leaderboard_conditions.html", league=league, figures=figures)
+
+
+@page("GET", "/leaderboard/rounds", access=Access.PUBLIC)
+async def published_rounds(visit: Visit) -> web.Response:
+    published = await api.list_published_rounds(visit, visit.query(PageQuery))
+    return await visit.render("leaderboard_rounds.html", published=published)
+
+
+@page("GET", "/leaderboard.csv", access=Access.PUBLIC)
+async def download(visit: Visit) -> web.Response:
+    return (await api.download_leaderboard(visit, visit.query(LeagueQuery))).response()

@@ -129,8 +129,48 @@ CREATE TABLE standings (
     zero_shot double precision NOT NULL,
     illegal_moves integer NOT NULL,
     faults json NOT NULL,
+    sae_low double precision NOT NULL,
+    sae_high double precision NOT NULL,
+    curve json NOT NULL,
+    -- [wins, draws, losses] by opponent.
+    head_to_head json NOT NULL,
     PRIMARY KEY (round_id, handle),
     FOREIGN KEY (round_id, handle) REFERENCES entrants
 );
+
+-- Stored with the standings, and apart from them because a round's environments may be secret.
+CREATE TABLE heat_results (
+    heat_id integer,
+    handle text,
+    sae double precision NOT NULL,
+    wins integer NOT NULL,
+    draws integer NOT NULL,
+    losses integer NOT NULL,
+    PRIMARY KEY (heat_id, handle),
+    FOREIGN KEY (heat_id, handle) REFERENCES trials
+);
+
+CREATE VIEW described_rounds AS
+SELECT rounds.*, progress.*, run.*
+FROM rounds
+CROSS JOIN LATERAL (
+    SELECT count(*) AS heats,
+           count(*) FILTER (WHERE heats.status = 'done') AS heats_done,
+           count(*) * (SELECT count(*) FROM entrants WHERE round_id = rounds.id) AS trials,
+           CAST(sum((SELECT count(*) FROM trials WHERE heat_id = heats.id)) AS bigint) AS trials_done
+    FROM heats WHERE round_id = rounds.id
+) AS progress
+LEFT JOIN LATERAL (
+    SELECT submission_id,
+           CASE WHEN rounds.status = 'queued' THEN (
+               SELECT count(*) FROM rounds AS other WHERE other.kind = 'scored' AND other.live AND other.id <= rounds.id
+           ) END AS queue_place,
+           (
+               SELECT max(other.id) FROM rounds AS other
+               WHERE other.kind = 'scored' AND other.status = 'finished'
+                   AND other.started_by = rounds.started_by AND other.id < rounds.id
+           ) AS previous_id
+    FROM entrants WHERE round_id = rounds.id AND rounds.kind = 'scored'
+) AS run ON true;
 
 -- migrate: rollback

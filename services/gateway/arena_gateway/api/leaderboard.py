@@ -1,0 +1,117 @@
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from google.protobuf.empty_pb2 import Empty
+
+from arena_client.environment import Environment
+from arena_client.faults import FAULT_KINDS
+from arena_client.limits import CHECKPOINT_PERCENTS
+from arena_client.trial import mean
+from arena_common import spreadsheets
+from arena_common.paging import paged
+from arena_gateway.api.routing import route
+from arena_gateway.calls import Access, Call, Download
+from arena_gateway.groups import CONDITION_NAMES, condition_of, public_environments
+from arena_gateway.models.base import Page, PageQuery
+from arena_gateway.models.leaderboard import (
+    Breakdown,
+    BreakdownRow,
+    ConditionResult,
+    HeadToHead,
+    HeadToHeadQuery,
+    Leaderboard,
+    LeagueQuery,
+    PublishedRounds,
+    StandingsQuery,
+)
+from arena_gateway.models.rounds import RoundSummary
+from arena_proto.v1 import paging_pb2
+from arena_proto.v1 import standings_pb2 as pb
+
+_OPTIONS = {"access": Access.PUBLIC, "errors": {404: "There is no such published round."}}
+_CSV_FIELDS = (
+    *("rank", "handle", "points", "wins", "draws", "losses"),
+    *("sae", "sae_low", "sae_high", "zero_shot", "illegal_moves"),
+)
+
+
+@route("GET", "/leaderboard", **_OPTIONS)
+async def get_leaderboard(call: Call, query: StandingsQuery) -> Leaderboard:
+    """The standings of the newest published league round, or of an earlier one."""
+    return Leaderboard.of(await call.backend.standings.GetStandings(_request(call, query)))
+
+
+@route("GET", "/leaderboard.csv", media_type=spreadsheets.MEDIA_TYPE, **_OPTIONS)
+async def download_leaderboard(call: Call, query: LeagueQuery) -> Download:
+    """The whole standings, as CSV."""
+    reply = await call.backend.standings.GetStandings(_request(call, query))
+    heads = [*_CSV_FIELDS, *(f"win_rate_at_{percent}" for percent in CHECKPOINT_PERCENTS), *FAULT_KINDS]
+    rows = [
+        [
+            *(getattr(row, name) for name in _CSV_FIELDS),
+            *row.curve,
+            *(row.faults.get(kind, 0) for kind in FAULT_KINDS),
+        ]
+        for row in reply.standings
+    ]
+    name = f"leaderboard-round-{reply.round.id}.csv" if reply.round.id else "leaderboard.csv"
+    return Download(name, spreadsheets.MEDIA_TYPE, spreadsheets.csv_bytes(heads, rows))
+
+
+@route("GET", "/leaderboard/head-to-head", **_OPTIONS)
+async def get_head_to_head(call: Call, query: HeadToHeadQuery) -> HeadToHead:
+    """Each entrant's record against each other one, a block of the matrix at a time."""
+    request = _request(call, query)
+    request.opponents_page.CopyFrom(paging_pb2.Page(number=query.opponents_page, size=query.per_page))
+    return HeadToHead.of(await call.backend.standings.GetHeadToHead(request))
+
+
+@route("GET", "/leaderboard/conditions", **_OPTIONS)
+async def get_breakdown(call: Call, query: StandingsQuery) -> Breakdown:
+    """Each entrant's record and SAE under each kind of condition."""
+    reply = await call.backend.standings.GetHeatResults(_request(call, query))
+    environments = await public_environments(call.backend)
+    return Breakdown(
+        round=RoundSummary.of(reply.round) if reply.HasField("round") else None,
+        page=Page.of(reply.page),
+        rows=[
+            BreakdownRow(rank=row.rank, handle=row.handle, conditions=_by_condition(row.heats, environments))
+            for row in reply.rows
+        ],
+    )
+
+
+@route("GET", "/leaderboard/rounds", access=Access.PUBLIC)
+async def list_published_rounds(call: Call, query: PageQuery) -> PublishedRounds:
+    """The published league rounds, newest first."""
+    shown, page = paged((await call.backend.rounds.GetLeaderboard(Empty())).rounds, query.message())
+    return PublishedRounds(rounds=[RoundSummary.of(each) for each in shown], page=page)
+
+
+def _request(call: Call, query: LeagueQuery) -> pb.StandingsRequest:
+    """An account that is not approved reads the leaderboard as a visitor does."""
+    return pb.StandingsRequest(
+        actor=call.actor if call.account and not call.account.blocker else "",
+        round_id=query.round,
+        page=query.message() if isinstance(query, PageQuery) else None,
+    )
+
+
+def _by_condition(
+    heats: Iterable[pb.HeatResults.Heat], environments: Mapping[str, Environment]
+) -> list[ConditionResult]:
+    groups = defaultdict(list)
+    for heat in heats:
+        groups[condition_of(environments[heat.environment])].append(heat)
+    return [
+        ConditionResult(
+            condition=condition,
+            environments=len(group),
+            sae=mean([heat.sae for heat in group]),
+            wins=sum(heat.record.wins for heat in group),
+            draws=sum(heat.record.draws for heat in group),
+            losses=sum(heat.record.losses for heat in group),
+        )
+        for condition in CONDITION_NAMES
+        if (group := groups[condition])
+    ]

@@ -1,0 +1,31 @@
+from arena_gateway import run_reports
+from arena_gateway.api.routing import route
+from arena_gateway.calls import Call
+from arena_gateway.groups import public_environments
+from arena_gateway.models.base import PageQuery
+from arena_gateway.models.runs import Run, RunReport, Runs
+from arena_gateway.problems import Problem
+from arena_proto.v1.scheduler_pb2 import ListRunsRequest, RoundRequest
+
+
+@route("GET", "/runs")
+async def list_runs(call: Call, query: PageQuery) -> Runs:
+    """Your scored runs, newest first."""
+    return Runs.of(await call.backend.runs.ListRuns(ListRunsRequest(actor=call.actor, page=query.message())))
+
+
+@route("GET", "/runs/{id}")
+async def get_run(call: Call) -> RunReport:
+    """One of your scored runs: its place in the queue, then its totals, heat map and the run before it."""
+    run = await call.backend.rounds.GetRound(RoundRequest(actor=call.actor, id=call.id))
+    if run.kind != "scored":
+        raise Problem(404, f"Round {run.id} is not a scored run; look for it on the leaderboard.")
+    report = RunReport.of(run)
+    if report.score:
+        trials = report.score.environments
+        report.totals = run_reports.totals(trials)
+        report.heat_map = run_reports.heat_map(trials, await public_environments(call.backend))
+        if run.previous_id:
+            request = RoundRequest(actor=call.actor, id=run.previous_id)
+            report.previous = Run.of(await call.backend.rounds.GetRound(request))
+    return report

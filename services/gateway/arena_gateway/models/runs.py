@@ -1,0 +1,44 @@
+from pydantic import Field
+
+from arena_gateway.models.base import FaultKind, Model, Page
+from arena_gateway.models.rounds import RoundSummary, Score
+
+
+class RunSummary(RoundSummary):
+    started_by: str
+    submission_id: int
+    queue_place: int | None = Field(None, description="While queued: 1 where no earlier run is still to end.")
+    sae: float | None = Field(None, description="Once it has finished.")
+
+
+class Runs(Model):
+    runs: list[RunSummary]
+    page: Page
+    live_id: int | None = Field(None, description="Your run that has not ended, whichever page it is on.")
+
+
+class Run(RunSummary):
+    trial_seconds: float = Field(description="The clock that each trial has.")
+    memory_mib: int = Field(description="The memory that each trial may use.")
+    score: Score | None = None
+
+
+class RunTotals(Model):
+    faults: dict[FaultKind, int] = Field(description="How many environments faulted, by kind.")
+    illegal_by_cause: dict[str, int]
+    mean_clock_seconds: float
+    most_clock_seconds: float
+    peak_memory_mib: float
+
+
+class HeatMapCell(Model):
+    condition: str | None = Field(description="Null is every condition.")
+    size: str | None = Field(description="small, medium or large. Null is every size.")
+    environments: int
+    sae: float
+
+
+class RunReport(Run):
+    totals: RunTotals | None = Field(None, description="Once it has finished.")
+    heat_map: list[HeatMapCell] = Field([], description="Only the cells that have an environment.")
+    previous: Run | None = Field(None, description="The last finished run before it, once it has finished.")

@@ -1,0 +1,43 @@
+from aiohttp import web
+
+from arena_client.games import ILLEGAL_CAUSES
+from arena_gateway import figures, groups
+from arena_gateway.api import rounds, runs, submissions
+from arena_gateway.models.base import PageQuery
+from arena_gateway.pages.routing import page
+from arena_gateway.pages.visits import Visit, redirect
+
+
+@page("GET", "/runs")
+async def history(visit: Visit) -> web.Response:
+    return await visit.render(
+        "runs.html",
+        history=await runs.list_runs(visit, visit.query(PageQuery)),
+        quota=await rounds.get_quota(visit),
+        active=(await submissions.list_submissions(visit, PageQuery(per_page=1))).active,
+    )
+
+
+@page("POST", "/submissions/{id}/runs")
+async def start(visit: Visit) -> web.Response:
+    return redirect(f"/runs/{(await rounds.request_run(visit)).id}")
+
+
+@page("GET", "/runs/{id}")
+async def report(visit: Visit) -> web.Response:
+    run = await runs.get_run(visit)
+    return await visit.render(
+        "run.html",
+        run=run,
+        environments=await groups.public_environments(visit.backend) if run.score else {},
+        figures=figures,
+        groups=groups,
+        illegal_causes=ILLEGAL_CAUSES,
+    )
+
+
+@page("POST", "/runs/{id}/cancel")
+async def cancel(visit: Visit) -> web.Response:
+    await runs.get_run(visit)  # refuses a league round, which staff could otherwise cancel here
+    await rounds.cancel_round(visit)
+    return redirect(f"/runs/{visit.id}")

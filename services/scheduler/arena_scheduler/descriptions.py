@@ -1,0 +1,34 @@
+"""A round as the scheduler's callers are told of it."""
+
+from arena_common.database import Pool, Row
+from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler import results
+from arena_scheduler.lifecycle import sql
+
+_COLUMNS = ("id", "kind", "tier", "status", "started_by", "created_at", "finished_at")
+_RUN_COLUMNS = ("submission_id", "queue_place", "previous_id")
+_LIMITS = ("budget", "trial_seconds", "memory_mib")
+
+
+def summary(row: Row) -> pb.Round:
+    """`row` is from the view described_rounds."""
+    return pb.Round(
+        **{name: row[name] for name in _COLUMNS + _RUN_COLUMNS},
+        **{name: row["limits"][name] for name in _LIMITS},
+        published=row["published_at"] is not None,
+        progress=pb.Progress(**{name: row[name] for name in pb.Progress.DESCRIPTOR.fields_by_name}),
+    )
+
+
+async def with_results(pool: Pool, row: Row) -> pb.Round:
+    message = summary(row)
+    if row["status"] == "finished" and row["kind"] == "scored":
+        message.score.CopyFrom(await results.read_score(pool, row["id"]))
+        message.sae = message.score.sae
+    elif row["status"] == "finished":
+        message.standings.extend(await results.read_standings(pool, row["id"]))
+    return message
+
+
+async def describe(pool: Pool, round_id: int) -> pb.Round:
+    return await with_results(pool, await sql.round(pool, id=round_id))

@@ -1,0 +1,70 @@
+"""The scheduler's gRPC edge for the leaderboard. It reads what was stored when the round finished."""
+
+from arena_common.database import Pool
+from arena_common.paging import paged
+from arena_common.rpc import Code, Context, Refusal, callers
+from arena_proto.v1 import standings_pb2 as pb
+from arena_proto.v1 import standings_pb2_grpc
+from arena_proto.v1.scheduler_pb2 import Round, Standing
+from arena_scheduler import lifecycle
+from arena_scheduler.descriptions import summary
+from arena_scheduler.peers import Peers
+from arena_scheduler.results import read_standings, sql
+from arena_scheduler.standings import Record
+from arena_scheduler.visibility import visible_round
+
+
+class Standings(standings_pb2_grpc.StandingsServicer):
+    def __init__(self, pool: Pool, peers: Peers) -> None:
+        self._pool = pool
+        self._peers = peers
+
+    @callers("gateway")
+    async def GetStandings(self, request: pb.StandingsRequest, context: Context) -> pb.StandingsPage:
+        league, standings = await self._league(request)
+        shown, page = paged(standings, request.page)
+        own = next((row for row in standings if row.handle == request.actor), None)
+        return pb.StandingsPage(round=league, standings=shown, page=page, own=own)
+
+    @callers("gateway")
+    async def GetHeadToHead(self, request: pb.StandingsRequest, context: Context) -> pb.HeadToHead:
+        league, standings = await self._league(request)
+        shown, page = paged(standings, request.page)
+        opponents, opponents_page = paged(standings, request.opponents_page)
+        rows = {row.handle: pb.HeadToHead.Row(rank=row.rank, handle=row.handle) for row in shown}
+        if league:
+            async for handle, records in sql.head_to_head(self._pool, round_id=league.id, handles=list(rows)):
+                for opponent in opponents:
+                    rows[handle].records.add(**Record(*records.get(opponent.handle, (0, 0, 0)))._asdict())
+        return pb.HeadToHead(
+            round=league,
+            rows=rows.values(),
+            page=page,
+            opponents=[pb.HeadToHead.Opponent(rank=row.rank, handle=row.handle) for row in opponents],
+            opponents_page=opponents_page,
+        )
+
+    @callers("gateway")
+    async def GetHeatResults(self, request: pb.StandingsRequest, context: Context) -> pb.HeatResults:
+        league, standings = await self._league(request)
+        shown, page = paged(standings, request.page)
+        rows = {row.handle: pb.HeatResults.Row(rank=row.rank, handle=row.handle) for row in shown}
+        if league:
+            async for heat in sql.public_heat_results(self._pool, round_id=league.id, handles=list(rows)):
+                record = pb.GameRecord(**{name: heat[name] for name in Record._fields})
+                rows[heat["handle"]].heats.add(
+                    environment=heat["environment_id"], sae=heat["sae"], record=record
+                )
+        return pb.HeatResults(round=league, rows=rows.values(), page=page)
+
+    async def _league(self, request: pb.StandingsRequest) -> tuple[Round | None, list[Standing]]:
+        round_id = request.round_id or await lifecycle.sql.newest_published(self._pool)
+        if not round_id:
+            return None, []
+        account = await self._peers.account(request.actor) if request.actor else None
+        row = await visible_round(self._pool, account, round_id)
+        if (row["kind"], row["status"]) != ("league", "finished"):
+            raise Refusal(
+                Code.NOT_FOUND, f"Round {round_id} has no standings; only a finished league round has them."
+            )
+        return summary(row), await read_standings(self._pool, round_id)

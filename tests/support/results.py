@@ -1,0 +1,93 @@
+"""Plausible results for an arena that has no worker. They are stored as a worker stores them.
+
+A skill is from 0 to 1. Games have results and no moves, so they can't be replayed.
+"""
+
+import itertools
+import random
+
+from arena_client.faults import Fault
+from arena_client.games import Game, Usage
+from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB
+from arena_client.trial import Checkpoint, Trial
+from arena_common.database import open_pool
+from arena_common.jobs import MAX_ERRORS
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
+from arena_scheduler.worker.attempt import Attempt
+
+AGENTS_WORDS = "what-the-agent-wrote"  # in every fault, and no student may see it
+
+
+async def finish_run(arena, run_id, *, skill=0.7, faults=None, illegal=None, heats=None):
+    """`faults` are kinds by the heat's position, and `illegal` is each trial's counts by cause.
+
+    With `heats`, only so many more are played.
+    """
+    async for attempt in _attempts(arena, run_id, heats):
+        [entrant] = await attempt.entrants()
+        await _save_trial(attempt, entrant.handle, skill, (faults or {}).get(attempt.position), illegal)
+        await attempt.finish()
+
+
+async def fail_run(arena, run_id):
+    for _ in range(MAX_ERRORS):
+        async for attempt in _attempts(arena, run_id, 1):
+            await attempt.abandon(error=True)
+
+
+async def play_league(arena, skills=None, *, faults=None, tier="ladder", publish=True):
+    """Starts and finishes a round of everyone who can enter, and returns its id.
+
+    `skills` are by handle, and `faults` are kinds by handle and the heat's position.
+    """
+    league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor=arena.staff.actor, tier=tier))
+    async for attempt in _attempts(arena, league.id):
+        sound = {}
+        for entrant in await attempt.entrants():
+            skill = (skills or {}).get(entrant.handle, 0.5)
+            fault = (faults or {}).get((entrant.handle, attempt.position))
+            await _save_trial(attempt, entrant.handle, skill, fault)
+            if not fault:
+                sound[entrant.handle] = skill
+        chance = random.Random(attempt.heat_id)
+        for first, second in itertools.combinations(sound, 2):
+            lead = sound[first] - sound[second]
+            await attempt.save_pairing(first, second, (_game(chance, lead), _game(chance, -lead)))
+        await attempt.finish()
+    if publish:
+        await arena.staff.rounds.PublishRound(arena.staff.round_request(league.id))
+    return league.id
+
+
+async def _attempts(arena, round_id, most=None):
+    query = "SELECT id FROM scheduler.heats WHERE round_id = $1 AND status <> 'done' ORDER BY position"
+    async with open_pool(arena.settings, "scheduler") as pool:
+        for (heat,) in (await arena.sql(query, round_id))[:most]:
+            yield await Attempt.begin(pool, heat)
+
+
+async def _save_trial(attempt, handle, skill, fault, illegal=None):
+    chance = random.Random(f"{attempt.heat_id} {handle}")
+    # A narrow winning band is harder.
+    ceiling = (0.3 + 0.7 * skill) * min(1, 0.55 + abs(attempt.environment.k - 0.5))
+    curve = []
+    for percent, learnt in zip(CHECKPOINT_PERCENTS, (0, 0.6, 0.9, 1, 1), strict=True):
+        wins = sum(chance.random() < 0.3 + (ceiling - 0.3) * learnt for _ in range(GAMES_PER_CHECKPOINT))
+        draws = chance.randint(0, (GAMES_PER_CHECKPOINT - wins) // 2)
+        games = attempt.limits.budget * percent // 100
+        curve.append(Checkpoint(games, wins, draws, GAMES_PER_CHECKPOINT - wins - draws))
+    seconds = attempt.environment.cells * chance.uniform(0.5, 1)
+    usage = Usage(moves=2000 * attempt.environment.cells, seconds=seconds)
+    usage.illegal.update(illegal or {})
+    trial = Trial(
+        tuple(curve[:2] if fault else curve), (), usage, seconds, fault and Fault(fault, AGENTS_WORDS)
+    )
+    record = ExitRecord(cpu_seconds=seconds, peak_memory_bytes=chance.randint(40, 90) * MIB)
+    await attempt.save_trial(handle, trial, record)
+
+
+def _game(chance, blacks_lead):
+    edge = blacks_lead + chance.gauss(0, 0.4)
+    winner = (edge > 0.1) - (edge < -0.1)
+    return Game((), 18 + 2 * winner, 18 - 2 * winner, winner)
