@@ -27,6 +27,10 @@ SETTINGS_TEMPLATE = """\
 # sandbox = "auto"
 # runs_per_week = 3
 
+# For signing in with GitHub: an OAuth app whose callback URL is public_url + "/github/callback".
+# github_client_id = ""
+# github_client_secret = ""
+
 [limits]
 """
 

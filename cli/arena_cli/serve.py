@@ -16,9 +16,17 @@ class ServiceSpec(NamedTuple):
 
 
 _SITE = ("host", "port", "public_url")
+_RATES = ("uploads_per_hour", "sign_ins_per_minute", "trusted_proxies")
+_GITHUB = (
+    "github_client_id",
+    "github_client_secret",
+    "github_authorize_url",
+    "github_token_url",
+    "github_user_url",
+)
 
 SERVICES = {
-    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, "uploads_per_hour")),
+    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, *_RATES, *_GITHUB)),
     "registry": ServiceSpec(
         "arena_registry.service", (*_SITE, "limits", "runs_per_week", "database_url", "uploads_only_from")
     ),

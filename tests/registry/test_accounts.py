@@ -2,7 +2,9 @@ import asyncpg
 import pytest
 
 from arena_common.database import open_pool
-from tests.support.arena import Caller, one_line_error
+from arena_common.service import in_background
+from arena_registry.credentials import keep_clearing_expired
+from tests.support.arena import Caller, eventually, one_line_error
 
 
 async def test_add_gives_a_token_that_works_and_a_link(still_arena):
@@ -46,6 +48,27 @@ async def test_secrets_are_stored_only_as_hashes(still_arena):
     assert student.handle in stored
     assert student.token not in stored
     assert student.sign_in_url.rpartition("/")[2] not in stored
+
+
+async def test_expired_credentials_are_cleared_and_no_others(still_arena):
+    handles = [(await still_arena.student()).handle for _ in range(2)]
+    await still_arena.sql(
+        "UPDATE registry.credentials SET expires_at = now() WHERE handle = $1 AND kind = 'link'", handles[0]
+    )
+    await still_arena.sql("INSERT INTO registry.tickets VALUES ('old', 1, 'old', now())")
+
+    async def is_cleared():
+        return not await still_arena.sql("SELECT 1 FROM registry.tickets WHERE github_id = 1")
+
+    async with (
+        open_pool(still_arena.settings, "registry") as pool,
+        in_background(keep_clearing_expired(pool)),
+    ):
+        await eventually(is_cleared)
+    left = await still_arena.sql(
+        "SELECT handle, kind FROM registry.credentials WHERE handle = any($1)", handles
+    )
+    assert set(left) == {(handles[0], "token"), (handles[1], "token"), (handles[1], "link")}
 
 
 async def test_a_sign_in_link_is_no_token(still_arena):

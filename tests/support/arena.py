@@ -199,6 +199,15 @@ async def arena_without_worker(path):
 
 
 @asynccontextmanager
+async def another_gateway(arena, **settings_given):
+    """A second gateway before the same services, with settings of its own. Gives its address."""
+    with listen("127.0.0.1", 0) as free:
+        settings = arena.home.settings(port=free.getsockname()[1], **settings_given)
+    async with running(Service("gateway", settings, arena.home.logs), restart=False):
+        yield f"http://127.0.0.1:{settings.port}"
+
+
+@asynccontextmanager
 async def arena_up(path, budget=4, exit_status=0, **extra):
     """`arena up`, as an operator runs it. On the way out it must stop cleanly and leave no process."""
     command = [*ARENA, "up", "--home", str(path), "--port", "0", "--sandbox", best_backend(), "--json"]

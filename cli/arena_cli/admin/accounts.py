@@ -83,7 +83,12 @@ def _show_secrets(reply: Fields) -> None:
 
 def _show_list(reply: Fields) -> None:
     rows = (
-        [each["handle"], each["status"], "staff" if each["staff"] else "student"]
+        [
+            each["handle"],
+            each["status"],
+            "staff" if each["staff"] else "student",
+            each.get("github_login", ""),
+        ]
         for each in reply["accounts"]
     )
-    print_table(["Handle", "Status", "Role"], rows)
+    print_table(["Handle", "Status", "Role", "GitHub"], rows)

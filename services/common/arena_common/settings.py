@@ -4,10 +4,11 @@ import difflib
 import json
 import tomllib
 from collections.abc import Iterable
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import Field, IPvAnyNetwork, NonNegativeInt, PositiveInt, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
@@ -17,13 +18,19 @@ from arena_common.files import decode_text
 PREFIX = "ARENA_"
 
 Port = Annotated[int, Field(ge=0, le=65535)]
+Url = Annotated[str, Field(pattern=r"^https?://[^\s/?#]+(/[^\s?#]*)?$")]
 
 
 class Settings(BaseSettings):
     """docs/configuration.md describes each one."""
 
     model_config = SettingsConfigDict(
-        env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
+        env_prefix=PREFIX,
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
     )
 
     host: str = "127.0.0.1"
@@ -36,6 +43,13 @@ class Settings(BaseSettings):
     cores: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
     runs_per_week: NonNegativeInt = 3
     uploads_per_hour: PositiveInt = 60
+    sign_ins_per_minute: PositiveInt = 1500
+    trusted_proxies: list[IPvAnyNetwork] = [ip_network("127.0.0.0/8"), ip_network("::1")]
+    github_client_id: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = None
+    github_client_secret: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = Field(default=None, repr=False)
+    github_authorize_url: Url = "https://github.com/login/oauth/authorize"
+    github_token_url: Url = "https://github.com/login/oauth/access_token"
+    github_user_url: Url = "https://api.github.com/user"
     ladder_variants: bool = False
     limits: dict[str, Any] = {}
     metrics_host: str = "127.0.0.1"
@@ -117,6 +131,10 @@ def _explain(problem: ErrorDetails, origins: dict[str, str]) -> str:
         return f"There is no setting called {name!r} (in {where}); {fix}"
     if name == "database_url":  # it may hold a password, so it is not repeated
         return f"The setting database_url (in {where}) must look like postgresql://user:password@host/name."
+    if name in ("github_client_id", "github_client_secret"):  # not repeated either, as they get swapped
+        return f"The setting {name} (in {where}) must be text with no spaces; copy it from GitHub again."
+    if name.startswith("github_"):
+        return f"The setting {name} (in {where}) must look like {Settings.model_fields[name].default}."
     if name == "public_url":
         return f"The setting public_url (in {where}) must look like https://arena.example.edu, with no path."
     expected = problem["msg"].removeprefix("Input ")

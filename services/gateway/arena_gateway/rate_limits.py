@@ -2,7 +2,10 @@
 
 import math
 import time
+from collections.abc import Sequence
+from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address
 
+from aiohttp import web
 from limits import RateLimitItem
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
@@ -24,3 +27,35 @@ class RateLimit:
                 f"That is more than {self._rate.amount} {self._what}; try again in {wait} seconds.",
                 headers={"Retry-After": str(wait)},
             )
+
+
+class AddressLimit:
+    """For what is done without an account."""
+
+    def __init__(self, rate: RateLimitItem, what: str, proxies: Sequence[IPv4Network | IPv6Network]) -> None:
+        self._limit = RateLimit(rate, what)
+        self._proxies = proxies
+
+    def spend(self, request: web.Request) -> None:
+        forwarded = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")
+        self._limit.spend(client_of([*forwarded, request.remote or ""], self._proxies))
+
+
+def client_of(hops: Sequence[str], proxies: Sequence[IPv4Network | IPv6Network]) -> str:
+    """The last hop that is no proxy of ours. Whatever comes before that one, the client wrote itself."""
+    client = ""
+    for hop in reversed(hops):
+        try:
+            address = ip_address(hop.strip())
+        except ValueError:
+            break
+        if isinstance(address, IPv6Address):
+            address = address.ipv4_mapped or address
+        # One IPv6 subscriber has a whole /64 to choose from.
+        client = str(address if address.version == 4 else IPv6Network((int(address), 64), strict=False))
+        if not any(address in network for network in proxies):
+            break
+    return client
+
+
+SIGN_IN_LIMIT = web.AppKey("sign_in_limit", AddressLimit)

@@ -1,18 +1,18 @@
-"""Accounts, and the secrets that stand for them. Only a secret's hash is stored."""
+"""Accounts, and the ways into them."""
 
-import hashlib
 import re
-import secrets
-from datetime import timedelta
 from pathlib import Path
+
+import asyncpg
+from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
+from arena_registry import credentials, tokens
 
 HANDLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")
-LIFETIMES = {"token": None, "link": timedelta(days=7), "session": timedelta(days=30)}
 BLOCKERS = {"pending": "Your account is not approved yet; ask the course staff to approve it."}
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
@@ -49,12 +49,6 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     @callers("admin")
     async def AddAccount(self, request: pb.AddAccountRequest, context: Context) -> pb.NewAccount:
         handle = request.handle
-        if not HANDLE.fullmatch(handle):
-            raise Refusal(
-                Code.INVALID_ARGUMENT,
-                f"{handle!r} can't be a handle; "
-                "use up to 39 of A-Z, a-z, 0-9, - and _, starting with a letter or digit.",
-            )
         async with transaction(self._pool) as connection:
             if request.actor:
                 actor = await staff_handle(connection, request.actor)
@@ -66,13 +60,8 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
                 actor = handle
             staff = request.staff or not request.actor
             status = "approved" if request.approved or staff else "pending"
-            if not await sql.add_account(connection, handle=handle, status=status, staff=staff):
-                raise Refusal(
-                    Code.ALREADY_EXISTS,
-                    f"The handle {handle} is taken (letter case doesn't count); choose another.",
-                )
-            await audit(connection, actor, "account.add", handle=handle, status=status, staff=staff)
-            token = await _issue(connection, "token", handle)
+            await _add_account(connection, actor, handle, status, staff=staff)
+            token = await tokens.issue_for_staff(connection, handle, actor)
             return pb.NewAccount(handle=handle, token=token, sign_in_url=await self._link(connection, handle))
 
     @callers("admin")
@@ -85,7 +74,9 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     async def IssueToken(self, request: pb.AccountRequest, context: Context) -> pb.Token:
         async with transaction(self._pool) as connection:
             handle = await _staff_action(connection, request, "account.issue_token")
-            return pb.Token(handle=handle, token=await _issue(connection, "token", handle))
+            return pb.Token(
+                handle=handle, token=await tokens.issue_for_staff(connection, handle, request.actor)
+            )
 
     @callers("admin")
     async def IssueSignInLink(self, request: pb.AccountRequest, context: Context) -> pb.SignInLink:
@@ -104,28 +95,123 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
 
     @callers("gateway")
     async def Authenticate(self, request: pb.Credential, context: Context) -> pb.Account:
-        account = await sql.holder(self._pool, secret_sha256=_hash(request.secret), kind=request.kind)
-        if account is None:
-            raise Refusal(
-                Code.UNAUTHENTICATED,
-                f"That {request.kind} is not known here; copy all of it, or ask staff for a new one.",
-            )
-        return _message(account)
+        return _message(await credentials.holder(self._pool, request.kind, request.secret))
 
     @callers("gateway")
-    async def RedeemSignInLink(self, request: pb.Credential, context: Context) -> pb.Credential:
+    async def RedeemSignInLink(self, request: pb.Credential, context: Context) -> pb.Session:
         async with transaction(self._pool) as connection:
-            handle = await sql.spend_link(connection, secret_sha256=_hash(request.secret))
+            handle = await credentials.spend(connection, "link", request.secret)
             if handle is None:
                 raise Refusal(
                     Code.UNAUTHENTICATED,
                     "This sign-in link has been used or has expired; ask staff for a new one.",
                 )
-            await audit(connection, handle, "account.sign_in")
-            return pb.Credential(kind="session", secret=await _issue(connection, "session", handle))
+            return await _sign_in(connection, await find_account(connection, handle), way="link")
+
+    @callers("gateway")
+    async def SignInWithGitHub(self, request: pb.GitHubUser, context: Context) -> pb.GitHubSignIn:
+        async with transaction(self._pool) as connection:
+            if handle := await sql.rename_github_user(connection, **_columns(request)):
+                await audit(connection, handle, "account.rename_github", **_columns(request))
+            if account := await sql.account_of_github_user(connection, github_id=request.id):
+                return pb.GitHubSignIn(session=await _sign_in(connection, account, way="github"))
+            return pb.GitHubSignIn(ticket=await credentials.issue_ticket(connection, request))
+
+    @callers("gateway")
+    async def GetNewcomer(self, request: pb.Ticket, context: Context) -> pb.GitHubUser:
+        return await credentials.newcomer(self._pool, request)
+
+    @callers("gateway")
+    async def SignUp(self, request: pb.SignUpRequest, context: Context) -> pb.Session:
+        async with transaction(self._pool) as connection:
+            user = await credentials.spend_ticket(connection, request.ticket)
+            if await sql.account_of_github_user(connection, github_id=user.id):
+                raise Refusal(
+                    Code.UNAUTHENTICATED,
+                    f"{user.login} has an account here by now; sign in with GitHub again.",
+                )
+            account = await _add_account(connection, request.handle, request.handle, "pending", user=user)
+            return await _sign_in(connection, account, way="github")
+
+    @callers("gateway")
+    async def LinkGitHub(self, request: pb.LinkGitHubRequest, context: Context) -> pb.Account:
+        async with transaction(self._pool) as connection:
+            handle = (await find_account(connection, request.actor))["handle"]
+            try:
+                account = await sql.link_github_user(connection, handle=handle, **_columns(request.user))
+            except asyncpg.UniqueViolationError:
+                raise Refusal(
+                    Code.ALREADY_EXISTS,
+                    f"The GitHub user {request.user.login} has another account here; "
+                    "sign out, and sign in with GitHub to reach it.",
+                ) from None
+            if account is None:
+                raise Refusal(
+                    Code.ALREADY_EXISTS, "Your account is linked to another GitHub user; sign in as that one."
+                )
+            await audit(connection, handle, "account.link_github", **_columns(request.user))
+            return _message(account)
+
+    @callers("gateway")
+    async def SignOut(self, request: pb.Credential, context: Context) -> Empty:
+        async with transaction(self._pool) as connection:
+            if handle := await credentials.spend(connection, "session", request.secret):
+                await audit(connection, handle, "account.sign_out")
+        return Empty()
+
+    @callers("gateway")
+    async def CreateToken(self, request: pb.CreateTokenRequest, context: Context) -> pb.ApiToken:
+        async with transaction(self._pool) as connection:
+            account = await approved_account(connection, request.actor)
+            return await tokens.create(connection, account["handle"], request.name)
+
+    @callers("gateway")
+    async def ListTokens(self, request: pb.ListTokensRequest, context: Context) -> pb.ApiTokenList:
+        account = await find_account(self._pool, request.actor)
+        return await tokens.listed(self._pool, account["handle"], request.page)
+
+    @callers("gateway")
+    async def RevokeToken(self, request: pb.RevokeTokenRequest, context: Context) -> Empty:
+        async with transaction(self._pool) as connection:
+            account = await find_account(connection, request.actor)
+            await tokens.revoke(connection, account["handle"], request.id)
+        return Empty()
 
     async def _link(self, connection: Connection, handle: str) -> str:
-        return f"{self._site_url}/sign-in/{await _issue(connection, 'link', handle)}"
+        secret, _ = await credentials.issue(connection, "link", handle)
+        return f"{self._site_url}/sign-in/{secret}"
+
+
+async def _add_account(
+    connection: Connection,
+    actor: str,
+    handle: str,
+    status: str,
+    *,
+    staff: bool = False,
+    user: pb.GitHubUser | None = None,
+) -> Row:
+    if not HANDLE.fullmatch(handle):
+        raise Refusal(
+            Code.INVALID_ARGUMENT,
+            f"{handle[:60]!r} can't be a handle; "
+            "use up to 39 of A-Z, a-z, 0-9, - and _, starting with a letter or digit.",
+        )
+    columns = {"handle": handle, "status": status, "staff": staff, **_columns(user)}
+    account: Row | None = await sql.add_account(connection, **columns)
+    if account is None:
+        raise Refusal(
+            Code.ALREADY_EXISTS, f"The handle {handle} is taken (letter case doesn't count); choose another."
+        )
+    await audit(connection, actor, "account.add", **columns)
+    return account
+
+
+async def _sign_in(connection: Connection, account: Row, *, way: str) -> pb.Session:
+    await audit(connection, account["handle"], "account.sign_in", way=way)
+    secret, _ = await credentials.issue(connection, "session", account["handle"])
+    seconds = int(credentials.LIFETIMES["session"].total_seconds())
+    return pb.Session(secret=secret, lifetime_seconds=seconds, account=_message(account))
 
 
 async def _staff_action(connection: Connection, request: pb.AccountRequest, action: str) -> str:
@@ -136,17 +222,8 @@ async def _staff_action(connection: Connection, request: pb.AccountRequest, acti
     return handle
 
 
-async def _issue(connection: Connection, kind: str, handle: str) -> str:
-    # The prefix lets the kit notice a token that is about to be packaged.
-    secret = ("arena_" if kind == "token" else "") + secrets.token_hex(24)
-    await sql.add_credential(
-        connection, secret_sha256=_hash(secret), kind=kind, handle=handle, lifetime=LIFETIMES[kind]
-    )
-    return secret
-
-
-def _hash(secret: str) -> bytes:
-    return hashlib.sha256(secret.encode()).digest()
+def _columns(user: pb.GitHubUser | None) -> dict[str, object]:
+    return {"github_id": user.id if user else None, "github_login": user.login if user else None}
 
 
 def _message(account: Row) -> pb.Account:

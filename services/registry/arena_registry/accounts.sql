@@ -1,5 +1,6 @@
--- name: add_account(handle, status, staff)^
-INSERT INTO accounts (handle, status, staff) VALUES (:handle, :status, :staff)
+-- name: add_account(handle, status, staff, github_id, github_login)^
+INSERT INTO accounts (handle, status, staff, github_id, github_login)
+VALUES (:handle, :status, :staff, :github_id, :github_login)
 ON CONFLICT DO NOTHING
 RETURNING *;
 
@@ -15,14 +16,14 @@ SELECT * FROM accounts ORDER BY lower(handle);
 -- name: approve(handle)^
 UPDATE accounts SET status = 'approved' WHERE handle = :handle RETURNING *;
 
--- name: add_credential(secret_sha256, kind, handle, lifetime)!
-INSERT INTO credentials (secret_sha256, kind, handle, expires_at)
-VALUES (:secret_sha256, :kind, :handle, now() + :lifetime);
+-- name: account_of_github_user(github_id)^
+SELECT * FROM accounts WHERE github_id = :github_id;
 
--- name: holder(secret_sha256, kind)^
-SELECT accounts.* FROM credentials JOIN accounts USING (handle)
-WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND (expires_at IS NULL OR expires_at > now());
-
--- name: spend_link(secret_sha256)$
-DELETE FROM credentials WHERE secret_sha256 = :secret_sha256 AND kind = 'link' AND expires_at > now()
+-- name: rename_github_user(github_id, github_login)$
+UPDATE accounts SET github_login = :github_login WHERE github_id = :github_id AND github_login <> :github_login
 RETURNING handle;
+
+-- name: link_github_user(handle, github_id, github_login)^
+UPDATE accounts SET github_id = :github_id, github_login = :github_login
+WHERE handle = :handle AND (github_id IS NULL OR github_id = :github_id)
+RETURNING *;

@@ -9,6 +9,7 @@ from arena_common.settings import Settings
 from arena_proto.v1.competition_pb2_grpc import add_CompetitionServicer_to_server
 from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
 from arena_registry.accounts import Accounts
+from arena_registry.credentials import keep_clearing_expired
 from arena_registry.submissions import Submissions, enqueue_untested
 from arena_registry.terms import Competition
 
@@ -29,6 +30,6 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_CompetitionServicer_to_server, competition),
                 outages=OUTAGES,
             ),
-            in_background(keep_queued(pool, enqueue_untested)),
+            in_background(keep_queued(pool, enqueue_untested), keep_clearing_expired(pool)),
         ):
             yield

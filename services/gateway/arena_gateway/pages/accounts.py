@@ -1,22 +1,51 @@
+"""The account page, with its API tokens."""
+
+import grpc
 from aiohttp import web
 
-from arena_gateway.backend import sendable
-from arena_gateway.calls import Access
+from arena_gateway.api.accounts import create_token, get_account, list_tokens, revoke_token
+from arena_gateway.calls import Access, checked
+from arena_gateway.github import GITHUB
+from arena_gateway.models.accounts import NewToken, TokenRequest
+from arena_gateway.models.base import PageQuery
 from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import SESSION_COOKIE, Visit, redirect
-from arena_proto.v1.registry_pb2 import Credential
+from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.problems import Problem, problem_of
 
 
-@page("GET", "/sign-in/{secret}", access=Access.PUBLIC)
-async def offer_sign_in(visit: Visit) -> web.Response:
-    # Mail and chat programs fetch links to preview them, so only a button may spend one.
-    return await visit.render("sign_in.html")
+@page("GET", "/account", access=Access.SIGNED_IN)
+async def show_account(visit: Visit) -> web.Response:
+    return await _account_page(visit)
 
 
-@page("POST", "/sign-in/{secret}", access=Access.PUBLIC)
-async def sign_in(visit: Visit) -> web.Response:
-    link = Credential(secret=sendable(visit.request.match_info["secret"]))
-    session = await visit.backend.accounts.RedeemSignInLink(link)
-    response = redirect("/")
-    visit.set_cookie(response, SESSION_COOKIE, session.secret)
-    return response
+@page("POST", "/account")
+async def make_token(visit: Visit) -> web.Response:
+    """It answers with the page itself, since a redirect would have to carry the secret."""
+    fields = (await visit.form()).fields
+    try:
+        new_token = await create_token(visit, checked(TokenRequest, fields))
+    except (Problem, grpc.aio.AioRpcError) as error:
+        problem = problem_of(error).details
+        return await _account_page(visit, problem.status, name=fields.get("name", ""), error=problem.detail)
+    return await _account_page(visit, new_token=new_token)
+
+
+@page("POST", "/account/tokens/{id}/revoke", access=Access.SIGNED_IN)
+async def drop_token(visit: Visit) -> web.Response:
+    await revoke_token(visit)
+    return redirect("/account#tokens")
+
+
+async def _account_page(
+    visit: Visit, status: int = 200, *, new_token: NewToken | None = None, name: str = "", error: str = ""
+) -> web.Response:
+    return await visit.render(
+        "account.html",
+        status=status,
+        account=await get_account(visit),
+        tokens=await list_tokens(visit, visit.query(PageQuery)),
+        has_github=visit.request.app[GITHUB] is not None,
+        new_token=new_token,
+        name=name,
+        error=error,
+    )

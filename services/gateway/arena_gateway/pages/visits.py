@@ -44,12 +44,15 @@ class Visit(Call):
                 raise
             return cls(request, None)
 
-    def csrf_token(self) -> str:
+    def cookie(self, name: str) -> str:
+        return sendable(self.request.cookies.get(name, ""))
+
+    def csrf_token(self, purpose: str = "form") -> str:
         """Another site can't read the cookie, so it can't work this out."""
-        secret = self.request.cookies.get(SESSION_COOKIE if self.account else VISITOR_COOKIE)
+        secret = self.cookie(SESSION_COOKIE if self.account else VISITOR_COOKIE)
         if not secret:
             secret = self._new_visitor = self._new_visitor or secrets.token_hex(24)
-        return hashlib.sha256(f"csrf:{sendable(secret)}".encode()).hexdigest()
+        return hashlib.sha256(f"csrf:{purpose}:{secret}".encode()).hexdigest()
 
     async def refuse_a_forged_form(self, *, with_file: bool) -> None:
         if self.request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
@@ -84,6 +87,10 @@ class Visit(Call):
             samesite="Lax",
             secure=self.backend.site_url.startswith("https:"),
         )
+
+    def clear_cookie(self, response: web.Response, name: str) -> None:
+        if name in self.request.cookies:
+            self.set_cookie(response, name, "", timedelta(0))
 
 
 def redirect(location: str) -> web.Response:

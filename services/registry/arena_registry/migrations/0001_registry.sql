@@ -6,7 +6,11 @@ CREATE TABLE accounts (
     handle text PRIMARY KEY,
     status text NOT NULL CHECK (status IN ('pending', 'approved')),
     staff boolean NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now()
+    created_at timestamptz NOT NULL DEFAULT now(),
+    github_id bigint UNIQUE,
+    -- Not unique: a login can be given up, and claimed by someone else.
+    github_login text,
+    CHECK ((github_id IS NULL) = (github_login IS NULL))
 );
 CREATE UNIQUE INDEX handles_ignore_case ON accounts (lower(handle));
 
@@ -16,7 +20,18 @@ CREATE TABLE credentials (
     kind text NOT NULL CHECK (kind IN ('token', 'session', 'link')),
     handle text NOT NULL REFERENCES accounts,
     created_at timestamptz NOT NULL DEFAULT now(),
-    expires_at timestamptz
+    expires_at timestamptz,
+    name text CHECK ((name IS NOT NULL) = (kind = 'token')),
+    last_used_at timestamptz
+);
+CREATE INDEX credentials_by_handle ON credentials (handle, id);
+
+-- GitHub users who are choosing a handle.
+CREATE TABLE tickets (
+    secret_sha256 bytea PRIMARY KEY,
+    github_id bigint NOT NULL,
+    github_login text NOT NULL,
+    expires_at timestamptz NOT NULL
 );
 
 CREATE TABLE submissions (

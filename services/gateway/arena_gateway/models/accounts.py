@@ -1,0 +1,37 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from arena_gateway.models.base import Model, Page
+
+
+class Account(Model):
+    handle: str
+    status: Literal["pending", "approved"]
+    staff: bool
+    created_at: datetime
+    github_login: str | None = Field(None, description="As of the last sign-in with GitHub.")
+    blocker: str | None = Field(None, description="Why it may not take part.")
+
+
+class TokenRequest(Model):
+    name: str = Field(
+        min_length=1, max_length=60, description="Printable, and unlike your other tokens' names."
+    )
+
+
+class Token(Model):
+    id: int
+    name: str
+    created_at: datetime
+    last_used_at: datetime | None = Field(None, description="To the minute.")
+
+
+class NewToken(Token):
+    token: str = Field(description="It is never shown again.")
+
+
+class Tokens(Model):
+    tokens: list[Token]
+    page: Page

@@ -1,0 +1,90 @@
+"""Signing in and out, and what all the ways in share."""
+
+import re
+from datetime import timedelta
+
+import grpc
+from aiohttp import web
+
+from arena_gateway.backend import sendable
+from arena_gateway.calls import Access
+from arena_gateway.github import GITHUB
+from arena_gateway.pages.routing import page
+from arena_gateway.pages.visits import SESSION_COOKIE, Visit, redirect
+from arena_gateway.problems import Problem, problem_of
+from arena_gateway.rate_limits import SIGN_IN_LIMIT
+from arena_proto.v1.registry_pb2 import Account, Credential, Session
+
+# Browsers read a backslash as a slash and skip tabs and newlines, and two slashes start another site's name.
+_LOCAL_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,1000}")
+
+
+@page("GET", "/sign-in", access=Access.PUBLIC)
+async def offer_sign_in(visit: Visit) -> web.Response:
+    if visit.account:
+        return redirect(landing(visit.account, next_path(visit)))
+    return await sign_in_page(visit, next_path(visit))
+
+
+@page("GET", "/sign-in/{secret}", access=Access.PUBLIC)
+async def offer_link(visit: Visit) -> web.Response:
+    # Mail and chat programs fetch links to preview them, so only a button may spend one.
+    return await visit.render("sign_in_link.html")
+
+
+@page("POST", "/sign-in/{secret}", access=Access.PUBLIC)
+async def redeem_link(visit: Visit) -> web.Response:
+    visit.request.app[SIGN_IN_LIMIT].spend(visit.request)
+    link = Credential(secret=sendable(visit.request.match_info["secret"]))
+    try:
+        session = await visit.backend.accounts.RedeemSignInLink(link)
+    except grpc.aio.AioRpcError as error:
+        if error.code() != grpc.StatusCode.UNAUTHENTICATED:
+            raise
+        return await sign_in_page(visit, "", problem_of(error))
+    return await enter(visit, session, next_path(visit))
+
+
+@page("POST", "/sign-out", access=Access.SIGNED_IN)
+async def sign_out(visit: Visit) -> web.Response:
+    await _end_session(visit)
+    response = redirect("/")
+    visit.clear_cookie(response, SESSION_COOKIE)
+    return response
+
+
+def next_path(visit: Visit) -> str:
+    return local(visit.request.query.get("next", ""))
+
+
+def local(path: str) -> str:
+    """Empty unless it leads to this site."""
+    return path if _LOCAL_PATH.fullmatch(path) else ""
+
+
+def landing(account: Account, wanted: str) -> str:
+    return "/account" if account.blocker else local(wanted) or "/submissions"
+
+
+async def enter(visit: Visit, session: Session, wanted: str) -> web.Response:
+    await _end_session(visit)
+    response = redirect(landing(session.account, wanted))
+    visit.set_cookie(response, SESSION_COOKIE, session.secret, timedelta(seconds=session.lifetime_seconds))
+    return response
+
+
+async def sign_in_page(visit: Visit, wanted: str, problem: Problem | None = None) -> web.Response:
+    response = await visit.render(
+        "sign_in.html",
+        status=problem.details.status if problem else 200,
+        error=problem.details.detail if problem else "",
+        has_github=visit.request.app[GITHUB] is not None,
+        wanted=wanted,
+    )
+    response.headers.update(problem.headers if problem else {})
+    return response
+
+
+async def _end_session(visit: Visit) -> None:
+    if visit.account:
+        await visit.backend.accounts.SignOut(Credential(secret=visit.cookie(SESSION_COOKIE)))

@@ -1,0 +1,33 @@
+-- name: add_credential(secret_sha256, kind, handle, name, lifetime)^
+INSERT INTO credentials (secret_sha256, kind, handle, name, expires_at)
+VALUES (:secret_sha256, :kind, :handle, :name, now() + :lifetime)
+RETURNING id, name, created_at;
+
+-- name: holder(secret_sha256, kind)^
+-- A token's use is noted once a minute at most, so that polling writes next to nothing.
+WITH used AS (
+    UPDATE credentials SET last_used_at = now()
+    WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND kind = 'token'
+        AND (last_used_at IS NULL OR last_used_at < now() - interval '1 minute')
+)
+SELECT accounts.* FROM credentials JOIN accounts USING (handle)
+WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND (expires_at IS NULL OR expires_at > now());
+
+-- name: spend(secret_sha256, kind)$
+DELETE FROM credentials WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND expires_at > now()
+RETURNING handle;
+
+-- name: add_ticket(secret_sha256, github_id, github_login, lifetime)!
+INSERT INTO tickets (secret_sha256, github_id, github_login, expires_at)
+VALUES (:secret_sha256, :github_id, :github_login, now() + :lifetime);
+
+-- name: newcomer(secret_sha256)^
+SELECT github_id, github_login FROM tickets WHERE secret_sha256 = :secret_sha256 AND expires_at > now();
+
+-- name: spend_ticket(secret_sha256)^
+DELETE FROM tickets WHERE secret_sha256 = :secret_sha256 AND expires_at > now()
+RETURNING github_id, github_login;
+
+-- name: clear_expired()!
+WITH cleared AS (DELETE FROM tickets WHERE expires_at <= now())
+DELETE FROM credentials WHERE expires_at <= now();
