@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 from pathlib import Path
 
@@ -81,7 +82,7 @@ async def test_earlier_rounds_stay_readable(arena):
 async def test_only_staff_see_an_unpublished_round_and_a_run_has_no_standings(arena, view):
     staff, waiting = await arena.student(staff=True), await arena.student(approved=False)
     for reader, unpublished in ((arena.visitor, 404), (waiting, 404), (arena.worst, 404), (staff, 200)):
-        statuses = [(await reader.get(f"{view}?round={number}")).status for number in (2, 3, 4, 5)]
+        statuses = [(await reader.get(f"{view}?round={number}")).status for number in (2, 3, 4, 999)]
         assert statuses == [200, unpublished, 404, 404]
 
 
@@ -113,3 +114,22 @@ async def test_an_environment_that_is_not_public_counts_in_the_standings_and_not
     await arena.sql("UPDATE scheduler.heats SET environment_id = 'secret' WHERE round_id = 1")
     assert (await arena.visitor.get("leaderboard?round=1"))["standings"][0]["sae"] > 0
     assert (await arena.visitor.get("leaderboard/conditions?round=1"))["rows"][0]["conditions"] == []
+
+
+async def test_a_round_of_300_entrants_is_read_in_pages_and_downloaded_whole(arena):
+    league = await play_league(arena, publish=False)
+    handles = [f"{number:039}" for number in range(297)]
+    await arena.sql("INSERT INTO scheduler.entrants SELECT $1, unnest($2::text[]), 1", league, handles)
+    await arena.sql(
+        """INSERT INTO scheduler.standings
+        SELECT $1, unnest($2::text[]), 4, 0, 0, 0, 0, 0, 0, 0, '{}', 0, 0, '[0, 0, 0, 0, 0]', $3""",
+        league,
+        handles,
+        json.dumps(dict.fromkeys(handles, (20, 16, 20))),
+    )
+    staff = await arena.student(staff=True)
+    block = await staff.get(f"leaderboard/head-to-head?round={league}&per_page=100&page=3&opponents_page=2")
+    assert [[each["points"] for each in row["records"]] for row in block["rows"]] == [[28] * 100] * 100
+    assert len((await staff.get(f"leaderboard.csv?round={league}")).text.splitlines()) == 301
+    page = await (await Surfer.signed_in(staff)).get(f"/leaderboard/head-to-head?round={league}")
+    assert page.text.count(">281\N{EN DASH}300<") == 2
