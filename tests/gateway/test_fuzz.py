@@ -24,9 +24,15 @@ async def test_no_call_gets_a_5xx_or_an_answer_that_is_not_described(tmp_path):
             change = ChangeTermsRequest(actor="operator", values={"closed": closed})
             await arena.staff.competition.ChangeTerms(change)
             for part in ("--exclude-method", "--include-method"):  # DELETE may revoke the token in use
-                token = (await arena.staff.accounts.IssueToken(arena.staff.account_request(student.handle))).token
+                token = (
+                    await arena.staff.accounts.IssueToken(arena.staff.account_request(student.handle))
+                ).token
                 command = [
-                    *(Path(sys.executable).with_name("schemathesis"), "run", f"{arena.url}/api/v1/openapi.json"),
+                    *(
+                        Path(sys.executable).with_name("schemathesis"),
+                        "run",
+                        f"{arena.url}/api/v1/openapi.json",
+                    ),
                     *("--header", f"Authorization: Bearer {token}", "--checks", CHECKS, part, "DELETE"),
                     *("--max-examples", "25", "--seed", "1", "--phases", "examples,coverage,fuzzing"),
                 ]

@@ -17,6 +17,7 @@ async def browser_page(**options):
         browser = await playwright.chromium.launch(executable_path=program, args=[only_loopback])
         page, errors = await browser.new_page(**options), []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error.message))
         yield page
         await browser.close()
     assert errors == []

@@ -32,7 +32,7 @@ async def front_page(visit: Visit) -> web.Response:
         game=game,
         winners=winners,
         shown=shown,
-        player=replays.player(environment, [replay]),
+        player=replays.player(environment, [replay], menu=False),
         limits=await visit.backend.limits(),
     )
 

@@ -1,0 +1,181 @@
+"""Every route and page, as each kind of person. The things asked for are the owner's."""
+
+import re
+from dataclasses import dataclass
+
+import pytest
+
+from arena_gateway.api import ROUTES
+from arena_gateway.api.openapi import errors_of
+from arena_gateway.api.routing import PREFIX
+from arena_gateway.pages import PAGES
+from tests.support.agents import FIRST
+from tests.support.arena import Caller, arena_without_worker
+from tests.support.results import play_league
+from tests.support.web import Surfer
+
+PEOPLE = ("visitor", "unapproved", "other", "owner", "staff")
+TABLE = """
+GET    /                                       200 200 200 200 200
+GET    /envs                                   200 200 200 200 200
+GET    /docs                                   200 200 200 200 200
+GET    /kit                                    401 403 200 200 200
+GET    /kit/version                            200 200 200 200 200
+GET    /leaderboard                            200 200 200 200 200
+GET    /leaderboard.csv                        200 200 200 200 200
+GET    /leaderboard/head-to-head               200 200 200 200 200
+GET    /leaderboard/conditions                 200 200 200 200 200
+GET    /leaderboard/rounds                     200 200 200 200 200
+GET    /sign-in                                200 303 303 303 303
+GET    /sign-in/{secret}                       200 200 200 200 200
+POST   /sign-in/{secret}                       401 401 401 401 401
+GET    /sign-up                                401 303 303 303 303
+POST   /sign-up                                401 401 401 401 401
+POST   /sign-out                               401 303 303 303 303
+GET    /github/sign-in                         404 404 404 404 404
+GET    /github/callback                        400 400 400 400 400
+GET    /github/link                            401 403 403 403 403
+GET    /account                                401 200 200 200 200
+POST   /account                                401 403 200 200 200
+POST   /account/tokens/{token}/revoke          401 404 404 303 404
+GET    /submissions                            401 403 200 200 200
+POST   /submissions                            401 403 303 303 303
+GET    /submissions/{submission}               401 403 404 200 200
+POST   /submissions/{submission}/acknowledge   401 403 404 303 404
+POST   /submissions/{submission}/activate      401 403 404 303 404
+POST   /submissions/{submission}/runs          401 403 404 303 403
+GET    /runs                                   401 403 200 200 200
+GET    /runs/{run}                             401 403 404 200 200
+POST   /runs/{run}/cancel                      401 403 404 303 303
+GET    /rounds/{run}/games                     404 404 404 403 200
+GET    /games/{game}                           404 404 404 403 200
+
+GET    /api/v1/envs                                  200 200 200 200 200
+GET    /api/v1/competition                           200 200 200 200 200
+GET    /api/v1/leaderboard                           200 200 200 200 200
+GET    /api/v1/leaderboard.csv                       200 200 200 200 200
+GET    /api/v1/leaderboard/head-to-head              200 200 200 200 200
+GET    /api/v1/leaderboard/conditions                200 200 200 200 200
+GET    /api/v1/leaderboard/rounds                    200 200 200 200 200
+GET    /api/v1/me                                    401 200 200 200 200
+GET    /api/v1/tokens                                401 200 200 200 200
+POST   /api/v1/tokens                                401 403 201 201 201
+DELETE /api/v1/tokens/{token}                        401 404 404 204 404
+GET    /api/v1/submissions                           401 403 200 200 200
+POST   /api/v1/submissions                           401 403 201 201 201
+GET    /api/v1/submissions/{submission}              401 403 404 200 200
+POST   /api/v1/submissions/{submission}/acknowledge  401 403 404 200 404
+POST   /api/v1/submissions/{submission}/activate     401 403 404 200 404
+POST   /api/v1/submissions/{submission}/runs         401 403 404 202 403
+GET    /api/v1/quota                                 401 403 200 200 200
+GET    /api/v1/runs                                  401 403 200 200 200
+GET    /api/v1/runs/{run}                            401 403 404 200 200
+GET    /api/v1/rounds/{run}                          401 403 404 200 200
+POST   /api/v1/rounds/{run}/cancel                   401 403 404 200 200
+GET    /api/v1/rounds/{run}/games                    404 404 404 403 200
+GET    /api/v1/games/{game}                          404 404 404 403 200
+"""
+ROWS = {
+    (method, path): dict(zip(PEOPLE, map(int, statuses), strict=True))
+    for method, path, *statuses in map(str.split, filter(None, TABLE.splitlines()))
+}
+ADD_GAME = """
+INSERT INTO scheduler.games (heat_id, black, checkpoint, number, actions, black_discs, white_discs, winner,
+                             ending, black_illegal, white_illegal, black_seconds, white_seconds)
+SELECT min(id), $2, 0, 0, '{}', 2, 2, -1, 'out_of_time', 0, 0, 0, 0 FROM scheduler.heats WHERE round_id = $1
+RETURNING id
+"""
+
+
+@dataclass
+class Cast:
+    people: dict
+    ids: dict
+
+
+@pytest.fixture(scope="module")
+async def arena(tmp_path_factory):
+    async with arena_without_worker(tmp_path_factory.mktemp("access")) as arena:
+        await arena.entrant()
+        await play_league(arena)
+        yield arena
+
+
+async def cast_for(arena, path):
+    ids = {"secret": "unknown"}
+    if re.search("{(submission|run|game)}", path):
+        owner, submission = await arena.entrant()
+        ids["submission"] = submission["id"]
+    else:
+        owner = await arena.student()
+    if re.search("{(run|game)}", path):
+        ids["run"] = await owner.start_run(submission)
+        [(ids["game"],)] = await arena.sql(ADD_GAME, ids["run"], owner.handle)
+    ids["token"] = (await owner.get("tokens"))["tokens"][0]["id"]
+    people = {
+        "visitor": Caller(arena.url),
+        "unapproved": await arena.student(approved=False),
+        "other": await arena.student(),
+        "owner": owner,
+        "staff": await arena.student(staff=True),
+    }
+    return Cast(people, ids)
+
+
+async def browser_of(person):
+    if person.handle:
+        return await Surfer.signed_in(person)
+    surfer = Surfer(person.url)
+    await surfer.get("/sign-in/unknown")
+    return surfer
+
+
+async def ask(person, method, path):
+    client = person if path.startswith(PREFIX) else await browser_of(person)
+    if method == "POST" and path.endswith("/submissions"):
+        return await client.upload(FIRST)
+    if method == "POST" and client is not person:
+        return await client.post(path, name="laptop", handle="someone")
+    return await client.request(method, path, json={"name": "laptop"} if method == "POST" else None)
+
+
+def declared(path):
+    return re.sub("{(submission|run|game|token)}", "{id}", path)
+
+
+def test_the_table_has_every_route_and_page():
+    served = [(route.method, PREFIX + route.path) for route in ROUTES]
+    served += [(page.method, page.path) for page in PAGES]
+    assert sorted((method, declared(path)) for method, path in ROWS) == sorted(served)
+
+
+@pytest.mark.parametrize(("method", "path"), ROWS)
+async def test_each_person_gets_what_the_table_says(arena, method, path):
+    cast, seen = await cast_for(arena, path), {}
+    for who in PEOPLE:
+        reply = await ask(cast.people[who], method, path.format(**cast.ids))
+        seen[who] = reply.status
+        if who in ("visitor", "unapproved", "other"):
+            assert cast.people["owner"].handle not in reply.text
+        if who == "unapproved" and reply.status == 403 and "github" not in path:
+            assert "not approved" in reply.text
+        if who == "owner" and method != "GET":
+            cast = await cast_for(arena, path)
+    assert seen == ROWS[method, path]
+    for route in ROUTES:
+        if (route.method, PREFIX + route.path) == (method, declared(path)):
+            assert set(seen.values()) <= {route.status, *errors_of(route)}
+
+
+@pytest.mark.parametrize("path", [page.path for page in PAGES if page.method == "POST"])
+async def test_no_form_works_without_its_token_or_from_another_site(arena, path):
+    surfer, other = [await Surfer.signed_in(await arena.student(staff=True)) for _ in range(2)]
+    path = path.format(id=1, secret="unknown")
+    for forgery in ({"csrf": ""}, {"csrf": other.csrf}, {"headers": {"Sec-Fetch-Site": "same-site"}}):
+        assert (await surfer.post(path, **forgery)).status == 403
+
+
+async def test_a_session_is_no_token_and_a_token_is_no_session(arena):
+    student = await arena.student()
+    assert (await (await Surfer.signed_in(student)).get(f"{PREFIX}/me")).status == 401
+    assert (await student.get("/account")).status == 401
