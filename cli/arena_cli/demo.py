@@ -64,6 +64,8 @@ async def run_demo(
                 print_standings(leaderboard["standings"])
             if serve:
                 say(f"\nThe leaderboard is at {arena.settings.site_url}/leaderboard - press Ctrl-C to stop.")
+                link = await staff.accounts.IssueSignInLink(staff.account_request("template"))
+                say(f"To see the site as a student, sign in at {link.sign_in_url}")
                 say(f"To act as staff meanwhile: arena admin --home {home.path} --help")
                 await until_stopped()
 

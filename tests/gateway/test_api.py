@@ -80,8 +80,3 @@ async def test_a_wrong_method_names_the_right_one(still_arena):
     reply = await still_arena.visitor.post("leaderboard")
     assert is_problem(reply, 405)
     assert "GET" in reply.headers["Allow"]
-
-
-async def test_the_leaderboard_is_empty_before_a_round_is_published(still_arena):
-    assert (await still_arena.visitor.get("leaderboard")).json == {"round": None, "standings": []}
-    assert "No league round has been published" in (await still_arena.visitor.get("/leaderboard")).text

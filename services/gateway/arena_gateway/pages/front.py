@@ -18,6 +18,7 @@ from arena_gateway.pages.visits import Visit
 EXAMPLE = preset(3)
 THRESHOLDS = sorted({condition.k for condition in CONDITIONS}, reverse=True)
 SHOWN_FIRST = 0.6
+SIDES = replays.Sides(replays.Name("Black", "Black", "black"), replays.Name("White", "White", "white"))
 
 
 @page("GET", "/", access=Access.PUBLIC)
@@ -32,7 +33,7 @@ async def front_page(visit: Visit) -> web.Response:
         game=game,
         winners=winners,
         shown=shown,
-        player=replays.player(environment, [replay], menu=False),
+        player=replays.player(environment, [replay], SIDES, menu=False),
         limits=await visit.backend.limits(),
     )
 
