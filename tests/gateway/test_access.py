@@ -52,6 +52,7 @@ GET    /games/{game}                           404 404 404 403 200
 
 GET    /api/v1/envs                                  200 200 200 200 200
 GET    /api/v1/competition                           200 200 200 200 200
+GET    /api/v1/final                                 200 200 200 200 200
 GET    /api/v1/leaderboard                           200 200 200 200 200
 GET    /api/v1/leaderboard.csv                       200 200 200 200 200
 GET    /api/v1/leaderboard/head-to-head              200 200 200 200 200

@@ -6,9 +6,11 @@ A skill is from 0 to 1. Games have results and no moves, so they can't be replay
 import itertools
 import random
 
+from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.games import Game, Usage
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB
+from arena_client.presets import preset
 from arena_client.trial import Checkpoint, Trial
 from arena_common.database import open_pool
 from arena_common.jobs import MAX_ERRORS
@@ -42,7 +44,14 @@ async def play_league(arena, skills=None, *, faults=None, tier="ladder", publish
     `skills` are by handle, and `faults` are kinds by handle and the heat's position.
     """
     league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor=arena.staff.actor, tier=tier))
-    async for attempt in _attempts(arena, league.id):
+    await finish_league(arena, league.id, skills, faults=faults)
+    if publish:
+        await arena.staff.rounds.PublishRound(arena.staff.round_request(league.id))
+    return league.id
+
+
+async def finish_league(arena, round_id, skills=None, *, faults=None):
+    async for attempt in _attempts(arena, round_id):
         sound = {}
         for entrant in await attempt.entrants():
             skill = (skills or {}).get(entrant.handle, 0.5)
@@ -55,9 +64,6 @@ async def play_league(arena, skills=None, *, faults=None, tier="ladder", publish
             lead = sound[first] - sound[second]
             await attempt.save_pairing(first, second, (_game(chance, lead), _game(chance, -lead)))
         await attempt.finish()
-    if publish:
-        await arena.staff.rounds.PublishRound(arena.staff.round_request(league.id))
-    return league.id
 
 
 async def _attempts(arena, round_id, most=None):
@@ -70,15 +76,16 @@ async def _attempts(arena, round_id, most=None):
 async def _save_trial(attempt, handle, skill, fault, illegal=None):
     chance = random.Random(f"{attempt.heat_id} {handle}")
     # A narrow winning band is harder.
-    ceiling = (0.3 + 0.7 * skill) * min(1, 0.55 + abs(attempt.environment.k - 0.5))
+    environment = attempt.environment if isinstance(attempt.environment, Environment) else preset(0)
+    ceiling = (0.3 + 0.7 * skill) * min(1, 0.55 + abs(environment.k - 0.5))
     curve = []
     for percent, learnt in zip(CHECKPOINT_PERCENTS, (0, 0.6, 0.9, 1, 1), strict=True):
         wins = sum(chance.random() < 0.3 + (ceiling - 0.3) * learnt for _ in range(GAMES_PER_CHECKPOINT))
         draws = chance.randint(0, (GAMES_PER_CHECKPOINT - wins) // 2)
         games = attempt.limits.budget * percent // 100
         curve.append(Checkpoint(games, wins, draws, GAMES_PER_CHECKPOINT - wins - draws))
-    seconds = attempt.environment.cells * chance.uniform(0.5, 1)
-    usage = Usage(moves=2000 * attempt.environment.cells, seconds=seconds)
+    seconds = environment.cells * chance.uniform(0.5, 1)
+    usage = Usage(moves=2000 * environment.cells, seconds=seconds)
     usage.illegal.update(illegal or {})
     trial = Trial(
         tuple(curve[:2] if fault else curve), (), usage, seconds, fault and Fault(fault, AGENTS_WORDS)

@@ -65,37 +65,43 @@ def start(
     perform(
         context, lambda staff: staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor)), False, confirm
     )
-    perform(context, call, as_json, _show)
+    perform(context, call, as_json, show_round)
 
 
 @app.command()
 def show(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """Show a round's state and results."""
-    perform(context, lambda staff: staff.rounds.GetRound(staff.round_request(round_id)), as_json, _show)
+    perform(context, lambda staff: staff.rounds.GetRound(staff.round_request(round_id)), as_json, show_round)
 
 
 @app.command()
 def follow(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """Show a round's progress until it ends, and then its results."""
-    perform(context, lambda staff: staff.follow(round_id), as_json, _show)
+    perform(context, lambda staff: staff.follow(round_id), as_json, show_round)
 
 
 @app.command()
 def publish(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """Publish a finished league round. The newest published one is the leaderboard."""
-    perform(context, lambda staff: staff.rounds.PublishRound(staff.round_request(round_id)), as_json, _show)
+    perform(
+        context, lambda staff: staff.rounds.PublishRound(staff.round_request(round_id)), as_json, show_round
+    )
 
 
 @app.command()
 def cancel(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """Stop a round for good."""
-    perform(context, lambda staff: staff.rounds.CancelRound(staff.round_request(round_id)), as_json, _show)
+    perform(
+        context, lambda staff: staff.rounds.CancelRound(staff.round_request(round_id)), as_json, show_round
+    )
 
 
 @app.command()
 def resume(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """Go on with a league round that halted."""
-    perform(context, lambda staff: staff.rounds.ResumeRound(staff.round_request(round_id)), as_json, _show)
+    perform(
+        context, lambda staff: staff.rounds.ResumeRound(staff.round_request(round_id)), as_json, show_round
+    )
 
 
 @app.command()
@@ -142,7 +148,7 @@ def _state(state: Fields) -> str:
     return "finished"
 
 
-def _show(state: Fields) -> None:
+def show_round(state: Fields) -> None:
     print(f"Round {state['id']} ({state['kind']}, {state['tier']}): {_state(state)}.")
     if state["standings"]:
         print_standings(state["standings"])

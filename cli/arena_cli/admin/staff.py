@@ -13,8 +13,12 @@ from arena_common.rpc import open_channel
 from arena_common.settings import Settings
 from arena_proto.v1 import (
     competition_pb2_grpc,
+    final_pb2_grpc,
+    people_pb2_grpc,
+    record_pb2_grpc,
     registry_pb2,
     registry_pb2_grpc,
+    review_pb2_grpc,
     scheduler_pb2,
     scheduler_pb2_grpc,
 )
@@ -28,6 +32,10 @@ class Staff:
         self.accounts = registry_pb2_grpc.AccountsStub(registry)
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
+        self.people = people_pb2_grpc.PeopleStub(registry)
+        self.review = review_pb2_grpc.ReviewStub(registry)
+        self.final = final_pb2_grpc.FinalStub(scheduler)
+        self.record = record_pb2_grpc.RecordStub(scheduler)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
         self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
         self.actor = actor

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from arena_client.draw import SECRET_BYTES, draw_tier
 from arena_client.environment import Environment
+from arena_client.random_mover import KEY_BYTES
 from arena_common.errors import ArenaError
 from arena_common.files import write_private
 
@@ -22,22 +23,30 @@ class SealedTier:
     """`digest` is the file's SHA-256. The file holds a random salt, so the digest gives nothing away."""
 
     digest: str
+    mover_key: bytes = dataclasses.field(repr=False)
     environments: tuple[Environment, ...] = dataclasses.field(repr=False)
 
 
-def read_sealed(folder: Path) -> SealedTier | None:
+def read_file(folder: Path) -> bytes | None:
     try:
-        data = (folder / FILE_NAME).read_bytes()
+        return (folder / FILE_NAME).read_bytes()
     except FileNotFoundError:
         return None
+
+
+def read_sealed(folder: Path) -> SealedTier | None:
+    if (data := read_file(folder)) is None:
+        return None
     try:
-        environments = tuple(Environment(**fields) for fields in json.loads(data)["environments"])
+        content = json.loads(data)
+        mover_key = bytes.fromhex(content["mover_key"])
+        environments = tuple(Environment(**fields) for fields in content["environments"])
     except (ValueError, LookupError, TypeError):
         # The cause is left out, since it could quote a K.
         raise ArenaError(
             f"envd's {FILE_NAME} is damaged; copy it again from another envd or a backup."
         ) from None
-    return SealedTier(hashlib.sha256(data).hexdigest(), environments)
+    return SealedTier(hashlib.sha256(data).hexdigest(), mover_key, environments)
 
 
 def seal(folder: Path, taken: Iterable[Environment], *, variants: bool) -> SealedTier:
@@ -47,6 +56,7 @@ def seal(folder: Path, taken: Iterable[Environment], *, variants: bool) -> Seale
         content = {
             "format": FORMAT,
             "salt": secrets.token_hex(SECRET_BYTES),
+            "mover_key": secrets.token_hex(KEY_BYTES),
             "environments": [dataclasses.asdict(environment) for environment in environments],
         }
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from google.protobuf.empty_pb2 import Empty
 from prometheus_client import Counter, Gauge
 
 import arena_engine
@@ -135,7 +136,12 @@ class Envd(envd_pb2_grpc.EnvdServicer):
 
         # Shielded, so that a caller who gives up cannot let a second drawing start beside the first.
         tier = await asyncio.shield(seal_once())
-        return pb.SealedTier(digest=tier.digest, environments=len(tier.environments))
+        ids = [environment.id for environment in tier.environments]
+        return pb.SealedTier(digest=tier.digest, ids=ids, mover_key=tier.mover_key)
+
+    @callers("scheduler")
+    async def Unseal(self, request: Empty, context: Context) -> pb.SealedFile:
+        return pb.SealedFile(content=sealed.read_file(self._secret_dir) or b"")
 
     def _environment(self, request: pb.OpenSeatRequest) -> Environment:
         if not request.HasField("sealed"):

@@ -14,9 +14,13 @@ from arena_gateway.rate_limits import RateLimit
 from arena_proto.v1 import (
     competition_pb2,
     competition_pb2_grpc,
+    final_pb2_grpc,
+    people_pb2_grpc,
+    record_pb2_grpc,
     registry_pb2,
     registry_pb2_grpc,
     replays_pb2_grpc,
+    review_pb2_grpc,
     scheduler_pb2_grpc,
     standings_pb2_grpc,
 )
@@ -27,6 +31,10 @@ class Backend:
         self.accounts = registry_pb2_grpc.AccountsStub(registry)
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
+        self.people = people_pb2_grpc.PeopleStub(registry)
+        self.review = review_pb2_grpc.ReviewStub(registry)
+        self.final = final_pb2_grpc.FinalStub(scheduler)
+        self.record = record_pb2_grpc.RecordStub(scheduler)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
         self.runs = scheduler_pb2_grpc.RunsStub(scheduler)
         self.standings = standings_pb2_grpc.StandingsStub(scheduler)
@@ -47,7 +55,7 @@ class Backend:
         tiers = await self.tiers.ListPublicTiers(Empty())
         return {
             name: [from_message(Environment, each) for each in getattr(tiers, name)]
-            for name in ("practice", "ladder")
+            for name in ("practice", "ladder", "final")
         }
 
     async def kit(self) -> Kit:

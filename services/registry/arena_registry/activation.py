@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from arena_common.database import Connection, Row, audit, load_queries
+from arena_common.database import Connection, Pool, Row, audit, load_queries
+from arena_proto.v1.registry_pb2 import Entries
 
 sql = load_queries(Path(__file__).with_name("submissions.sql"))
 
@@ -26,6 +27,28 @@ def why_not_in_a_round(submission: Row) -> str | None:
     if submission["has_warnings"] and submission["read_by"] is None:
         return f"{name} has warnings, so staff must read it before it enters a round."
     return None
+
+
+async def entries(pool: Pool) -> Entries:
+    found = Entries()
+    async for row in sql.candidates(pool):
+        handle, status = row["account"], row["account_status"]
+        if status != "approved":
+            words = "not approved" if status == "pending" else status
+            found.left_out.add(handle=handle, reason=f"The account is {words}.")
+            continue
+        if row["testing_id"]:
+            found.pending.add(handle=handle, reason=f"Submission {row['testing_id']} is in its smoke test.")
+        if row["id"] is None:
+            if not row["staff"]:
+                found.left_out.add(handle=handle, reason="Nothing has been uploaded.")
+        elif reason := why_not_in_a_round(row):
+            found.left_out.add(handle=handle, reason=reason)
+            if row["active"]:
+                found.pending.add(handle=handle, reason=reason)
+        else:
+            found.entrants.add(handle=handle, submission_id=row["id"])
+    return found
 
 
 async def activate(connection: Connection, submission_id: int, handle: str) -> None:

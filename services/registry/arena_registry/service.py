@@ -7,9 +7,13 @@ from arena_common.rpc import grpc_server
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_proto.v1.competition_pb2_grpc import add_CompetitionServicer_to_server
+from arena_proto.v1.people_pb2_grpc import add_PeopleServicer_to_server
 from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
+from arena_proto.v1.review_pb2_grpc import add_ReviewServicer_to_server
 from arena_registry.accounts import Accounts
 from arena_registry.credentials import keep_clearing_expired
+from arena_registry.people import People
+from arena_registry.review import Review
 from arena_registry.submissions import Submissions, enqueue_untested
 from arena_registry.terms import Competition
 
@@ -28,6 +32,8 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                     Submissions(pool, competition, settings.uploads_only_from),
                 ),
                 (add_CompetitionServicer_to_server, competition),
+                (add_PeopleServicer_to_server, People(pool)),
+                (add_ReviewServicer_to_server, Review(pool)),
                 outages=OUTAGES,
             ),
             in_background(keep_queued(pool, enqueue_untested), keep_clearing_expired(pool)),

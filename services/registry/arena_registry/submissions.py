@@ -18,7 +18,14 @@ from arena_proto.v1 import game_pb2, registry_pb2_grpc
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1.competition_pb2 import Terms
 from arena_registry.accounts import approved_account, staff_handle
-from arena_registry.activation import activate, activate_if_newest, sql, why_not_active, why_not_in_a_round
+from arena_registry.activation import (
+    activate,
+    activate_if_newest,
+    entries,
+    sql,
+    why_not_active,
+    why_not_in_a_round,
+)
 from arena_registry.screening import screen_apart
 from arena_registry.terms import Competition
 
@@ -109,7 +116,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             await activate(connection, request.id, await sql.lock_owner(connection, id=request.id))
             return await _current(connection, request.id)
 
-    @callers("admin")
+    @callers("gateway", "admin")
     async def MarkRead(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
@@ -120,18 +127,11 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
 
     @callers("scheduler")
     async def ListEntries(self, request: Empty, context: Context) -> pb.Entries:
-        entries = pb.Entries()
-        async for row in sql.candidates(self._pool):
-            if row["account_status"] != "approved":
-                entries.left_out.add(handle=row["account"], reason="The account is not approved.")
-            elif row["id"] is None:
-                if not row["staff"]:
-                    entries.left_out.add(handle=row["account"], reason="Nothing has been uploaded.")
-            elif reason := why_not_in_a_round(row):
-                entries.left_out.add(handle=row["account"], reason=reason)
-            else:
-                entries.entrants.add(handle=row["account"], submission_id=row["id"])
-        return entries
+        return await entries(self._pool)
+
+    @callers("scheduler")
+    async def FindUnread(self, request: pb.SubmissionIds, context: Context) -> pb.SubmissionIds:
+        return pb.SubmissionIds(ids=await sql.unread(self._pool, ids=list(request.ids)))
 
     @callers("worker", "admin")
     async def Download(self, request: pb.SubmissionId, context: Context) -> AsyncIterator[pb.CodePiece]:

@@ -21,7 +21,8 @@ SELECT entry, zip FROM submissions JOIN bundles ON submission_id = id WHERE id =
 
 -- name: candidates()
 -- Each account with its active submission, or else its newest, or else none.
-SELECT accounts.handle AS account, accounts.status AS account_status, accounts.staff, best.*
+SELECT accounts.handle AS account, accounts.status AS account_status, accounts.staff, best.*,
+       (SELECT max(id) FROM submissions WHERE handle = accounts.handle AND status = 'testing') AS testing_id
 FROM accounts
 LEFT JOIN LATERAL (
     SELECT * FROM submissions WHERE handle = accounts.handle ORDER BY active DESC, id DESC LIMIT 1
@@ -46,6 +47,9 @@ UPDATE submissions SET acknowledged = true WHERE id = :id AND has_warnings AND N
 
 -- name: mark_read(id, actor)!
 UPDATE submissions SET read_by = :actor WHERE id = :id;
+
+-- name: unread(ids)$
+SELECT coalesce(array_agg(id), '{}') FROM submissions WHERE id = ANY(:ids) AND read_by IS NULL;
 
 -- name: testing()$
 SELECT coalesce(array_agg(id ORDER BY id), '{}') FROM submissions WHERE status = 'testing';

@@ -65,7 +65,11 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         changed = {row["name"]: row["value"] async for row in sql.changed_terms(database)}
         limits = {name: changed.get(name, value) for name, value in self._limits.items()}
         others = {name: value for name, value in changed.items() if name not in limits}
-        return pb.Terms(**{"runs_per_week": self._runs_per_week, **others}, limits=limits, changed=changed)
+        return pb.Terms(
+            **{"runs_per_week": self._runs_per_week, "sae_weight": 0.5, **others},
+            limits=limits,
+            changed=changed,
+        )
 
     @callers("gateway", "scheduler", "admin")
     async def GetTerms(self, request: Empty, context: Context) -> pb.Terms:

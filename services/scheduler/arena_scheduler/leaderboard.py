@@ -61,7 +61,7 @@ class Standings(standings_pb2_grpc.StandingsServicer):
         round_id = request.round_id or await lifecycle.sql.newest_published(self._pool)
         if not round_id:
             return None, []
-        account = await self._peers.account(request.actor) if request.actor else None
+        account = await self._peers.viewer(request.actor)
         row = await visible_round(self._pool, account, round_id)
         if (row["kind"], row["status"]) != ("league", "finished"):
             raise Refusal(

@@ -1,13 +1,15 @@
 """How a round starts and stops, whoever causes it."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from arena_client.limits import Limits
 from arena_client.random_mover import KEY_BYTES
 from arena_common import jobs
 from arena_common.database import Connection, audit, load_queries
+from arena_common.rpc import Code, Refusal
+from arena_proto.v1.registry_pb2 import Entries
 
 # A student's run is one trial a heat, so letting it go first costs a league round little.
 PRIORITIES = {"scored": 1, "league": 0}
@@ -15,8 +17,24 @@ PRIORITIES = {"scored": 1, "league": 0}
 sql = load_queries(Path(__file__).with_name("rounds.sql"))
 
 
+def entrants_of(entries: Entries) -> dict[str, int]:
+    if not entries.entrants:
+        raise Refusal(
+            Code.FAILED_PRECONDITION, "Nobody has a submission that can enter; wait for one to pass."
+        )
+    return {entrant.handle: entrant.submission_id for entrant in entries.entrants}
+
+
 async def start_round(
-    connection: Connection, kind: str, tier: str, actor: str, entrants: Mapping[str, int], limits: Limits
+    connection: Connection,
+    kind: str,
+    tier: str,
+    actor: str,
+    entrants: Mapping[str, int],
+    limits: Limits,
+    *,
+    environment_ids: Sequence[str] | None = None,
+    mover_key: bytes | None = None,
 ) -> int:
     """`entrants` are submission ids by handle. The round keeps these limits whatever is set later."""
     round_id: int = await sql.add_round(
@@ -25,14 +43,15 @@ async def start_round(
         tier=tier,
         started_by=actor,
         limits=limits.as_dict(),
-        mover_key=secrets.token_bytes(KEY_BYTES),
+        mover_key=mover_key or secrets.token_bytes(KEY_BYTES),
     )
     rows = [
         {"round_id": round_id, "handle": handle, "submission_id": number}
         for handle, number in entrants.items()
     ]
     await sql.add_entrants(connection, rows)
-    await sql.add_heats(connection, round_id=round_id, tier=tier)
+    environment_ids = environment_ids or await sql.environment_ids(connection, tier=tier)
+    await sql.add_heats(connection, round_id=round_id, environment_ids=environment_ids)
     await enqueue_unplayed(connection, round_id)
     await audit(connection, actor, "round.start", id=round_id, kind=kind, tier=tier)
     return round_id

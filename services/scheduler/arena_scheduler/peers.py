@@ -8,6 +8,7 @@ from arena_proto.v1 import (
     competition_pb2,
     competition_pb2_grpc,
     envd_pb2_grpc,
+    people_pb2_grpc,
     registry_pb2,
     registry_pb2_grpc,
 )
@@ -18,6 +19,7 @@ class Peers:
         self.accounts = registry_pb2_grpc.AccountsStub(registry)
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
+        self.people = people_pb2_grpc.PeopleStub(registry)
         self.envd = envd_pb2_grpc.EnvdStub(envd)
 
     async def terms(self) -> competition_pb2.Terms:
@@ -26,6 +28,15 @@ class Peers:
     async def account(self, handle: str) -> registry_pb2.Account:
         """The registry refuses for an account that is not approved."""
         return await self.accounts.GetAccount(registry_pb2.GetAccountRequest(handle=handle))
+
+    async def viewer(self, actor: str) -> registry_pb2.Account | None:
+        """An account that is not approved sees what a visitor sees."""
+        try:
+            return await self.account(actor) if actor else None
+        except grpc.aio.AioRpcError as error:
+            if error.code() != Code.PERMISSION_DENIED:
+                raise
+            return None
 
     async def staff_handle(self, handle: str) -> str:
         account = await self.account(handle)

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import grpc
-
 from arena_client.limits import CHECKPOINT_PERCENTS
 from arena_common.database import Pool, Row, load_queries
 from arena_common.rpc import Code, Context, Refusal, callers
@@ -22,9 +20,9 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
 
     @callers("gateway")
     async def ListReplays(self, request: pb.ListReplaysRequest, context: Context) -> pb.ReplayList:
-        account = await self._viewer(request.actor)
+        account = await self._peers.viewer(request.actor)
         round_row = await visible_round(self._pool, account, request.round_id)
-        heats = await self._open_heats(account, request.round_id)
+        heats = await self._open_heats(account, round_row)
         entrants = await sql.entrants(self._pool, round_id=request.round_id)
         total, ids = await self._find(request, heats, entrants)
         return pb.ReplayList(
@@ -37,9 +35,9 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
 
     @callers("gateway")
     async def GetReplay(self, request: pb.ReplayRequest, context: Context) -> pb.Replay:
-        account = await self._viewer(request.actor)
+        account = await self._peers.viewer(request.actor)
         round_row = await self._visible_round_of(account, request.id)
-        heats = await self._open_heats(account, round_row["id"])
+        heats = await self._open_heats(account, round_row)
         [row] = [row async for row in sql.games(self._pool, ids=[request.id])]
         return pb.Replay(
             round=_round(round_row),
@@ -47,15 +45,6 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
             environment=game_pb2.Environment(**heats[row["environment_id"]]["definition"]),
             actions=row["actions"],
         )
-
-    async def _viewer(self, actor: str) -> registry_pb2.Account | None:
-        """An account that is not approved sees what a visitor sees."""
-        try:
-            return await self._peers.account(actor) if actor else None
-        except grpc.aio.AioRpcError as error:
-            if error.code() != Code.PERMISSION_DENIED:
-                raise
-            return None
 
     async def _visible_round_of(self, account: registry_pb2.Account | None, game_id: int) -> Row:
         """The round's own refusal would give away that the game exists, and in which round."""
@@ -68,16 +57,20 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
         except Refusal:
             raise unknown from None
 
-    async def _open_heats(self, account: registry_pb2.Account | None, round_id: int) -> dict[str, Row]:
+    async def _open_heats(self, account: registry_pb2.Account | None, round_row: Row) -> dict[str, Row]:
         """A visible round's heats by environment, if its games are open to this person."""
-        if not (account and account.staff) and not (await self._peers.terms()).closed:
+        round_id = round_row["id"]
+        # The final's games open with the reveal, which is when its boards become known here.
+        embargoed = round_row["tier"] != "final" and not (account and account.staff)
+        if embargoed and not (await self._peers.terms()).closed:
             raise Refusal(
                 Code.PERMISSION_DENIED, "Replays open when staff close the competition; come back then."
             )
         heats = {row["environment_id"]: row async for row in sql.heats(self._pool, round_id=round_id)}
         if any(heat["definition"] is None for heat in heats.values()):
             raise Refusal(
-                Code.PERMISSION_DENIED, f"The boards of round {round_id} are secret, and so are its games."
+                Code.PERMISSION_DENIED,
+                f"The boards of round {round_id} and its games are secret until staff reveal them.",
             )
         return heats
 

@@ -37,12 +37,18 @@ async def read_games(pool: Pool, round_id: int) -> AsyncGenerator[pb.StoredGame,
 
 
 async def store_standings(connection: Connection, round_id: int) -> None:
-    """Everything that the leaderboard shows is worked out here, once."""
+    """Everything that the leaderboard shows is worked out here, and not when it is read."""
     league = League()
-    trials = [row async for row in sql.trials(connection, round_id=round_id)]
+    await sql.forget_standings(connection, round_id=round_id)
+    out = set(await sql.disqualified(connection))
+    trials = [row async for row in sql.trials(connection, round_id=round_id) if row["handle"] not in out]
     for heat_id, rows in itertools.groupby(trials, key=lambda row: row["heat_id"]):
         entries = [_entry(row) for row in rows]
-        games = [LeagueGame(**row) async for row in sql.league_games(connection, heat_id=heat_id)]
+        games = [
+            LeagueGame(**row)
+            async for row in sql.league_games(connection, heat_id=heat_id)
+            if out.isdisjoint((row["black"], row["white"]))
+        ]
         records = league.add_heat(entries, games)
         heat_results = [
             {"heat_id": heat_id, "handle": entry.handle, "sae": entry.sae, **records[entry.handle]._asdict()}

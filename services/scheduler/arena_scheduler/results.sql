@@ -9,6 +9,13 @@ SELECT black, white, winner, black_illegal, white_illegal FROM games WHERE heat_
 SELECT environment_id, games.* FROM games JOIN heats ON heats.id = heat_id
 WHERE round_id = :round_id ORDER BY heat_id, games.id;
 
+-- name: disqualified()$
+SELECT coalesce(array_agg(handle), '{}') FROM disqualified;
+
+-- name: forget_standings(round_id)!
+WITH forgotten AS (DELETE FROM standings WHERE round_id = :round_id)
+DELETE FROM heat_results WHERE heat_id IN (SELECT id FROM heats WHERE round_id = :round_id);
+
 -- name: add_heat_results(heat_id, handle, sae, wins, draws, losses)*!
 INSERT INTO heat_results (heat_id, handle, sae, wins, draws, losses)
 VALUES (:heat_id, :handle, :sae, :wins, :draws, :losses);

@@ -12,7 +12,7 @@ from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler import results
 from arena_scheduler.descriptions import describe, summary, with_results
-from arena_scheduler.lifecycle import enqueue_unplayed, sql, start_round, stop_round
+from arena_scheduler.lifecycle import enqueue_unplayed, entrants_of, sql, start_round, stop_round
 from arena_scheduler.peers import Peers
 from arena_scheduler.tiers import PUBLIC_TIERS
 from arena_scheduler.visibility import visible_round
@@ -37,12 +37,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
             raise Refusal(
                 Code.INVALID_ARGUMENT, f"The tier is {' or '.join(PUBLIC_TIERS)}, not {request.tier!r}."
             )
-        entries = await self._peers.submissions.ListEntries(Empty())
-        entrants = {entrant.handle: entrant.submission_id for entrant in entries.entrants}
-        if not entrants:
-            raise Refusal(
-                Code.FAILED_PRECONDITION, "Nobody has a submission that can enter; wait for one to pass."
-            )
+        entrants = entrants_of(await self._peers.submissions.ListEntries(Empty()))
         limits = Limits().changed((await self._peers.terms()).limits)
         async with transaction(self._pool) as connection:
             round_id = await start_round(connection, "league", request.tier, actor, entrants, limits)
@@ -61,6 +56,8 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     @callers("gateway", "admin")
     async def CancelRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.cancel", by_its_student=True) as (connection, row):
+            if row["tier"] == "final":
+                raise Refusal(Code.FAILED_PRECONDITION, "The final runs only once, so it can't be cancelled.")
             if not row["live"] and row["status"] != "halted":
                 raise Refusal(
                     Code.FAILED_PRECONDITION,
@@ -85,6 +82,8 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     @callers("admin")
     async def PublishRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.publish") as (connection, row):
+            if row["tier"] == "final":
+                raise Refusal(Code.FAILED_PRECONDITION, "That is the final; use `arena admin final publish`.")
             if (row["kind"], row["status"]) != ("league", "finished"):
                 raise Refusal(
                     Code.FAILED_PRECONDITION,

@@ -6,9 +6,13 @@ RETURNING id;
 -- name: add_entrants(round_id, handle, submission_id)*!
 INSERT INTO entrants (round_id, handle, submission_id) VALUES (:round_id, :handle, :submission_id);
 
--- name: add_heats(round_id, tier)!
+-- name: environment_ids(tier)$
+SELECT array_agg(id ORDER BY position) FROM environments WHERE tier = :tier;
+
+-- name: add_heats(round_id, environment_ids)!
 INSERT INTO heats (round_id, position, environment_id)
-SELECT :round_id, position, id FROM environments WHERE tier = :tier ORDER BY position;
+SELECT :round_id, place - 1, id FROM unnest(CAST(:environment_ids AS text[])) WITH ORDINALITY AS given (id, place)
+ORDER BY place;
 
 -- name: unplayed_heats(round_id)
 -- Of every live round where the id is null.
@@ -24,10 +28,11 @@ SELECT * FROM described_rounds WHERE id = CAST(:id AS bigint);
 SELECT * FROM described_rounds ORDER BY id DESC;
 
 -- name: published_rounds()
-SELECT * FROM described_rounds WHERE published_at IS NOT NULL ORDER BY id DESC;
+SELECT * FROM described_rounds WHERE published_at IS NOT NULL ORDER BY tier = 'final' DESC, id DESC;
 
 -- name: newest_published()$
-SELECT max(id) FROM rounds WHERE published_at IS NOT NULL;
+-- Nothing displaces the final.
+SELECT id FROM rounds WHERE published_at IS NOT NULL ORDER BY tier = 'final' DESC, id DESC LIMIT 1;
 
 -- name: lock_round(id)^
 -- Every change to a round or its heats takes this lock first.

@@ -6,6 +6,8 @@ from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
+from arena_proto.v1.final_pb2_grpc import add_FinalServicer_to_server
+from arena_proto.v1.record_pb2_grpc import add_RecordServicer_to_server
 from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
 from arena_proto.v1.scheduler_pb2_grpc import (
     add_RoundsServicer_to_server,
@@ -13,9 +15,11 @@ from arena_proto.v1.scheduler_pb2_grpc import (
     add_TiersServicer_to_server,
 )
 from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
+from arena_scheduler.final import Final
 from arena_scheduler.leaderboard import Standings
 from arena_scheduler.lifecycle import enqueue_unplayed
 from arena_scheduler.peers import Peers
+from arena_scheduler.record import Record
 from arena_scheduler.replays import Replays
 from arena_scheduler.rounds import Rounds
 from arena_scheduler.runs import Runs
@@ -39,7 +43,9 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_RunsServicer_to_server, Runs(pool, peers)),
                 (add_StandingsServicer_to_server, Standings(pool, peers)),
                 (add_ReplaysServicer_to_server, Replays(pool, peers)),
-                (add_TiersServicer_to_server, Tiers(pool, peers)),
+                (add_FinalServicer_to_server, Final(pool, peers)),
+                (add_RecordServicer_to_server, Record(pool)),
+                (add_TiersServicer_to_server, Tiers(pool)),
                 outages=OUTAGES,
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),

@@ -7,12 +7,6 @@ INSERT INTO environments (id, tier, position, definition) VALUES (:id, :tier, :p
 -- name: tier(tier)
 SELECT definition FROM environments WHERE tier = :tier ORDER BY position;
 
--- name: final_tier()^
-SELECT digest, environments FROM final_tier;
-
--- name: add_final_tier(digest, environments)$
-INSERT INTO final_tier (digest, environments) VALUES (:digest, :environments) ON CONFLICT DO NOTHING RETURNING true;
-
 -- name: record_runtime(description)!
 INSERT INTO runtime (description) VALUES (:description)
 ON CONFLICT (only_row) DO UPDATE SET description = excluded.description;

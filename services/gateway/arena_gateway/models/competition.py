@@ -15,6 +15,7 @@ class Environment(Model):
 class Environments(Model):
     practice: list[Environment]
     ladder: list[Environment]
+    final: list[Environment] = Field(description="Empty until staff reveal the final.")
 
 
 class Terms(Model):

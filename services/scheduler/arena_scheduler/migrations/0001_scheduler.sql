@@ -4,17 +4,27 @@
 -- migrate: apply
 CREATE TABLE environments (
     id text PRIMARY KEY,
-    tier text NOT NULL CHECK (tier IN ('practice', 'ladder')),
+    tier text NOT NULL CHECK (tier IN ('practice', 'ladder', 'final')),
     position integer NOT NULL,
     definition json NOT NULL,
     UNIQUE (tier, position)
 );
 
--- Only envd has the final's environments.
-CREATE TABLE final_tier (
+-- Until the reveal, only envd has the final's environments.
+CREATE TABLE final (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    digest text NOT NULL,
-    environments integer NOT NULL
+    commitment text NOT NULL,
+    environment_ids text[] NOT NULL,
+    mover_key bytea NOT NULL,
+    drawn_at timestamptz NOT NULL DEFAULT now(),
+    sae_weight double precision,
+    games_hash text,
+    sealed_file bytea,
+    revealed_at timestamptz
+);
+
+CREATE TABLE disqualified (
+    handle text PRIMARY KEY
 );
 
 -- What a worker's sandboxes give, for the rules page.
@@ -36,8 +46,11 @@ CREATE TABLE rounds (
     finished_at timestamptz,
     published_at timestamptz,
     live boolean GENERATED ALWAYS AS (status IN ('queued', 'running')) STORED,
-    CHECK (published_at IS NULL OR (kind = 'league' AND status = 'finished'))
+    CHECK (published_at IS NULL OR (kind = 'league' AND status = 'finished')),
+    CONSTRAINT the_final_only_halts CHECK (tier <> 'final' OR status NOT IN ('failed', 'cancelled'))
 );
+CREATE UNIQUE INDEX one_final ON rounds (tier) WHERE tier = 'final';
+REVOKE DELETE ON rounds, final FROM arena_scheduler;
 CREATE UNIQUE INDEX one_live_run ON rounds (started_by) WHERE kind = 'scored' AND live;
 CREATE INDEX runs_by_student ON rounds (started_by, created_at) WHERE kind = 'scored';
 

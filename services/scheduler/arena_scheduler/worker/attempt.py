@@ -18,6 +18,7 @@ from arena_client.random_mover import agent_color
 from arena_client.trial import Trial
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
+from arena_proto.v1.envd_pb2 import SealedEnvironment
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler import lifecycle
 from arena_scheduler.results import store_standings
@@ -46,7 +47,7 @@ class Attempt:
     round_id: int
     kind: str
     position: int
-    environment: Environment
+    environment: Environment | SealedEnvironment
     limits: Limits
     mover_key: bytes
 
@@ -67,7 +68,9 @@ class Attempt:
             round_id=round_id,
             kind=row["kind"],
             position=heat["position"],
-            environment=Environment(**heat["environment"]),
+            environment=SealedEnvironment(digest=heat["commitment"], index=heat["position"])
+            if row["tier"] == "final"
+            else Environment(**heat["environment"]),
             limits=Limits().changed(row["limits"]),
             mover_key=row["mover_key"],
         )

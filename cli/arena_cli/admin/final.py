@@ -1,0 +1,129 @@
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena_cli.admin.rounds import show_round
+from arena_cli.admin.session import Fields, perform
+from arena_cli.options import JsonOption
+from arena_cli.output import say
+from arena_common.errors import ArenaError
+from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
+from arena_proto.v1.scheduler_pb2 import Round
+
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
+
+DRAW_SECONDS, PUBLISH_SECONDS = 150, 3600
+NEXT_STEPS = {
+    "undrawn": "The final has not been drawn. Next: arena admin final draw",
+    "drawn": "The final is sealed, and its hash is public at /final. Next: arena admin final start",
+    "started": "The final is round {round_id}, and only staff see it. Next: arena admin final publish",
+    "published": "The standings are public; the boards and games are not. Next: arena admin final reveal",
+    "revealed": "The final is revealed, and /final offers its bundle.",
+}
+
+Yes = Annotated[bool, typer.Option("--yes", help="Don't ask first. It is needed where there is no terminal.")]
+
+app = typer.Typer(
+    help="The final: draw, start, publish, reveal. None of them can be undone.", no_args_is_help=True
+)
+
+
+@app.command()
+def show(context: typer.Context, as_json: JsonOption = False) -> None:
+    """Show the final's stage, its hashes, and whose code is still unread."""
+    perform(context, lambda staff: staff.final.GetFinal(FinalRequest(actor=staff.actor)), as_json, _show)
+
+
+@app.command()
+def draw(
+    context: typer.Context,
+    variants: Annotated[
+        bool, typer.Option("--variants", help="Allow the non-standard capture and turn rules.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Have envd draw and seal the environments, and publish their hash. Later calls change nothing."""
+    perform(
+        context,
+        lambda staff: staff.final.DrawFinal(
+            DrawFinalRequest(actor=staff.actor, variants=variants), timeout=DRAW_SECONDS
+        ),
+        as_json,
+        _show,
+    )
+
+
+@app.command()
+def start(
+    context: typer.Context,
+    roster_only: Annotated[
+        bool, typer.Option("--roster-only", help="Leave out whoever is not on the roster.")
+    ] = False,
+    override: Annotated[
+        bool, typer.Option("--override", help="Start although a smoke test or a review is pending.")
+    ] = False,
+    wait: Annotated[
+        bool, typer.Option("--follow", help="Show its progress, and then its standings.")
+    ] = False,
+    yes: Yes = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Start the final over the submissions that are active now. It runs once, and can't be cancelled."""
+
+    def request(staff: "Staff") -> StartFinalRequest:
+        return StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
+
+    def confirm(entries: Fields) -> None:
+        for each in entries["left_out"]:
+            say(f"Left out: {each['handle']}. {each['reason']}")
+        if override or not entries["pending"]:
+            _confirm(f"Start the one and only final, with {len(entries['entrants'])} entrants?", yes)
+
+    async def call(staff: "Staff") -> Round:
+        final = await staff.final.StartFinal(request(staff))
+        if not wait:
+            return final
+        say(f"The final has started, as round {final.id}. It goes on even if you stop following it.")
+        return await staff.follow(final.id)
+
+    perform(context, lambda staff: staff.final.PreviewFinal(request(staff)), False, confirm)
+    perform(context, call, as_json, show_round)
+
+
+@app.command()
+def publish(context: typer.Context, yes: Yes = False, as_json: JsonOption = False) -> None:
+    """Make the standings public, with a hash of all games. Every entrant's code must have been read."""
+    _confirm("Publish the final's standings? No game of it can be run again afterwards.", yes)
+    perform(
+        context,
+        lambda staff: staff.final.PublishFinal(FinalRequest(actor=staff.actor), timeout=PUBLISH_SECONDS),
+        as_json,
+        _show,
+    )
+
+
+@app.command()
+def reveal(context: typer.Context, yes: Yes = False, as_json: JsonOption = False) -> None:
+    """Make the boards, K, replays and the bundle public."""
+    _confirm("Reveal the final's boards, K and games to everyone?", yes)
+    perform(context, lambda staff: staff.final.RevealFinal(FinalRequest(actor=staff.actor)), as_json, _show)
+
+
+def _confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise ArenaError("This can't be undone, and there is no terminal to ask on; add --yes.")
+    if not typer.confirm(question, err=True):
+        raise ArenaError("Nothing was done.")
+
+
+def _show(final: Fields) -> None:
+    print(NEXT_STEPS[final["stage"]].format(**final))
+    for name, label in (("commitment", "Commitment"), ("games_hash", "Hash of all games")):
+        if name in final:
+            print(f"{label}: {final[name]}")
+    for each in final["unread"]:
+        print(f"Unread: submission {each['submission_id']}, by {each['handle']}")

@@ -1,0 +1,3 @@
+import typer
+
+app = typer.Typer(help="Grades, from the final.", no_args_is_help=True)

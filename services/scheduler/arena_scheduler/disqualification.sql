@@ -1,0 +1,11 @@
+-- name: lock_rounds_of(handle)
+-- Unfinished ones too, so that none stores its standings between the change and the recount.
+SELECT id, status FROM rounds
+WHERE kind = 'league' AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
+ORDER BY id FOR NO KEY UPDATE;
+
+-- name: disqualify(handle)!
+INSERT INTO disqualified (handle) VALUES (:handle) ON CONFLICT DO NOTHING;
+
+-- name: reinstate(handle)!
+DELETE FROM disqualified WHERE handle = :handle;
