@@ -65,7 +65,7 @@ def test_the_file_has_the_drawn_tier_and_a_salt_but_not_the_secret(folder, monke
     assert first.environments == second.environments == tuple(expected)
     assert first.digest != second.digest
     text = (folder / "a" / sealed.FILE_NAME).read_text()
-    assert set(json.loads(text)) == {"format", "salt", "environments"}
+    assert set(json.loads(text)) == {"format", "salt", "mover_key", "environments"}
     assert len(secrets_used[0]) == 32
     assert secrets_used[0].hex() not in text
 

@@ -18,6 +18,7 @@ PEOPLE = ("visitor", "unapproved", "other", "owner", "staff")
 TABLE = """
 GET    /                                       200 200 200 200 200
 GET    /envs                                   200 200 200 200 200
+GET    /final                                  200 200 200 200 200
 GET    /docs                                   200 200 200 200 200
 GET    /kit                                    401 403 200 200 200
 GET    /kit/version                            200 200 200 200 200

@@ -89,9 +89,8 @@ async def list_published_rounds(call: Call, query: PageQuery) -> PublishedRounds
 
 
 def _request(call: Call, query: LeagueQuery) -> pb.StandingsRequest:
-    """An account that is not approved reads the leaderboard as a visitor does."""
     return pb.StandingsRequest(
-        actor=call.actor if call.account and not call.account.blocker else "",
+        actor=call.actor,
         round_id=query.round,
         page=query.message() if isinstance(query, PageQuery) else None,
     )
