@@ -4,11 +4,12 @@
 -- migrate: apply
 CREATE TABLE environments (
     id text PRIMARY KEY,
-    tier text NOT NULL CHECK (tier IN ('practice', 'ladder', 'final')),
+    tier text NOT NULL CHECK (tier IN ('practice', 'ladder', 'final', 'hidden')),
     position integer NOT NULL,
-    definition json NOT NULL,
-    UNIQUE (tier, position)
+    definition json NOT NULL
 );
+-- There is a hidden set for each dry run that asks for one.
+CREATE UNIQUE INDEX one_set_a_tier ON environments (tier, position) WHERE tier <> 'hidden';
 
 -- Until the reveal, only envd has the final's environments.
 CREATE TABLE final (
@@ -35,8 +36,12 @@ CREATE TABLE runtime (
 
 CREATE TABLE rounds (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    kind text NOT NULL CHECK (kind IN ('scored', 'league')),
+    kind text NOT NULL CHECK (kind IN ('scored', 'league', 'rerun')),
+    -- An entrant's re-run has the tier 'rerun', so that only the final itself has 'final'.
     tier text NOT NULL,
+    dry_run boolean NOT NULL DEFAULT false,
+    -- The scored run that this one repeats, or the league round whose faulted heats it does.
+    rerun_of integer REFERENCES rounds,
     status text NOT NULL DEFAULT 'queued'
         CHECK (status IN ('queued', 'running', 'halted', 'finished', 'failed', 'cancelled')),
     started_by text NOT NULL,
@@ -47,11 +52,15 @@ CREATE TABLE rounds (
     published_at timestamptz,
     live boolean GENERATED ALWAYS AS (status IN ('queued', 'running')) STORED,
     CHECK (published_at IS NULL OR (kind = 'league' AND status = 'finished')),
+    CONSTRAINT a_dry_run_is_never_published CHECK (NOT dry_run OR published_at IS NULL),
+    CONSTRAINT only_a_dry_run_is_hidden CHECK (tier <> 'hidden' OR dry_run),
     CONSTRAINT the_final_only_halts CHECK (tier <> 'final' OR status NOT IN ('failed', 'cancelled'))
 );
 CREATE UNIQUE INDEX one_final ON rounds (tier) WHERE tier = 'final';
 REVOKE DELETE ON rounds, final FROM arena_scheduler;
 CREATE UNIQUE INDEX one_live_run ON rounds (started_by) WHERE kind = 'scored' AND live;
+CREATE UNIQUE INDEX one_rerun_of_a_run ON rounds (rerun_of) WHERE kind = 'scored';
+CREATE UNIQUE INDEX one_open_rerun ON rounds (rerun_of) WHERE kind = 'rerun' AND finished_at IS NULL;
 CREATE INDEX runs_by_student ON rounds (started_by, created_at) WHERE kind = 'scored';
 
 CREATE TABLE entrants (
@@ -163,6 +172,25 @@ CREATE TABLE heat_results (
     FOREIGN KEY (heat_id, handle) REFERENCES trials
 );
 
+-- Each heat that staff had an entrant play again. That is done in a round of its own, `rerun_id`. When it finishes,
+-- the new results change places with the old, so from then on it holds the old trials, games, output and standings.
+CREATE TABLE reruns (
+    rerun_id integer REFERENCES rounds,
+    round_id integer NOT NULL REFERENCES rounds,
+    handle text NOT NULL,
+    heat_id integer REFERENCES heats,
+    old_fault fault NOT NULL,
+    actor text NOT NULL,
+    reason text NOT NULL,
+    at timestamptz NOT NULL DEFAULT now(),
+    -- False while the old result stands: the re-run is live or was cancelled, or an opponent faulted in it.
+    replaced boolean NOT NULL DEFAULT false,
+    new_fault fault,
+    PRIMARY KEY (rerun_id, heat_id)
+);
+CREATE INDEX reruns_by_round ON reruns (round_id);
+REVOKE DELETE ON reruns FROM arena_scheduler;
+
 CREATE VIEW described_rounds AS
 SELECT rounds.*, progress.*, run.*
 FROM rounds
@@ -182,7 +210,8 @@ LEFT JOIN LATERAL (
                SELECT max(other.id) FROM rounds AS other
                WHERE other.kind = 'scored' AND other.status = 'finished'
                    AND other.started_by = rounds.started_by AND other.id < rounds.id
-           ) AS previous_id
+           ) AS previous_id,
+           (SELECT id FROM rounds AS other WHERE other.kind = 'scored' AND other.rerun_of = rounds.id) AS rerun_id
     FROM entrants WHERE round_id = rounds.id AND rounds.kind = 'scored'
 ) AS run ON true;
 
