@@ -2,6 +2,7 @@ import re
 
 from arena_proto.v1 import game_pb2, registry_pb2
 from tests.support.agents import FIRST, WARNED
+from tests.support.arena import Caller, another_gateway
 from tests.support.browser import browser_page
 from tests.support.uploads import zipped
 from tests.support.web import Surfer
@@ -78,3 +79,16 @@ async def test_a_student_acknowledges_warnings_sees_what_blocks_a_run_and_goes_b
         await page.get_by_role("button", name="Make active").click()
         await page.get_by_text("This is the active upload").wait_for()
     assert (await student.get(f"submissions/{first['id']}"))["active"]
+
+
+async def test_uploads_are_limited_for_each_account_over_the_page_and_rest_together(still_arena):
+    busy, classmate = await still_arena.student(), await still_arena.student()
+    surfer = await Surfer.signed_in(busy)
+    async with another_gateway(still_arena, uploads_per_hour=2) as url:
+        surfer.url, script = url, Caller(url, token=busy.token)
+        assert [(await surfer.upload(FIRST)).status, (await script.upload("eval('1')")).status] == [303, 422]
+        page, reply = await surfer.upload(FIRST), await script.upload()
+        assert (await Caller(url, token=classmate.token).upload()).status == 201
+    assert (page.status, "more than 2 uploads in an hour" in page.text) == (429, True)
+    assert (reply.status, 0 < int(reply.headers["Retry-After"]) <= 3600) == (429, True)
+    assert (await busy.get("submissions"))["page"]["total"] == 1

@@ -1,4 +1,4 @@
-"""Reads a posted form, and never more of it than can be of use."""
+"""Reads a posted form or body, and never more of it than can be of use."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from arena_gateway.backend import sendable
 from arena_gateway.problems import Problem
 
 MOST_FIELDS, LONGEST_FIELD, CHUNK_BYTES = 20, 4096, 64 * 1024
+BROKEN_BODY = (HttpProcessingError, web.RequestPayloadError, ConnectionError)
 HOW_TO_UPLOAD = (
     'Send multipart/form-data with the upload in the field "file", as `curl -F file=@agent.py` does.'
 )
@@ -31,6 +32,15 @@ class Form:
         return dict(self.pairs)
 
 
+async def read_body(request: web.Request) -> bytes:
+    try:
+        return await request.read()
+    except BROKEN_BODY as error:
+        raise Problem(
+            400, "The body is cut off, or not encoded as its headers say; send it again."
+        ) from error
+
+
 async def read_form(request: web.Request, most_file_bytes: int) -> Form:
     """A file is cut once past its limit, for the screen to refuse. Nothing after a file is read."""
     try:
@@ -40,7 +50,7 @@ async def read_form(request: web.Request, most_file_bytes: int) -> Form:
             return Form(parse_qsl((await request.read()).decode(errors="replace"), keep_blank_values=True))
     except web.HTTPRequestEntityTooLarge:
         raise Problem(400, f"The form is too long. {HOW_TO_UPLOAD}") from None
-    except (ValueError, AssertionError, RuntimeError, HttpProcessingError, ConnectionError) as error:
+    except (ValueError, AssertionError, RuntimeError, *BROKEN_BODY) as error:
         raise Problem(400, f"The form is cut off or malformed. {HOW_TO_UPLOAD}") from error
     return Form()
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from arena_gateway.backend import BACKEND
 from arena_gateway.calls import Access, Call, Download, bearer_token, checked, pattern
+from arena_gateway.forms import read_body
 
 PREFIX = "/api/v1"
 
@@ -52,7 +53,7 @@ class Route:
         if "query" in self.models:
             given["query"] = call.query(self.models["query"])
         if "body" in self.models:
-            given["body"] = checked(self.models["body"], await request.read() or b"{}")
+            given["body"] = checked(self.models["body"], await read_body(request) or b"{}")
         result = await self.handler(call, **given)
         if isinstance(result, Download):
             return result.response()

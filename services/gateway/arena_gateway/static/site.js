@@ -2,6 +2,7 @@
 "use strict";
 
 const REFRESH_MS = 1500;
+const RESEND_MS = 5000;
 const localTime = new Intl.DateTimeFormat(undefined, {
   year: "numeric", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
 });
@@ -10,6 +11,19 @@ function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time[datetime]")) {
     time.textContent = localTime.format(new Date(time.dateTime));
   }
+}
+
+// Loading the page anew would drop a chosen file, or cut off a form that is on its way.
+function isInUse() {
+  const chosen = [...document.querySelectorAll("input[type=file]")].some((input) => input.files.length);
+  return chosen || document.querySelector("form.sending") !== null;
+}
+
+function replacePart(part, next) {
+  const stops = () => [...part.querySelectorAll("a, button, [tabindex]")];
+  const focused = stops().indexOf(document.activeElement);
+  part.replaceChildren(...next.childNodes);
+  stops()[focused]?.focus({ preventScroll: true });
 }
 
 // A page that is waiting for something marks the parts that change with an id and data-live.
@@ -21,11 +35,12 @@ async function refresh() {
     const reply = document.hidden ? null : await fetch(location.href);
     if (reply && reply.status < 500) {
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-      if (!fresh.querySelector("[data-live]")) return location.replace(location.pathname + location.search);
+      const isOver = !fresh.querySelector("[data-live]");
+      if (isOver && !isInUse()) return location.replace(location.pathname + location.search);
       showLocalTimes(fresh);
       for (const part of parts) {
         const next = fresh.getElementById(part.id);
-        if (next && next.innerHTML !== part.innerHTML) part.replaceChildren(...next.childNodes);
+        if (next && next.innerHTML !== part.innerHTML) replacePart(part, next);
       }
     }
   } catch {
@@ -34,9 +49,15 @@ async function refresh() {
   setTimeout(refresh, REFRESH_MS);
 }
 
+// A second click would throw away the answer to the first, which may hold a session or a token's only copy.
+// The form opens again by itself, for a reader who stopped the request or came back to the page.
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = event.target;
+  const question = form.dataset.confirm;
+  if (form.classList.contains("sending") || (question && !confirm(question))) return event.preventDefault();
+  if (form.method !== "post") return;
+  form.classList.add("sending");
+  setTimeout(() => form.classList.remove("sending"), RESEND_MS);
 });
 
 showLocalTimes(document);
