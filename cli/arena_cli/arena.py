@@ -16,6 +16,8 @@ from arena_common.rpc import open_channel
 from arena_common.settings import Settings
 from arena_proto.v1 import sandboxd_pb2, sandboxd_pb2_grpc
 
+MIGRATIONS = {"registry": arena_registry.MIGRATIONS, "scheduler": arena_scheduler.MIGRATIONS}
+
 
 @dataclass(frozen=True)
 class Arena:
@@ -24,9 +26,7 @@ class Arena:
 
 
 async def migrate_database(url: str) -> None:
-    await database.migrate(
-        url, {"registry": arena_registry.MIGRATIONS, "scheduler": arena_scheduler.MIGRATIONS}
-    )
+    await database.migrate(url, MIGRATIONS)
 
 
 def describe_runtime(runtime: sandboxd_pb2.Runtime) -> str:

@@ -35,6 +35,10 @@ SETTINGS_TEMPLATE = """\
 """
 
 
+class HomeInUse(ArenaError):
+    """Another process holds the home's lock."""
+
+
 def checked_settings(file: Path | None = None, **flags: Any) -> Settings:
     settings = load_settings(file, **flags)
     try:
@@ -65,6 +69,8 @@ class Home:
         self.settings_file = self.path / "arena.toml"
         self.logs = self.path / "logs"
         self.database = self.path / "postgres"
+        self.secret = self.path / "secret"
+        self.lock = self.path / "lock"
         self._run_link = self.path / "run"
 
     def settings(self, **flags: Any) -> Settings:
@@ -72,11 +78,15 @@ class Home:
             "arena_id": hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12],
             "run_dir": self._run_link.resolve(),
             "tls_dir": self.path / "tls",
-            "secret_dir": self.path / "secret",
+            "secret_dir": self.secret,
         }
         return checked_settings(
             self.settings_file if self.settings_file.exists() else None, **wiring, **flags
         )
+
+    @property
+    def is_made(self) -> bool:
+        return self.lock.is_file() and self.settings_file.is_file() and self.logs.is_dir()
 
     @property
     def is_running(self) -> bool:
@@ -87,11 +97,11 @@ class Home:
         """Make the home if need be, and keep other arenas out of it. Gives this start's run folder."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._refuse_a_folder_in_other_use()
-        with (self.path / "lock").open("a") as lock:
+        with self.lock.open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise ArenaError(
+                raise HomeInUse(
                     f"An arena is already running in {self.path}; stop it, or choose another --home."
                 ) from None
             self.logs.mkdir(mode=0o700, exist_ok=True)
@@ -109,8 +119,7 @@ class Home:
 
     def _refuse_a_folder_in_other_use(self) -> None:
         names = {path.name for path in self.path.iterdir() if not path.name.startswith(".")}
-        is_a_home = (self.path / "lock").is_file() and self.settings_file.is_file() and self.logs.is_dir()
-        if not is_a_home and names - {"arena.toml", "lock", "logs", DEMO_MARKER, "lost+found"}:
+        if not self.is_made and names - {"arena.toml", "lock", "logs", DEMO_MARKER, "lost+found"}:
             raise UsageError(
                 f"{self.path} holds other files and is no arena's home; give --home a new folder."
             )

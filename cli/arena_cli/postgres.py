@@ -42,6 +42,10 @@ class Postgres(Child):
             f"postgresql://{OWNER}@/postgres?host={quote(str(self._sockets))}&port=5432&sslmode=disable"
         )
 
+    @property
+    def is_listening(self) -> bool:
+        return any(self._sockets.glob(".s.PGSQL.*"))
+
     async def start(self) -> None:
         programs = await self._find_programs()
         self._sockets.mkdir(mode=0o700, exist_ok=True)
@@ -81,12 +85,7 @@ class Postgres(Child):
 
     async def _find_programs(self) -> Path:
         """The newest version, or the one that made the cluster."""
-        on_path = shutil.which("postgres")
-        folders = [Path(on_path).resolve().parent] if on_path else []
-        folders += [folder for pattern in _PACKAGE_FOLDERS for folder in Path("/").glob(pattern)]
-        if self._programs:
-            folders = [self._programs]
-        versions = {await _version(folder): folder for folder in folders if (folder / "initdb").exists()}
+        versions = await installed_versions("initdb", self._programs)
         if not versions:
             where = f"in {self._programs}" if self._programs else "on this machine"
             raise ArenaError(f"PostgreSQL's server is not {where}; {INSTALL}.")
@@ -98,10 +97,18 @@ class Postgres(Child):
         return versions[wanted]
 
 
-async def _version(folder: Path) -> int:
-    process = await asyncio.create_subprocess_exec(
-        folder / "initdb", "--version", stdout=asyncio.subprocess.PIPE
-    )
+async def installed_versions(program: str, only_in: Path | None) -> dict[int, Path]:
+    """The folders that have one of PostgreSQL's programs, by major version."""
+    on_path = shutil.which(program)
+    folders = [Path(on_path).resolve().parent] if on_path else []
+    folders += [folder for pattern in _PACKAGE_FOLDERS for folder in Path("/").glob(pattern)]
+    if only_in:
+        folders = [only_in]
+    return {await _version(folder / program): folder for folder in folders if (folder / program).exists()}
+
+
+async def _version(program: Path) -> int:
+    process = await asyncio.create_subprocess_exec(program, "--version", stdout=asyncio.subprocess.PIPE)
     found = re.search(rb"\d+", (await process.communicate())[0])
     return int(found[0]) if found else 0
 

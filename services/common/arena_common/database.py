@@ -96,12 +96,26 @@ async def audit(connection: Connection, actor: str, action: str, **details: obje
     await _sql.audit(connection, actor=actor, action=action, details=json.dumps(details))
 
 
+async def connect_as_owner(url: str, hint: str) -> "asyncpg.Connection[Row]":
+    """`hint` says what else to try, if the URL is right."""
+    try:
+        return await asyncpg.connect(url, timeout=10)
+    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+        raise _unreachable(error, hint) from error
+
+
+def known_migrations(folders: Mapping[str, Path]) -> set[str]:
+    """What `migrate` would apply to an empty database, each as schema/name."""
+    return {
+        f"{schema}/{file.stem}"
+        for schema, folder in {"public": _MIGRATIONS, **folders}.items()
+        for file in folder.iterdir()
+    }
+
+
 async def migrate(url: str, folders: Mapping[str, Path]) -> None:
     """Bring the queue, the shared tables and each schema in `folders` up to date, as the owner."""
-    try:
-        connection = await asyncpg.connect(url, timeout=10)
-    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
-        raise _unreachable(error, "or unset it to use a private database") from error
+    connection = await connect_as_owner(url, "or unset it to use a private database")
     try:
         await connection.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)
         await connection.execute("SET search_path TO public")

@@ -1,9 +1,13 @@
 """Reading the files that people type, and writing the ones that must not be lost."""
 
+import errno
 import importlib.util
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 
 def decode_text(data: bytes) -> str:
@@ -17,12 +21,37 @@ def decode_text(data: bytes) -> str:
 
 def write_private(path: Path, data: bytes) -> None:
     """Write a file that only its owner can read. After a crash it is whole or absent."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}-", delete=False) as draft:
-        draft.write(data)
-        draft.flush()
-        os.fsync(draft.fileno())
-    os.replace(draft.name, path)
-    folder = os.open(path.parent, os.O_RDONLY)
+    with private_file(path, replace=True) as file:
+        file.write(data)
+
+
+@contextmanager
+def private_file(path: Path, *, replace: bool) -> Iterator[IO[bytes]]:
+    """`write_private` as a stream. Without `replace`, a file that is there by the end is an error."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:40]}-")
+    try:
+        with open(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        (os.replace if replace else _name_without_replacing)(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def _name_without_replacing(draft: str, path: Path) -> None:
+    try:
+        os.link(draft, path)
+    except OSError:
+        if os.path.lexists(path):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path)) from None
+        os.rename(draft, path)  # a file system with no hard links, as on a USB stick
+
+
+def sync_folder(path: Path) -> None:
+    """Make the names in it last through a power cut."""
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

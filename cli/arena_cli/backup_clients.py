@@ -1,0 +1,109 @@
+"""Running pg_dump, pg_restore and psql."""
+
+import asyncio
+import os
+import re
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import PIPE
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+
+from arena_cli.backup_archive import PIECE_BYTES
+from arena_cli.postgres import installed_versions
+from arena_common.errors import ArenaError
+
+
+class ClientFailure(ArenaError):
+    """The message is only the cause. Whoever catches it adds the remedy."""
+
+
+@dataclass(frozen=True)
+class Clients:
+    folder: Path
+    version: int
+
+    @classmethod
+    async def find(cls, only_in: Path | None, *, server: int, at_least: int) -> "Clients":
+        """The server's own version, or else the nearest that will do."""
+        installed = await installed_versions("pg_dump", only_in)
+        usable = [version for version in installed if version >= at_least]
+        if not usable:
+            where = f"in {only_in}" if only_in else "on this machine"
+            raise ArenaError(
+                f"PostgreSQL's client programs, version {at_least} or newer, are not {where}; "
+                f"install them (`apt-get install postgresql-client-{at_least}`), or set postgres_bin."
+            )
+        version = min(usable, key=lambda version: abs(version - server))
+        return cls(installed[version], version)
+
+    @asynccontextmanager
+    async def run(
+        self, program: str, *options: str, url: str | None = None
+    ) -> AsyncIterator[tuple[asyncio.StreamWriter, AsyncIterator[bytes]]]:
+        """Gives its input and output. It must end well after the block, and is killed if the block fails."""
+        with _login(url) as (login, secrets):
+            inherited = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
+            process = await asyncio.create_subprocess_exec(
+                self.folder / program,
+                *options,
+                *login,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                env=inherited | secrets | {"LC_ALL": "C"},
+                start_new_session=True,  # Ctrl-C is ours to handle
+            )
+            assert process.stdin
+            assert process.stdout
+            assert process.stderr
+            complaints = asyncio.create_task(process.stderr.read())
+            try:
+                try:
+                    yield process.stdin, _pieces(process.stdout)
+                except ConnectionError:
+                    if not process.stdin.is_closing():  # else it stopped reading, and its status tells why
+                        raise
+                process.stdin.close()
+                await process.stdout.read()
+                await process.wait()
+            finally:
+                if process.returncode is None:
+                    with suppress(ProcessLookupError):
+                        process.kill()
+                await process.stdout.read()  # wait() would hang on a full pipe
+                await process.wait()
+                said = (await complaints).decode(errors="replace")
+            if process.returncode:
+                cause = re.search(r"(?:error|ERROR|FATAL|PANIC): +(.*)", said)
+                reason = cause[1][:300].rstrip(".") if cause else f"status {process.returncode}"
+                raise ClientFailure(f"{program} failed ({reason})")
+
+
+async def _pieces(stream: asyncio.StreamReader) -> AsyncIterator[bytes]:
+    while piece := await stream.read(PIECE_BYTES):
+        yield piece
+
+
+@contextmanager
+def _login(url: str | None) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """Options and variables. Every user of the machine can read the options, so they get no password."""
+    if url is None:
+        yield [], {}
+        return
+    parts = urlsplit(url)
+    credentials, at, hosts = parts.netloc.rpartition("@")
+    user, _, password = credentials.partition(":")
+    query = dict(parse_qsl(parts.query))
+    in_query, key_password = query.pop("password", ""), query.pop("sslpassword", "")
+    variables = {"PGPASSWORD": unquote(password) or in_query, "PGCONNECT_TIMEOUT": "10"}
+    public = f"postgresql://{user}{at}{hosts}{parts.path}?{urlencode(query, quote_via=quote)}".rstrip("?")
+    options = ["--no-password", f"--dbname={public}"]
+    if not key_password:
+        yield options, variables
+        return
+    with tempfile.NamedTemporaryFile("w") as service:  # libpq has no variable for this one
+        print(f"[arena]\nsslpassword={key_password}", file=service, flush=True)
+        yield options, variables | {"PGSERVICEFILE": service.name, "PGSERVICE": "arena"}
