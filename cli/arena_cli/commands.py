@@ -7,7 +7,14 @@ from typing import Annotated
 import typer
 
 from arena_cli import admin
-from arena_cli.options import DEFAULT_HOME, HomeOption, JsonOption, PortOption, SandboxOption
+from arena_cli.options import (
+    DEFAULT_HOME,
+    FIRST_STAFF_HANDLE,
+    HomeOption,
+    JsonOption,
+    PortOption,
+    SandboxOption,
+)
 from arena_cli.runner import run
 from arena_common.errors import UsageError
 
@@ -103,6 +110,40 @@ def migrate() -> None:
     if url is None:
         raise UsageError("There is no database to migrate; set ARENA_DATABASE_URL.")
     run(migrate_database(url))
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to make. It must not exist.")],
+    home: HomeOption = DEFAULT_HOME,
+    actor: Annotated[
+        str,
+        typer.Option(
+            "--as", envvar="ARENA_STAFF", metavar="HANDLE", help="The staff account that signs the audit log."
+        ),
+    ] = FIRST_STAFF_HANDLE,
+    as_json: JsonOption = False,
+) -> None:
+    """Save the database, the final's secret and arena.toml, whether the arena is running or stopped."""
+    from arena_cli.backup import back_up
+
+    run(back_up(file, home, actor, as_json=as_json))
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An archive that `arena backup` made.")],
+    home: HomeOption = DEFAULT_HOME,
+    external: Annotated[
+        bool,
+        typer.Option("--external-database", help="Restore into the empty database at ARENA_DATABASE_URL."),
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a new or empty home from a backup."""
+    from arena_cli.restore import restore_home
+
+    run(restore_home(file, home, external=external, as_json=as_json))
 
 
 @image.command()
