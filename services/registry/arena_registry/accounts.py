@@ -10,10 +10,10 @@ from arena_common.database import Connection, Pool, Row, audit, load_queries, tr
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
-from arena_registry import credentials, tokens
+from arena_registry import credentials, roster, statuses, tokens
+from arena_registry.statuses import BLOCKERS, account_message
 
 HANDLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")
-BLOCKERS = {"pending": "Your account is not approved yet; ask the course staff to approve it."}
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
@@ -22,7 +22,7 @@ async def find_account(database: Pool | Connection, handle: str) -> Row:
     account: Row | None = await sql.account(database, handle=handle) if HANDLE.fullmatch(handle) else None
     if account is None:
         raise Refusal(
-            Code.NOT_FOUND, f"No account has the handle {handle!r}; see `arena admin accounts list`."
+            Code.NOT_FOUND, f"No account has the handle {handle[:60]!r}; see `arena admin accounts list`."
         )
     return account
 
@@ -38,6 +38,11 @@ async def staff_handle(database: Pool | Connection, handle: str) -> str:
     account = await find_account(database, handle)
     if not account["staff"]:
         raise Refusal(Code.PERMISSION_DENIED, f"Only staff may do this, and {handle} is not staff.")
+    if account["status"] != "approved":
+        raise Refusal(
+            Code.PERMISSION_DENIED,
+            f"{handle} is {account['status']}, and so has no staff rights; ask another staff member.",
+        )
     return str(account["handle"])
 
 
@@ -50,6 +55,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     async def AddAccount(self, request: pb.AddAccountRequest, context: Context) -> pb.NewAccount:
         handle = request.handle
         async with transaction(self._pool) as connection:
+            await statuses.lock_people(connection)
             if request.actor:
                 actor = await staff_handle(connection, request.actor)
             elif await sql.any_account(connection):
@@ -67,8 +73,10 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     @callers("admin")
     async def ApproveAccount(self, request: pb.AccountRequest, context: Context) -> pb.Account:
         async with transaction(self._pool) as connection:
-            handle = await _staff_action(connection, request, "account.approve")
-            return _message(await sql.approve(connection, handle=handle))
+            await statuses.lock_people(connection)
+            actor = await staff_handle(connection, request.actor)
+            account = await find_account(connection, request.handle)
+            return account_message(await statuses.approve(connection, actor, account))
 
     @callers("admin")
     async def IssueToken(self, request: pb.AccountRequest, context: Context) -> pb.Token:
@@ -87,15 +95,17 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     @callers("admin")
     async def ListAccounts(self, request: pb.StaffRequest, context: Context) -> pb.AccountList:
         await staff_handle(self._pool, request.actor)
-        return pb.AccountList(accounts=[_message(account) async for account in sql.accounts(self._pool)])
+        return pb.AccountList(
+            accounts=[account_message(account) async for account in sql.accounts(self._pool)]
+        )
 
     @callers("scheduler")
     async def GetAccount(self, request: pb.GetAccountRequest, context: Context) -> pb.Account:
-        return _message(await approved_account(self._pool, request.handle))
+        return account_message(await approved_account(self._pool, request.handle))
 
     @callers("gateway")
     async def Authenticate(self, request: pb.Credential, context: Context) -> pb.Account:
-        return _message(await credentials.holder(self._pool, request.kind, request.secret))
+        return account_message(await credentials.holder(self._pool, request.kind, request.secret))
 
     @callers("gateway")
     async def RedeemSignInLink(self, request: pb.Credential, context: Context) -> pb.Session:
@@ -111,8 +121,9 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     @callers("gateway")
     async def SignInWithGitHub(self, request: pb.GitHubUser, context: Context) -> pb.GitHubSignIn:
         async with transaction(self._pool) as connection:
-            if handle := await sql.rename_github_user(connection, **_columns(request)):
-                await audit(connection, handle, "account.rename_github", **_columns(request))
+            known = await sql.account_of_github_user(connection, github_id=request.id)
+            if known and known["github_login"] != request.login:
+                await _rename_github_user(connection, request)
             if account := await sql.account_of_github_user(connection, github_id=request.id):
                 return pb.GitHubSignIn(session=await _sign_in(connection, account, way="github"))
             return pb.GitHubSignIn(ticket=await credentials.issue_ticket(connection, request))
@@ -124,6 +135,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     @callers("gateway")
     async def SignUp(self, request: pb.SignUpRequest, context: Context) -> pb.Session:
         async with transaction(self._pool) as connection:
+            await statuses.lock_people(connection)
             user = await credentials.spend_ticket(connection, request.ticket)
             if await sql.account_of_github_user(connection, github_id=user.id):
                 raise Refusal(
@@ -136,6 +148,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     @callers("gateway")
     async def LinkGitHub(self, request: pb.LinkGitHubRequest, context: Context) -> pb.Account:
         async with transaction(self._pool) as connection:
+            await statuses.lock_people(connection)
             handle = (await find_account(connection, request.actor))["handle"]
             try:
                 account = await sql.link_github_user(connection, handle=handle, **_columns(request.user))
@@ -150,7 +163,8 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
                     Code.ALREADY_EXISTS, "Your account is linked to another GitHub user; sign in as that one."
                 )
             await audit(connection, handle, "account.link_github", **_columns(request.user))
-            return _message(account)
+            await roster.link_waiting(connection, handle)
+            return account_message(account)
 
     @callers("gateway")
     async def SignOut(self, request: pb.Credential, context: Context) -> Empty:
@@ -204,14 +218,22 @@ async def _add_account(
             Code.ALREADY_EXISTS, f"The handle {handle} is taken (letter case doesn't count); choose another."
         )
     await audit(connection, actor, "account.add", **columns)
+    await roster.link_waiting(connection, actor)
     return account
+
+
+async def _rename_github_user(connection: Connection, user: pb.GitHubUser) -> None:
+    await statuses.lock_people(connection)
+    if handle := await sql.rename_github_user(connection, **_columns(user)):
+        await audit(connection, handle, "account.rename_github", **_columns(user))
+        await roster.link_waiting(connection, handle)
 
 
 async def _sign_in(connection: Connection, account: Row, *, way: str) -> pb.Session:
     await audit(connection, account["handle"], "account.sign_in", way=way)
     secret, _ = await credentials.issue(connection, "session", account["handle"])
     seconds = int(credentials.LIFETIMES["session"].total_seconds())
-    return pb.Session(secret=secret, lifetime_seconds=seconds, account=_message(account))
+    return pb.Session(secret=secret, lifetime_seconds=seconds, account=account_message(account))
 
 
 async def _staff_action(connection: Connection, request: pb.AccountRequest, action: str) -> str:
@@ -224,7 +246,3 @@ async def _staff_action(connection: Connection, request: pb.AccountRequest, acti
 
 def _columns(user: pb.GitHubUser | None) -> dict[str, object]:
     return {"github_id": user.id if user else None, "github_login": user.login if user else None}
-
-
-def _message(account: Row) -> pb.Account:
-    return pb.Account(**dict(account), blocker=BLOCKERS.get(account["status"]))

@@ -13,9 +13,6 @@ SELECT * FROM accounts WHERE lower(handle) = lower(:handle);
 -- name: accounts()
 SELECT * FROM accounts ORDER BY lower(handle);
 
--- name: approve(handle)^
-UPDATE accounts SET status = 'approved' WHERE handle = :handle RETURNING *;
-
 -- name: account_of_github_user(github_id)^
 SELECT * FROM accounts WHERE github_id = :github_id;
 

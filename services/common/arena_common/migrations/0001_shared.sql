@@ -33,6 +33,20 @@ CREATE TABLE audit_log (
 );
 GRANT INSERT (actor, action, details) ON audit_log TO arena_registry, arena_scheduler;
 
+-- Grants don't bind the table's owner, and this does.
+CREATE FUNCTION refuse_to_rewrite_audit_log() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE insufficient_privilege USING MESSAGE = 'The audit log is append-only.';
+END
+$$;
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_log
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_to_rewrite_audit_log();
+ALTER TABLE audit_log ENABLE ALWAYS TRIGGER append_only;
+
+-- How the registry reads the log for staff.
+CREATE VIEW audit_entries AS SELECT id, at, actor, action, details FROM audit_log;
+GRANT SELECT ON audit_entries TO arena_registry;
+
 GRANT SELECT, INSERT, UPDATE, DELETE ON pgqueuer, pgqueuer_log, pgqueuer_statistics
     TO arena_registry, arena_scheduler;
 GRANT USAGE ON SEQUENCE pgqueuer_id_seq, pgqueuer_statistics_id_seq TO arena_registry, arena_scheduler;

@@ -8,7 +8,7 @@ from arena_gateway.models.base import Model, Page
 
 class Account(Model):
     handle: str
-    status: Literal["pending", "approved"]
+    status: Literal["pending", "approved", "suspended", "disqualified"]
     staff: bool
     created_at: datetime
     github_login: str | None = Field(None, description="As of the last sign-in with GitHub.")

@@ -4,7 +4,9 @@
 -- migrate: apply
 CREATE TABLE accounts (
     handle text PRIMARY KEY,
-    status text NOT NULL CHECK (status IN ('pending', 'approved')),
+    status text NOT NULL CHECK (status IN ('pending', 'approved', 'suspended', 'disqualified')),
+    -- What a disqualified account goes back to if it is reinstated.
+    status_before text CHECK ((status_before IS NOT NULL) = (status = 'disqualified')),
     staff boolean NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
     github_id bigint UNIQUE,
@@ -13,6 +15,19 @@ CREATE TABLE accounts (
     CHECK ((github_id IS NULL) = (github_login IS NULL))
 );
 CREATE UNIQUE INDEX handles_ignore_case ON accounts (lower(handle));
+
+CREATE TABLE roster (
+    student_id text PRIMARY KEY CHECK (student_id <> ''),
+    position integer NOT NULL,
+    name text NOT NULL,
+    email text NOT NULL,
+    username text NOT NULL,
+    section text NOT NULL,
+    -- As the file has them. They find the account, and from then on only `account` counts.
+    handle text NOT NULL,
+    github_login text NOT NULL,
+    account text UNIQUE REFERENCES accounts
+);
 
 CREATE TABLE credentials (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

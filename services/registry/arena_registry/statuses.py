@@ -1,0 +1,90 @@
+"""What an account may do, and the changes to that. A change that changes nothing is not an error."""
+
+from pathlib import Path
+
+from arena_common.database import Connection, Row, audit, load_queries
+from arena_common.rpc import Code, Refusal
+from arena_proto.v1.registry_pb2 import Account
+
+BLOCKERS = {
+    "pending": "Your account is not approved yet; ask the course staff to approve it.",
+    "suspended": "Your account is suspended, so it can't take part for now; ask the course staff why.",
+    "disqualified": "Your account is disqualified from the competition; ask the course staff why.",
+}
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+def account_message(account: Row) -> Account:
+    fields = {name: value for name, value in account.items() if name != "status_before"}
+    return Account(**fields, blocker=BLOCKERS.get(account["status"]))
+
+
+async def lock_people(connection: Connection) -> None:
+    """Statuses, staff rights and roster links change one transaction at a time. Take this before any row."""
+    await sql.lock_people(connection)
+
+
+async def approve(connection: Connection, actor: str, account: Row, reason: str = "") -> Row:
+    _refuse_if_disqualified(account)
+    return await _move(connection, actor, account, "approved", "account.approve", reason)
+
+
+async def suspend(connection: Connection, actor: str, account: Row, reason: str) -> Row:
+    _refuse_if_disqualified(account)
+    return await _move(connection, actor, account, "suspended", "account.suspend", reason)
+
+
+async def disqualify(connection: Connection, actor: str, account: Row, reason: str) -> Row:
+    return await _move(connection, actor, account, "disqualified", "account.disqualify", reason)
+
+
+async def reinstate(connection: Connection, actor: str, account: Row, reason: str) -> Row:
+    status = account["status_before"] or account["status"]
+    return await _move(connection, actor, account, status, "account.reinstate", reason)
+
+
+async def set_staff(connection: Connection, actor: str, account: Row, *, staff: bool) -> Row:
+    handle = account["handle"]
+    if staff:
+        if account["status"] == "suspended":
+            raise Refusal(
+                Code.FAILED_PRECONDITION,
+                f"{handle} is suspended; run `arena admin accounts approve {handle}` first.",
+            )
+        account = await approve(connection, actor, account)
+    if account["staff"] != staff:
+        account = await sql.set_staff(connection, handle=handle, staff=staff)
+        action = "account.grant_staff" if staff else "account.revoke_staff"
+        await audit(connection, actor, action, handle=handle)
+    return account
+
+
+async def refuse_to_lose_all_staff(connection: Connection) -> None:
+    if not await sql.any_staff(connection):
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            "That would leave the arena with no staff; "
+            "run `arena admin accounts grant-staff HANDLE` for someone else first.",
+        )
+
+
+def _refuse_if_disqualified(account: Row) -> None:
+    if account["status"] == "disqualified":
+        handle = account["handle"]
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"{handle} is disqualified; only `arena admin accounts reinstate {handle}` undoes that.",
+        )
+
+
+async def _move(
+    connection: Connection, actor: str, account: Row, status: str, action: str, reason: str
+) -> Row:
+    handle, was = account["handle"], account["status"]
+    if status != was:
+        account = await sql.set_status(connection, handle=handle, status=status)
+        await audit(
+            connection, actor, action, handle=handle, was=was, **({"reason": reason} if reason else {})
+        )
+    return account
