@@ -1,20 +1,30 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
-from arena_common.errors import UsageError
+from arena_common.errors import ArenaError, UsageError
+
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
 
 app = typer.Typer(help="What can be changed while the arena runs.", no_args_is_help=True)
 
 
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
-    """The settings in force."""
+    """The settings in force, and who has an extension."""
     from google.protobuf.empty_pb2 import Empty
 
-    perform(context, lambda staff: staff.competition.GetTerms(Empty()), as_json, _show)
+    from arena_common.messages import to_dict
+    from arena_proto.v1.registry_pb2 import StaffRequest
+
+    async def call(staff: "Staff") -> Fields:
+        extensions = await staff.competition.ListExtensions(StaffRequest(actor=staff.actor))
+        return to_dict(await staff.competition.GetTerms(Empty())) | to_dict(extensions)
+
+    perform(context, call, as_json, _show)
 
 
 @app.command("set")
@@ -23,7 +33,10 @@ def change(
     pairs: Annotated[list[str], typer.Argument(metavar="NAME=VALUE...")],
     as_json: JsonOption = False,
 ) -> None:
-    """Change settings at once. They override arena.toml; a round keeps the limits that it started with."""
+    """Change settings at once. They override arena.toml; a round keeps the limits that it started with.
+
+    For example: "deadline=2027-03-14 23:59 America/New_York" sae_weight=0.6 "letters=A 70, B 55, C 40, F 0"
+    """
     values = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
@@ -45,26 +58,83 @@ def reset(
     _change(context, {}, names, as_json)
 
 
-def _change(context: typer.Context, values: dict[str, str], names: list[str], as_json: bool) -> None:
-    from arena_proto.v1.competition_pb2 import ChangeTermsRequest
+@app.command()
+def extend(
+    context: typer.Context,
+    handle: Annotated[str, typer.Argument(metavar="HANDLE")],
+    when: Annotated[
+        list[str] | None, typer.Argument(metavar="WHEN", help="Such as 2027-03-16 23:59 America/New_York.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the extension away.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Give one student a later upload deadline."""
+    from arena_proto.v1.competition_pb2 import ExtendDeadlineRequest
 
+    if bool(when) == remove:
+        raise UsageError('Give either a time, such as "2027-03-16 23:59 America/New_York", or --remove.')
+    until = " ".join(when) if when else None
     perform(
         context,
-        lambda staff: staff.competition.ChangeTerms(
-            ChangeTermsRequest(actor=staff.actor, values=values, reset=names)
+        lambda staff: staff.competition.ExtendDeadline(
+            ExtendDeadlineRequest(actor=staff.actor, handle=handle, until=until)
         ),
         as_json,
-        _show,
+        lambda own: print(f"Deadline for {own['handle']}: {_deadline(own.get('deadline'))}"),
     )
+
+
+def _change(context: typer.Context, values: dict[str, str], names: list[str], as_json: bool) -> None:
+    from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Terms
+
+    async def call(staff: "Staff") -> Terms:
+        if "sae_weight" in (*values, *names):
+            await _refuse_a_fixed_weight(staff)
+        request = ChangeTermsRequest(actor=staff.actor, values=values, reset=names)
+        terms: Terms = await staff.competition.ChangeTerms(request)
+        return terms
+
+    perform(context, call, as_json, _show)
+
+
+async def _refuse_a_fixed_weight(staff: "Staff") -> None:
+    """The registry would store the change, but grades use the final's own copy."""
+    from arena_proto.v1.final_pb2 import FinalRequest
+
+    final = await staff.final.GetFinal(FinalRequest(actor=staff.actor))
+    if final.HasField("sae_weight"):
+        raise ArenaError(
+            f"sae_weight was fixed at {final.sae_weight:g} when the final started; leave it out."
+        )
+
+
+def _deadline(deadline: Fields | None) -> str:
+    if deadline is None:
+        return "none"
+    utc = deadline["last_second"].replace("T", " ").replace("Z", " UTC")
+    both = utc if utc == deadline["local"] else f"{deadline['local']} ({utc})"
+    return f"through {both}" + (", which has passed" if deadline["passed"] else "")
 
 
 def _show(terms: Fields) -> None:
     from arena_cli.output import print_table
 
-    values = {name: value for name, value in terms.items() if name not in ("limits", "changed")}
-    values["closed"] = "yes" if terms["closed"] else "no"
+    values = {
+        "announcement": terms["announcement"],
+        "closed": "yes" if terms["closed"] else "no",
+        "deadline": _deadline(terms.get("deadline")),
+        "runs_per_week": terms["runs_per_week"],
+        "sae_weight": f"{terms['sae_weight']:g}",
+        "letters": ", ".join(f"{letter['name']} {letter['lowest']:g}" for letter in terms["letters"]),
+    }
     values |= {name: f"{value:.10g}" for name, value in sorted(terms["limits"].items())}
     print_table(
         ["Setting", "Value", "Set by staff"],
         ([name, value, "yes" if name in terms["changed"] else ""] for name, value in values.items()),
     )
+    if extensions := terms.get("extensions"):
+        print()
+        print_table(
+            ["Extension for", "Deadline"],
+            ([each["handle"], _deadline(each["deadline"])] for each in extensions),
+        )

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import AsyncIterator
+from datetime import UTC, datetime
 
 import structlog
 from google.protobuf.empty_pb2 import Empty
@@ -27,7 +28,7 @@ from arena_registry.activation import (
     why_not_in_a_round,
 )
 from arena_registry.screening import screen_apart
-from arena_registry.terms import Competition
+from arena_registry.terms import Competition, own_deadline
 
 LONGEST_FILENAME = 200
 COULD_NOT_TEST = "The arena failed, not this upload, and could not test it; tell staff, and upload again."
@@ -52,8 +53,10 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         terms = await self._competition.terms(self._pool)
         limits = Limits().changed(terms.limits)
         actor, filename, data = await _receive(request_iterator, limits.upload_mib * MIB)
+        received_at = datetime.now(UTC)
         handle = (await approved_account(self._pool, actor))["handle"]
         _refuse_if_closed(terms)
+        await _refuse_if_late(self._pool, handle, received_at)
         if self._uploads_only_from is not None and handle not in self._uploads_only_from:
             raise Refusal(
                 Code.PERMISSION_DENIED,
@@ -72,6 +75,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
                 entry=screened.code.entry,
                 findings=[dataclasses.asdict(finding) for finding in screened.findings],
                 has_warnings=any(finding.severity == WARNING for finding in screened.findings),
+                received_at=received_at,
             )
             await sql.add_bundle(connection, id=submission_id, zip=screened.code.bundle)
             await jobs.enqueue(connection, jobs.SMOKE_TEST, [submission_id])
@@ -113,7 +117,9 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             if reason := why_not_active(await _visible(connection, request, to_staff=False)):
                 raise Refusal(Code.FAILED_PRECONDITION, reason)
             _refuse_if_closed(await self._competition.terms(connection))
-            await activate(connection, request.id, await sql.lock_owner(connection, id=request.id))
+            handle = await sql.lock_owner(connection, id=request.id)
+            await _refuse_if_late(connection, handle, datetime.now(UTC))
+            await activate(connection, request.id, handle)
             return await _current(connection, request.id)
 
     @callers("gateway", "admin")
@@ -172,6 +178,16 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
 def _refuse_if_closed(terms: Terms) -> None:
     if terms.closed:
         raise Refusal(Code.FAILED_PRECONDITION, "The competition is closed, so your entry can't change.")
+
+
+async def _refuse_if_late(database: Pool | Connection, handle: str, moment: datetime) -> None:
+    deadline = (await own_deadline(database, handle, moment)).deadline
+    if deadline.passed:
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"Your deadline was {deadline.local}, so you can't upload or go back to an earlier upload; "
+            "ask staff if you need an extension.",
+        )
 
 
 async def _receive(upload: AsyncIterator[pb.UploadPiece], most_bytes: int) -> tuple[str, str, bytes]:

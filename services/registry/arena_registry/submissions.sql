@@ -1,6 +1,6 @@
--- name: add_submission(handle, filename, entry, findings, has_warnings)$
-INSERT INTO submissions (handle, filename, entry, findings, has_warnings)
-VALUES (:handle, :filename, :entry, :findings, :has_warnings)
+-- name: add_submission(handle, filename, entry, findings, has_warnings, received_at)$
+INSERT INTO submissions (handle, filename, entry, findings, has_warnings, created_at)
+VALUES (:handle, :filename, :entry, :findings, :has_warnings, :received_at)
 RETURNING id;
 
 -- name: add_bundle(id, zip)!

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,10 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_common.settings import Settings
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1 import competition_pb2_grpc
-from arena_registry.accounts import staff_handle
+from arena_proto.v1.registry_pb2 import StaffRequest
+from arena_registry.accounts import find_account, staff_handle
+from arena_registry.deadlines import Deadline, read_deadline
+from arena_registry.grading import DEFAULT_LETTERS, DEFAULT_SAE_WEIGHT, read_letters, read_sae_weight
 
 LONGEST_ANNOUNCEMENT = 1000
 MOST_RUNS = 10_000
@@ -50,7 +54,10 @@ def _limit(name: str) -> Callable[[str], Any]:
 READERS: dict[str, Callable[[str], Any]] = {
     "announcement": _announcement,
     "closed": _closed,
+    "deadline": lambda text: read_deadline(text).as_json(),
     "runs_per_week": _runs_per_week,
+    "sae_weight": read_sae_weight,
+    "letters": read_letters,
     **{name: _limit(name) for name in Limits().as_dict()},
 }
 
@@ -59,17 +66,19 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
     def __init__(self, pool: Pool, settings: Settings) -> None:
         self._pool = pool
         self._limits = Limits().changed(settings.limits).as_dict()
-        self._runs_per_week = settings.runs_per_week
+        self._defaults: dict[str, Any] = {
+            "runs_per_week": settings.runs_per_week,
+            "sae_weight": DEFAULT_SAE_WEIGHT,
+            "letters": read_letters(DEFAULT_LETTERS),
+        }
 
     async def terms(self, database: Pool | Connection) -> pb.Terms:
         changed = {row["name"]: row["value"] async for row in sql.changed_terms(database)}
         limits = {name: changed.get(name, value) for name, value in self._limits.items()}
         others = {name: value for name, value in changed.items() if name not in limits}
-        return pb.Terms(
-            **{"runs_per_week": self._runs_per_week, "sae_weight": 0.5, **others},
-            limits=limits,
-            changed=changed,
-        )
+        if "deadline" in others:
+            others["deadline"] = Deadline.from_json(others["deadline"]).message(datetime.now(UTC))
+        return pb.Terms(**(self._defaults | others), limits=limits, changed=changed)
 
     @callers("gateway", "scheduler", "admin")
     async def GetTerms(self, request: Empty, context: Context) -> pb.Terms:
@@ -94,3 +103,68 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
                 await sql.set_term(connection, name=name, value=value)
             await audit(connection, actor, "settings.change", values=values, reset=list(request.reset))
             return await self.terms(connection)
+
+    @callers("admin")
+    async def ExtendDeadline(self, request: pb.ExtendDeadlineRequest, context: Context) -> pb.OwnDeadline:
+        async with transaction(self._pool) as connection:
+            actor = await staff_handle(connection, request.actor)
+            handle = (await find_account(connection, request.handle))["handle"]
+            if request.HasField("until"):
+                until = _extension(request.until, await _general_deadline(connection))
+                await sql.extend(connection, handle=handle, last_second=until.last_second, local=until.local)
+                await audit(connection, actor, "deadline.extend", handle=handle, until=until.local)
+            elif await sql.remove_extension(connection, handle=handle):
+                await audit(connection, actor, "deadline.remove_extension", handle=handle)
+            else:
+                raise Refusal(
+                    Code.NOT_FOUND, f"{handle} has no extension; `arena admin settings show` lists them."
+                )
+            return await own_deadline(connection, handle, datetime.now(UTC))
+
+    @callers("admin")
+    async def ListExtensions(self, request: StaffRequest, context: Context) -> pb.ExtensionList:
+        await staff_handle(self._pool, request.actor)
+        listed, now = pb.ExtensionList(), datetime.now(UTC)
+        async for row in sql.extensions(self._pool):
+            deadline = Deadline(row["last_second"], row["local"])
+            listed.extensions.add(handle=row["handle"], deadline=deadline.message(now))
+        return listed
+
+    @callers("gateway")
+    async def GetOwnDeadline(self, request: pb.OwnDeadlineRequest, context: Context) -> pb.OwnDeadline:
+        handle = (await find_account(self._pool, request.actor))["handle"]
+        return await own_deadline(self._pool, handle, datetime.now(UTC))
+
+
+async def own_deadline(database: Pool | Connection, handle: str, now: datetime) -> pb.OwnDeadline:
+    """An extension never shortens anyone's time, wherever the general deadline has moved since."""
+    general = await _general_deadline(database)
+    if general is None:
+        return pb.OwnDeadline(handle=handle)
+    row = await sql.extension(database, handle=handle)
+    extended = row is not None and row["last_second"] > general.last_second
+    deadline = Deadline(**row) if extended else general
+    return pb.OwnDeadline(handle=handle, deadline=deadline.message(now), extended=extended)
+
+
+async def _general_deadline(database: Pool | Connection) -> Deadline | None:
+    stored = await sql.term(database, name="deadline")
+    return Deadline.from_json(stored) if stored else None
+
+
+def _extension(text: str, general: Deadline | None) -> Deadline:
+    try:
+        until = read_deadline(text)
+    except ValueError as error:
+        raise Refusal(Code.INVALID_ARGUMENT, str(error)) from error
+    if general is None:
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            'There is no deadline to extend; set one with `arena admin settings set "deadline=..."`.',
+        )
+    if until.last_second <= general.last_second:
+        raise Refusal(
+            Code.INVALID_ARGUMENT,
+            f"{until.local} is no later than everyone's deadline, {general.local}; give a later time.",
+        )
+    return until

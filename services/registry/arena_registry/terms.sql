@@ -6,3 +6,19 @@ INSERT INTO terms (name, value) VALUES (:name, :value) ON CONFLICT (name) DO UPD
 
 -- name: reset_term(name)!
 DELETE FROM terms WHERE name = :name;
+
+-- name: term(name)$
+SELECT value FROM terms WHERE name = :name;
+
+-- name: extension(handle)^
+SELECT last_second, local FROM extensions WHERE handle = :handle;
+
+-- name: extensions()
+SELECT handle, last_second, local FROM extensions ORDER BY lower(handle);
+
+-- name: extend(handle, last_second, local)!
+INSERT INTO extensions (handle, last_second, local) VALUES (:handle, :last_second, :local)
+ON CONFLICT (handle) DO UPDATE SET last_second = excluded.last_second, local = excluded.local;
+
+-- name: remove_extension(handle)$
+DELETE FROM extensions WHERE handle = :handle RETURNING true;

@@ -13,6 +13,6 @@ async def get_environments(call: Call) -> Environments:
 
 @route("GET", "/competition", access=Access.PUBLIC)
 async def get_terms(call: Call) -> Terms:
-    """The announcement, and the limits and quota in force."""
+    """The announcement, and the deadline, limits, quota and grading in force."""
     terms = await call.backend.terms()
     return Terms.of(terms).model_copy(update={"limits": (await call.backend.limits()).as_dict()})

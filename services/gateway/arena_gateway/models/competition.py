@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from pydantic import Field
 
 from arena_gateway.models.base import Model
@@ -18,6 +20,24 @@ class Environments(Model):
     final: list[Environment] = Field(description="Empty until staff reveal the final.")
 
 
+class Deadline(Model):
+    last_second: datetime = Field(
+        description="An upload that arrives at any point in this second is in time."
+    )
+    local: str = Field(description="The same second, in the time zone that staff named.")
+    passed: bool
+
+
+class OwnDeadline(Model):
+    deadline: Deadline | None = None
+    extended: bool
+
+
+class Letter(Model):
+    name: str
+    lowest: float = Field(description="The lowest score that earns it, out of 100.")
+
+
 class Terms(Model):
     announcement: str
     closed: bool = Field(
@@ -25,3 +45,6 @@ class Terms(Model):
     )
     limits: dict[str, int | float]
     runs_per_week: int
+    deadline: Deadline | None = Field(None, description="For uploads, by everyone who has no extension.")
+    sae_weight: float = Field(description="SAE's share of a grade. The final fixes it when it starts.")
+    letters: list[Letter] = Field(description="From the best down.")

@@ -5,9 +5,11 @@ from google.protobuf.empty_pb2 import Empty
 from arena_gateway import api, manual
 from arena_gateway.api.competition import get_terms
 from arena_gateway.calls import Access
+from arena_gateway.models.competition import Terms
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
 from arena_gateway.problems import Problem
+from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
 # The staff's pages are served too, since these link to them.
@@ -26,7 +28,15 @@ async def docs(visit: Visit) -> web.Response:
         tabs=[(f"/docs?doc={each}", title, each == name) for each, title in TABS.items()],
         document=manual.render(name, {**terms.limits, "runs_per_week": terms.runs_per_week}),
         runtime=await _runtime(visit) if name == "rules" else None,
+        in_force=await _as_the_final_fixed_them(visit, terms) if name == "rules" else None,
         routes=sorted(api.ROUTES, key=lambda route: route.path),
+    )
+
+
+async def _as_the_final_fixed_them(visit: Visit, terms: Terms) -> Terms:
+    final = await visit.backend.final.GetFinal(FinalRequest())
+    return (
+        terms.model_copy(update={"sae_weight": final.sae_weight}) if final.HasField("sae_weight") else terms
     )
 
 

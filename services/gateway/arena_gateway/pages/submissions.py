@@ -3,9 +3,11 @@ from aiohttp import web
 from arena_client.presets import preset
 from arena_gateway.api import submissions as api
 from arena_gateway.models.base import PageQuery
+from arena_gateway.models.competition import OwnDeadline
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
 from arena_gateway.problems import Problem, ProblemDetails
+from arena_proto.v1.competition_pb2 import OwnDeadlineRequest
 
 
 @page("GET", "/submissions")
@@ -25,7 +27,12 @@ async def upload(visit: Visit) -> web.Response:
 
 @page("GET", "/submissions/{id}")
 async def submission(visit: Visit) -> web.Response:
-    return await visit.render("submission.html", submission=await api.get_submission(visit), preset=preset)
+    return await visit.render(
+        "submission.html",
+        submission=await api.get_submission(visit),
+        own=await _own_deadline(visit),
+        preset=preset,
+    )
 
 
 @page("POST", "/submissions/{id}/acknowledge")
@@ -44,5 +51,12 @@ async def _history(visit: Visit, refusal: ProblemDetails | None) -> web.Response
         status=refusal.status if refusal else 200,
         refusal=refusal,
         listing=await api.list_submissions(visit, visit.query(PageQuery)),
+        own=await _own_deadline(visit),
         limits=await visit.backend.limits(),
+    )
+
+
+async def _own_deadline(visit: Visit) -> OwnDeadline:
+    return OwnDeadline.of(
+        await visit.backend.competition.GetOwnDeadline(OwnDeadlineRequest(actor=visit.actor))
     )
