@@ -1,0 +1,158 @@
+import csv
+import io
+from decimal import Decimal
+
+import pytest
+
+from arena_cli import gradebooks
+from arena_cli.grading import Grading
+from arena_common.errors import ArenaError, UsageError
+from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Letter
+from arena_proto.v1.final_pb2 import DisqualifyRequest, DrawFinalRequest, StartFinalRequest
+from arena_proto.v1.people_pb2 import RosterStudent
+from arena_proto.v1.registry_pb2 import Account
+from arena_proto.v1.scheduler_pb2 import Standing
+from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.results import finish_league
+
+LETTERS = [Letter(name="A", lowest=70), Letter(name="B", lowest=55.1), Letter(name="F", lowest=0)]
+ACCOUNTS = [
+    *(Account(handle=handle, status="approved") for handle in ("zoe", "guest", "idle")),
+    Account(handle="cheat", status="disqualified"),
+    Account(handle="waiting", status="pending"),
+    Account(handle="operator", status="approved", staff=True),
+]
+ROSTER = [
+    RosterStudent(
+        student_id="007", name="Zoë, 李", email="z@example.edu", username="z1", account=ACCOUNTS[0]
+    ),
+    RosterStudent(student_id="008", name="=1+1", username="c1", section="@B", account=ACCOUNTS[3]),
+    RosterStudent(student_id="009", username="n1"),
+]
+GRADING = Grading(
+    [
+        Standing(rank=1, handle="zoe", sae=0.6995, points=28),
+        Standing(rank=2, handle="guest", sae=0.4, points=12),
+    ],
+    environments=20,
+    sae_weight=0.2,
+    letters=LETTERS,
+)
+GRADES = GRADING.grades(ROSTER, ACCOUNTS)
+
+
+def read(data):
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+@pytest.mark.parametrize(
+    ("weight", "sae", "points", "score", "letter"),
+    [
+        (0.3, 0.7, 28, "70.00", "A"),
+        (0.2, 0.69975, 28, "70.00", "A"),  # 69.995
+        (0.2, 0.6995, 28, "69.99", "B"),
+        (1, 0.551, 0, "55.10", "B"),
+        (0, 0.9, 0.5, "1.25", "F"),
+        (0.5, 1, 40, "100.00", "A"),
+    ],
+)
+def test_the_letter_goes_by_the_score_as_it_is_shown(weight, sae, points, score, letter):
+    standing = Standing(sae=sae, points=points)
+    grading = Grading([standing, Standing()], 20, weight, LETTERS)
+    assert (str(grading.score(standing)), grading.letter(grading.score(standing))) == (score, letter)
+
+
+def test_the_standings_rounding_of_sae_does_not_tip_a_score():
+    standing = Standing(sae=round(2 / 600, 9))
+    assert Grading([standing, Standing()], 3, 0.015, LETTERS).score(standing) == Decimal("0.01")  # 0.005
+
+
+def test_a_lone_entrant_is_scored_by_sae():
+    standing = Standing(sae=0.625)
+    assert Grading([standing], 20, 0.2, LETTERS).score(standing) == Decimal("62.5")
+
+
+def test_plain_csv_has_every_roster_student_and_then_the_other_entrants():
+    assert [",".join(row) for row in read(gradebooks.plain(GRADES, GRADING))[1:]] == [
+        "007,Zoë, 李,z@example.edu,z1,,zoe,yes,graded,1,0.6995,28.0,40,69.99,B",
+        "008,'=1+1,,c1,'@B,cheat,yes,disqualified,,,,,0.0,F",
+        "009,,,n1,,,yes,no entry,,,,,0.0,F",
+        ",,,,,guest,no,graded,2,0.4,12.0,40,32.0,F",
+    ]
+
+
+def test_without_a_roster_the_class_is_the_accounts_and_no_gradebook_can_be_made():
+    grades = GRADING.grades([], ACCOUNTS)
+    assert [(each.handle, each.status) for each in grades] == [
+        *(("cheat", "disqualified"), ("guest", "graded"), ("idle", "no entry"), ("zoe", "graded"))
+    ]
+    with pytest.raises(ArenaError, match="roster import"):
+        gradebooks.canvas(grades, "Arena", Decimal(100))
+
+
+def test_canvas_gets_the_roster_with_points_that_stay_below_the_boundary():
+    assert read(gradebooks.canvas(GRADES, "Arena", Decimal(10))) == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Arena"],
+        ["Points Possible", "", "", "", "", "10"],
+        ["Zoë, 李", "", "007", "z1", "", "6.999"],
+        ["'=1+1", "", "008", "c1", "'@B", "0"],
+        ["009", "", "009", "n1", "", "0"],
+    ]
+
+
+def test_moodle_gets_the_roster_by_a_field_that_every_student_has():
+    assert read(gradebooks.moodle(GRADES, "Arena", Decimal(100), "username")) == [
+        ["Username", "Full name", "Arena", "Arena (feedback)"],
+        ["z1", "Zoë, 李", "69.99", "B"],
+        ["c1", "'=1+1", "0", "disqualified"],
+        ["n1", "", "0", "no entry"],
+    ]
+    with pytest.raises(ArenaError, match=r"008 .* no email"):
+        gradebooks.moodle(GRADES, "Arena", Decimal(100), "email")
+
+
+@pytest.mark.parametrize("title", ["Arena Final Score", "Current Points", "Section", "", "=A1", "a\nb"])
+def test_a_title_that_canvas_would_lose_is_refused(title):
+    with pytest.raises(UsageError, match="--assignment"):
+        gradebooks.check_title(title, for_canvas=True)
+
+
+@pytest.mark.parametrize("points", ["0", "-1", "nan", "1e9", ""])
+def test_points_possible_are_a_positive_number(points):
+    with pytest.raises(UsageError, match="--points"):
+        gradebooks.read_points(points)
+
+
+async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_with(
+    tmp_path_factory, tmp_path
+):
+    async with arena_without_worker(tmp_path_factory.mktemp("grades")) as arena:
+        for handle in ("best", "guest", "cheat"):
+            await arena.entrant(handle)
+        drawn = await arena.staff.final.DrawFinal(DrawFinalRequest(actor="operator"))
+        change = arena.staff.competition.ChangeTerms
+        await change(ChangeTermsRequest(actor="operator", values={"sae_weight": "0.25"}))
+        final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
+        await change(ChangeTermsRequest(actor="operator", values={"sae_weight": "1"}))
+        assert "25% is your SAE" in (await arena.visitor.get("/docs?doc=rules")).text
+        assert "fixed at 0.25" in one_line_error(arena.admin("settings", "set", "sae_weight=0.9"))
+        assert "once it has finished" in one_line_error(arena.admin("grades", "show"))
+
+        await finish_league(arena, final.id, {"best": 0.9})
+        await arena.staff.final.Disqualify(
+            DisqualifyRequest(actor="operator", handle="cheat", reason="Copied.")
+        )
+        best = (await arena.staff.rounds.GetRound(arena.staff.round_request(final.id))).standings[0]
+        shown = arena.admin("grades", "show")
+        assert "not published" in shown.stderr
+        rows = {words[0]: words for line in shown.stdout.splitlines() if (words := line.split())}
+        expected = 25 * best.sae + 75 * best.points / (2 * drawn.environments)
+        assert float(rows["best"][3]) == pytest.approx(expected, abs=0.0051)
+        assert rows["cheat"] == ["cheat", "0.00", "F", "disqualified"]
+
+        file = tmp_path / "grades.csv"
+        file.write_text("last year's")
+        refused = arena.admin("grades", "export", file)
+        assert (refused.returncode, "--force" in refused.stderr, file.read_text()) == (1, True, "last year's")
+        assert arena.admin_json("grades", "export", file, "--force")["students"] == 3
+        assert [row[5] for row in read(file.read_bytes())] == ["handle", "best", "cheat", "guest"]
