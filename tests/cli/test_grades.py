@@ -8,9 +8,9 @@ from arena_cli import gradebooks
 from arena_cli.grading import Grading
 from arena_common.errors import ArenaError, UsageError
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Letter
-from arena_proto.v1.final_pb2 import DisqualifyRequest, DrawFinalRequest, StartFinalRequest
-from arena_proto.v1.people_pb2 import RosterStudent
-from arena_proto.v1.registry_pb2 import Account
+from arena_proto.v1.final_pb2 import DisqualifyRequest, DrawFinalRequest, FinalRequest, StartFinalRequest
+from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
+from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.results import finish_league
@@ -128,7 +128,8 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
 ):
     async with arena_without_worker(tmp_path_factory.mktemp("grades")) as arena:
         for handle in ("best", "guest", "cheat"):
-            await arena.entrant(handle)
+            _, submission = await arena.entrant(handle)
+            await arena.staff.submissions.MarkRead(SubmissionRequest(actor="operator", id=submission["id"]))
         drawn = await arena.staff.final.DrawFinal(DrawFinalRequest(actor="operator"))
         change = arena.staff.competition.ChangeTerms
         await change(ChangeTermsRequest(actor="operator", values={"sae_weight": "0.25"}))
@@ -156,3 +157,16 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         assert (refused.returncode, "--force" in refused.stderr, file.read_text()) == (1, True, "last year's")
         assert arena.admin_json("grades", "export", file, "--force")["students"] == 3
         assert [row[5] for row in read(file.read_bytes())] == ["handle", "best", "cheat", "guest"]
+
+        roster = ImportRosterRequest(actor="operator")
+        for student_id, handle in (("01", "best"), ("02", "cheat"), ("03", "")):
+            roster.rows.add(student=RosterStudent(student_id=student_id, name="Zoë", handle=handle))
+        await arena.staff.people.ImportRoster(roster)
+        await arena.staff.final.PublishFinal(FinalRequest(actor="operator"))
+        exported = arena.admin("grades", "export", tmp_path / "moodle.csv", "--format", "moodle")
+        assert ("Not on the roster: guest" in exported.stderr, "Warning" in exported.stderr) == (True, False)
+        assert read((tmp_path / "moodle.csv").read_bytes())[1:] == [
+            ["01", "Zoë", f"{float(rows['best'][3]):g}", rows["best"][4]],
+            ["02", "Zoë", "0", "disqualified"],
+            ["03", "Zoë", "0", "no entry"],
+        ]
