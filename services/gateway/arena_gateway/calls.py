@@ -2,7 +2,7 @@
 
 import enum
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -70,7 +70,7 @@ class Call:
 class Download:
     filename: str
     media_type: str
-    content: bytes
+    content: bytes | AsyncIterable[bytes]
 
     def response(self) -> web.Response:
         plain = re.sub(r"[^\w.-]", "_", self.filename, flags=re.ASCII)

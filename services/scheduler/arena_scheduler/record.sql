@@ -39,6 +39,7 @@ SELECT data FROM record_pieces WHERE number = :number;
 -- name: results(round_id)$
 -- One statement, so that a disqualification can't come between its parts.
 SELECT CAST(json_build_object(
+    'games_hash', (SELECT games_hash FROM final),
     'disqualified', ARRAY(
         SELECT handle FROM disqualified JOIN entrants USING (handle)
         WHERE round_id = :round_id ORDER BY handle COLLATE "C"

@@ -93,6 +93,7 @@ class HeatResult(_Exact):
 class Results(_Exact):
     """The standings file. It is in neither hash, since a disqualification changes it."""
 
+    games_hash: str
     disqualified: list[str]
     standings: list[Standing]
     heat_results: list[HeatResult]

@@ -1,0 +1,28 @@
+from collections.abc import AsyncIterator
+
+from google.protobuf.empty_pb2 import Empty
+
+from arena_gateway.api.routing import route
+from arena_gateway.calls import Access, Call, Download
+
+ZIP = "application/zip"
+
+
+@route(
+    "GET", "/final/bundle", access=Access.PUBLIC, media_type=ZIP, errors={403: "The final is not revealed."}
+)
+async def get_bundle(call: Call) -> Download:
+    """The revealed final's environments, games and standings, for `arena verify`."""
+    stream = call.backend.record.GetBundle(Empty())
+    pieces = aiter(stream)
+    first = await anext(pieces)  # a refusal comes here, while it can still be the status
+
+    async def content() -> AsyncIterator[bytes]:
+        try:
+            yield first.data
+            async for piece in pieces:
+                yield piece.data
+        finally:
+            stream.cancel()
+
+    return Download("bundle.zip", ZIP, content())
