@@ -3,16 +3,20 @@
 Each kind of mishap happens in it, in the heat that is named here.
 """
 
+import dataclasses
 import itertools
+import json
 import random
 
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client import referee
+from arena_client.engine import WHITE
+from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.trial import run_trial
 from arena_common.database import open_pool
-from arena_envd.sealed import read_sealed
+from arena_envd import sealed
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
@@ -21,8 +25,17 @@ from tests.support.results import AGENTS_WORDS
 
 HANDLES = ("Cy", "ada", "bo")
 LOST_TURNS, FORFEITS, TIME_LOSSES, TRIAL_FAULT, LEAGUE_FAULT = range(5)
-# So that it is quick, no agent loads in the later heats.
-PLAYED_HEATS = 5
+BOARD = ("......", ".#....", "......", "......", "....#.", "......")
+# Fixed, and few and small, so that the games are quick and the same each time. No agent loads in the last.
+ENVIRONMENTS = (
+    Environment("final-00", BOARD, 1.01),
+    Environment("final-01", BOARD, 0.8, capture_through_obstacles=True),
+    Environment("final-02", BOARD, 0.2, turn_rule="fewer_consecutive"),
+    Environment("final-03", BOARD, -0.01, turn_limit=10),
+    Environment("final-04", BOARD, 0.61),
+    Environment("final-05", BOARD, 0.39),
+)
+STAFFS_WORDS = "why-staff-ran-it-again"
 
 
 class _Player:
@@ -32,15 +45,18 @@ class _Player:
         self.chance, self.heat = random.Random(f"{handle} {heat}"), heat
         self.mishap = heat if handle == "bo" else None
         self.agent = referee.RefereedAgent(self, environment, limits)
-        self.usage = self.agent.usage
+        self.usage, self.in_league = self.agent.usage, False
 
     def act(self, position, timeout):
-        slips = self.mishap == FORFEITS or (self.mishap == LOST_TURNS and position.placements in (2, 3))
-        seconds = 0.9 if self.mishap == TIME_LOSSES else 0.001
+        slips = position.placements in {LOST_TURNS: (6, 7), FORFEITS: range(12, 36)}.get(self.mishap, ())
+        seconds = 0.001
+        if self.mishap == TIME_LOSSES and self.in_league:
+            # As white it runs out by degrees. As black one answer is both too slow and the last.
+            seconds = 0.9 if position.player == WHITE else 4 * (position.placements > 5)
         return referee.Reply(-1 if slips else self.chance.choice(position.moves()), seconds=seconds)
 
     async def prepare(self):
-        if self.heat >= PLAYED_HEATS:
+        if self.heat > LEAGUE_FAULT:
             raise Fault("load_error", AGENTS_WORDS)
 
     async def self_play(self, games):
@@ -54,7 +70,6 @@ class _Player:
         games = []
         for draw in draws:
             sides = [self.agent, referee.RandomMover(draw.seed)][:: draw.agent_color]
-            self.usage.seconds = 0
             games.append(referee.play(self.agent.environment, *sides))
         return games
 
@@ -64,14 +79,27 @@ async def publish_played_final(arena):
     for handle in HANDLES:
         _, submission = await arena.entrant(handle)
         await staff.submissions.MarkRead(SubmissionRequest(actor=actor, id=submission["id"]))
-    await staff.final.DrawFinal(DrawFinalRequest(actor=actor, variants=True), timeout=120)
+    environments = [dataclasses.asdict(each) for each in ENVIRONMENTS]
+    content = {
+        "format": sealed.FORMAT,
+        "salt": "5a" * 32,
+        "mover_key": "4b" * 16,
+        "environments": environments,
+    }
+    arena.home.secret.mkdir(exist_ok=True)
+    (arena.home.secret / sealed.FILE_NAME).write_text(json.dumps(content, indent=1))
+    await staff.final.DrawFinal(DrawFinalRequest(actor=actor))
     final = await staff.final.StartFinal(StartFinalRequest(actor=actor))
-    [sealed_file] = arena.home.path.rglob("final.json")
-    environments = read_sealed(sealed_file.parent).environments
     heats = await arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1 ORDER BY position", final.id)
     async with open_pool(arena.settings, "scheduler") as pool:
-        for (heat,), environment in zip(heats, environments, strict=True):
+        for (heat,), environment in zip(heats, ENVIRONMENTS, strict=True):
             await _play_heat(await Attempt.begin(pool, heat), environment)
+    await arena.sql(
+        "INSERT INTO scheduler.reruns"
+        " (rerun_id, round_id, handle, heat_id, old_fault, actor, reason, replaced)"
+        " VALUES ($1, $1, 'ada', $2, 'crash', 'operator', $3, true)",
+        *(final.id, heats[0][0], STAFFS_WORDS),
+    )
     return await staff.final.PublishFinal(FinalRequest(actor=actor))
 
 
@@ -87,6 +115,7 @@ async def _play_heat(attempt, environment):
         await attempt.save_trial(handle, trial, ExitRecord())
         if not trial.fault:
             sound[handle] = player.agent
+        player.in_league = True
     for first, second in itertools.combinations(sound, 2):
         if attempt.position == LEAGUE_FAULT and (first, second) == ("ada", "bo"):
             await attempt.save_exit("bo", Fault("out_of_memory", AGENTS_WORDS), ExitRecord())
