@@ -93,6 +93,25 @@ def score(
 
 
 @app.command()
+def verify(
+    bundle: Annotated[
+        Path, typer.Argument(metavar="BUNDLE", help="The final's zip, or its unzipped folder.")
+    ],
+    commitment: Annotated[
+        str | None, typer.Option(metavar="HASH", help="The hash that you noted before the final.")
+    ] = None,
+    games_hash: Annotated[
+        str | None, typer.Option(metavar="HASH", help="The hash that you noted with the results.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a final offline: both hashes, every game, and the standings."""
+    from arena_cli.verify import verify_bundle
+
+    verify_bundle(bundle, commitment, games_hash, as_json=as_json)
+
+
+@app.command()
 def serve(service: Annotated[ServiceName, typer.Argument(metavar="SERVICE")]) -> None:
     """Run gateway, registry, scheduler, worker, envd or sandboxd alone, with ARENA_ variables as settings."""
     from arena_cli.serve import serve_one
