@@ -1,3 +1,6 @@
+import itertools
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -5,26 +8,85 @@ import typer
 
 from arena_cli.admin.session import Fields, Id, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table
-from arena_proto.v1.registry_pb2 import ListSubmissionsRequest, SubmissionId, SubmissionRequest
+from arena_cli.output import print_table, progress, say
+from arena_common.errors import ArenaError
+from arena_proto.v1 import review_pb2 as pb
+from arena_proto.v1.paging_pb2 import Page
+from arena_proto.v1.registry_pb2 import SubmissionRequest
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff
+
+PAGE_SIZE = 1000  # a term's uploads may not fit in one message
+START_OF_DATA = pb.TextLimit(lines=20, characters=2000)
 
 app = typer.Typer(help="What students have uploaded.", no_args_is_help=True)
 
 
 @app.command("list")
-def list_submissions(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List every submission, newest first."""
+def list_submissions(
+    context: typer.Context,
+    handle: Annotated[
+        str | None, typer.Option("--handle", metavar="HANDLE", help="Only this person's.")
+    ] = None,
+    active: Annotated[bool, typer.Option("--active", help="Only the active ones.")] = False,
+    unread: Annotated[bool, typer.Option("--unread", help="Only those that nobody has read.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List submissions, newest first, with who has read each."""
     perform(
         context,
-        lambda staff: staff.submissions.ListSubmissions(
-            ListSubmissionsRequest(actor=staff.actor, everyone=True)
-        ),
+        lambda staff: _uploads(staff, handle=handle, active=active, unread=unread),
         as_json,
         _show_list,
     )
+
+
+@app.command()
+def read(
+    context: typer.Context,
+    submission_id: Id,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="Only this file of the upload, in full.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a submission's files, with the screen's findings at their lines."""
+    from arena_cli.admin.reading import show_reading
+    from arena_common.messages import to_dict
+    from arena_common.readings import gather
+
+    async def fetch(staff: "Staff") -> Fields:
+        upload = await staff.review.GetUpload(SubmissionRequest(actor=staff.actor, id=submission_id))
+        request = pb.ReadFilesRequest(
+            actor=staff.actor, id=submission_id, path=file, data=START_OF_DATA if file is None else None
+        )
+        return {**to_dict(upload), **await gather(staff.review.ReadFiles(request))}
+
+    perform(context, fetch, as_json, show_reading)
+
+
+@app.command()
+def mark_read(
+    context: typer.Context,
+    submission_ids: Annotated[list[int], typer.Argument(min=1, max=2**31 - 1, metavar="ID...")],
+    as_json: JsonOption = False,
+) -> None:
+    """Record that you have read submissions. One with warnings enters no round before that."""
+
+    async def mark(staff: "Staff") -> pb.UploadList:
+        requests = [SubmissionRequest(actor=staff.actor, id=each) for each in dict.fromkeys(submission_ids)]
+        for request in requests:  # one mistyped id marks none
+            await staff.review.GetUpload(request)
+        for request in requests:
+            await staff.submissions.MarkRead(request)
+        return pb.UploadList(submissions=[await staff.review.GetUpload(request) for request in requests])
+
+    def show(reply: Fields) -> None:
+        for upload in reply["submissions"]:
+            print(f"Submission {upload['id']} ({upload['handle']}) is marked as read.")
+
+    perform(context, mark, as_json, show)
 
 
 @app.command()
@@ -39,13 +101,10 @@ def download(
     async def save(staff: "Staff") -> Fields:
         from arena_common.messages import to_dict
 
-        submission = await staff.submissions.GetSubmission(
-            SubmissionRequest(actor=staff.actor, id=submission_id)
-        )
-        pieces = [piece.data async for piece in staff.submissions.Download(SubmissionId(id=submission_id))]
-        with file.open("xb") as saved:
-            saved.writelines(pieces)
-        return to_dict(submission)
+        _refuse_to_overwrite([file])
+        _write_new(file, await _bundle(staff, submission_id))
+        request = SubmissionRequest(actor=staff.actor, id=submission_id)
+        return to_dict(await staff.submissions.GetSubmission(request))
 
     def show(submission: Fields) -> None:
         print(f"Saved {submission['handle']}'s submission {submission_id} as {file}.")
@@ -56,23 +115,113 @@ def download(
 
 
 @app.command()
-def mark_read(context: typer.Context, submission_id: Id, as_json: JsonOption = False) -> None:
-    """Record that you have read a submission. One with warnings enters no round before that."""
-    perform(
-        context,
-        lambda staff: staff.submissions.MarkRead(SubmissionRequest(actor=staff.actor, id=submission_id)),
-        as_json,
-        lambda submission: print(f"Submission {submission['id']} is marked as read."),
-    )
+def download_active(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if it is missing.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Save every active submission as DIR/HANDLE-ID.zip. If one of those exists, nothing is written."""
+
+    async def save(staff: "Staff") -> Fields:
+        uploads = (await _uploads(staff, active=True)).submissions
+        files = {folder / f"{upload.handle}-{upload.id}.zip": upload for upload in uploads}
+        _refuse_to_overwrite(files)
+        folder.mkdir(parents=True, exist_ok=True)
+        for file, upload in files.items():
+            _write_new(file, await _bundle(staff, upload.id))
+        saved = [{"id": each.id, "handle": each.handle, "file": str(file)} for file, each in files.items()]
+        return {"saved": saved}
+
+    perform(context, save, as_json, lambda reply: print(f"Zips saved in {folder}: {len(reply['saved'])}."))
+
+
+@app.command()
+def similarity(
+    context: typer.Context,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the pairs side by side, as a new HTML file."),
+    ] = None,
+    source: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH", help="Another possible source: a .py file, a zip or a folder. Repeatable."
+        ),
+    ] = None,
+    threshold: Annotated[
+        int, typer.Option(min=0, max=100, metavar="PERCENT", help="The least share that is listed.")
+    ] = 30,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank the pairs of active submissions that share code, leaving out what the kit hands out."""
+    from arena_cli.similarity import matching, report, works
+
+    _refuse_to_overwrite([out] if out else [])
+    sources = works.reference_agents() + [works.from_path(path) for path in source or []]
+
+    async def compare(staff: "Staff") -> Fields:
+        uploads = (await _uploads(staff, active=True)).submissions
+        everything = list(sources)
+        with progress("Uploads") as show:
+            for done, upload in enumerate(uploads, 1):
+                everything.append(works.from_upload(upload, await _bundle(staff, upload.id)))
+                show(done, len(uploads))
+        pairs = matching.similar_pairs(everything, threshold / 100)
+        if out:
+            _write_new(out, report.as_html(everything, pairs).encode())
+            say(f"Wrote {out}.")
+        return report.as_fields(everything, pairs)
+
+    perform(context, compare, as_json, report.show)
+
+
+async def _uploads(
+    staff: "Staff", *, handle: str | None = None, active: bool = False, unread: bool = False
+) -> pb.UploadList:
+    request = pb.ListUploadsRequest(actor=staff.actor, handle=handle, only_active=active, only_unread=unread)
+    by_id: dict[int, pb.Upload] = {}  # a new upload pushes one on to the next page, where it comes again
+    for number in itertools.count(1):
+        request.page.CopyFrom(Page(number=number, size=PAGE_SIZE))
+        uploads = (await staff.review.ListUploads(request)).submissions
+        by_id |= {upload.id: upload for upload in uploads}
+        if len(uploads) < PAGE_SIZE:
+            break
+    return pb.UploadList(submissions=by_id.values())
+
+
+async def _bundle(staff: "Staff", submission_id: int) -> bytes:
+    request = pb.DownloadUploadRequest(actor=staff.actor, id=submission_id)
+    return b"".join([piece.data async for piece in staff.review.DownloadUpload(request)])
+
+
+def _refuse_to_overwrite(files: Iterable[Path]) -> None:
+    for file in files:
+        if os.path.lexists(file):
+            raise ArenaError(f"{file} exists, and is never overwritten; remove it, or write somewhere else.")
+
+
+def _write_new(file: Path, data: bytes) -> None:
+    opened = file.open("xb")
+    try:
+        with opened:
+            opened.write(data)
+    except OSError as error:
+        file.unlink()
+        raise OSError(error.errno, error.strerror, str(file)) from error
 
 
 def _show_list(reply: Fields) -> None:
+    if not reply["submissions"]:
+        print("There are no such submissions.")
+        return
     print_table(
-        [">Id", "Handle", "File", "Status", "Active", "Waiting for"],
+        [">Id", "Handle", "File", "Status", "Active", "Warnings", "Read by"],
         (
             [
                 *(each["id"], each["handle"], each["filename"], each["status"]),
-                *(("yes", each.get("blocker", "")) if each["active"] else ("", "")),
+                "yes" if each["active"] else "",
+                "block rounds" if each["blocks_a_round"] else "yes" if each["has_warnings"] else "",
+                each.get("read_by", ""),
             ]
             for each in reply["submissions"]
         ),

@@ -1,0 +1,29 @@
+from datetime import datetime
+from typing import Literal
+
+from arena_gateway.models.base import Model, Page, PageQuery
+
+
+class Upload(Model):
+    id: int
+    handle: str
+    filename: str
+    status: str
+    active: bool
+    created_at: datetime
+    has_warnings: bool
+    blocks_a_round: bool
+    read_by: str | None = None
+
+
+class Uploads(Model):
+    submissions: list[Upload]
+    page: Page
+
+
+class QueueQuery(PageQuery):
+    show: Literal["queue", "active", "all"] = "queue"
+
+
+class FileQuery(Model):
+    file: str | None = None

@@ -1,0 +1,23 @@
+-- name: uploads(handle, only_active, only_unread)
+-- Everyone's where the handle is null.
+SELECT id, handle, filename, submissions.status, active, submissions.created_at, has_warnings, read_by,
+       may_be_active, staff AS from_staff
+FROM submissions JOIN accounts USING (handle)
+WHERE (CAST(:handle AS text) IS NULL OR handle = :handle)
+  AND (active OR NOT :only_active)
+  AND (read_by IS NULL OR NOT :only_unread)
+ORDER BY id DESC;
+
+-- name: queue(also_ids)
+SELECT submissions.*, staff AS from_staff
+FROM submissions JOIN accounts USING (handle)
+WHERE read_by IS NULL AND (active OR id = ANY(CAST(:also_ids AS bigint[])))
+ORDER BY (active AND has_warnings) DESC, id;
+
+-- name: upload(id)^
+SELECT submissions.*, staff AS from_staff
+FROM submissions JOIN accounts USING (handle)
+WHERE id = CAST(:id AS bigint);
+
+-- name: bundle(id)$
+SELECT zip FROM bundles WHERE submission_id = :id;
