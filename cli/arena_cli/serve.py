@@ -28,9 +28,10 @@ _GITHUB = (
 SERVICES = {
     "gateway": ServiceSpec("arena_gateway.service", (*_SITE, *_RATES, *_GITHUB)),
     "registry": ServiceSpec(
-        "arena_registry.service", (*_SITE, "limits", "runs_per_week", "database_url", "uploads_only_from")
+        "arena_registry.service",
+        (*_SITE, "limits", "runs_per_week", "database_url", "admin_address", "uploads_only_from"),
     ),
-    "scheduler": ServiceSpec("arena_scheduler.service", ("database_url", "ladder_variants")),
+    "scheduler": ServiceSpec("arena_scheduler.service", ("database_url", "admin_address", "ladder_variants")),
     "worker": ServiceSpec("arena_scheduler.worker.service", ("database_url",)),
     "envd": ServiceSpec("arena_envd.service", ("secret_dir",)),
     "sandboxd": ServiceSpec(

@@ -24,7 +24,8 @@ async def test_an_unapproved_account_is_told_so_until_staff_approve_it(still_are
     student = await still_arena.student(approved=False)
     for reply in (await student.upload(), await student.get("submissions"), await student.get("quota")):
         assert (reply.status, "not approved" in reply["detail"]) == (403, True)
-    assert still_arena.admin_json("accounts", "approve", student.handle.upper())["status"] == "approved"
+    [account] = still_arena.admin_json("accounts", "approve", student.handle.upper())["accounts"]
+    assert account["status"] == "approved"
     assert (await student.upload()).status == 201
 
 

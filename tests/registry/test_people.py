@@ -1,17 +1,26 @@
-"""Statuses, staff rights, the roster and the audit log, on an arena that no other file uses."""
+"""Statuses, staff rights, the roster, the audit log and remote staff, on an arena that no other file uses."""
 
 import asyncio
 import itertools
+import json
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
 
 import asyncpg
 import grpc
 import pytest
 
+from arena_cli.admin.audit import moment_of
+from arena_cli.admin.remote import FILES, remote_settings
+from arena_common.certificates import issue_certificates
+from arena_common.errors import ArenaError
+from arena_common.ports import listen
 from arena_common.rpc import open_channel
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import registry_pb2, registry_pb2_grpc
 from arena_proto.v1.final_pb2 import DisqualifyRequest
-from tests.support.arena import arena_without_worker
+from tests.support.arena import arena_without_worker, cli, one_line_error
 from tests.support.web import Surfer
 
 OPERATOR = registry_pb2.StaffRequest(actor="operator")
@@ -19,14 +28,32 @@ OPERATOR = registry_pb2.StaffRequest(actor="operator")
 _github_ids = itertools.count(1)
 
 
+def two_free_ports():
+    while True:
+        with listen("127.0.0.1", 0) as first, suppress(ArenaError, OverflowError):
+            port = first.getsockname()[1]
+            with listen("127.0.0.1", port + 1):
+                return port
+
+
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
+    port = two_free_ports()
     async with (
-        arena_without_worker(tmp_path_factory.mktemp("people")) as arena,
+        arena_without_worker(tmp_path_factory.mktemp("people"), admin_address=f"127.0.0.1:{port}") as arena,
         open_channel(arena.settings, role="gateway", to="registry") as channel,
     ):
         arena.as_gateway = registry_pb2_grpc.AccountsStub(channel)
+        arena.admin_port = port
         yield arena
+
+
+@pytest.fixture
+def tls_dir(arena, tmp_path):
+    """What staff take to another machine."""
+    for name in FILES:
+        shutil.copy(arena.settings.tls_dir / name, tmp_path)
+    return tmp_path
 
 
 async def refusal(call):
@@ -103,6 +130,8 @@ async def test_a_disqualification_needs_the_scheduler_and_a_reason(arena):
     assert "can't make" in await refusal(set_status(arena, "disqualified", student.handle))
     assert "Give a reason" in await refusal(arena.staff.final.Disqualify(verdict(student, " ")))
     assert await status_of(student) == "approved"
+    own = DisqualifyRequest(actor="operator", handle="operator", reason="A slip.")
+    assert "yourself" in await refusal(arena.staff.final.Disqualify(own))
 
 
 async def test_someone_suspended_or_disqualified_is_told_so(arena):
@@ -252,3 +281,97 @@ async def test_the_audit_log_is_filtered_and_only_for_staff(arena):
 async def test_not_even_its_owner_can_rewrite_the_audit_log(arena, statement):
     with pytest.raises(asyncpg.InsufficientPrivilegeError, match="append-only"):
         await arena.sql(statement)
+
+
+def test_since_is_an_age_or_a_time():
+    now = datetime(2027, 3, 1, 12, tzinfo=UTC)
+    assert {moment_of(text, now) for text in ("12h", "2027-03-01", "2027-03-01T01:00+01:00")} == {
+        now.replace(hour=0)
+    }
+    for text in ("yesterday", "01/03/2027", "9" * 20 + "d"):
+        with pytest.raises(ArenaError, match="--since"):
+            moment_of(text, now)
+
+
+async def test_the_staff_page_approves_one_the_ticked_or_those_listed(arena):
+    await arena.staff.people.ApprovePending(pb.ApprovePendingRequest(actor="operator", everyone=True))
+    colleague = await arena.student(staff=True)
+    staff = await Surfer.signed_in(colleague)
+    assert "Nobody is waiting" in (await staff.get("/staff")).text
+    await sign_up(arena, "queued", "queued-gh")
+    await import_roster(arena, {"student_id": "007", "name": "<b>One</b>", "github_login": "queued-gh"})
+    one, ticked, listed, suspended, unseen = students = [
+        await arena.student(approved=False) for _ in range(5)
+    ]
+    text = (await staff.get("/staff")).text
+    for words in ('value="queued" checked', "github.com/queued-gh", "&lt;b&gt;One", "not on the roster"):
+        assert words in text
+
+    async def approved(**fields):
+        return (
+            (await staff.post("/staff/approve", **fields))
+            .headers["Location"]
+            .removeprefix("/staff?approved=")
+        )
+
+    assert (await approved(), await approved(handles=one.handle, ticked=unseen.handle)) == ("0", "1")
+    assert await approved(ticked=[ticked.handle, "queued"]) == "2"
+    await set_status(arena, "suspended", suspended.handle)
+    assert await approved(handles=f"{listed.handle} {suspended.handle}") == "1"
+    assert (await staff.post("/staff/approve", handles=f"{unseen.handle} \0")).status == 404
+    student = await Surfer.signed_in(one)
+    assert (await student.post("/staff/approve", handles=unseen.handle)).status == 403
+    assert [await status_of(each) for each in students] == [*["approved"] * 3, "suspended", "pending"]
+    await set_staff(arena, False, colleague.handle)
+    assert (await staff.get("/staff")).status == 403
+
+
+async def test_staff_work_from_another_machine(arena, tls_dir):
+    def admin(*arguments):
+        address = f"127.0.0.1:{arena.admin_port}"
+        result = cli(
+            "admin", "--address", address, *arguments, ARENA_TLS_DIR=str(tls_dir), ARENA_HOME=str(tls_dir)
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    handle = (await arena.student(approved=False)).handle
+    file = tls_dir / "roster.csv"
+    file.write_text(f"Class list\nSTUDENT ID;Handle\n0042;{handle}\n0043;absent\n", encoding="utf-16")
+    report = admin("roster", "import", file, "--approve")
+    assert f"Approved (1): {handle}" in report
+    assert "no account has the handle absent" in report
+    assert admin("accounts", "disqualify", handle, "--reason", "Copied.") == f"{handle} is disqualified.\n"
+    [entry] = json.loads(
+        admin("audit", "list", "--since", "1h", "--action", "account", "--limit", 1, "--json")
+    )["entries"]
+    assert entry["details"] == {"handle": handle, "was": "approved", "reason": "Copied."}
+    without_keys = cli("admin", "--address", f"127.0.0.1:{arena.admin_port}", "roster", "list")
+    assert "--tls-dir" in one_line_error(without_keys, status=2)
+
+
+def test_a_wrong_address_is_explained(arena, tls_dir):
+    for address, words in (
+        ("127.0.0.1", "give HOST:PORT"),
+        (f"127.0.0.1:{two_free_ports()}", "Nothing answers"),
+        (f"127.0.0.1:{arena.admin_port + 1}", "not its registry"),
+        (arena.url.removeprefix("http://"), "not the site's"),
+    ):
+        with pytest.raises(ArenaError, match=words):
+            remote_settings(address, tls_dir)
+
+
+def test_wrong_certificates_are_explained(arena, tls_dir):
+    address, another_arenas = f"127.0.0.1:{arena.admin_port}", tls_dir / "other"
+    issue_certificates(another_arenas)
+    for name, words in (
+        ("admin.key", "don't belong together"),
+        ("admin.crt", "does not accept"),
+        ("authority.crt", "is not the arena that"),
+    ):
+        shutil.copy(another_arenas / name, tls_dir)
+        with pytest.raises(ArenaError, match=words):
+            remote_settings(address, tls_dir)
+    (tls_dir / "admin.key").unlink()
+    with pytest.raises(ArenaError, match=r"admin\.key can't be read"):
+        remote_settings(address, tls_dir)

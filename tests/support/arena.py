@@ -180,13 +180,13 @@ async def _connected(home, url):
 
 
 @asynccontextmanager
-async def arena_without_worker(path):
+async def arena_without_worker(path, **settings_given):
     """Nothing is ever played, so every state holds still for the test."""
     home = Home(path)
     with home.occupied() as run_dir:
         postgres = Postgres(home.database, run_dir, home.logs)
         with listen("127.0.0.1", 0) as free:
-            settings = home.settings(database_url=postgres.url, port=free.getsockname()[1])
+            settings = home.settings(database_url=postgres.url, port=free.getsockname()[1], **settings_given)
         issue_certificates(settings.tls_dir)
         async with running(postgres, restart=False):
             await migrate_database(postgres.url)

@@ -1,5 +1,6 @@
 """`arena admin`: what staff do to a running arena, over gRPC."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,6 +8,7 @@ import typer
 from arena_cli.admin import accounts, audit, final, grades, roster, rounds, settings, submissions
 from arena_cli.admin.session import Session
 from arena_cli.options import DEFAULT_HOME, FIRST_STAFF_HANDLE, HomeOption
+from arena_common.errors import UsageError
 
 app = typer.Typer(no_args_is_help=True)
 app.add_typer(accounts.app, name="accounts")
@@ -23,6 +25,18 @@ app.add_typer(audit.app, name="audit")
 def admin(
     context: typer.Context,
     home: HomeOption = DEFAULT_HOME,
+    address: Annotated[
+        str | None,
+        typer.Option(envvar="ARENA_ADDRESS", metavar="HOST:PORT", help="A remote arena's admin_address."),
+    ] = None,
+    tls_dir: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="ARENA_TLS_DIR",
+            metavar="DIR",
+            help="For --address: has authority.crt, admin.crt and admin.key.",
+        ),
+    ] = None,
     actor: Annotated[
         str,
         typer.Option(
@@ -31,4 +45,15 @@ def admin(
     ] = FIRST_STAFF_HANDLE,
 ) -> None:
     """Act as staff on a running arena."""
-    context.obj = Session(home, actor)
+    typed = {
+        name
+        for name in ("home", "address", "tls_dir")
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE"
+    }
+    if "home" in typed:
+        if "address" in typed:
+            raise UsageError("--home and --address each name an arena; give only one.")
+        address = None  # a flag beats a variable
+    if "tls_dir" in typed and address is None:
+        raise UsageError("--tls-dir is for a remote arena; give its --address too.")
+    context.obj = Session(home, actor, address, tls_dir)

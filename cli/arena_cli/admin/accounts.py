@@ -1,15 +1,34 @@
-from typing import Annotated
+from collections.abc import Callable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table
-from arena_proto.v1.registry_pb2 import AddAccountRequest, StaffRequest
+from arena_common.errors import UsageError
+from arena_proto.v1.final_pb2 import DisqualifyRequest
+from arena_proto.v1.people_pb2 import ApprovePendingRequest, SetStaffRequest, StatusRequest
+from arena_proto.v1.registry_pb2 import AccountList, AddAccountRequest, StaffRequest
 
-app = typer.Typer(help="People, their tokens and their sign-in links.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
+
+RECOMPUTE_SECONDS = 600
+
+app = typer.Typer(help="People: their status, staff rights, tokens and sign-in links.", no_args_is_help=True)
 
 Handle = Annotated[str, typer.Argument(metavar="HANDLE")]
+Handles = Annotated[list[str], typer.Argument(metavar="HANDLE...")]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="For the audit log; only staff see it.")]
+
+
+class Status(StrEnum):
+    pending = "pending"
+    approved = "approved"
+    suspended = "suspended"
+    disqualified = "disqualified"
 
 
 @app.command()
@@ -32,13 +51,72 @@ def add(
 
 
 @app.command()
-def approve(context: typer.Context, handle: Handle, as_json: JsonOption = False) -> None:
-    """Let an account upload."""
+def approve(
+    context: typer.Context,
+    handles: Annotated[list[str] | None, typer.Argument(metavar="HANDLE...")] = None,
+    all_pending: Annotated[bool, typer.Option("--all-pending", help="Everyone who is waiting.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Let accounts take part. It also ends a suspension, but not a disqualification."""
+    if bool(handles) == all_pending:
+        raise UsageError("Say whom to approve: give either handles or --all-pending.")
+    if handles:
+        _set_status(context, handles, "approved", "", as_json)
+    else:
+        perform(
+            context,
+            lambda staff: staff.people.ApprovePending(
+                ApprovePendingRequest(actor=staff.actor, everyone=True)
+            ),
+            as_json,
+            _show_statuses,
+        )
+
+
+@app.command()
+def suspend(
+    context: typer.Context, handles: Handles, reason: Reason = "", as_json: JsonOption = False
+) -> None:
+    """Keep accounts from uploads, runs and new rounds until they are approved again. Their results stay."""
+    _set_status(context, handles, "suspended", reason, as_json)
+
+
+@app.command()
+def disqualify(context: typer.Context, handle: Handle, reason: Reason, as_json: JsonOption = False) -> None:
+    """Put an account out of the competition, and work out the standings again without it."""
+    _decide(context, lambda staff: staff.final.Disqualify, handle, reason, as_json)
+
+
+@app.command()
+def reinstate(
+    context: typer.Context, handle: Handle, reason: Reason = "", as_json: JsonOption = False
+) -> None:
+    """Undo a disqualification: the account gets back its results, and the status that it had."""
+    _decide(context, lambda staff: staff.final.Reinstate, handle, reason, as_json)
+
+
+@app.command()
+def grant_staff(context: typer.Context, handles: Handles, as_json: JsonOption = False) -> None:
+    """Make accounts staff, approving any that are pending."""
+    _set_staff(context, handles, as_json, is_staff=True)
+
+
+@app.command()
+def revoke_staff(context: typer.Context, handles: Handles, as_json: JsonOption = False) -> None:
+    """Make staff ordinary accounts. One staff member must remain."""
+    _set_staff(context, handles, as_json, is_staff=False)
+
+
+@app.command()
+def unlink_github(context: typer.Context, handle: Handle, as_json: JsonOption = False) -> None:
+    """Part an account from its GitHub user, and sign it out everywhere. Its API tokens stay."""
     perform(
         context,
-        lambda staff: staff.accounts.ApproveAccount(staff.account_request(handle)),
+        lambda staff: staff.people.UnlinkGitHub(staff.account_request(handle)),
         as_json,
-        lambda account: print(f"{account['handle']} is approved."),
+        lambda account: print(
+            f"{account['handle']} has no GitHub user now. Next: arena admin accounts link {account['handle']}"
+        ),
     )
 
 
@@ -65,14 +143,69 @@ def link(context: typer.Context, handle: Handle, as_json: JsonOption = False) ->
 
 
 @app.command("list")
-def list_accounts(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List every account."""
+def list_accounts(
+    context: typer.Context,
+    status: Annotated[Status | None, typer.Option(help="Only those with this status.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the accounts."""
+
+    async def call(staff: "Staff") -> AccountList:
+        everyone = await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))
+        return AccountList(accounts=[each for each in everyone.accounts if status in (None, each.status)])
+
+    perform(context, call, as_json, _show_list)
+
+
+def _set_status(context: typer.Context, handles: list[str], status: str, reason: str, as_json: bool) -> None:
     perform(
         context,
-        lambda staff: staff.accounts.ListAccounts(StaffRequest(actor=staff.actor)),
+        lambda staff: staff.people.SetStatus(
+            StatusRequest(actor=staff.actor, handles=handles, status=status, reason=reason)
+        ),
         as_json,
-        _show_list,
+        _show_statuses,
     )
+
+
+def _set_staff(context: typer.Context, handles: list[str], as_json: bool, *, is_staff: bool) -> None:
+    def show(reply: Fields) -> None:
+        for account in reply["accounts"]:
+            print(f"{account['handle']} is {'staff' if is_staff else 'not staff'}.")
+
+    perform(
+        context,
+        lambda staff: staff.people.SetStaff(
+            SetStaffRequest(actor=staff.actor, handles=handles, staff=is_staff)
+        ),
+        as_json,
+        show,
+    )
+
+
+def _decide(
+    context: typer.Context, method: "Callable[[Staff], Any]", handle: str, reason: str, as_json: bool
+) -> None:
+    async def call(staff: "Staff") -> Fields:
+        request = DisqualifyRequest(actor=staff.actor, handle=handle, reason=reason)
+        done = await method(staff)(request, timeout=RECOMPUTE_SECONDS)
+        everyone = await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))
+        status = next(each.status for each in everyone.accounts if each.handle == done.handle)
+        return {"handle": done.handle, "status": status, "round_ids": list(done.round_ids)}
+
+    def show(reply: Fields) -> None:
+        _show_statuses({"accounts": [reply]})
+        if reply["round_ids"]:
+            print(f"Standings worked out again, in rounds: {', '.join(map(str, reply['round_ids']))}.")
+
+    perform(context, call, as_json, show)
+
+
+def _show_statuses(reply: Fields) -> None:
+    for account in reply["accounts"]:
+        print(f"{account['handle']} is {account['status']}.")
+    if not reply["accounts"]:
+        print("Nobody is waiting for approval.")
 
 
 def _show_secrets(reply: Fields) -> None:

@@ -1,3 +1,87 @@
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from arena_cli.admin.session import Fields, perform
+from arena_cli.options import JsonOption
+from arena_cli.output import print_table, say
+from arena_common.errors import UsageError
+from arena_proto.v1.people_pb2 import AuditRequest
+
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
+
+UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+PATIENCE_SECONDS = 300
+
 app = typer.Typer(help="The log of every change.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_entries(
+    context: typer.Context,
+    actor: Annotated[str, typer.Option(metavar="HANDLE", help="Only what this account did.")] = "",
+    about: Annotated[str, typer.Option(metavar="HANDLE", help="Only what was done to this account.")] = "",
+    action: Annotated[
+        str, typer.Option(metavar="NAME", help="Such as account.approve, or all of: account.")
+    ] = "",
+    since: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Such as 2h, 7d, 2027-03-01 or 2027-03-01T09:00+01:00.")
+    ] = None,
+    limit: Annotated[
+        int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="The latest N; 0 is all.")
+    ] = 50,
+    as_json: JsonOption = False,
+) -> None:
+    """List the latest entries, oldest first. Times are UTC unless they give an offset."""
+    request = AuditRequest(by=actor, about=about, action=action, limit=limit)
+    if since is not None:
+        request.since.FromDatetime(moment_of(since, datetime.now(UTC)))
+
+    async def call(staff: "Staff") -> Fields:
+        from arena_common.messages import to_dict
+
+        request.actor = staff.actor
+        entries = [
+            to_dict(entry) | {"details": json.loads(entry.details)}
+            async for entry in staff.people.ListAudit(request, timeout=PATIENCE_SECONDS)
+        ]
+        if limit and len(entries) == limit:
+            say(f"These are the latest {limit}; --limit 0 gives all.")
+        return {"entries": entries}
+
+    perform(context, call, as_json, _show)
+
+
+def moment_of(text: str, now: datetime) -> datetime:
+    try:
+        if ago := re.fullmatch(r"(\d+) ?([mhdw])", text.strip()):
+            return now - timedelta(**{UNITS[ago[2]]: int(ago[1])})
+        moment = datetime.fromisoformat(text.strip())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise UsageError(
+            f"--since can't be {text!r}; give an age such as 2h or 7d, or a time such as 2027-03-01T09:00."
+        ) from None
+
+
+def _show(reply: Fields) -> None:
+    if not reply["entries"]:
+        print("No entry matches.")
+        return
+    print_table(
+        ["When (UTC)", "Actor", "Action", "Details"],
+        (
+            [
+                *(entry["at"][:19].replace("T", " "), entry["actor"], entry["action"]),
+                # repr keeps what a student typed from steering the terminal.
+                " ".join(
+                    f"{name}={value!r}" for name, value in entry["details"].items() if value is not None
+                ),
+            ]
+            for entry in reply["entries"]
+        ),
+    )

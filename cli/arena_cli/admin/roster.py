@@ -1,3 +1,153 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from arena_cli.admin.roster_file import read_roster
+from arena_cli.admin.session import Fields, perform
+from arena_cli.options import JsonOption
+from arena_cli.output import print_table, say
+from arena_common.errors import UsageError
+from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
+from arena_proto.v1.registry_pb2 import StaffRequest
+
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
+
 app = typer.Typer(help="The class list, which links accounts to student ids.", no_args_is_help=True)
+
+Column = Annotated[str | None, typer.Option(metavar="TITLE", help="If its title is not a usual one.")]
+
+
+@app.command("import")
+def import_roster(
+    context: typer.Context,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="CSV, as a spreadsheet, Canvas or Moodle saves it.")
+    ],
+    approve: Annotated[
+        bool, typer.Option("--approve", help="Approve the pending accounts that match.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
+    id_column: Column = None,
+    github_column: Column = None,
+    handle_column: Column = None,
+    name_column: Column = None,
+    email_column: Column = None,
+    username_column: Column = None,
+    section_column: Column = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replace the roster, and report what changed and what did not match."""
+    titles = {
+        "student_id": id_column,
+        "github_login": github_column,
+        "handle": handle_column,
+        "name": name_column,
+        "email": email_column,
+        "username": username_column,
+        "section": section_column,
+    }
+    try:
+        data = file.expanduser().read_bytes()
+    except OSError as error:
+        raise UsageError(
+            f"{file} can't be read: {error.strerror}. Check its path and permissions."
+        ) from error
+    roster = read_roster(data, {name: title for name, title in titles.items() if title})
+
+    async def call(staff: "Staff") -> Fields:
+        from arena_common.messages import to_dict
+
+        request = ImportRosterRequest(
+            actor=staff.actor, approve=approve, dry_run=dry_run, keep_links=not roster.names_accounts
+        )
+        for line, student in roster.students.items():
+            request.rows.add(line=line, student=RosterStudent(**student))  # type: ignore[arg-type]
+        report = to_dict(await staff.people.ImportRoster(request))
+        for note in roster.notes:
+            say(note)
+        if not roster.names_accounts:
+            say(
+                "No column has handles or GitHub logins, so each student keeps the link that they had; "
+                "if one does, give its title in --handle-column or --github-column."
+            )
+        return report | {"columns": roster.columns}
+
+    perform(context, call, as_json, _show_report)
+
+
+@app.command("list")
+def list_roster(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List every student, and the accounts that are no student's."""
+    perform(
+        context, lambda staff: staff.people.GetRoster(StaffRequest(actor=staff.actor)), as_json, _show_roster
+    )
+
+
+def _show_report(report: Fields) -> None:
+    roster = report["roster"]
+    print("Columns:", ", ".join(f"{name} from {title!r}" for name, title in report["columns"].items()))
+    _show_count(roster)
+    if len(report["added"]) < len(roster["students"]) or report["removed"]:
+        _show_some("Added", report["added"])
+        _show_some("Removed", report["removed"])
+        for change in report["changed"]:
+            print("Changed: {student_id}'s {field}, from {old!r} to {new!r}".format_map(change))
+        if not (report["added"] or report["removed"] or report["changed"]):
+            print("The roster is the same as before.")
+    _show_some("Approved", report["approved"])
+    if unmatched := [student for student in roster["students"] if "account" not in student]:
+        print()
+        print_table(
+            ["Student id", "Name", "Not linked, because"],
+            ([each["student_id"], each["name"], each["problem"]] for each in unmatched),
+        )
+    _show_outsiders(roster)
+    if report["dry_run"]:
+        print("\nThis was a dry run, so nothing has changed.")
+
+
+def _show_roster(roster: Fields) -> None:
+    if not roster["students"]:
+        print("There is no roster; import one with `arena admin roster import FILE`.")
+        return
+    print_table(
+        ["Student id", "Name", "Section", "Account", "Status"],
+        (
+            [
+                *(each["student_id"], each["name"], each["section"]),
+                *(
+                    (each["account"]["handle"], each["account"]["status"])
+                    if "account" in each
+                    else ("", each["problem"])
+                ),
+            ]
+            for each in roster["students"]
+        ),
+    )
+    print()
+    _show_count(roster)
+    _show_outsiders(roster)
+
+
+def _show_count(roster: Fields) -> None:
+    linked = sum("account" in student for student in roster["students"])
+    print(f"Students: {len(roster['students'])}, of whom {linked} linked to an account.")
+
+
+def _show_some(label: str, names: list[str]) -> None:
+    if names:
+        print(f"{label} ({len(names)}): {', '.join(names)}")
+
+
+def _show_outsiders(roster: Fields) -> None:
+    if roster["not_on_roster"]:
+        print()
+        print_table(
+            ["Not on the roster", "GitHub", "Status"],
+            (
+                [each["handle"], each.get("github_login", ""), each["status"]]
+                for each in roster["not_on_roster"]
+            ),
+        )

@@ -1,5 +1,7 @@
 """What every admin command does around its one call. The imports wait, so that --help is quick."""
 
+import io
+import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
 
     from arena_cli.admin.staff import Staff
+    from arena_common.settings import Settings
 
 Fields = dict[str, Any]
 Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1, metavar="ID")]
@@ -23,6 +26,22 @@ Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1, metavar="ID")]
 class Session:
     home: Path
     actor: str
+    address: str | None = None
+    tls_dir: Path | None = None
+
+    def settings(self) -> "Settings":
+        """How to reach the arena, having checked that it is there."""
+        from arena_cli.admin.remote import remote_settings
+        from arena_cli.home import Home
+
+        if self.address is not None:
+            return remote_settings(self.address, self.tls_dir)
+        home = Home(self.home)
+        if not home.is_running:
+            raise ArenaError(
+                f"No arena is running in {home.path}; start it with `arena up`, or give its --home."
+            )
+        return home.settings()
 
 
 def perform(
@@ -32,20 +51,18 @@ def perform(
     show: Callable[[Fields], None],
 ) -> None:
     from arena_cli.admin.staff import connect
-    from arena_cli.home import Home
     from arena_cli.output import print_json
     from arena_common.messages import to_dict
 
     session: Session = context.obj
-    home = Home(session.home)
+    settings = session.settings()
 
     async def connected() -> Fields:
-        if not home.is_running:
-            raise ArenaError(
-                f"No arena is running in {home.path}; start it with `arena up`, or give its --home."
-            )
-        async with connect(home.settings(), session.actor) as staff:
+        async with connect(settings, session.actor) as staff:
             reply = await call(staff)
         return reply if isinstance(reply, dict) else to_dict(reply)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The change is made by the time that it is shown, so a name that the terminal lacks must not fail it.
+        sys.stdout.reconfigure(errors="backslashreplace")
     (print_json if as_json else show)(run(connected()))

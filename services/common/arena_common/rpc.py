@@ -11,7 +11,7 @@ from grpc_health.v1 import health, health_pb2_grpc
 from prometheus_client import Histogram
 
 from arena_common.errors import ArenaError
-from arena_common.settings import Settings
+from arena_common.settings import Settings, admin_addresses
 
 Code = grpc.StatusCode
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -82,13 +82,17 @@ async def grpc_server(
         add_to_server(servicer, server)
     authority, key, certificate = _read_credentials(settings, role)
     credentials = grpc.ssl_server_credentials([(key, certificate)], authority, require_client_auth=True)
-    try:
-        server.add_secure_port(settings.address(role), credentials)
-    except RuntimeError as error:
-        raise ArenaError(
-            f"{role} can't listen on {settings.address(role)}; "
-            f"stop what is using that address, or set another in ARENA_ADDRESSES__{role.upper()}."
-        ) from error
+    addresses = {settings.address(role): f"ARENA_ADDRESSES__{role.upper()}"}
+    if settings.admin_address and (for_staff := admin_addresses(settings.admin_address).get(role)):
+        addresses[for_staff] = "admin_address, which takes two ports in a row on this machine"
+    for address, setting in addresses.items():
+        try:
+            server.add_secure_port(address, credentials)
+        except RuntimeError as error:
+            raise ArenaError(
+                f"{role} can't listen on {address}; "
+                f"stop what is using that address, or set another in {setting}."
+            ) from error
     await server.start()
     try:
         yield

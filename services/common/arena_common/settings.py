@@ -2,13 +2,14 @@
 
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Iterable
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, IPvAnyNetwork, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import AfterValidator, Field, IPvAnyNetwork, NonNegativeInt, PositiveInt, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
@@ -19,6 +20,19 @@ PREFIX = "ARENA_"
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Url = Annotated[str, Field(pattern=r"^https?://[^\s/?#]+(/[^\s?#]*)?$")]
+
+
+def admin_addresses(address: str) -> dict[str, str]:
+    """Staff are given one HOST:PORT. The registry has that port, and the scheduler the next."""
+    parts = re.fullmatch(r"(?!unix:)([\w.-]+|\[[0-9a-f:.]+\]):(\d{1,5})", address, re.ASCII | re.IGNORECASE)
+    if not parts or not 0 < int(parts[2]) < 65535:
+        raise ValueError("not HOST:PORT")
+    return {"registry": address, "scheduler": f"{parts[1]}:{int(parts[2]) + 1}"}
+
+
+def _checked_admin_address(address: str) -> str:
+    admin_addresses(address)
+    return address
 
 
 class Settings(BaseSettings):
@@ -36,6 +50,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: Port = 8000
     public_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+/?$")] | None = None
+    admin_address: Annotated[str, AfterValidator(_checked_admin_address)] | None = None
     database_url: Annotated[str, Field(pattern=r"^postgres(ql)?://")] | None = None
     postgres_bin: Path | None = None
     sandbox: Literal["auto", "docker", "bubblewrap", "process"] = "auto"
@@ -135,6 +150,8 @@ def _explain(problem: ErrorDetails, origins: dict[str, str]) -> str:
         return f"The setting {name} (in {where}) must be text with no spaces; copy it from GitHub again."
     if name.startswith("github_"):
         return f"The setting {name} (in {where}) must look like {Settings.model_fields[name].default}."
+    if name == "admin_address":
+        return f"The setting admin_address (in {where}) must be HOST:PORT, such as 0.0.0.0:7400."
     if name == "public_url":
         return f"The setting public_url (in {where}) must look like https://arena.example.edu, with no path."
     expected = problem["msg"].removeprefix("Input ")

@@ -147,7 +147,10 @@ def _message(students: Sequence[Student], accounts: dict[str, Row]) -> pb.Roster
     unlinked = {handle: statuses.account_message(account) for handle, account in accounts.items()}
     return pb.Roster(
         students=[
-            pb.RosterStudent(**asdict(student) | {"account": unlinked.pop(student.account or "", None)})
+            pb.RosterStudent(
+                **{field: getattr(student, field) for field in (*COLUMNS, "problem")},
+                account=unlinked.pop(student.account or "", None),
+            )
             for student in students
         ],
         not_on_roster=[account for account in unlinked.values() if not account.staff],

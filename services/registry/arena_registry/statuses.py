@@ -36,6 +36,8 @@ async def suspend(connection: Connection, actor: str, account: Row, reason: str)
 
 
 async def disqualify(connection: Connection, actor: str, account: Row, reason: str) -> Row:
+    if account["handle"] == actor:  # who could then not repeat the call, should the scheduler's part fail
+        raise Refusal(Code.FAILED_PRECONDITION, "You can't disqualify yourself; ask another staff member.")
     return await _move(connection, actor, account, "disqualified", "account.disqualify", reason)
 
 
