@@ -1,8 +1,10 @@
 """Running pg_dump, pg_restore and psql."""
 
 import asyncio
+import errno
 import os
 import re
+import signal
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -61,24 +63,22 @@ class Clients:
             assert process.stderr
             complaints = asyncio.create_task(process.stderr.read())
             try:
-                try:
-                    yield process.stdin, _pieces(process.stdout)
-                except ConnectionError:
-                    if not process.stdin.is_closing():  # else it stopped reading, and its status tells why
-                        raise
+                yield process.stdin, _pieces(process.stdout)
                 process.stdin.close()
                 await process.stdout.read()
                 await process.wait()
             finally:
                 if process.returncode is None:
                     with suppress(ProcessLookupError):
-                        process.kill()
+                        os.kill(process.pid, signal.SIGKILL)  # kill() may reap it, and asyncio then warns
                 await process.stdout.read()  # wait() would hang on a full pipe
                 await process.wait()
                 said = (await complaints).decode(errors="replace")
             if process.returncode:
                 cause = re.search(r"(?:error|ERROR|FATAL|PANIC): +(.*)", said)
                 reason = cause[1][:300].rstrip(".") if cause else f"status {process.returncode}"
+                if "Check free disk space" in said:  # the server's only sign of it, after a short write
+                    reason = os.strerror(errno.ENOSPC)
                 raise ClientFailure(f"{program} failed ({reason})")
 
 

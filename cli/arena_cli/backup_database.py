@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import asyncpg
@@ -62,9 +62,10 @@ async def load(backup: Backup, url: str, programs: Path | None) -> None:
     clients = await Clients.find(programs, server=server, at_least=backup.manifest.pg_dump)
     options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--output=/dev/null", "--file=-"]
     async with clients.run("psql", *options, url=url) as (script, _):
-        script.write(b"BEGIN;\n")
-        await _write_dump_as_sql(clients, backup, script)
-        script.write(backup.read(ACCESS) + b"COMMIT;\n")
+        with suppress(ConnectionError):  # psql stopped reading, and its own failure tells why
+            script.write(b"BEGIN;\n")
+            await _write_dump_as_sql(clients, backup, script)
+            script.write(backup.read(ACCESS) + b"COMMIT;\n")
 
 
 async def _write_dump_as_sql(clients: Clients, backup: Backup, script: asyncio.StreamWriter) -> None:

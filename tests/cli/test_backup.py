@@ -42,6 +42,12 @@ from tests.support.needs import missing
 from tests.support.results import finish_run, play_league
 
 TABLES = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname !~ '^(pg_|inform)'"
+# The services keep offering queued jobs again, which uses up ids, so that one need only be ahead of its rows.
+SEQUENCES = """
+    SELECT schemaname, sequencename, CASE sequencename
+        WHEN 'pgqueuer_id_seq' THEN least(last_value - $1, 0) ELSE last_value END
+    FROM pg_sequences WHERE last_value IS NOT NULL
+"""
 EXPORTS = "SELECT count(*) FROM audit_log WHERE action = 'final.export'"
 PASSWORD = "p@ss word"
 
@@ -79,7 +85,8 @@ async def contents(url):
             table: await connection.fetchval(f"SELECT array_agg(t::text ORDER BY t::text) FROM {table} t")
             for (table,) in await connection.fetch(TABLES)
         }
-        sequences = await connection.fetch("SELECT schemaname, sequencename, last_value FROM pg_sequences")
+        last_job = found and await connection.fetchval("SELECT max(id) FROM pgqueuer")
+        sequences = await connection.fetch(SEQUENCES, last_job or 0)
         owner, server = (
             await connection.fetchval("SELECT current_user"),
             connection.get_server_version().major,
@@ -365,3 +372,15 @@ def test_a_full_disk_leaves_nothing_behind(original, tmp_path):
         error = one_line_error(on_a_small_disk(tmp_path, size, *ARENA, *arguments))
         assert "is full" in error
         assert "free some space" in error
+
+
+async def test_a_disk_that_fills_up_while_rows_are_loaded_is_named_as_the_cause(original, tmp_path):
+    arena, disk = original.arena, tmp_path / "disk"
+    await arena.sql("CREATE TABLE ballast AS SELECT repeat('x', 1000) FROM generate_series(1, 30000)")
+    try:
+        await back_up(tmp_path / "file", arena.home.path, "operator", as_json=False)
+    finally:
+        await arena.sql("DROP TABLE ballast")
+    disk.mkdir()
+    result = on_a_small_disk(disk, "50m", *ARENA, "restore", tmp_path / "file", "--home", disk)
+    assert "is full, so nothing was restored" in one_line_error(result)
