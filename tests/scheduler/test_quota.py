@@ -3,8 +3,12 @@ from datetime import datetime, timedelta
 
 import asyncpg
 import pytest
+from grpc.aio import AioRpcError
 
+from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler.runs import quota
+from tests.support.results import fail_run, finish_run
+from tests.support.web import Surfer
 
 
 async def spend(student, submission):
@@ -70,3 +74,72 @@ def test_after_the_quota_is_lowered_the_next_free_run_is_the_one_that_helps():
     assert quota(["mon", "tue", "wed"], 1) == (0, "wed")
     assert quota(["mon", "tue", "wed"], 3) == (0, "mon")
     assert quota(["mon"], 0) == (0, None)
+
+
+async def rerun(arena, run):
+    return (await arena.staff.rounds.Rerun(RerunRequest(actor="operator", id=run))).id
+
+
+async def end(arena, run, how):
+    if how == "cancelled":
+        await arena.staff.rounds.CancelRound(arena.staff.round_request(run))
+    else:
+        await {"finished": finish_run, "failed": fail_run}[how](arena, run)
+
+
+@pytest.mark.parametrize(
+    ("endings", "cost"),
+    [
+        ("cancelled", 1),
+        ("failed", 0),
+        ("finished failed", 1),
+        ("failed cancelled", 1),
+        ("failed failed", 0),
+        ("cancelled failed cancelled", 1),
+    ],
+)
+async def test_a_run_and_its_reruns_cost_one_unless_the_arena_failed_them_all(still_arena, endings, cost):
+    student, submission = await still_arena.entrant()
+    run = None
+    for how in endings.split():
+        run = await rerun(still_arena, run) if run else await student.start_run(submission)
+        assert (await student.get("quota"))["remaining"] == 2
+        await end(still_arena, run, how)
+    assert (await student.get("quota"))["remaining"] == 3 - cost
+
+
+async def test_a_rerun_frees_when_the_original_would_have_and_needs_no_run_left(still_arena):
+    student, submission = await still_arena.entrant()
+    first, *_ = [await spend(student, submission) for _ in range(3)]
+    before = (await student.get("quota")).json
+    await end(still_arena, await rerun(still_arena, first["id"]), "cancelled")
+    assert (await student.get("quota")).json == before
+    await still_arena.sql(
+        "UPDATE scheduler.rounds SET created_at = now() - interval '169 hours' WHERE id = $1", first["id"]
+    )
+    assert (await student.get("quota"))["remaining"] == 1
+
+
+async def test_a_rerun_has_the_same_submission_and_both_pages_say_so(still_arena):
+    student, submission = await still_arena.entrant()
+    old = (await spend(student, submission))["id"]
+    await still_arena.report_smoke_test((await student.upload())["id"])
+    new = await rerun(still_arena, old)
+    assert (await student.get(f"runs/{new}"))["submission_id"] == submission["id"]
+    surfer = await Surfer.signed_in(student)
+    assert f're-run of <a href="/runs/{old}">' in (await surfer.get(f"/runs/{new}")).text
+    assert f'again as <a href="/runs/{new}">' in (await surfer.get(f"/runs/{old}")).text
+
+
+async def test_a_rerun_waits_for_the_live_run_and_only_the_last_of_a_chain_is_repeated(still_arena):
+    student, submission = await still_arena.entrant()
+    old = (await spend(student, submission))["id"]
+    live = await student.start_run(submission)
+    for run in (old, live):
+        with pytest.raises(AioRpcError, match=f"run {live} has not ended"):
+            await rerun(still_arena, run)
+    await end(still_arena, live, "cancelled")
+    new = await rerun(still_arena, old)
+    assert (await student.post(f"submissions/{submission['id']}/runs")).status == 409
+    with pytest.raises(AioRpcError, match=f"already, as run {new}"):
+        await rerun(still_arena, old)

@@ -3,7 +3,6 @@
 A skill is from 0 to 1. Games have results and no moves, so they can't be replayed.
 """
 
-import itertools
 import random
 
 from arena_client.environment import Environment
@@ -14,11 +13,14 @@ from arena_client.presets import preset
 from arena_client.trial import Checkpoint, Trial
 from arena_common.database import open_pool
 from arena_common.jobs import MAX_ERRORS
-from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, Stderr
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
 
 AGENTS_WORDS = "what-the-agent-wrote"  # in every fault, and no student may see it
+AGENTS_STDERR = Stderr(
+    head=f"\x1b[2J<b>{AGENTS_WORDS}\n".encode(), dropped_bytes=1234, tail=b"\0\xff the end\n"
+)
 
 
 async def finish_run(arena, run_id, *, skill=0.7, faults=None, illegal=None, heats=None):
@@ -56,11 +58,14 @@ async def finish_league(arena, round_id, skills=None, *, faults=None):
         for entrant in await attempt.entrants():
             skill = (skills or {}).get(entrant.handle, 0.5)
             fault = (faults or {}).get((entrant.handle, attempt.position))
-            await _save_trial(attempt, entrant.handle, skill, fault)
+            if not entrant.has_trial:
+                await _save_trial(attempt, entrant.handle, skill, fault)
+            elif fault:  # an opponent in a re-run
+                await attempt.save_exit(entrant.handle, Fault(fault, AGENTS_WORDS), ExitRecord())
             if not fault:
                 sound[entrant.handle] = skill
         chance = random.Random(attempt.heat_id)
-        for first, second in itertools.combinations(sound, 2):
+        for first, second in await attempt.unplayed_pairs(await attempt.entrants()):
             lead = sound[first] - sound[second]
             await attempt.save_pairing(first, second, (_game(chance, lead), _game(chance, -lead)))
         await attempt.finish()
@@ -91,6 +96,8 @@ async def _save_trial(attempt, handle, skill, fault, illegal=None):
         tuple(curve[:2] if fault else curve), (), usage, seconds, fault and Fault(fault, AGENTS_WORDS)
     )
     record = ExitRecord(cpu_seconds=seconds, peak_memory_bytes=chance.randint(40, 90) * MIB)
+    if fault:
+        record.stderr.CopyFrom(AGENTS_STDERR)
     await attempt.save_trial(handle, trial, record)
 
 

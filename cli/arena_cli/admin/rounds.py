@@ -3,22 +3,42 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena_cli.admin.estimates import estimate_lines, with_estimate
+from arena_cli.admin.round_output import show_detail, show_list, show_output
+from arena_cli.admin.round_output import show_round as show_round
 from arena_cli.admin.session import Fields, Id, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_score, print_standings, print_table, say
-from arena_common.errors import ArenaError
+from arena_cli.output import print_table, say
+from arena_common.errors import ArenaError, UsageError
 from arena_proto.v1.registry_pb2 import StaffRequest
-from arena_proto.v1.scheduler_pb2 import Round, StartLeagueRequest
+from arena_proto.v1.scheduler_pb2 import (
+    ListRoundsRequest,
+    OutputRequest,
+    RerunRequest,
+    Round,
+    StartLeagueRequest,
+)
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff
 
+DRAW_SECONDS = 120
+
 app = typer.Typer(help="League rounds and students' scored runs.", no_args_is_help=True)
 
 
+Tier = Annotated[str, typer.Option(metavar="NAME", help="ladder or practice, or for a dry run hidden.")]
+Budget = Annotated[
+    int | None, typer.Option(min=1, max=2**31 - 1, metavar="GAMES", help="A smaller budget, for a dry run.")
+]
+Follow = Annotated[bool, typer.Option("--follow", help="Show its progress, and then its results.")]
+
+
 @app.command()
-def preview(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Show who would enter a league round now, and who would be left out and why."""
+def preview(
+    context: typer.Context, tier: Tier = "ladder", budget: Budget = None, as_json: JsonOption = False
+) -> None:
+    """Show who would enter a league round now, who would be left out and why, and what it would cost."""
 
     def show(entries: Fields) -> None:
         entering = [
@@ -27,17 +47,20 @@ def preview(context: typer.Context, as_json: JsonOption = False) -> None:
         ]
         left_out = [[each["handle"], f"left out: {each['reason']}"] for each in entries["left_out"]]
         print_table(["Handle", "In a round started now"], entering + left_out)
+        print("", *estimate_lines(entries["estimate"]), sep="\n")
 
-    perform(context, lambda staff: staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor)), as_json, show)
+    perform(context, lambda staff: _preview(staff, tier, budget), as_json, show)
 
 
 @app.command()
 def start(
     context: typer.Context,
-    tier: Annotated[str, typer.Option(metavar="NAME", help="ladder or practice.")] = "ladder",
-    wait: Annotated[
-        bool, typer.Option("--follow", help="Show its progress, and then its standings.")
+    tier: Tier = "ladder",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only staff see it, and it can't be published.")
     ] = False,
+    budget: Budget = None,
+    wait: Follow = False,
     publish: Annotated[
         bool, typer.Option("--publish", help="Follow it, and publish it when it finishes.")
     ] = False,
@@ -47,31 +70,93 @@ def start(
     as_json: JsonOption = False,
 ) -> None:
     """Start a league round over the submissions that are active now."""
+    if dry_run and publish:
+        raise UsageError("A dry run is never published; leave out --publish or --dry-run.")
+    if not dry_run and (tier == "hidden" or budget):
+        raise UsageError("Only a dry run may have the hidden tier or a budget; add --dry-run.")
 
     def confirm(entries: Fields) -> None:
         for each in entries["left_out"]:
             say(f"Left out: {each['handle']}. {each['reason']}")
+        for line in estimate_lines(entries["estimate"]):
+            say(line)
         asking = entries["left_out"] and entries["entrants"] and not yes and sys.stdin.isatty()
         if asking and not typer.confirm("Start without them?", err=True):
             raise ArenaError("No round was started.")
 
     async def call(staff: "Staff") -> Round:
-        league = await staff.rounds.StartLeague(StartLeagueRequest(actor=staff.actor, tier=tier))
+        request = StartLeagueRequest(actor=staff.actor, tier=tier, dry_run=dry_run, budget=budget)
+        league = await staff.rounds.StartLeague(request, timeout=DRAW_SECONDS)
         if wait or publish:
             say(f"Round {league.id} has started. It goes on even if you stop following it.")
             league = await staff.follow(league.id)
         return await staff.rounds.PublishRound(staff.round_request(league.id)) if publish else league
 
-    perform(
-        context, lambda staff: staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor)), False, confirm
-    )
+    perform(context, lambda staff: _preview(staff, tier, budget), False, confirm)
     perform(context, call, as_json, show_round)
 
 
 @app.command()
 def show(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
-    """Show a round's state and results."""
-    perform(context, lambda staff: staff.rounds.GetRound(staff.round_request(round_id)), as_json, show_round)
+    """Show a round's state, results, faults and re-runs."""
+
+    async def call(staff: "Staff") -> Fields:
+        from arena_common.messages import to_dict
+
+        detail = to_dict(await staff.rounds.InspectRound(staff.round_request(round_id)))
+        return {**detail.pop("round"), **detail}
+
+    perform(context, call, as_json, show_detail)
+
+
+@app.command()
+def rerun(
+    context: typer.Context,
+    round_id: Id,
+    entrant: Annotated[
+        str, typer.Option(metavar="HANDLE", help="In a league round or the final: whose faulted heats.")
+    ] = "",
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why, for the audit log. --entrant needs it.")
+    ] = "",
+    wait: Follow = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Play a scored run again, or one entrant's faulted heats. The old result stays on record."""
+
+    async def call(staff: "Staff") -> Round:
+        request = RerunRequest(actor=staff.actor, id=round_id, entrant=_typed(entrant), reason=_typed(reason))
+        again: Round = await staff.rounds.Rerun(request)
+        if not wait:
+            return again
+        say(f"Round {again.id} has started. It goes on even if you stop following it.")
+        return await staff.follow(again.id)
+
+    perform(context, call, as_json, show_round)
+
+
+@app.command()
+def stderr(
+    context: typer.Context,
+    round_id: Id,
+    handle: Annotated[str, typer.Argument(metavar="HANDLE")],
+    environment: Annotated[
+        str,
+        typer.Option(metavar="ID", help="By default the first that faulted, or else the first with output."),
+    ] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """Show a trial's stderr and exception line. Never pass them on to a student."""
+
+    async def call(staff: "Staff") -> Fields:
+        from arena_common.agent_text import readable
+
+        request = OutputRequest(
+            actor=staff.actor, id=round_id, handle=_typed(handle), environment=_typed(environment)
+        )
+        return readable([output async for output in staff.rounds.ReadOutput(request)])
+
+    perform(context, call, as_json, show_output)
 
 
 @app.command()
@@ -90,7 +175,7 @@ def publish(context: typer.Context, round_id: Id, as_json: JsonOption = False) -
 
 @app.command()
 def cancel(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
-    """Stop a round for good."""
+    """Stop a round for good. A scored run is not refunded."""
     perform(
         context, lambda staff: staff.rounds.CancelRound(staff.round_request(round_id)), as_json, show_round
     )
@@ -126,31 +211,27 @@ def games(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> 
 
 
 @app.command("list")
-def list_rounds(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List every round, newest first."""
-
-    def show_list(reply: Fields) -> None:
-        rows = ([each["id"], each["kind"], each["started_by"], _state(each)] for each in reply["rounds"])
-        print_table([">Id", "Kind", "Started by", "State"], rows)
-
+def list_rounds(
+    context: typer.Context,
+    kind: Annotated[
+        str, typer.Option(metavar="NAME", help="Only scored, league, dry-run, final or rerun.")
+    ] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """List rounds, newest first."""
     perform(
-        context, lambda staff: staff.rounds.ListRounds(StaffRequest(actor=staff.actor)), as_json, show_list
+        context,
+        lambda staff: staff.rounds.ListRounds(ListRoundsRequest(actor=staff.actor, kind=_typed(kind))),
+        as_json,
+        show_list,
     )
 
 
-def _state(state: Fields) -> str:
-    if state["status"] != "finished":
-        return "{status}, {trials_done} of {trials} trials played".format(
-            status=state["status"], **state["progress"]
-        )
-    if state["kind"] == "league":
-        return "finished and published" if state["published"] else "finished, not published"
-    return "finished"
+async def _preview(staff: "Staff", tier: str, budget: int | None) -> Fields:
+    entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
+    return await with_estimate(staff, entries, _typed(tier), budget)
 
 
-def show_round(state: Fields) -> None:
-    print(f"Round {state['id']} ({state['kind']}, {state['tier']}): {_state(state)}.")
-    if state["standings"]:
-        print_standings(state["standings"])
-    if "score" in state:
-        print_score(state["score"])
+def _typed(argument: str) -> str:
+    """Bytes that are not UTF-8 can be typed, but not sent."""
+    return argument.encode(errors="replace").decode()

@@ -5,18 +5,21 @@ from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler import results
 from arena_scheduler.lifecycle import sql
 
-_COLUMNS = ("id", "kind", "tier", "status", "started_by", "created_at", "finished_at")
-_RUN_COLUMNS = ("submission_id", "queue_place", "previous_id")
+_COLUMNS = ("id", "kind", "tier", "status", "started_by", "created_at", "finished_at", "dry_run")
+_RUN_COLUMNS = ("submission_id", "queue_place", "previous_id", "rerun_id", "rerun_of")
 _LIMITS = ("budget", "trial_seconds", "memory_mib")
 
 
 def summary(row: Row) -> pb.Round:
     """`row` is from the view described_rounds."""
+    progress = pb.Progress(**{name: row[name] for name in pb.Progress.DESCRIPTOR.fields_by_name})
+    if row["kind"] == "rerun":  # the opponents' trials are there from the start
+        progress.trials, progress.trials_done = progress.heats, progress.heats_done
     return pb.Round(
         **{name: row[name] for name in _COLUMNS + _RUN_COLUMNS},
         **{name: row["limits"][name] for name in _LIMITS},
         published=row["published_at"] is not None,
-        progress=pb.Progress(**{name: row[name] for name in pb.Progress.DESCRIPTOR.fields_by_name}),
+        progress=progress,
     )
 
 

@@ -12,7 +12,8 @@ from arena_common.rpc import Code, Refusal
 from arena_proto.v1.registry_pb2 import Entries
 
 # A student's run is one trial a heat, so letting it go first costs a league round little.
-PRIORITIES = {"scored": 1, "league": 0}
+PRIORITIES = {"scored": 1, "league": 0, "rerun": 0}
+LEAST_SLOTS = 2  # for jobs in a worker; pgqueuer's own minimum
 
 sql = load_queries(Path(__file__).with_name("rounds.sql"))
 
@@ -34,16 +35,25 @@ async def start_round(
     limits: Limits,
     *,
     environment_ids: Sequence[str] | None = None,
+    positions: Sequence[int] | None = None,
     mover_key: bytes | None = None,
+    dry_run: bool = False,
+    rerun_of: int | None = None,
+    student: str | None = None,
 ) -> int:
-    """`entrants` are submission ids by handle. The round keeps these limits whatever is set later."""
+    """`entrants` are submission ids by handle. The round keeps these limits whatever is set later.
+
+    `student` owns a scored run that staff start. A heat's position picks its stream of the key.
+    """
     round_id: int = await sql.add_round(
         connection,
         kind=kind,
         tier=tier,
-        started_by=actor,
+        started_by=student or actor,
         limits=limits.as_dict(),
         mover_key=mover_key or secrets.token_bytes(KEY_BYTES),
+        dry_run=dry_run,
+        rerun_of=rerun_of,
     )
     rows = [
         {"round_id": round_id, "handle": handle, "submission_id": number}
@@ -51,9 +61,11 @@ async def start_round(
     ]
     await sql.add_entrants(connection, rows)
     environment_ids = environment_ids or await sql.environment_ids(connection, tier=tier)
-    await sql.add_heats(connection, round_id=round_id, environment_ids=environment_ids)
+    positions = positions or list(range(len(environment_ids)))
+    await sql.add_heats(connection, round_id=round_id, environment_ids=environment_ids, positions=positions)
     await enqueue_unplayed(connection, round_id)
-    await audit(connection, actor, "round.start", id=round_id, kind=kind, tier=tier)
+    details = {"dry_run": True, "budget": limits.budget} if dry_run else {}
+    await audit(connection, actor, "round.start", id=round_id, kind=kind, tier=tier, **details)
     return round_id
 
 

@@ -97,7 +97,8 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
 
 def _round(row: Row) -> pb.ReplayRound:
     checkpoints = [row["limits"]["budget"] * percent // 100 for percent in CHECKPOINT_PERCENTS]
-    return pb.ReplayRound(id=row["id"], kind=row["kind"], checkpoints=checkpoints)
+    kind = "scored" if row["kind"] == "scored" else "league"
+    return pb.ReplayRound(id=row["id"], kind=kind, checkpoints=checkpoints)
 
 
 def _summary(row: Row) -> pb.ReplaySummary:

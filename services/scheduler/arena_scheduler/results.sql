@@ -34,8 +34,8 @@ FROM standings WHERE round_id = :round_id ORDER BY rank, lower(handle);
 SELECT handle, head_to_head FROM standings WHERE round_id = :round_id AND handle = ANY(:handles);
 
 -- name: public_heat_results(round_id, handles)
--- The join leaves out a secret environment, which is not in that table.
+-- The join leaves out a secret environment, which is not in that table or is hidden there.
 SELECT environment_id, heat_results.*
 FROM heat_results JOIN heats ON heats.id = heat_id JOIN environments ON environments.id = environment_id
-WHERE round_id = :round_id AND handle = ANY(:handles)
+WHERE round_id = :round_id AND handle = ANY(:handles) AND tier <> 'hidden'
 ORDER BY heats.position;

@@ -1,21 +1,24 @@
 """The scheduler's gRPC edge for rounds."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
+from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
-from arena_scheduler import results
+from arena_scheduler import estimates, inspection, reruns, results, tiers
 from arena_scheduler.descriptions import describe, summary, with_results
 from arena_scheduler.lifecycle import enqueue_unplayed, entrants_of, sql, start_round, stop_round
 from arena_scheduler.peers import Peers
-from arena_scheduler.tiers import PUBLIC_TIERS
 from arena_scheduler.visibility import visible_round
+
+LEAGUE_TIERS = (*tiers.PUBLIC_TIERS, "hidden")
+LISTED_KINDS = ("scored", "league", "dry-run", "final", "rerun")
 
 
 class Rounds(scheduler_pb2_grpc.RoundsServicer):
@@ -31,27 +34,66 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         return await self._peers.submissions.ListEntries(Empty())
 
     @callers("admin")
+    async def EstimateRound(self, request: pb.EstimateRequest, context: Context) -> pb.Estimate:
+        await self._peers.staff_handle(request.actor)
+        _check_choice("tier", request.tier, (*LEAGUE_TIERS, "final"))
+        return await estimates.estimate(self._pool, self._peers, request, await self._limits(request))
+
+    @callers("admin")
     async def StartLeague(self, request: pb.StartLeagueRequest, context: Context) -> pb.Round:
         actor = await self._peers.staff_handle(request.actor)
-        if request.tier not in PUBLIC_TIERS:
+        _check_choice("tier", request.tier, LEAGUE_TIERS)
+        if not request.dry_run and (request.tier == "hidden" or request.HasField("budget")):
             raise Refusal(
-                Code.INVALID_ARGUMENT, f"The tier is {' or '.join(PUBLIC_TIERS)}, not {request.tier!r}."
+                Code.INVALID_ARGUMENT, "Only a dry run may have the hidden tier or a budget; add --dry-run."
             )
         entrants = entrants_of(await self._peers.submissions.ListEntries(Empty()))
-        limits = Limits().changed((await self._peers.terms()).limits)
+        limits = await self._limits(request)
+        hidden = await tiers.draw_hidden(self._pool) if request.tier == "hidden" else []
         async with transaction(self._pool) as connection:
-            round_id = await start_round(connection, "league", request.tier, actor, entrants, limits)
+            await tiers.store_tier(connection, "hidden", hidden)
+            round_id = await start_round(
+                connection,
+                "league",
+                request.tier,
+                actor,
+                entrants,
+                limits,
+                environment_ids=[environment.id for environment in hidden],
+                dry_run=request.dry_run,
+            )
         return await describe(self._pool, round_id)
+
+    @callers("admin")
+    async def Rerun(self, request: pb.RerunRequest, context: Context) -> pb.Round:
+        actor, row = await self._for_staff(request)
+        async with transaction(self._pool) as connection:
+            round_id = await reruns.start(connection, actor, row, request)
+        return await describe(self._pool, round_id)
+
+    @callers("gateway", "admin")
+    async def InspectRound(self, request: pb.RoundRequest, context: Context) -> pb.RoundDetail:
+        _, row = await self._for_staff(request)
+        return await inspection.detail(self._pool, row)
+
+    @callers("gateway", "admin")
+    async def ReadOutput(self, request: pb.OutputRequest, context: Context) -> AsyncIterator[pb.AgentOutput]:
+        actor, row = await self._for_staff(request)
+        for output in await inspection.read_output(self._pool, actor, row, request):
+            yield output
 
     @callers("gateway", "admin")
     async def GetRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         row = await visible_round(self._pool, await self._peers.account(request.actor), request.id)
         return await with_results(self._pool, row)
 
-    @callers("admin")
-    async def ListRounds(self, request: registry_pb2.StaffRequest, context: Context) -> pb.RoundList:
+    @callers("gateway", "admin")
+    async def ListRounds(self, request: pb.ListRoundsRequest, context: Context) -> pb.RoundList:
         await self._peers.staff_handle(request.actor)
-        return pb.RoundList(rounds=[summary(row) async for row in sql.rounds(self._pool)])
+        if request.kind:
+            _check_choice("kind", request.kind, LISTED_KINDS)
+        ids, page = paged(await sql.round_ids(self._pool, kind=request.kind), request.page)
+        return pb.RoundList(rounds=[summary(row) async for row in sql.rounds(self._pool, ids=ids)], page=page)
 
     @callers("gateway", "admin")
     async def CancelRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
@@ -84,6 +126,11 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         async with self._changing(request, "round.publish") as (connection, row):
             if row["tier"] == "final":
                 raise Refusal(Code.FAILED_PRECONDITION, "That is the final; use `arena admin final publish`.")
+            if row["dry_run"]:
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"Round {request.id} is a dry run, so it is never published; start a real one.",
+                )
             if (row["kind"], row["status"]) != ("league", "finished"):
                 raise Refusal(
                     Code.FAILED_PRECONDITION,
@@ -95,8 +142,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
 
     @callers("admin")
     async def ListGames(self, request: pb.RoundRequest, context: Context) -> AsyncIterator[pb.StoredGame]:
-        await self._peers.staff_handle(request.actor)
-        await visible_round(self._pool, await self._peers.account(request.actor), request.id)
+        await self._for_staff(request)
         async with aclosing(results.read_games(self._pool, request.id)) as games:
             async for game in games:
                 yield game
@@ -104,6 +150,23 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     @callers("gateway", "admin")
     async def GetLeaderboard(self, request: Empty, context: Context) -> pb.RoundList:
         return pb.RoundList(rounds=[summary(row) async for row in sql.published_rounds(self._pool)])
+
+    async def _for_staff(
+        self, request: pb.RoundRequest | pb.RerunRequest | pb.OutputRequest
+    ) -> tuple[str, Row]:
+        actor = await self._peers.staff_handle(request.actor)
+        return actor, await visible_round(self._pool, await self._peers.account(actor), request.id)
+
+    async def _limits(self, request: pb.StartLeagueRequest | pb.EstimateRequest) -> Limits:
+        limits = Limits().changed((await self._peers.terms()).limits)
+        if not request.HasField("budget"):
+            return limits
+        if not 1 <= request.budget <= limits.budget:
+            raise Refusal(
+                Code.INVALID_ARGUMENT,
+                f"A dry run's budget is from 1 to the arena's {limits.budget}, not {request.budget}.",
+            )
+        return limits.changed({"budget": request.budget})
 
     @asynccontextmanager
     async def _changing(
@@ -117,3 +180,10 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         async with transaction(self._pool) as connection:
             yield connection, await sql.lock_round(connection, id=request.id)
             await audit(connection, account.handle, action, id=request.id)
+
+
+def _check_choice(name: str, given: str, choices: Sequence[str]) -> None:
+    if given not in choices:
+        raise Refusal(
+            Code.INVALID_ARGUMENT, f"The {name} is one of {', '.join(choices)}, not {given[:40]!r}."
+        )

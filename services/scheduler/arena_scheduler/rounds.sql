@@ -1,6 +1,6 @@
--- name: add_round(kind, tier, started_by, limits, mover_key)$
-INSERT INTO rounds (kind, tier, started_by, limits, mover_key)
-VALUES (:kind, :tier, :started_by, :limits, :mover_key)
+-- name: add_round(kind, tier, started_by, limits, mover_key, dry_run, rerun_of)$
+INSERT INTO rounds (kind, tier, started_by, limits, mover_key, dry_run, rerun_of)
+VALUES (:kind, :tier, :started_by, :limits, :mover_key, :dry_run, :rerun_of)
 RETURNING id;
 
 -- name: add_entrants(round_id, handle, submission_id)*!
@@ -9,9 +9,9 @@ INSERT INTO entrants (round_id, handle, submission_id) VALUES (:round_id, :handl
 -- name: environment_ids(tier)$
 SELECT array_agg(id ORDER BY position) FROM environments WHERE tier = :tier;
 
--- name: add_heats(round_id, environment_ids)!
+-- name: add_heats(round_id, environment_ids, positions)!
 INSERT INTO heats (round_id, position, environment_id)
-SELECT :round_id, place - 1, id FROM unnest(CAST(:environment_ids AS text[])) WITH ORDINALITY AS given (id, place)
+SELECT :round_id, place, id FROM unnest(CAST(:environment_ids AS text[]), CAST(:positions AS integer[])) AS given (id, place)
 ORDER BY place;
 
 -- name: unplayed_heats(round_id)
@@ -24,8 +24,12 @@ GROUP BY kind;
 -- name: round(id)^
 SELECT * FROM described_rounds WHERE id = CAST(:id AS bigint);
 
--- name: rounds()
-SELECT * FROM described_rounds ORDER BY id DESC;
+-- name: round_ids(kind)$
+SELECT coalesce(array_agg(id ORDER BY id DESC), '{}') FROM rounds
+WHERE :kind IN ('', CASE WHEN dry_run THEN 'dry-run' WHEN tier = 'final' THEN 'final' ELSE kind END);
+
+-- name: rounds(ids)
+SELECT * FROM described_rounds WHERE id = ANY(:ids) ORDER BY id DESC;
 
 -- name: published_rounds()
 SELECT * FROM described_rounds WHERE published_at IS NOT NULL ORDER BY tier = 'final' DESC, id DESC;

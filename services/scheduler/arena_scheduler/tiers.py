@@ -1,7 +1,8 @@
-"""The three tiers. Each is drawn once and stored, and never derived again."""
+"""The tiers. Each is drawn once and stored, and never derived again."""
 
 import asyncio
 import dataclasses
+import itertools
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +13,7 @@ from arena_client.draw import SECRET_BYTES, draw_tier
 from arena_client.environment import Environment
 from arena_client.presets import PRESETS
 from arena_common.database import Connection, Pool, load_queries, transaction
-from arena_common.messages import to_dict
+from arena_common.messages import from_message, to_dict
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import game_pb2, sandboxd_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
@@ -32,6 +33,19 @@ async def create_public_tiers(pool: Pool, *, variants: bool) -> None:
         )
         await store_tier(connection, "practice", PRESETS)
         await store_tier(connection, "ladder", ladder)
+
+
+async def draw_hidden(pool: Pool) -> list[Environment]:
+    """A throwaway set for one dry run. It has the non-standard rules if the ladder does."""
+    ladder, *others = [
+        [from_message(Environment, each) for each in await read_tier(pool, tier)]
+        for tier in ("ladder", "hidden", "final")
+    ]
+    variants = any(each.capture_through_obstacles or each.turn_rule != "default" for each in ladder)
+    name, taken = f"hidden-{secrets.token_hex(3)}", itertools.chain(ladder, *others)
+    return await asyncio.to_thread(
+        draw_tier, secrets.token_bytes(SECRET_BYTES), name, taken, variants=variants
+    )
 
 
 async def store_tier(connection: Connection, tier: str, environments: Iterable[Environment]) -> None:

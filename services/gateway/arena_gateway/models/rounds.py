@@ -59,7 +59,7 @@ class Progress(Model):
 
 class RoundSummary(Model):
     id: int
-    kind: Literal["scored", "league"]
+    kind: Literal["scored", "league", "rerun"] = Field(description="Only staff see the last.")
     tier: str
     status: Literal["queued", "running", "finished", "failed", "cancelled", "halted"] = Field(
         description="Only a league round halts, and only staff see it before it is published."
@@ -67,6 +67,7 @@ class RoundSummary(Model):
     created_at: datetime
     finished_at: datetime | None = None
     published: bool
+    dry_run: bool = Field(description="Only staff see one.")
     budget: int
     progress: Progress
 

@@ -9,6 +9,8 @@ class RunSummary(RoundSummary):
     submission_id: int
     queue_place: int | None = Field(None, description="While queued: 1 where no earlier run is still to end.")
     sae: float | None = Field(None, description="Once it has finished.")
+    rerun_of: int | None = Field(None, description="The run that staff started this one in place of.")
+    rerun_id: int | None = Field(None, description="The run that staff started in place of this one.")
 
 
 class Runs(Model):

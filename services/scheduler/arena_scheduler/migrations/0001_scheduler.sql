@@ -191,6 +191,13 @@ CREATE TABLE reruns (
 CREATE INDEX reruns_by_round ON reruns (round_id);
 REVOKE DELETE ON reruns FROM arena_scheduler;
 
+-- `twin_id` is the re-run's own heat in the same environment.
+CREATE VIEW rerun_heats AS
+SELECT reruns.*, twin.id AS twin_id, twin.environment_id AS environment
+FROM reruns
+JOIN heats AS original ON original.id = heat_id
+JOIN heats AS twin ON (twin.round_id, twin.position) = (rerun_id, original.position);
+
 CREATE VIEW described_rounds AS
 SELECT rounds.*, progress.*, run.*
 FROM rounds

@@ -1,6 +1,7 @@
 """One attempt at a heat, and everything that it writes. An outdated attempt can write nothing."""
 
 import dataclasses
+import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
-from arena_scheduler import lifecycle
+from arena_scheduler import lifecycle, reruns
 from arena_scheduler.results import store_standings
 from arena_scheduler.scores import TrialResult
 from arena_scheduler.worker.errors import Outdated
@@ -50,6 +51,7 @@ class Attempt:
     environment: Environment | SealedEnvironment
     limits: Limits
     mover_key: bytes
+    rerun_for: str | None  # in a re-run, the entrant whose games are the only ones played
 
     @classmethod
     async def begin(cls, pool: Pool, heat_id: int) -> Self | None:
@@ -69,10 +71,11 @@ class Attempt:
             kind=row["kind"],
             position=heat["position"],
             environment=SealedEnvironment(digest=heat["commitment"], index=heat["position"])
-            if row["tier"] == "final"
+            if heat["commitment"]
             else Environment(**heat["environment"]),
             limits=Limits().changed(row["limits"]),
             mover_key=row["mover_key"],
+            rerun_for=heat["rerun_for"],
         )
 
     async def check(self, connection: Connection | None = None) -> None:
@@ -84,6 +87,12 @@ class Attempt:
             Entrant(**row)
             async for row in sql.entrants(self.pool, round_id=self.round_id, heat_id=self.heat_id)
         ]
+
+    async def unplayed_pairs(self, entrants: list[Entrant]) -> list[tuple[str, str]]:
+        played = await self.played_pairs()
+        sound = [entrant.handle for entrant in entrants if not entrant.faulted]
+        pairs = itertools.combinations(sound, 2)
+        return [pair for pair in pairs if pair not in played and self.rerun_for in (None, *pair)]
 
     async def played_pairs(self) -> set[tuple[str, str]]:
         return {
@@ -133,8 +142,10 @@ class Attempt:
             if await sql.all_done(connection, round_id=self.round_id):
                 if self.kind == "league":
                     await store_standings(connection, self.round_id)
-                await lifecycle.stop_round(connection, self.round_id, "finished")
-                log.info("round_finished", round=self.round_id)
+                void = self.kind == "rerun" and not await reruns.take_effect(connection, self.round_id)
+                status = "cancelled" if void else "finished"
+                await lifecycle.stop_round(connection, self.round_id, status)
+                log.info("round_finished", round=self.round_id, status=status)
 
     async def abandon(self, *, error: bool) -> None:
         """A scored run that fails no longer counts against the quota, which is its refund."""

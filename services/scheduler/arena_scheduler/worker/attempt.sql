@@ -4,7 +4,8 @@ SELECT round_id FROM heats WHERE id = :heat_id;
 -- name: begin_attempt(heat_id)^
 UPDATE heats SET status = 'running', attempt = attempt + 1 WHERE id = :heat_id AND status <> 'done'
 RETURNING attempt, position, (SELECT definition FROM environments WHERE id = environment_id) AS environment,
-          (SELECT commitment FROM final);
+          (SELECT commitment FROM final WHERE environment_id = ANY(environment_ids)),
+          (SELECT handle FROM reruns WHERE rerun_id = heats.round_id LIMIT 1) AS rerun_for;
 
 -- name: is_current(heat_id, attempt)$
 SELECT status = 'running' AND attempt = :attempt FROM heats WHERE id = :heat_id;

@@ -1,7 +1,6 @@
 """Plays one heat: every entrant's trial, and then every pairing. What is stored is not played again."""
 
 import asyncio
-import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
@@ -23,15 +22,15 @@ class Heat:
 
     async def play(self) -> None:
         entrants = await self._attempt.entrants()
-        played = await self._attempt.played_pairs()
-        sound = [entrant.handle for entrant in entrants if not entrant.faulted]
-        pairings = [pair for pair in itertools.combinations(sound, 2) if pair not in played]
+        pairings = await self._attempt.unplayed_pairs(entrants)
         with_games = {handle for pair in pairings for handle in pair}
         async with AsyncExitStack() as seats:
             async with self._grader.cores(1) as core:
-                for entrant in entrants:
+                for entrant in sorted(entrants, key=lambda entrant: entrant.has_trial):
                     if entrant.handle in with_games or not entrant.has_trial:
                         await self._train(entrant, core, seats, keep=entrant.handle in with_games)
+                    if entrant.handle == self._attempt.rerun_for and entrant.handle not in self._trained:
+                        break  # it has no games to play, so nobody need be trained for them
             if len(self._trained) > 1:
                 async with self._grader.cores(2) as cores:
                     for first, second in pairings:

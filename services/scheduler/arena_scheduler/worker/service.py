@@ -14,13 +14,13 @@ from arena_common.errors import ArenaError
 from arena_common.jobs import HEAT, SMOKE_TEST
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.settings import Settings
+from arena_scheduler.lifecycle import LEAST_SLOTS
 from arena_scheduler.tiers import record_runtime
 from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.jobs import Jobs
 
 LEASE = timedelta(seconds=20)  # a job whose worker is silent for this long goes to another
 POLL = timedelta(seconds=2)
-LEAST_SLOTS = 2  # pgqueuer's own minimum
 
 log = structlog.get_logger()
 

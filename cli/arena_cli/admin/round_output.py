@@ -1,0 +1,86 @@
+"""How the rounds commands print their replies."""
+
+from arena_cli.admin.session import Fields
+from arena_cli.output import print_score, print_standings, print_table, say
+
+
+def show_list(reply: Fields) -> None:
+    rows = ([each["id"], _kind(each), each["started_by"], _state(each)] for each in reply["rounds"])
+    print_table([">Id", "Kind", "Started by", "State"], rows)
+
+
+def show_round(state: Fields) -> None:
+    tier = "" if state["kind"] == "rerun" else f", {state['tier']}"
+    print(f"Round {state['id']} ({_kind(state)}{tier}): {_state(state)}.")
+    if "rerun_id" in state:
+        print(f"Staff ran it again as round {state['rerun_id']}; this result stays on record.")
+    if state["status"] == "halted":
+        print(f"Mend what logs/worker.log shows, then run `arena admin rounds resume {state['id']}`.")
+    if state["standings"]:
+        if state["kind"] == "rerun":
+            print(f"The standings before it; `arena admin rounds show {state['rerun_of']}` has the new ones.")
+        print_standings(state["standings"])
+    if "score" in state:
+        print_score(state["score"])
+
+
+def show_detail(detail: Fields) -> None:
+    show_round(detail)
+    for heat in detail["heats"]:
+        if heat["errors"]:
+            print(f"Errors of the arena's own in {heat['environment']}: {heat['errors']}.")
+    if detail["faults"]:
+        print(f"\nFaults (`arena admin rounds stderr {detail['id']} HANDLE --environment ID` says more):")
+        print_table(
+            ["Entrant", "Environment", "Fault", "When"],
+            (
+                [
+                    each["handle"],
+                    each["environment"],
+                    each["kind"],
+                    "after the trial" if each["after_trial"] else "in the trial",
+                ]
+                for each in detail["faults"]
+            ),
+        )
+    for rerun in detail["reruns"]:
+        print("\nRe-run {id} of {handle}, by {actor} at {at:.19}Z, {status}: {reason}".format(**rerun))
+        if old := rerun.get("old_standing"):
+            print("Before it: rank {rank}, {points:.1f} points, SAE {sae:.3f}.".format(**old))
+        print_table(
+            ["Environment", "Old fault", "Result"],
+            ([heat["environment"], heat["old_fault"], _outcome(rerun, heat)] for heat in rerun["heats"]),
+        )
+
+
+def show_output(trial: Fields) -> None:
+    print(f"{trial['handle']} in {trial['environment']}: {trial['fault'] or 'no fault'}.")
+    for sandbox in trial["sandboxes"]:
+        if sandbox["exception"]:
+            print(f"Exception: {sandbox['exception']}")
+        print(f"Stderr, with {sandbox['dropped_bytes']:,} bytes dropped:")
+        print(sandbox["stderr"].removesuffix("\n") or "(nothing)")
+    if others := [each for each in trial["environments"] if each != trial["environment"]]:
+        say(f"There is more with --environment: {', '.join(others)}.")
+
+
+def _outcome(rerun: Fields, heat: Fields) -> str:
+    if heat["replaced"]:
+        return f"replaced: {heat.get('new_fault', 'no fault')}"
+    return "the old one stands" + (": an opponent faulted" if rerun["status"] == "finished" else "")
+
+
+def _kind(state: Fields) -> str:
+    if "rerun_of" in state:
+        return f"re-run of {state['rerun_of']}"
+    return "dry run" if state["dry_run"] else state["kind"]
+
+
+def _state(state: Fields) -> str:
+    if state["status"] != "finished":
+        return "{status}, {trials_done} of {trials} trials played".format(
+            status=state["status"], **state["progress"]
+        )
+    if state["kind"] == "league" and not state["dry_run"]:
+        return "finished and published" if state["published"] else "finished, not published"
+    return "finished"

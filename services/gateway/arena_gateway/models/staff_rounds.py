@@ -1,0 +1,80 @@
+from datetime import datetime
+
+from pydantic import Field
+
+from arena_gateway.models.base import FaultKind, Model, Page, PageQuery
+from arena_gateway.models.rounds import RoundSummary, Standing
+
+
+class RoundsQuery(PageQuery):
+    kind: str = Field("", max_length=100)
+
+
+class OutputQuery(Model):
+    handle: str = Field(min_length=1, max_length=100)
+    environment: str = Field("", max_length=100)
+
+
+class StaffRound(RoundSummary):
+    started_by: str
+    rerun_of: int | None = None
+    rerun_id: int | None = None
+
+    @property
+    def name(self) -> str:
+        if self.kind == "scored":
+            return "scored run"
+        if self.kind == "rerun":
+            return "re-run"
+        return "dry run" if self.dry_run else "final" if self.tier == "final" else "league round"
+
+
+class StaffRounds(Model):
+    rounds: list[StaffRound]
+    page: Page
+
+
+class Heat(Model):
+    environment: str
+    status: str
+    errors: int
+    trials_done: int
+    league_games: int
+
+
+class Fault(Model):
+    handle: str
+    environment: str
+    kind: FaultKind
+    after_trial: bool
+
+
+class RerunHeat(Model):
+    environment: str
+    old_fault: FaultKind
+    replaced: bool
+    new_fault: FaultKind | None = None
+
+
+class Rerun(Model):
+    id: int
+    status: str
+    handle: str
+    actor: str
+    reason: str
+    at: datetime
+    heats: list[RerunHeat]
+    old_standing: Standing | None = None
+
+
+class RoundDetail(Model):
+    round: StaffRound
+    heats: list[Heat]
+    faults: list[Fault]
+    reruns: list[Rerun]
+
+    @property
+    def live(self) -> bool:
+        """A halted round counts, since a command may resume it while the page is open."""
+        statuses = {self.round.status, *(rerun.status for rerun in self.reruns)}
+        return not statuses.isdisjoint(("queued", "running", "halted"))

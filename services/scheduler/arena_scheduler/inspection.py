@@ -1,0 +1,77 @@
+"""What only staff are told of a round: its heats, faults and re-runs, and what its agents wrote."""
+
+import itertools
+from pathlib import Path
+
+from arena_common.database import Pool, Row, audit, load_queries, transaction
+from arena_common.rpc import Code, Refusal
+from arena_proto.v1 import scheduler_pb2 as pb
+from arena_proto.v1.sandboxd_pb2 import Stderr
+from arena_scheduler.descriptions import with_results
+from arena_scheduler.reruns import entrant_named
+from arena_scheduler.results import read_standings
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+async def detail(pool: Pool, row: Row) -> pb.RoundDetail:
+    reply = pb.RoundDetail(
+        round=await with_results(pool, row),
+        heats=[pb.RoundDetail.Heat(**heat) async for heat in sql.heats(pool, round_id=row["id"])],
+        faults=[pb.RoundDetail.Fault(**fault) async for fault in sql.faults(pool, round_id=row["id"])],
+    )
+    rerun_heats = [heat async for heat in sql.reruns(pool, round_id=row["id"])]
+    for rerun_id, group in itertools.groupby(rerun_heats, key=lambda heat: heat["rerun_id"]):
+        heats = list(group)
+        before = {standing.handle: standing for standing in await read_standings(pool, rerun_id)}
+        reply.reruns.add(
+            id=rerun_id,
+            **{name: heats[0][name] for name in ("status", "handle", "actor", "reason", "at")},
+            heats=[
+                {name: heat[name] for name in pb.RoundDetail.RerunHeat.DESCRIPTOR.fields_by_name}
+                for heat in heats
+            ],
+            old_standing=before.get(heats[0]["handle"]),
+        )
+    return reply
+
+
+async def read_output(pool: Pool, actor: str, row: Row, request: pb.OutputRequest) -> list[pb.AgentOutput]:
+    round_id = row["id"]
+    async with transaction(pool) as connection:
+        handle = await entrant_named(connection, round_id, request.handle)
+        trials = [each async for each in sql.trials_of(connection, round_id=round_id, handle=handle)]
+        asked = [each for each in trials if request.environment in ("", each["environment"])]
+        if not asked:
+            where = f" in {request.environment[:40]!r}" if request.environment else ""
+            raise Refusal(
+                Code.NOT_FOUND,
+                f"Round {round_id} has no trial of {handle}{where}; see `arena admin rounds show`.",
+            )
+        trial = max(asked, key=lambda each: (each["fault"] is not None, each["wrote"]))
+        if trial["of_the_final"]:  # an agent can print its board, and what it has learnt of K
+            await audit(
+                connection,
+                actor,
+                "final.stderr",
+                id=round_id,
+                handle=handle,
+                environment=trial["environment"],
+            )
+        sandboxes = [
+            (exception, Stderr(head=head, dropped_bytes=dropped, tail=tail))
+            async for exception, head, dropped, tail in sql.output(
+                connection, heat_id=trial["heat_id"], handle=handle
+            )
+        ]
+    return [
+        pb.AgentOutput(
+            handle=handle,
+            environment=trial["environment"],
+            fault=trial["fault"],
+            exception=exception,
+            stderr=stderr,
+            environments=[each["environment"] for each in trials if each["wrote"]],
+        )
+        for exception, stderr in sandboxes or [("", Stderr())]
+    ]

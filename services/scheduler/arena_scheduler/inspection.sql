@@ -1,0 +1,30 @@
+-- name: heats(round_id)
+SELECT environment_id AS environment, status, errors,
+       (SELECT count(*) FROM trials WHERE heat_id = heats.id) AS trials_done,
+       (SELECT count(*) FROM games WHERE heat_id = heats.id AND checkpoint IS NULL) AS league_games
+FROM heats WHERE round_id = :round_id ORDER BY position;
+
+-- name: faults(round_id)
+-- A re-run starts with copies of the opponents' faults. Those have no output, and are left out.
+SELECT handle, environment_id AS environment, coalesce(fault, league_fault) AS kind, fault IS NULL AS after_trial
+FROM trials JOIN heats ON heats.id = heat_id
+WHERE round_id = :round_id AND coalesce(fault, league_fault) IS NOT NULL AND (
+    NOT EXISTS (SELECT FROM reruns WHERE rerun_id = :round_id)
+    OR EXISTS (SELECT FROM agent_output AS output WHERE (output.heat_id, output.handle) = (trials.heat_id, trials.handle))
+)
+ORDER BY lower(handle), position;
+
+-- name: reruns(round_id)
+SELECT rerun_heats.*, status FROM rerun_heats JOIN rounds ON rounds.id = rerun_id
+WHERE :round_id IN (round_id, rerun_id) ORDER BY rerun_id, heat_id;
+
+-- name: trials_of(round_id, handle)
+SELECT heat_id, environment_id AS environment, coalesce(fault, league_fault) AS fault,
+       EXISTS (SELECT FROM agent_output WHERE heat_id = heats.id AND handle = :handle) AS wrote,
+       EXISTS (SELECT FROM final WHERE environment_id = ANY(environment_ids)) AS of_the_final
+FROM trials JOIN heats ON heats.id = heat_id
+WHERE round_id = :round_id AND handle = :handle ORDER BY position;
+
+-- name: output(heat_id, handle)
+SELECT fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail FROM agent_output
+WHERE heat_id = :heat_id AND handle = :handle ORDER BY id;

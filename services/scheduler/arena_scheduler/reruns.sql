@@ -1,0 +1,66 @@
+-- name: entrants(round_id)
+SELECT handle, submission_id FROM entrants WHERE round_id = :round_id;
+
+-- name: open_rerun(round_id)$
+SELECT id FROM rounds WHERE kind = 'rerun' AND rerun_of = :round_id AND finished_at IS NULL;
+
+-- name: faulted_heats(round_id, handle)
+SELECT environment_id, position FROM heats JOIN trials ON heat_id = heats.id
+WHERE round_id = :round_id AND handle = :handle AND coalesce(fault, league_fault) IS NOT NULL;
+
+-- name: add_reruns(round_id, rerun_id, handle, actor, reason)!
+INSERT INTO reruns (rerun_id, round_id, handle, heat_id, old_fault, actor, reason)
+SELECT :rerun_id, round_id, handle, heat_id, coalesce(fault, league_fault), :actor, :reason
+FROM heats JOIN trials ON heat_id = heats.id
+WHERE round_id = :round_id AND handle = :handle AND coalesce(fault, league_fault) IS NOT NULL;
+
+-- name: copy_opponents(rerun_id)!
+-- With its trial stored, an opponent is trained only for its games, and not at all if it had faulted.
+INSERT INTO trials (heat_id, handle, curve, fault, league_fault, moves, illegal, play_seconds, clock_seconds)
+SELECT twin_id, trials.handle, curve, fault, league_fault, moves, illegal, play_seconds, clock_seconds
+FROM rerun_heats JOIN trials ON trials.heat_id = rerun_heats.heat_id AND trials.handle <> rerun_heats.handle
+WHERE rerun_id = :rerun_id;
+
+-- name: complete_heats(rerun_id)
+-- An opponent's new fault leaves the entrant's games unplayed, and must not cost that opponent its others.
+SELECT rerun_heats.heat_id, twin_id, own.handle, coalesce(own.fault, own.league_fault) AS new_fault
+FROM rerun_heats JOIN trials AS own ON (own.heat_id, own.handle) = (twin_id, rerun_heats.handle)
+WHERE rerun_id = :rerun_id AND (coalesce(own.fault, own.league_fault) IS NOT NULL OR NOT EXISTS (
+    SELECT FROM trials AS opponent
+    WHERE opponent.heat_id = rerun_heats.heat_id AND opponent.handle <> own.handle
+      AND coalesce(opponent.fault, opponent.league_fault) IS NULL
+      AND NOT EXISTS (
+          SELECT FROM games
+          WHERE games.heat_id = twin_id AND checkpoint IS NULL AND (black, white) = (own.handle, opponent.handle)
+      )
+));
+
+-- name: keep_standings(round_id, rerun_id)!
+UPDATE standings SET round_id = :rerun_id WHERE round_id = :round_id;
+
+-- name: exchange(handle, old, new)!
+-- Games are deleted and inserted, since their unique indexes are checked row by row. The sort makes every
+-- deletion come before the first insertion.
+WITH swap (here, there) AS (
+    VALUES (CAST(:old AS integer), CAST(:new AS integer)), (:new, :old)
+), swapped_trials AS (
+    UPDATE trials
+    SET (curve, fault, league_fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes) = (
+        SELECT curve, fault, league_fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes
+        FROM trials AS other WHERE other.heat_id = there AND other.handle = :handle
+    )
+    FROM swap WHERE heat_id = here AND handle = :handle
+), swapped_output AS (
+    UPDATE agent_output SET heat_id = there FROM swap WHERE heat_id = here AND handle = :handle
+), taken AS (
+    DELETE FROM games USING swap WHERE heat_id = here AND :handle IN (black, white) RETURNING games.*, there
+)
+INSERT INTO games (id, heat_id, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending,
+                   black_illegal, white_illegal, black_seconds, white_seconds)
+OVERRIDING SYSTEM VALUE
+SELECT id, there, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending,
+       black_illegal, white_illegal, black_seconds, white_seconds
+FROM taken ORDER BY id;
+
+-- name: mark_replaced(rerun_id, heat_id, new_fault)!
+UPDATE reruns SET replaced = true, new_fault = CAST(:new_fault AS text) WHERE rerun_id = :rerun_id AND heat_id = :heat_id;
