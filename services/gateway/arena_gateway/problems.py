@@ -1,5 +1,6 @@
 """Every error, as RFC 9457 problem details."""
 
+import errno
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
@@ -61,7 +62,9 @@ def problem_of(error: Exception) -> Problem:
     if isinstance(error, web.HTTPMethodNotAllowed):
         allowed = ", ".join(sorted(error.allowed_methods))
         return Problem(405, f"This address takes {allowed}, not {error.method}.", headers={"Allow": allowed})
-    if isinstance(error, web.HTTPNotFound):
+    # aiohttp looks for a static file under whatever name was asked for.
+    too_long = isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG
+    if isinstance(error, web.HTTPNotFound) or too_long:
         return Problem(404, "There is nothing at this address; check how it is spelt.")
     if isinstance(error, web.HTTPException):
         return Problem(error.status, error.reason)

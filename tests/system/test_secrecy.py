@@ -1,0 +1,127 @@
+"""A planted K and an agent that shouts a marker. Neither may reach a student, nor the K anything but envd."""
+
+import asyncio
+import gzip
+import io
+import json
+import re
+import zipfile
+
+import aiohttp
+import pytest
+
+from arena_gateway.api import ROUTES
+from arena_gateway.api.routing import PREFIX
+from arena_gateway.manual import sources
+from arena_gateway.pages import PAGES
+from tests.support.agents import AFTER_SMOKE_TEST, LAST, agent
+from tests.support.arena import arena_up
+from tests.support.web import Surfer
+
+pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+
+K = 0.713579
+K_AS_WRITTEN = re.compile(r"0\.713579|71\.3579|\b713579\b")
+MARKER = "CANARY" * 2  # which the agent's source doesn't spell out
+SHOUTER = agent(observe=AFTER_SMOKE_TEST + "print('CANARY' * 2, flush=True); raise ValueError('CANARY' * 2)")
+
+
+def plant_the_final(home):
+    environments = [{"id": f"final-{side:02}", "board": ["." * side] * 5, "k": K} for side in (6, 7)]
+    content = {"format": 1, "salt": "00", "mover_key": "11" * 16, "environments": environments}
+    (home / "secret").mkdir(exist_ok=True)
+    (home / "secret" / "final.json").write_text(json.dumps(content))
+
+
+async def all_that_they_can_see(arena, student, surfer):
+    """Every page, reply and download, with every id that there is, for the student and for a visitor."""
+    [(rounds,)] = await arena.sql("SELECT max(id) FROM scheduler.rounds")
+    games = await arena.sql(
+        "SELECT min(games.id) FROM scheduler.games JOIN scheduler.heats ON heats.id = heat_id GROUP BY round_id"
+    )
+    ids = {*range(1, rounds + 1), *(game for (game,) in games)}
+    paths = [page.path for page in PAGES if page.method == "GET" and "{secret}" not in page.path]
+    paths += [PREFIX + route.path for route in ROUTES if route.method == "GET"]
+    addresses = {re.sub(r"{\w+}", str(number), path) for path in paths for number in ids}
+    addresses |= {
+        f"{path}?round={number}" for path in paths if "leaderboard" in path for number in range(1, rounds + 1)
+    }
+    addresses |= {f"/docs?doc={name}" for name in sources()}
+    seen = {}
+    signed_in = {"cookies": surfer.cookies, "headers": {"Authorization": f"Bearer {student.token}"}}
+    for who, options in (("student", signed_in), ("visitor", {})):
+        async with aiohttp.ClientSession(arena.url, **options) as session:
+            for address in sorted(addresses):
+                async with session.get(address, allow_redirects=False) as reply:
+                    assert reply.status < 500, address
+                    seen[who, address] = f"{reply.headers} {as_text(await reply.read())}"
+    return seen
+
+
+def as_text(data):
+    if data.startswith(b"\x1f\x8b"):
+        return as_text(gzip.decompress(data))
+    if data.startswith(b"PK\3\4"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        return " ".join(as_text(archive.read(name)) for name in archive.namelist())
+    return data.decode(errors="replace")
+
+
+async def all_that_the_arena_keeps(arena):
+    kept = {path.name: path.read_text() for path in arena.home.logs.iterdir()}
+    addresses = re.findall(r"http://127\.0\.0\.1:\d+/metrics", " ".join(kept.values()))
+    assert len(addresses) == 6
+    for address in addresses:
+        async with aiohttp.request("GET", address) as reply:
+            kept[address] = await reply.text()
+    columns = await arena.sql(
+        "SELECT table_schema || '.' || table_name, column_name, data_type FROM information_schema.columns "
+        "WHERE table_schema IN ('public', 'registry', 'scheduler')"
+    )
+    for table, column, kind in columns:
+        values = [
+            value for (value,) in await arena.sql(f'SELECT "{column}" FROM {table}') if value is not None
+        ]
+        kept[table, column] = " ".join(map(as_text if kind == "bytea" else str, values))
+    return kept
+
+
+def places(texts, pattern):
+    return [place for place, text in texts.items() if re.search(pattern, text)]
+
+
+async def test_neither_the_k_nor_an_agents_words_get_out(tmp_path):
+    async with arena_up(tmp_path, ARENA_LOG_LEVEL="debug") as arena:
+
+        async def staff(*arguments):
+            return await asyncio.to_thread(arena.admin_json, *arguments)
+
+        async def check():
+            seen = await all_that_they_can_see(arena, loud, surfer)
+            assert places(seen, MARKER) == []
+            return seen, await all_that_the_arena_keeps(arena)
+
+        plant_the_final(tmp_path)
+        loud, quiet, other = [await arena.student() for _ in range(3)]
+        surfer = await Surfer.signed_in(loud)
+        uploads = [await loud.submit(SHOUTER), await quiet.submit(LAST), await other.submit()]
+        run = await loud.result(await loud.start_run(uploads[0]))
+        assert {trial["fault"] for trial in run["score"]["environments"]} == {"crash"}
+
+        await staff("final", "draw")
+        final = await staff("final", "start", "--yes", "--follow")
+        assert MARKER in json.dumps(await staff("rounds", "stderr", final["id"], loud.handle))
+        await staff("submissions", "mark-read", *(upload["id"] for upload in uploads))
+        for step in (("final", "show"), ("final", "publish", "--yes"), ("settings", "set", "closed=yes")):
+            await staff(*step)
+            seen, kept = await check()
+            assert places(seen, K_AS_WRITTEN) == places(kept, K_AS_WRITTEN) == []
+            assert places(seen, "final-06") == []
+            assert bool(places(seen, quiet.handle)) == (step != ("final", "show"))
+
+        await staff("final", "reveal", "--yes")
+        seen, kept = await check()
+        # The same search does find the K once it is out, and the marker where staff keep it.
+        assert {("visitor", "/envs"), ("visitor", "/final/bundle.zip")} <= set(places(seen, K_AS_WRITTEN))
+        assert ("scheduler.environments", "definition") in places(kept, K_AS_WRITTEN)
+        assert {place[0] for place in places(kept, MARKER)} == {"scheduler.agent_output"}
