@@ -16,7 +16,7 @@ from arena_client.limits import GRADER_PYTHON
 def parse(file: str, source: bytes) -> ast.Module:
     """Raises Refusal. Python is given the bytes, as on import: a coding line can change what they say."""
     try:
-        text = _decode(file, source)
+        text = decode_source(file, source)
         if sys.version_info < (3, 10):  # only this step notices a depth that would crash the next two
             symtable.symtable(text, "<upload>", "exec")
         # Compiling finds errors that parsing leaves, such as a stray `return`. Nothing is run.
@@ -59,7 +59,7 @@ def _syntax_error(file: str, line: int, cause: str) -> Refusal:
     return Refusal(file, f"Syntax error: {printable(cause, 200).rstrip('.')}.", remedy, max(line, 0))
 
 
-def _decode(file: str, source: bytes) -> str:
+def decode_source(file: str, source: bytes) -> str:
     remedy = "Save the file as UTF-8."
     if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
         raise Refusal(file, "This file is saved as UTF-16 or UTF-32, which Python cannot read.", remedy)

@@ -50,10 +50,21 @@ GET    /runs/{run}                             401 403 404 200 200
 POST   /runs/{run}/cancel                      401 403 404 303 303
 GET    /rounds/{run}/games                     404 404 404 403 200
 GET    /games/{game}                           404 404 404 403 200
+GET    /final/bundle.zip                       403 403 403 403 403
+GET    /staff                                  401 403 403 403 200
+POST   /staff/approve                          401 403 403 403 303
+GET    /staff/review                           401 403 403 403 200
+GET    /staff/review/{submission}              401 403 403 403 200
+GET    /staff/review/{submission}/download     401 403 403 403 200
+POST   /staff/review/{submission}/read         401 403 403 403 303
+GET    /staff/rounds                           401 403 403 403 200
+GET    /staff/rounds/{run}                     401 403 403 403 200
+GET    /staff/rounds/{run}/stderr              401 403 403 403 400
 
 GET    /api/v1/envs                                  200 200 200 200 200
 GET    /api/v1/competition                           200 200 200 200 200
 GET    /api/v1/final                                 200 200 200 200 200
+GET    /api/v1/final/bundle                          403 403 403 403 403
 GET    /api/v1/leaderboard                           200 200 200 200 200
 GET    /api/v1/leaderboard.csv                       200 200 200 200 200
 GET    /api/v1/leaderboard/head-to-head              200 200 200 200 200
@@ -159,7 +170,7 @@ async def test_each_person_gets_what_the_table_says(arena, method, path):
         seen[who] = reply.status
         if who in ("visitor", "unapproved", "other"):
             assert cast.people["owner"].handle not in reply.text
-        if who == "unapproved" and reply.status == 403 and "github" not in path:
+        if who == "unapproved" and reply.status == 403 and not re.search("github|bundle", path):
             assert "not approved" in reply.text
         if who == "owner" and method != "GET":
             cast = await cast_for(arena, path)

@@ -9,6 +9,7 @@ from yarl import URL
 from arena_common.settings import Settings
 from arena_gateway.github import GitHubApp
 from arena_gateway.problems import Problem
+from arena_proto.v1.people_pb2 import StatusRequest
 from tests.support.arena import Caller, another_gateway
 from tests.support.browser import browser_page
 from tests.support.github import (
@@ -56,7 +57,7 @@ async def join(github, surfer):
 
 
 async def approve(arena, handle):
-    await arena.staff.accounts.ApproveAccount(arena.staff.account_request(handle))
+    await arena.staff.people.SetStatus(StatusRequest(actor="operator", handles=[handle], status="approved"))
 
 
 async def made_by_staff(arena, url):

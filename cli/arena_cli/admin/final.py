@@ -3,6 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena_cli.admin.bundle import bundle
+from arena_cli.admin.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds import show_round
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
@@ -75,9 +77,14 @@ def start(
     def request(staff: "Staff") -> StartFinalRequest:
         return StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
 
+    async def preview(staff: "Staff") -> Fields:
+        return await with_estimate(staff, await staff.final.PreviewFinal(request(staff)), "final")
+
     def confirm(entries: Fields) -> None:
         for each in entries["left_out"]:
             say(f"Left out: {each['handle']}. {each['reason']}")
+        for line in estimate_lines(entries["estimate"]):
+            say(line)
         if override or not entries["pending"]:
             _confirm(f"Start the one and only final, with {len(entries['entrants'])} entrants?", yes)
 
@@ -88,7 +95,7 @@ def start(
         say(f"The final has started, as round {final.id}. It goes on even if you stop following it.")
         return await staff.follow(final.id)
 
-    perform(context, lambda staff: staff.final.PreviewFinal(request(staff)), False, confirm)
+    perform(context, preview, False, confirm)
     perform(context, call, as_json, show_round)
 
 
@@ -109,6 +116,9 @@ def reveal(context: typer.Context, yes: Yes = False, as_json: JsonOption = False
     """Make the boards, K, replays and the bundle public."""
     _confirm("Reveal the final's boards, K and games to everyone?", yes)
     perform(context, lambda staff: staff.final.RevealFinal(FinalRequest(actor=staff.actor)), as_json, _show)
+
+
+app.command()(bundle)
 
 
 def _confirm(question: str, yes: bool) -> None:

@@ -159,7 +159,10 @@ class _Guard(grpc.aio.ServerInterceptor):
                 aclosing(behaviour(request, context)) as messages,
             ):
                 async for message in messages:
-                    await context.write(message)
+                    try:
+                        await context.write(message)
+                    except grpc.aio.InternalError:  # how a caller that has gone away shows
+                        return
 
         return handler._replace(**{shape: stream if handler.response_streaming else reply})
 

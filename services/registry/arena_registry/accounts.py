@@ -71,14 +71,6 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
             return pb.NewAccount(handle=handle, token=token, sign_in_url=await self._link(connection, handle))
 
     @callers("admin")
-    async def ApproveAccount(self, request: pb.AccountRequest, context: Context) -> pb.Account:
-        async with transaction(self._pool) as connection:
-            await statuses.lock_people(connection)
-            actor = await staff_handle(connection, request.actor)
-            account = await find_account(connection, request.handle)
-            return account_message(await statuses.approve(connection, actor, account))
-
-    @callers("admin")
     async def IssueToken(self, request: pb.AccountRequest, context: Context) -> pb.Token:
         async with transaction(self._pool) as connection:
             handle = await _staff_action(connection, request, "account.issue_token")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena_client import engine
 from arena_client.entry import KIT_PACKAGE
-from arena_client.syntax import _decode
+from arena_client.syntax import decode_source
 from arena_common.files import installed_folder
 
 # Python calls these printable, and allows some in names, but they leave no mark: fillers and selectors.
@@ -22,7 +22,7 @@ def is_source(path: str) -> bool:
 
 def source_text(path: str, data: bytes) -> str:
     """As the screen decoded it, so that its findings' line numbers hold. Raises the kit's Refusal."""
-    return _decode(path, data)
+    return decode_source(path, data)
 
 
 def plain_text(data: bytes) -> str:

@@ -139,7 +139,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
     async def FindUnread(self, request: pb.SubmissionIds, context: Context) -> pb.SubmissionIds:
         return pb.SubmissionIds(ids=await sql.unread(self._pool, ids=list(request.ids)))
 
-    @callers("worker", "admin")
+    @callers("worker")
     async def Download(self, request: pb.SubmissionId, context: Context) -> AsyncIterator[pb.CodePiece]:
         code = await sql.code(self._pool, id=request.id)
         if code is None:

@@ -23,5 +23,12 @@ async def decide(pool: Pool, peers: Peers, request: DisqualifyRequest, *, disqua
         finished = [row["id"] for row in rounds if row["status"] == "finished"]
         for round_id in finished:
             await store_standings(connection, round_id)
-        await audit(connection, actor, "standings.recompute", handle=handle, status=status, rounds=finished)
+        await audit(
+            connection,
+            actor,
+            "standings.recompute",
+            handle=handle,
+            disqualified=disqualified,
+            rounds=finished,
+        )
     return Recomputed(handle=handle, round_ids=finished)

@@ -1,0 +1,121 @@
+"""A small term, as the staff manual has it, through the real command."""
+
+import asyncio
+import csv
+import json
+
+import pytest
+
+from tests.support.agents import LAST, TEMPLATE, WARNED
+from tests.support.arena import Caller, arena_up, cli
+from tests.support.web import Surfer
+
+pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+
+ROSTER = """Games 101;;
+
+STUDENT ID;Name;Handle
+0001;Première Élève;first
+0002;=Second Student;second
+0003;Third Student;copier
+0004;Absent Student;
+"""
+CODE = {"first": TEMPLATE.read_text(), "second": WARNED, "copier": LAST, "guest": LAST}
+PUBLIC = (
+    "/",
+    "/envs",
+    "/final",
+    "/docs",
+    "/leaderboard",
+    "/leaderboard/head-to-head",
+    "/leaderboard/conditions",
+)
+
+
+async def run(*arguments):
+    result = await asyncio.to_thread(cli, *arguments, "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+    return json.loads(result.stdout)
+
+
+async def pages(surfer, paths):
+    replies = {path: await surfer.get(path) for path in paths}
+    assert {reply.status for reply in replies.values()} == {200}
+    return {path: reply.text for path, reply in replies.items()}
+
+
+async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
+    home, backup, bundle = tmp_path / "home", tmp_path / "term.zip", tmp_path / "bundle.zip"
+
+    async def admin(*arguments):
+        return await run("admin", "--home", home, *arguments)
+
+    async with arena_up(home) as arena:
+        students = {handle: await arena.student(handle, approved=handle == "guest") for handle in CODE}
+        (tmp_path / "class.csv").write_text(ROSTER, encoding="utf-16")
+        await admin("roster", "import", tmp_path / "class.csv", "--approve")
+        uploads = {handle: await students[handle].submit(code) for handle, code in CODE.items()}
+        await students["second"].post(f"submissions/{uploads['second']['id']}/acknowledge")
+
+        assert [each["handle"] for each in (await admin("rounds", "preview"))["left_out"]] == ["second"]
+        assert "import socket" in json.dumps(await admin("submissions", "read", uploads["second"]["id"]))
+        await admin("submissions", "mark-read", uploads["second"]["id"])
+        league = await admin("rounds", "start", "--publish")
+        assert {row["handle"] for row in league["standings"]} == set(CODE)
+
+        await admin("final", "draw")
+        commitment = (await arena.visitor.get("final"))["commitment"]
+        await admin("settings", "set", "deadline=2020-01-01 12:00 Europe/Paris")
+        assert (await students["first"].upload()).status == 409
+        final = await admin("final", "start", "--roster-only", "--yes", "--follow")
+        assert {row["handle"] for row in final["standings"]} == {"first", "second", "copier"}
+
+        refused = await asyncio.to_thread(arena.admin, "final", "publish", "--yes")
+        assert (refused.returncode, "(first)" in refused.stderr) == (1, True)
+        await admin("accounts", "disqualify", "copier", "--reason", "copied")
+        await admin("submissions", "mark-read", uploads["first"]["id"])
+        await admin("final", "publish", "--yes")
+        games_hash = (await arena.visitor.get("final"))["games_hash"]
+        standings = (await arena.visitor.get("leaderboard"))["standings"]
+        assert sum(row["points"] for row in standings) == 2 * 28
+
+        await admin("final", "reveal", "--yes")
+        await admin("final", "bundle", bundle)
+        verdict = await run("verify", bundle, "--commitment", commitment, "--games-hash", games_hash)
+        assert verdict["verified"]
+        assert [(row["handle"], row["points"]) for row in verdict["standings"]] == [
+            (row["handle"], row["points"]) for row in standings
+        ]
+
+        await admin("grades", "export", tmp_path / "grades.csv")
+        with (tmp_path / "grades.csv").open(encoding="utf-8-sig") as file:
+            grades = {row["student_id"]: row for row in csv.DictReader(file)}
+        [first] = [row for row in standings if row["handle"] == "first"]
+        assert float(grades["0001"]["score"]) == pytest.approx(
+            50 * (first["sae"] + first["points"] / 56), abs=0.006
+        )
+        assert (grades["0001"]["name"], grades["0002"]["name"]) == ("Première Élève", "'=Second Student")
+        assert [grades[number]["status"] for number in ("0003", "0004")] == ["disqualified", "no entry"]
+
+        surfer = await Surfer.signed_in(students["first"])
+        [(game,)] = await arena.sql("SELECT max(id) FROM scheduler.games")
+        paths = [*PUBLIC, f"/leaderboard?round={league['id']}", f"/games/{game}", "/submissions", "/runs"]
+        paths += [f"/submissions/{uploads['first']['id']}", "/final/bundle.zip"]
+        before = await pages(surfer, paths)
+        await run("backup", backup, "--home", home)
+        log = await admin("audit", "list", "--limit", "1000")
+        for action in (
+            "roster.import",
+            "submission.mark_read",
+            "final.start",
+            "final.publish",
+            "final.reveal",
+        ):
+            assert action in json.dumps(log)
+
+    await run("restore", backup, "--home", tmp_path / "restored")
+    async with arena_up(tmp_path / "restored") as restored:
+        surfer.url = restored.url
+        assert await pages(surfer, paths) == before
+        assert (await Caller(restored.url, token=students["first"].token).get("me"))["handle"] == "first"
+        assert await run("admin", "--home", restored.home.path, "audit", "list", "--limit", "1000") == log
