@@ -13,7 +13,7 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
-from arena_scheduler import disqualification, lifecycle, tiers
+from arena_scheduler import disqualification, lifecycle, reruns, tiers
 from arena_scheduler.descriptions import describe
 from arena_scheduler.peers import Peers
 from arena_scheduler.record import freeze_record
@@ -104,6 +104,7 @@ class Final(final_pb2_grpc.FinalServicer):
                     f"The final is {row['status']}; publish it once it has finished.",
                 )
             if row["published_at"] is None:
+                await reruns.refuse_while_open(connection, row["id"])
                 if unread := await self._unread(connection, row["id"]):
                     names = ", ".join(f"{each.submission_id} ({each.handle})" for each in unread)
                     raise Refusal(
