@@ -35,7 +35,16 @@ SERVICES = {
     "worker": ServiceSpec("arena_scheduler.worker.service", ("database_url",)),
     "envd": ServiceSpec("arena_envd.service", ("secret_dir",)),
     "sandboxd": ServiceSpec(
-        "arena_sandboxd.service", ("sandbox", "grader_image", "cores", "arena_id", "process_fallback")
+        "arena_sandboxd.service",
+        (
+            "sandbox",
+            "grader_image",
+            "cores",
+            "arena_id",
+            "process_fallback",
+            "ladder_network",
+            "relay_address",
+        ),
     ),
 }
 

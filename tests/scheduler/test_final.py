@@ -5,9 +5,9 @@ import json
 import asyncpg
 import grpc
 import pytest
-
 from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinalRequest
 from arena_proto.v1.registry_pb2 import SubmissionRequest
+
 from tests.support.agents import WARNED
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.results import fail_run, finish_league, play_league

@@ -4,6 +4,7 @@ import asyncio
 
 import grpc
 import pytest
+from arena_proto.v1.envd_pb2 import SealedEnvironment
 
 from arena_cli.local_grader import local_grader
 from arena_client import preset
@@ -13,7 +14,7 @@ from arena_client.limits import Limits
 from arena_client.trial import run_trial
 from arena_common.settings import Settings
 from arena_envd.sealed import seal
-from arena_proto.v1.envd_pb2 import SealedEnvironment
+from arena_scheduler.worker.smoke import run_smoke_test
 from tests.support.agents import FIRST, TEMPLATE, agent
 from tests.support.sandboxes import TEST_IMAGE, best_backend, require_backend
 
@@ -80,7 +81,7 @@ async def test_a_smoke_test_gets_a_core_while_trials_hold_them_all(grader):
 
     trials = [asyncio.create_task(endless_trial()) for _ in range(cores)]
     await playing.wait()
-    report = await grader.smoke_test(code(FIRST), LIMITS)
+    report = await run_smoke_test(grader, code(FIRST), LIMITS)
     assert report.passed
     assert not any(trial.done() for trial in trials)
     for trial in trials:

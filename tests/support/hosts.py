@@ -6,8 +6,9 @@ import subprocess
 import sys
 import textwrap
 
-from arena_client import hosted
 from arena_proto.v1.wire_pb2 import Reply, Request
+
+from arena_client import hosted
 
 PRELUDE = """\
 import os, random, sys, time

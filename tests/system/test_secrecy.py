@@ -37,7 +37,8 @@ async def all_that_they_can_see(arena, student, surfer):
     """Every page, reply and download, with every id that there is, for the student and for a visitor."""
     [(rounds,)] = await arena.sql("SELECT max(id) FROM scheduler.rounds")
     games = await arena.sql(
-        "SELECT min(games.id) FROM scheduler.games JOIN scheduler.heats ON heats.id = heat_id GROUP BY round_id"
+        "SELECT min(games.id) FROM scheduler.games "
+        "JOIN scheduler.heats ON heats.id = heat_id GROUP BY round_id"
     )
     ids = {*range(1, rounds + 1), *(game for (game,) in games)}
     paths = [page.path for page in PAGES if page.method == "GET" and "{secret}" not in page.path]

@@ -2,6 +2,8 @@ import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
+from arena_proto.v1.scheduler_pb2 import Round
 
 from arena_cli.admin.bundle import bundle
 from arena_cli.admin.estimates import estimate_lines, with_estimate
@@ -10,8 +12,6 @@ from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import say
 from arena_common.errors import ArenaError
-from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
-from arena_proto.v1.scheduler_pb2 import Round
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff

@@ -15,10 +15,10 @@ app = typer.Typer(help="What can be changed while the arena runs.", no_args_is_h
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """The settings in force, and who has an extension."""
+    from arena_proto.v1.registry_pb2 import StaffRequest
     from google.protobuf.empty_pb2 import Empty
 
     from arena_common.messages import to_dict
-    from arena_proto.v1.registry_pb2 import StaffRequest
 
     async def call(staff: "Staff") -> Fields:
         extensions = await staff.competition.ListExtensions(StaffRequest(actor=staff.actor))

@@ -65,6 +65,7 @@ class Settings(BaseSettings):
     github_authorize_url: Url = "https://github.com/login/oauth/authorize"
     github_token_url: Url = "https://github.com/login/oauth/access_token"
     github_user_url: Url = "https://api.github.com/user"
+    ladder_network: bool = False
     ladder_variants: bool = False
     limits: dict[str, Any] = {}
     metrics_host: str = "127.0.0.1"
@@ -77,6 +78,7 @@ class Settings(BaseSettings):
     tls_dir: Path = Path("/etc/arena/tls")
     secret_dir: Path = Path("/var/lib/arena")
     addresses: dict[str, str] = {}
+    relay_address: str | None = None
     process_fallback: bool = False
     uploads_only_from: list[str] | None = None
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
+from arena_proto.v1.scheduler_pb2 import Round
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.environment import Environment
@@ -12,7 +13,6 @@ from arena_common.database import Connection, Pool, Row, audit, load_queries, tr
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
-from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler import disqualification, lifecycle, reruns, tiers
 from arena_scheduler.descriptions import describe
 from arena_scheduler.peers import Peers

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 
 import structlog
+from arena_proto.v1.envd_pb2 import SealedEnvironment
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
 
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
@@ -19,8 +21,6 @@ from arena_client.random_mover import agent_color
 from arena_client.trial import Trial
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
-from arena_proto.v1.envd_pb2 import SealedEnvironment
-from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler import lifecycle, reruns
 from arena_scheduler.results import store_standings
 from arena_scheduler.scores import TrialResult
@@ -51,6 +51,7 @@ class Attempt:
     environment: Environment | SealedEnvironment
     limits: Limits
     mover_key: bytes
+    network: bool
     rerun_for: str | None  # in a re-run, the entrant whose games are the only ones played
 
     @classmethod
@@ -75,6 +76,7 @@ class Attempt:
             else Environment(**heat["environment"]),
             limits=Limits().changed(row["limits"]),
             mover_key=row["mover_key"],
+            network=heat["network"],
             rerun_for=heat["rerun_for"],
         )
 

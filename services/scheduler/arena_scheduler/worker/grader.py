@@ -11,7 +11,6 @@ from arena_client.bundle import Code
 from arena_client.environment import Environment
 from arena_client.faults import printable
 from arena_client.limits import Limits
-from arena_client.smoke import SmokeReport, smoke_test
 from arena_common.errors import ArenaError
 from arena_common.messages import to_message
 from arena_common.rpc import open_channel
@@ -38,7 +37,9 @@ class Grader:
         return Cores(self._sandboxd, count, urgent=urgent)
 
     @asynccontextmanager
-    async def seat(self, code: Code, where: Where, limits: Limits, cores: Cores) -> AsyncIterator[RemoteSeat]:
+    async def seat(
+        self, code: Code, where: Where, limits: Limits, cores: Cores, *, network: bool = False
+    ) -> AsyncIterator[RemoteSeat]:
         """A new sandbox on the first of `cores`, in which no agent code has run yet."""
         request = envd_pb2.OpenSeatRequest(limits=limits.as_dict())
         if isinstance(where, Environment):
@@ -46,7 +47,7 @@ class Grader:
         else:
             request.sealed.CopyFrom(where)
         with closing(Sandbox(self._sandboxd)) as sandbox:
-            wire = await sandbox.start(code, cores.numbers[0], limits)
+            wire = await sandbox.start(code, cores.numbers[0], limits, network=network)
             if wire is None:
                 raise _host_failed(await sandbox.ended)
             request.wire = wire
@@ -55,17 +56,6 @@ class Grader:
                 yield RemoteSeat(self._envd, await _seat_name(call, sandbox), sandbox, cores, limits)
             finally:
                 call.cancel()
-
-    async def smoke_test(self, code: Code, limits: Limits) -> SmokeReport:
-        async with self.cores(1, urgent=True) as core:
-
-            @asynccontextmanager
-            async def open_seat(environment: Environment) -> AsyncIterator[RemoteSeat]:
-                async with self.seat(code, environment, limits, core) as seat:
-                    yield seat
-                    await seat.sandbox.stop()  # so that it is gone before the next one has the core
-
-            return await smoke_test(open_seat, limits)
 
 
 @asynccontextmanager

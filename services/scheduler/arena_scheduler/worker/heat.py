@@ -47,7 +47,7 @@ class Heat:
         if core.wanted:
             await core.give_way()
         seat = await seats.enter_async_context(
-            self._grader.seat(code, attempt.environment, attempt.limits, core)
+            self._grader.seat(code, attempt.environment, attempt.limits, core, network=attempt.network)
         )
         trial = await run_trial(seat, attempt.limits.budget, attempt.mover_key, attempt.position)
         record = None

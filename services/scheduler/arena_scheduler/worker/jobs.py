@@ -20,6 +20,7 @@ from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.errors import Interrupted, Outdated, is_interruption
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.heat import Heat
+from arena_scheduler.worker.smoke import run_smoke_test
 
 RETRY_DELAY = timedelta(seconds=1)
 STILL_WANTED_SECONDS = 1
@@ -79,7 +80,7 @@ class Jobs:
 
     async def _play_smoke_test(self, attempt: registry_pb2.SmokeAttempt) -> None:
         code = await self._download(attempt.submission_id)
-        report = await self._grader.smoke_test(code, Limits().changed(attempt.limits))
+        report = await run_smoke_test(self._grader, code, Limits().changed(attempt.limits))
         await self._submissions.ReportSmokeTest(
             registry_pb2.SmokeResult(
                 submission_id=attempt.submission_id,

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 import grpc
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 
 from arena_client.bundle import Code
 from arena_client.limits import Limits
 from arena_common.rpc import pieces
-from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 from arena_scheduler.worker.errors import Interrupted
 
 
@@ -22,7 +22,7 @@ class Sandbox:
         self.ended = asyncio.create_task(self._listen())
         self.core: int | None = None  # None while paused
 
-    async def start(self, code: Code, core: int, limits: Limits) -> str | None:
+    async def start(self, code: Code, core: int, limits: Limits, *, network: bool) -> str | None:
         """The wire's folder, or None if the sandbox ended at once."""
         for piece in pieces(code.bundle):
             await self._send(SandboxCommand(code=piece))
@@ -33,6 +33,7 @@ class Sandbox:
             processes=limits.processes,
             tmp_mib=limits.tmp_mib,
             stderr_kib=limits.stderr_kib,
+            network=network,
         )
         event = await self._ask(SandboxCommand(start=start))
         self.core = core

@@ -1,0 +1,23 @@
+"""The kit's smoke test, in real sandboxes."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from arena_client.bundle import Code
+from arena_client.environment import Environment
+from arena_client.limits import Limits
+from arena_client.smoke import SmokeReport, smoke_test
+from arena_scheduler.worker.grader import Grader
+from arena_scheduler.worker.seat import RemoteSeat
+
+
+async def run_smoke_test(grader: Grader, code: Code, limits: Limits) -> SmokeReport:
+    async with grader.cores(1, urgent=True) as core:
+
+        @asynccontextmanager
+        async def open_seat(environment: Environment) -> AsyncIterator[RemoteSeat]:
+            async with grader.seat(code, environment, limits, core, network=True) as seat:
+                yield seat
+                await seat.sandbox.stop()  # so that it is gone before the next one has the core
+
+        return await smoke_test(open_seat, limits)
