@@ -34,7 +34,13 @@ def describe_runtime(runtime: sandboxd_pb2.Runtime) -> str:
         f"in {runtime.backend} sandboxes" if runtime.isolated else "as plain processes, with NO ISOLATION,"
     )
     versions = f"Python {runtime.python} and numpy {runtime.numpy}"
-    return f"Agents run {sandboxes} with {versions}, on {runtime.cores} core{'s' * (runtime.cores != 1)}."
+    said = f"Agents run {sandboxes} with {versions}, on {runtime.cores} core{'s' * (runtime.cores != 1)}."
+    if runtime.network:
+        return f"{said} The ladder reaches the public internet."
+    if runtime.network_problem:
+        lacks = "NO NETWORK" if runtime.isolated else "NO NETWORK FILTER"
+        return f"{said} The ladder has {lacks}, though ladder_network is on: {runtime.network_problem}."
+    return said
 
 
 @asynccontextmanager

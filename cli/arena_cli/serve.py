@@ -43,6 +43,7 @@ SERVICES = {
             "arena_id",
             "process_fallback",
             "ladder_network",
+            "ladder_blocked_ranges",
             "relay_address",
         ),
     ),

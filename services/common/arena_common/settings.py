@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     github_token_url: Url = "https://github.com/login/oauth/access_token"
     github_user_url: Url = "https://api.github.com/user"
     ladder_network: bool = False
+    ladder_blocked_ranges: list[IPvAnyNetwork] = []
     ladder_variants: bool = False
     limits: dict[str, Any] = {}
     metrics_host: str = "127.0.0.1"
