@@ -155,6 +155,33 @@ async def test_a_rerun_replaces_only_the_faulted_heats_and_keeps_the_old_results
     assert "earlier trials for 3 entrants" in estimate_lines(await estimate(arena))[1]
 
 
+async def test_rerunning_a_fault_that_came_after_the_trial_gives_no_second_draw_at_sae(arena):
+    league = await play_league(arena)
+    [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", league)
+    own = "FROM scheduler.trials WHERE heat_id = $1 AND handle = 'Ada'"
+    await arena.sql(
+        "UPDATE scheduler.trials SET league_fault = 'crash' WHERE heat_id = $1 AND handle = 'Ada'", heat
+    )
+    [(evaluation,)] = await arena.sql(
+        "UPDATE scheduler.games SET white = NULL, checkpoint = 0"
+        " WHERE heat_id = $1 AND (black, white) = ('Ada', 'bob') RETURNING id",
+        heat,
+    )
+    its_games = "SELECT id FROM scheduler.games WHERE heat_id = $1 AND 'Ada' IN (black, white)"
+    [(curve,)], old_games = (
+        await arena.sql(f"SELECT curve::text {own}", heat),
+        await arena.sql(its_games, heat),
+    )
+
+    for fault in ("call_timeout", None):
+        await finish_league(arena, await rerun(arena, league), faults={("Ada", 0): fault})
+        assert await arena.sql(f"SELECT curve::text, fault, league_fault {own}", heat) == [
+            (curve, None, fault)
+        ]
+    new_games = await arena.sql(its_games, heat)
+    assert (set(new_games) & set(old_games), len(new_games)) == ({(evaluation,)}, 1 + 4)
+
+
 async def test_a_halted_or_cancelled_rerun_or_an_opponents_fault_leaves_the_round_whole(arena):
     league = await play_league(arena, faults=FAULTS)
     before = await inspect(arena, league)

@@ -119,6 +119,7 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
         connection, round_id=round_id, rerun_id=rerun_id, handle=handle, actor=actor, reason=reason
     )
     await sql.copy_opponents(connection, rerun_id=rerun_id)
+    await sql.copy_finished_trials(connection, rerun_id=rerun_id)
     return rerun_id
 
 

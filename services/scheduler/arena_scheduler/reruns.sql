@@ -21,6 +21,13 @@ SELECT twin_id, trials.handle, curve, fault, league_fault, moves, illegal, play_
 FROM rerun_heats JOIN trials ON trials.heat_id = rerun_heats.heat_id AND trials.handle <> rerun_heats.handle
 WHERE rerun_id = :rerun_id;
 
+-- name: copy_finished_trials(rerun_id)!
+-- SAE comes from the first training, so an entrant whose fault came after its trial is also trained only for its games.
+INSERT INTO trials (heat_id, handle, curve, moves, illegal, play_seconds, clock_seconds)
+SELECT twin_id, handle, curve, moves, illegal, play_seconds, clock_seconds
+FROM rerun_heats JOIN trials USING (heat_id, handle)
+WHERE rerun_id = :rerun_id AND fault IS NULL;
+
 -- name: complete_heats(rerun_id)
 -- An opponent's new fault leaves the entrant's games unplayed, and must not cost that opponent its others.
 SELECT rerun_heats.heat_id, twin_id, own.handle, coalesce(own.fault, own.league_fault) AS new_fault
@@ -40,7 +47,7 @@ UPDATE standings SET round_id = :rerun_id WHERE round_id = :round_id;
 
 -- name: exchange(handle, old, new)!
 -- Games are deleted and inserted, since their unique indexes are checked row by row. The sort makes every
--- deletion come before the first insertion.
+-- deletion come before the first insertion. A trial that had finished keeps its evaluation games.
 WITH swap (here, there) AS (
     VALUES (CAST(:old AS integer), CAST(:new AS integer)), (:new, :old)
 ), swapped_trials AS (
@@ -53,7 +60,10 @@ WITH swap (here, there) AS (
 ), swapped_output AS (
     UPDATE agent_output SET heat_id = there FROM swap WHERE heat_id = here AND handle = :handle
 ), taken AS (
-    DELETE FROM games USING swap WHERE heat_id = here AND :handle IN (black, white) RETURNING games.*, there
+    DELETE FROM games USING swap
+    WHERE heat_id = here AND :handle IN (black, white)
+      AND (checkpoint IS NULL OR (SELECT fault FROM trials WHERE heat_id = :old AND handle = :handle) IS NOT NULL)
+    RETURNING games.*, there
 )
 INSERT INTO games (id, heat_id, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending,
                    black_illegal, white_illegal, black_seconds, white_seconds)
