@@ -5,9 +5,10 @@ import json
 import asyncpg
 import grpc
 import pytest
+
+from arena_cli.admin.settings import open_deadlines
 from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinalRequest
 from arena_proto.v1.registry_pb2 import SubmissionRequest
-
 from tests.support.agents import WARNED
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.results import fail_run, finish_league, play_league
@@ -63,7 +64,9 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
     await warned.post(f"submissions/{number}/acknowledge")
     assert "staff must read it" in await refusal(arena.staff.final.StartFinal(start))
     assert "no roster" in one_line_error(arena.admin("final", "start", "--roster-only", "--yes"))
-    assert "add --yes" in arena.admin("final", "start", "--override").stderr
+    assert "staff must read it" in await refusal(arena.staff.final.PreviewFinal(start))
+    notes = arena.admin("final", "start", "--override").stderr
+    assert notes.index("Warning: there is no upload deadline.") < notes.index("add --yes")
 
     start.override = True
     attempts = await asyncio.gather(
@@ -87,6 +90,16 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
         )
     with pytest.raises(asyncpg.CheckViolationError):
         await arena.sql("UPDATE scheduler.rounds SET status = 'cancelled'")
+
+
+def test_only_deadlines_that_have_not_passed_are_warned_of():
+    past = {"last_second": "2020-01-01T12:00:59Z", "local": "2020-01-01 12:00:59 UTC", "passed": True}
+    ahead = {"last_second": "2999-01-01T12:00:59Z", "local": "2999-01-01 12:00:59 UTC", "passed": False}
+    extensions = [{"handle": "ada", "deadline": past}, {"handle": "bo", "deadline": ahead}]
+    words = "has not passed, and lasts through 2999-01-01 12:00:59 UTC"
+    assert open_deadlines({"deadline": past, "extensions": extensions[:1]}) == []
+    assert open_deadlines({"deadline": past, "extensions": extensions}) == [f"bo's extension {words}"]
+    assert open_deadlines({"deadline": ahead, "extensions": []}) == [f"the deadline {words}"]
 
 
 async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):

@@ -2,7 +2,6 @@
 
 import asyncpg
 import pytest
-from arena_proto.v1.registry_pb2 import StaffRequest
 from grpc.aio import AioRpcError
 
 from arena_cli.admin.estimates import estimate_lines, with_estimate
@@ -11,6 +10,7 @@ from arena_client.limits import Limits
 from arena_common.agent_text import harmless, readable
 from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_scheduler.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, Appetite, cost
 from tests.support.arena import arena_without_worker
 from tests.support.results import AGENTS_WORDS, fail_run, finish_league, play_league

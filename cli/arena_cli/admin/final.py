@@ -2,16 +2,17 @@ import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
-from arena_proto.v1.scheduler_pb2 import Round
 
 from arena_cli.admin.bundle import bundle
 from arena_cli.admin.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds import show_round
 from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.settings import open_deadlines, read_terms
 from arena_cli.options import JsonOption
 from arena_cli.output import say
 from arena_common.errors import ArenaError
+from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
+from arena_proto.v1.scheduler_pb2 import Round
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff
@@ -78,15 +79,17 @@ def start(
         return StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
 
     async def preview(staff: "Staff") -> Fields:
-        return await with_estimate(staff, await staff.final.PreviewFinal(request(staff)), "final")
+        entries = await staff.final.PreviewFinal(request(staff))
+        return await with_estimate(staff, entries, "final") | {"terms": await read_terms(staff)}
 
     def confirm(entries: Fields) -> None:
         for each in entries["left_out"]:
             say(f"Left out: {each['handle']}. {each['reason']}")
         for line in estimate_lines(entries["estimate"]):
             say(line)
-        if override or not entries["pending"]:
-            _confirm(f"Start the one and only final, with {len(entries['entrants'])} entrants?", yes)
+        for line in open_deadlines(entries["terms"]):
+            say(f"Warning: {line}. An upload after the start is not in the final.")
+        _confirm(f"Start the one and only final, with {len(entries['entrants'])} entrants?", yes)
 
     async def call(staff: "Staff") -> Round:
         final = await staff.final.StartFinal(request(staff))

@@ -15,16 +15,7 @@ app = typer.Typer(help="What can be changed while the arena runs.", no_args_is_h
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """The settings in force, and who has an extension."""
-    from arena_proto.v1.registry_pb2 import StaffRequest
-    from google.protobuf.empty_pb2 import Empty
-
-    from arena_common.messages import to_dict
-
-    async def call(staff: "Staff") -> Fields:
-        extensions = await staff.competition.ListExtensions(StaffRequest(actor=staff.actor))
-        return to_dict(await staff.competition.GetTerms(Empty())) | to_dict(extensions)
-
-    perform(context, call, as_json, _show)
+    perform(context, read_terms, as_json, _show)
 
 
 @app.command("set")
@@ -82,6 +73,30 @@ def extend(
         as_json,
         lambda own: print(f"Deadline for {own['handle']}: {_deadline(own.get('deadline'))}"),
     )
+
+
+async def read_terms(staff: "Staff") -> Fields:
+    """With the extensions."""
+    from google.protobuf.empty_pb2 import Empty
+
+    from arena_common.messages import to_dict
+    from arena_proto.v1.registry_pb2 import StaffRequest
+
+    extensions = await staff.competition.ListExtensions(StaffRequest(actor=staff.actor))
+    return to_dict(await staff.competition.GetTerms(Empty())) | to_dict(extensions)
+
+
+def open_deadlines(terms: Fields) -> list[str]:
+    """Why someone may think that there is still time to upload."""
+    if "deadline" not in terms:
+        return ["there is no upload deadline"]
+    deadlines = {"the deadline": terms["deadline"]}
+    deadlines |= {f"{each['handle']}'s extension": each["deadline"] for each in terms["extensions"]}
+    return [
+        f"{name} has not passed, and lasts {_deadline(deadline)}"
+        for name, deadline in deadlines.items()
+        if not deadline["passed"]
+    ]
 
 
 def _change(context: typer.Context, values: dict[str, str], names: list[str], as_json: bool) -> None:

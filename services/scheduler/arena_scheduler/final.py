@@ -4,7 +4,6 @@ import hashlib
 import json
 from pathlib import Path
 
-from arena_proto.v1.scheduler_pb2 import Round
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.environment import Environment
@@ -13,6 +12,7 @@ from arena_common.database import Connection, Pool, Row, audit, load_queries, tr
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
+from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler import disqualification, lifecycle, reruns, tiers
 from arena_scheduler.descriptions import describe
 from arena_scheduler.peers import Peers
@@ -53,20 +53,12 @@ class Final(final_pb2_grpc.FinalServicer):
     @callers("admin")
     async def PreviewFinal(self, request: pb.StartFinalRequest, context: Context) -> registry_pb2.Entries:
         await self._peers.staff_handle(request.actor)
-        _refuse_unless_drawn(await sql.final(self._pool))
-        return await self._entries(request)
+        return await self._ready_entries(request)
 
     @callers("admin")
     async def StartFinal(self, request: pb.StartFinalRequest, context: Context) -> Round:
         actor = await self._peers.staff_handle(request.actor)
-        _refuse_unless_drawn(await sql.final(self._pool))
-        entries, terms = await self._entries(request), await self._peers.terms()
-        if entries.pending and not request.override:
-            waits = "; ".join(f"{each.handle}: {each.reason.rstrip('.')}" for each in entries.pending)
-            raise Refusal(
-                Code.FAILED_PRECONDITION,
-                f"The final waits for these ({waits}). See to them, or start with --override.",
-            )
+        entries, terms = await self._ready_entries(request), await self._peers.terms()
         async with transaction(self._pool) as connection:
             await sql.lock_final(connection)
             final = _refuse_unless_drawn(await sql.final(connection))
@@ -164,6 +156,18 @@ class Final(final_pb2_grpc.FinalServicer):
                 "put that one back from a backup.",
             )
         return file
+
+    async def _ready_entries(self, request: pb.StartFinalRequest) -> registry_pb2.Entries:
+        """A preview refuses as a start does, so that nobody is asked to confirm what can't start."""
+        _refuse_unless_drawn(await sql.final(self._pool))
+        entries = await self._entries(request)
+        if entries.pending and not request.override:
+            waits = "; ".join(f"{each.handle}: {each.reason.rstrip('.')}" for each in entries.pending)
+            raise Refusal(
+                Code.FAILED_PRECONDITION,
+                f"The final waits for these ({waits}). See to them, or start with --override.",
+            )
+        return entries
 
     async def _entries(self, request: pb.StartFinalRequest) -> registry_pb2.Entries:
         entries: registry_pb2.Entries = await self._peers.submissions.ListEntries(Empty())

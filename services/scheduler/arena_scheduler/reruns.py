@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from arena_proto.v1.scheduler_pb2 import RerunRequest
-
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, load_queries
 from arena_common.rpc import Code, Refusal
+from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler import lifecycle, results, runs
 
 LONGEST_REASON = 500
