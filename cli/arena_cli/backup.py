@@ -11,8 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from arena_proto.v1.final_pb2 import FinalRequest
-
 from arena_cli import backup_database as database
 from arena_cli.admin.staff import connect
 from arena_cli.backup_archive import MANIFEST, SECRET, SETTINGS, Manifest, Writer
@@ -27,6 +25,7 @@ from arena_common.files import private_file
 from arena_common.rpc import Refusal
 from arena_common.settings import Settings
 from arena_envd import sealed
+from arena_proto.v1.final_pb2 import FinalRequest
 from arena_registry.accounts import staff_handle
 
 

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
-from arena_proto.v1.people_pb2 import RosterStudent
-
 from arena_cli.grading import GRADED, Grade, Grading
 from arena_common.errors import ArenaError, UsageError
 from arena_common.spreadsheets import Cell, csv_bytes
+from arena_proto.v1.people_pb2 import RosterStudent
 
 LONGEST_TITLE = 255
 CANVAS_HEADS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")

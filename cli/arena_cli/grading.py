@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from arena_client.limits import GAMES_PER_CHECKPOINT
+from arena_client.trial import SAE_WEIGHTS_IN_TENTHS
 from arena_proto.v1.competition_pb2 import Letter
 from arena_proto.v1.people_pb2 import RosterStudent
 from arena_proto.v1.registry_pb2 import Account
 from arena_proto.v1.scheduler_pb2 import Standing
-
-from arena_client.limits import GAMES_PER_CHECKPOINT
-from arena_client.trial import SAE_WEIGHTS_IN_TENTHS
 
 GRADED, NO_ENTRY, DISQUALIFIED = "graded", "no entry", "disqualified"
 

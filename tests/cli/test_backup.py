@@ -15,7 +15,6 @@ from types import SimpleNamespace
 import asyncpg
 import psutil
 import pytest
-from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest
 
 from arena_cli.arena import MIGRATIONS
 from arena_cli.backup import Source, back_up, write_archive
@@ -29,6 +28,7 @@ from arena_cli.restore import DRAFT, portable_settings, restore_home
 from arena_common import database
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import private_file
+from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest
 from tests.support.arena import (
     ARENA,
     Caller,

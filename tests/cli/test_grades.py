@@ -3,15 +3,15 @@ import io
 from decimal import Decimal
 
 import pytest
+
+from arena_cli import gradebooks
+from arena_cli.grading import Grading
+from arena_common.errors import ArenaError, UsageError
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Letter
 from arena_proto.v1.final_pb2 import DisqualifyRequest, DrawFinalRequest, FinalRequest, StartFinalRequest
 from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
 from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
-
-from arena_cli import gradebooks
-from arena_cli.grading import Grading
-from arena_common.errors import ArenaError, UsageError
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.results import finish_league
 

@@ -3,11 +3,11 @@
 import json
 import subprocess
 
-from arena_proto.v1.scheduler_pb2_grpc import TiersStub
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.ports import listen
 from arena_common.rpc import open_channel
+from arena_proto.v1.scheduler_pb2_grpc import TiersStub
 from tests.support.arena import ARENA, cli, one_line_error, variables
 
 

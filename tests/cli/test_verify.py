@@ -12,7 +12,6 @@ from types import SimpleNamespace
 import aiohttp
 import asyncpg
 import pytest
-from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest
 
 from arena_cli.verify import verify_bundle
 from arena_cli.verify_files import open_bundle
@@ -20,6 +19,7 @@ from arena_cli.verify_record import check_bundle
 from arena_client.environment import Environment
 from arena_common.database import open_pool
 from arena_common.errors import ArenaError, UsageError
+from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest
 from tests.support import played_final as played
 from tests.support.arena import arena_without_worker, cli, one_line_error
 from tests.support.results import AGENTS_WORDS

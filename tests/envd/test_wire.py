@@ -6,13 +6,13 @@ import sys
 from dataclasses import replace
 
 import pytest
-from arena_proto.v1.wire_pb2 import EnvInfo, Freeze, Outcome, Reply, Request
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena_client import agent_host, wire
 from arena_client.environment import Environment
 from arena_client.presets import preset
+from arena_proto.v1.wire_pb2 import EnvInfo, Freeze, Outcome, Reply, Request
 from tests.support import scripted_host
 from tests.support.hosts import framed
 from tests.support.referees import SMALL, breakdown_of

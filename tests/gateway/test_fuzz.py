@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 
+from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from tests.support.arena import arena_up
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

@@ -4,12 +4,12 @@ import json
 import re
 
 import pytest
-from arena_proto.v1.people_pb2 import StatusRequest
 from yarl import URL
 
 from arena_common.settings import Settings
 from arena_gateway.github import GitHubApp
 from arena_gateway.problems import Problem
+from arena_proto.v1.people_pb2 import StatusRequest
 from tests.support.arena import Caller, another_gateway
 from tests.support.browser import browser_page
 from tests.support.github import (

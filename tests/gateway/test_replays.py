@@ -2,9 +2,6 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
-from arena_proto.v1.competition_pb2 import ChangeTermsRequest
-from arena_proto.v1.sandboxd_pb2 import ExitRecord
-from arena_proto.v1.scheduler_pb2 import RoundRequest, StartLeagueRequest
 
 from arena_client import referee
 from arena_client.engine import BLACK
@@ -13,6 +10,9 @@ from arena_client.games import ILLEGAL_MOVES, LOST_TURN, Game, Usage
 from arena_client.random_mover import RandomMover
 from arena_client.trial import Checkpoint, Trial
 from arena_common.database import open_pool
+from arena_proto.v1.competition_pb2 import ChangeTermsRequest
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_proto.v1.scheduler_pb2 import RoundRequest, StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.arena import arena_without_worker
 from tests.support.browser import browser_page

@@ -5,8 +5,8 @@ import sys
 
 import numpy
 import pytest
-from arena_proto.v1.wire_pb2 import EnvInfo, Freeze, Outcome, Reply
 
+from arena_proto.v1.wire_pb2 import EnvInfo, Freeze, Outcome, Reply
 from tests.support import pythons
 from tests.support.hosts import PRELUDE, RawHost, agent_with, host_command, write_agent
 from tests.support.needs import missing

@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 import asyncpg
 import grpc
 import pytest
-from arena_proto.v1.final_pb2 import DisqualifyRequest
 
 from arena_cli.admin.audit import moment_of
 from arena_cli.admin.remote import FILES, remote_settings
@@ -20,6 +19,7 @@ from arena_common.ports import listen
 from arena_common.rpc import open_channel
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import registry_pb2, registry_pb2_grpc
+from arena_proto.v1.final_pb2 import DisqualifyRequest
 from tests.support.arena import arena_without_worker, cli, one_line_error
 from tests.support.web import Surfer
 

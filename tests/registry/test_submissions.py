@@ -4,9 +4,9 @@ import zipfile
 
 import asyncpg
 import pytest
-from arena_proto.v1.registry_pb2 import StaffRequest, SubmissionId
 
 from arena_client.bundle import pack
+from arena_proto.v1.registry_pb2 import StaffRequest, SubmissionId
 from tests.support.agents import FIRST, WARNED
 
 

@@ -5,9 +5,9 @@ import zipfile
 import aiohttp
 import grpc
 import pytest
+
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, ExtendDeadlineRequest
 from arena_proto.v1.registry_pb2 import StaffRequest, SubmissionRequest
-
 from tests.support.agents import FIRST
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.web import Surfer

@@ -8,7 +8,6 @@ import pickle
 
 import numpy as np
 import pytest
-from arena_proto.v1.review_pb2 import ReadFilesRequest, TextLimit
 
 from arena_cli.admin.reading import show_reading
 from arena_client.bundle import pack
@@ -16,6 +15,7 @@ from arena_client.limits import MIB, Limits
 from arena_client.upload import screen_upload
 from arena_common.readings import findings_at_no_line, gather, numbered_lines
 from arena_common.rpc import Refusal
+from arena_proto.v1.review_pb2 import ReadFilesRequest, TextLimit
 from arena_registry.array_summaries import summarise
 from arena_registry.reading import RECODED, read_files
 from arena_registry.student_text import handed_out

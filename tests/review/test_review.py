@@ -7,12 +7,12 @@ from types import SimpleNamespace
 
 import grpc
 import pytest
-from arena_proto.v1.registry_pb2 import SubmissionRequest
 
 from arena_client.bundle import pack
 from arena_client.limits import MIB
 from arena_proto.v1 import final_pb2
 from arena_proto.v1 import review_pb2 as pb
+from arena_proto.v1.registry_pb2 import SubmissionRequest
 from tests.support.agents import FIRST, ROOT, WARNED
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.web import Surfer

@@ -10,14 +10,14 @@ from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
-from arena_proto.v1.sandboxd_pb2 import SandboxCommand
-from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 
 from arena_client import agent_host, bundle
 from arena_common.certificates import issue_certificates
 from arena_common.rpc import open_channel, pieces
 from arena_common.settings import Settings
 from arena_proto.v1 import wire_pb2
+from arena_proto.v1.sandboxd_pb2 import SandboxCommand
+from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 from arena_sandboxd import cgroups, docker_backend
 from arena_sandboxd.cores import usable_cores
 from arena_sandboxd.sandbox import SandboxError

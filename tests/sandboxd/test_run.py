@@ -9,9 +9,9 @@ import sys
 import grpc
 import numpy
 import pytest
-from arena_proto.v1.sandboxd_pb2 import DescribeRequest, ExitRecord
 
 from arena_client.limits import KIB, MIB
+from arena_proto.v1.sandboxd_pb2 import DescribeRequest, ExitRecord
 from tests.sandboxd.harness import CORES, leftovers, marked_entry, processes_of, until
 
 

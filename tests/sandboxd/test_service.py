@@ -7,12 +7,12 @@ from contextlib import AsyncExitStack
 
 import grpc
 import pytest
-from arena_proto.v1.sandboxd_pb2 import CoreRequest, DescribeRequest, SandboxCommand
-from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 
 from arena_common.errors import ArenaError
 from arena_common.rpc import Code, open_channel
 from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import CoreRequest, DescribeRequest, SandboxCommand
+from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 from arena_sandboxd import cgroups, image
 from arena_sandboxd.service import serve
 from tests.sandboxd.harness import CORES, Client, leftovers, marked_entry, processes_of, serving, until

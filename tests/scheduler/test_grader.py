@@ -4,7 +4,6 @@ import asyncio
 
 import grpc
 import pytest
-from arena_proto.v1.envd_pb2 import SealedEnvironment
 
 from arena_cli.local_grader import local_grader
 from arena_client import preset
@@ -14,6 +13,7 @@ from arena_client.limits import Limits
 from arena_client.trial import run_trial
 from arena_common.settings import Settings
 from arena_envd.sealed import seal
+from arena_proto.v1.envd_pb2 import SealedEnvironment
 from arena_scheduler.worker.smoke import run_smoke_test
 from tests.support.agents import FIRST, TEMPLATE, agent
 from tests.support.sandboxes import TEST_IMAGE, best_backend, require_backend

@@ -3,9 +3,9 @@ from datetime import datetime, timedelta
 
 import asyncpg
 import pytest
-from arena_proto.v1.scheduler_pb2 import RerunRequest
 from grpc.aio import AioRpcError
 
+from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler.runs import quota
 from tests.support.results import fail_run, finish_run
 from tests.support.web import Surfer

@@ -6,9 +6,8 @@ import subprocess
 import sys
 import textwrap
 
-from arena_proto.v1.wire_pb2 import Reply, Request
-
 from arena_client import hosted
+from arena_proto.v1.wire_pb2 import Reply, Request
 
 PRELUDE = """\
 import os, random, sys, time

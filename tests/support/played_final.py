@@ -8,9 +8,6 @@ import itertools
 import json
 import random
 
-from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
-from arena_proto.v1.registry_pb2 import SubmissionRequest
-from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client import referee
@@ -20,6 +17,9 @@ from arena_client.faults import Fault
 from arena_client.trial import run_trial
 from arena_common.database import open_pool
 from arena_envd import sealed
+from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
+from arena_proto.v1.registry_pb2 import SubmissionRequest
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.results import AGENTS_WORDS
 

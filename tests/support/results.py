@@ -5,9 +5,6 @@ A skill is from 0 to 1. Games have results and no moves, so they can't be replay
 
 import random
 
-from arena_proto.v1.sandboxd_pb2 import ExitRecord, Stderr
-from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
-
 from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.games import Game, Usage
@@ -16,6 +13,8 @@ from arena_client.presets import preset
 from arena_client.trial import Checkpoint, Trial
 from arena_common.database import open_pool
 from arena_common.jobs import MAX_ERRORS
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, Stderr
+from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
 
 AGENTS_WORDS = "what-the-agent-wrote"  # in every fault, and no student may see it

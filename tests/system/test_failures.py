@@ -1,8 +1,8 @@
 """A failure of the arena's own is never an agent's fault, and costs no student a run."""
 
 import pytest
-from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 
+from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from tests.support.agents import FIRST, LAST, agent
 from tests.support.arena import arena_up, child_named, eventually, one_line_error
 

@@ -3,14 +3,14 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from arena_proto.v1.final_pb2 import DisqualifyRequest
-from arena_proto.v1.people_pb2 import ApprovePendingRequest, SetStaffRequest, StatusRequest
-from arena_proto.v1.registry_pb2 import AccountList, AddAccountRequest, StaffRequest
 
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table
 from arena_common.errors import UsageError
+from arena_proto.v1.final_pb2 import DisqualifyRequest
+from arena_proto.v1.people_pb2 import ApprovePendingRequest, SetStaffRequest, StatusRequest
+from arena_proto.v1.registry_pb2 import AccountList, AddAccountRequest, StaffRequest
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff

@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from arena_proto.v1.people_pb2 import AuditRequest
 
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
 from arena_common.errors import UsageError
+from arena_proto.v1.people_pb2 import AuditRequest
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff

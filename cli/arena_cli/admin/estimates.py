@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from arena_cli.admin.session import Fields
 from arena_proto.v1.registry_pb2 import Entries
 from arena_proto.v1.scheduler_pb2 import EstimateRequest
-
-from arena_cli.admin.session import Fields
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff

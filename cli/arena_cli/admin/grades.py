@@ -101,11 +101,11 @@ def export(
 
 
 async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade]]":
-    from arena_proto.v1.final_pb2 import FinalRequest
-    from arena_proto.v1.registry_pb2 import StaffRequest
     from google.protobuf.empty_pb2 import Empty
 
     from arena_cli.grading import Grading
+    from arena_proto.v1.final_pb2 import FinalRequest
+    from arena_proto.v1.registry_pb2 import StaffRequest
 
     # These come first, as they refuse someone who is not staff.
     accounts = (await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))).accounts

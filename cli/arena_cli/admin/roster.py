@@ -2,14 +2,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
-from arena_proto.v1.registry_pb2 import StaffRequest
 
 from arena_cli.admin.roster_file import read_roster
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
 from arena_common.errors import UsageError
+from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
+from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff

@@ -2,14 +2,6 @@ import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from arena_proto.v1.registry_pb2 import StaffRequest
-from arena_proto.v1.scheduler_pb2 import (
-    ListRoundsRequest,
-    OutputRequest,
-    RerunRequest,
-    Round,
-    StartLeagueRequest,
-)
 
 from arena_cli.admin.estimates import estimate_lines, with_estimate
 from arena_cli.admin.round_output import show_detail, show_list, show_output
@@ -18,6 +10,14 @@ from arena_cli.admin.session import Fields, Id, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
 from arena_common.errors import ArenaError, UsageError
+from arena_proto.v1.registry_pb2 import StaffRequest
+from arena_proto.v1.scheduler_pb2 import (
+    ListRoundsRequest,
+    OutputRequest,
+    RerunRequest,
+    Round,
+    StartLeagueRequest,
+)
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from arena_proto.v1.paging_pb2 import Page
-from arena_proto.v1.registry_pb2 import SubmissionRequest
 
 from arena_cli.admin.session import Fields, Id, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, progress, say
 from arena_common.errors import ArenaError
 from arena_proto.v1 import review_pb2 as pb
+from arena_proto.v1.paging_pb2 import Page
+from arena_proto.v1.registry_pb2 import SubmissionRequest
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from arena_proto.v1.review_pb2 import Upload
-
 from arena_cli.similarity.fingerprints import Document, Numbers, fingerprint, union
 from arena_client import archive
 from arena_client.findings import Refusal
 from arena_client.limits import MIB, Limits
 from arena_common.errors import UsageError
 from arena_common.files import installed_folder
+from arena_proto.v1.review_pb2 import Upload
 from arena_registry.student_text import is_source, source_text, unchanged_kind, visible
 
 MOST_SOURCE_BYTES = MIB  # of one work: tokenising is slow, and what is larger is tables

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from aiohttp import web
-from arena_proto.v1.registry_pb2 import Account
 from pydantic import BaseModel, ValidationError
 
 from arena_client.limits import MIB
 from arena_gateway.backend import BACKEND, Backend
 from arena_gateway.forms import Form, read_form
 from arena_gateway.problems import Problem
+from arena_proto.v1.registry_pb2 import Account
 
 Input = TypeVar("Input", bound=BaseModel)
 

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from arena_proto.v1.registry_pb2 import Entries
-
 from arena_common.database import Connection, Pool, Row, audit, load_queries
+from arena_proto.v1.registry_pb2 import Entries
 
 sql = load_queries(Path(__file__).with_name("submissions.sql"))
 

@@ -5,12 +5,11 @@ from contextlib import asynccontextmanager
 from datetime import UTC
 from pathlib import Path
 
-from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest
-
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.rpc import Code, Context, Refusal, caller_role, callers
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import people_pb2_grpc
+from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest
 from arena_registry import roster, statuses
 from arena_registry.accounts import find_account, staff_handle
 from arena_registry.statuses import account_message

@@ -11,14 +11,13 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from arena_proto.v1.game_pb2 import Finding
-
 from arena_client.datafiles import data_finding
 from arena_client.findings import printable
 from arena_client.limits import MIB
 from arena_client.upload import LONE_ENTRY
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import review_pb2 as pb
+from arena_proto.v1.game_pb2 import Finding
 from arena_registry.array_summaries import summarise
 from arena_registry.student_text import is_source, plain_text, source_text, unchanged_kind, visible
 

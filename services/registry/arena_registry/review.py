@@ -4,13 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from arena_proto.v1.registry_pb2 import CodePiece, SubmissionRequest
-
 from arena_common.database import Pool, Row, load_queries
 from arena_common.paging import Asked, paged
 from arena_common.rpc import Code, Context, Refusal, callers, pieces
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1 import review_pb2_grpc
+from arena_proto.v1.registry_pb2 import CodePiece, SubmissionRequest
 from arena_registry import reading
 from arena_registry.accounts import find_account, staff_handle
 from arena_registry.activation import why_not_in_a_round

@@ -1,16 +1,15 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from arena_proto.v1.competition_pb2_grpc import add_CompetitionServicer_to_server
-from arena_proto.v1.people_pb2_grpc import add_PeopleServicer_to_server
-from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
-from arena_proto.v1.review_pb2_grpc import add_ReviewServicer_to_server
-
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server
 from arena_common.service import in_background
 from arena_common.settings import Settings
+from arena_proto.v1.competition_pb2_grpc import add_CompetitionServicer_to_server
+from arena_proto.v1.people_pb2_grpc import add_PeopleServicer_to_server
+from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
+from arena_proto.v1.review_pb2_grpc import add_ReviewServicer_to_server
 from arena_registry.accounts import Accounts
 from arena_registry.credentials import keep_clearing_expired
 from arena_registry.people import People

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from arena_proto.v1.registry_pb2 import Account
-
 from arena_common.database import Connection, Row, audit, load_queries
 from arena_common.rpc import Code, Refusal
+from arena_proto.v1.registry_pb2 import Account
 
 BLOCKERS = {
     "pending": "Your account is not approved yet; ask the course staff to approve it.",

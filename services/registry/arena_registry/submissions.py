@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 
 import structlog
-from arena_proto.v1.competition_pb2 import Terms
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.faults import printable
@@ -18,6 +17,7 @@ from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers, pieces
 from arena_proto.v1 import game_pb2, registry_pb2_grpc
 from arena_proto.v1 import registry_pb2 as pb
+from arena_proto.v1.competition_pb2 import Terms
 from arena_registry.accounts import approved_account, staff_handle
 from arena_registry.activation import (
     activate,

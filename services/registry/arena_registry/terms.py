@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from arena_proto.v1.registry_pb2 import StaffRequest
 from google.protobuf.empty_pb2 import Empty
 from pydantic import TypeAdapter
 
@@ -16,6 +15,7 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_common.settings import Settings
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1 import competition_pb2_grpc
+from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_registry.accounts import find_account, staff_handle
 from arena_registry.deadlines import Deadline, read_deadline
 from arena_registry.grading import DEFAULT_LETTERS, DEFAULT_SAE_WEIGHT, read_letters, read_sae_weight

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from arena_proto.v1.paging_pb2 import Page
-
 from arena_common.database import Connection, Pool, audit, load_queries
 from arena_common.paging import paged
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import registry_pb2 as pb
+from arena_proto.v1.paging_pb2 import Page
 from arena_registry import credentials
 
 MOST_TOKENS, LONGEST_NAME = 20, 60

@@ -6,10 +6,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 import structlog
-from arena_proto.v1.sandboxd_pb2 import Runtime
 
 from arena_common.errors import ArenaError
 from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd import bubblewrap_backend, cgroups, docker_backend, process_backend
 from arena_sandboxd.probe import probe
 from arena_sandboxd.sandbox import Backend, SandboxError

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 import psutil
-from arena_proto.v1.sandboxd_pb2 import SandboxCommand
 
 from arena_client.limits import MIB
 from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import SandboxCommand
 from arena_sandboxd import runtime, syscalls
 from arena_sandboxd.cgroups import Cgroup, open_arena_group
 from arena_sandboxd.child_sandbox import ChildSandbox

@@ -6,9 +6,8 @@ import signal
 from collections.abc import Sequence
 from contextlib import suppress
 
-from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
-
 from arena_client.limits import MIB
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.output import Output
 from arena_sandboxd.process_tree import ProcessTree

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import docker
-from arena_proto.v1.sandboxd_pb2 import SandboxCommand
 from docker.errors import APIError, DockerException, NotFound
 from docker.types import LogConfig, Mount
 
 from arena_client.limits import MIB
 from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import SandboxCommand
 from arena_sandboxd import keeper, syscalls
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.sandbox import (

@@ -4,11 +4,10 @@ import asyncio
 import os
 from pathlib import Path
 
-from arena_proto.v1.sandboxd_pb2 import Runtime, SandboxCommand
-
 from arena_client import agent_host, bundle
 from arena_client.limits import Limits
 from arena_proto.v1 import wire_pb2
+from arena_proto.v1.sandboxd_pb2 import Runtime, SandboxCommand
 from arena_sandboxd.run import running_sandbox
 from arena_sandboxd.sandbox import Backend, SandboxError
 

@@ -6,9 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from arena_proto.v1.sandboxd_pb2 import SandboxCommand
-
 from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import SandboxCommand
 from arena_sandboxd import runtime
 from arena_sandboxd.child_sandbox import ChildSandbox
 from arena_sandboxd.folders import SandboxFolder

@@ -16,11 +16,10 @@ from dataclasses import dataclass
 from pathlib import PurePath, PurePosixPath
 from typing import Protocol
 
-from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
-
 from arena_client import agent_host
 from arena_client.limits import KIB, MIB
 from arena_common.rpc import Code, Refusal
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import folders, keeper
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.output import Output

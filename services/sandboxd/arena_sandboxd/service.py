@@ -5,6 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+from prometheus_client import Gauge
+
+from arena_common.rpc import Code, Context, Refusal, callers, grpc_server
+from arena_common.settings import Settings
+from arena_proto.v1 import sandboxd_pb2_grpc
 from arena_proto.v1.sandboxd_pb2 import (
     CoreEvent,
     CoreRequest,
@@ -13,11 +18,6 @@ from arena_proto.v1.sandboxd_pb2 import (
     SandboxCommand,
     SandboxEvent,
 )
-from prometheus_client import Gauge
-
-from arena_common.rpc import Code, Context, Refusal, callers, grpc_server
-from arena_common.settings import Settings
-from arena_proto.v1 import sandboxd_pb2_grpc
 from arena_sandboxd.backends import choose_backend, sweep_orphans
 from arena_sandboxd.cores import CorePool, usable_cores
 from arena_sandboxd.folders import work_folder

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
+from arena_common.database import Pool, audit, load_queries, transaction
 from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import StatusRequest
-
-from arena_common.database import Pool, audit, load_queries, transaction
 from arena_scheduler.peers import Peers
 from arena_scheduler.results import store_standings
 

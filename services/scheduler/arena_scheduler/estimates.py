@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena_proto.v1.registry_pb2 import SubmissionRequest
-
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB, Limits
 from arena_common.database import Pool, load_queries
 from arena_common.messages import from_message
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_proto.v1.registry_pb2 import SubmissionRequest
 from arena_scheduler import tiers
 from arena_scheduler.lifecycle import LEAST_SLOTS
 from arena_scheduler.peers import Peers

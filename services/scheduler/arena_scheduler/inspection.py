@@ -3,11 +3,10 @@
 import itertools
 from pathlib import Path
 
-from arena_proto.v1.sandboxd_pb2 import Stderr
-
 from arena_common.database import Pool, Row, audit, load_queries, transaction
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_proto.v1.sandboxd_pb2 import Stderr
 from arena_scheduler.descriptions import with_results
 from arena_scheduler.reruns import entrant_named
 from arena_scheduler.results import read_standings

@@ -1,12 +1,11 @@
 """The scheduler's gRPC edge for the leaderboard. It reads what was stored when the round finished."""
 
-from arena_proto.v1.scheduler_pb2 import Round, Standing
-
 from arena_common.database import Pool
 from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import standings_pb2 as pb
 from arena_proto.v1 import standings_pb2_grpc
+from arena_proto.v1.scheduler_pb2 import Round, Standing
 from arena_scheduler import lifecycle
 from arena_scheduler.descriptions import summary
 from arena_scheduler.peers import Peers

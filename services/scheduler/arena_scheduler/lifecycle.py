@@ -4,13 +4,12 @@ import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from arena_proto.v1.registry_pb2 import Entries
-
 from arena_client.limits import Limits
 from arena_client.random_mover import KEY_BYTES
 from arena_common import jobs
 from arena_common.database import Connection, audit, load_queries
 from arena_common.rpc import Code, Refusal
+from arena_proto.v1.registry_pb2 import Entries
 
 # A student's run is one trial a heat, so letting it go first costs a league round little.
 PRIORITIES = {"scored": 1, "league": 0, "rerun": 0}

@@ -11,7 +11,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from arena_proto.v1.record_pb2 import BundlePiece
 from google.protobuf.empty_pb2 import Empty
 from pydantic import BaseModel
 
@@ -19,6 +18,7 @@ from arena_client.trial import Checkpoint
 from arena_common.database import Connection, Pool, load_queries
 from arena_common.rpc import PIECE_BYTES, Code, Context, Refusal, callers, pieces
 from arena_proto.v1 import record_pb2_grpc
+from arena_proto.v1.record_pb2 import BundlePiece
 from arena_scheduler import record_format as formats
 
 GAMES_AT_ONCE = 1000

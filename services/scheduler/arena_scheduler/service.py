@@ -1,6 +1,11 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from arena_common.database import OUTAGES, open_pool
+from arena_common.jobs import keep_queued
+from arena_common.rpc import grpc_server, open_channel
+from arena_common.service import in_background
+from arena_common.settings import Settings
 from arena_proto.v1.final_pb2_grpc import add_FinalServicer_to_server
 from arena_proto.v1.record_pb2_grpc import add_RecordServicer_to_server
 from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
@@ -10,12 +15,6 @@ from arena_proto.v1.scheduler_pb2_grpc import (
     add_TiersServicer_to_server,
 )
 from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
-
-from arena_common.database import OUTAGES, open_pool
-from arena_common.jobs import keep_queued
-from arena_common.rpc import grpc_server, open_channel
-from arena_common.service import in_background
-from arena_common.settings import Settings
 from arena_scheduler.final import Final
 from arena_scheduler.leaderboard import Standings
 from arena_scheduler.lifecycle import enqueue_unplayed

@@ -1,9 +1,8 @@
 """The one rule of who may see a round."""
 
-from arena_proto.v1.registry_pb2 import Account
-
 from arena_common.database import Pool, Row
 from arena_common.rpc import Code, Refusal
+from arena_proto.v1.registry_pb2 import Account
 from arena_scheduler.lifecycle import sql
 
 

@@ -1,8 +1,7 @@
-from arena_proto.v1.final_pb2 import FinalRequest
-
 from arena_gateway.api.routing import route
 from arena_gateway.calls import Access, Call
 from arena_gateway.models.final import Final
+from arena_proto.v1.final_pb2 import FinalRequest
 
 
 @route("GET", "/final", access=Access.PUBLIC)

@@ -1,5 +1,3 @@
-from arena_proto.v1.scheduler_pb2 import ListRunsRequest, RoundRequest
-
 from arena_gateway import run_reports
 from arena_gateway.api.routing import route
 from arena_gateway.calls import Call
@@ -7,6 +5,7 @@ from arena_gateway.groups import public_environments
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.runs import Run, RunReport, Runs
 from arena_gateway.problems import Problem
+from arena_proto.v1.scheduler_pb2 import ListRunsRequest, RoundRequest
 
 
 @route("GET", "/runs")

@@ -1,5 +1,3 @@
-from arena_proto.v1.registry_pb2 import ListSubmissionsRequest, SubmissionRequest, UploadPiece
-
 from arena_client import findings
 from arena_common.messages import from_message
 from arena_common.rpc import pieces
@@ -9,6 +7,7 @@ from arena_gateway.forms import HOW_TO_UPLOAD
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.submissions import Finding, Submission, Submissions
 from arena_gateway.problems import Problem
+from arena_proto.v1.registry_pb2 import ListSubmissionsRequest, SubmissionRequest, UploadPiece
 
 UPLOAD_SECONDS = 300
 

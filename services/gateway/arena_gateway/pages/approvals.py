@@ -3,13 +3,13 @@
 from datetime import UTC
 
 from aiohttp import web
-from arena_proto.v1.people_pb2 import ApprovePendingRequest
-from arena_proto.v1.registry_pb2 import StaffRequest
 from pydantic import BaseModel, Field
 
 from arena_gateway.calls import Access
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
+from arena_proto.v1.people_pb2 import ApprovePendingRequest
+from arena_proto.v1.registry_pb2 import StaffRequest
 
 
 class Outcome(BaseModel):

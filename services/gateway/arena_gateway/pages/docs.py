@@ -1,7 +1,5 @@
 import grpc
 from aiohttp import web
-from arena_proto.v1.final_pb2 import FinalRequest
-from arena_proto.v1.sandboxd_pb2 import Runtime
 from google.protobuf.empty_pb2 import Empty
 
 from arena_gateway import api, manual
@@ -11,6 +9,8 @@ from arena_gateway.models.competition import Terms
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
 from arena_gateway.problems import Problem
+from arena_proto.v1.final_pb2 import FinalRequest
+from arena_proto.v1.sandboxd_pb2 import Runtime
 
 # The staff's pages are served too, since these link to them.
 TABS = {"rules": "Rules", "kit": "Starter kit", "uploads": "Uploads", "results": "Results", "api": "REST API"}

@@ -12,7 +12,6 @@ from urllib.parse import urlencode
 
 import grpc
 from aiohttp import web
-from arena_proto.v1.registry_pb2 import LinkGitHubRequest, SignUpRequest, Ticket
 from pydantic import BaseModel, Field
 
 from arena_gateway.backend import sendable
@@ -23,6 +22,7 @@ from arena_gateway.pages.sessions import enter, landing, local, next_path, sign_
 from arena_gateway.pages.visits import Visit, redirect
 from arena_gateway.problems import Problem, problem_of
 from arena_gateway.rate_limits import SIGN_IN_LIMIT
+from arena_proto.v1.registry_pb2 import LinkGitHubRequest, SignUpRequest, Ticket
 
 TRIP_COOKIE, TICKET_COOKIE = "arena_github", "arena_ticket"
 TRIP_LIFETIME = timedelta(minutes=30)  # enough to make a GitHub account on the way

@@ -3,8 +3,6 @@
 import posixpath
 
 from aiohttp import web
-from arena_proto.v1.final_pb2 import FinalRequest
-from arena_proto.v1.registry_pb2 import SubmissionRequest
 
 from arena_common import readings
 from arena_gateway.backend import sendable
@@ -13,6 +11,8 @@ from arena_gateway.models.review import FileQuery, QueueQuery, Upload, Uploads
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
 from arena_proto.v1 import review_pb2 as pb
+from arena_proto.v1.final_pb2 import FinalRequest
+from arena_proto.v1.registry_pb2 import SubmissionRequest
 
 STREAM_SECONDS = 120
 

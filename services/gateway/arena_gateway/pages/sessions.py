@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import grpc
 from aiohttp import web
-from arena_proto.v1.registry_pb2 import Account, Credential, Session
 
 from arena_gateway.backend import sendable
 from arena_gateway.calls import Access
@@ -14,6 +13,7 @@ from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import SESSION_COOKIE, Visit, redirect
 from arena_gateway.problems import Problem, problem_of
 from arena_gateway.rate_limits import SIGN_IN_LIMIT
+from arena_proto.v1.registry_pb2 import Account, Credential, Session
 
 # Browsers read a backslash as a slash and skip tabs and newlines, and two slashes start another site's name.
 _LOCAL_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,1000}")

@@ -1,11 +1,11 @@
 from aiohttp import web
-from arena_proto.v1.scheduler_pb2 import ListRoundsRequest, OutputRequest, RoundRequest
 
 from arena_common.agent_text import readable
 from arena_gateway.calls import Access
 from arena_gateway.models.staff_rounds import OutputQuery, RoundDetail, RoundsQuery, StaffRounds
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
+from arena_proto.v1.scheduler_pb2 import ListRoundsRequest, OutputRequest, RoundRequest
 
 
 @page("GET", "/staff/rounds", access=Access.STAFF)

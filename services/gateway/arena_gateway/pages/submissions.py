@@ -1,5 +1,4 @@
 from aiohttp import web
-from arena_proto.v1.competition_pb2 import OwnDeadlineRequest
 
 from arena_client.presets import preset
 from arena_gateway.api import submissions as api
@@ -8,6 +7,7 @@ from arena_gateway.models.competition import OwnDeadline
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
 from arena_gateway.problems import Problem, ProblemDetails
+from arena_proto.v1.competition_pb2 import OwnDeadlineRequest
 
 
 @page("GET", "/submissions")

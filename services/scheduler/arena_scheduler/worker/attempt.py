@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import structlog
-from arena_proto.v1.envd_pb2 import SealedEnvironment
-from arena_proto.v1.sandboxd_pb2 import ExitRecord
 
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
@@ -21,6 +19,8 @@ from arena_client.random_mover import agent_color
 from arena_client.trial import Trial
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
+from arena_proto.v1.envd_pb2 import SealedEnvironment
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler import lifecycle, reruns
 from arena_scheduler.results import store_standings
 from arena_scheduler.scores import TrialResult

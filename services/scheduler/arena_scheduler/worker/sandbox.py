@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 import grpc
-from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 
 from arena_client.bundle import Code
 from arena_client.limits import Limits
 from arena_common.rpc import pieces
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 from arena_scheduler.worker.errors import Interrupted
 
 

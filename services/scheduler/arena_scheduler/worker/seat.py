@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from arena_proto.v1.sandboxd_pb2 import ExitRecord
-
 from arena_client import faults
 from arena_client.faults import Breakdown, Fault
 from arena_client.games import Game, Usage
@@ -12,6 +10,7 @@ from arena_client.limits import Limits
 from arena_client.random_mover import RandomGame
 from arena_common.messages import from_message, to_message
 from arena_proto.v1 import envd_pb2 as pb
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler.worker.cores import Cores
 from arena_scheduler.worker.sandbox import Sandbox
 
