@@ -32,7 +32,7 @@ SERVICES = {
         (*_SITE, "limits", "runs_per_week", "database_url", "admin_address", "uploads_only_from"),
     ),
     "scheduler": ServiceSpec("arena_scheduler.service", ("database_url", "admin_address", "ladder_variants")),
-    "worker": ServiceSpec("arena_scheduler.worker.service", ("database_url",)),
+    "worker": ServiceSpec("arena_scheduler.worker.service", ("database_url", "lease_seconds")),
     "envd": ServiceSpec("arena_envd.service", ("secret_dir",)),
     "sandboxd": ServiceSpec(
         "arena_sandboxd.service",

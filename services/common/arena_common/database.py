@@ -4,12 +4,13 @@ import json
 import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import aiosql
 import asyncpg
-from pgqueuer import AsyncpgDriver, AsyncpgPoolDriver, Queries
+from pgqueuer import AsyncpgDriver, Queries
 from pgqueuer.adapters.persistence import qb
 from pgqueuer.domain.settings import DBSettings
 from pogo_core.error import BadMigrationError
@@ -32,6 +33,8 @@ OUTAGES = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InterfaceError,
+    asyncpg.InsufficientResourcesError,  # a full disk, or no connection to spare
+    asyncpg.IdleInTransactionSessionTimeoutError,
 )
 
 _MIGRATION_LOCK = 0x6172656E61  # any number that no other program locks
@@ -47,8 +50,16 @@ _sql = load_queries(Path(__file__).parent / "queries.sql")
 
 
 @asynccontextmanager
-async def open_pool(settings: Settings, schema: str) -> AsyncIterator[Pool]:
-    """Connections that act as the role that is confined to `schema`."""
+async def open_pool(
+    settings: Settings, schema: str, *, longest_silence: timedelta | None = None
+) -> AsyncIterator[Pool]:
+    """Connections that act as the role that is confined to `schema`.
+
+    The database ends a transaction that says nothing for `longest_silence`, and so frees its locks.
+    """
+    session = {"role": f"arena_{schema}", "search_path": schema}
+    if longest_silence:
+        session["idle_in_transaction_session_timeout"] = f"{longest_silence.total_seconds():.0f}s"
     if settings.database_url is None:
         raise ArenaError("This service needs a database; set ARENA_DATABASE_URL, or use `arena up`.")
     try:
@@ -58,7 +69,7 @@ async def open_pool(settings: Settings, schema: str) -> AsyncIterator[Pool]:
             max_size=10,
             timeout=10,
             init=_decode_json,
-            server_settings={"role": f"arena_{schema}", "search_path": schema},
+            server_settings=session,
         )
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
         raise _unreachable(error, "and that `arena migrate` has been run") from error
@@ -76,19 +87,13 @@ async def transaction(pool: Pool) -> AsyncIterator[Connection]:
         yield connection
 
 
-def queue_on(database: Pool | Connection) -> Queries:
+def queue_builders() -> tuple[qb.QueryBuilderEnvironment, qb.QueryQueueBuilder, qb.QuerySchedulerBuilder]:
     """pgqueuer would look for its tables in the service's own schema."""
-    driver = (
-        AsyncpgPoolDriver(database)
-        if isinstance(database, asyncpg.Pool)
-        else AsyncpgDriver(cast(Any, database))
-    )
-    return Queries(
-        driver,
-        qb.QueryBuilderEnvironment(_QUEUE),
-        qb.QueryQueueBuilder(_QUEUE),
-        qb.QuerySchedulerBuilder(_QUEUE),
-    )
+    return qb.QueryBuilderEnvironment(_QUEUE), qb.QueryQueueBuilder(_QUEUE), qb.QuerySchedulerBuilder(_QUEUE)
+
+
+def queue_on(connection: Connection) -> Queries:
+    return Queries(AsyncpgDriver(cast(Any, connection)), *queue_builders())
 
 
 async def audit(connection: Connection, actor: str, action: str, **details: object) -> None:

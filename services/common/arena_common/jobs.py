@@ -27,7 +27,7 @@ async def enqueue(connection: Connection, kind: str, ids: Sequence[int], priorit
 
 
 async def keep_queued(pool: Pool, enqueue_unfinished: Callable[[Connection], Awaitable[None]]) -> None:
-    """pgqueuer lets a stale worker delete a job that another has taken over, so put such jobs back."""
+    """The rows say what is unfinished, so put back any such job that the queue has dropped."""
     while True:
         try:
             async with transaction(pool) as connection:

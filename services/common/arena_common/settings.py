@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     sandbox: Literal["auto", "docker", "bubblewrap", "process"] = "auto"
     grader_image: str = "othello-arena-grader:latest"
     cores: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
+    lease_seconds: Annotated[int, Field(ge=2, le=3600)] = 20
     runs_per_week: NonNegativeInt = 3
     uploads_per_hour: PositiveInt = 60
     sign_ins_per_minute: PositiveInt = 1500

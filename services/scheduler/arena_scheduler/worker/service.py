@@ -9,7 +9,7 @@ import grpc
 import structlog
 from pgqueuer import Job, QueueManager
 
-from arena_common.database import OUTAGES, Pool, open_pool, queue_on
+from arena_common.database import OUTAGES, Pool, open_pool
 from arena_common.errors import ArenaError
 from arena_common.jobs import HEAT, SMOKE_TEST
 from arena_common.rpc import grpc_server, open_channel
@@ -18,8 +18,8 @@ from arena_scheduler.lifecycle import LEAST_SLOTS
 from arena_scheduler.tiers import record_runtime
 from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.jobs import Jobs
+from arena_scheduler.worker.queue import WorkerQueue
 
-LEASE = timedelta(seconds=20)  # a job whose worker is silent for this long goes to another
 POLL = timedelta(seconds=2)
 
 log = structlog.get_logger()
@@ -27,8 +27,9 @@ log = structlog.get_logger()
 
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
+    lease = timedelta(seconds=settings.lease_seconds)  # a job whose worker is silent so long goes to another
     async with (
-        open_pool(settings, "scheduler") as pool,
+        open_pool(settings, "scheduler", longest_silence=lease) as pool,
         open_channel(settings, role="worker", to="registry") as registry,
         open_grader(settings) as grader,
         grpc_server(settings, "worker"),
@@ -42,9 +43,9 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         slots = max(LEAST_SLOTS, runtime.cores)
         jobs = Jobs(pool, registry, grader)
         async with asyncio.TaskGroup() as consumers:
-            consumers.create_task(_consume(pool, jobs, HEAT, jobs.heat, slots))
+            consumers.create_task(_consume(pool, jobs, HEAT, jobs.heat, slots, lease))
             consumers.create_task(
-                _consume(pool, jobs, SMOKE_TEST, jobs.smoke_test, max(LEAST_SLOTS, slots // 2))
+                _consume(pool, jobs, SMOKE_TEST, jobs.smoke_test, max(LEAST_SLOTS, slots // 2), lease)
             )
             try:
                 yield
@@ -53,18 +54,18 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
 
 
 async def _consume(
-    pool: Pool, jobs: Jobs, kind: str, handler: Callable[[int], Awaitable[None]], slots: int
+    pool: Pool, jobs: Jobs, kind: str, handler: Callable[[int], Awaitable[None]], slots: int, lease: timedelta
 ) -> None:
     async def run(job: Job) -> None:
         await jobs.run(job, handler)
 
     while not jobs.stopping.is_set():
-        manager = QueueManager(queue_on(pool))
+        manager = QueueManager(WorkerQueue(pool, jobs.stopping))
         manager.shutdown = jobs.stopping
         manager.min_dequeue_poll_interval = POLL / 4  # it polls this often while every slot is full
         manager.entrypoint(kind)(run)
         try:
-            await manager.run(POLL, batch_size=1, max_concurrent_tasks=slots, heartbeat_timeout=LEASE)
+            await manager.run(POLL, batch_size=1, max_concurrent_tasks=slots, heartbeat_timeout=lease)
         except OUTAGES as error:
             log.warning("outage", error=repr(error))
             await asyncio.sleep(POLL.total_seconds())

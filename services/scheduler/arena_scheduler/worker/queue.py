@@ -1,0 +1,79 @@
+"""pgqueuer's queue, made fit for jobs that last for hours."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import structlog
+from pgqueuer import AsyncpgPoolDriver, Job, Queries
+
+from arena_common.database import OUTAGES, Pool, queue_builders
+
+Result = TypeVar("Result")
+
+RETRY_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+class WorkerQueue(Queries):
+    """pgqueuer lets a worker that was given up for dead delete or requeue a job that another now has."""
+
+    def __init__(self, pool: Pool, stopping: asyncio.Event) -> None:
+        super().__init__(_PatientDriver(pool, stopping), *queue_builders())
+
+    async def log_jobs(self, job_status: list[Any]) -> None:
+        if ours := [ending for ending in job_status if await self._holds(ending[0])]:
+            await super().log_jobs(ours)
+
+    async def retry_job(self, job: Job, delay: timedelta, traceback_record: Any) -> None:
+        if await self._holds(job):
+            await super().retry_job(job, delay, traceback_record)
+
+    async def _holds(self, job: Job) -> bool:
+        query = "SELECT FROM public.pgqueuer WHERE id = $1 AND queue_manager_id = $2"
+        return bool(await self.driver.fetch(query, job.id, job.queue_manager_id))
+
+
+class _PatientDriver(AsyncpgPoolDriver):
+    """Waits out an outage. After an error, pgqueuer would take no job until all its running ones ended."""
+
+    def __init__(self, pool: Pool, stopping: asyncio.Event) -> None:
+        super().__init__(pool)
+        self._stopping = stopping
+        self._listeners: list[asyncio.Task[None]] = []
+
+    async def fetch(self, query: str, *args: object) -> list[dict[str, object]]:
+        return await self._patiently(super().fetch, query, *args)
+
+    async def execute(self, query: str, *args: object) -> str:
+        return await self._patiently(super().execute, query, *args)
+
+    async def add_listener(self, channel: str, callback: Callable[[Any], None]) -> None:
+        self._listeners.append(asyncio.create_task(self._patiently(self._listen, channel, callback)))
+
+    async def __aexit__(self, *_: object) -> None:
+        for listener in self._listeners:
+            listener.cancel()
+        await asyncio.gather(*self._listeners, return_exceptions=True)
+
+    async def _listen(self, channel: str, callback: Callable[[Any], None]) -> None:
+        async with self._pool.acquire() as connection:
+            lost = asyncio.Event()
+            connection.add_termination_listener(lambda _: lost.set())
+            await connection.add_listener(channel, lambda *notice: callback(notice[-1]))
+            await lost.wait()
+        raise ConnectionError("the connection that hears of new jobs was lost")
+
+    async def _patiently(self, call: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
+        while True:
+            try:
+                return await call(*arguments)
+            except OUTAGES as error:
+                if self._stopping.is_set():
+                    raise
+                log.warning("outage", error=repr(error))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), RETRY_SECONDS)
