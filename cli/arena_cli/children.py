@@ -19,7 +19,7 @@ from arena_common.service import READY, in_background
 from arena_common.settings import PREFIX, Settings
 
 STOP_SECONDS = 30
-FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 30.0  # before a restart
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 10.0  # before a restart
 
 _SETTINGS_OF_ALL = ("run_dir", "tls_dir", "addresses", "metrics_host", "metrics_port", "log_level")
 
@@ -70,20 +70,26 @@ class Child(ABC):
                 return
             if not restart:
                 raise self.failure()
-            say(f"{self.name} ended with status {status} and is being restarted; see {self.log}.")
-            dies_at_once = time.monotonic() - started < LONGEST_PAUSE_SECONDS / 3
+            _note(f"{self.name} ended with status {status} and is being restarted; see {self.log}.")
+            dies_at_once = time.monotonic() - started < LONGEST_PAUSE_SECONDS
             await asyncio.sleep(pause if dies_at_once else FIRST_PAUSE_SECONDS)
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS) if dies_at_once else FIRST_PAUSE_SECONDS
             try:
                 await self.start()
-            except ArenaError as error:
-                say(str(error))
+            except (ArenaError, OSError) as error:
+                _note(str(error))
                 await self.stop()
 
     def failure(self) -> ArenaError:
         lines = self.log.read_text(errors="replace").splitlines()[-5:] or ["no message"]
         reason = next((line for line in reversed(lines) if re.search("FATAL|[Ee]rror", line)), lines[-1])
         return ArenaError(f"{self.name} has stopped ({reason.strip()[-300:]}); see {self.log}.")
+
+
+def _note(text: str) -> None:
+    """Our own stderr may be a file on a full disk, and that is when we are needed most."""
+    with suppress(OSError):
+        say(text)
 
 
 class Service(Child):

@@ -1,5 +1,6 @@
 """The folders that sandboxd works in."""
 
+import errno
 import fcntl
 import os
 import secrets
@@ -27,6 +28,17 @@ class SandboxFolder:
         self.wire = self.view / WIRE
 
     def fill(self, code: bundle.Code) -> None:
+        try:
+            self._write(code)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            # An outage, so the job waits for room and is not given up.
+            raise Refusal(
+                Code.UNAVAILABLE, f"The disk that holds {self.path.parent} is full; free some space."
+            ) from error
+
+    def _write(self, code: bundle.Code) -> None:
         self.path.mkdir(mode=0o700)
         self.wire.mkdir(parents=True)
         try:

@@ -4,6 +4,9 @@ import grpc
 
 from arena_common.database import OUTAGES
 
+# No agent can make a call miss its deadline: the referee's clocks end it long before.
+_AWAY = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode.DEADLINE_EXCEEDED)
+
 
 class Interrupted(Exception):
     """A service went away. The job runs again, as often as it takes."""
@@ -16,5 +19,5 @@ class Outdated(Exception):
 def is_interruption(error: Exception) -> bool:
     """Anything else is an error, of which a job is allowed only a few."""
     if isinstance(error, grpc.aio.AioRpcError):
-        return error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+        return error.code() in _AWAY
     return isinstance(error, (Interrupted, *OUTAGES))
