@@ -103,3 +103,10 @@ async def test_at_most_two_run_at_once(children):
     results = await asyncio.gather(*(screen_apart("agent.py", AGENT.encode(), Limits()) for _ in range(5)))
     assert all(result.code for result in results)
     assert max(children.get_nowait()[1] for _ in results) == 2
+
+
+async def test_the_screen_runs_at_a_low_priority(monkeypatch):
+    report = "import os, sys; sys.stdin.read(); sys.exit(f'{os.nice(0)} {os.getsid(0) == os.getpid()}')"
+    monkeypatch.setattr(screening, "COMMAND", (sys.executable, "-c", report))
+    with pytest.raises(ScreenFailed, match=f"{max(screening.NICENESS, os.nice(0))} True"):
+        await screen_apart("agent.py", b"", Limits())

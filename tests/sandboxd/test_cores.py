@@ -1,24 +1,30 @@
+from collections import Counter
 from contextlib import ExitStack
 
 import pytest
 
 from arena_common.errors import ArenaError
-from arena_sandboxd.cores import CorePool, usable_cores
+from arena_sandboxd.cores import PATIENCE_SECONDS, TURN_SECONDS, CorePool, usable_cores
 
 
 class Claims:
     def __init__(self, cores):
-        self.pool = CorePool(cores)
+        self.now = 0
+        self.pool = CorePool(cores, clock=lambda: self.now)
         self._open = {}
 
-    def add(self, count, urgent=False):
+    def add(self, count, urgent=False, league=False):
         stack = ExitStack()
-        claim = stack.enter_context(self.pool.claim(count, urgent=urgent))
+        claim = stack.enter_context(self.pool.claim(count, urgent=urgent, league=league))
         self._open[claim] = stack
         return claim
 
     def release(self, claim):
         self._open.pop(claim).close()
+
+    def pass_time(self, seconds):
+        self.now += seconds
+        self.pool.review()
 
     def wanted(self):
         return [claim for claim in self._open if claim.wanted.is_set()]
@@ -88,3 +94,60 @@ def test_urgent_holders_are_never_asked():
 def test_a_core_that_the_machine_lacks_is_an_error():
     with pytest.raises(ArenaError, match=r"core 9999, .* choose from \[\d"):
         usable_cores([9999])
+
+
+def test_another_holder_is_asked_when_the_first_is_slow_to_leave():
+    claims = Claims([0, 1])
+    slow, other = claims.add(1), claims.add(1)
+    urgent = claims.add(1, urgent=True)
+    claims.pass_time(PATIENCE_SECONDS / 2)
+    assert claims.wanted() == [slow]
+    claims.pass_time(PATIENCE_SECONDS / 2)
+    assert claims.wanted() == [slow, other]
+    claims.release(other)
+    assert urgent.cores == [1]
+
+
+@pytest.mark.parametrize("league", [True, False])
+def test_a_side_that_had_the_cores_to_itself_gives_way_at_once_and_owes_one_turn(league):
+    claims = Claims([0])
+    holder, behind_it = claims.add(1, league=league), claims.add(1, league=league)
+    claims.pass_time(1000)
+    assert claims.wanted() == []
+    newcomer = claims.add(1, league=not league)
+    assert claims.wanted() == [holder]
+    claims.release(holder)
+    assert (newcomer.cores, behind_it.cores) == ([0], [])
+    claims.pass_time(1.5 * TURN_SECONDS)
+    assert claims.wanted() == []
+    claims.pass_time(0.5 * TURN_SECONDS)
+    assert claims.wanted() == [newcomer]
+
+
+@pytest.mark.parametrize("cores", [1, 2, 3, 8])
+@pytest.mark.parametrize("league_count", [1, 2])
+@pytest.mark.parametrize("trial_seconds", [0.25, 300])
+def test_runs_and_a_league_round_get_half_the_cores_each(cores, league_count, trial_seconds):
+    claims, used, ages = Claims(range(cores)), Counter(), {}
+    for league in [True, False] * max(2, cores):
+        ages[claims.add(league_count if league else 1, league=league)] = 0
+    for _ in range(1000):
+        claims.pass_time(0.25)
+        for claim in [claim for claim in ages if claim.cores]:
+            used[claim.league] += claim.count
+            ages[claim] += 0.25
+            if claim.wanted.is_set() or (not claim.league and ages[claim] >= trial_seconds):
+                del ages[claim]
+                claims.release(claim)
+                ages[claims.add(claim.count, league=claim.league)] = 0
+    assert used[True] / used.total() == pytest.approx(0.5, abs=0.02)
+    assert used.total() >= 0.75 * 1000 * cores
+
+
+async def test_a_turn_ends_with_no_claim_coming_or_going():
+    claims = Claims([0])
+    holder, _ = claims.add(1, league=True), claims.add(1)
+    assert claims.wanted() == []
+    claims.now += TURN_SECONDS
+    await holder.wanted.wait()
+    assert claims.wanted() == [holder]

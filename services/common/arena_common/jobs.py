@@ -7,7 +7,7 @@ import structlog
 
 from arena_common.database import OUTAGES, Connection, Pool, queue_on, transaction
 
-SMOKE_TEST, HEAT = "smoke_test", "heat"
+SMOKE_TEST, HEAT, LEAGUE_HEAT = "smoke_test", "heat", "league_heat"  # a HEAT is a scored run's
 MAX_ERRORS = 3  # of the arena's own, before it gives up on a job
 REQUEUE_SECONDS = 15
 

@@ -11,9 +11,11 @@ from arena_client.bundle import Code
 from arena_client.findings import Finding, too_complex
 from arena_client.limits import MIB, Limits
 from arena_client.upload import Screened
+from arena_common.priority import lower_priority
 from arena_registry import screening_child
 
 COMMAND = (sys.executable, "-P", "-m", screening_child.__name__)
+NICENESS = 10  # a tenth of a core that an agent is on; any less, and an upload would wait too long
 CPU_SECONDS = 60
 WALL_SECONDS = 600  # reached only on a machine that is stuck, which is not the upload's fault
 
@@ -58,8 +60,11 @@ async def screen_apart(filename: str, data: bytes, limits: Limits) -> Screened:
 
 async def _run(request: bytes) -> tuple[int, bytes, bytes]:
     pipe = asyncio.subprocess.PIPE
-    child = await asyncio.create_subprocess_exec(*COMMAND, stdin=pipe, stdout=pipe, stderr=pipe)
+    child = await asyncio.create_subprocess_exec(
+        *COMMAND, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+    )
     try:
+        lower_priority(child.pid, NICENESS)
         output, errors = await child.communicate(request)
     except BaseException:
         with contextlib.suppress(ProcessLookupError):

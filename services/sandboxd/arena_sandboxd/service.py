@@ -70,7 +70,7 @@ class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
     async def HoldCores(self, request: CoreRequest, context: Context) -> AsyncIterator[CoreEvent]:
         if not request.count:
             raise Refusal(Code.INVALID_ARGUMENT, "Ask for one core or more.")
-        with self._pool.claim(request.count, urgent=request.urgent) as claim:
+        with self._pool.claim(request.count, urgent=request.urgent, league=request.league) as claim:
             await claim.granted.wait()
             self._refuse_if_closing()
             yield CoreEvent(granted=CoreEvent.Granted(cores=claim.cores))

@@ -11,8 +11,6 @@ from arena_common.database import Connection, audit, load_queries
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.registry_pb2 import Entries
 
-# A student's run is one trial a heat, so letting it go first costs a league round little.
-PRIORITIES = {"scored": 1, "league": 0, "rerun": 0}
 LEAST_SLOTS = 2  # for jobs in a worker; pgqueuer's own minimum
 
 sql = load_queries(Path(__file__).with_name("rounds.sql"))
@@ -71,7 +69,9 @@ async def start_round(
 
 async def enqueue_unplayed(connection: Connection, round_id: int | None = None) -> None:
     async for heats in sql.unplayed_heats(connection, round_id=round_id):
-        await jobs.enqueue(connection, jobs.HEAT, heats["ids"], PRIORITIES[heats["kind"]])
+        kind = jobs.HEAT if heats["kind"] == "scored" else jobs.LEAGUE_HEAT
+        # By the round's age, so that a heat which is queued again keeps its place.
+        await jobs.enqueue(connection, kind, heats["ids"], priority=-heats["round_id"])
 
 
 async def stop_round(connection: Connection, round_id: int, status: str) -> None:

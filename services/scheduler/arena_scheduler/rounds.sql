@@ -16,10 +16,10 @@ ORDER BY place;
 
 -- name: unplayed_heats(round_id)
 -- Of every live round where the id is null.
-SELECT kind, array_agg(heats.id ORDER BY heats.id) AS ids
+SELECT round_id, kind, array_agg(heats.id ORDER BY heats.id) AS ids
 FROM heats JOIN rounds ON rounds.id = round_id
 WHERE live AND heats.status <> 'done' AND (CAST(:round_id AS integer) IS NULL OR round_id = :round_id)
-GROUP BY kind;
+GROUP BY round_id, kind;
 
 -- name: round(id)^
 SELECT * FROM described_rounds WHERE id = CAST(:id AS bigint);

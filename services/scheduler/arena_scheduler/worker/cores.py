@@ -1,6 +1,7 @@
 """Cores, borrowed from sandboxd."""
 
 import asyncio
+import time
 from types import TracebackType
 from typing import Any, Self
 
@@ -11,10 +12,11 @@ from arena_scheduler.worker.errors import Interrupted
 class Cores:
     """Held from entering to leaving. On a small machine `numbers` may have fewer than were asked for."""
 
-    def __init__(self, sandboxd: Any, count: int, *, urgent: bool) -> None:
+    def __init__(self, sandboxd: Any, count: int, *, urgent: bool, league: bool) -> None:
         self._sandboxd = sandboxd
-        self._request = pb.CoreRequest(count=count, urgent=urgent)
+        self._request = pb.CoreRequest(count=count, urgent=urgent, league=league)
         self.numbers: list[int] = []
+        self.seconds_given_up = 0.0
 
     async def __aenter__(self) -> Self:
         self._call = self._sandboxd.HoldCores(self._request)
@@ -36,10 +38,12 @@ class Cores:
 
     @property
     def wanted(self) -> bool:
-        """Whether a smoke test is waiting for these cores, or the hold on them was lost."""
+        """Whether a smoke test, or a heat whose turn it is, waits for these cores, or the hold was lost."""
         return self._next_event.done()
 
     async def give_way(self) -> None:
         """Pause whatever runs on the cores first. Afterwards they may be different ones."""
+        since = time.perf_counter()
         self._call.cancel()
         await self.__aenter__()
+        self.seconds_given_up += time.perf_counter() - since

@@ -33,8 +33,8 @@ class Grader:
         """Waits for sandboxd to be up."""
         return await self._sandboxd.Describe(sandboxd_pb2.DescribeRequest(), wait_for_ready=True, timeout=120)
 
-    def cores(self, count: int, *, urgent: bool = False) -> Cores:
-        return Cores(self._sandboxd, count, urgent=urgent)
+    def cores(self, count: int, *, urgent: bool = False, league: bool = False) -> Cores:
+        return Cores(self._sandboxd, count, urgent=urgent, league=league)
 
     @asynccontextmanager
     async def seat(

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 from arena_client.bundle import Code
 from arena_client.trial import run_trial
@@ -25,38 +26,41 @@ class Heat:
         pairings = await self._attempt.unplayed_pairs(entrants)
         with_games = {handle for pair in pairings for handle in pair}
         async with AsyncExitStack() as seats:
-            async with self._grader.cores(1) as core:
-                for entrant in sorted(entrants, key=lambda entrant: entrant.has_trial):
-                    if entrant.handle in with_games or not entrant.has_trial:
-                        await self._train(entrant, core, seats, keep=entrant.handle in with_games)
-                    if entrant.handle == self._attempt.rerun_for and entrant.handle not in self._trained:
-                        break  # it has no games to play, so nobody need be trained for them
+            for entrant in sorted(entrants, key=lambda entrant: entrant.has_trial):
+                if entrant.handle in with_games or not entrant.has_trial:
+                    await self._train(entrant, seats, keep=entrant.handle in with_games)
+                if entrant.handle == self._attempt.rerun_for and entrant.handle not in self._trained:
+                    break  # it has no games to play, so nobody need be trained for them
             if len(self._trained) > 1:
-                async with self._grader.cores(2) as cores:
+                async with self._cores(2) as cores:
                     for first, second in pairings:
                         if first in self._trained and second in self._trained:
                             await self._play_pairing(first, second, cores)
                     await self._pause_all_but()
-            for handle in list(self._trained):
-                await self._dismiss(handle)
+            if self._trained:
+                await self._dismiss_the_rest()
 
-    async def _train(self, entrant: Entrant, core: Cores, seats: AsyncExitStack, *, keep: bool) -> None:
+    def _cores(self, count: int) -> Cores:
+        return self._grader.cores(count, league=self._attempt.kind != "scored")
+
+    async def _train(self, entrant: Entrant, seats: AsyncExitStack, *, keep: bool) -> None:
         """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
         attempt, handle = self._attempt, entrant.handle
         code = await self._download(entrant.submission_id)
-        if core.wanted:
-            await core.give_way()
-        seat = await seats.enter_async_context(
-            self._grader.seat(code, attempt.environment, attempt.limits, core, network=attempt.network)
-        )
-        trial = await run_trial(seat, attempt.limits.budget, attempt.mover_key, attempt.position)
-        record = None
-        if keep and not trial.fault:
-            await seat.sandbox.pause()
-            self._trained[handle] = seat
-        else:
-            record = await seat.sandbox.stop()
+        # The core is not held while the registry or the database is awaited, however long they take.
+        async with self._cores(1) as core:
+            seat = await seats.enter_async_context(
+                self._grader.seat(code, attempt.environment, attempt.limits, core, network=attempt.network)
+            )
+            trial = await run_trial(seat, attempt.limits.budget, attempt.mover_key, attempt.position)
+            record = None
+            if keep and not trial.fault:
+                await seat.sandbox.pause()
+                self._trained[handle] = seat
+            else:
+                record = await seat.sandbox.stop()
         if not entrant.has_trial:
+            trial = replace(trial, play_seconds=trial.play_seconds - core.seconds_given_up)
             await attempt.save_trial(handle, trial, record)
         elif record:
             await attempt.save_exit(handle, trial.fault, record)
@@ -80,6 +84,15 @@ class Heat:
         for handle, seat in self._trained.items():
             if handle not in playing:
                 await seat.sandbox.pause()
+
+    async def _dismiss_the_rest(self) -> None:
+        """A sandbox has to wake in order to end, and the core that it last had may now be another agent's."""
+        async with self._cores(1) as core:
+            for handle, seat in list(self._trained.items()):
+                if core.wanted:
+                    await core.give_way()
+                await seat.sandbox.run_on(core.numbers[0])
+                await self._dismiss(handle)
 
     async def _dismiss(self, handle: str) -> None:
         seat = self._trained.pop(handle)

@@ -1,4 +1,4 @@
-"""Takes jobs from the queue. Smoke tests have slots of their own, so they never wait for a heat to end."""
+"""Takes jobs from the queue. Each kind has slots of its own, so it never waits for another kind to end."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -11,7 +11,7 @@ from pgqueuer import Job, QueueManager
 
 from arena_common.database import OUTAGES, Pool, open_pool
 from arena_common.errors import ArenaError
-from arena_common.jobs import HEAT, SMOKE_TEST
+from arena_common.jobs import HEAT, LEAGUE_HEAT, SMOKE_TEST
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.settings import Settings
 from arena_scheduler.lifecycle import LEAST_SLOTS
@@ -43,7 +43,8 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         slots = max(LEAST_SLOTS, runtime.cores)
         jobs = Jobs(pool, registry, grader)
         async with asyncio.TaskGroup() as consumers:
-            consumers.create_task(_consume(pool, jobs, HEAT, jobs.heat, slots, lease))
+            for kind in (HEAT, LEAGUE_HEAT):
+                consumers.create_task(_consume(pool, jobs, kind, jobs.heat, slots, lease))
             consumers.create_task(
                 _consume(pool, jobs, SMOKE_TEST, jobs.smoke_test, max(LEAST_SLOTS, slots // 2), lease)
             )
