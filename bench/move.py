@@ -2,7 +2,8 @@
 
 The numpy random agent plays on 8x8 through a real envd and sandboxd, and a move is the wall time of its
 self-play divided by its moves. The floor is the same agent behind bare pipes. The two take turns on one
-core, and the ratio is the median over the turns.
+core, and the ratio is the median over the turns. The last line is the last back end behind the relay, over
+loopback; it has no target.
 """
 
 import json
@@ -51,13 +52,14 @@ class Floor:
         return float(subprocess.check_output(loop + child, env=os.environ | agent_host.ENVIRONMENT)) / moves
 
 
-async def measure(backend: str, floor: Floor, turns: int) -> dict[str, float]:
+async def measure(backend: str, relay_address: str | None, floor: Floor, turns: int) -> dict[str, float]:
     from arena_cli.local_grader import local_grader
 
     code = Code(pack({"agent.py": AGENT.read_bytes()}), "agent.py")
+    settings = checked_settings(sandbox=backend, grader_image=IMAGE, relay_address=relay_address)
     sandboxed, bare = [], []
     async with (
-        local_grader(checked_settings(sandbox=backend, grader_image=IMAGE)) as grader,
+        local_grader(settings) as grader,
         grader.cores(1) as core,
         grader.seat(code, preset(0), Limits(), core) as seat,
     ):
@@ -85,27 +87,30 @@ def main(
     from arena_sandboxd.image import LOCAL_BASE, build_image
 
     backends, results = sandbox or ["docker", "bubblewrap"], {}
+    paths: dict[str, tuple[str, str | None]] = {backend: (backend, None) for backend in backends}
+    paths[f"{backends[-1]}, relayed"] = (backends[-1], "127.0.0.1:0")
     with tempfile.TemporaryDirectory() as folder:
         floor = Floor(Path(folder))
-        for backend in backends:
-            say(f"Measuring {backend} ...")
+        for name, (backend, relay_address) in paths.items():
+            say(f"Measuring {name} ...")
             try:
                 if (
                     backend == "docker"
                 ):  # from the floor's own interpreter, so that only the isolation differs
                     build_image(IMAGE, LOCAL_BASE)
-                results[backend] = run(measure(backend, floor, turns))
+                results[name] = run(measure(backend, relay_address, floor, turns))
             except ArenaError as error:
                 say(str(error))
     if as_json:
         print(json.dumps(results))
     else:
         rows = [
-            [name, *(f"{value:.2f}" for value in result.values()), TARGET] for name, result in results.items()
+            [name, *(f"{value:.2f}" for value in result.values()), TARGET if name in backends else "none"]
+            for name, result in results.items()
         ]
         print_table(["Back end", ">Sandboxed move, us", ">Bare pipes, us", ">Ratio", ">Target"], rows)
-    met = [name for name, result in results.items() if result["ratio"] <= TARGET]
-    raise typer.Exit(0 if met == backends else 1)
+    met = [name for name, result in results.items() if name not in backends or result["ratio"] <= TARGET]
+    raise typer.Exit(0 if met == list(paths) else 1)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.support.referees import NativeSeat, PythonSeat, Table
+from tests.support.referees import NativeSeat, PythonSeat, RelayedSeat, Table
 
 
-@pytest.fixture(params=[NativeSeat, PythonSeat], ids=["c", "python"])
+@pytest.fixture(params=[NativeSeat, RelayedSeat, PythonSeat], ids=["c", "relay", "python"])
 def table(request, tmp_path):
     with Table(request.param, tmp_path) as opened:
         yield opened

@@ -41,7 +41,7 @@ def test_play_refuses_players_that_make_no_game(table):
 
 def test_a_failure_of_our_own_is_an_error_and_not_a_breakdown():
     readable, writable = os.pipe()
-    seat = native_seat(readable, writable, SMALL, GENEROUS)  # the wrong way round
+    seat = native_seat((readable, writable), SMALL, GENEROUS)  # the wrong way round
     with pytest.raises(OSError, match="Bad file descriptor"):
         seat.freeze()
     assert seat.breakdown is None
@@ -50,7 +50,7 @@ def test_a_failure_of_our_own_is_an_error_and_not_a_breakdown():
 def test_a_dropped_seat_closes_its_wire():
     (heard, requests), (replies, spoken) = os.pipe(), os.pipe()
     with open(heard, "rb") as host_reads, open(spoken, "wb", buffering=0) as host_writes:
-        native_seat(requests, replies, SMALL, GENEROUS)
+        native_seat((requests, replies), SMALL, GENEROUS)
         assert host_reads.read() == b""
         with pytest.raises(BrokenPipeError):
             host_writes.write(b"x")

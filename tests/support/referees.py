@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import contextmanager
 from dataclasses import replace
 from unittest import mock
 
@@ -15,9 +16,10 @@ from arena_client.faults import Breakdown
 from arena_client.games import Game, Usage
 from arena_client.limits import Limits
 from arena_client.random_mover import RandomMover, tape
-from arena_envd.seats import connecting
+from arena_envd.seats import connecting, native_seat
 from tests.support.hosts import host_command, notes_of, write_agent
 from tests.support.reference import board
+from tests.support.relays import shared_relay
 
 # No clock runs out, however busy the machine, unless a test shortens it.
 GENEROUS = Limits(
@@ -31,9 +33,11 @@ class NativeSeat:
         self._env_info = wire.env_info(environment, limits.budget)
         for name in (REQUESTS_FIFO, REPLIES_FIFO):
             os.mkfifo(folder / name)
-        with connecting(folder, environment, limits) as self.seat:
+        with self._connecting(folder, environment, limits) as self.seat:
             self._process = subprocess.Popen([*command, folder], env=hosted.host_environment())
             assert self.seat.await_ready(60)
+
+    _connecting = staticmethod(connecting)
 
     @property
     def usage(self):
@@ -73,6 +77,16 @@ class NativeSeat:
             if not isinstance(side, bytes):
                 side._check()
         return Game(**fields)
+
+
+class RelayedSeat(NativeSeat):
+    """The C referee, with both ends of the relay between it and the FIFOs."""
+
+    @staticmethod
+    @contextmanager
+    def _connecting(folder, environment, limits):
+        with shared_relay().ticket(folder) as ticket:
+            yield native_seat(shared_relay().connect(ticket), environment, limits)
 
 
 class PythonSeat:

@@ -1,8 +1,10 @@
 """gRPC servers and channels, always over mutual TLS."""
 
+import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import aclosing, asynccontextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
@@ -110,11 +112,25 @@ def open_channel(settings: Settings, *, role: str, to: str) -> grpc.aio.Channel:
     )
 
 
+def tls_context(settings: Settings, role: str, *, server: bool) -> ssl.SSLContext:
+    """The same mutual TLS for a plain socket. A server must still check its peer's role."""
+    _read_credentials(settings, role)  # for its message, since ssl does not say which file is missing
+    authority, key, certificate = _credential_files(settings, role)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER if server else ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = ssl.TLSVersion.TLSv1_3
+    context.verify_mode = ssl.CERT_REQUIRED
+    context.load_verify_locations(authority)
+    context.load_cert_chain(certificate, key)
+    return context
+
+
+def _credential_files(settings: Settings, role: str) -> list[Path]:
+    return [settings.tls_dir / name for name in ("authority.crt", f"{role}.key", f"{role}.crt")]
+
+
 def _read_credentials(settings: Settings, role: str) -> list[bytes]:
     try:
-        return [
-            (settings.tls_dir / name).read_bytes() for name in ("authority.crt", f"{role}.key", f"{role}.crt")
-        ]
+        return [path.read_bytes() for path in _credential_files(settings, role)]
     except OSError as error:
         raise ArenaError(
             f"{error.filename} can't be read: {error.strerror}. "

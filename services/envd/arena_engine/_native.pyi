@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, final
 
 @final
@@ -33,7 +34,10 @@ class Position:
 
 @final
 class Seat:
-    """One agent in one environment. It takes over the two descriptors of its wire.
+    """One agent in one environment.
+
+    `wire` is the descriptors for requests and replies, which it takes over, or a relay: a function from
+    the fields of RelayCall to those of RelayAnswer. An impossible answer raises ConnectionAbortedError.
 
     Calls block, without the GIL. Look at `breakdown` after each one. A `game_seconds` above 0 is a clock
     for each game, in place of the trial clock.
@@ -42,8 +46,7 @@ class Seat:
     def __new__(
         cls,
         rules: Rules,
-        requests: int,
-        replies: int,
+        wire: tuple[int, int] | Callable[[bytes, float], tuple[int, float, bytes]],
         act_soft_seconds: float,
         call_hard_seconds: float,
         start_seconds: float,

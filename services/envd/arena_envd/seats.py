@@ -1,9 +1,6 @@
 """Joins the C referee to a sandbox's wire."""
 
-import os
-import stat
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import arena_engine
@@ -12,6 +9,8 @@ from arena_client.agent_host import REPLIES_FIFO, REQUESTS_FIFO
 from arena_client.engine import K_SCALE
 from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_common.fifos import joining
+from arena_envd.relay import Relay
 
 
 def native_rules(environment: Environment) -> arena_engine.Rules:
@@ -26,12 +25,11 @@ def native_rules(environment: Environment) -> arena_engine.Rules:
     )
 
 
-def native_seat(requests: int, replies: int, environment: Environment, limits: Limits) -> arena_engine.Seat:
-    """The seat closes both descriptors when it is dropped."""
+def native_seat(way: tuple[int, int] | Relay, environment: Environment, limits: Limits) -> arena_engine.Seat:
+    """`way` is a relay, or the descriptors for requests and replies, which close when the seat is dropped."""
     return arena_engine.Seat(
         rules=native_rules(environment),
-        requests=requests,
-        replies=replies,
+        wire=way,
         act_soft_seconds=limits.act_soft_seconds,
         call_hard_seconds=limits.call_hard_seconds,
         start_seconds=limits.start_seconds,
@@ -41,25 +39,12 @@ def native_seat(requests: int, replies: int, environment: Environment, limits: L
     )
 
 
-@contextmanager
-def connecting(folder: Path, environment: Environment, limits: Limits) -> Iterator[arena_engine.Seat]:
-    """Wait for the host inside this block: a FIFO with no writer yet would read as closed outside it."""
-    with ExitStack() as unless_seated:
-        replies = _open_fifo(folder / REPLIES_FIFO, os.O_RDONLY)
-        unless_seated.callback(os.close, replies)
-        # Opened for reading too, so that neither opening nor writing depends on the host.
-        requests = _open_fifo(folder / REQUESTS_FIFO, os.O_RDWR)
-        unless_seated.callback(os.close, requests)
-        seat = native_seat(requests, replies, environment, limits)
-        unless_seated.pop_all()
-    stand_in_writer = _open_fifo(folder / REPLIES_FIFO, os.O_WRONLY)
-    try:
-        yield seat
-    finally:
-        os.close(stand_in_writer)
-
-
-def _open_fifo(path: Path, mode: int) -> int:
-    if not stat.S_ISFIFO(path.lstat().st_mode):
-        raise OSError(f"{path} is not a FIFO")
-    return os.open(path, mode | os.O_NONBLOCK | os.O_NOFOLLOW)
+def connecting(
+    folder: Path, environment: Environment, limits: Limits
+) -> AbstractContextManager[arena_engine.Seat]:
+    """Wait for the host inside this block."""
+    return joining(
+        folder / REQUESTS_FIFO,
+        folder / REPLIES_FIFO,
+        lambda requests, replies: native_seat((requests, replies), environment, limits),
+    )

@@ -2,10 +2,11 @@
 
 import asyncio
 import secrets
+import ssl
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,10 +22,11 @@ from arena_client.hosted import HOST_START_SECONDS
 from arena_client.limits import Limits
 from arena_client.random_mover import tape
 from arena_common.messages import from_message
-from arena_common.rpc import Code, Context, Refusal, callers, grpc_server
+from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, tls_context
 from arena_common.settings import Settings
 from arena_envd import sealed
-from arena_envd.seats import connecting
+from arena_envd.relay import Relay
+from arena_envd.seats import connecting, native_seat
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1 import envd_pb2_grpc
 
@@ -43,6 +45,7 @@ class Seated:
     seat: arena_engine.Seat
     environment: Environment
     limits: Limits
+    relayed: bool
 
     def check_same_heat(self, other: "Seated") -> None:
         if (self.environment, self.limits) != (other.environment, other.limits):
@@ -54,9 +57,10 @@ class Seated:
 
 
 class Envd(envd_pb2_grpc.EnvdServicer):
-    def __init__(self, secret_dir: Path, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, secret_dir: Path, threads: ThreadPoolExecutor, tls: ssl.SSLContext) -> None:
         self._secret_dir = secret_dir
         self._threads = threads
+        self._tls = tls
         self._seats: dict[str, Seated] = {}
         self._sealing = asyncio.Lock()
         _seats_open.set_function(lambda: len(self._seats))
@@ -64,17 +68,20 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     @callers("worker")
     async def OpenSeat(self, request: pb.OpenSeatRequest, context: Context) -> AsyncIterator[pb.SeatOpened]:
         environment, limits = self._environment(request), Limits().changed(request.limits)
-        with connecting(Path(request.wire), environment, limits) as seat:
-            if not await self._on_thread(seat.await_ready, HOST_START_SECONDS):
-                raise Refusal(Code.ABORTED, "The agent host did not start.")
-        name = secrets.token_hex(16)
-        self._seats[name] = Seated(seat, environment, limits)
-        del seat  # the wire closes with the last reference, which an exception's frames would keep
-        try:
+        relayed, name = request.HasField("relay"), secrets.token_hex(16)
+        with ExitStack() as stack:
+            if relayed:
+                relay = stack.enter_context(closing(await self._on_thread(Relay, request.relay, self._tls)))
+                seat = native_seat(relay, environment, limits)
+                await self._await_host(seat)
+            else:
+                with connecting(Path(request.wire), environment, limits) as seat:
+                    await self._await_host(seat)
+            self._seats[name] = Seated(seat, environment, limits, relayed)
+            stack.callback(self._seats.pop, name)
+            del seat  # the FIFOs close with the last reference, which an exception's frames would keep
             yield pb.SeatOpened(seat=name)
             await asyncio.Future()
-        finally:
-            del self._seats[name]
 
     @callers("worker")
     async def Prepare(self, request: pb.SeatOnCore, context: Context) -> pb.SeatReport:
@@ -158,12 +165,22 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         seated = self._seats.get(player.seat)
         if seated is None:
             raise Refusal(Code.UNAVAILABLE, "That seat is gone; envd may have been restarted.")
-        if player.HasField("core"):
+        if player.HasField("core") and not seated.relayed:
             seated.seat.move_to(player.core)
         return seated
 
     async def _on_thread(self, call: Callable[..., Result], *arguments: object) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, call, *arguments)
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, call, *arguments)
+        except ConnectionError as error:
+            raise Refusal(
+                Code.UNAVAILABLE,
+                f"envd lost sandboxd's relay ({error}); if this lasts, check relay_address and the network.",
+            ) from error
+
+    async def _await_host(self, seat: arena_engine.Seat) -> None:
+        if not await self._on_thread(seat.await_ready, HOST_START_SECONDS):
+            raise Refusal(Code.ABORTED, "The agent host did not start.")
 
 
 def _sides(agent: Player, other: Player, draw: pb.RandomGame) -> tuple[Player, Player]:
@@ -186,7 +203,7 @@ def _play_random(seat: arena_engine.Seat, request: pb.PlayRandomRequest) -> list
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
     threads = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="referee")
-    envd = Envd(settings.secret_dir, threads)
+    envd = Envd(settings.secret_dir, threads, tls_context(settings, "envd", server=False))
     try:
         async with grpc_server(settings, "envd", (envd_pb2_grpc.add_EnvdServicer_to_server, envd)):
             yield

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from arena_client import bundle
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 from arena_sandboxd.folders import SandboxFolder
+from arena_sandboxd.relay import Relay
 from arena_sandboxd.sandbox import Backend, Sandbox
 
 log = structlog.get_logger()
@@ -58,7 +59,9 @@ class SandboxRun:
         code: bytes,
         plan: SandboxCommand.Start,
         commands: AsyncIterator[SandboxCommand],
+        relay: Relay | None,
     ) -> None:
+        self._relay = relay
         self._cores = cores
         self._commands = commands
         self._check_core(plan.core)
@@ -83,16 +86,24 @@ class SandboxRun:
         began, record = time.monotonic(), None
         try:
             async with running_sandbox(backend, work, code, plan) as sandbox:
-                wire = str(sandbox.folder.wire)
-                self._events.put_nowait(SandboxEvent(started=SandboxEvent.Started(wire=wire)))
-                await self._obey(sandbox)
-                record = await sandbox.stop()
+                with self._way_to(sandbox) as started:
+                    self._events.put_nowait(SandboxEvent(started=started))
+                    await self._obey(sandbox)
+                    record = await sandbox.stop()
                 self._events.put_nowait(SandboxEvent(exit=record))  # the caller needn't wait for removal
                 self._note(sandbox, record, time.monotonic() - began)
         except Exception as error:
             if record is not None or self._abandoned.done():  # nobody else will hear of it
                 log.error("sandbox_failed", exc_info=error)
             self._events.put_nowait(error)
+
+    @contextmanager
+    def _way_to(self, sandbox: Sandbox) -> Iterator[SandboxEvent.Started]:
+        if self._relay is None:
+            yield SandboxEvent.Started(wire=str(sandbox.folder.wire))
+        else:
+            with self._relay.ticket(sandbox) as ticket:
+                yield SandboxEvent.Started(relay=ticket)
 
     async def _obey(self, sandbox: Sandbox) -> None:
         """Returns when the sandbox has ended or is to be stopped."""

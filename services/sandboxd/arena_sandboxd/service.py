@@ -21,6 +21,7 @@ from arena_proto.v1.sandboxd_pb2 import (
 from arena_sandboxd.backends import choose_backend, sweep_orphans
 from arena_sandboxd.cores import CorePool, usable_cores
 from arena_sandboxd.folders import work_folder
+from arena_sandboxd.relay import Relay, open_relay
 from arena_sandboxd.run import SandboxRun
 from arena_sandboxd.sandbox import Backend
 
@@ -37,7 +38,8 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         work = stack.enter_context(work_folder(settings.run_dir))
         await sweep_orphans(settings.arena_id)
         backend, runtime = await stack.enter_async_context(choose_backend(settings, work, pool.cores))
-        servicer = Sandboxd(backend, runtime, pool, work)
+        relay = await stack.enter_async_context(open_relay(settings))
+        servicer = Sandboxd(backend, runtime, pool, work, relay)
         await stack.enter_async_context(
             grpc_server(settings, "sandboxd", (sandboxd_pb2_grpc.add_SandboxdServicer_to_server, servicer))
         )
@@ -46,11 +48,14 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
 
 
 class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
-    def __init__(self, backend: Backend, runtime: Runtime, pool: CorePool, work: Path) -> None:
+    def __init__(
+        self, backend: Backend, runtime: Runtime, pool: CorePool, work: Path, relay: Relay | None
+    ) -> None:
         self._backend = backend
         self._runtime = runtime
         self._pool = pool
         self._work = work
+        self._relay = relay
         self._runs: set[SandboxRun] = set()
         self._closing = asyncio.Event()
 
@@ -86,7 +91,7 @@ class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
         commands = aiter(request_iterator)
         code, plan = await _receive_code(commands)
         self._refuse_if_closing()
-        run = SandboxRun(self._backend, self._work, self._pool.cores, code, plan, commands)
+        run = SandboxRun(self._backend, self._work, self._pool.cores, code, plan, commands, self._relay)
         self._runs.add(run)
         run.task.add_done_callback(lambda _: self._runs.remove(run))
         try:

@@ -3,11 +3,13 @@
 #include "alarm.h"
 
 #include <signal.h>
-#include <stdbool.h>
 #include <time.h>
 
 /* An alarm rings up to this late. Verdicts go by the clock, so that only delays them. */
 static const struct timespec TICK = {.tv_nsec = 20 * 1000 * 1000};
+
+/* A busy machine does not delay a tick by this much. */
+static const double STANDSTILL_SECONDS = 0.5;
 
 /* Nothing else in the process uses it, and a stray one does no harm. */
 enum { RING = SIGURG };
@@ -15,6 +17,7 @@ enum { RING = SIGURG };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Alarm *alarms;
 static bool watching;
+static double last_tick, last_standstill_end;
 
 double alarm_clock(void) {
     struct timespec now;
@@ -30,6 +33,8 @@ static void *watch(void *nothing) {
         nanosleep(&TICK, NULL);
         double now = alarm_clock();
         pthread_mutex_lock(&lock);
+        if (now - last_tick > STANDSTILL_SECONDS) last_standstill_end = now;
+        last_tick = now;
         for (const Alarm *alarm = alarms; alarm; alarm = alarm->next) {
             if (alarm->deadline <= now) pthread_kill(alarm->thread, RING);
         }
@@ -43,6 +48,7 @@ int alarm_start(void) {
     pthread_mutex_lock(&lock);
     if (!watching) {
         sigaction(RING, &(struct sigaction){.sa_handler = ignore}, NULL); /* without SA_RESTART */
+        last_tick = alarm_clock();
         pthread_t watcher;
         error = pthread_create(&watcher, NULL, watch, NULL);
         watching = !error;
@@ -64,4 +70,14 @@ void alarm_clear(Alarm *alarm) {
     while (*link != alarm) link = &(*link)->next;
     *link = alarm->next;
     pthread_mutex_unlock(&lock);
+}
+
+bool alarm_stood_still_since(double moment) {
+    double now = alarm_clock();
+    if (now - moment <= STANDSTILL_SECONDS) return false;
+    pthread_mutex_lock(&lock);
+    /* The caller may have woken before the watcher. */
+    bool stood_still = last_standstill_end > moment || now - last_tick > STANDSTILL_SECONDS;
+    pthread_mutex_unlock(&lock);
+    return stood_still;
 }

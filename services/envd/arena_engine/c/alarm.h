@@ -5,6 +5,7 @@
 #define ARENA_ALARM_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
 typedef struct Alarm {
     double deadline;
@@ -21,5 +22,8 @@ int alarm_start(void);
 /* From the deadline until the alarm is cleared, this thread's system calls keep failing with EINTR. */
 void alarm_set(Alarm *alarm, double deadline);
 void alarm_clear(Alarm *alarm);
+
+/* Whether this whole process stood still, as a stopped or frozen one does, at some time after `moment`. */
+bool alarm_stood_still_since(double moment);
 
 #endif

@@ -1,6 +1,7 @@
 /* The binding of referee.h. Everything that waits for an agent runs without the GIL. */
 #include "binding.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "alarm.h"
@@ -30,40 +31,68 @@ static bool claim(PyObject *self) {
     return object->busy = true;
 }
 
-/* Returns false, with OSError set, if the failure was ours. */
+/* Returns false, with OSError or the relay's exception set, if the failure was ours. */
 static bool release(PyObject *self) {
     ((SeatObject *)self)->busy = false;
     if (seat_of(self)->breakdown != SYSTEM_ERROR) return true;
     errno = seat_of(self)->error_number;
-    PyErr_SetFromErrno(PyExc_OSError);
+    if (!PyErr_Occurred()) PyErr_SetFromErrno(PyExc_OSError);
     return false;
 }
 
+/* The time is taken at the other end, so waiting for the GIL here costs the agent nothing. */
+static bool call_relay(void *callable, const uint8_t *request, size_t size, double timeout, Heard *heard) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    const char *frame;
+    Py_ssize_t frame_size;
+    PyObject *answer = PyObject_CallFunction(callable, "y#d", size ? (const char *)request : "", (Py_ssize_t)size, timeout);
+    bool sound = answer && PyArg_ParseTuple(answer, "idy#", &heard->result, &heard->seconds, &frame, &frame_size) &&
+                 frame_size <= MAX_FRAME;
+    if (sound) memcpy(heard->frame, frame, heard->size = (size_t)frame_size);
+    Py_XDECREF(answer);
+    PyGILState_Release(gil);
+    return sound;
+}
+
 static PyObject *Seat_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"rules",         "requests",      "replies",       "act_soft_seconds", "call_hard_seconds",
-                            "start_seconds", "trial_seconds", "illegal_moves", "budget",           NULL};
+    static char *names[] = {"rules",         "wire",          "act_soft_seconds", "call_hard_seconds",
+                            "start_seconds", "trial_seconds", "illegal_moves",    "budget",
+                            NULL};
     RulesObject *rules;
-    Wire wire = {0};
+    PyObject *way;
     Limits limits;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!iiddddii", names, &RulesType, &rules, &wire.requests,
-                                     &wire.replies, &limits.act_soft_seconds, &limits.call_hard_seconds,
-                                     &limits.start_seconds, &limits.trial_seconds, &limits.illegal_moves,
-                                     &limits.budget)) {
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!Oddddii", names, &RulesType, &rules, &way,
+                                     &limits.act_soft_seconds, &limits.call_hard_seconds, &limits.start_seconds,
+                                     &limits.trial_seconds, &limits.illegal_moves, &limits.budget)) {
         return NULL;
     }
     if (limits.illegal_moves < 1 || limits.illegal_moves > MAX_ILLEGAL_MOVES) {
         return PyErr_Format(PyExc_ValueError, "illegal_moves is from 1 to %d", MAX_ILLEGAL_MOVES);
     }
-    if ((errno = wire_open(&wire))) return PyErr_SetFromErrno(PyExc_OSError);
+    Wire wire = {0};
+    if (PyCallable_Check(way)) {
+        wire = (Wire){.relay = call_relay, .relay_context = way};
+    } else if (!PyArg_ParseTuple(way, "ii", &wire.requests, &wire.replies)) {
+        return NULL;
+    } else if ((errno = wire_open(&wire))) {
+        return PyErr_SetFromErrno(PyExc_OSError);
+    }
     PyObject *self = type->tp_alloc(type, 0);
-    if (self) *seat_of(self) = (Seat){.rules = rules->rules, .limits = limits, .wire = wire, .core = NO_CORE};
+    if (!self) return NULL;
+    Py_XINCREF(wire.relay_context);
+    *seat_of(self) = (Seat){.rules = rules->rules, .limits = limits, .wire = wire, .core = NO_CORE};
     return self;
 }
 
 /* A running call holds a reference, so the descriptors are never closed under it. */
 static void Seat_dealloc(PyObject *self) {
-    close(seat_of(self)->wire.requests);
-    close(seat_of(self)->wire.replies);
+    const Wire *wire = &seat_of(self)->wire;
+    if (wire->relay) {
+        Py_DECREF(wire->relay_context);
+    } else {
+        close(wire->requests);
+        close(wire->replies);
+    }
     Py_TYPE(self)->tp_free(self);
 }
 
@@ -73,6 +102,10 @@ static PyObject *Seat_await_ready(PyObject *self, PyObject *args) {
     if (!PyArg_ParseTuple(args, "d", &timeout) || !claim(self)) return NULL;
     Py_BEGIN_ALLOW_THREADS
     result = wire_await_ready(&seat_of(self)->wire, timeout);
+    if (result == WIRE_SYSTEM_ERROR) {
+        seat_of(self)->error_number = errno;
+        seat_of(self)->breakdown = SYSTEM_ERROR;
+    }
     Py_END_ALLOW_THREADS
     return release(self) ? PyBool_FromLong(result == WIRE_OK) : NULL;
 }

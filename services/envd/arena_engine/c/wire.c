@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +11,9 @@
 
 /* A reply: length(4) 0x0D sequence(4) 0x15 action(4) 0x18 status(1), and perhaps 0x22 size detail. */
 enum { LENGTH_SIZE = 4, AT_SEQUENCE = 5, AT_ACTION = 10, AT_STATUS = 15, REPLY_SIZE = 16 };
+
+/* Longer than any limit, and short enough that no sum of times overflows. */
+static const double MOST_SECONDS = 1e9;
 
 static void put32(uint8_t *at, uint32_t value) {
     for (int i = 0; i < 4; i++) at[i] = (uint8_t)(value >> 8 * i);
@@ -59,24 +61,26 @@ static bool decode_reply(const uint8_t *frame, size_t size, uint32_t sequence, R
     return decode_detail(frame + REPLY_SIZE, size - REPLY_SIZE, &reply->detail);
 }
 
-static WireResult receive(Wire *wire, double deadline, Reply *reply) {
-    uint8_t frame[MAX_FRAME];
+static WireResult receive(const Wire *wire, double deadline, Heard *heard) {
     size_t size = 0;
     for (;;) {
-        ssize_t count = read(wire->replies, frame + size, sizeof frame - size);
+        ssize_t count = read(wire->replies, heard->frame + size, sizeof heard->frame - size);
         if (count == 0) return WIRE_CLOSED;
         if (count < 0 && errno != EINTR) return WIRE_SYSTEM_ERROR;
         if (count > 0) size += (size_t)count;
         if (size >= LENGTH_SIZE) {
-            uint64_t whole = LENGTH_SIZE + (uint64_t)get32(frame);
+            uint64_t whole = LENGTH_SIZE + (uint64_t)get32(heard->frame);
             if (whole < REPLY_SIZE || whole > MAX_FRAME || size > whole) return WIRE_GARBAGE;
-            if (size == whole) return decode_reply(frame, size, wire->sequence, reply) ? WIRE_OK : WIRE_GARBAGE;
+            if (size == whole) {
+                heard->size = size;
+                return WIRE_OK;
+            }
         }
         if (alarm_clock() >= deadline) return WIRE_TIMEOUT;
     }
 }
 
-static WireResult send_frame(Wire *wire, const uint8_t *frame, size_t size) {
+static WireResult send_frame(const Wire *wire, const uint8_t *frame, size_t size) {
     ssize_t count;
     do {
         count = write(wire->requests, frame, size);
@@ -92,26 +96,48 @@ int wire_open(Wire *wire) {
     return alarm_start();
 }
 
-WireResult wire_await_ready(Wire *wire, double timeout) {
-    Reply reply = {0};
+void wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard) {
     Alarm alarm;
+    heard->size = 0;
     alarm_set(&alarm, alarm_clock() + timeout);
-    WireResult result = receive(wire, alarm.deadline, &reply);
+    double started = alarm_clock();
+    WireResult result = size ? send_frame(wire, request, size) : WIRE_OK;
+    if (result == WIRE_OK) result = receive(wire, started + timeout, heard);
+    heard->seconds = alarm_clock() - started;
+    heard->result = (int)result;
     alarm_clear(&alarm);
-    return result;
+}
+
+/* Whether wire_exchange can have heard this. The relay runs beside agent code, so it is not taken on trust. */
+static bool is_possible(const Heard *heard) {
+    if (!(heard->seconds >= 0 && heard->seconds < MOST_SECONDS)) return false;
+    if (heard->result != WIRE_OK) return heard->result > WIRE_OK && heard->result < WIRE_SYSTEM_ERROR;
+    return heard->size >= REPLY_SIZE && heard->size <= MAX_FRAME && heard->size - LENGTH_SIZE == get32(heard->frame);
+}
+
+static WireResult converse(const Wire *wire, const uint8_t *request, size_t size, double timeout, Reply *reply) {
+    Heard heard;
+    reply->detail.size = 0;
+    if (!wire->relay) {
+        wire_exchange(wire, request, size, timeout, &heard);
+    } else if (!wire->relay(wire->relay_context, request, size, timeout, &heard) || !is_possible(&heard)) {
+        reply->seconds = 0;
+        errno = ECONNABORTED;
+        return WIRE_SYSTEM_ERROR;
+    }
+    reply->seconds = heard.seconds;
+    if (heard.result != WIRE_OK) return (WireResult)heard.result;
+    return decode_reply(heard.frame, heard.size, wire->sequence, reply) ? WIRE_OK : WIRE_GARBAGE;
+}
+
+WireResult wire_await_ready(Wire *wire, double timeout) {
+    Reply reply;
+    return converse(wire, NULL, 0, timeout, &reply);
 }
 
 WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, double timeout, Reply *reply) {
     uint8_t frame[MAX_FRAME];
     size = encode_request(frame, ++wire->sequence, call, body, size);
-    reply->detail.size = 0;
-
-    Alarm alarm;
-    alarm_set(&alarm, alarm_clock() + timeout);
-    double started = alarm_clock();
-    WireResult result = send_frame(wire, frame, size);
-    if (result == WIRE_OK) result = receive(wire, started + timeout, reply);
-    reply->seconds = alarm_clock() - started;
-    alarm_clear(&alarm);
+    WireResult result = converse(wire, frame, size, timeout, reply);
     return result == WIRE_OK && reply->seconds > timeout ? WIRE_TIMEOUT : result;
 }

@@ -2,6 +2,7 @@
 #ifndef ARENA_WIRE_H
 #define ARENA_WIRE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,7 @@ typedef enum { CALL_ACT = 0x12, CALL_PREPARE = 0x1A, CALL_OBSERVE_OUTCOME = 0x22
 
 typedef enum { REPLY_OK, REPLY_NOT_AN_INTEGER, REPLY_RAISED, REPLY_LOAD_FAILED } ReplyStatus;
 
+/* The first four are RelayAnswer.Result. */
 typedef enum {
     WIRE_OK,
     WIRE_CLOSED,
@@ -32,13 +34,28 @@ typedef struct {
     Detail detail;
 } Reply;
 
+/* What came back for one request. With WIRE_OK, `frame` is one whole frame that nobody has decoded yet. */
+typedef struct {
+    int result; /* a WireResult, unless a relay lies */
+    double seconds;
+    size_t size;
+    uint8_t frame[MAX_FRAME];
+} Heard;
+
+/* Has wire_exchange run on the sandbox's machine. Returns false if that can't be done. */
+typedef bool Relay(void *context, const uint8_t *request, size_t size, double timeout, Heard *heard);
+
 typedef struct {
     int requests, replies;
+    Relay *relay; /* if set, it takes the place of the descriptors */
+    void *relay_context;
     uint32_t sequence;
 } Wire;
 
 /* Call once the descriptors are filled in. Returns 0, or an error number. */
 int wire_open(Wire *wire);
+/* One timed write and read on the descriptors. With a `size` of 0 it only reads. */
+void wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard);
 WireResult wire_await_ready(Wire *wire, double timeout);
 WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, double timeout, Reply *reply);
 

@@ -47,10 +47,12 @@ class Grader:
         else:
             request.sealed.CopyFrom(where)
         with closing(Sandbox(self._sandboxd)) as sandbox:
-            wire = await sandbox.start(code, cores.numbers[0], limits, network=network)
-            if wire is None:
+            started = await sandbox.start(code, cores.numbers[0], limits, network=network)
+            if started is None:
                 raise _host_failed(await sandbox.ended)
-            request.wire = wire
+            request.wire = started.wire
+            if started.HasField("relay"):
+                request.relay.CopyFrom(started.relay)
             call = self._envd.OpenSeat(request)
             try:
                 yield RemoteSeat(self._envd, await _seat_name(call, sandbox), sandbox, cores, limits)

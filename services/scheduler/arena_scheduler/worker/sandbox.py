@@ -22,8 +22,10 @@ class Sandbox:
         self.ended = asyncio.create_task(self._listen())
         self.core: int | None = None  # None while paused
 
-    async def start(self, code: Code, core: int, limits: Limits, *, network: bool) -> str | None:
-        """The wire's folder, or None if the sandbox ended at once."""
+    async def start(
+        self, code: Code, core: int, limits: Limits, *, network: bool
+    ) -> SandboxEvent.Started | None:
+        """The way to its wire, or None if the sandbox ended at once."""
         for piece in pieces(code.bundle):
             await self._send(SandboxCommand(code=piece))
         start = SandboxCommand.Start(
@@ -37,7 +39,7 @@ class Sandbox:
         )
         event = await self._ask(SandboxCommand(start=start))
         self.core = core
-        return event.started.wire if event else None
+        return event.started if event else None
 
     async def pause(self) -> None:
         if self.core is not None:

@@ -1,0 +1,38 @@
+"""envd's end of the relay, by which it reaches a sandbox on another machine."""
+
+import socket
+import ssl
+
+from arena_common.link import Link, split_address
+from arena_proto.v1.wire_pb2 import RelayAnswer, RelayCall, RelayTicket
+
+# How long the network may take over one call, on top of what the agent is allowed.
+STALL_SECONDS = 20.0
+
+
+class Relay:
+    """A wire for the C referee. It blocks, and raises ConnectionError whatever goes wrong."""
+
+    def __init__(self, ticket: RelayTicket, tls: ssl.SSLContext) -> None:
+        self._address = ticket.address
+        try:
+            with socket.create_connection(split_address(ticket.address), STALL_SECONDS) as plain:
+                self._link = Link(tls.wrap_socket(plain, server_hostname="sandboxd"))
+            self._link.send(ticket)
+        except OSError as error:
+            raise self._lost(error) from error
+
+    def __call__(self, request: bytes, timeout: float) -> tuple[int, float, bytes]:
+        try:
+            self._link.send(RelayCall(request=request, timeout=timeout))
+            answer = self._link.receive(RelayAnswer, timeout + STALL_SECONDS)
+        except OSError as error:
+            raise self._lost(error) from error
+        return answer.result, answer.seconds, answer.reply
+
+    def close(self) -> None:
+        """Also ends a call that another thread is in."""
+        self._link.hang_up()
+
+    def _lost(self, error: OSError) -> ConnectionError:
+        return ConnectionError(f"{self._address}: {error}")

@@ -1,0 +1,12 @@
+from typing import final
+
+@final
+class Wire:
+    """The referee's end of a sandbox's FIFOs. It takes over the two descriptors."""
+
+    def __new__(cls, requests: int, replies: int, /) -> Wire: ...
+    def exchange(self, request: bytes, timeout: float, /) -> tuple[int, float, bytes]:
+        """The fields of RelayAnswer. It blocks, and keeps the time, without the GIL.
+
+        Raises OSError for a failure of our own, which includes a time that can't be relied on.
+        """

@@ -1,0 +1,157 @@
+"""Who may use the relay, and what each end makes of the other. The `table` tests also run through it."""
+
+import asyncio
+import math
+import os
+import socket
+import struct
+from contextlib import ExitStack
+
+import pytest
+
+from arena_common.certificates import issue_certificates
+from arena_common.errors import ArenaError
+from arena_common.link import Link, split_address
+from arena_common.rpc import tls_context
+from arena_common.settings import Settings
+from arena_envd import relay as envds_end
+from arena_envd.seats import native_seat
+from arena_proto.v1.wire_pb2 import RelayAnswer, RelayTicket, Reply
+from arena_sandboxd.relay import open_relay
+from tests.support.hosts import framed
+from tests.support.referees import GENEROUS, SMALL
+from tests.support.relays import open_proxy, shared_relay
+
+FIRST_REPLY = framed(Reply(sequence=1, action=-1, status=Reply.OK))
+
+
+@pytest.fixture
+def relay():
+    return shared_relay()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    os.mkfifo(tmp_path / "requests")
+    os.mkfifo(tmp_path / "replies")
+    return tmp_path
+
+
+@pytest.fixture
+def ticket(relay, folder):
+    with relay.ticket(folder) as ticket:
+        yield ticket
+
+
+def is_served(connect, *arguments):
+    try:
+        return connect(*arguments)(b"", 0)[0] == RelayAnswer.TIMEOUT
+    except ConnectionError:
+        return False
+
+
+def test_a_ticket_is_good_once(relay, ticket):
+    assert [is_served(relay.connect, ticket) for _ in range(2)] == [True, False]
+
+
+def test_a_ticket_ends_with_its_sandbox(relay, folder):
+    with relay.ticket(folder) as ticket:
+        pass
+    with pytest.raises(ConnectionError):
+        relay.connect(ticket)(b"", 0)
+
+
+def test_only_envd_with_the_right_secret_is_served_and_others_do_not_spend_the_ticket(
+    relay, ticket, tmp_path
+):
+    for role in ("worker", "sandboxd", "admin"):
+        assert not is_served(relay.connect, ticket, role)
+    for secret in (b"", bytes(32), ticket.secret[:-1]):
+        assert not is_served(relay.connect, RelayTicket(address=ticket.address, secret=secret))
+    issue_certificates(tmp_path / "another arena")
+    stranger = tls_context(Settings(tls_dir=tmp_path / "another arena"), "envd", server=False)
+    stranger.load_verify_locations(relay.settings.tls_dir / "authority.crt")
+    assert not is_served(envds_end.Relay, ticket, stranger)
+    assert is_served(relay.connect, ticket)
+
+
+async def test_envd_gives_its_ticket_to_sandboxd_alone(relay):
+    tls = tls_context(relay.settings, "worker", server=True)
+    async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0, ssl=tls) as peer:
+        address = f"127.0.0.1:{peer.sockets[0].getsockname()[1]}"
+        with pytest.raises(ConnectionError, match="not valid for 'sandboxd'"):
+            await asyncio.to_thread(relay.connect, RelayTicket(address=address))
+
+
+@pytest.mark.parametrize("sent", [struct.pack("<I", 2**31), b"\1\0\0\0\xff"], ids=["huge", "malformed"])
+def test_the_relay_hangs_up_on_what_is_not_a_message(relay, ticket, sent):
+    tls = tls_context(relay.settings, "envd", server=False)
+    with tls.wrap_socket(
+        socket.create_connection(split_address(ticket.address)), server_hostname="sandboxd"
+    ) as peer:
+        link = Link(peer)
+        link.send(ticket)
+        peer.sendall(sent)
+        with pytest.raises(ConnectionResetError):
+            link.receive(RelayAnswer, 60)
+
+
+def test_the_relay_reads_no_more_than_one_frame_of_a_flood(relay, ticket, folder):
+    with ExitStack() as stack:
+        replies = os.open(folder / "replies", os.O_WRONLY | os.O_NONBLOCK)
+        unread = os.open(folder / "replies", os.O_RDONLY | os.O_NONBLOCK)
+        stack.callback(os.close, replies)
+        stack.callback(os.close, unread)
+        written = os.write(replies, b"\xff" * 1_000_000)
+        result, _, reply = relay.connect(ticket)(b"", 60)
+        assert (result, reply) == (RelayAnswer.GARBAGE, b"")
+        assert len(os.read(unread, written)) == written - 2048
+
+
+def test_an_agent_that_writes_a_relays_answer_has_written_garbage(relay, ticket, folder):
+    seat = native_seat(relay.connect(ticket), SMALL, GENEROUS)
+    (folder / "replies").write_bytes(framed(RelayAnswer(seconds=1e-9, reply=FIRST_REPLY)))
+    seat.freeze()
+    assert seat.breakdown["kind"] == "garbage"
+
+
+def test_the_time_that_the_relay_took_is_the_time_that_counts():
+    seat = native_seat(lambda *_: (RelayAnswer.OK, 42.0, FIRST_REPLY), SMALL, GENEROUS)
+    seat.freeze()
+    assert (seat.usage["seconds"], seat.breakdown) == (42, None)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        *((RelayAnswer.OK, seconds, FIRST_REPLY) for seconds in (-1, math.nan, math.inf)),
+        *((RelayAnswer.OK, 0, frame) for frame in (b"", FIRST_REPLY[:-1], FIRST_REPLY + b"x", bytes(3000))),
+        *((result, 0, b"") for result in (-1, 4, 99)),
+    ],
+    ids=range(10),
+)
+def test_an_impossible_answer_is_the_relays_failure_and_not_the_agents(answer):
+    seat = native_seat(lambda *_: answer, SMALL, GENEROUS)
+    with pytest.raises(ConnectionError):
+        seat.freeze()
+    assert (seat.breakdown, seat.usage["seconds"]) == (None, 0)
+
+
+async def test_a_stalled_network_is_given_up_on_and_is_no_breakdown(relay, ticket, monkeypatch):
+    async with open_proxy() as proxy:
+        proxy.target, ticket.address = ticket.address, proxy.address
+        way = await asyncio.to_thread(relay.connect, ticket)
+        await asyncio.to_thread(way, b"", 0)
+        proxy.delays = [60]
+        monkeypatch.setattr(envds_end, "STALL_SECONDS", 0.05)
+        seat = native_seat(way, SMALL, GENEROUS.changed({"call_hard_seconds": 0.05}))
+        with pytest.raises(ConnectionError, match="timed out"):
+            await asyncio.to_thread(seat.freeze)
+    assert (seat.breakdown, seat.usage["seconds"]) == (None, 0)
+
+
+@pytest.mark.parametrize("address", ["7500", "localhost", "localhost:99999", "unix:/relay", "a..b:1"])
+async def test_a_bad_relay_address_is_explained(address):
+    with pytest.raises(ArenaError, match="set relay_address to HOST:PORT"):
+        async with open_relay(Settings(relay_address=address)):
+            pass
