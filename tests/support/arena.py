@@ -208,11 +208,14 @@ async def another_gateway(arena, **settings_given):
 
 
 @asynccontextmanager
-async def arena_up(path, budget=4, exit_status=0, **extra):
+async def arena_up(path, budget=4, exit_status=0, stderr=None, **extra):
     """`arena up`, as an operator runs it. On the way out it must stop cleanly and leave no process."""
     command = [*ARENA, "up", "--home", str(path), "--port", "0", "--sandbox", best_backend(), "--json"]
     process = await asyncio.create_subprocess_exec(
-        *command, stdout=subprocess.PIPE, env=variables(ARENA_LIMITS__BUDGET=str(budget), **extra)
+        *command,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        env=variables(ARENA_LIMITS__BUDGET=str(budget), **extra),
     )
     try:
         started = json.loads(await process.stdout.readline())

@@ -64,7 +64,12 @@ class _PatientDriver(AsyncpgPoolDriver):
             lost = asyncio.Event()
             connection.add_termination_listener(lambda _: lost.set())
             await connection.add_listener(channel, lambda *notice: callback(notice[-1]))
-            await lost.wait()
+            try:
+                await lost.wait()
+            finally:
+                if not lost.is_set():
+                    with suppress(*OUTAGES):
+                        connection.terminate()  # the pool takes none back that still listens
         raise ConnectionError("the connection that hears of new jobs was lost")
 
     async def _patiently(self, call: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
