@@ -27,7 +27,7 @@ OPTIONS = [
     *("-Dread=fuzz_read", "-Dwrite=fuzz_write", "-U_FORTIFY_SOURCE"),
 ]
 RELAYED, THROUGH_OBSTACLES, FEWER_CONSECUTIVE, GAME_CLOCK = 1, 2, 4, 8
-RAW, ECHOING, HONEST, REPEATING = range(4)
+RAW, ECHOING, HONEST, REPEATING, DETAILED = range(5)
 
 
 def clang(*arguments):
@@ -91,6 +91,7 @@ def conversations():
         yield header(4, 4, way) + b"".join(map(event, frames))
         yield header(6, 5, way | FEWER_CONSECUTIVE | GAME_CLOCK, turn_limit=4) + bytes([HONEST, 1]) * 30
         yield header(16, 16, way | THROUGH_OBSTACLES, turn_limit=6, obstacles=[0, 102, 255]) + the_rest
+        yield header(4, 4, way) + start + struct.pack("<BBH", DETAILED, Reply.RAISED, 200) + the_rest
         for slip in slips:
             yield header(4, 4, way, illegal_moves=100) + start + event(slip, ECHOING) * 2 + the_rest
     yield header(16, 16) + the_rest

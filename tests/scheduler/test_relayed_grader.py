@@ -163,8 +163,8 @@ async def test_a_cut_connection_is_an_interruption(grader, proxy, moment):
 async def test_a_relay_that_stands_still_in_a_call_is_an_interruption(services):
     grader, sandboxd = services
     source = agent(
-        "ctypes.CDLL(None).prctl(SET_NAME, b'thinking'); signal.sigtimedwait([signal.SIGUSR1], 60)",
-        top="import ctypes, signal; SET_NAME = 15; signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])",
+        "ctypes.CDLL(None).prctl(SET_NAME, b'thinking'); sigtimedwait([SIGUSR1], 60)",
+        top="import ctypes; from signal import *; SET_NAME = 15; pthread_sigmask(SIG_BLOCK, [SIGUSR1])",
     )
 
     def thinker():

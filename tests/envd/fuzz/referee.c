@@ -4,7 +4,7 @@
  * the clock. The build renames wire.c's read and write to the two functions below.
  *
  *   input    rows, cols, flags, k, turn limit, illegal moves, a byte of obstacles for each 8 cells, events
- *   event    kind | delay << 3, and what that kind takes; after the last one the wire is closed
+ *   event    kind | delay << 4, and what that kind takes; after the last one the wire is closed
  */
 #define _POSIX_C_SOURCE 200809L
 
@@ -26,10 +26,12 @@ typedef enum {
     ECHOING,   /* the same with the right sequence number, so that a mutation does not end the conversation */
     HONEST,    /* one byte, which picks a legal move */
     REPEATING, /* one byte: that many honest replies more */
+    DETAILED,  /* status(1), size(2): a reply whose lengths all agree, which mutation alone seldom makes */
     SIGNAL,    /* the read is interrupted; a relay gives any result(1) and any seconds(8) */
     FULL_PIPE, /* the next write is cut short, or fails with errno(1) */
     END_OF_FILE,
     OUR_FAILURE,
+    KINDS,
 } Kind;
 
 static const double DELAYS[] = {0, 0.001, 0.3, 1, 1.001, 4.9, 5.001, 40};
@@ -51,6 +53,11 @@ void alarm_set(Alarm *alarm, double deadline) { alarm->deadline = deadline; }
 void alarm_clear(Alarm *alarm) { (void)alarm; }
 
 static uint8_t take(void) { return world.next < world.end ? *world.next++ : 0; }
+
+static size_t take_size(void) {
+    size_t low = take();
+    return low | (size_t)take() << 8;
+}
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
@@ -76,6 +83,21 @@ static ssize_t honest_reply(uint8_t *into, size_t room, unsigned choice) {
     return (ssize_t)least(room, sizeof frame);
 }
 
+static ssize_t detailed_reply(uint8_t *into, size_t room) {
+    uint8_t frame[MAX_FRAME] = {0};
+    size_t at = (size_t)honest_reply(frame, sizeof frame, 0);
+    frame[at - 1] = take();
+    size_t size = take_size() % (MAX_FRAME - at - 2);
+    frame[at++] = 0x22;
+    if (size >= 0x80) frame[at++] = (uint8_t)(size | 0x80);
+    frame[at++] = (uint8_t)(size >= 0x80 ? size >> 7 : size);
+    size += at;
+    frame[0] = (uint8_t)(size - 4);
+    frame[1] = (uint8_t)((size - 4) >> 8);
+    memcpy(into, frame, least(room, size));
+    return (ssize_t)least(room, size);
+}
+
 static ssize_t raw_bytes(uint8_t *into, size_t room) {
     size_t size = least(room, world.unread);
     memcpy(into, world.next, size);
@@ -96,13 +118,12 @@ ssize_t fuzz_read(int descriptor, void *into, size_t room) {
     if (world.repeats) return honest_reply(into, room, (unsigned)world.repeats--);
     if (world.next == world.end) return 0;
     uint8_t event = take();
-    world.now += DELAYS[event >> 3 & 7];
-    Kind kind = event & 7;
+    world.now += DELAYS[event >> 4 & 7];
+    Kind kind = (event & 15) % KINDS;
     switch (kind) {
     case RAW:
     case ECHOING: {
-        size_t size = take();
-        size |= (size_t)take() << 8;
+        size_t size = take_size();
         world.unread = least(size, (size_t)(world.end - world.next));
         ssize_t count = raw_bytes(into, room);
         if (kind == ECHOING && count >= 9) memcpy((uint8_t *)into + 5, world.request + 5, 4);
@@ -113,6 +134,8 @@ ssize_t fuzz_read(int descriptor, void *into, size_t room) {
         return honest_reply(into, room, 0);
     case HONEST:
         return honest_reply(into, room, take());
+    case DETAILED:
+        return detailed_reply(into, room);
     case FULL_PIPE:
         world.write_fails = true;
         world.write_error = take();
