@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from arena_client import preset
 from arena_client.bundle import Code, pack
+from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.service import in_background
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
@@ -162,8 +163,7 @@ async def half_pace_verdict(arena, trials=2):
         return Verdict(submission["status"], [], float("nan"))
     run = await student.start_run(submission)
     query = """
-        SELECT fault, clock_seconds, moves,
-               CAST(definition->>'rows' AS int) * CAST(definition->>'cols' AS int)
+        SELECT fault, clock_seconds, moves, definition
         FROM scheduler.trials JOIN scheduler.heats ON heats.id = heat_id
         JOIN scheduler.environments ON environments.id = environment_id
         WHERE round_id = $1 AND heats.position < $2
@@ -175,7 +175,7 @@ async def half_pace_verdict(arena, trials=2):
 
     rows = await eventually(played)
     await arena.staff.rounds.CancelRound(arena.staff.round_request(run))
-    allowed = sum(moves * SHORT.pace(cells) for _, _, moves, cells in rows)
+    allowed = sum(moves * SHORT.pace(Environment(**json.loads(where)).cells) for _, _, moves, where in rows)
     return Verdict(submission["status"], [row[0] for row in rows], sum(row[1] for row in rows) / allowed)
 
 
