@@ -40,7 +40,10 @@ async def run_demo(
         budget = Limits().budget if full else BUDGET
         settings = home.settings(port=port, sandbox=sandbox and str(sandbox), limits={"budget": budget})
         # The demo publishes a round, so it must never find its way into a real arena's database.
-        settings = settings.model_copy(update={"database_url": None, "public_url": None})
+        # Nor does it touch the firewall.
+        settings = settings.model_copy(
+            update={"database_url": None, "public_url": None, "ladder_network": False}
+        )
         if not full:
             say(
                 f"To be quick, the demo gives each agent {budget} games to learn from, "

@@ -73,7 +73,8 @@ async def score_agent(
     as_json: bool,
 ) -> None:
     code = _screened(agent, limits)
-    async with local_grader(checked_settings(sandbox=sandbox and str(sandbox))) as grader:
+    settings = checked_settings(sandbox=sandbox and str(sandbox), ladder_network=False)
+    async with local_grader(settings) as grader:
         say(describe_runtime(await grader.runtime()))
         results = await _play_all(grader, code, environments, limits, key_for_seed(seed))
     report = to_dict(score(results))

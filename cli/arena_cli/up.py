@@ -3,10 +3,15 @@
 from pathlib import Path
 
 from arena_cli.admin.staff import connect
-from arena_cli.arena import describe_runtime, running_arena
+from arena_cli.arena import Arena, describe_runtime, running_arena
 from arena_cli.home import DEMO_MARKER, Home
 from arena_cli.output import print_json, say
 from arena_cli.runner import until_stopped
+from arena_common.rpc import open_channel
+from arena_common.service import in_background
+from arena_proto.v1.sandboxd_pb2 import DescribeRequest, Runtime
+from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
+from arena_scheduler.worker.runtime_watch import watch_runtime
 
 
 async def serve_arena(path: Path, *, port: int | None, sandbox: str | None, as_json: bool) -> None:
@@ -27,5 +32,15 @@ async def serve_arena(path: Path, *, port: int | None, sandbox: str | None, as_j
             if link:
                 print(f"Staff sign-in link, for the account {staff.actor} (it works once): {link}")
             print(f"Serving at {url} - press Ctrl-C to stop.", flush=True)
-        await until_stopped()
+        async with in_background(announce_changes(arena)):
+            await until_stopped()
         say("Stopping ...")
+
+
+async def announce_changes(arena: Arena) -> None:
+    async def announce(runtime: Runtime) -> None:
+        say(describe_runtime(runtime))
+
+    async with open_channel(arena.settings, role="admin", to="sandboxd") as channel:
+        sandboxd = SandboxdStub(channel)
+        await watch_runtime(lambda: sandboxd.Describe(DescribeRequest(), timeout=30), arena.runtime, announce)

@@ -41,24 +41,42 @@ class SmokeReport:
 
 
 async def smoke_test(
-    open_seat: OpenSeat, limits: Limits, presets: Sequence[int] = SMOKE_PRESETS
+    open_seat: OpenSeat,
+    limits: Limits,
+    presets: Sequence[int] = SMOKE_PRESETS,
+    open_offline_seat: OpenSeat | None = None,
 ) -> SmokeReport:
-    """Each try on each board gets a new seat."""
+    """Each try on each board gets a new seat. `open_offline_seat` is for where the others have a network."""
     largest = max(presets, key=lambda number: preset(number).cells)
     boards, warnings = [], []
     for number in presets:
-        for last_try in (False, True):
-            async with open_seat(preset(number)) as seat:
-                board = await _play_board(seat, number, limits)
-                if board.passed and number == largest:
-                    warnings += await _try_league_game(seat, limits)
-                wrong_moves = seat.usage.illegal_moves - seat.usage.illegal["too_slow"]
-            # A busy moment on the machine can spoil the pace once; nothing else gets a second try.
-            if last_try or board.fault or wrong_moves or board.mean_reached <= board.mean_allowed:
-                break
+        board, league_warnings = await _try_board(open_seat, number, limits, league_game=number == largest)
         boards.append(board)
+        warnings += league_warnings
     problems = [f"On preset {board.preset}: {board.problem}" for board in boards if not board.passed]
+    if open_offline_seat and not problems:
+        warnings += await _try_offline_game(open_offline_seat, presets[0], limits)
     return SmokeReport(not problems, tuple(boards), tuple(warnings), problems[0] if problems else "")
+
+
+async def _try_board(
+    open_seat: OpenSeat, number: int, limits: Limits, *, league_game: bool
+) -> tuple[BoardReport, list[str]]:
+    for last_try in (False, True):
+        async with open_seat(preset(number)) as seat:
+            board = await _play_board(seat, number, limits)
+            warnings = await _try_league_game(seat, limits) if board.passed and league_game else []
+            wrong_moves = seat.usage.illegal_moves - seat.usage.illegal["too_slow"]
+        # A busy moment on the machine can spoil the pace once; nothing else gets a second try.
+        if last_try or board.fault or wrong_moves or board.mean_reached <= board.mean_allowed:
+            break
+    return board, warnings
+
+
+async def _try_offline_game(open_seat: OpenSeat, number: int, limits: Limits) -> list[str]:
+    """Trouble without a network only warns."""
+    board, _ = await _try_board(open_seat, number, limits, league_game=False)
+    return [] if board.passed else [f"In a game with no network, as in the final: {board.problem}"]
 
 
 async def _play_board(seat: Seat, number: int, limits: Limits) -> BoardReport:

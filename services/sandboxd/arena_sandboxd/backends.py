@@ -8,10 +8,12 @@ from pathlib import Path
 import structlog
 
 from arena_common.errors import ArenaError
+from arena_common.rpc import Refusal
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd import bubblewrap_backend, cgroups, docker_backend, process_backend
-from arena_sandboxd.probe import probe
+from arena_sandboxd.network import open_network
+from arena_sandboxd.probe import probe, probe_network
 from arena_sandboxd.sandbox import Backend, SandboxError
 
 log = structlog.get_logger()
@@ -26,6 +28,7 @@ _OPENERS = {
 async def sweep_orphans(arena_id: str) -> None:
     """Remove what a killed sandboxd left, whichever back end it used."""
     await asyncio.to_thread(docker_backend.remove_containers, arena_id)
+    await docker_backend.remove_network(arena_id)
     try:
         await asyncio.to_thread(cgroups.arena_group(arena_id).remove)
     except OSError as error:
@@ -47,7 +50,7 @@ async def choose_backend(
                 backend = await stack.enter_async_context(_OPENERS[name](settings, work))
                 runtime = await probe(backend, work, cores)
             except (SandboxError, OSError) as error:
-                failures[name] = " ".join(str(error).split()).rstrip(".") or "it did not answer"
+                failures[name] = _clause(error)
                 continue
             (log.info if backend.isolated else log.warning)(
                 "backend_chosen",
@@ -58,9 +61,44 @@ async def choose_backend(
                 cores=cores,
                 passed_over=failures,
             )
+            if settings.ladder_network:
+                try:
+                    await stack.enter_async_context(_with_network(backend, runtime, settings, work, cores))
+                except (SandboxError, Refusal, OSError) as error:
+                    _note_no_network(runtime, _clause(error))
             yield backend, runtime
             return
     raise ArenaError(_explain(settings.sandbox, failures))
+
+
+@asynccontextmanager
+async def _with_network(
+    backend: Backend, runtime: Runtime, settings: Settings, work: Path, cores: list[int]
+) -> AsyncIterator[None]:
+    """Gives `backend` the ladder's network, and keeps `runtime` true to it."""
+    if not isinstance(backend, docker_backend.DockerBackend):
+        raise SandboxError("only Docker sandboxes can have one; run `arena image build` and use Docker")
+    async with open_network(backend.api, settings) as network:
+        backend.network = network
+        try:
+            await probe_network(backend, work, cores)
+            if network.problem:
+                raise SandboxError(network.problem)
+            runtime.network = True
+            network.on_loss.add(lambda: _note_no_network(runtime, network.problem))
+            log.info("ladder_network_on", network=network.name)
+            yield
+        finally:
+            backend.network = None
+
+
+def _note_no_network(runtime: Runtime, problem: str) -> None:
+    runtime.network, runtime.network_problem = False, problem
+    log.error("ladder_network_off", problem=problem)
+
+
+def _clause(error: Exception) -> str:
+    return " ".join(str(error).split()).rstrip(".") or "it did not answer"
 
 
 def _explain(setting: str, failures: dict[str, str]) -> str:

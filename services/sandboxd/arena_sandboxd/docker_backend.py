@@ -16,10 +16,12 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.types import LogConfig, Mount
 
 from arena_client.limits import MIB
+from arena_common.rpc import Code, Refusal
 from arena_common.settings import Settings
-from arena_proto.v1.sandboxd_pb2 import SandboxCommand
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import keeper, syscalls
 from arena_sandboxd.folders import SandboxFolder
+from arena_sandboxd.network import LadderNetwork, sweep_network
 from arena_sandboxd.sandbox import (
     HOSTNAME,
     KEEPER_SECONDS,
@@ -38,6 +40,8 @@ ARENA_LABEL = "othello-arena.id"
 ENGINE_ERRORS = (DockerException, OSError)  # requests' errors are OSErrors
 CALL_THREADS, REMOVAL_THREADS = 16, 2
 ATTEMPTS = 3
+# A kernel without IPv6 has no such switch, and Docker would refuse it.
+NO_IPV6 = {"net.ipv6.conf.all.disable_ipv6": "1"} if Path("/proc/sys/net/ipv6").exists() else {}
 FRAME_HEADER, STDOUT = struct.Struct(">BxxxI"), 1  # of the attach stream: which output, and how long
 
 
@@ -57,6 +61,11 @@ def remove_containers(arena_id: str) -> None:
                 api.remove_container(container["Id"], force=True, v=True)
 
 
+async def remove_network(arena_id: str) -> None:
+    with suppress(SandboxError, *ENGINE_ERRORS), closing(await asyncio.to_thread(connect)) as api:
+        await sweep_network(api, arena_id)
+
+
 @dataclass
 class DockerBackend:
     name = "docker"
@@ -68,6 +77,7 @@ class DockerBackend:
     keeper_filter: bytes
     calls: ThreadPoolExecutor
     removals: ThreadPoolExecutor  # apart, so that a pause never queues behind them
+    network: LadderNetwork | None = None
 
     def sandbox(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> Sandbox:
         return DockerSandbox(plan, folder, self)
@@ -101,8 +111,10 @@ class DockerSandbox(Sandbox):
         self._container = f"othello-arena-{folder.name}"  # known even if the reply to `create` is lost
         self._attachment: asyncio.StreamWriter | None = None
         self._splitting: asyncio.Task[None] | None = None
+        self._network: LadderNetwork | None = None
 
     async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        await self._choose_network()
         try:
             await self._call(self._create)
             # Attached before it starts, or early output would be lost.
@@ -112,7 +124,24 @@ class DockerSandbox(Sandbox):
             await self._call(lambda: self._api.start(self._container))
         except APIError as error:
             raise SandboxError(f"Docker refused to start a container ({error.explanation})") from error
+        finally:
+            self._refuse_if_cut_off()
         return reports, self._attachment
+
+    async def _choose_network(self) -> None:
+        if self.plan.network and (network := self._backend.network):
+            await network.check()
+            if not network.problem:
+                self._network = network
+                network.on_loss.add(self._cut_off)
+
+    def _cut_off(self) -> None:
+        self.end_because(ExitRecord.STOPPED)
+
+    def _refuse_if_cut_off(self) -> None:
+        """What an agent does when its network is taken away is no fault of its own, so there is no record."""
+        if self._network and self._network.problem:
+            raise Refusal(Code.UNAVAILABLE, "The sandbox lost its network; try again.")
 
     def _create(self) -> None:
         (self.folder.view / keeper.FILTER).write_bytes(self._backend.keeper_filter)
@@ -122,7 +151,8 @@ class DockerSandbox(Sandbox):
             read_only=True,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
-            network_mode="none",
+            network_mode=self._network.name if self._network else "none",
+            sysctls=NO_IPV6 if self._network else None,
             ipc_mode="private",
             cgroupns="private",
             init=False,  # the keeper is process 1, whatever the daemon's default
@@ -143,7 +173,7 @@ class DockerSandbox(Sandbox):
             user=f"{NOBODY}:{NOBODY}",
             hostname=HOSTNAME,
             stdin_open=True,  # closes with the attachment, so the keeper ends when sandboxd does
-            network_disabled=True,  # also skips setting up a network that has nothing in it
+            network_disabled=not self._network,  # also skips setting up a network that has nothing in it
             labels={ARENA_LABEL: self._backend.arena_id},
             host_config=confinement,
             use_config_proxy=False,
@@ -191,6 +221,7 @@ class DockerSandbox(Sandbox):
     async def _settle(self, *, reported: bool) -> None:
         if self._splitting:
             await self._splitting
+        self._refuse_if_cut_off()
         if not reported:  # if it is Docker that died, these raise, and there is no record
             await self._call(lambda: self._api.wait(self._container, timeout=5 * KEEPER_SECONDS))
             details = await self._call(lambda: self._api.inspect_container(self._container))
@@ -198,6 +229,8 @@ class DockerSandbox(Sandbox):
             self.usage.include(memory_kills=killed, limit_hits=killed)
 
     async def remove(self) -> None:
+        if self._network:
+            self._network.on_loss.discard(self._cut_off)
         if self._attachment:
             self._attachment.close()
         with suppress(NotFound):

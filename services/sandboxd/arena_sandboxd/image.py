@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+import certifi
 import docker
 from docker.errors import APIError
 
@@ -41,6 +42,8 @@ def build_image(tag: str, base: str | None = None, report: Callable[[str], None]
             context = Path(scratch, "context")
             context.mkdir()
             shutil.copyfile(dockerfile(), context / "Dockerfile")
+            shutil.copyfile(certifi.where(), context / "authorities.pem")
+            (context / "authorities.pem").chmod(0o644)
             report(f"Fetching numpy {GRADER_NUMPY}")
             _fetch_wheel(api.info()["Architecture"], context / "wheels")
             if base == LOCAL_BASE:

@@ -16,21 +16,40 @@ import os, sys, numpy
 print(sys.version.split()[0], numpy.__version__)
 os._exit(0)
 """
+_NETWORK_AGENT = b"""
+import os, ssl
+print(len(ssl.create_default_context().get_ca_certs()))
+os._exit(0)
+"""
 
 
 async def probe(backend: Backend, work: Path, cores: list[int]) -> Runtime:
+    python, numpy = (await _last_words(_AGENT, backend, work, cores[0], network=False)).split()
+    return Runtime(
+        backend=backend.name, isolated=backend.isolated, python=python, numpy=numpy, cores=len(cores)
+    )
+
+
+async def probe_network(backend: Backend, work: Path, cores: list[int]) -> None:
+    """Shows that a sandbox starts on the network and could verify a server. It sends nothing."""
+    if await _last_words(_NETWORK_AGENT, backend, work, cores[0], network=True) == "0":
+        raise SandboxError("the grader image has no CA certificates; run `arena image build` again")
+
+
+async def _last_words(agent: bytes, backend: Backend, work: Path, core: int, *, network: bool) -> str:
     limits = Limits()
     plan = SandboxCommand.Start(
         entry="agent.py",
-        core=cores[0],
+        core=core,
         memory_mib=limits.memory_mib,
         processes=limits.processes,
         tmp_mib=limits.tmp_mib,
         stderr_kib=limits.stderr_kib,
+        network=network,
     )
     board = wire_pb2.EnvInfo(rows=8, cols=8, interaction_budget=1, obstacles=b"")
     prepare = wire_pb2.Request(sequence=1, prepare=board).SerializeToString()
-    async with running_sandbox(backend, work, bundle.pack({plan.entry: _AGENT}), plan) as sandbox:
+    async with running_sandbox(backend, work, bundle.pack({plan.entry: agent}), plan) as sandbox:
         wire = sandbox.folder.wire
         with (
             os.fdopen(
@@ -45,7 +64,4 @@ async def probe(backend: Backend, work: Path, cores: list[int]) -> Runtime:
     said = sandbox.output.last_line()
     if record.exit_code or not greeted:
         raise SandboxError(f"a test agent ended with code {record.exit_code} ({said})")
-    python, numpy = said.split()
-    return Runtime(
-        backend=backend.name, isolated=backend.isolated, python=python, numpy=numpy, cores=len(cores)
-    )
+    return said

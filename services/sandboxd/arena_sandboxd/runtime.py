@@ -22,6 +22,8 @@ _NOT_FOR_AGENTS = (
     *("site-packages", "dist-packages", "sitecustomize.*", "ensurepip", "config-3*"),
     *("test", "tests", "idlelib", "tkinter", "_tkinter*", "turtledemo"),
 )
+# Before 2.34 glibc loads these only when it looks a name up, so ldd doesn't list them.
+_NAME_LOOKUP = ("libnss_dns.so.2", "libnss_files.so.2", "libresolv.so.2")
 # What the keeper and the host import, and what agents commonly do.
 _WARM_UP = """
 import os, sys
@@ -84,6 +86,9 @@ def _stage_libraries(programs: list[Path], root: Path) -> None:
     for name, path in by_name.items():
         if not Path(path).resolve().is_relative_to((numpy_folder() / "numpy.libs").resolve()):
             _place(Path(path), searched / name)
+    for name in _NAME_LOOKUP:
+        if (library := Path(by_name["libc.so.6"]).with_name(name)).exists():
+            _place(library, searched / name)
     base = Path(sys.base_prefix).resolve()
     for path in (Path(os.path.normpath(path)) for path in by_path):
         beside_python = path.name.startswith("libpython") and path.is_relative_to(base)

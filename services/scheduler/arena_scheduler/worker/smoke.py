@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from arena_client.bundle import Code
 from arena_client.environment import Environment
@@ -13,11 +14,13 @@ from arena_scheduler.worker.seat import RemoteSeat
 
 async def run_smoke_test(grader: Grader, code: Code, limits: Limits) -> SmokeReport:
     async with grader.cores(1, urgent=True) as core:
+        has_network = (await grader.runtime()).network
 
         @asynccontextmanager
-        async def open_seat(environment: Environment) -> AsyncIterator[RemoteSeat]:
-            async with grader.seat(code, environment, limits, core, network=True) as seat:
+        async def open_seat(environment: Environment, network: bool = True) -> AsyncIterator[RemoteSeat]:
+            async with grader.seat(code, environment, limits, core, network=network) as seat:
                 yield seat
                 await seat.sandbox.stop()  # so that it is gone before the next one has the core
 
-        return await smoke_test(open_seat, limits)
+        offline = partial(open_seat, network=False) if has_network else None
+        return await smoke_test(open_seat, limits, open_offline_seat=offline)

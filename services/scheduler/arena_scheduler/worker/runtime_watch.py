@@ -1,0 +1,24 @@
+"""sandboxd's runtime can change: it may lose the ladder's network, or start again with other settings."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import grpc
+
+from arena_common.database import OUTAGES
+from arena_proto.v1.sandboxd_pb2 import Runtime
+
+SECONDS = 5
+
+
+async def watch_runtime(
+    describe: Callable[[], Awaitable[Runtime]], known: Runtime, tell: Callable[[Runtime], Awaitable[None]]
+) -> None:
+    """Tells of each change, for ever. What an outage spoils is tried again."""
+    while True:
+        await asyncio.sleep(SECONDS)
+        with suppress(grpc.aio.AioRpcError, *OUTAGES):
+            if (runtime := await describe()) != known:
+                await tell(runtime)
+                known = runtime
