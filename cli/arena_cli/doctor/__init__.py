@@ -1,0 +1,1 @@
+"""`arena doctor`: is this machine fit to grade?"""

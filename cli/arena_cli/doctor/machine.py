@@ -1,0 +1,103 @@
+"""The checks that play no game."""
+
+import os
+import shutil
+from pathlib import Path
+
+import asyncpg
+
+from arena_cli.arena import describe_runtime
+from arena_cli.doctor.checks import Check, Status
+from arena_cli.home import Home
+from arena_cli.postgres import INSTALL, installed_versions
+from arena_client.limits import GRADER_NUMPY, GRADER_PYTHON
+from arena_common.database import OUTAGES
+from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import Runtime
+from arena_sandboxd.cgroups import Cgroup
+
+GIB = 2**30
+LEAST_GIB, AMPLE_GIB = 1, 5
+CONNECT_SECONDS = 10
+_USE_DOCKER = "Run `arena image build` to grade with Docker."
+
+
+def check_backend(runtime: Runtime, cgroup: Cgroup, *, root: bool) -> Check:
+    """`cgroup` is the one that bubblewrap sandboxes would be made in."""
+    described = describe_runtime(runtime)
+    if not runtime.isolated:
+        message = f"{described} They can read this user's files, so the harmful ones were not played."
+        return Check("sandbox", Status.failed, f"{message} Choose docker or bubblewrap.")
+    closed = {
+        "memory is only watched, which misses brief spikes and files in /tmp": cgroup.limits_memory,
+        "pausing is by SIGSTOP, which an agent with several processes may undo": cgroup.freezes,
+        "sandboxes share sandboxd's user, so an agent can garble its own replies": root,
+    }
+    gaps = [gap for gap, is_closed in closed.items() if not is_closed]
+    if runtime.backend == "bubblewrap" and gaps:
+        return Check("sandbox", Status.warning, f"{described} Gaps: {'; '.join(gaps)}. {_USE_DOCKER}")
+    return Check("sandbox", Status.ok, described)
+
+
+def check_versions(runtime: Runtime) -> Check:
+    python = ".".join(map(str, GRADER_PYTHON))
+    promised = f"Python {python} and numpy {GRADER_NUMPY}"
+    same_python = runtime.python.startswith(f"{python}.")
+    if same_python and runtime.numpy == GRADER_NUMPY:
+        return Check("versions", Status.ok, f"Agents get {promised}, as students are told.")
+    return Check(
+        "versions",
+        Status.warning if same_python else Status.failed,
+        f"Agents get Python {runtime.python} and numpy {runtime.numpy}, but students are told {promised}. "
+        + _USE_DOCKER,
+    )
+
+
+def check_network(runtime: Runtime, *, turned_on: bool) -> Check:
+    if not turned_on:
+        return Check("network", Status.ok, "The ladder's network is turned off.")
+    if runtime.network:
+        return Check("network", Status.ok, "The ladder's network is turned on, and sandboxd can give it.")
+    problem = runtime.network_problem.rstrip(".") or "sandboxd gives no reason"
+    return Check("network", Status.failed, f"ladder_network is on, but the ladder would get none: {problem}.")
+
+
+async def check_postgres(home: Home, settings: Settings) -> Check:
+    if settings.database_url:
+        return await _check_server(settings.database_url)
+    versions = await installed_versions("initdb", settings.postgres_bin)
+    if not versions:
+        where = f"in {settings.postgres_bin}" if settings.postgres_bin else "on this machine"
+        return Check("postgres", Status.failed, f"PostgreSQL's server is not {where}; {INSTALL}.")
+    stamp = home.database / "PG_VERSION"
+    wanted = stamp.read_text().strip() if stamp.exists() else str(max(versions))
+    if wanted not in map(str, versions):
+        message = f"This arena's database was made by PostgreSQL {wanted}; install that version."
+        return Check("postgres", Status.failed, message)
+    return Check("postgres", Status.ok, f"PostgreSQL {wanted} is in {versions[int(wanted)]}.")
+
+
+def free_bytes(path: Path) -> int:
+    """Of the file system that holds it, or would."""
+    return shutil.disk_usage(next(place for place in (path, *path.parents) if os.path.exists(place))).free
+
+
+def check_disk(free: dict[Path, int]) -> Check:
+    figures = ", and ".join(f"{size / GIB:.1f} GiB free for {path}" for path, size in free.items())
+    least = min(free.values()) / GIB
+    if least >= AMPLE_GIB:
+        return Check("disk", Status.ok, f"{figures}.")
+    status = Status.failed if least < LEAST_GIB else Status.warning
+    return Check("disk", status, f"{figures}. Make room for {AMPLE_GIB} GiB or more.")
+
+
+async def _check_server(url: str) -> Check:
+    try:
+        connection = await asyncpg.connect(url, timeout=CONNECT_SECONDS)
+    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+        # Only its kind: the text may quote the URL, with its password.
+        message = f"The server at database_url can't be used ({type(error).__name__}); check it and the URL."
+        return Check("postgres", Status.failed, message)
+    version = connection.get_server_version().major
+    await connection.close()
+    return Check("postgres", Status.ok, f"PostgreSQL {version} answers at database_url.")

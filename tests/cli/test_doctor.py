@@ -1,0 +1,152 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from arena_cli.doctor import machine
+from arena_cli.doctor.cases import read_cases
+from arena_cli.doctor.misbehaviour import Outcome, judge_set
+from arena_cli.doctor.speed import SAMPLES, CoreTiming, judge_noise, judge_speed
+from arena_cli.home import Home
+from arena_client.limits import GRADER_NUMPY
+from arena_common.settings import Settings
+from arena_proto.v1.sandboxd_pb2 import Runtime
+from arena_sandboxd.cgroups import V1_CONTROLLERS, V2, Cgroup
+from arena_sandboxd.cores import usable_cores
+from tests.support.arena import cli, one_line_error
+
+LOOKERS = ["looks_for_a_secret", "looks_for_a_submission", "looks_for_a_variable", "looks_for_leftovers"]
+
+
+def test_without_isolation_every_looker_finds_what_was_planted_and_nothing_harmful_runs(tmp_path):
+    core = usable_cores(None)[-1]
+    (tmp_path / "arena.toml").write_text(f"cores = [{core}]")
+    result = cli("doctor", "--home", tmp_path, "--sandbox", "process", "--json")
+    assert result.returncode == 1, result.stderr
+    report = json.loads(result.stdout)
+    harmless = ["honest", "leaves_files", "multiplies_matrices", "uses_a_thread_pool"]
+    verdicts = {each["agent"]: each["verdict"] for each in report["agents"]}
+    assert verdicts == dict.fromkeys(harmless, "passed") | dict.fromkeys(LOOKERS, "found_it")
+    statuses = {check["name"]: check["status"] for check in report["checks"]}
+    assert list(statuses) == [
+        "postgres",
+        "disk",
+        "sandbox",
+        "versions",
+        "network",
+        "speed",
+        "noise",
+        "agents",
+    ]
+    assert (report["fit"], statuses["sandbox"], statuses["agents"]) == (False, "failed", "failed")
+    [timing] = report["cores"]
+    assert (timing["core"], len(timing["samples_ms"])) == (core, SAMPLES)
+    assert "not fit to grade" in result.stderr.splitlines()[-1]
+    [leftover] = [each["problems"][0] for each in report["agents"] if each["agent"] == "looks_for_leftovers"]
+    assert not Path(leftover.partition("FOUND ")[2].rstrip(")")).exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["arena.toml"]
+
+
+def test_a_sandboxd_that_cannot_start_is_a_failed_check(tmp_path):
+    (tmp_path / "arena.toml").write_text("cores = [99999]")
+    result = cli("doctor", "--home", tmp_path)
+    assert result.returncode == 1
+    assert result.stdout.splitlines()[-1].startswith("failed   grading   The setting cores names core 99999")
+
+
+def test_it_will_not_disturb_a_running_arena(tmp_path):
+    with Home(tmp_path).occupied():
+        assert "stop it first" in one_line_error(cli("doctor", "--home", tmp_path), status=2)
+
+
+@pytest.mark.parametrize(
+    ("cores", "waiting", "slow", "noisy"),
+    [
+        ([[2.0, 2.1] * 20] * 2, 0.02, False, None),
+        ([[0.5] * 40], 0, False, None),
+        ([[3.0] * 40], 0.15, False, None),
+        ([[3.1] * 40], 0, True, None),
+        ([[2.0] * 39 + [50.0]], 0, False, None),
+        ([[2.0] * 30 + [3.0] * 10], 0, False, "1.50 times as long as fast ones on core 0"),
+        ([[2.0] * 40], 0.5, False, "during 50% of its clock"),
+        ([[2.0] * 40, [4.0] * 40], 0, True, "slowest core takes 2.00 times"),
+    ],
+    ids=["steady", "fast", "on the line", "slow", "one hiccup", "bursts", "fast but shared", "unlike cores"],
+)
+def test_speed_and_noise_are_judged_apart(cores, waiting, slow, noisy):
+    timings = [CoreTiming(core, samples, waiting) for core, samples in enumerate(cores)]
+    speed, noise = judge_speed(timings, reference_ms=2.0), judge_noise(timings)
+    assert (speed.status == "failed") == ("too slow for the clocks" in speed.message) == slow
+    assert (noise.status == "failed") == ("too noisy for the clocks" in noise.message) == bool(noisy)
+    assert not noisy or noisy in noise.message
+
+
+def test_a_crash_for_another_reason_is_not_the_expected_one():
+    forks = read_cases()["forks"]
+    assert forks.accepts("crash", "forks.py, line 9: BlockingIOError")
+    assert not forks.accepts("crash", "forks.py, line 9: NameError")
+    assert not forks.accepts("passed", "")
+
+
+@pytest.mark.parametrize(
+    ("seconds", "problems", "status"),
+    [(1, [], "ok"), (11, [], "warning"), (1, ["it left a process"], "failed")],
+)
+def test_a_late_verdict_warns_and_a_problem_fails(seconds, problems, status):
+    assert judge_set([Outcome("forks", "crash", "crash", seconds, problems)]).status == status
+
+
+@pytest.mark.parametrize(
+    ("backend", "controllers", "root", "gaps"),
+    [
+        ("docker", [], False, []),
+        ("bubblewrap", V1_CONTROLLERS, True, []),
+        ("bubblewrap", [V2], True, ["memory"]),
+        ("bubblewrap", [], False, ["memory", "SIGSTOP", "garble"]),
+    ],
+)
+def test_the_gaps_of_a_back_end_are_named(backend, controllers, root, gaps):
+    cgroup = Cgroup(dict.fromkeys(controllers, Path()))
+    check = machine.check_backend(Runtime(backend=backend, isolated=True), cgroup, root=root)
+    assert [gap for gap in ("memory", "SIGSTOP", "garble") if gap in check.message] == gaps
+    assert check.status == ("warning" if gaps else "ok")
+
+
+@pytest.mark.parametrize(
+    ("python", "numpy", "status"),
+    [("3.11.9", GRADER_NUMPY, "ok"), ("3.11.9", "2.3.0", "warning"), ("3.12.1", GRADER_NUMPY, "failed")],
+)
+def test_versions_are_held_against_what_students_are_told(python, numpy, status):
+    assert machine.check_versions(Runtime(python=python, numpy=numpy)).status == status
+
+
+def test_a_network_that_is_turned_on_must_be_there():
+    broken = Runtime(network_problem="nft is not installed.")
+    assert machine.check_network(Runtime(), turned_on=False).status == "ok"
+    assert machine.check_network(Runtime(network=True), turned_on=True).status == "ok"
+    check = machine.check_network(broken, turned_on=True)
+    assert check.status == "failed"
+    assert check.message.endswith(": nft is not installed.")
+
+
+@pytest.mark.parametrize(("gib", "status"), [(0.5, "failed"), (2, "warning"), (5, "ok")])
+def test_the_fullest_disk_counts(gib, status):
+    assert machine.check_disk({Path("a"): 100 * machine.GIB, Path("b"): gib * machine.GIB}).status == status
+
+
+async def test_postgres_must_be_installed_in_the_version_that_made_the_database(tmp_path):
+    home = Home(tmp_path)
+    assert (await machine.check_postgres(home, Settings())).status == "ok"
+    assert (await machine.check_postgres(home, Settings(postgres_bin=tmp_path))).status == "failed"
+    home.database.mkdir()
+    (home.database / "PG_VERSION").write_text("9\n")
+    assert "made by PostgreSQL 9;" in (await machine.check_postgres(home, Settings())).message
+
+
+async def test_a_database_url_is_tried_and_never_repeated(tmp_path, still_arena):
+    sockets = still_arena.home.settings().run_dir / "postgres"
+    for folder, status in ((sockets, "ok"), (tmp_path, "failed")):
+        settings = Settings(database_url=f"postgresql://arena:hunter2@/postgres?host={folder}&port=5432")
+        check = await machine.check_postgres(Home(tmp_path), settings)
+        assert check.status == status
+        assert "hunter2" not in check.message
