@@ -93,6 +93,16 @@ def score(
 
 
 @app.command()
+def doctor(
+    home: HomeOption = DEFAULT_HOME, sandbox: SandboxOption = None, as_json: JsonOption = False
+) -> None:
+    """Say whether this machine is fit to grade. It takes about a minute, on every core."""
+    from arena_cli.doctor.command import examine
+
+    run(examine(home, sandbox=sandbox, as_json=as_json))
+
+
+@app.command()
 def verify(
     bundle: Annotated[
         Path, typer.Argument(metavar="BUNDLE", help="The final's zip, or its unzipped folder.")
