@@ -5,7 +5,7 @@ import hashlib
 import os
 import zipfile
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -40,15 +40,20 @@ class Source:
 
 
 async def back_up(path: Path, home_path: Path, actor: str, *, as_json: bool) -> None:
-    path, home = Path(os.path.expanduser(path)).absolute(), Home(home_path)
+    home = Home(home_path)
     if not home.is_made:
         raise ArenaError(f"There is no arena in {home.path}; give its --home.")
+    await save_archive(path, _source(home, actor), as_json=as_json)
+
+
+async def save_archive(path: Path, opened: AbstractAsyncContextManager[Source], *, as_json: bool) -> None:
+    path = Path(os.path.expanduser(path)).absolute()
     if os.path.lexists(path):
         raise ArenaError(f"{path} exists, and a backup replaces nothing; choose a new file name.")
     if not path.parent.is_dir():
         raise ArenaError(f"There is no folder {path.parent}; create it, or choose another.")
     try:
-        async with _source(home, actor) as source:
+        async with opened as source:
             with private_file(path, replace=False) as file:
                 manifest = await write_archive(source, file)
     except ClientFailure as error:
@@ -122,11 +127,11 @@ async def _source(home: Home, actor: str) -> AsyncIterator[Source]:
                 f"No database was found for {home.path}; wait until `arena up` serves, "
                 "or set ARENA_DATABASE_URL as it is set for `arena up`."
             )
-        export = partial(_read_secret, home, url) if stopped else partial(_ask_for_secret, settings)
+        export = partial(_read_secret, home, url) if stopped else partial(ask_for_secret, settings)
         yield Source(url, settings.postgres_bin, home.settings_file, partial(export, actor))
 
 
-async def _ask_for_secret(settings: Settings, actor: str) -> bytes:
+async def ask_for_secret(settings: Settings, actor: str) -> bytes:
     async with connect(settings, actor) as staff:
         return bytes((await staff.final.ExportSealed(FinalRequest(actor=actor))).content)
 

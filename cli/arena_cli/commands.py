@@ -1,12 +1,13 @@
 """The commands and their flags. Each imports its work only when it runs, so that --help is quick."""
 
+import asyncio
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from arena_cli import admin
+from arena_cli import admin, deploy
 from arena_cli.options import (
     DEFAULT_HOME,
     FIRST_STAFF_HANDLE,
@@ -27,6 +28,7 @@ app = typer.Typer(
 )
 image = typer.Typer(help="The Docker image that agents run in.", no_args_is_help=True)
 app.add_typer(admin.app, name="admin")
+app.add_typer(deploy.app, name="deploy")
 app.add_typer(image, name="image")
 
 
@@ -133,12 +135,28 @@ def serve(service: Annotated[ServiceName, typer.Argument(metavar="SERVICE")]) ->
 def migrate() -> None:
     """Bring the database at ARENA_DATABASE_URL up to date. `arena up` does this by itself."""
     from arena_cli.arena import migrate_database
+    from arena_cli.deploy.logins import allow_logins
     from arena_cli.home import checked_settings
 
-    url = checked_settings().database_url
-    if url is None:
+    settings = checked_settings()
+    if (url := settings.database_url) is None:
         raise UsageError("There is no database to migrate; set ARENA_DATABASE_URL.")
     run(migrate_database(url))
+    if settings.database_passwords:
+        run(allow_logins(url, settings.database_passwords.items()))
+
+
+@app.command()
+def certificates(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Issue the certificates for mutual TLS, in a folder for each role. `arena up` does this by itself."""
+    from arena_common.certificates import issue_role_folders
+
+    issued = run(asyncio.to_thread(issue_role_folders, folder))
+    print(
+        f"{'Issued' if issued else 'Kept'} the certificates in {folder}. Give each role only its own folder."
+    )
 
 
 @app.command()

@@ -80,6 +80,7 @@ class Settings(BaseSettings):
     tls_dir: Path = Path("/etc/arena/tls")
     secret_dir: Path = Path("/var/lib/arena")
     addresses: dict[str, str] = {}
+    database_passwords: dict[Literal["registry", "scheduler"], str] = Field(default={}, repr=False)
     relay_address: str | None = None
     process_fallback: bool = False
     uploads_only_from: list[str] | None = None
@@ -150,6 +151,8 @@ def _explain(problem: ErrorDetails, origins: dict[str, str]) -> str:
         return f"There is no setting called {name!r} (in {where}); {fix}"
     if name == "database_url":  # it may hold a password, so it is not repeated
         return f"The setting database_url (in {where}) must look like postgresql://user:password@host/name."
+    if name == "database_passwords":
+        return f"The setting database_passwords (in {where}) takes text for `registry` and `scheduler` only."
     if name in ("github_client_id", "github_client_secret"):  # not repeated either, as they get swapped
         return f"The setting {name} (in {where}) must be text with no spaces; copy it from GitHub again."
     if name.startswith("github_"):
