@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -24,6 +25,8 @@ CLUMSY = agent(
     "if self.turns % 23 == 0: return -5", observe="self.turns += outcome.winner + outcome.games_used"
 )
 
+CLOCK_COLUMN = r"(?<=\d\.\d{3}) +\d+%(?= +\d+\n)"  # between a trial's SAE and its illegal moves
+
 
 @pytest.fixture
 def kit(tmp_path):
@@ -37,7 +40,7 @@ def played(kit, *arguments, **options):
     def timeless(fields):
         return {name: value for name, value in fields.items() if not name.endswith("_seconds")}
 
-    return json.loads(result.stdout, object_hook=timeless), result.stderr
+    return json.loads(result.stdout, object_hook=timeless), re.sub(CLOCK_COLUMN, "", result.stderr)
 
 
 def rows(printed, prefix):

@@ -9,6 +9,7 @@ import textwrap
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
+import grpc
 import psutil
 
 from arena_client import agent_host, bundle
@@ -158,9 +159,13 @@ class Box:
         return wire_pb2.Reply.FromString(frame[agent_host.LENGTH.size :]) if frame else None
 
     async def command(self, **command):
-        with suppress(asyncio.InvalidStateError):  # it has ended, and the record is waiting
-            await self.call.write(SandboxCommand(**command))
-        return await self.call.read()
+        """Like the worker, it listens first: after a write to a stream that is over, no read may begin."""
+
+        async def write():
+            with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
+                await self.call.write(SandboxCommand(**command))
+
+        return (await asyncio.gather(self.call.read(), write()))[0]
 
     async def pause(self):
         assert (await self.command(pause={})).HasField("done")
