@@ -10,7 +10,7 @@ from arena_cli.local_grader import local_grader
 from arena_client.limits import Limits
 from arena_common.settings import Settings
 from arena_sandboxd.cores import usable_cores
-from tests.support.agents import FIRST, agent
+from tests.support.agents import FIRST, LAST, agent
 from tests.support.fairness import SMALL_BOARD, SPINNER, THINKER, HeatInMemory, code, cores_filled
 from tests.support.needs import missing
 from tests.support.sandboxes import TEST_IMAGE, best_backend, require_backend
@@ -81,3 +81,36 @@ async def test_a_heat_that_waits_for_the_registry_or_the_database_holds_no_core(
         assert not playing.done()
     answered.set()
     assert (await playing).faults == {"alone": None}
+
+
+async def test_on_one_core_a_spinner_is_paused_for_each_of_its_opponents_moves(one_core):
+    heat = await HeatInMemory(thinker=THINKER, spinner=SPINNER).play(one_core)
+    assert (len(heat.pairings), set(heat.faults.values())) == (1, {None})
+    assert intrusions(heat, "spinner", "thinker") == []
+
+
+async def test_a_core_is_given_up_in_the_midst_of_a_game_which_then_goes_on(one_core):
+    slow = agent("if self.turns < 10:\n    time.sleep(0.2)")
+    async with cores_filled(one_core, slow, games=1) as ([seat], [training]):
+        await one_core.runtime()  # by its answer, the game has been asked for
+        async with one_core.cores(1, urgent=True):
+            assert (seat.sandbox.core, seat.usage.moves) == (None, 0)
+        await training
+        assert (seat.fault, seat.usage.illegal_moves) == (None, 0)
+        assert seat.usage.moves > 10
+
+
+@pytest.mark.parametrize("count", [1, 2])
+async def test_games_are_the_same_however_often_the_cores_are_taken(count):
+    def games(heat):
+        assert set(heat.faults.values()) == {None}
+        return [(game.actions, game.winner) for game in heat.pairings["first", "last"]]
+
+    async with local_grader(Settings(sandbox=best_backend(), cores=CORES[:count])) as grader:
+        undisturbed = await HeatInMemory(first=FIRST, last=LAST).play(grader)
+        playing = asyncio.create_task(HeatInMemory(first=THINKER, last=LAST).play(grader))
+        while not playing.done():
+            async with grader.cores(1, urgent=True):
+                await grader.runtime()
+            await asyncio.wait([playing], timeout=0.02)
+    assert games(await playing) == games(undisturbed)

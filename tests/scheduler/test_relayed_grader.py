@@ -124,7 +124,7 @@ async def test_two_relayed_agents_play_after_a_pause(grader):
             await seat.prepare()
             await seat.sandbox.pause()
             await seat.sandbox.run_on(core)
-        game = await one.play_black_against(other)
+        game = await one.play_black_against(other, cores)
     position, actions = preset(5).rules.start(), []
     while not position.is_over:
         actions.append(position.moves()[0 if position.player == 1 else -1])

@@ -63,6 +63,8 @@ class Seat:
     def await_ready(self, timeout: float, /) -> bool: ...
     def move_to(self, core: int, /) -> None:
         """From now on the calling thread joins the agent on `core`, and stays there."""
+    def hold(self, gate: Callable[[], object] | None, /) -> None:
+        """Until given None, the referee calls `gate` in place of the agent. Like `move_to`, at any time."""
     def prepare(self, env_info: bytes, /) -> None: ...
     def self_play(self, games: int, game_seconds: float, slice_seconds: float, /) -> int:
         """Returns how many games were played before the slice ended."""

@@ -25,6 +25,7 @@ from arena_common.messages import from_message
 from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, tls_context
 from arena_common.settings import Settings
 from arena_envd import sealed
+from arena_envd.gate import Gate, first_reached
 from arena_envd.relay import Relay
 from arena_envd.seats import connecting, native_seat
 from arena_proto.v1 import envd_pb2 as pb
@@ -43,6 +44,7 @@ _games = Counter("arena_envd_games", "Games refereed", ["kind"])
 @dataclass(frozen=True)
 class Seated:
     seat: arena_engine.Seat
+    gate: Gate
     environment: Environment
     limits: Limits
     relayed: bool
@@ -77,8 +79,8 @@ class Envd(envd_pb2_grpc.EnvdServicer):
             else:
                 with connecting(Path(request.wire), environment, limits) as seat:
                     await self._await_host(seat)
-            self._seats[name] = Seated(seat, environment, limits, relayed)
-            stack.callback(self._seats.pop, name)
+            self._seats[name] = Seated(seat, Gate(seat), environment, limits, relayed)
+            stack.callback(lambda: self._seats.pop(name).gate.open())
             del seat  # the FIFOs close with the last reference, which an exception's frames would keep
             yield pb.SeatOpened(seat=name)
             await asyncio.Future()
@@ -92,8 +94,8 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     @callers("worker")
     async def SelfPlay(self, request: pb.SelfPlayRequest, context: Context) -> pb.SeatReport:
         seated = self._find(request.player)
-        played = await self._on_thread(
-            seated.seat.self_play, request.games, request.game_seconds, request.slice_seconds
+        played = await self._play(
+            [seated], seated.seat.self_play, request.games, request.game_seconds, request.slice_seconds
         )
         _games.labels("self_play").inc(played)
         return seated.report(played)
@@ -101,7 +103,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     @callers("worker")
     async def PlayRandom(self, request: pb.PlayRandomRequest, context: Context) -> pb.SeatReport:
         seated = self._find(request.player)
-        games = await self._on_thread(_play_random, seated.seat, request)
+        games = await self._play([seated], _play_random, seated.seat, request)
         _games.labels("evaluation").inc(len(games))
         return seated.report(len(games), games)
 
@@ -115,11 +117,19 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     async def PlayLeagueGame(self, request: pb.LeagueGameRequest, context: Context) -> pb.LeagueGameReport:
         black, white = self._find(request.black), self._find(request.white)
         black.check_same_heat(white)
-        game: Any = await self._on_thread(
-            arena_engine.play, black.seat, white.seat, black.limits.pairing_seconds
+        game: Any = await self._play(
+            [black, white], arena_engine.play, black.seat, white.seat, black.limits.pairing_seconds
         )
         _games.labels("league").inc()
         return pb.LeagueGameReport(game=game, black=black.report(), white=white.report())
+
+    @callers("worker")
+    async def Steer(self, request: pb.SteerRequest, context: Context) -> pb.SteerReply:
+        # Gates are shut before any is opened, or the referee could slip through.
+        held = {player.seat: self._find(player).gate for player in request.players if player.held}
+        for player in request.players:
+            self._find(player)
+        return pb.SteerReply(due=await first_reached(held))
 
     @callers("worker")
     async def Practise(self, request: pb.PracticeRequest, context: Context) -> pb.PracticeReport:
@@ -167,7 +177,22 @@ class Envd(envd_pb2_grpc.EnvdServicer):
             raise Refusal(Code.UNAVAILABLE, "That seat is gone; envd may have been restarted.")
         if player.HasField("core") and not seated.relayed:
             seated.seat.move_to(player.core)
+        if player.held:
+            seated.gate.shut()
+        else:
+            seated.gate.open()
         return seated
+
+    async def _play(self, seats: Sequence[Seated], call: Callable[..., Result], *arguments: object) -> Result:
+        play: asyncio.Future[Any] = asyncio.ensure_future(self._on_thread(call, *arguments))
+        for seated in seats:
+            seated.gate.play = play
+        try:
+            result: Result = await play
+            return result
+        finally:
+            for seated in seats:
+                seated.gate.play = None  # an exception's frames would keep the seat, and its wire open
 
     async def _on_thread(self, call: Callable[..., Result], *arguments: object) -> Result:
         try:

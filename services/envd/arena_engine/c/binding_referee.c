@@ -1,6 +1,7 @@
 /* The binding of referee.h. Everything that waits for an agent runs without the GIL. */
 #include "binding.h"
 
+#include <stddef.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ typedef struct {
     PyObject_HEAD
     Seat seat;
     bool busy; /* a call is running on another thread */
+    PyObject *gate; /* while the seat is held, what the referee calls in order to wait */
 } SeatObject;
 
 static const char *const BREAKDOWNS[] = {
@@ -86,6 +88,7 @@ static PyObject *Seat_new(PyTypeObject *type, PyObject *args, PyObject *keywords
 
 /* A running call holds a reference, so the descriptors are never closed under it. */
 static void Seat_dealloc(PyObject *self) {
+    Py_XDECREF(((SeatObject *)self)->gate);
     const Wire *wire = &seat_of(self)->wire;
     if (wire->relay) {
         Py_DECREF(wire->relay_context);
@@ -112,9 +115,29 @@ static PyObject *Seat_await_ready(PyObject *self, PyObject *args) {
 
 static PyObject *Seat_move_to(PyObject *self, PyObject *args) {
     int core;
-    if (!PyArg_ParseTuple(args, "i", &core) || !claim(self)) return NULL;
+    if (!PyArg_ParseTuple(args, "i", &core)) return NULL;
     seat_of(self)->core = core;
-    return release(self) ? Py_NewRef(Py_None) : NULL;
+    Py_RETURN_NONE;
+}
+
+static void wait_at_gate(Seat *seat) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *gate = Py_XNewRef(((SeatObject *)((char *)seat - offsetof(SeatObject, seat)))->gate);
+    PyObject *passed = gate ? PyObject_CallNoArgs(gate) : NULL;
+    if (gate && !passed) {
+        PyErr_WriteUnraisable(gate);
+        seat->held = false; /* or it would be called without end */
+    }
+    Py_XDECREF(passed);
+    Py_XDECREF(gate);
+    PyGILState_Release(gil);
+}
+
+static PyObject *Seat_hold(PyObject *self, PyObject *gate) {
+    Py_XSETREF(((SeatObject *)self)->gate, gate == Py_None ? NULL : Py_NewRef(gate));
+    seat_of(self)->wait_while_held = wait_at_gate;
+    seat_of(self)->held = gate != Py_None;
+    Py_RETURN_NONE;
 }
 
 static PyObject *Seat_prepare(PyObject *self, PyObject *args) {
@@ -176,6 +199,7 @@ PyTypeObject SeatType = {
     .tp_dealloc = Seat_dealloc,
     .tp_methods = (PyMethodDef[]){{"await_ready", Seat_await_ready, METH_VARARGS, NULL},
                                   {"move_to", Seat_move_to, METH_VARARGS, NULL},
+                                  {"hold", Seat_hold, METH_O, NULL},
                                   {"prepare", Seat_prepare, METH_VARARGS, NULL},
                                   {"self_play", Seat_self_play, METH_VARARGS, NULL},
                                   {"freeze", Seat_freeze, METH_NOARGS, NULL},

@@ -29,6 +29,7 @@ static bool break_down(Seat *seat, Breakdown breakdown, const Reply *reply) {
 
 static bool call_within(Seat *seat, Call call, const uint8_t *body, size_t size, double timeout, Breakdown if_late,
                         Reply *reply) {
+    while (seat->held) seat->wait_while_held(seat);
     join_core(seat->core);
     switch (wire_call(&seat->wire, call, body, size, timeout, reply)) {
     case WIRE_OK:

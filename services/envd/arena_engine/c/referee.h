@@ -25,11 +25,14 @@ typedef struct {
 } Limits;
 
 /* One agent in one environment. */
-typedef struct {
+typedef struct Seat {
     Rules rules;
     Limits limits;
     Wire wire;
-    int core;
+    /* Another thread may set these two during a game. No call is made while the seat is held. */
+    _Atomic int core;
+    _Atomic bool held;
+    void (*wait_while_held)(struct Seat *);
 
     int games_used;
     long moves;

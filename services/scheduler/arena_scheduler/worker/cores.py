@@ -41,6 +41,9 @@ class Cores:
         """Whether a smoke test, or a heat whose turn it is, waits for these cores, or the hold was lost."""
         return self._next_event.done()
 
+    async def wait_unless_wanted(self, future: asyncio.Future[Any]) -> None:
+        await asyncio.wait([future, self._next_event], return_when=asyncio.FIRST_COMPLETED)
+
     async def give_way(self) -> None:
         """Pause whatever runs on the cores first. Afterwards they may be different ones."""
         since = time.perf_counter()

@@ -1,6 +1,5 @@
 """Plays one heat: every entrant's trial, and then every pairing. What is stored is not played again."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -66,14 +65,10 @@ class Heat:
             await attempt.save_exit(handle, trial.fault, record)
 
     async def _play_pairing(self, first: str, second: str, cores: Cores) -> None:
-        if cores.wanted:
-            await self._pause_all_but()
-            await cores.give_way()
         await self._pause_all_but(first, second)
         one, other = self._trained[first], self._trained[second]
-        await _both(one.sandbox.run_on(cores.numbers[0]), other.sandbox.run_on(cores.numbers[-1]))
-        opening = await one.play_black_against(other)
-        reply = await other.play_black_against(one) if opening else None
+        opening = await one.play_black_against(other, cores)
+        reply = await other.play_black_against(one, cores) if opening else None
         if opening and reply:
             await self._attempt.save_pairing(first, second, (opening, reply))
         for handle in (first, second):
@@ -97,9 +92,3 @@ class Heat:
     async def _dismiss(self, handle: str) -> None:
         seat = self._trained.pop(handle)
         await self._attempt.save_exit(handle, seat.fault, await seat.sandbox.stop())
-
-
-async def _both(one: Awaitable[None], other: Awaitable[None]) -> None:
-    for result in await asyncio.gather(one, other, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result

@@ -1,7 +1,8 @@
 """An agent in a sandbox, refereed by envd. This is where what the referee saw becomes a fault."""
 
-from collections.abc import Sequence
-from typing import Any
+import asyncio
+from collections.abc import Awaitable, Sequence
+from typing import Any, TypeVar
 
 from arena_client import faults
 from arena_client.faults import Breakdown, Fault
@@ -14,7 +15,9 @@ from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler.worker.cores import Cores
 from arena_scheduler.worker.sandbox import Sandbox
 
-# How long envd plays on before the worker looks whether its core is wanted.
+Report = TypeVar("Report")
+
+# How long envd plays on before it reports.
 SLICE_SECONDS = 0.5
 MOST_CALLS_IN_A_GAME = 500
 
@@ -50,7 +53,7 @@ class RemoteSeat:
             request = pb.SelfPlayRequest(
                 player=self._player(), games=games, game_seconds=game_seconds, slice_seconds=SLICE_SECONDS
             )
-            report = await self._envd.SelfPlay(request, timeout=self._deadline)
+            report = await self._steered(self._envd.SelfPlay(request), self._cores)
             await self._accept(report)
             games -= report.games_played
 
@@ -64,7 +67,7 @@ class RemoteSeat:
                 game_seconds=game_seconds,
                 slice_seconds=SLICE_SECONDS,
             )
-            report = await self._envd.PlayRandom(request, timeout=self._deadline)
+            report = await self._steered(self._envd.PlayRandom(request), self._cores)
             await self._accept(report)
             played += [from_message(Game, game) for game in report.games]
         return played
@@ -72,10 +75,11 @@ class RemoteSeat:
     async def freeze(self) -> None:
         await self._accept(await self._envd.Freeze(self._player(), timeout=self._deadline))
 
-    async def play_black_against(self, white: "RemoteSeat") -> Game | None:
-        """Both must be running. None means that one of the two now has a `fault`."""
+    async def play_black_against(self, white: "RemoteSeat", cores: Cores) -> Game | None:
+        """Nobody else may be running on `cores`. None means that one of the two now has a `fault`."""
+        await _place([self, white], cores, self)
         request = pb.LeagueGameRequest(black=self._player(), white=white._player())
-        report = await self._envd.PlayLeagueGame(request, timeout=self._deadline)
+        report = await self._steered(self._envd.PlayLeagueGame(request), cores, white)
         await self._note(report.black)
         await white._note(report.white)
         return from_message(Game, report.game) if report.HasField("game") else None
@@ -94,14 +98,33 @@ class RemoteSeat:
                 raise rival.fault.of_the_opponent()
         return from_message(Game, report.game)
 
-    def _player(self) -> pb.SeatOnCore:
-        return pb.SeatOnCore(seat=self._name, core=self.sandbox.core)
+    def _player(self, *, held: bool = False) -> pb.SeatOnCore:
+        return pb.SeatOnCore(seat=self._name, core=self.sandbox.core, held=held or self.sandbox.core is None)
+
+    async def _steered(self, call: Awaitable[Report], cores: Cores, *others: "RemoteSeat") -> Report:
+        """Between two moves of `call`, gives way if asked to, and passes a lone core to the mover."""
+        seats = {seat._name: seat for seat in (self, *others)}
+        playing = asyncio.ensure_future(call)
+        try:
+            while not playing.done():
+                if len(seats) <= len(cores.numbers):
+                    async with asyncio.timeout(self._deadline):
+                        await cores.wait_unless_wanted(playing)
+                # The last round of this loop lets the referee go on, or finds that it has ended.
+                while not playing.done() and (due := await self._steer(list(seats.values()), cores)):
+                    await _place(list(seats.values()), cores, seats[due])
+            return playing.result()
+        finally:
+            playing.cancel()
+
+    async def _steer(self, seats: list["RemoteSeat"], cores: Cores) -> str:
+        request = pb.SteerRequest(players=[seat._player(held=cores.wanted) for seat in seats])
+        reply: pb.SteerReply = await self._envd.Steer(request, timeout=self._deadline)
+        return reply.due
 
     async def _give_way_if_wanted(self) -> None:
         if self._cores.wanted:
-            await self.sandbox.pause()
-            await self._cores.give_way()
-            await self.sandbox.run_on(self._cores.numbers[0])
+            await _place([self], self._cores, self)
 
     async def _accept(self, report: pb.SeatReport) -> None:
         await self._note(report)
@@ -114,3 +137,23 @@ class RemoteSeat:
             breakdown = Breakdown(report.breakdown.kind, report.breakdown.detail)
             record = await self.sandbox.stop(faults.EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
             self.fault = decide_fault(breakdown, record, self._limits)
+
+
+async def _place(seats: list[RemoteSeat], cores: Cores, mover: RemoteSeat) -> None:
+    """Gives way if asked to. Then each seat runs on its own core, or with too few only the mover runs."""
+    if cores.wanted:
+        await _all(*(seat.sandbox.pause() for seat in seats))
+        await cores.give_way()
+    running = seats if len(seats) <= len(cores.numbers) else [mover]
+    await _all(*(seat.sandbox.pause() for seat in seats if seat not in running))
+    # One that is on a core of ours stays there, since a move is slow in Docker.
+    staying = {seat.sandbox.core: seat for seat in running if seat.sandbox.core in cores.numbers}
+    moving = [seat for seat in running if seat not in staying.values()]
+    spare = [core for core in cores.numbers if core not in staying]
+    await _all(*(seat.sandbox.run_on(core) for seat, core in zip(moving, spare, strict=False)))
+
+
+async def _all(*steps: Awaitable[None]) -> None:
+    for result in await asyncio.gather(*steps, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
