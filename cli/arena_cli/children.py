@@ -15,11 +15,15 @@ from arena_cli.output import say
 from arena_cli.runner import GRPC_VARIABLES, stop_signals
 from arena_cli.serve import SERVICES
 from arena_common.errors import ArenaError
+from arena_common.priority import lower_priority
 from arena_common.service import READY, in_background
 from arena_common.settings import PREFIX, Settings
 
 STOP_SECONDS = 30
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 10.0  # before a restart
+
+# What visitors can keep busy gets about a quarter of a core that an agent is on.
+SITE_SERVICES, SITE_NICENESS = ("gateway", "registry", "scheduler"), 5
 
 _SETTINGS_OF_ALL = ("run_dir", "tls_dir", "addresses", "metrics_host", "metrics_port", "log_level")
 
@@ -115,6 +119,8 @@ class Service(Child):
         answer = (await process.stdout.readline()).decode(errors="replace").strip()
         if answer != READY:
             raise ArenaError(answer) if answer else self.failure()
+        if self.name in SITE_SERVICES:
+            lower_priority(process.pid, SITE_NICENESS)
 
 
 @asynccontextmanager

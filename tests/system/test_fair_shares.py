@@ -1,9 +1,11 @@
 """A whole arena under its own load."""
 
+import os
+
 import pytest
 
 from tests.support.agents import FIRST
-from tests.support.arena import arena_up, eventually
+from tests.support.arena import arena_up, child_named, eventually
 from tests.support.fairness import ENDLESS, busy_site, entrant, half_pace_verdict, league_round, short_arena
 
 
@@ -11,6 +13,7 @@ from tests.support.fairness import ENDLESS, busy_site, entrant, half_pace_verdic
 async def test_runs_go_in_turn_and_neither_they_nor_a_league_round_starve(tmp_path):
     # A league heat has one quick trial, and then one that outlasts the test.
     async with arena_up(tmp_path, budget=4) as arena:
+        assert child_named(arena, "gateway").nice() == max(5, os.nice(0))
         first, second = [await entrant(arena, FIRST, handle) for handle in ("a-first", "z-second")]
         await entrant(arena, ENDLESS, "m-endless")
         earlier, later = [await student.start_run(submission) for student, submission in (first, second)]
