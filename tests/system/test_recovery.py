@@ -131,7 +131,7 @@ async def test_a_worker_paused_past_its_lease_is_replaced_and_returns_to_no_effe
     assert child_named(arena, "worker") == worker
 
 
-@pytest.mark.parametrize("name", ["sandboxd"])
+@pytest.mark.parametrize("name", ["sandboxd", "envd"])
 async def test_a_stall_that_outlasts_a_move_is_not_held_against_the_agent(turmoil, name):
     async def is_thinking():
         with suppress(psutil.Error):

@@ -200,7 +200,8 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         except ConnectionError as error:
             raise Refusal(
                 Code.UNAVAILABLE,
-                f"envd lost sandboxd's relay ({error}); if this lasts, check relay_address and the network.",
+                f"envd stood still or lost sandboxd's relay ({error}); "
+                "if this lasts, check the machine's load, relay_address and the network.",
             ) from error
 
     async def _await_host(self, seat: arena_engine.Seat) -> None:

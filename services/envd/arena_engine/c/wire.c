@@ -118,9 +118,15 @@ static bool is_possible(const Heard *heard) {
 static WireResult converse(const Wire *wire, const uint8_t *request, size_t size, double timeout, Reply *reply) {
     Heard heard;
     reply->detail.size = 0;
-    if (!wire->relay) {
+    bool trusted;
+    if (wire->relay) {
+        trusted = wire->relay(wire->relay_context, request, size, timeout, &heard) && is_possible(&heard);
+    } else {
+        double started = alarm_clock();
         wire_exchange(wire, request, size, timeout, &heard);
-    } else if (!wire->relay(wire->relay_context, request, size, timeout, &heard) || !is_possible(&heard)) {
+        trusted = !alarm_stood_still_since(started); /* or our own pause would be on the agent's clock */
+    }
+    if (!trusted) {
         reply->seconds = 0;
         errno = ECONNABORTED;
         return WIRE_SYSTEM_ERROR;
