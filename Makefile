@@ -1,4 +1,5 @@
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 STAMP := .venv/.installed
 BUILT_FROM := pyproject.toml constraints.txt build_stubs.py \
 	$(wildcard proto/arena_proto/v1/*.proto services/envd/arena_engine/c/*)
@@ -21,10 +22,11 @@ run: setup
 	@$(BIN)/arena up $(ARGS)
 
 test: setup
-	$(BIN)/pytest -m "not long" $(ARGS)
+	$(PYTEST) -m "not long" $(ARGS)
 
 test-long: setup
-	$(BIN)/pytest -m long $(ARGS)
+	$(PYTEST) -m "long and not alone" $(ARGS)
+	$(BIN)/pytest -m alone
 
 lint: setup
 	$(BIN)/ruff check .
@@ -39,10 +41,12 @@ lint: setup
 bench: setup
 	@$(BIN)/python -m bench.move $(ARGS)
 	@$(BIN)/python -m bench.kit
+	@$(BIN)/python -m bench.fairness
+	@$(BIN)/python -m bench.recovery
 
 # After upgrading packages in .venv, this pins what is there.
 constraints:
 	$(BIN)/pip freeze --exclude-editable | sed 's/^numpy==.*/&; python_version < "3.14"/' > constraints.txt
 
 clean:
-	rm -rf .venv build dist *.egg-info proto/arena_proto/v1/*_pb2* services/envd/arena_engine/*.so
+	rm -rf .venv build dist *.egg-info proto/arena_proto/v1/*_pb2* services/*/*/*.so

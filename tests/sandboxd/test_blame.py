@@ -1,7 +1,9 @@
 """A record lets a fault stand, so there is none for what the agent did not cause."""
 
+import docker
 import grpc
 import pytest
+import requests
 
 from arena_client.limits import MIB
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
@@ -54,3 +56,18 @@ async def test_memory_that_runs_out_around_an_agent_within_its_limit_is_not_its_
             with pytest.raises(grpc.aio.AioRpcError) as failure:
                 await client.record_of("ballast = np.ones(150 * 2**20, np.uint8)", memory_mib=256)
     assert failure.value.code() == grpc.StatusCode.INTERNAL
+
+
+async def test_while_docker_is_down_a_job_is_told_to_wait(monkeypatch):
+    def down(*arguments, **options):
+        raise requests.ConnectionError
+
+    require_backend("docker")
+    with fresh_settings(sandbox="docker") as settings:
+        async with serving(settings) as client:
+            with monkeypatch.context() as patch:
+                patch.setattr(docker.APIClient, "send", down)
+                with pytest.raises(grpc.aio.AioRpcError) as refused:
+                    await (await client.ask_for()).read()
+            assert refused.value.code() == grpc.StatusCode.UNAVAILABLE
+            assert (await client.record_of("os._exit(3)")).exit_code == 3

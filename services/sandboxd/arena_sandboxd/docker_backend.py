@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import docker
 from docker.errors import APIError, DockerException, NotFound
 from docker.types import LogConfig, Mount
+from requests import ConnectionError as NoConnection
 
 from arena_client.limits import MIB
 from arena_common.rpc import Code, Refusal
@@ -103,6 +104,10 @@ async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]
         )
 
 
+def _docker_is_down() -> Refusal:
+    return Refusal(Code.UNAVAILABLE, "Docker does not answer; jobs wait until its daemon is started.")
+
+
 class DockerSandbox(Sandbox):
     def __init__(self, plan: SandboxCommand.Start, folder: SandboxFolder, backend: DockerBackend) -> None:
         super().__init__(plan, folder)
@@ -124,6 +129,8 @@ class DockerSandbox(Sandbox):
             await self._call(lambda: self._api.start(self._container))
         except APIError as error:
             raise SandboxError(f"Docker refused to start a container ({error.explanation})") from error
+        except NoConnection as error:
+            raise _docker_is_down() from error
         finally:
             self._refuse_if_cut_off()
         return reports, self._attachment
@@ -233,11 +240,14 @@ class DockerSandbox(Sandbox):
             self._network.on_loss.discard(self._cut_off)
         if self._attachment:
             self._attachment.close()
-        with suppress(NotFound):
-            await asyncio.get_running_loop().run_in_executor(
-                self._backend.removals,
-                lambda: self._api.remove_container(self._container, force=True, v=True),
-            )
+        try:
+            with suppress(NotFound):
+                await asyncio.get_running_loop().run_in_executor(
+                    self._backend.removals,
+                    lambda: self._api.remove_container(self._container, force=True, v=True),
+                )
+        except NoConnection as error:
+            raise _docker_is_down() from error
 
     async def _call(self, call: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._backend.calls, call)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from functools import partial
 
 import grpc
 import structlog
@@ -13,12 +14,14 @@ from arena_common.database import OUTAGES, Pool, open_pool
 from arena_common.errors import ArenaError
 from arena_common.jobs import HEAT, LEAGUE_HEAT, SMOKE_TEST
 from arena_common.rpc import grpc_server, open_channel
+from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_scheduler.lifecycle import LEAST_SLOTS
 from arena_scheduler.tiers import record_runtime
 from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.jobs import Jobs
 from arena_scheduler.worker.queue import WorkerQueue
+from arena_scheduler.worker.runtime_watch import watch_runtime
 
 POLL = timedelta(seconds=2)
 
@@ -42,7 +45,8 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         await record_runtime(pool, runtime)
         slots = max(LEAST_SLOTS, runtime.cores)
         jobs = Jobs(pool, registry, grader)
-        async with asyncio.TaskGroup() as consumers:
+        watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool))
+        async with in_background(watch), asyncio.TaskGroup() as consumers:
             for kind in (HEAT, LEAGUE_HEAT):
                 consumers.create_task(_consume(pool, jobs, kind, jobs.heat, slots, lease))
             consumers.create_task(
