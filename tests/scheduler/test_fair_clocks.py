@@ -8,6 +8,7 @@ import pytest
 
 from arena_cli.local_grader import local_grader
 from arena_client.limits import Limits
+from arena_common import rpc
 from arena_common.settings import Settings
 from arena_sandboxd.cores import usable_cores
 from tests.support.agents import FIRST, LAST, agent
@@ -98,6 +99,13 @@ async def test_a_core_is_given_up_in_the_midst_of_a_game_which_then_goes_on(one_
         await training
         assert (seat.fault, seat.usage.illegal_moves) == (None, 0)
         assert seat.usage.moves > 10
+
+
+async def test_a_game_may_outlast_the_deadline_of_an_ordinary_call(one_core, monkeypatch):
+    """A slow agent's game does, and a missed deadline is an interruption, which is retried without end."""
+    monkeypatch.setattr(rpc, "DEFAULT_DEADLINE_SECONDS", 1e-6)
+    heat = await HeatInMemory(first=FIRST, last=LAST).play(one_core)
+    assert (len(heat.pairings), set(heat.faults.values())) == (1, {None})
 
 
 @pytest.mark.parametrize("count", [1, 2])

@@ -1,7 +1,7 @@
 """An agent in a sandbox, refereed by envd. This is where what the referee saw becomes a fault."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from arena_client import faults
@@ -20,6 +20,8 @@ Report = TypeVar("Report")
 # How long envd plays on before it reports.
 SLICE_SECONDS = 0.5
 MOST_CALLS_IN_A_GAME = 500
+# A halted game waits for cores as long as it must, but a call that names no deadline gets a short one.
+NO_DEADLINE_SECONDS = 365 * 24 * 3600
 
 
 def decide_fault(breakdown: Breakdown, record: ExitRecord, limits: Limits) -> Fault:
@@ -53,7 +55,7 @@ class RemoteSeat:
             request = pb.SelfPlayRequest(
                 player=self._player(), games=games, game_seconds=game_seconds, slice_seconds=SLICE_SECONDS
             )
-            report = await self._steered(self._envd.SelfPlay(request), self._cores)
+            report = await self._steered(self._envd.SelfPlay, request, self._cores)
             await self._accept(report)
             games -= report.games_played
 
@@ -67,7 +69,7 @@ class RemoteSeat:
                 game_seconds=game_seconds,
                 slice_seconds=SLICE_SECONDS,
             )
-            report = await self._steered(self._envd.PlayRandom(request), self._cores)
+            report = await self._steered(self._envd.PlayRandom, request, self._cores)
             await self._accept(report)
             played += [from_message(Game, game) for game in report.games]
         return played
@@ -79,7 +81,7 @@ class RemoteSeat:
         """Nobody else may be running on `cores`. None means that one of the two now has a `fault`."""
         await _place([self, white], cores, self)
         request = pb.LeagueGameRequest(black=self._player(), white=white._player())
-        report = await self._steered(self._envd.PlayLeagueGame(request), cores, white)
+        report = await self._steered(self._envd.PlayLeagueGame, request, cores, white)
         await self._note(report.black)
         await white._note(report.white)
         return from_message(Game, report.game) if report.HasField("game") else None
@@ -101,10 +103,12 @@ class RemoteSeat:
     def _player(self, *, held: bool = False) -> pb.SeatOnCore:
         return pb.SeatOnCore(seat=self._name, core=self.sandbox.core, held=held or self.sandbox.core is None)
 
-    async def _steered(self, call: Awaitable[Report], cores: Cores, *others: "RemoteSeat") -> Report:
+    async def _steered(
+        self, call: Callable[..., Awaitable[Report]], request: object, cores: Cores, *others: "RemoteSeat"
+    ) -> Report:
         """Between two moves of `call`, gives way if asked to, and passes a lone core to the mover."""
         seats = {seat._name: seat for seat in (self, *others)}
-        playing = asyncio.ensure_future(call)
+        playing = asyncio.ensure_future(call(request, timeout=NO_DEADLINE_SECONDS))
         try:
             while not playing.done():
                 if len(seats) <= len(cores.numbers):
