@@ -118,7 +118,7 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check a final offline: both hashes, every game, and the standings."""
-    from arena_cli.verify import verify_bundle
+    from arena_cli.verify.command import verify_bundle
 
     verify_bundle(bundle, commitment, games_hash, as_json=as_json)
 
@@ -172,7 +172,7 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Save the database, the final's secret and arena.toml, whether the arena is running or stopped."""
-    from arena_cli.backup import back_up
+    from arena_cli.backup.save import back_up
 
     run(back_up(file, home, actor, as_json=as_json))
 
@@ -188,7 +188,7 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Make a new or empty home from a backup."""
-    from arena_cli.restore import restore_home
+    from arena_cli.backup.restore import restore_home
 
     run(restore_home(file, home, external=external, as_json=as_json))
 

@@ -17,14 +17,14 @@ import psutil
 import pytest
 
 from arena_cli.arena import MIGRATIONS
-from arena_cli.backup import Source, back_up, write_archive
-from arena_cli.backup_access import access_script
-from arena_cli.backup_archive import checked_backup
-from arena_cli.backup_clients import Clients
+from arena_cli.backup.access import access_script
+from arena_cli.backup.archive import checked_backup
+from arena_cli.backup.clients import Clients
+from arena_cli.backup.restore import DRAFT, portable_settings, restore_home
+from arena_cli.backup.save import Source, back_up, write_archive
 from arena_cli.children import running
 from arena_cli.home import Home
 from arena_cli.postgres import Postgres
-from arena_cli.restore import DRAFT, portable_settings, restore_home
 from arena_common import database
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import private_file

@@ -13,9 +13,9 @@ import aiohttp
 import asyncpg
 import pytest
 
-from arena_cli.verify import verify_bundle
-from arena_cli.verify_files import open_bundle
-from arena_cli.verify_record import check_bundle
+from arena_cli.verify.command import verify_bundle
+from arena_cli.verify.files import open_bundle
+from arena_cli.verify.record import check_bundle
 from arena_client.environment import Environment
 from arena_common.database import open_pool
 from arena_common.errors import ArenaError, UsageError

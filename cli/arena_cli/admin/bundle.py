@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_cli.admin.session import Fields, perform
+from arena_cli.new_files import new_file
 from arena_cli.options import JsonOption
 
 if TYPE_CHECKING:
@@ -22,16 +23,9 @@ def bundle(
     async def save(staff: "Staff") -> Fields:
         from google.protobuf.empty_pb2 import Empty
 
-        saved = file.open("xb")
-        try:
-            with saved:
-                async for piece in staff.record.GetBundle(Empty()):
-                    saved.write(piece.data)
-        except BaseException as error:
-            file.unlink()
-            if isinstance(error, OSError):
-                error.filename = file  # a failed write names none
-            raise
+        with new_file(file) as saved:
+            async for piece in staff.record.GetBundle(Empty()):
+                saved.write(piece.data)
         return {"file": str(file), "bytes": file.stat().st_size}
 
     perform(context, save, as_json, lambda _: print(f"Saved the bundle as {file}. Next: arena verify {file}"))

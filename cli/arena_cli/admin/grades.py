@@ -1,4 +1,3 @@
-import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,9 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_cli.admin.session import Fields, perform
+from arena_cli.new_files import new_file
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
 from arena_common.errors import ArenaError, UsageError
+from arena_common.files import write_private
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff
@@ -130,10 +131,11 @@ async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade]]":
 
 def _write(file: Path, content: bytes, force: bool) -> None:
     try:
-        with open(
-            file, "wb" if force else "xb", opener=lambda path, flags: os.open(path, flags, 0o600)
-        ) as output:
-            output.write(content)
+        if force:
+            write_private(file, content)
+        else:
+            with new_file(file) as saved:
+                saved.write(content)
     except FileExistsError:
         raise ArenaError(
             f"{file} exists already; choose another name, or add --force to replace it."

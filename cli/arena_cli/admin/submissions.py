@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_cli.admin.session import Fields, Id, perform
+from arena_cli.new_files import new_file
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, progress, say
 from arena_common.errors import ArenaError
@@ -201,13 +202,8 @@ def _refuse_to_overwrite(files: Iterable[Path]) -> None:
 
 
 def _write_new(file: Path, data: bytes) -> None:
-    opened = file.open("xb")
-    try:
-        with opened:
-            opened.write(data)
-    except OSError as error:
-        file.unlink()
-        raise OSError(error.errno, error.strerror, str(file)) from error
+    with new_file(file) as saved:
+        saved.write(data)
 
 
 def _show_list(reply: Fields) -> None:

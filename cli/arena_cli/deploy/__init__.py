@@ -83,7 +83,7 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Save a running deployment's database, the final's secret and arena.toml."""
-    from arena_cli.backup import save_archive
+    from arena_cli.backup.save import save_archive
     from arena_cli.deploy.folder import Deployment
     from arena_cli.deploy.upkeep import backup_source
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from arena_cli.backup_clients import ClientFailure
-from arena_cli.backup_database import owner_connection
+from arena_cli.backup.clients import ClientFailure
+from arena_cli.backup.database import owner_connection
 from arena_common.errors import ArenaError
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import tomlkit
 
-from arena_cli import backup_database
 from arena_cli.admin.remote import remote_settings
 from arena_cli.admin.staff import connect
-from arena_cli.backup import Source, ask_for_secret
-from arena_cli.backup_archive import SECRET, SETTINGS, checked_backup
-from arena_cli.backup_clients import ClientFailure
+from arena_cli.backup import database
+from arena_cli.backup.archive import SECRET, SETTINGS, checked_backup
+from arena_cli.backup.clients import ClientFailure
+from arena_cli.backup.save import Source, ask_for_secret
 from arena_cli.deploy.folder import NOT_IN_CONTAINERS, Deployment
 from arena_cli.output import say
 from arena_common.errors import ArenaError
@@ -45,13 +45,13 @@ async def restore_deployment(deployment: Deployment, file: Path) -> datetime:
     async with checked_backup(file) as backup:
         settings = _merged_settings(backup.read(SETTINGS), deployment.settings_file.read_bytes())
         try:
-            async with backup_database.owner_connection(url) as connection:
+            async with database.owner_connection(url) as connection:
                 if await connection.fetchval("SELECT to_regnamespace('registry') IS NOT NULL"):
                     raise ArenaError(
                         f"{deployment.path} has an arena in its database, and a restore replaces nothing; "
                         "prepare a new folder, and start only its postgres."
                     )
-            await backup_database.load(backup, url, deployment.postgres_bin())
+            await database.load(backup, url, deployment.postgres_bin())
         except ClientFailure as error:
             raise ArenaError(f"Nothing was restored: {error}; see `docker compose logs postgres`.") from error
         if backup.manifest.commitment:

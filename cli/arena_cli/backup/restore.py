@@ -11,9 +11,9 @@ from pathlib import Path
 
 import tomlkit
 
-from arena_cli import backup_database as database
-from arena_cli.backup_archive import SECRET, SETTINGS, Backup, checked_backup
-from arena_cli.backup_clients import ClientFailure
+from arena_cli.backup import database
+from arena_cli.backup.archive import SECRET, SETTINGS, Backup, checked_backup
+from arena_cli.backup.clients import ClientFailure
 from arena_cli.home import Home, checked_settings
 from arena_cli.output import print_json, say
 from arena_cli.postgres import Postgres

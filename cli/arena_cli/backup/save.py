@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from arena_cli import backup_database as database
 from arena_cli.admin.staff import connect
-from arena_cli.backup_archive import MANIFEST, SECRET, SETTINGS, Manifest, Writer
-from arena_cli.backup_clients import ClientFailure, Clients
+from arena_cli.backup import database
+from arena_cli.backup.archive import MANIFEST, SECRET, SETTINGS, Manifest, Writer
+from arena_cli.backup.clients import ClientFailure, Clients
 from arena_cli.children import running
 from arena_cli.home import Home, HomeInUse
 from arena_cli.output import print_json, say

@@ -13,7 +13,7 @@ from pathlib import Path
 from subprocess import PIPE
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-from arena_cli.backup_archive import PIECE_BYTES
+from arena_cli.backup.archive import PIECE_BYTES
 from arena_cli.postgres import installed_versions
 from arena_common.errors import ArenaError
 

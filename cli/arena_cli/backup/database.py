@@ -7,9 +7,9 @@ from pathlib import Path
 
 import asyncpg
 
-from arena_cli.backup_access import access_script
-from arena_cli.backup_archive import ACCESS, DUMP, Backup, Writer
-from arena_cli.backup_clients import ClientFailure, Clients
+from arena_cli.backup.access import access_script
+from arena_cli.backup.archive import ACCESS, DUMP, Backup, Writer
+from arena_cli.backup.clients import ClientFailure, Clients
 from arena_common.database import Connection, Row, connect_as_owner, load_queries
 from arena_common.errors import ArenaError
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from arena_cli.output import print_json, print_standings, progress
-from arena_cli.verify_files import open_bundle
-from arena_cli.verify_record import Attested, Report, check_bundle
+from arena_cli.verify.files import open_bundle
+from arena_cli.verify.record import Attested, Report, check_bundle
 from arena_client.faults import printable
 from arena_common.errors import ArenaError, UsageError
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from arena_cli.verify_files import Bundle, Damaged
-from arena_cli.verify_game import flaw_in
+from arena_cli.verify.files import Bundle, Damaged
+from arena_cli.verify.game import flaw_in
 from arena_client import trial as protocol
 from arena_client.engine import BLACK
 from arena_client.games import OUT_OF_TIME

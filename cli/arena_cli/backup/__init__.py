@@ -1,0 +1,1 @@
+"""`arena backup` and `arena restore`."""

@@ -1,0 +1,1 @@
+"""`arena verify`: checks a final's bundle offline."""
