@@ -25,7 +25,7 @@ test: setup
 	$(PYTEST) -m "not long" $(ARGS)
 
 test-long: setup
-	$(PYTEST) -m "long and not alone" $(ARGS)
+	$(PYTEST) -m "long and not alone$(if $(NO_EXTRAS), and not extra)" $(ARGS)
 	$(BIN)/pytest -m alone
 
 lint: setup

@@ -278,6 +278,7 @@ async def test_cutting_a_worker_off_in_a_round_changes_no_result(main, added, st
     assert await main.sql("SELECT DISTINCT status, errors FROM scheduler.heats") == [("done", 0)]
 
 
+@pytest.mark.extra
 async def test_a_backup_is_restored_into_a_new_deployment(tmp_path, images, main, students):
     archive = tmp_path / "term.zip"
     arena("deploy", "backup", main.path, archive)
@@ -297,6 +298,7 @@ async def test_a_backup_is_restored_into_a_new_deployment(tmp_path, images, main
         assert f"ARENA_GITHUB_CLIENT_SECRET={OAUTH_SECRET}" in copy.containers()["gateway"]["Config"]["Env"]
 
 
+@pytest.mark.extra
 async def test_the_ladder_network_variant_serves_with_one_capability(tmp_path, images, main, added, students):
     """Its sandboxd gets an empty network namespace in place of the host's, whose firewall is not ours."""
     override = json.loads((added.path / "compose.override.yaml").read_text())

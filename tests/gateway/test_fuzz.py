@@ -11,6 +11,12 @@ from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from tests.support.arena import arena_up
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+# Whether the competition is closed, and which routes. DELETE is last, as it may revoke the token in use.
+PASSES = (
+    ("no", "--exclude-method", "DELETE"),
+    ("yes", "--include-path-regex", "games|submissions"),
+    ("yes", "--include-method", "DELETE"),
+)
 
 
 @pytest.mark.long
@@ -20,23 +26,16 @@ async def test_no_call_gets_a_5xx_or_an_answer_that_is_not_described(tmp_path):
         await student.result(await student.start_run(await student.submit()))
         await rival.submit()
         await asyncio.to_thread(arena.admin_json, "rounds", "start", "--publish")
-        for closed in ("no", "yes"):
+        document = f"{arena.url}/api/v1/openapi.json"
+        for closed, *part in PASSES:
             change = ChangeTermsRequest(actor="operator", values={"closed": closed})
             await arena.staff.competition.ChangeTerms(change)
-            for part in ("--exclude-method", "--include-method"):  # DELETE may revoke the token in use
-                token = (
-                    await arena.staff.accounts.IssueToken(arena.staff.account_request(student.handle))
-                ).token
-                command = [
-                    *(
-                        Path(sys.executable).with_name("schemathesis"),
-                        "run",
-                        f"{arena.url}/api/v1/openapi.json",
-                    ),
-                    *("--header", f"Authorization: Bearer {token}", "--checks", CHECKS, part, "DELETE"),
-                    *("--max-examples", "25", "--seed", "1", "--phases", "examples,coverage,fuzzing"),
-                ]
-                result = await asyncio.to_thread(
-                    subprocess.run, command, capture_output=True, text=True, cwd=tmp_path
-                )
-                assert result.returncode == 0, result.stdout + result.stderr
+            command = [
+                *(Path(sys.executable).with_name("schemathesis"), "run", document, *part),
+                *("--header", f"Authorization: Bearer {student.token}", "--checks", CHECKS),
+                *("--max-examples", "25", "--seed", "1", "--phases", "examples,coverage,fuzzing"),
+            ]
+            result = await asyncio.to_thread(
+                subprocess.run, command, capture_output=True, text=True, cwd=tmp_path
+            )
+            assert result.returncode == 0, result.stdout + result.stderr

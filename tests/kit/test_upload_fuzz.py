@@ -121,6 +121,7 @@ def test_fuzzed_uploads(make, tmp_path):
 
 
 @pytest.mark.long
+@pytest.mark.extra
 @pytest.mark.parametrize("make", MAKERS)
 def test_many_more_fuzzed_uploads(make, tmp_path):
     assert fuzz(make, range(300, 15_000), tmp_path / "unpacked") > 500

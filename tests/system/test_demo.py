@@ -23,7 +23,7 @@ def processes_with(tag):
     return [process for process in found if tag in str(process.info)]
 
 
-@pytest.mark.parametrize("backend", ["docker", "bubblewrap"])
+@pytest.mark.parametrize("backend", ["docker", pytest.param("bubblewrap", marks=pytest.mark.extra)])
 def test_the_demo_prints_standings_and_leaves_nothing(tmp_path, backend):
     require_backend(backend)
     tag = secrets.token_hex(8)
@@ -43,6 +43,7 @@ def test_the_demo_prints_standings_and_leaves_nothing(tmp_path, backend):
             assert Home(tmp_path).settings().arena_id not in str(docker.containers(all=True))
 
 
+@pytest.mark.extra
 def test_with_no_sandbox_the_demo_says_so_and_serves_but_takes_no_uploads(tmp_path):
     no_sandbox = tmp_path / "bin"
     no_sandbox.mkdir()

@@ -49,6 +49,7 @@ static struct World {
 
 double alarm_clock(void) { return world.now; }
 int alarm_start(void) { return 0; }
+bool alarm_stood_still_since(double moment) { return moment > world.now; } /* never: our clock can't stall */
 void alarm_set(Alarm *alarm, double deadline) { alarm->deadline = deadline; }
 void alarm_clear(Alarm *alarm) { (void)alarm; }
 
