@@ -32,6 +32,8 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	for entry in $(wildcard agents/*/agent.py); do \
+		MYPYPATH=$$(dirname $$entry) $(BIN)/mypy $$(dirname $$entry)/*.py || exit; done
 	$(BIN)/lint-imports
 	$(CC) -std=c11 -O3 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -o /dev/null \
 		-isystem "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')" \

@@ -1,0 +1,1 @@
+"""`arena benchmark`: the paper's protocol, for any agent."""

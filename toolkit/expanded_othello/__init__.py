@@ -1,0 +1,1 @@
+"""The research API of Expanded Othello, on the C engine."""
