@@ -43,8 +43,10 @@ def clang(*arguments):
 def fuzzer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzzer")
     # The rules are sanitized but do not guide the search: tracing their loops would take most of the time.
-    clang("-c", ENGINE / "game.c", "-o", folder / "game.o")
-    sources = [TARGET, ENGINE / "wire.c", ENGINE / "referee.c", folder / "game.o"]
+    rules = {source: folder / f"{source.stem}.o" for source in (ENGINE / "game.c", *ENGINE.glob("kernel*.c"))}
+    for source, compiled in rules.items():
+        clang("-c", source, "-o", compiled)
+    sources = [TARGET, ENGINE / "wire.c", ENGINE / "referee.c", *rules.values()]
     clang("-fsanitize=fuzzer", *sources, "-o", folder / "fuzzer")
     return folder / "fuzzer"
 

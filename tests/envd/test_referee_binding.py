@@ -5,7 +5,7 @@ import os
 import pytest
 
 import arena_engine
-from arena_client.random_mover import tape
+from arena_client.random_mover import RandomMover, tape
 from arena_envd.seats import connecting, native_seat
 from tests.support.hosts import agent_with
 from tests.support.referees import GENEROUS, SMALL, NativeSeat, Table, breakdown_of
@@ -32,11 +32,43 @@ def test_a_seat_that_broke_down_takes_no_more_calls(table):
 
 def test_play_refuses_players_that_make_no_game(table):
     seat = table.seat(agent_with()).seat
-    for players in ((seat, seat), (tape(b"a"), tape(b"b"))):
+    for players in ((seat, seat), (tape(b"a"), tape(b"b")), (RandomMover(b"a"), tape(b"b"))):
         with pytest.raises(ValueError, match="two different"):
             arena_engine.play(*players, 0)
     with pytest.raises(TypeError, match="tape"):
         arena_engine.play(seat, tape(b"a")[:-1], 0)
+
+
+def without_times(game):
+    return game | {"black_seconds": 0, "white_seconds": 0}
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["as white", "as black"])
+def test_a_function_plays_like_the_tape_that_it_imitates(table, order):
+    seated = table.seat(agent_with(observe_outcome="note(outcome.my_color)"))
+    by_tape = arena_engine.play(*(seated.seat, tape(b"a"))[::order], 0)
+    by_function = arena_engine.play(*(seated.seat, RandomMover(b"a"))[::order], 100, True)
+    assert without_times(by_function) == without_times(by_tape)
+    assert by_function["white_seconds" if order == 1 else "black_seconds"] == 0
+    assert seated.notes() == [order]
+
+
+@pytest.mark.parametrize(
+    ("function", "error", "words"),
+    [
+        (lambda position: 1 / 0, ZeroDivisionError, "division"),
+        (lambda position: 0, ValueError, "chose 0, which is not a legal action"),
+        (lambda position: -1, ValueError, "not a legal action"),
+        (lambda position: 2**64 + position.moves()[0], ValueError, "not a legal action"),
+        (lambda position: None, TypeError, "integer"),
+    ],
+)
+def test_the_failure_of_a_function_comes_out_and_the_seat_plays_on(table, function, error, words):
+    seat = table.seat(agent_with()).seat
+    with pytest.raises(error, match=words):
+        arena_engine.play(seat, function, 0)
+    assert seat.breakdown is None
+    assert arena_engine.play(seat, tape(b"a"), 0)["ending"] == "played_out"
 
 
 def test_a_failure_of_our_own_is_an_error_and_not_a_breakdown():

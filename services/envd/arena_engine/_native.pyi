@@ -71,6 +71,26 @@ class Seat:
     def freeze(self) -> None: ...
 
 def play(
-    black: Seat | bytes, white: Seat | bytes, game_seconds: float, feedback: bool = False, /
+    black: Seat | bytes | Callable[[Position], int],
+    white: Seat | bytes | Callable[[Position], int],
+    game_seconds: float,
+    feedback: bool = False,
+    /,
 ) -> dict[str, Any] | None:
-    """The fields of the Game message, or None if a seat broke down. Bytes are a random mover's tape."""
+    """The fields of the Game message, or None if a seat broke down. At least one side is a Seat.
+
+    Bytes are a random mover's tape. A function is an opponent with no clock: its exception comes out of
+    here, as does a ValueError for its illegal action, and the seat can then play again.
+    """
+
+# One move each, from a 64-bit seed. opponents.py makes players of them.
+def paper_mcts(
+    position: Position, seed: int, simulations: int, exploration: float, rollout_depth: int, /
+) -> int: ...
+def mcts(position: Position, seed: int, simulations: int, exploration: float, /) -> int: ...
+def minimax(position: Position, seed: int, depth: int, /) -> int: ...
+def playouts(position: Position, seed: int, games: int, /) -> tuple[int, int, int, int]:
+    """Black's wins, draws, white's wins and placements in that many random games, without the GIL."""
+
+def by_kernel(rules: Rules, /) -> dict[str, Rules]:
+    """The same rules on each kernel that suits them, to test and time. The first is the one in normal use."""

@@ -1,15 +1,13 @@
 /* The module, and the binding of game.h. */
 #include "binding.h"
 
-typedef struct {
-    PyObject_HEAD
-    RulesObject *rules;
-    Position position;
-} PositionObject;
+PyObject *binding_wrap_rules(const Rules *rules) {
+    RulesObject *self = PyObject_New(RulesObject, &RulesType);
+    if (self) self->rules = *rules;
+    return (PyObject *)self;
+}
 
-static PyTypeObject PositionType;
-
-static PyObject *wrap_position(RulesObject *rules, Position position) {
+PyObject *binding_wrap_position(RulesObject *rules, Position position) {
     PositionObject *self = PyObject_New(PositionObject, &PositionType);
     if (!self) return NULL;
     self->rules = (RulesObject *)Py_NewRef(rules);
@@ -17,7 +15,7 @@ static PyObject *wrap_position(RulesObject *rules, Position position) {
     return (PyObject *)self;
 }
 
-static PyObject *Rules_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+static PyObject *Rules_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *keywords) {
     static char *names[] = {"rows",       "cols",
                             "obstacles",  "k_millionths",
                             "turn_limit", "capture_through_obstacles",
@@ -44,15 +42,12 @@ static PyObject *Rules_new(PyTypeObject *type, PyObject *args, PyObject *keyword
     rules.capture_through_obstacles = capture_through_obstacles;
     rules.fewer_consecutive = fewer_consecutive;
     rules_derive(&rules);
-
-    RulesObject *self = (RulesObject *)type->tp_alloc(type, 0);
-    if (self) self->rules = rules;
-    return (PyObject *)self;
+    return binding_wrap_rules(&rules);
 }
 
 static PyObject *Rules_start(PyObject *self, PyObject *Py_UNUSED(args)) {
     RulesObject *rules = (RulesObject *)self;
-    return wrap_position(rules, position_start(&rules->rules));
+    return binding_wrap_position(rules, position_start(&rules->rules));
 }
 
 static PyObject *Rules_winner(PyObject *self, PyObject *args) {
@@ -94,13 +89,13 @@ static PyObject *Position_play(PyObject *self, PyObject *args) {
     Position next = *position_of(self);
     if (!position_allows(&next, action)) return PyErr_Format(PyExc_ValueError, "%d is not a legal action", action);
     position_play(&rules_of(self)->rules, &next, action);
-    return wrap_position(rules_of(self), next);
+    return binding_wrap_position(rules_of(self), next);
 }
 
 static PyObject *Position_lose_turn(PyObject *self, PyObject *Py_UNUSED(args)) {
     Position next = *position_of(self);
     position_lose_turn(&rules_of(self)->rules, &next);
-    return wrap_position(rules_of(self), next);
+    return binding_wrap_position(rules_of(self), next);
 }
 
 static PyObject *Position_counts(PyObject *self, PyObject *Py_UNUSED(args)) {
@@ -121,7 +116,7 @@ static PyObject *Position_is_over(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(!cells_any(position_of(self)->legal));
 }
 
-static PyTypeObject PositionType = {
+PyTypeObject PositionType = {
     PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_engine._native.Position",
     .tp_basicsize = sizeof(PositionObject),
     .tp_flags = Py_TPFLAGS_DEFAULT,
@@ -147,7 +142,7 @@ static PyModuleDef definition = {
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddType(module, &RulesType) || PyModule_AddType(module, &PositionType) ||
-                   PyModule_AddType(module, &SeatType))) {
+                   PyModule_AddType(module, &SeatType) || PyModule_AddFunctions(module, SEARCH_FUNCTIONS))) {
         Py_CLEAR(module);
     }
     return module;

@@ -1,4 +1,4 @@
-/* What the two halves of the Python binding share. _native.pyi describes the module. */
+/* What the parts of the Python binding share. _native.pyi describes the module. */
 #ifndef ARENA_BINDING_H
 #define ARENA_BINDING_H
 
@@ -12,8 +12,17 @@ typedef struct {
     Rules rules;
 } RulesObject;
 
-extern PyTypeObject RulesType, SeatType;
+typedef struct {
+    PyObject_HEAD
+    RulesObject *rules;
+    Position position;
+} PositionObject;
 
+extern PyTypeObject RulesType, PositionType, SeatType;
+extern PyMethodDef SEARCH_FUNCTIONS[];
+
+PyObject *binding_wrap_rules(const Rules *rules);
+PyObject *binding_wrap_position(RulesObject *rules, Position position);
 PyObject *binding_play(PyObject *module, PyObject *args);
 
 #endif

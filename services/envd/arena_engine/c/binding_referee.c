@@ -209,13 +209,36 @@ PyTypeObject SeatType = {
                                  {0}},
 };
 
+static bool to_legal_action(PyObject *answer, const Position *position, int *action) {
+    Py_ssize_t number = PyNumber_AsSsize_t(answer, NULL);
+    if (number >= 0 && number < MAX_CELLS && position_allows(position, *action = (int)number)) return true;
+    if (!PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "the opponent chose %R, which is not a legal action", answer);
+    return false;
+}
+
+/* A failure leaves its exception set. */
+static bool call_opponent(void *callable, const Rules *rules, const Position *position, int *action) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *its_rules = binding_wrap_rules(rules);
+    PyObject *shown = its_rules ? binding_wrap_position((RulesObject *)its_rules, *position) : NULL;
+    PyObject *answer = shown ? PyObject_CallOneArg(callable, shown) : NULL;
+    bool legal = answer && to_legal_action(answer, position, action);
+    Py_XDECREF(answer);
+    Py_XDECREF(shown);
+    Py_XDECREF(its_rules);
+    PyGILState_Release(gil);
+    return legal;
+}
+
 static int to_player(PyObject *object, void *target) {
     if (PyObject_TypeCheck(object, &SeatType)) {
         *(Player *)target = (Player){.seat = seat_of(object)};
     } else if (PyBytes_Check(object) && PyBytes_GET_SIZE(object) >= TAPE_SIZE) {
         *(Player *)target = (Player){.tape = (const uint8_t *)PyBytes_AS_STRING(object)};
+    } else if (PyCallable_Check(object)) {
+        *(Player *)target = (Player){.choose = call_opponent, .context = object};
     } else {
-        PyErr_Format(PyExc_TypeError, "a player is a Seat, or a tape of %d bytes", TAPE_SIZE);
+        PyErr_Format(PyExc_TypeError, "a player is a Seat, a function of the position, or a tape of %d bytes", TAPE_SIZE);
         return 0;
     }
     return 1;
@@ -252,6 +275,6 @@ PyObject *binding_play(PyObject *Py_UNUSED(module), PyObject *args) {
 
     bool sound = release(first);
     if (second && !release(second)) sound = false;
-    if (!sound) return NULL;
+    if (!sound || PyErr_Occurred()) return NULL;
     return finished ? game_fields(&game) : Py_NewRef(Py_None);
 }

@@ -11,6 +11,17 @@ typedef struct {
     uint64_t word[WORDS];
 } Cells;
 
+static inline int word_count(uint64_t word) { return __builtin_popcountll(word); }
+
+/* The place of the set bit that has `n` others below it. */
+static inline int word_nth(uint64_t word, int n) {
+    for (; n > 0; n--) word &= word - 1;
+    return __builtin_ctzll(word);
+}
+
+/* The highest set bit alone, or 0. */
+static inline uint64_t word_highest(uint64_t word) { return word & UINT64_C(1) << (63 ^ __builtin_clzll(word | 1)); }
+
 static inline Cells cells_one(int cell) {
     Cells set = {{0}};
     set.word[cell / 64] = UINT64_C(1) << cell % 64;
@@ -51,8 +62,15 @@ static inline Cells cells_shift(Cells set, int by) {
 
 static inline int cells_count(Cells set) {
     int count = 0;
-    for (int i = 0; i < WORDS; i++) count += __builtin_popcountll(set.word[i]);
+    for (int i = 0; i < WORDS; i++) count += word_count(set.word[i]);
     return count;
+}
+
+/* The member that has `n` others below it; there must be one. */
+static inline int cells_nth(Cells set, int n) {
+    int i = 0;
+    while (n >= word_count(set.word[i])) n -= word_count(set.word[i++]);
+    return 64 * i + word_nth(set.word[i], n);
 }
 
 /* Removes the lowest member and returns it, or -1 from an empty set. */

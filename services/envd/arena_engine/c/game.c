@@ -1,5 +1,30 @@
 #include "game.h"
 
+#include <stddef.h>
+
+#include "kernel.h"
+
+const Kernel *const KERNELS[] = {
+    &KERNEL_64,
+#ifdef __SIZEOF_INT128__
+    &KERNEL_128,
+#endif
+    &KERNEL_PORTABLE,
+    NULL,
+};
+
+static void derive_rays(Rules *rules) {
+    for (int axis = 0; axis < AXES; axis++) {
+        Cells up = {{0}}, down = {{0}};
+        for (int step = rules->step[AXES + axis], far = step; far < MAX_SIDE * step && far < MAX_CELLS; far += step) {
+            up = cells_or(up, cells_one(far));
+            down = cells_or(down, cells_one(MAX_CELLS - 1 - far));
+        }
+        rules->ray_up[axis] = up;
+        rules->ray_down[axis] = down;
+    }
+}
+
 void rules_derive(Rules *rules) {
     Cells board = {{0}}, first_col = {{0}}, last_col = {{0}};
     for (int cell = 0; cell < rules->rows * rules->cols; cell++) {
@@ -18,6 +43,14 @@ void rules_derive(Rules *rules) {
             direction++;
         }
     }
+
+    rules->inner_cols = cells_without(board, cells_or(first_col, last_col));
+    rules->longest_capture = (rules->rows > rules->cols ? rules->rows : rules->cols) - 2;
+    derive_rays(rules);
+
+    const Kernel *const *kernel = KERNELS;
+    while (!(*kernel)->suits(rules)) kernel++;
+    rules->kernel = *kernel;
 }
 
 int rules_winner(const Rules *rules, int black_discs, int white_discs) {
@@ -31,67 +64,6 @@ int rules_winner(const Rules *rules, int black_discs, int white_discs) {
     return DRAW;
 }
 
-static inline Cells step_once(const Rules *rules, Cells set, int direction) {
-    return cells_and(cells_shift(set, rules->step[direction]), rules->reachable[direction]);
-}
-
-/* The next cell of each line, which is beyond any obstacles where lines skip them. */
-static inline Cells advance(const Rules *rules, Cells set, int direction) {
-    Cells next = step_once(rules, set, direction);
-    if (rules->capture_through_obstacles) {
-        for (Cells blocked; cells_any(blocked = cells_and(next, rules->obstacles));) {
-            next = cells_or(cells_without(next, blocked), step_once(rules, blocked, direction));
-        }
-    }
-    return next;
-}
-
-static Cells legal_moves(const Rules *rules, Cells mover, Cells other) {
-    Cells ends = {{0}};
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        Cells front = cells_and(advance(rules, mover, direction), other);
-        while (cells_any(front)) {
-            front = advance(rules, front, direction);
-            ends = cells_or(ends, front);
-            front = cells_and(front, other);
-        }
-    }
-    return cells_and(ends, cells_without(rules->free, cells_or(mover, other)));
-}
-
-static Cells flips(const Rules *rules, const Position *position, Cells placed) {
-    Cells captured = {{0}};
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        Cells line = {{0}}, cell = advance(rules, placed, direction);
-        while (cells_any(cells_and(cell, position->other))) {
-            line = cells_or(line, cell);
-            cell = advance(rules, cell, direction);
-        }
-        if (cells_any(cells_and(cell, position->mover))) captured = cells_or(captured, line);
-    }
-    return captured;
-}
-
-static void swap_sides(Position *position) {
-    Cells mover = position->mover;
-    position->mover = position->other;
-    position->other = mover;
-    position->player = -position->player;
-    position->repeating = false;
-}
-
-/* Offers the turn to the mover, who passes if it has no move. */
-static void offer_turn(const Rules *rules, Position *position) {
-    if (rules->turn_limit && position->placements >= rules->turn_limit) {
-        position->legal = (Cells){{0}};
-        return;
-    }
-    position->legal = legal_moves(rules, position->mover, position->other);
-    if (cells_any(position->legal)) return;
-    swap_sides(position);
-    position->legal = legal_moves(rules, position->mover, position->other);
-}
-
 Position position_start(const Rules *rules) {
     int corner = (rules->rows / 2 - 1) * rules->cols + rules->cols / 2 - 1;
     Position position = {
@@ -99,7 +71,7 @@ Position position_start(const Rules *rules) {
         .other = cells_and(cells_or(cells_one(corner + 1), cells_one(corner + rules->cols)), rules->free),
         .player = BLACK,
     };
-    offer_turn(rules, &position);
+    rules->kernel->offer_turn(rules, &position);
     return position;
 }
 
@@ -107,27 +79,26 @@ bool position_allows(const Position *position, int action) {
     return action >= 0 && action < MAX_CELLS && cells_has(&position->legal, action);
 }
 
-void position_play(const Rules *rules, Position *position, int action) {
-    Cells placed = cells_one(action), captured = flips(rules, position, placed);
-    position->mover = cells_or(position->mover, cells_or(placed, captured));
-    position->other = cells_without(position->other, captured);
-    position->placements++;
-    if (rules->fewer_consecutive && !position->repeating &&
-        cells_count(position->mover) < cells_count(position->other)) {
-        position->repeating = true;
-    } else {
-        swap_sides(position);
-    }
-    offer_turn(rules, position);
+void position_play(const Rules *rules, Position *position, int action) { rules->kernel->play(rules, position, action); }
+
+void position_play_randomly(const Rules *rules, Position *position, int placements, Chance *chance) {
+    rules->kernel->play_randomly(rules, position, placements, chance);
 }
 
 void position_lose_turn(const Rules *rules, Position *position) {
-    swap_sides(position);
-    offer_turn(rules, position);
+    *position = (Position){.mover = position->other,
+                           .other = position->mover,
+                           .player = -position->player,
+                           .placements = position->placements};
+    rules->kernel->offer_turn(rules, position);
 }
 
 int position_discs(const Position *position, int color) {
     return cells_count(position->player == color ? position->mover : position->other);
+}
+
+int position_winner(const Rules *rules, const Position *position) {
+    return rules_winner(rules, position_discs(position, BLACK), position_discs(position, WHITE));
 }
 
 uint64_t position_perft(const Rules *rules, const Position *position, int depth) {

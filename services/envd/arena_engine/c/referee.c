@@ -91,8 +91,7 @@ static void count_move(Seat *seat, Cause cause, const Reply *reply) {
 static int random_move(Player *player, Cells legal) {
     uint64_t word = 0;
     for (int i = 0; i < 4; i++) word |= (uint64_t)*player->tape++ << 8 * i;
-    for (uint64_t skip = word * (uint64_t)cells_count(legal) >> 32; skip; skip--) cells_pop(&legal);
-    return cells_pop(&legal);
+    return cells_nth(legal, (int)(word * (uint64_t)cells_count(legal) >> 32));
 }
 
 /* Plays to the end. `winner` is by the rules alone. */
@@ -118,6 +117,8 @@ static bool play_out(Player players[2], double game_seconds, Game *game) {
                 break;
             }
             if (game->illegal[side] >= seat->limits.illegal_moves) game->ending = ILLEGAL_MOVES;
+        } else if (players[side].choose) {
+            if (!players[side].choose(players[side].context, rules, &position, &action)) return false;
         } else {
             action = random_move(&players[side], position.legal);
         }

@@ -45,10 +45,14 @@ typedef struct Seat {
     int error_number;
 } Seat;
 
-/* An agent, or else the random mover, which takes one 32-bit word from `tape` for each move. */
+/* An agent; or the random mover, which takes one 32-bit word from `tape` for each move; or an opponent of the
+ * arena's own, which has no clock. */
 typedef struct {
     Seat *seat;
     const uint8_t *tape;
+    /* Sets a legal action, or returns false to abandon the game. */
+    bool (*choose)(void *context, const Rules *rules, const Position *position, int *action);
+    void *context;
 } Player;
 
 typedef struct {
@@ -60,7 +64,8 @@ typedef struct {
     Ending ending;
 } Game;
 
-/* Each returns false if a seat broke down. A `game_seconds` above 0 takes the trial clock's place. */
+/* Each returns false if a seat broke down or the game was abandoned. A `game_seconds` above 0 takes the trial
+ * clock's place. */
 bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size);
 bool referee_self_play(Seat *seat, double game_seconds);
 bool referee_play(Player black, Player white, double game_seconds, bool feedback, Game *game);
