@@ -39,6 +39,11 @@ typedef struct {
     bool repeating; /* this is the second of two turns under fewer_consecutive */
 } Position;
 
+/* Moves every cell one step. The opposite of a direction is DIRECTIONS - 1 - direction. */
+static inline Cells rules_step(const Rules *rules, Cells set, int direction) {
+    return cells_and(cells_shift(set, rules->step[direction]), rules->reachable[direction]);
+}
+
 void rules_derive(Rules *rules);
 int rules_winner(const Rules *rules, int black_discs, int white_discs);
 

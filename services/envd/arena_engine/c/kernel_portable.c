@@ -16,16 +16,12 @@ static bool suits(const Rules *rules) {
     return true;
 }
 
-static inline Cells step_once(const Rules *rules, Cells set, int direction) {
-    return cells_and(cells_shift(set, rules->step[direction]), rules->reachable[direction]);
-}
-
 /* The next cell of each line, which is beyond any obstacles where lines skip them. */
 static inline Cells advance(const Rules *rules, Cells set, int direction) {
-    Cells next = step_once(rules, set, direction);
+    Cells next = rules_step(rules, set, direction);
     if (rules->capture_through_obstacles) {
         for (Cells blocked; cells_any(blocked = cells_and(next, rules->obstacles));) {
-            next = cells_or(cells_without(next, blocked), step_once(rules, blocked, direction));
+            next = cells_or(cells_without(next, blocked), rules_step(rules, blocked, direction));
         }
     }
     return next;

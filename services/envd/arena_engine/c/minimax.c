@@ -11,6 +11,8 @@ typedef struct {
     const Rules *rules;
     int searcher;
     int wanted_share; /* in millionths */
+    int length;       /* the most placements that this game can have */
+    Cells corners;
     uint64_t nodes;
     bool interrupted;
 } Minimax;
@@ -22,11 +24,32 @@ static int wanted_share(const Rules *rules) {
     return (int)(rules->k_millionths + K_SCALE / 2) / 2;
 }
 
-/* A result outweighs any share. */
+/* The cells that no capture line can cross, so that a disc there is never flipped. */
+static Cells corners(const Rules *rules) {
+    Cells open = rules->capture_through_obstacles ? cells_or(rules->free, rules->obstacles) : rules->free;
+    Cells found = rules->free;
+    for (int ahead = 0, back = DIRECTIONS - 1; ahead < back; ahead++, back--) {
+        found = cells_without(found, cells_and(rules_step(rules, open, ahead), rules_step(rules, open, back)));
+    }
+    return found;
+}
+
+static int game_length(const Rules *rules, const Position *position) {
+    int empty = cells_count(cells_without(rules->free, cells_or(position->mover, position->other)));
+    int length = position->placements + empty;
+    return rules->turn_limit && rules->turn_limit < length ? rules->turn_limit : length;
+}
+
+/* The result, which outweighs any share, less the distance from the wanted share. Other discs may yet be flipped,
+ * so a corner counts once more for each placement that is left. */
 static int evaluate(const Minimax *minimax, const Position *position) {
-    int own = position_discs(position, minimax->searcher), others = position_discs(position, -minimax->searcher);
-    int result = cells_any(position->legal) ? DRAW : position_winner(minimax->rules, position) * minimax->searcher;
-    return WIN * result - abs(own * K_SCALE / (own + others) - minimax->wanted_share);
+    bool over = !cells_any(position->legal), moves = position->player == minimax->searcher;
+    int left = over ? 0 : minimax->length - position->placements;
+    int64_t mover = cells_count(position->mover) + left * cells_count(cells_and(position->mover, minimax->corners));
+    int64_t other = cells_count(position->other) + left * cells_count(cells_and(position->other, minimax->corners));
+    int share = (int)((moves ? mover : other) * K_SCALE / (mover + other));
+    int result = over ? position_winner(minimax->rules, position) * minimax->searcher : DRAW;
+    return WIN * result - abs(share - minimax->wanted_share);
 }
 
 /* The value of `action`, which uses one of `depth` placements. It is exact only between the two bounds. */
@@ -46,7 +69,12 @@ static int value_of(Minimax *minimax, Position position, int action, int depth, 
 }
 
 int search_minimax(Search *search, const Rules *rules, const Position *position, int depth) {
-    Minimax minimax = {search, rules, position->player, wanted_share(rules), 0, false};
+    Minimax minimax = {.search = search,
+                       .rules = rules,
+                       .searcher = position->player,
+                       .wanted_share = wanted_share(rules),
+                       .length = game_length(rules, position),
+                       .corners = corners(rules)};
     int best = 0, best_value = INT_MIN;
     /* The first of the best moves in a random order is any of them with equal chance. */
     for (Cells untried = position->legal; cells_any(untried);) {
