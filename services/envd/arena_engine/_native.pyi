@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from typing import Any, final
 
+from numpy.typing import NDArray
+
 @final
 class Rules:
     """An environment, K included. `obstacles` has one byte for each, and a `turn_limit` of 0 is none."""
@@ -24,6 +26,10 @@ class Position:
 
     @property
     def player(self) -> int: ...
+    @property
+    def placements(self) -> int: ...
+    @property
+    def repeating(self) -> bool: ...
     @property
     def is_over(self) -> bool: ...
     def moves(self) -> list[int]: ...
@@ -94,3 +100,31 @@ def playouts(position: Position, seed: int, games: int, /) -> tuple[int, int, in
 
 def by_kernel(rules: Rules, /) -> dict[str, Rules]:
     """The same rules on each kernel that suits them, to test and time. The first is the one in normal use."""
+
+# Arrays are contiguous. Planes are float32, (3, rows, cols), and a mask is int8.
+def write_planes(position: Position, color: int, planes: NDArray[Any], /) -> None:
+    """The discs of `color`, the other side's and the obstacles."""
+
+def write_mask(position: Position, mask: NDArray[Any], /) -> None: ...
+def read_planes(
+    rules: Rules, planes: NDArray[Any], player: int, placements: int, repeating: bool, /
+) -> Position:
+    """From black's planes, less any discs on the obstacles of `rules`. `player` passes if it has no move."""
+
+@final
+class Batch:
+    """Games that start again as they end. `step` and `pick` run without the GIL."""
+
+    def __new__(cls, rules: Rules, count: int) -> Batch: ...
+    def reset(self) -> None: ...
+    def step(
+        self, actions: NDArray[Any] | None, arrays: tuple[NDArray[Any], ...], all_or_nothing: bool, /
+    ) -> int | None:
+        """Plays the int64 actions that are legal, and fills the arrays of batch.h.
+
+        With `all_or_nothing`, an illegal action stops it from doing either, and it returns that game.
+        """
+    def pick(self, fractions: NDArray[Any], actions: NDArray[Any], /) -> None:
+        """Turns float64 fractions from 0 up to 1 into legal int64 actions."""
+    def get(self, game: int, /) -> Position: ...
+    def put(self, game: int, position: Position, /) -> None: ...

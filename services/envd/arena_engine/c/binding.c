@@ -112,6 +112,14 @@ static PyObject *Position_player(PyObject *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(position_of(self)->player);
 }
 
+static PyObject *Position_placements(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromLong(position_of(self)->placements);
+}
+
+static PyObject *Position_repeating(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(position_of(self)->repeating);
+}
+
 static PyObject *Position_is_over(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(!cells_any(position_of(self)->legal));
 }
@@ -128,6 +136,8 @@ PyTypeObject PositionType = {
                                   {"perft", Position_perft, METH_VARARGS, NULL},
                                   {0}},
     .tp_getset = (PyGetSetDef[]){{.name = "player", .get = Position_player},
+                                 {.name = "placements", .get = Position_placements},
+                                 {.name = "repeating", .get = Position_repeating},
                                  {.name = "is_over", .get = Position_is_over},
                                  {0}},
 };
@@ -142,7 +152,8 @@ static PyModuleDef definition = {
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddType(module, &RulesType) || PyModule_AddType(module, &PositionType) ||
-                   PyModule_AddType(module, &SeatType) || PyModule_AddFunctions(module, SEARCH_FUNCTIONS))) {
+                   PyModule_AddType(module, &SeatType) || PyModule_AddType(module, &BatchType) ||
+                   PyModule_AddFunctions(module, SEARCH_FUNCTIONS) || PyModule_AddFunctions(module, PLANES_FUNCTIONS))) {
         Py_CLEAR(module);
     }
     return module;

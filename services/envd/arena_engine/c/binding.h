@@ -18,11 +18,13 @@ typedef struct {
     Position position;
 } PositionObject;
 
-extern PyTypeObject RulesType, PositionType, SeatType;
-extern PyMethodDef SEARCH_FUNCTIONS[];
+extern PyTypeObject RulesType, PositionType, SeatType, BatchType;
+extern PyMethodDef SEARCH_FUNCTIONS[], PLANES_FUNCTIONS[];
 
 PyObject *binding_wrap_rules(const Rules *rules);
 PyObject *binding_wrap_position(RulesObject *rules, Position position);
+/* Fills `view`, for the caller to release, or raises if the array is not contiguous and of this size. */
+bool binding_borrow(PyObject *array, Py_buffer *view, int flags, size_t items, size_t item_size);
 PyObject *binding_play(PyObject *module, PyObject *args);
 
 #endif

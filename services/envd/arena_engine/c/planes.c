@@ -1,0 +1,50 @@
+#include "planes.h"
+
+#include <string.h>
+
+/* Cells are written eight at a time, from tables that spell out each byte. */
+#define BITS(n) {(n) & 1, (n) >> 1 & 1, (n) >> 2 & 1, (n) >> 3 & 1, (n) >> 4 & 1, (n) >> 5 & 1, (n) >> 6 & 1, (n) >> 7}
+#define BITS_4(n) BITS(n), BITS(n + 1), BITS(n + 2), BITS(n + 3)
+#define BITS_16(n) BITS_4(n), BITS_4(n + 4), BITS_4(n + 8), BITS_4(n + 12)
+#define BITS_64(n) BITS_16(n), BITS_16(n + 16), BITS_16(n + 32), BITS_16(n + 48)
+#define BITS_256 BITS_64(0), BITS_64(64), BITS_64(128), BITS_64(192)
+
+static const float AS_FLOATS[256][8] = {BITS_256};
+static const int8_t AS_BYTES[256][8] = {BITS_256};
+
+/* `table` has eight items of `size` bytes for each byte. */
+static inline void spell_out(const Cells *set, int cells, const void *table, size_t size, void *items) {
+    const char *spellings = table;
+    char *out = items;
+    for (int i = 0; cells > 0; i++) {
+        uint64_t bits = set->word[i];
+        for (int byte = 0; byte < 8 && cells > 0; byte++, bits >>= 8, cells -= 8, out += 8 * size) {
+            const char *spelling = spellings + (bits & 255) * 8 * size;
+            if (cells >= 8) {
+                memcpy(out, spelling, 8 * size);
+            } else {
+                memcpy(out, spelling, (size_t)cells * size);
+            }
+        }
+    }
+}
+
+void planes_write(const Rules *rules, const Position *position, int color, float *planes) {
+    int cells = rules->rows * rules->cols;
+    bool moving = position->player == color;
+    spell_out(moving ? &position->mover : &position->other, cells, AS_FLOATS, sizeof(float), planes);
+    spell_out(moving ? &position->other : &position->mover, cells, AS_FLOATS, sizeof(float), planes + cells);
+    spell_out(&rules->obstacles, cells, AS_FLOATS, sizeof(float), planes + 2 * cells);
+}
+
+void planes_write_mask(const Rules *rules, const Position *position, int8_t *mask) {
+    spell_out(&position->legal, rules->rows * rules->cols, AS_BYTES, sizeof(int8_t), mask);
+}
+
+Cells planes_read(const Rules *rules, const float *plane) {
+    Cells set = {{0}};
+    for (int cell = 0; cell < rules->rows * rules->cols; cell++) {
+        set.word[cell / 64] |= (uint64_t)(plane[cell] != 0) << cell % 64;
+    }
+    return cells_and(set, rules->free);
+}
