@@ -1,0 +1,72 @@
+"""An agent's results against one opponent, preset by preset."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from arena_client import agent_host, presets, wire
+from arena_client.engine import BLACK, WHITE
+from arena_client.limits import Limits
+from expanded_othello.agents import BaseAgent, MCTSAgent, RandomAgent
+from expanded_othello.arguments import whole_number
+from expanded_othello.env import OthelloEnv
+from expanded_othello.presets import PRESETS, preset_arguments
+
+OPPONENTS: dict[str, type[BaseAgent]] = {"mcts": MCTSAgent, "random": RandomAgent}
+
+
+def evaluate(
+    agent: object,
+    opponent: object = "mcts",
+    preset_ids: Iterable[int] | None = range(len(PRESETS)),
+    n_games: int = 10,
+    *,
+    seed: int | None = None,
+    prepare: bool = True,
+) -> dict[int, dict[str, float]]:
+    """The agent is black in the first game of each preset, and gets no feedback.
+
+    `opponent` is an agent, or "mcts" (the paper's MCTS-100) or "random", whose play `seed` fixes. One of the
+    arena's agents has its `prepare` called before each preset; `prepare=False` keeps what it has learnt.
+    """
+    if isinstance(opponent, str) and opponent not in OPPONENTS:
+        raise ValueError(f"opponent is {', '.join(map(repr, OPPONENTS))} or an agent, not {opponent!r}")
+    n_games = whole_number("n_games", n_games)
+    if n_games < 1:
+        raise ValueError(f"n_games must be at least 1, not {n_games}")
+    preset_ids = range(len(PRESETS)) if preset_ids is None else preset_ids
+    # A wrong id is refused before any game is played.
+    envs = [(int(number), OthelloEnv(**preset_arguments(number))) for number in preset_ids]
+
+    results = {}
+    for number, env in envs:
+        rival = OPPONENTS[opponent](seed=_seed_for(seed, number)) if isinstance(opponent, str) else opponent
+        if prepare:
+            _prepare(agent, number)
+            _prepare(rival, number)
+        outcomes = Counter(_outcome(env, agent, rival, (BLACK, WHITE)[game % 2]) for game in range(n_games))
+        results[number] = {
+            "win_rate": outcomes[1] / n_games,
+            "draw_rate": outcomes[0] / n_games,
+            "loss_rate": outcomes[-1] / n_games,
+        }
+    return results
+
+
+def _seed_for(seed: int | None, preset_id: int) -> int | None:
+    """The opponent's play in one preset does not depend on which others were asked for."""
+    return None if seed is None else random.Random(f"{seed}/{preset_id}").getrandbits(63)
+
+
+def _prepare(agent: Any, preset_id: int) -> None:
+    if hasattr(agent, "act") and hasattr(agent, "prepare") and not isinstance(agent, type):
+        preset = presets.preset(preset_id)
+        agent.prepare(
+            agent_host.env_info(preset.rows, preset.cols, wire.obstacle_bytes(preset), Limits().budget)
+        )
+
+
+def _outcome(env: OthelloEnv, agent: object, rival: object, color: int) -> int:
+    env.reset()
+    return color * (env.play_game(agent, rival) if color == BLACK else env.play_game(rival, agent))

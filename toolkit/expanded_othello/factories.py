@@ -1,0 +1,38 @@
+"""The two ways to a PettingZoo environment. Neither imports PettingZoo until it is called."""
+
+from typing import TYPE_CHECKING, Any
+
+from expanded_othello.arguments import BoardSize, Obstacles
+from expanded_othello.presets import preset_arguments
+
+if TYPE_CHECKING:
+    from expanded_othello.aec import OthelloAECEnv
+
+
+def make_env(
+    board_size: BoardSize = 8,
+    obstacles: Obstacles = None,
+    win_cond: float = 1.01,
+    n_turns: int | None = -1,
+    turn_rule: str = "default",
+    *,
+    capture_through_obstacles: bool = False,
+    render_mode: str | None = None,
+) -> "OthelloAECEnv":
+    """`win_cond` is K, and `n_turns` the turn limit."""
+    from expanded_othello.aec import OthelloAECEnv
+
+    return OthelloAECEnv(
+        board_size,
+        obstacles,
+        win_cond,
+        n_turns,
+        turn_rule,
+        capture_through_obstacles=capture_through_obstacles,
+        render_mode=render_mode,
+    )
+
+
+def load_preset(preset_id: int, **options: Any) -> "OthelloAECEnv":
+    """`options` are arguments of `make_env`, and replace the preset's."""
+    return make_env(**preset_arguments(preset_id) | options)
