@@ -120,6 +120,7 @@ def test_an_illegal_move_never_pays(wrong_moves, winner):
         ({"opponent": "MCTS"}, "'mcts', 'random' or an agent"),
         ({"n_games": 0}, "at least 1"),
         ({"preset_ids": [0, 56]}, "no preset 56"),
+        ({"preset_ids": 3}, "must be a list of ids"),
         ({"agent": ArenaAgent}, r"ArenaAgent\(\), and not its class"),
         ({"agent": object()}, "has neither"),
         ({"agent": Stumbler([20])}, r"must return \(row, col\) or None, not 20"),

@@ -36,6 +36,8 @@ def evaluate(
     if n_games < 1:
         raise ValueError(f"n_games must be at least 1, not {n_games}")
     preset_ids = range(len(PRESETS)) if preset_ids is None else preset_ids
+    if not isinstance(preset_ids, Iterable):
+        raise TypeError(f"preset_ids must be a list of ids, such as [0, 22], not {preset_ids!r}")
     # A wrong id is refused before any game is played.
     envs = [(int(number), OthelloEnv(**preset_arguments(number))) for number in preset_ids]
 
