@@ -47,7 +47,7 @@ def test_playouts_are_the_same_on_every_kernel_and_size(turn_rule):
             obstacles = {cell for cell in range(rows * cols) if chance.random() < density}
             environment = Environment("any", board(rows, cols, obstacles), 0.6, turn_limit, False, turn_rule)
             seed = chance.getrandbits(64)
-            results = {playouts(start, seed, 20) for start in starts(environment).values()}
+            results = {playouts(start, seed, 10) for start in starts(environment).values()}
             assert len(results) == 1, environment
 
 

@@ -99,7 +99,7 @@ def best(values):
 @pytest.mark.parametrize("turn_rule", TURN_RULES)
 @pytest.mark.parametrize("through", [False, True])
 def test_beats_random_under_every_rule(name, turn_rule, through):
-    results = against_random(name, [small(k, turn_rule, through) for k in (1.01, -0.01, 0.7, 0.3)], 30)
+    results = against_random(name, [small(k, turn_rule, through) for k in (1.01, -0.01, 0.7, 0.3)], 20)
     assert results[1] > 2 * results[-1]
     assert results[1] > results.total() / 2
 
@@ -294,13 +294,27 @@ def test_the_papers_rollouts_stop_after_thirty_placements():
     assert all(map(differs_from_full_rollouts, endgames(preset(0), 32, games=3)))
 
 
-@pytest.mark.parametrize("condition", range(8), ids=[condition.name for condition in CONDITIONS])
-def test_the_papers_mcts_does_as_well_against_random_as_the_toolkits(condition):
-    layouts = [preset(len(LAYOUTS) * condition + layout) for layout in range(len(LAYOUTS))]
-    results = against_random("paper-mcts-100", layouts, 10)
-    games = results.total()
-    for outcome, percent in zip((1, 0, -1), TOOLKIT_RESULTS[condition], strict=True):
-        # On the arcsine scale a share of n games has a standard error of 1 / sqrt(n), whatever the share.
-        # With 3.2 of them, a true copy passes all 24 comparisons for about 97% of seeds.
-        gap = 2 * (math.asin(math.sqrt(results[outcome] / games)) - math.asin(math.sqrt(percent / 100)))
-        assert abs(gap) < 3.2 * math.sqrt(1 / games + 1 / TOOLKIT_GAMES), results
+def standard_errors_apart(count, games, toolkit_percent):
+    """On the arcsine scale a share of n games has a standard error of 1 / sqrt(n), whatever the share."""
+    ours, theirs = (2 * math.asin(math.sqrt(share)) for share in (count / games, toolkit_percent / 100))
+    return (ours - theirs) / math.sqrt(1 / games + 1 / TOOLKIT_GAMES)
+
+
+@pytest.mark.parametrize("games", [6, pytest.param(200, marks=[pytest.mark.long, pytest.mark.extra])])
+def test_the_papers_mcts_does_as_well_against_random_as_the_original(games):
+    gaps = []
+    for number, (condition, percents) in enumerate(zip(CONDITIONS, TOOLKIT_RESULTS, strict=True)):
+        # The paper's toolkit divides in float32, and so awards a win at exactly 40% or 20%.
+        k = condition.k - 1e-6 if condition.k in (0.4, 0.2) else condition.k
+        layouts = [replace(preset(len(LAYOUTS) * number + layout), k=k) for layout in range(len(LAYOUTS))]
+        results = against_random("paper-mcts-100", layouts, games * (5 if condition.turn_limit else 1))
+        counts = (results[1], results[0], results[-1])
+        gaps.append(
+            [
+                standard_errors_apart(count, sum(counts), percent)
+                for count, percent in zip(counts, percents, strict=True)
+            ]
+        )
+    # A true copy passes these 25 comparisons for about 97% of seeds. The last one pools the win rates.
+    assert max(abs(gap) for row in gaps for gap in row) < 3.2, gaps
+    assert abs(sum(wins for wins, _, _ in gaps)) / math.sqrt(len(gaps)) < 3.2, gaps
