@@ -4,6 +4,7 @@ import _thread
 import math
 import pickle
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -172,6 +173,15 @@ def test_only_a_native_position_with_a_move_is_searched(name):
         opponent(name, 0)(preset(0).rules.start())
 
 
+@pytest.fixture
+def _ctrl_c_is_heard():
+    """A shell starts a background job with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_ctrl_c_is_heard")
 @pytest.mark.parametrize("name", ["minimax-60", "mcts-1000000"])
 def test_a_long_search_lets_other_threads_run_and_stops_at_ctrl_c(name):
     player, start, begun = opponent(name, 0), native_rules(preset(0)).start(), threading.Event()
