@@ -11,10 +11,16 @@ from arena_cli import admin, deploy
 from arena_cli.options import (
     DEFAULT_HOME,
     FIRST_STAFF_HANDLE,
+    AgentArgument,
+    BudgetOption,
+    EnvDirOption,
     HomeOption,
     JsonOption,
+    LimitOption,
     PortOption,
+    PresetOption,
     SandboxOption,
+    SeedOption,
 )
 from arena_cli.runner import run
 from arena_common.errors import UsageError
@@ -71,27 +77,76 @@ def up(
 
 @app.command()
 def score(
-    agent: Annotated[Path, typer.Argument(metavar="AGENT", help="A .py file, a zip or a folder.")],
-    preset: Annotated[
-        list[int] | None, typer.Option(metavar="N", help="A preset to play; repeat for more.")
-    ] = None,
-    env_dir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Play each metadata.json in here.")
-    ] = None,
-    budget: Annotated[int | None, typer.Option(metavar="N", help="Self-play games in each trial.")] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the random mover's moves.")] = 0,
+    agent: AgentArgument,
+    preset: PresetOption = None,
+    env_dir: EnvDirOption = None,
+    budget: BudgetOption = None,
+    seed: SeedOption = 0,
     sandbox: SandboxOption = None,
-    limit: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change a limit; repeatable.")
-    ] = None,
+    limit: LimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score one agent, with no database. It plays all 56 presets unless told otherwise."""
-    from arena_cli import score as scoring
+    from arena_cli.local_trials import choose_environments, choose_limits
+    from arena_cli.score import score_agent
 
-    environments = scoring.choose_environments(preset or [], env_dir)
-    limits = scoring.choose_limits(limit or [], budget)
-    run(scoring.score_agent(agent, environments, limits, seed=seed, sandbox=sandbox, as_json=as_json))
+    environments = choose_environments(preset or [], env_dir)
+    limits = choose_limits(limit or [], budget)
+    run(score_agent(agent, environments, limits, seed=seed, sandbox=sandbox, as_json=as_json))
+
+
+@app.command()
+def benchmark(
+    agent: AgentArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or that of a run to continue.")],
+    preset: PresetOption = None,
+    env_dir: EnvDirOption = None,
+    fresh: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=1000, help="Play N environments drawn from the seed instead."),
+    ] = None,
+    budget: BudgetOption = None,
+    games: Annotated[int, typer.Option(metavar="N", help="Final games against each opponent.")] = 20,
+    opponent: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="paper-mcts-N, mcts-N or minimax-N, in place of paper-mcts-100; repeatable. "
+            "random is always played.",
+        ),
+    ] = None,
+    no_curve: Annotated[
+        bool, typer.Option("--no-curve", help="Skip the checkpoints before the last, 80 games a trial.")
+    ] = False,
+    packages: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Let the agent import the packages here. Needs --sandbox process."),
+    ] = None,
+    seed: SeedOption = 0,
+    sandbox: SandboxOption = None,
+    limit: LimitOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run the paper's protocol for one agent, and write its tables and curves. Run it again to continue."""
+    from arena_cli.benchmark import code, plan
+    from arena_cli.benchmark.command import run_benchmark
+    from arena_cli.local_trials import choose_limits, screened_code
+
+    limits = choose_limits(limit or [], budget)
+    code.check_apart(agent, out)
+    screened = screened_code(agent, limits)
+    planned = plan.Plan(
+        agent_sha256=code.content_hash(screened),
+        packages=code.choose_packages(packages, sandbox),
+        seed=seed,
+        limits=limits,
+        games=plan.choose_games(games),
+        opponents=plan.choose_opponents(opponent or []),
+        curve=not no_curve,
+        fresh=fresh is not None,
+        environments=plan.choose_tier(preset or [], env_dir, fresh, seed),
+    )
+    run(run_benchmark(agent, screened, planned, out, sandbox=sandbox, as_json=as_json))
 
 
 @app.command()

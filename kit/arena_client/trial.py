@@ -13,6 +13,7 @@ from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT
 from arena_client.random_mover import RandomGame, random_game
 
 SAE_WEIGHTS_IN_TENTHS = (1, 3, 3, 2, 1)
+RANDOM_OPPONENT = "random"
 
 
 class Seat(Protocol):
@@ -72,8 +73,13 @@ def mean(scores: Sequence[float]) -> float:
     return round(sum(scores) / len(scores), 9)
 
 
-async def run_trial(seat: Seat, budget: int, key: bytes, heat: int) -> Trial:
-    """`key` and `heat` choose the random mover's stream."""
+async def run_trial(
+    seat: Seat, budget: int, key: bytes, heat: int, percents: Sequence[int] = CHECKPOINT_PERCENTS
+) -> Trial:
+    """`key` and `heat` choose the random mover's stream.
+
+    `percents` may leave out checkpoints before the last. The rest get the same draws, but give no SAE.
+    """
     curve: list[Checkpoint] = []
     evaluations: list[tuple[Game, ...]] = []
     started, fault, played = None, None, 0
@@ -81,6 +87,8 @@ async def run_trial(seat: Seat, budget: int, key: bytes, heat: int) -> Trial:
         await seat.prepare()
         started = time.perf_counter()
         for checkpoint, percent in enumerate(CHECKPOINT_PERCENTS):
+            if percent not in percents:
+                continue
             due = budget * percent // 100
             await seat.self_play(due - played)
             played = due

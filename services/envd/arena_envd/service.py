@@ -26,13 +26,14 @@ from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, tls_c
 from arena_common.settings import Settings
 from arena_envd import sealed
 from arena_envd.gate import Gate, first_reached
+from arena_envd.opponents import Opponent, named_opponent
 from arena_envd.relay import Relay
 from arena_envd.seats import connecting, native_seat
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1 import envd_pb2_grpc
 
 Result = TypeVar("Result")
-Player = arena_engine.Seat | bytes
+Player = arena_engine.Seat | Opponent
 
 # A thread waits for one agent. There is about one for each core, and the rest are never started.
 MOST_THREADS = 1024
@@ -101,9 +102,9 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         return seated.report(played)
 
     @callers("worker")
-    async def PlayRandom(self, request: pb.PlayRandomRequest, context: Context) -> pb.SeatReport:
+    async def PlayOpponent(self, request: pb.PlayOpponentRequest, context: Context) -> pb.SeatReport:
         seated = self._find(request.player)
-        games = await self._play([seated], _play_random, seated.seat, request)
+        games = await self._play([seated], _play_opponent, seated.seat, request)
         _games.labels("evaluation").inc(len(games))
         return seated.report(len(games), games)
 
@@ -213,10 +214,10 @@ def _sides(agent: Player, other: Player, draw: pb.RandomGame) -> tuple[Player, P
     return (agent, other) if draw.agent_color == BLACK else (other, agent)
 
 
-def _play_random(seat: arena_engine.Seat, request: pb.PlayRandomRequest) -> list[dict[str, Any]]:
+def _play_opponent(seat: arena_engine.Seat, request: pb.PlayOpponentRequest) -> list[dict[str, Any]]:
     games, stop = [], time.monotonic() + request.slice_seconds
     for draw in request.games:
-        black, white = _sides(seat, tape(draw.seed), draw)
+        black, white = _sides(seat, named_opponent(request.opponent, draw.seed), draw)
         game = arena_engine.play(black, white, request.game_seconds)
         if game is None:
             break

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from arena_client.environment import Environment
-from arena_client.presets import CONDITIONS
+from arena_client.presets import CONDITIONS, condition_of
 from arena_gateway.backend import Backend
+
+__all__ = ["CONDITION_NAMES", "SIZES", "condition_of", "public_environments", "size_of"]
 
 CONDITION_NAMES = [condition.name for condition in CONDITIONS]
 # The most cells in each. These cut the drawn boards about into thirds.
@@ -13,13 +15,6 @@ SIZES = {"small": 64, "medium": 90, "large": None}
 
 async def public_environments(backend: Backend) -> Mapping[str, Environment]:
     return {each.id: each for tier in (await backend.public_tiers()).values() for each in tier}
-
-
-def condition_of(environment: Environment) -> str:
-    """The paper's condition that the environment was drawn around."""
-    short = environment.turn_limit is not None
-    alike = [condition for condition in CONDITIONS if (condition.turn_limit is not None) == short]
-    return min(alike, key=lambda condition: abs(condition.k - environment.k)).name
 
 
 def size_of(environment: Environment) -> str:

@@ -1,4 +1,4 @@
-"""How far a score might move on another draw of environments."""
+"""How far a score might move on another draw of environments, or of games."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,13 @@ def interval(scores: Sequence[float]) -> tuple[float, float]:
         return 0.0, 1.0
     reach = _t(len(scores) - 1) * stdev(scores) / math.sqrt(len(scores))
     return round(max(fmean(scores) - reach, 0.0), 9), round(min(fmean(scores) + reach, 1.0), 9)
+
+
+def wilson(hits: int, games: int) -> tuple[float, float]:
+    """Wilson's 95% score interval for a rate, from independent games."""
+    centre = (hits + _Z**2 / 2) / (games + _Z**2)
+    reach = _Z * math.sqrt(hits * (games - hits) / games + _Z**2 / 4) / (games + _Z**2)
+    return round(max(centre - reach, 0.0), 9), round(min(centre + reach, 1.0), 9)
 
 
 def _t(freedom: int) -> float:

@@ -9,6 +9,7 @@ from arena_client.faults import Breakdown, Fault
 from arena_client.games import Game, Usage
 from arena_client.limits import Limits
 from arena_client.random_mover import RandomGame
+from arena_client.trial import RANDOM_OPPONENT
 from arena_common.messages import from_message, to_message
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
@@ -60,16 +61,23 @@ class RemoteSeat:
             games -= report.games_played
 
     async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
+        return await self.play_opponent(RANDOM_OPPONENT, games, game_seconds)
+
+    async def play_opponent(
+        self, opponent: str, games: Sequence[RandomGame], game_seconds: float | None = None
+    ) -> list[Game]:
+        """`opponent` is a name that envd knows. Each of `games` gives the agent's colour, and its seed."""
         played: list[Game] = []
         while len(played) < len(games):
             await self._give_way_if_wanted()
-            request = pb.PlayRandomRequest(
+            request = pb.PlayOpponentRequest(
                 player=self._player(),
+                opponent=opponent,
                 games=[to_message(pb.RandomGame, game) for game in games[len(played) :]],
                 game_seconds=game_seconds,
                 slice_seconds=SLICE_SECONDS,
             )
-            report = await self._steered(self._envd.PlayRandom, request, self._cores)
+            report = await self._steered(self._envd.PlayOpponent, request, self._cores)
             await self._accept(report)
             played += [from_message(Game, game) for game in report.games]
         return played

@@ -1,0 +1,88 @@
+"""The paper's protocol in one environment: an ordinary trial, then the frozen agent's final games."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from arena_cli.benchmark.plan import Plan
+from arena_client.engine import BLACK
+from arena_client.faults import Fault, printable
+from arena_client.games import OUT_OF_TIME, Game
+from arena_client.limits import CHECKPOINT_PERCENTS
+from arena_client.random_mover import agent_color, key_for_seed, random_game
+from arena_client.trial import RANDOM_OPPONENT, run_trial
+from arena_proto.v1.sandboxd_pb2 import Runtime
+from arena_scheduler.scores import TrialResult
+from arena_scheduler.worker.seat import RemoteSeat
+
+
+@dataclass(frozen=True)
+class Tally:
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+
+    @classmethod
+    def of(cls, games: Sequence[Game]) -> "Tally":
+        results = [game.winner * agent_color(number) for number, game in enumerate(games)]
+        return cls(results.count(1), results.count(0), results.count(-1))
+
+    @classmethod
+    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return cls(*map(sum, zip(*((each.wins, each.draws, each.losses) for each in tallies), strict=True)))
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+
+@dataclass(frozen=True)
+class Result:
+    """`trial` ends with the last checkpoint. The other fields cover the final games too."""
+
+    trial: TrialResult
+    final: dict[str, Tally]
+    distinct_games: dict[str, int]
+    fault: str | None
+    fault_detail: str | None
+    illegal: dict[str, int]
+    first_illegal: str
+    lost_on_time: int
+    longest_game_seconds: float
+    runtime: dict[str, str]
+
+
+async def play_environment(seat: RemoteSeat, plan: Plan, heat: int, runtime: Runtime) -> Result:
+    key = key_for_seed(plan.seed)
+    trial = await run_trial(seat, plan.limits.budget, key, heat, plan.percents)
+    fault = trial.fault
+    played: dict[str, list[Game]] = {opponent: [] for opponent in plan.opponents}
+    if fault is None:
+        played[RANDOM_OPPONENT] += trial.evaluations[-1][: plan.games]
+        draws = [random_game(key, heat, len(CHECKPOINT_PERCENTS) - 1, number) for number in range(plan.games)]
+        try:
+            for opponent, games in played.items():
+                games.extend(
+                    await seat.play_opponent(opponent, draws[len(games) :], plan.limits.pairing_seconds)
+                )
+        except Fault as ending:
+            fault = ending
+    seconds = [
+        game.black_seconds if agent_color(number) == BLACK else game.white_seconds
+        for games in played.values()
+        for number, game in enumerate(games)
+    ]
+    return Result(
+        trial=TrialResult.of(trial, await seat.sandbox.stop()),
+        # As in a league, a fault anywhere loses every game, played or not.
+        final={
+            name: Tally(losses=plan.games) if fault else Tally.of(games) for name, games in played.items()
+        },
+        distinct_games={name: len({game.actions for game in games}) for name, games in played.items()},
+        fault=fault.kind if fault else None,
+        fault_detail=fault.detail if fault else None,
+        illegal=seat.usage.illegal,
+        first_illegal=printable(seat.usage.first_illegal),
+        lost_on_time=sum(game.ending == OUT_OF_TIME for games in played.values() for game in games),
+        longest_game_seconds=max(seconds, default=0.0),
+        runtime={"sandbox": runtime.backend, "python": runtime.python, "numpy": runtime.numpy},
+    )
