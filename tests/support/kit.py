@@ -17,6 +17,8 @@ LADDER = [
     Environment(f"ladder-{number:02}", ["......"] * 5 + ["#....."], k)
     for number, k in enumerate((0.57, -0.01))
 ]
+# The pace is a wall clock, so at the default one a busy machine fails even an agent that does nothing.
+UNHURRIED = Limits(trial_seconds=30_000)
 
 
 def unzipped_kit(folder, limits=Limits()):  # noqa: B008 (it is frozen)
@@ -55,14 +57,15 @@ class Kit:
         self.folder = parent / "Zoë's cours d'été" / "client"
         ignored = shutil.ignore_patterns("__pycache__", "submission.zip", ".arena-token")
         shutil.copytree(ROOT / "kit", self.folder, ignore=ignored)
+        self.stamp()
 
     def write(self, files):
         for name, content in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def stamp(self, **fields):
-        self.write({f"arena_client/{STAMP_FILE}": Stamp(**fields).encode()})
+    def stamp(self, limits=UNHURRIED, **fields):
+        self.write({f"arena_client/{STAMP_FILE}": Stamp(limits=limits, **fields).encode()})
 
     def run(self, tool, *arguments, python=(sys.executable,), typed="", **variables):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}

@@ -39,7 +39,7 @@ def kits_words(kit, upload):
 @pytest.mark.timeout(900)
 async def test_the_check_and_the_arena_agree_on_the_whole_corpus(tmp_path):
     kit = Kit(tmp_path)
-    kit.stamp(limits=Limits(budget=BUDGET, ARENA_UPLOADS_PER_HOUR="10000"))
+    kit.stamp(limits=Limits(budget=BUDGET))
     by_kit, by_arena = {}, {}
     async with arena_up(tmp_path / "arena", budget=BUDGET, ARENA_UPLOADS_PER_HOUR="10000") as arena:
         student = await arena.student()
