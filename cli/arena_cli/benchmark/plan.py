@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena_engine.opponents import opponent
-
 from arena_cli.local_trials import choose_environments
 from arena_client.draw import draw_tier
 from arena_client.environment import Environment
@@ -15,6 +13,7 @@ from arena_client.presets import PRESETS, condition_of
 from arena_client.stamp import RELEASE
 from arena_client.trial import RANDOM_OPPONENT
 from arena_common.errors import UsageError
+from arena_engine.opponents import opponent
 
 PAPER_OPPONENT = "paper-mcts-100"
 MOST_GAMES = 10_000

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from arena_engine.opponents import opponent
-
 from arena_client.random_mover import tape
 from arena_client.trial import RANDOM_OPPONENT
 from arena_common.rpc import Code, Refusal
 from arena_engine import Position
+from arena_engine.opponents import opponent
 
 Opponent = bytes | Callable[[Position], int]
 
