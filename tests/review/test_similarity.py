@@ -57,6 +57,21 @@ def test_a_copy_of_a_reference_agent_is_found(name):
     assert pairs["a", f"reference: {name}"][0] > 0.8
 
 
+def test_a_copy_of_part_of_the_champion_is_found():
+    pairs = found(student("a", BASE + renamed((ROOT / "agents/champion/batch.py").read_text())))
+    assert list(pairs) == [("a", "reference: champion")]
+    assert pairs["a", "reference: champion"][0] > 0.8
+
+
+@pytest.mark.parametrize(("parent", "more"), [("agents", ["reference: new"]), ("site-packages", [])])
+def test_folders_beside_the_examples_are_references_only_in_a_checkout(parent, more, tmp_path, monkeypatch):
+    for name in ("examples/first.py", "new/agent.py", "misbehaving/loops.py"):
+        (tmp_path / parent / name).parent.mkdir(parents=True)
+        (tmp_path / parent / name).write_text(FIRST)
+    monkeypatch.setattr(works, "installed_folder", lambda _: tmp_path / parent / "examples")
+    assert [work.name for work in works.reference_agents()] == ["reference: first.py", *more]
+
+
 def test_the_template_and_the_engine_are_not_copying():
     edited = BASE.replace("WORTH_WEIGHT = 8", "WORTH_WEIGHT = 12").replace("1 + 2 * count", "3 * count")
     engine = handed_out()["kit"]

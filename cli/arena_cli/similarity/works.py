@@ -60,10 +60,13 @@ def from_upload(upload: Upload, bundle: bytes) -> Work:
 
 
 def reference_agents() -> list[Work]:
-    return [
-        from_files(f"reference: {path.name}", {path.name: path.read_bytes()}, as_source=True)
-        for path in sorted(installed_folder("arena_examples").glob("*.py"))
-    ]
+    """The examples and, in a checkout, the champion and the baselines, which no wheel has."""
+    examples = installed_folder("arena_examples")
+    agents = {path.name: {path.name: path.read_bytes()} for path in sorted(examples.glob("*.py"))}
+    if examples.parent.name == "agents":  # installed, its neighbours are other people's packages
+        for folder in sorted(entry.parent for entry in examples.parent.glob("*/agent.py")):
+            agents[folder.name] = {path.name: path.read_bytes() for path in folder.glob("*.py")}
+    return [from_files(f"reference: {name}", files, as_source=True) for name, files in agents.items()]
 
 
 def from_path(path: Path) -> Work:
