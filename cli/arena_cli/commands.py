@@ -150,6 +150,34 @@ def benchmark(
 
 
 @app.command()
+def tournament(
+    teams: Annotated[Path, typer.Argument(metavar="DIR", help="It holds a folder for each team.")],
+    out: Annotated[Path, typer.Option(metavar="SITE", help="The folder to write the site in.")],
+    preset: PresetOption = None,
+    env_dir: EnvDirOption = None,
+    budget: BudgetOption = None,
+    seed: SeedOption = 0,
+    sandbox: SandboxOption = None,
+    limit: LimitOption = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit 1 if a team is refused, faults or moves illegally.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Play a league round between folders, with no database, and write a static leaderboard."""
+    from arena_cli.local_trials import choose_environments, choose_limits
+    from arena_cli.tournament.command import run_tournament
+
+    environments = choose_environments(preset or [], env_dir)
+    limits = choose_limits(limit or [], budget)
+    run(
+        run_tournament(
+            teams, out, environments, limits, seed=seed, sandbox=sandbox, strict=strict, as_json=as_json
+        )
+    )
+
+
+@app.command()
 def doctor(
     home: HomeOption = DEFAULT_HOME, sandbox: SandboxOption = None, as_json: JsonOption = False
 ) -> None:

@@ -1,4 +1,4 @@
-"""What `arena score` and `arena benchmark` share: one agent in many environments, with no database."""
+"""What the commands that play with no database share."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -22,6 +22,7 @@ from arena_client.upload import screen_path
 from arena_common.errors import ArenaError, UsageError
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_scheduler.worker.errors import Interrupted
+from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.seat import RemoteSeat
 
 
@@ -90,20 +91,35 @@ async def play_each(
 ) -> None:
     """Calls `play` with a new seat for each heat, on all cores."""
     troubles: set[str] = set()
+
+    async def play_heat(grader: Grader, heat: int, runtime: Runtime) -> None:
+        async with grader.cores(1) as core, grader.seat(code, environments[heat], limits, core) as seat:
+            await play(seat, heat, runtime)
+        # It is the caller's own agent, so there is no embargo on what it said.
+        trouble = str(seat.fault or printable(seat.usage.first_illegal))
+        if trouble and trouble not in troubles:
+            troubles.add(trouble)
+            say(f"{environments[heat].id}: {trouble}")
+
+    await play_heats("Trials", environments, sandbox, play_heat, done_before=done_before)
+
+
+async def play_heats(
+    label: str,
+    environments: Mapping[int, Environment],
+    sandbox: str | None,
+    play_heat: Callable[[Grader, int, Runtime], Awaitable[None]],
+    *,
+    done_before: int = 0,
+) -> None:
+    """As many at a time as there are cores."""
     waiting = longest_first(environments)
     done, total = done_before, done_before + len(environments)
 
     async def use_a_core() -> None:
         nonlocal done
         while waiting:
-            heat = waiting.pop(0)
-            async with grader.cores(1) as core, grader.seat(code, environments[heat], limits, core) as seat:
-                await play(seat, heat, runtime)
-            # It is the caller's own agent, so there is no embargo on what it said.
-            trouble = str(seat.fault or printable(seat.usage.first_illegal))
-            if trouble and trouble not in troubles:
-                troubles.add(trouble)
-                say(f"{environments[heat].id}: {trouble}")
+            await play_heat(grader, waiting.pop(0), runtime)
             done += 1
             show(done, total)
 
@@ -111,7 +127,7 @@ async def play_each(
     async with local_grader(settings) as grader:
         runtime = await grader.runtime()
         say(describe_runtime(runtime))
-        with progress("Trials") as show:
+        with progress(label) as show:
             show(done, total)
             try:
                 async with asyncio.TaskGroup() as cores:

@@ -1,10 +1,12 @@
-"""The files that staff commands save. Many hold students' work or grades."""
+"""The files that commands save. Many hold students' work or grades."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from arena_common.files import private_file
 
 
 @contextmanager
@@ -18,4 +20,15 @@ def new_file(file: Path) -> Iterator[BinaryIO]:
         file.unlink()
         if isinstance(error, OSError):
             error.filename = str(file)  # a failed write names none
+        raise
+
+
+def write_report(file: Path, content: bytes) -> None:
+    """After a crash it is whole or as it was. Whoever may read the folder may read it."""
+    try:
+        with private_file(file, replace=True) as opened:
+            os.fchmod(opened.fileno(), file.parent.stat().st_mode & 0o666)
+            opened.write(content)
+    except OSError as error:
+        error.filename = str(file)  # a failed write names none
         raise

@@ -19,7 +19,7 @@ from arena_client.outline import Outline, outline
 from arena_client.screen import code_findings, watched_uses
 from arena_client.syntax import unjudged
 
-__all__ = ["Screened", "screen_path", "screen_upload", "unjudged"]
+__all__ = ["Screened", "read_path", "screen_path", "screen_upload", "unjudged"]
 
 LONE_ENTRY = ENTRY_FILES[0]
 ZIP_STARTS = (b"PK\3\4", b"PK\5\6", b"PK\7\x08")
@@ -64,20 +64,23 @@ def screen_upload(
 
 def screen_path(path: Path, limits: Limits) -> Screened:
     """Screen a file, a zip, or a folder as if it had been zipped."""
+    try:
+        return screen_upload(*read_path(path, limits), limits)
+    except Refusal as refusal:
+        return Screened(None, (refusal.finding,))
+
+
+def read_path(path: Path, limits: Limits) -> tuple[str, bytes]:
+    """The name and the bytes that uploading it would send. Raises Refusal."""
     upload = upload_name(path.absolute().name)
     try:
         if path.is_dir():
-            data = pack(archive.read_folder(upload, path, limits))
-        else:
-            with path.open("rb") as file:
-                data = file.read(limits.upload_mib * MIB + 1)
-    except Refusal as refusal:
-        return Screened(None, (refusal.finding,))
+            return upload, pack(archive.read_folder(upload, path, limits))
+        with path.open("rb") as file:
+            return upload, file.read(limits.upload_mib * MIB + 1)
     except OSError as error:
         message = f"This cannot be read: {error.strerror}."
-        remedy = "Check the path and its permissions."
-        return Screened(None, (Finding(REJECTED, str(error.filename or path), 0, message, remedy),))
-    return screen_upload(upload, data, limits)
+        raise Refusal(str(error.filename or path), message, "Check the path and its permissions.") from error
 
 
 def upload_name(filename: str) -> str:

@@ -14,8 +14,8 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.service import in_background
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
-from arena_scheduler.worker.attempt import Entrant
 from arena_scheduler.worker.heat import Heat
+from arena_scheduler.worker.ledger import Entrant
 from tests.support.agents import AFTER_SMOKE_TEST, agent
 from tests.support.arena import arena_up, eventually
 

@@ -4,7 +4,6 @@ import fcntl
 import hashlib
 import itertools
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -12,9 +11,9 @@ from pathlib import Path
 
 from arena_cli.benchmark.plan import Plan
 from arena_cli.benchmark.protocol import Result
+from arena_cli.new_files import write_report
 from arena_cli.output import say
 from arena_common.errors import ArenaError, UsageError
-from arena_common.files import private_file
 from arena_common.messages import from_dict
 
 PLAN, SAVED, LOCK = "plan.json", "environments", ".lock"
@@ -69,14 +68,7 @@ class Folder:
         self.write(_name(heat), json.dumps({**saved, "checksum": self._checksum(heat, result)}, indent=1))
 
     def write(self, name: str, text: str) -> None:
-        """After a crash the file is whole or as it was. Whoever may read the folder may read it."""
-        try:
-            with private_file(self.path / name, replace=True) as file:
-                os.fchmod(file.fileno(), self.path.stat().st_mode & 0o666)
-                file.write(f"{text}\n".encode(errors="backslashreplace"))
-        except OSError as error:
-            error.filename = str(self.path / name)  # a failed write names none
-            raise
+        write_report(self.path / name, f"{text}\n".encode(errors="backslashreplace"))
 
     def _read(self, heat: int) -> Result | None:
         try:

@@ -59,7 +59,4 @@ async def store_standings(connection: Connection, round_id: int) -> None:
 
 
 def _entry(row: Row) -> Entry:
-    trial = from_dict(TrialResult, dict(row))
-    return Entry(
-        row["handle"], trial.sae, trial.win_rates, trial.illegal_moves, trial.fault or row["league_fault"]
-    )
+    return from_dict(TrialResult, dict(row)).entry(row["handle"], row["league_fault"])

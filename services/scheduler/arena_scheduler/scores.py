@@ -10,6 +10,7 @@ from arena_client.trial import Checkpoint, Trial, mean
 from arena_common.messages import to_message
 from arena_proto.v1 import game_pb2, sandboxd_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler.standings import Entry
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ class TrialResult:
     @property
     def illegal_moves(self) -> int:
         return sum(self.illegal.values())
+
+    def entry(self, handle: str, league_fault: str | None) -> Entry:
+        return Entry(handle, self.sae, self.win_rates, self.illegal_moves, self.fault or league_fault)
 
 
 def score(results: Mapping[str, TrialResult]) -> pb.Score:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.environment import Environment
-from arena_client.faults import FAULT_KINDS
-from arena_client.limits import CHECKPOINT_PERCENTS
 from arena_client.trial import mean
 from arena_common import spreadsheets
 from arena_common.paging import paged
@@ -25,14 +23,11 @@ from arena_gateway.models.leaderboard import (
     StandingsQuery,
 )
 from arena_gateway.models.rounds import RoundSummary
+from arena_gateway.standings_csv import standings_csv
 from arena_proto.v1 import paging_pb2
 from arena_proto.v1 import standings_pb2 as pb
 
 _OPTIONS = {"access": Access.PUBLIC, "errors": {404: "There is no such published round."}}
-_CSV_FIELDS = (
-    *("rank", "handle", "points", "wins", "draws", "losses"),
-    *("sae", "sae_low", "sae_high", "zero_shot", "illegal_moves"),
-)
 
 
 @route("GET", "/leaderboard", **_OPTIONS)
@@ -45,17 +40,8 @@ async def get_leaderboard(call: Call, query: StandingsQuery) -> Leaderboard:
 async def download_leaderboard(call: Call, query: LeagueQuery) -> Download:
     """The whole standings, as CSV."""
     reply = await call.backend.standings.GetStandings(_request(call, query))
-    heads = [*_CSV_FIELDS, *(f"win_rate_at_{percent}" for percent in CHECKPOINT_PERCENTS), *FAULT_KINDS]
-    rows = [
-        [
-            *(getattr(row, name) for name in _CSV_FIELDS),
-            *row.curve,
-            *(row.faults.get(kind, 0) for kind in FAULT_KINDS),
-        ]
-        for row in reply.standings
-    ]
     name = f"leaderboard-round-{reply.round.id}.csv" if reply.round.id else "leaderboard.csv"
-    return Download(name, spreadsheets.MEDIA_TYPE, spreadsheets.csv_bytes(heads, rows))
+    return Download(name, spreadsheets.MEDIA_TYPE, standings_csv(reply.standings))
 
 
 @route("GET", "/leaderboard/head-to-head", **_OPTIONS)

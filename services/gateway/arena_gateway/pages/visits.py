@@ -8,25 +8,15 @@ from datetime import timedelta
 from typing import Any
 
 import grpc
-import jinja2
 from aiohttp import web
 
-from arena_client import charts, rule_words
 from arena_gateway.backend import BACKEND, sendable
 from arena_gateway.calls import Call
 from arena_gateway.problems import Problem
+from arena_gateway.templating import TEMPLATES
 
 SESSION_COOKIE = "arena_session"
 VISITOR_COOKIE = "arena_visitor"  # what the forms of someone who is not signed in are tied to
-
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("arena_gateway"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.globals.update(charts=charts, rule_words=rule_words)
 
 
 @dataclass
@@ -70,7 +60,7 @@ class Visit(Call):
             if status < 400:
                 raise
             terms = None  # an error page has to show while the registry is down
-        text = _templates.get_template(template).render(visit=self, terms=terms, **values)
+        text = TEMPLATES.get_template(template).render(visit=self, terms=terms, **values)
         response = web.Response(text=text, status=status, content_type="text/html")
         if self._new_visitor:
             self.set_cookie(response, VISITOR_COOKIE, self._new_visitor)

@@ -25,19 +25,10 @@ from arena_scheduler import lifecycle, reruns
 from arena_scheduler.results import store_standings
 from arena_scheduler.scores import TrialResult
 from arena_scheduler.worker.errors import Outdated
+from arena_scheduler.worker.ledger import Entrant
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class Entrant:
-    """As earlier attempts left it."""
-
-    handle: str
-    submission_id: int
-    has_trial: bool
-    faulted: bool
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""`arena tournament`: a league round from a folder of teams, with no server or database."""

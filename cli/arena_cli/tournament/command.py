@@ -1,0 +1,49 @@
+"""Screens the teams, plays those that pass, and reports."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from arena_cli.output import print_json, print_standings, say
+from arena_cli.tournament.heats import play_league
+from arena_cli.tournament.results import add_up
+from arena_cli.tournament.site import PAGE, prepare_site, write_site
+from arena_cli.tournament.teams import find_teams, screen_teams
+from arena_client.environment import Environment
+from arena_client.limits import Limits
+from arena_common.errors import ArenaError
+
+
+async def run_tournament(
+    folder: Path,
+    site: Path,
+    environments: Mapping[int, Environment],
+    limits: Limits,
+    *,
+    seed: int,
+    sandbox: str | None,
+    strict: bool,
+    as_json: bool,
+) -> None:
+    paths = find_teams(folder)
+    prepare_site(site, folder)
+    teams = await screen_teams(paths, limits)
+    for team in teams:
+        for finding in team.screened.findings:
+            say(f"{finding.severity.capitalize()}, {team.name}: {finding}")
+    codes = {team.name: team.screened.code for team in teams if team.screened.code}
+    ledgers = await play_league(codes, environments, limits, seed, sandbox) if codes else []
+    results = add_up(teams, ledgers, limits, seed)
+    refused = [each["team"] for each in results["refused"]]
+    if as_json:
+        print_json(results)
+    else:
+        print_standings(results["standings"])
+        if refused:
+            print(f"\nRefused: {', '.join(refused)}.")
+    write_site(site, results)
+    say(f"Wrote {site / PAGE}.")
+    erring = [row["handle"] for row in results["standings"] if row["faults"] or row["illegal_moves"]]
+    if strict and (refused or erring):
+        raise ArenaError(
+            f"Refused, faulted or moved illegally: {', '.join(refused + erring)}. The lines above say why."
+        )

@@ -1,0 +1,88 @@
+"""Plays the worker's own heats, and keeps their results in memory."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from arena_cli.local_trials import play_heats
+from arena_cli.output import say
+from arena_client.bundle import Code
+from arena_client.environment import Environment
+from arena_client.faults import Fault, printable
+from arena_client.games import Game
+from arena_client.limits import Limits
+from arena_client.random_mover import key_for_seed
+from arena_client.trial import Trial
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
+from arena_scheduler.scores import TrialResult
+from arena_scheduler.standings import Entry, LeagueGame
+from arena_scheduler.worker.grader import Grader
+from arena_scheduler.worker.heat import Heat
+from arena_scheduler.worker.ledger import Entrant
+
+
+@dataclass
+class LocalLedger:
+    teams: list[str]
+    position: int
+    environment: Environment
+    limits: Limits
+    mover_key: bytes
+    kind: str = "league"
+    network: bool = False
+    rerun_for: str | None = None
+    trials: dict[str, TrialResult] = field(default_factory=dict)
+    league_faults: dict[str, str] = field(default_factory=dict)
+    games: list[LeagueGame] = field(default_factory=list)
+    troubles: dict[str, str] = field(default_factory=dict)  # an agent wrote these
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [trial.entry(team, self.league_faults.get(team)) for team, trial in self.trials.items()]
+
+    async def entrants(self) -> list[Entrant]:
+        return [
+            Entrant(team, number, has_trial=False, faulted=False) for number, team in enumerate(self.teams)
+        ]
+
+    async def unplayed_pairs(self, entrants: list[Entrant]) -> list[tuple[str, str]]:
+        return list(itertools.combinations(self.teams, 2))
+
+    async def save_trial(self, handle: str, trial: Trial, record: ExitRecord | None) -> None:
+        self.trials[handle] = TrialResult.of(trial, record)
+        if trouble := str(trial.fault or printable(trial.usage.first_illegal)):
+            self.troubles[handle] = trouble
+
+    async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None:
+        for sides, game in zip(((first, second), (second, first)), games, strict=True):
+            self.games.append(LeagueGame(*sides, game.winner, game.black_illegal, game.white_illegal))
+
+    async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None:
+        if fault:
+            self.league_faults[handle], self.troubles[handle] = fault.kind, str(fault)
+
+
+async def play_league(
+    codes: Mapping[str, Code],
+    environments: Mapping[int, Environment],
+    limits: Limits,
+    seed: int,
+    sandbox: str | None,
+) -> list[LocalLedger]:
+    teams, told = list(codes), set[str]()
+    ledgers = {
+        heat: LocalLedger(teams, heat, environment, limits, key_for_seed(seed))
+        for heat, environment in environments.items()
+    }
+
+    async def download(number: int) -> Code:
+        return codes[teams[number]]
+
+    async def play_heat(grader: Grader, heat: int, runtime: Runtime) -> None:
+        await Heat(ledgers[heat], grader, download).play()
+        for team in sorted(ledgers[heat].troubles.keys() - told):
+            told.add(team)
+            say(f"{team} in {environments[heat].id}: {ledgers[heat].troubles[team]}")
+
+    await play_heats("Heats", environments, sandbox, play_heat)
+    return list(ledgers.values())

@@ -1,0 +1,81 @@
+"""Finds the teams in a folder, and screens each as the arena would screen its upload."""
+
+import asyncio
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena_client import filenames
+from arena_client.findings import Refusal, printable
+from arena_client.limits import Limits
+from arena_client.upload import Screened, read_path
+from arena_common.errors import ArenaError, UsageError
+from arena_registry.screening import ScreenFailed, screen_apart
+
+UPLOADS = (".py", ".zip", ".ipynb", ".rar", ".7z", ".tar", ".gz", ".tgz")
+PAPERWORK = ("readme", "license", "licence", "authors")
+
+
+@dataclass(frozen=True)
+class Team:
+    name: str
+    screened: Screened
+
+
+def find_teams(folder: Path) -> list[Path]:
+    """A stray upload counts too, so that its owner learns why it didn't play."""
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder; give the folder that holds one folder for each team.")
+    paths = [path for path in _contents(folder) if path.is_dir() or path.is_symlink() or _is_upload(path)]
+    if not any(path.is_dir() for path in paths):
+        raise UsageError(f"{folder} has no team; put each team's agent in {folder / 'TEAM' / 'agent.py'}.")
+    return paths
+
+
+async def screen_teams(paths: list[Path], limits: Limits) -> list[Team]:
+    teams: list[Team] = []
+    for path in paths:
+        name = printable(filenames.decode_name(os.fsencode(path.name)))
+        try:
+            if name in (team.name for team in teams):
+                raise Refusal(name, "Another team's name looks the same.", "Rename this folder.")
+            upload, data = await asyncio.to_thread(read_path, _upload_in(path), limits)
+            screened = await screen_apart(upload, data, limits)
+        except Refusal as refusal:
+            screened = Screened(None, (refusal.finding,))
+        except ScreenFailed as error:
+            raise ArenaError(f"Screening {name} failed through no fault of the team. {error}") from error
+        teams.append(Team(name, screened))
+    return teams
+
+
+def _upload_in(team: Path) -> Path:
+    """The folder itself, unless all that it holds is one file of the kind that students upload."""
+    _refuse_link(team)
+    if not team.is_dir():
+        raise Refusal(
+            team.name, "This is not in a team's folder.", f"Move it into a folder named {team.stem}."
+        )
+    try:
+        contents = [path for path in _contents(team) if not path.name.lower().startswith(PAPERWORK)]
+    except OSError:
+        return team  # reading it says why
+    if len(contents) != 1 or not _is_upload(contents[0]):
+        return team
+    _refuse_link(contents[0])
+    return contents[0]
+
+
+def _refuse_link(path: Path) -> None:
+    # It could lead to a rival's code, or to a file of the organiser's that a finding would then quote.
+    if path.is_symlink():
+        raise Refusal(path.name, "This is a link.", "Put the files themselves in the team's folder.")
+
+
+def _is_upload(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() in UPLOADS
+
+
+def _contents(folder: Path) -> list[Path]:
+    shown = (path for path in folder.iterdir() if not path.name.startswith("."))
+    return sorted(path for path in shown if not filenames.is_litter(path.name))

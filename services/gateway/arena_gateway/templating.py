@@ -1,0 +1,14 @@
+"""The site's templates, which need no running gateway."""
+
+import jinja2
+
+from arena_client import charts, rule_words
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("arena_gateway"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals.update(charts=charts, rule_words=rule_words)
