@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from arena_cli import admin, deploy
+from arena_cli import admin, deploy, env
 from arena_cli.options import (
     DEFAULT_HOME,
     FIRST_STAFF_HANDLE,
@@ -35,6 +35,7 @@ app = typer.Typer(
 image = typer.Typer(help="The Docker image that agents run in.", no_args_is_help=True)
 app.add_typer(admin.app, name="admin")
 app.add_typer(deploy.app, name="deploy")
+app.add_typer(env.app, name="env")
 app.add_typer(image, name="image")
 
 

@@ -63,11 +63,14 @@ def print_score(score: Mapping[str, Any]) -> None:
     def wins(trial: Mapping[str, Any]) -> str:
         return " ".join(f"{checkpoint['wins']:2}" for checkpoint in trial["curve"])
 
+    efficient = [">Efficiency"] if any("efficiency" in trial for trial in score["environments"]) else []
     print_table(
-        ["Environment", ">SAE", "Wins of 20", ">Moves", ">Illegal", ">Clock", "Fault"],
+        ["Environment", ">SAE", *efficient, "Wins of 20", ">Moves", ">Illegal", ">Clock", "Fault"],
         (
             [
-                *(trial["id"], f"{trial['sae']:.3f}", wins(trial), trial["moves"], trial["illegal_moves"]),
+                *(trial["id"], f"{trial['sae']:.3f}"),
+                *(f"{trial['efficiency']:.1f}" if "efficiency" in trial else "" for _ in efficient),
+                *(wins(trial), trial["moves"], trial["illegal_moves"]),
                 *(f"{trial['clock_seconds']:.1f} s", trial.get("fault") or ""),
             ]
             for trial in score["environments"]

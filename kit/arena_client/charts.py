@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from arena_client.engine import list_cells
 from arena_client.environment import Environment
-from arena_client.rule_words import counted, winning_band
+from arena_client.rule_words import PIECES, counted, winning_band
 
 SERIES_STYLES = 4
 
@@ -29,6 +29,8 @@ def board(environment: Environment) -> str:
     grid = "".join(f"M0 {row}h{cols}" for row in range(1, rows))
     grid += "".join(f"M{col} 0v{rows}" for col in range(1, cols))
     obstacles = "".join(f"M{col} {row}h1v1h-1z" for row, col in environment.obstacles)
+    judged = "".join(f"M{cell % cols} {cell // cols}h1v1h-1z" for cell in list_cells(environment.highlighted))
+    marks = f'<path class="judged" d="{judged}"/>' if judged else ""
     discs = "".join(
         f'<circle class="{color}" cx="{cell % cols + 0.5}" cy="{cell // cols + 0.5}" r="0.4"/>'
         for color, cells in (("black", rules.black_start), ("white", rules.white_start))
@@ -38,7 +40,7 @@ def board(environment: Environment) -> str:
     return (
         f'<svg class="board" viewBox="0 0 {cols} {rows}" role="img" aria-label="{label}">'
         f'<rect class="felt" width="{cols}" height="{rows}"/><path class="obstacles" d="{obstacles}"/>'
-        f'<path class="grid" d="{grid}"/><g class="discs">{discs}</g></svg>'
+        f'{marks}<path class="grid" d="{grid}"/><g class="discs">{discs}</g></svg>'
     )
 
 
@@ -64,12 +66,14 @@ def swatch(number: int) -> str:
     )
 
 
-def share_chart(k: float, side: str = "The agent") -> str:
+def share_chart(environment: Environment, side: str = "The agent") -> str:
     """Axes and the winning band. static/replay.js draws a game's line and moves the dot."""
-    low, high = winning_band(k)
-    band = f'<rect class="band" y="{1 - high:.2%}" width="100%" height="{high - low:.2%}"/>'
+    label, band = f"{side}'s share of the {PIECES[environment.share_of]}.", ""
+    if environment.has_threshold:
+        low, high = winning_band(environment.k)
+        band = f'<rect class="band" y="{1 - high:.2%}" width="100%" height="{high - low:.2%}"/>'
+        label += f" It wins by ending between {100 * low:g}% and {100 * high:g}%."
     game = f'<g class="series series-0">{_line("")}<circle class="now" r="5"/></g>'
-    label = f"{side}'s share of the discs. It wins by ending between {100 * low:g}% and {100 * high:g}%."
     return _chart(label, band + _axes([(0, "start"), (1, "end")]) + game)
 
 

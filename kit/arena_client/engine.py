@@ -20,6 +20,7 @@ from typing import Any
 BLACK, WHITE, DRAW = 1, -1, 0
 MIN_SIDE, MAX_SIDE = 4, 16
 TURN_RULES = ("default", "fewer_consecutive")
+SHARES = ("discs", "corners", "edges")
 K_SCALE = 1_000_000  # K is compared in millionths, so that no rounding decides a game
 
 count_cells: Callable[[int], int] = getattr(int, "bit_count", lambda cells: bin(cells).count("1"))
@@ -59,11 +60,14 @@ class Rules:
         turn_limit: int | None = None,
         capture_through_obstacles: bool = False,
         turn_rule: str = "default",
+        share_of: str = "discs",
     ) -> None:
         if not (MIN_SIDE <= rows <= MAX_SIDE and MIN_SIDE <= cols <= MAX_SIDE):
             raise ValueError(f"a board has {MIN_SIDE} to {MAX_SIDE} rows and columns, not {rows}x{cols}")
         if turn_rule not in TURN_RULES:
             raise ValueError(f"turn_rule is one of {', '.join(TURN_RULES)}, not {turn_rule!r}")
+        if share_of not in SHARES:
+            raise ValueError(f"share_of is one of {', '.join(SHARES)}, not {share_of!r}")
         self.rows, self.cols = rows, cols
         self.turn_limit = turn_limit
         self.capture_through_obstacles = capture_through_obstacles
@@ -85,6 +89,10 @@ class Rules:
         self._axes = ((1, inner), (cols - 1, inner), (cols, everything), (cols + 1, inner))
         self._rays = _rays(rows, cols, self.obstacles, capture_through_obstacles)
         self._skips = self.obstacles if capture_through_obstacles else 0
+
+        end_rows = (1 << cols) - 1 | (1 << cols) - 1 << (rows - 1) * cols
+        regions = {"discs": everything, "corners": end_rows & ~inner, "edges": end_rows | ~inner}
+        self.judged = regions[share_of] & self.free  # the cells on which the share is measured
 
     def start(self) -> Position:
         return _next_turn(self, self.black_start, self.white_start, BLACK, 0)
@@ -194,9 +202,17 @@ class Position:
         mover, other = count_cells(self.mover), count_cells(self.other)
         return (mover, other) if self.player == 1 else (other, mover)
 
+    def judged_counts(self) -> tuple[int, int]:
+        """`counts` on the cells that the share is measured on, which are usually all."""
+        mover, other = (
+            count_cells(self.mover & self.rules.judged),
+            count_cells(self.other & self.rules.judged),
+        )
+        return (mover, other) if self.player == 1 else (other, mover)
+
     def winner(self, k: float) -> int:
         """Who would win under the threshold `k` if the game ended here."""
-        return winner(*self.counts(), k)
+        return winner(*self.judged_counts(), k)
 
     def __eq__(self, position: object) -> bool:
         return isinstance(position, Position) and self._identity() == position._identity()

@@ -9,31 +9,81 @@ import re
 from pathlib import Path
 from typing import Any
 
+from arena_client import rule_file
 from arena_client.environment import Environment
 
 FILE_NAME = "metadata.json"
 REQUIRED = ("id", "board", "k")
+NUMBERS = ("k", "turn_limit", "baseline_games", "target_win_rate")
+WORDS = ("turn_rule", "share_of")
+VERSION = r"[vV]?\d+([._-]\d+)*"
 EXAMPLE = '{"id": "ring-0001", "board": ["..#...", ...], "k": 0.6}'
 
 
-def scan(folder: Path) -> list[Environment]:
-    """Every environment under `folder`, by id. Raises ValueError with the file, the field and the fix."""
+def scan(folder: Path, *, with_rules: bool = False) -> list[Environment]:
+    """Every environment under `folder`, by id. Raises ValueError with the file, the field and the fix.
+
+    No rule file is run here, and one is refused unless the caller plays `with_rules`.
+    """
+    return list(locate(folder, with_rules=with_rules).values())
+
+
+def locate(folder: Path, *, with_rules: bool) -> dict[Path, Environment]:
+    """What `scan` gives, by its metadata file. Of versions that share an id, that is the highest."""
     found: dict[str, tuple[Path, Environment]] = {}
-    for path in sorted(folder.rglob(FILE_NAME)):
-        if any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts):
-            continue
-        try:
-            environment = _environment(_parse(path.read_bytes()))
-        except OSError as error:
-            raise ValueError(f"{path} can't be read: {error.strerror}. Check its permissions.") from error
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}.") from error
-        if environment.id in found:
+    for path in sorted(_metadata_files(folder), key=lambda path: (_version(path), path)):
+        environment = _read(path)
+        if environment.id in found and not _is_later_version(path, found[environment.id][0]):
             raise ValueError(f"{path} has the same id as {found[environment.id][0]}; change one.")
         found[environment.id] = path, environment
     if not found:
-        raise ValueError(f"There is no {FILE_NAME} under {folder}; write one like {EXAMPLE}.")
-    return [found[name][1] for name in sorted(found)]
+        misnamed = [path for path in folder.rglob("*") if path.name.lower().startswith("metadata.")]
+        fix = f"rename {misnamed[0]}" if misnamed else f"write one like {EXAMPLE}"
+        raise ValueError(f"There is no {FILE_NAME} under {folder}; {fix}.")
+    for path, environment in found.values():
+        if not (environment.has_threshold or with_rules):
+            raise ValueError(
+                f"{path.with_name(rule_file.FILE_NAME)} is a rule file, and envd runs no outside code. "
+                "Play it with the kit's `python -m arena_client.local` and no --envd, or leave its folder out."
+            )
+    return dict(found[name] for name in sorted(found))
+
+
+def _metadata_files(folder: Path) -> list[Path]:
+    if folder.is_file() and folder.name.lower() == FILE_NAME:
+        return [folder]
+    if not folder.is_dir():
+        raise ValueError(f"{folder} is not a folder; give the folder that holds the {FILE_NAME} files.")
+    return [
+        path
+        for path in folder.rglob("*")
+        if path.name.lower() == FILE_NAME
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    ]
+
+
+def _version(path: Path) -> list[int]:
+    name = path.parent.name
+    return [int(part) for part in re.findall(r"\d+", name)] if re.fullmatch(VERSION, name) else []
+
+
+def _is_later_version(path: Path, earlier: Path) -> bool:
+    return path.parent.parent == earlier.parent.parent and [] < _version(earlier) < _version(path)
+
+
+def _read(path: Path) -> Environment:
+    rule = path.with_name(rule_file.FILE_NAME)
+    try:
+        fields = _parse(path.read_bytes())
+        if not rule.exists():
+            return Environment(**_checked(fields, REQUIRED))
+        return rule_file.RuledEnvironment(
+            **{"k": 1.01, **_checked(fields, REQUIRED[:2])}, rule_file=str(rule)
+        )
+    except OSError as error:
+        raise ValueError(f"{path} can't be read: {error.strerror}. Check its permissions.") from error
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}.") from error
 
 
 def _parse(data: bytes) -> Any:
@@ -60,7 +110,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _environment(fields: Any) -> Environment:
+def _checked(fields: Any, required: tuple[str, ...]) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise ValueError(f"it should hold one object, like {EXAMPLE}")
     known = [field.name for field in dataclasses.fields(Environment)]
@@ -69,12 +119,13 @@ def _environment(fields: Any) -> Environment:
             close = difflib.get_close_matches(name, known, n=1)
             fix = f'the nearest is "{close[0]}"' if close else f"the fields are {', '.join(known)}"
             raise ValueError(f"there is no field {json.dumps(name)}; {fix}")
-    for name in REQUIRED:
+    for name in required:
         if name not in fields:
             raise ValueError(f'"{name}" is missing; it should look like {EXAMPLE}')
-    given = {name: value for name, value in fields.items() if value is not None or name in REQUIRED}
-    numbers = {name: _number(given[name]) for name in ("k", "turn_limit") if name in given}
-    return Environment(**{**given, **numbers})
+    given = {name: value for name, value in fields.items() if value is not None or name in required}
+    numbers = {name: _number(given[name]) for name in NUMBERS if name in given}
+    words = {name: given[name].strip().lower() for name in WORDS if isinstance(given.get(name), str)}
+    return {**given, **numbers, **words}
 
 
 def _number(value: Any) -> Any:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from arena_client.engine import K_SCALE, MAX_SIDE, MIN_SIDE, TURN_RULES, Rules
+from arena_client.engine import K_SCALE, MAX_SIDE, MIN_SIDE, SHARES, TURN_RULES, Position, Rules
 
 FREE, OBSTACLE = ".", "#"
+MOST_BASELINE_GAMES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Environment:
     turn_limit: int | None = None
     capture_through_obstacles: bool = False
     turn_rule: str = "default"
+    share_of: str = "discs"
+    # With both of these, a score has an efficiency.
+    baseline_games: int | None = None
+    target_win_rate: float | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not self.id.strip():
@@ -38,6 +43,24 @@ class Environment:
             raise ValueError(f'"capture_through_obstacles" must be true or false, not {found!r}')
         if self.turn_rule not in TURN_RULES:
             raise ValueError(f'"turn_rule" must be {" or ".join(TURN_RULES)}, not {self.turn_rule!r}')
+        if self.share_of not in SHARES:
+            raise ValueError(f'"share_of" must be {" or ".join(SHARES)}, not {self.share_of!r}')
+        if self.share_of != "discs" and not self.rules.judged:
+            raise ValueError(f'"share_of" is {self.share_of}, and all of those are obstacles; free some')
+        _check_baseline(self.baseline_games, self.target_win_rate)
+
+    def winner(self, position: Position) -> int:
+        return position.winner(self.k)
+
+    @property
+    def has_threshold(self) -> bool:
+        """False where a rule file has taken K's place."""
+        return True
+
+    @property
+    def highlighted(self) -> int:
+        """The cells that decide the game, where not all do."""
+        return self.rules.judged if self.share_of != "discs" and self.has_threshold else 0
 
     @property
     def rows(self) -> int:
@@ -59,7 +82,7 @@ class Environment:
     def rule_fields(self) -> dict[str, Any]:
         """The arguments of `Rules`."""
         names = ("rows", "cols", "obstacles", "turn_limit", "capture_through_obstacles", "turn_rule")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, "share_of")}
 
     @cached_property
     def rules(self) -> Rules:
@@ -84,3 +107,18 @@ def _check_board(board: object) -> None:
             )
     if not MIN_SIDE <= len(board[0]) <= MAX_SIDE:
         raise ValueError(f'"board" must have {MIN_SIDE} to {MAX_SIDE} columns, not {len(board[0])}')
+
+
+def _check_baseline(games: object, rate: object) -> None:
+    if games is not None and (type(games) is not int or not 1 <= games <= MOST_BASELINE_GAMES):
+        raise ValueError(
+            f'"baseline_games" must be a whole number from 1 to {MOST_BASELINE_GAMES}, not {games!r}'
+        )
+    if rate is not None and (
+        isinstance(rate, bool) or not isinstance(rate, (int, float)) or not 0 < rate <= 1
+    ):
+        raise ValueError(
+            f'"target_win_rate" must be above 0 and at most 1, such as 0.7 for 70%, not {rate!r}'
+        )
+    if (games is None) != (rate is None):
+        raise ValueError('"baseline_games" and "target_win_rate" go together; give both or neither')

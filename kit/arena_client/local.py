@@ -18,7 +18,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from arena_client import report, tables
+from arena_client import env_dir, report, tables
 from arena_client.bundle import Code
 from arena_client.console import ToolError, run_tool, run_without_loop
 from arena_client.draw import draw_tier
@@ -26,7 +26,7 @@ from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.findings import REJECTED
 from arena_client.limits import Limits
-from arena_client.opponents import OPPONENTS
+from arena_client.opponents import OPPONENTS, ORACLE_NEEDS_K
 from arena_client.practice import Practice, envd_referee, opponent_code, python_referee
 from arena_client.presets import LAYOUTS, PRESETS
 from arena_client.random_mover import key_for_seed
@@ -57,6 +57,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     where(
         "--preset", nargs="+", type=int, metavar="N", help="default: the standard board under each condition"
     )
+    where("--env-dir", type=Path, metavar="DIR", help="your own environments, such as those in environments")
     where("--ladder", nargs="*", type=int, metavar="N", help="the arena's ladder, or some of it")
     where(
         "--blind",
@@ -119,6 +120,14 @@ def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
     if options.blind:
         drawn = draw_tier(key_for_seed(options.seed), "blind", STAMP.ladder, size=options.blind)
         return dict(enumerate(drawn, start=len(PRESETS)))
+    if options.env_dir:
+        try:
+            own = env_dir.scan(options.env_dir, with_rules=options.envd is None)
+        except ValueError as error:
+            raise ToolError(str(error)) from None
+        if "oracle" in (options.opponent or []) and not all(each.has_threshold for each in own):
+            raise ToolError(ORACLE_NEEDS_K)
+        return dict(enumerate(own, start=len(PRESETS)))
     if options.ladder is not None or (options.score and STAMP.ladder and not options.preset):
         return {
             len(PRESETS) + number: STAMP.ladder[number]
@@ -200,6 +209,7 @@ def as_json(matches: Sequence[Match], trials: Sequence[ScoredTrial]) -> dict[str
             {
                 "environment": plain(each.environment),
                 "sae": each.trial.sae,
+                "efficiency": each.efficiency,
                 "fault": each.trial.fault and each.trial.fault.kind,
                 "curve": [plain(checkpoint) for checkpoint in each.trial.curve],
                 "games": [plain(game) for games in each.trial.evaluations for game in games],

@@ -11,7 +11,7 @@ from arena_client import agent_host, wire
 from arena_client.engine import Position
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_client.opponents import OPPONENTS
+from arena_client.opponents import OPPONENTS, ORACLE_NEEDS_K
 from arena_client.random_mover import key_for_seed, random_game
 from arena_client.referee import Outcome, RefereedAgent, Reply
 from arena_client.results import LocalResult
@@ -60,6 +60,8 @@ def play_local(
     if isinstance(opponent, str):
         if opponent not in ("random", *OPPONENTS):
             raise ValueError(f'opponent is "random", "greedy", "oracle" or an agent, not {opponent!r}')
+        if opponent == "oracle" and not environment.has_threshold:
+            raise ValueError(ORACLE_NEEDS_K)
         opponent = (
             OPPONENTS[opponent](environment.rule_fields, environment.k, seed)
             if opponent in OPPONENTS

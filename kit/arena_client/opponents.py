@@ -15,6 +15,7 @@ from arena_client.engine import Position, Rules, count_cells
 DEPTH, PLAYOUT_MOVES, EXACT_MOVES = 2, 16, 7
 PLAYOUTS = 12
 WIN = 10_000
+ORACLE_NEEDS_K = "The oracle searches for K, which a rule file replaces; choose another opponent."
 CORNER_WORTH, MOVE_WORTH = 8, 2
 
 

@@ -117,6 +117,8 @@ def preset(number: int) -> Environment:
 
 def condition_of(environment: Environment) -> str:
     """The name of the paper's condition that the environment was drawn around."""
+    if environment.share_of != "discs":  # like none of them
+        return environment.share_of.capitalize()
     short = environment.turn_limit is not None
     alike = [condition for condition in CONDITIONS if (condition.turn_limit is not None) == short]
     return min(alike, key=lambda condition: abs(condition.k - environment.k)).name

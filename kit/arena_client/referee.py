@@ -172,7 +172,7 @@ def play_out(
             action = player(position)
         actions.append(action)
         position = position.lose_turn() if action == LOST_TURN else position.play(action)
-    winner = position.winner(environment.k) if ending == PLAYED_OUT else -position.player
+    winner = environment.winner(position) if ending == PLAYED_OUT else -position.player
     return Game(
         tuple(actions),
         *position.counts(),

@@ -8,11 +8,13 @@ from html import escape
 from typing import NamedTuple
 
 from arena_client import charts
-from arena_client.engine import BLACK, DRAW, list_cells, winner
+from arena_client.engine import BLACK, DRAW, Position, list_cells, winner
 from arena_client.environment import Environment
 from arena_client.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT, Game
 from arena_client.random_mover import agent_color
+from arena_client.rule_words import PIECES
 
+SPOILT_WIN = "Scored as a draw, since the winner moved illegally."
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
 
 
@@ -86,11 +88,25 @@ def verdict(environment: Environment, game: Game, color: int, sides: Sides = UNN
         return f"{names[-game.winner].opening} {cause} and forfeits."
     if game.winner != DRAW:
         return f"{sides.agent.opening} {'wins' if game.winner == color else 'loses'}."
-    if winner(game.black_discs, game.white_discs, environment.k) != DRAW:
-        return "Scored as a draw, since the winner moved illegally."
-    if game.black_discs == game.white_discs:
-        return "A draw: the counts are equal."
-    return "A draw: neither side ends in the winning band."
+    if not environment.has_threshold:
+        return SPOILT_WIN if environment.winner(_last_position(environment, game)) else "A draw."
+    black, white = game.black_discs, game.white_discs
+    if environment.share_of != "discs":
+        black, white = _last_position(environment, game).judged_counts()
+    if winner(black, white, environment.k) != DRAW:
+        return SPOILT_WIN
+    return (
+        "A draw: the counts are equal."
+        if black == white
+        else "A draw: neither side ends in the winning band."
+    )
+
+
+def _last_position(environment: Environment, game: Game) -> Position:
+    position = environment.rules.start()
+    for action in game.actions:
+        position = position.lose_turn() if action == LOST_TURN else position.play(action)
+    return position
 
 
 def player(
@@ -101,6 +117,7 @@ def player(
         "cols": environment.cols,
         "black": list_cells(environment.rules.black_start),
         "white": list_cells(environment.rules.white_start),
+        "judged": None if environment.share_of == "discs" else list_cells(environment.rules.judged),
         "agent": sides.agent._asdict(),
         "opponent": sides.opponent._asdict(),
         "games": [
@@ -115,6 +132,10 @@ def player(
     # No entity is decoded inside a script, so "<" needs JSON's own escape.
     frames = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     choice = f'<label class="choice">Game <select>{_options(replays)}</select></label>' if menu else ""
+    share = (
+        "disc share" if environment.share_of == "discs" else f"share of the {PIECES[environment.share_of]}"
+    )
+    band = " Ending in the band wins." if environment.has_threshold else ""
     return f"""<div class="replay">
 {choice}
 <div class="stage">{charts.board(environment)}</div>
@@ -127,8 +148,8 @@ def player(
 <div class="story">
 <p class="score"><span class="side black"></span><span class="side white"></span></p>
 <p class="status" role="status"></p>
-<figure><figcaption>{escape(sides.agent.opening)}'s disc share. Ending in the band wins.</figcaption>
-{charts.share_chart(environment.k, sides.agent.opening)}</figure>
+<figure><figcaption>{escape(sides.agent.opening)}'s {share}.{band}</figcaption>
+{charts.share_chart(environment, sides.agent.opening)}</figure>
 </div>
 <script type="application/json">{frames}</script>
 </div>"""

@@ -93,6 +93,8 @@ def _trial(number: int, scored: ScoredTrial) -> str:
     trial = scored.trial
     reached = win_rates(trial.curve, faulted=False)
     figures = {"SAE": f"{trial.sae:.3f}", "Illegal moves": f"{trial.usage.illegal_moves:,}"}
+    if scored.efficiency is not None:
+        figures["Efficiency"] = f"{scored.efficiency:.1f}"
     if trial.usage.moves:
         figures["Time a move"] = f"{1000 * trial.usage.seconds / trial.usage.moves:,.2f} ms"
     checkpoints = list(zip(trial.curve, trial.evaluations))
@@ -213,7 +215,8 @@ def _card(
         player = f"<details>{heading}{replays.player(environment, chosen)}</details>"
     return f"""<article id="{anchor}">
 <div class="about">{charts.board(environment)}<div><h3>{escape(environment.id)}</h3>
-<p class="quiet">{rule_words.brief(environment)}</p><p>{" ".join(rule_words.sentences(environment))}</p></div>
+<p class="quiet">{rule_words.brief(environment)}</p>
+<p>{escape(" ".join(rule_words.sentences(environment)))}</p></div>
 {summary}</div>
 {chart}{notes}{player}</article>
 """

@@ -10,7 +10,7 @@ from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.games import Game, Usage
 from arena_client.random_mover import agent_color
-from arena_client.trial import Trial
+from arena_client.trial import Trial, efficiency
 
 
 @dataclass(frozen=True)
@@ -49,3 +49,7 @@ class Match:
 class ScoredTrial:
     environment: Environment
     trial: Trial
+
+    @property
+    def efficiency(self) -> float | None:
+        return efficiency(self.environment, self.trial.curve, faulted=self.trial.fault is not None)

@@ -13,6 +13,7 @@ from arena_client.games import Usage
 from arena_client.limits import CHECKPOINT_PERCENTS, Limits
 from arena_client.presets import LAYOUTS
 from arena_client.results import LocalResult, Match, ScoredTrial
+from arena_client.rule_words import baseline
 from arena_client.smoke import illegal_problem
 
 SECONDS_BETWEEN_UPDATES = 0.1
@@ -20,7 +21,8 @@ _LAYOUT_NAMES = {board: name for name, board in LAYOUTS.items()}
 
 
 def _place(environment: Environment, *, blind: bool) -> str:
-    k, turns = ("?", "?") if blind else (f"{environment.k:g}", str(environment.turn_limit or "-"))
+    k = f"{environment.k:g}" if environment.has_threshold else "rule"
+    k, turns = ("?", "?") if blind else (k, str(environment.turn_limit or "-"))
     return f"{environment.id:<11} {f'{environment.rows}x{environment.cols}':>5} {k:>5} {turns:>5}"
 
 
@@ -34,6 +36,7 @@ def print_environments(environments: Sequence[Environment]) -> None:
             _LAYOUT_NAMES.get(environment.board, f"obstacles: {len(environment.obstacles)}"),
             "capture_through_obstacles" if environment.capture_through_obstacles else "",
             environment.turn_rule if environment.turn_rule != "default" else "",
+            f"share of {environment.share_of}" if environment.share_of != "discs" else "",
         ]
         print(f"{_place(environment, blind=False)}  {', '.join(filter(None, notes))}")
 
@@ -74,6 +77,8 @@ def print_trial(scored: ScoredTrial, limits: Limits, *, blind: bool) -> None:
         f"{trial.usage.illegal_moves:>7}",
         flush=True,
     )
+    if scored.efficiency is not None:
+        print(f"  Efficiency {scored.efficiency:.1f}: {baseline(scored.environment)}", flush=True)
     _print_trouble(trial.usage, trial.fault, "Scores 0 because of")
 
 

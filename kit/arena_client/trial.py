@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.games import Game, Usage
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT
 from arena_client.random_mover import RandomGame, random_game
 
 SAE_WEIGHTS_IN_TENTHS = (1, 3, 3, 2, 1)
+MOST_EFFICIENCY = 115.0
 RANDOM_OPPONENT = "random"
 
 
@@ -66,6 +69,17 @@ def sae(curve: Sequence[Checkpoint], *, faulted: bool) -> float:
     """Skill-acquisition efficiency. The paper gives no formula that we could find; this one is ours."""
     rates = win_rates(curve, faulted=faulted)
     return mean([rate for rate, tenths in zip(rates, SAE_WEIGHTS_IN_TENTHS) for _ in range(tenths)])
+
+
+def efficiency(environment: Environment, curve: Sequence[Checkpoint], *, faulted: bool) -> float | None:
+    """How soon a checkpoint reached the environment's target, against its baseline. None if it has none."""
+    if environment.baseline_games is None or environment.target_win_rate is None:
+        return None
+    for checkpoint, rate in zip(curve, win_rates(curve, faulted=faulted)):
+        if rate >= environment.target_win_rate:
+            ratio = environment.baseline_games / checkpoint.games if checkpoint.games else math.inf
+            return round(min(MOST_EFFICIENCY, 100 * ratio**2), 9)
+    return 0.0
 
 
 def mean(scores: Sequence[float]) -> float:

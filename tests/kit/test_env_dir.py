@@ -35,6 +35,12 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
         ({**RING, "k": "60%"}, '"k" must be a number'),
         ({**RING, "k": 60}, '"k" must be a number'),
         (b'{"k": 0.6, "K": 0.4}', "twice"),
+        ({**RING, "share_of": "corner"}, '"share_of" must be discs or corners or edges'),
+        ({**RING, "share_of": " Corners"}, "all of those are obstacles"),
+        ({**RING, "share_of": ["edges"]}, '"share_of" must be'),
+        ({**RING, "baseline_games": 100}, "give both or neither"),
+        ({**RING, "baseline_games": 0, "target_win_rate": 0.7}, '"baseline_games" must be'),
+        ({**RING, "baseline_games": 100, "target_win_rate": 70}, "0.7 for 70%"),
     ],
 )
 def test_a_mistake_names_the_file_and_the_fix(tmp_path, content, words):
@@ -50,4 +56,20 @@ def test_an_empty_folder_and_a_repeated_id_are_refused(tmp_path):
     write(tmp_path, RING, "one")
     write(tmp_path, RING, "other")
     with pytest.raises(ValueError, match="same id"):
+        scan(tmp_path)
+
+
+def test_of_versions_with_one_id_the_highest_plays(tmp_path):
+    for version, k in (("9", 0.7), ("10", 0.8), ("2", 0.9)):
+        write(tmp_path, {**RING, "k": k}, f"ring/{version}")
+    write(tmp_path, {**RING, "id": "ring-11"}, "ring/11")
+    assert [(each.id, each.k) for each in scan(tmp_path)] == [("ring-11", 0.6), ("ring-é", 0.8)]
+    write(tmp_path, RING, "elsewhere/12")
+    with pytest.raises(ValueError, match="same id"):
+        scan(tmp_path)
+
+
+def test_a_file_that_an_editor_renamed_is_pointed_out(tmp_path):
+    (tmp_path / "metadata.json.txt").write_text(json.dumps(RING))
+    with pytest.raises(ValueError, match=r"rename .*metadata\.json\.txt"):
         scan(tmp_path)

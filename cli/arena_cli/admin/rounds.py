@@ -27,7 +27,9 @@ DRAW_SECONDS = 120
 app = typer.Typer(help="League rounds and students' scored runs.", no_args_is_help=True)
 
 
-Tier = Annotated[str, typer.Option(metavar="NAME", help="ladder or practice, or for a dry run hidden.")]
+Tier = Annotated[
+    str, typer.Option(metavar="NAME", help="ladder, practice or your own, or for a dry run hidden.")
+]
 Budget = Annotated[
     int | None, typer.Option(min=1, max=2**31 - 1, metavar="GAMES", help="A smaller budget, for a dry run.")
 ]

@@ -20,6 +20,12 @@
 
   const count = (discs, color) => [...discs.values()].filter((disc) => disc === color).length;
 
+  // Only the cells in data.judged count, where it names any.
+  function share(data, discs, color) {
+    const judged = data.judged ? new Map([...discs].filter(([cell]) => data.judged.includes(cell))) : discs;
+    return judged.size ? count(judged, color) / judged.size : 0.5;
+  }
+
   function circle(cell, cols, radius, className) {
     const shape = document.createElementNS("http://www.w3.org/2000/svg", "circle");
     shape.setAttribute("cx", (cell % cols) + 0.5);
@@ -54,7 +60,7 @@
       positions = positionsOf(data, game);
       points = positions.map((discs, turn) => [
         (100 * turn) / Math.max(1, game.turns.length),
-        100 - (100 * count(discs, game.color)) / Math.max(1, discs.size),
+        100 - 100 * share(data, discs, game.color),
       ]);
       find(".chart polyline").setAttribute("points", points.join(" "));
       slider.max = game.turns.length;

@@ -5,7 +5,10 @@ from numpy.typing import NDArray
 
 @final
 class Rules:
-    """An environment, K included. `obstacles` has one byte for each, and a `turn_limit` of 0 is none."""
+    """An environment, K included. A `turn_limit` of 0 is none.
+
+    `obstacles` has one byte for each, as has `unjudged` for each cell that the share leaves out.
+    """
 
     def __new__(
         cls,
@@ -16,6 +19,7 @@ class Rules:
         turn_limit: int,
         capture_through_obstacles: bool,
         fewer_consecutive: bool,
+        unjudged: bytes = b"",
     ) -> Rules: ...
     def start(self) -> Position: ...
     def winner(self, black_discs: int, white_discs: int, /) -> int: ...
@@ -36,6 +40,7 @@ class Position:
     def play(self, action: int, /) -> Position: ...
     def lose_turn(self) -> Position: ...
     def counts(self) -> tuple[int, int]: ...
+    def winner(self) -> int: ...
     def perft(self, depth: int, /) -> int: ...
 
 @final

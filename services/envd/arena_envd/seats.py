@@ -6,7 +6,7 @@ from pathlib import Path
 import arena_engine
 from arena_client import wire
 from arena_client.agent_host import REPLIES_FIFO, REQUESTS_FIFO
-from arena_client.engine import K_SCALE
+from arena_client.engine import K_SCALE, list_cells
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.fifos import joining
@@ -22,6 +22,7 @@ def native_rules(environment: Environment) -> arena_engine.Rules:
         turn_limit=min(environment.turn_limit or 0, environment.cells),
         capture_through_obstacles=environment.capture_through_obstacles,
         fewer_consecutive=environment.turn_rule == "fewer_consecutive",
+        unjudged=bytes(list_cells(environment.rules.free & ~environment.rules.judged)),
     )
 
 

@@ -53,10 +53,9 @@ class Backend:
 
     async def public_tiers(self) -> dict[str, list[Environment]]:
         tiers = await self.tiers.ListPublicTiers(Empty())
-        return {
-            name: [from_message(Environment, each) for each in getattr(tiers, name)]
-            for name in ("practice", "ladder", "final")
-        }
+        named = {name: getattr(tiers, name) for name in ("practice", "ladder", "final")}
+        named |= {tier.name: tier.environments for tier in tiers.staff_made}
+        return {name: [from_message(Environment, each) for each in named[name]] for name in named}
 
     async def kit(self) -> Kit:
         """The ladder never changes, so only new limits make a new kit."""

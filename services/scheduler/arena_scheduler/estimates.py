@@ -39,7 +39,9 @@ async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits
         boards = submission.smoke.boards
         seconds = sum(board.mean_reached * board.moves for board in boards)
         appetites[number] = Appetite(seconds / max(1, sum(board.moves for board in boards)), None)
-    tier = await tiers.read_tier(pool, request.tier if request.tier in tiers.PUBLIC_TIERS else "ladder")
+    tier = await tiers.read_tier(
+        pool, request.tier if request.tier in await tiers.playable(pool) else "ladder"
+    )
     runtime = await tiers.sql.runtime(pool)
     environments = [from_message(Environment, each) for each in tier]
     return cost(list(appetites.values()), environments, limits, runtime["cores"] if runtime else 0)

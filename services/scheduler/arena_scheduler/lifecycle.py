@@ -59,6 +59,8 @@ async def start_round(
     ]
     await sql.add_entrants(connection, rows)
     environment_ids = environment_ids or await sql.environment_ids(connection, tier=tier)
+    if not environment_ids:
+        raise Refusal(Code.FAILED_PRECONDITION, f"The tier {tier} has just been removed; choose another.")
     positions = positions or list(range(len(environment_ids)))
     await sql.add_heats(connection, round_id=round_id, environment_ids=environment_ids, positions=positions)
     await enqueue_unplayed(connection, round_id)

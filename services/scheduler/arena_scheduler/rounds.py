@@ -17,7 +17,6 @@ from arena_scheduler.lifecycle import enqueue_unplayed, entrants_of, sql, start_
 from arena_scheduler.peers import Peers
 from arena_scheduler.visibility import visible_round
 
-LEAGUE_TIERS = (*tiers.PUBLIC_TIERS, "hidden")
 LISTED_KINDS = ("scored", "league", "dry-run", "final", "rerun")
 
 
@@ -36,13 +35,13 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     @callers("admin")
     async def EstimateRound(self, request: pb.EstimateRequest, context: Context) -> pb.Estimate:
         await self._peers.staff_handle(request.actor)
-        _check_choice("tier", request.tier, (*LEAGUE_TIERS, "final"))
+        _check_choice("tier", request.tier, (*await tiers.playable(self._pool), "hidden", "final"))
         return await estimates.estimate(self._pool, self._peers, request, await self._limits(request))
 
     @callers("admin")
     async def StartLeague(self, request: pb.StartLeagueRequest, context: Context) -> pb.Round:
         actor = await self._peers.staff_handle(request.actor)
-        _check_choice("tier", request.tier, LEAGUE_TIERS)
+        _check_choice("tier", request.tier, (*await tiers.playable(self._pool), "hidden"))
         if not request.dry_run and (request.tier == "hidden" or request.HasField("budget")):
             raise Refusal(
                 Code.INVALID_ARGUMENT, "Only a dry run may have the hidden tier or a budget; add --dry-run."

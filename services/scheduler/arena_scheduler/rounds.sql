@@ -7,7 +7,8 @@ RETURNING id;
 INSERT INTO entrants (round_id, handle, submission_id) VALUES (:round_id, :handle, :submission_id);
 
 -- name: environment_ids(tier)$
-SELECT array_agg(id ORDER BY position) FROM environments WHERE tier = :tier;
+-- The lock keeps staff from removing the tier before the round's heats are stored.
+SELECT array_agg(id ORDER BY position) FROM (SELECT * FROM environments WHERE tier = :tier FOR KEY SHARE) AS held;
 
 -- name: add_heats(round_id, environment_ids, positions)!
 INSERT INTO heats (round_id, position, environment_id)

@@ -45,7 +45,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_ReplaysServicer_to_server, Replays(pool, peers)),
                 (add_FinalServicer_to_server, Final(pool, peers)),
                 (add_RecordServicer_to_server, Record(pool)),
-                (add_TiersServicer_to_server, Tiers(pool)),
+                (add_TiersServicer_to_server, Tiers(pool, peers)),
                 outages=OUTAGES,
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),

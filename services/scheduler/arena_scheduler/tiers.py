@@ -12,11 +12,13 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.draw import SECRET_BYTES, draw_tier
 from arena_client.environment import Environment
 from arena_client.presets import PRESETS
-from arena_common.database import Connection, Pool, load_queries, transaction
+from arena_common.database import Connection, Pool, audit, load_queries, transaction
 from arena_common.messages import from_message, to_dict
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import game_pb2, sandboxd_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler import staff_tiers
+from arena_scheduler.peers import Peers
 
 PUBLIC_TIERS = ("practice", "ladder")
 
@@ -65,19 +67,72 @@ async def read_tier(database: Pool | Connection, tier: str) -> list[game_pb2.Env
     return [game_pb2.Environment(**row["definition"]) async for row in sql.tier(database, tier=tier)]
 
 
+async def staff_made(database: Pool | Connection) -> list[str]:
+    return [name for name in await sql.names(database) if name not in staff_tiers.RESERVED]
+
+
+async def playable(database: Pool | Connection) -> tuple[str, ...]:
+    """The tiers that anyone may see, and that any number of rounds may play."""
+    return (*PUBLIC_TIERS, *await staff_made(database))
+
+
 async def record_runtime(pool: Pool, runtime: sandboxd_pb2.Runtime) -> None:
     await sql.record_runtime(pool, description=to_dict(runtime))
 
 
 class Tiers(scheduler_pb2_grpc.TiersServicer):
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, peers: Peers) -> None:
         self._pool = pool
+        self._peers = peers
 
     @callers("gateway", "admin")
     async def ListPublicTiers(self, request: Empty, context: Context) -> pb.PublicTiers:
         return pb.PublicTiers(
-            **{tier: await read_tier(self._pool, tier) for tier in (*PUBLIC_TIERS, "final")}
+            **{tier: await read_tier(self._pool, tier) for tier in (*PUBLIC_TIERS, "final")},
+            staff_made=[
+                pb.StaffTier(name=name, environments=await read_tier(self._pool, name))
+                for name in await staff_made(self._pool)
+            ],
         )
+
+    @callers("admin")
+    async def AddTier(self, request: pb.TierRequest, context: Context) -> pb.StaffTier:
+        actor, name = await self._peers.staff_handle(request.actor), request.name
+        environments = staff_tiers.checked(name, request.environments)
+        ids = [each.id for each in environments]
+        async with transaction(self._pool) as connection:
+            await sql.lock_environments(connection)
+            if name in await staff_made(connection):
+                raise Refusal(
+                    Code.ALREADY_EXISTS, f"There is a tier {name}; remove it, or choose another name."
+                )
+            if taken := await sql.first_taken(connection, ids=ids):
+                raise Refusal(
+                    Code.ALREADY_EXISTS,
+                    f'The tier {taken["tier"]} already has {taken["id"]}; leave it out, or change its "id".',
+                )
+            await store_tier(connection, name, environments)
+            await audit(connection, actor, "tier.add", name=name, environments=ids)
+            return pb.StaffTier(name=name, environments=await read_tier(connection, name))
+
+    @callers("admin")
+    async def RemoveTier(self, request: pb.TierRequest, context: Context) -> pb.StaffTier:
+        actor, name = await self._peers.staff_handle(request.actor), request.name
+        async with transaction(self._pool) as connection:
+            await sql.lock_environments(connection)
+            if name not in await staff_made(connection):
+                raise Refusal(
+                    Code.NOT_FOUND, f"Staff made no tier {name[:50]!r}; see `arena admin tiers list`."
+                )
+            if round_id := await sql.first_round_on(connection, tier=name):
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"Round {round_id} uses {name}, so it stays; add a new tier instead.",
+                )
+            removed = pb.StaffTier(name=name, environments=await read_tier(connection, name))
+            await sql.remove_tier(connection, tier=name)
+            await audit(connection, actor, "tier.remove", name=name)
+        return removed
 
     @callers("gateway")
     async def GetRuntime(self, request: Empty, context: Context) -> sandboxd_pb2.Runtime:

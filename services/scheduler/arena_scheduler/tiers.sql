@@ -13,3 +13,15 @@ ON CONFLICT (only_row) DO UPDATE SET description = excluded.description;
 
 -- name: runtime()$
 SELECT description FROM runtime;
+
+-- name: names()$
+SELECT coalesce(array_agg(DISTINCT tier), '{}') FROM environments;
+
+-- name: first_taken(ids)^
+SELECT id, tier FROM environments WHERE id = ANY(:ids) ORDER BY id LIMIT 1;
+
+-- name: first_round_on(tier)$
+SELECT min(round_id) FROM heats JOIN environments ON environments.id = environment_id WHERE tier = :tier;
+
+-- name: remove_tier(tier)!
+DELETE FROM environments WHERE tier = :tier;

@@ -32,7 +32,7 @@ void batch_step(Batch *batch, const int64_t *actions, const BatchArrays *arrays)
         if (done) {
             black_discs = position_discs(game, BLACK);
             white_discs = position_discs(game, WHITE);
-            winner = rules_winner(rules, black_discs, white_discs);
+            winner = position_winner(rules, game);
             *game = batch->start;
         }
         planes_write(rules, game, game->player, arrays->observations + i * PLANES * cells);

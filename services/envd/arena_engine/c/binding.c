@@ -15,29 +15,37 @@ PyObject *binding_wrap_position(RulesObject *rules, Position position) {
     return (PyObject *)self;
 }
 
+/* Each byte is a cell. */
+static bool read_cells(const Rules *rules, const unsigned char *bytes, Py_ssize_t count, const char *what, Cells *set) {
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (bytes[i] >= rules->rows * rules->cols) {
+            PyErr_Format(PyExc_ValueError, "the %s at %d is off the board", what, bytes[i]);
+            return false;
+        }
+        *set = cells_or(*set, cells_one(bytes[i]));
+    }
+    return true;
+}
+
 static PyObject *Rules_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *keywords) {
     static char *names[] = {"rows",       "cols",
                             "obstacles",  "k_millionths",
                             "turn_limit", "capture_through_obstacles",
-                            "fewer_consecutive", NULL};
+                            "fewer_consecutive", "unjudged", NULL};
     Rules rules = {0};
-    const unsigned char *obstacles;
-    Py_ssize_t count;
+    const unsigned char *obstacles, *unjudged = NULL;
+    Py_ssize_t obstacle_count, unjudged_count = 0;
     int k_millionths, capture_through_obstacles, fewer_consecutive;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiy#iipp", names, &rules.rows, &rules.cols, &obstacles, &count,
-                                     &k_millionths, &rules.turn_limit, &capture_through_obstacles,
-                                     &fewer_consecutive)) {
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiy#iipp|y#", names, &rules.rows, &rules.cols, &obstacles,
+                                     &obstacle_count, &k_millionths, &rules.turn_limit, &capture_through_obstacles,
+                                     &fewer_consecutive, &unjudged, &unjudged_count)) {
         return NULL;
     }
     if (rules.rows < MIN_SIDE || rules.rows > MAX_SIDE || rules.cols < MIN_SIDE || rules.cols > MAX_SIDE) {
         return PyErr_Format(PyExc_ValueError, "a board has %d to %d rows and columns", MIN_SIDE, MAX_SIDE);
     }
-    for (Py_ssize_t i = 0; i < count; i++) {
-        if (obstacles[i] >= rules.rows * rules.cols) {
-            return PyErr_Format(PyExc_ValueError, "the obstacle at %d is off the board", obstacles[i]);
-        }
-        rules.obstacles = cells_or(rules.obstacles, cells_one(obstacles[i]));
-    }
+    if (!read_cells(&rules, obstacles, obstacle_count, "obstacle", &rules.obstacles)) return NULL;
+    if (!read_cells(&rules, unjudged, unjudged_count, "unjudged cell", &rules.unjudged)) return NULL;
     rules.k_millionths = k_millionths;
     rules.capture_through_obstacles = capture_through_obstacles;
     rules.fewer_consecutive = fewer_consecutive;
@@ -102,6 +110,10 @@ static PyObject *Position_counts(PyObject *self, PyObject *Py_UNUSED(args)) {
     return Py_BuildValue("ii", position_discs(position_of(self), BLACK), position_discs(position_of(self), WHITE));
 }
 
+static PyObject *Position_winner(PyObject *self, PyObject *Py_UNUSED(args)) {
+    return PyLong_FromLong(position_winner(&rules_of(self)->rules, position_of(self)));
+}
+
 static PyObject *Position_perft(PyObject *self, PyObject *args) {
     int depth;
     if (!PyArg_ParseTuple(args, "i", &depth)) return NULL;
@@ -133,6 +145,7 @@ PyTypeObject PositionType = {
                                   {"play", Position_play, METH_VARARGS, NULL},
                                   {"lose_turn", Position_lose_turn, METH_NOARGS, NULL},
                                   {"counts", Position_counts, METH_NOARGS, NULL},
+                                  {"winner", Position_winner, METH_NOARGS, NULL},
                                   {"perft", Position_perft, METH_VARARGS, NULL},
                                   {0}},
     .tp_getset = (PyGetSetDef[]){{.name = "player", .get = Position_player},

@@ -98,7 +98,9 @@ int position_discs(const Position *position, int color) {
 }
 
 int position_winner(const Rules *rules, const Position *position) {
-    return rules_winner(rules, position_discs(position, BLACK), position_discs(position, WHITE));
+    int mover = cells_count(cells_without(position->mover, rules->unjudged));
+    int other = cells_count(cells_without(position->other, rules->unjudged));
+    return position->player * rules_winner(rules, mover, other);
 }
 
 uint64_t position_perft(const Rules *rules, const Position *position, int depth) {

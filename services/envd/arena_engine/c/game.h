@@ -18,6 +18,7 @@ typedef struct {
     int turn_limit; /* 0 for none */
     bool capture_through_obstacles;
     bool fewer_consecutive;
+    Cells unjudged; /* discs here don't count toward the share */
 
     /* Filled in by rules_derive. */
     Cells free;

@@ -40,14 +40,18 @@ static int game_length(const Rules *rules, const Position *position) {
     return rules->turn_limit && rules->turn_limit < length ? rules->turn_limit : length;
 }
 
-/* The result, which outweighs any share, less the distance from the wanted share. Other discs may yet be flipped,
- * so a corner counts once more for each placement that is left. */
+/* Other discs may yet be flipped, so a corner counts once more for each placement that is left. */
+static int weight(const Minimax *minimax, Cells discs, int left) {
+    Cells judged = cells_without(discs, minimax->rules->unjudged);
+    return cells_count(judged) + left * cells_count(cells_and(judged, minimax->corners));
+}
+
+/* The result, which outweighs any share, less the distance from the wanted share. */
 static int evaluate(const Minimax *minimax, const Position *position) {
     bool over = !cells_any(position->legal), moves = position->player == minimax->searcher;
     int left = over ? 0 : minimax->length - position->placements;
-    int64_t mover = cells_count(position->mover) + left * cells_count(cells_and(position->mover, minimax->corners));
-    int64_t other = cells_count(position->other) + left * cells_count(cells_and(position->other, minimax->corners));
-    int share = (int)((moves ? mover : other) * K_SCALE / (mover + other));
+    int64_t mover = weight(minimax, position->mover, left), other = weight(minimax, position->other, left);
+    int share = mover + other ? (int)((moves ? mover : other) * K_SCALE / (mover + other)) : K_SCALE / 2;
     int result = over ? position_winner(minimax->rules, position) * minimax->searcher : DRAW;
     return WIN * result - abs(share - minimax->wanted_share);
 }

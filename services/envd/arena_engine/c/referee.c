@@ -131,7 +131,7 @@ static bool play_out(Player players[2], double game_seconds, Game *game) {
     }
     game->discs[0] = position_discs(&position, BLACK);
     game->discs[1] = position_discs(&position, WHITE);
-    game->winner = game->ending == PLAYED_OUT ? rules_winner(rules, game->discs[0], game->discs[1]) : -position.player;
+    game->winner = game->ending == PLAYED_OUT ? position_winner(rules, &position) : -position.player;
     return true;
 }
 

@@ -7,7 +7,7 @@ from arena_gateway.models.competition import Environments, Terms
 
 @route("GET", "/envs", access=Access.PUBLIC)
 async def get_environments(call: Call) -> Environments:
-    """The practice and ladder environments with their K, and the final's once it is revealed."""
+    """The practice, ladder and staff-made environments with their K, and the final's once it is revealed."""
     return Environments.of(await call.backend.tiers.ListPublicTiers(Empty()))
 
 

@@ -88,6 +88,7 @@ def _by_condition(
     groups = defaultdict(list)
     for heat in heats:
         groups[condition_of(environments[heat.environment])].append(heat)
+    others = sorted(set(groups) - set(CONDITION_NAMES))
     return [
         ConditionResult(
             condition=condition,
@@ -97,6 +98,6 @@ def _by_condition(
             draws=sum(heat.record.draws for heat in group),
             losses=sum(heat.record.losses for heat in group),
         )
-        for condition in CONDITION_NAMES
+        for condition in [*CONDITION_NAMES, *others]
         if (group := groups[condition])
     ]

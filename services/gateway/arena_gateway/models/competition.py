@@ -1,4 +1,5 @@
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field
 
@@ -12,12 +13,21 @@ class Environment(Model):
     turn_limit: int | None = None
     capture_through_obstacles: bool
     turn_rule: str
+    share_of: Literal["discs", "corners", "edges"] = Field("discs", description="What K is a share of.")
+    baseline_games: int | None = None
+    target_win_rate: float | None = None
+
+
+class StaffTier(Model):
+    name: str
+    environments: list[Environment]
 
 
 class Environments(Model):
     practice: list[Environment]
     ladder: list[Environment]
     final: list[Environment] = Field(description="Empty until staff reveal the final.")
+    staff_made: list[StaffTier]
 
 
 class Deadline(Model):

@@ -4,7 +4,8 @@
 -- migrate: apply
 CREATE TABLE environments (
     id text PRIMARY KEY,
-    tier text NOT NULL CHECK (tier IN ('practice', 'ladder', 'final', 'hidden')),
+    -- 'practice', 'ladder', 'final', 'hidden', or the name of one that staff made.
+    tier text NOT NULL,
     position integer NOT NULL,
     definition json NOT NULL
 );

@@ -4,7 +4,7 @@ SELECT round_id FROM heats WHERE id = :heat_id;
 -- name: begin_attempt(heat_id)^
 UPDATE heats SET status = 'running', attempt = attempt + 1 WHERE id = :heat_id AND status <> 'done'
 RETURNING attempt, position,
-          EXISTS (SELECT FROM environments WHERE id = environment_id AND tier IN ('practice', 'ladder')) AS network,
+          EXISTS (SELECT FROM environments WHERE id = environment_id AND tier NOT IN ('final', 'hidden')) AS network,
           (SELECT definition FROM environments WHERE id = environment_id) AS environment,
           (SELECT commitment FROM final WHERE environment_id = ANY(environment_ids)),
           (SELECT handle FROM reruns WHERE rerun_id = heats.round_id LIMIT 1) AS rerun_for;

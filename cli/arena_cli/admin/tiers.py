@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from google.protobuf.empty_pb2 import Empty
+
+from arena_cli.admin.session import Fields, perform
+from arena_cli.options import JsonOption
+from arena_cli.output import print_table
+from arena_common.errors import ArenaError
+from arena_proto.v1.scheduler_pb2 import StaffTier, TierRequest
+
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
+
+app = typer.Typer(help="Tiers made of your own environments.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    name: Name,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is scanned for metadata.json files.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Make a tier. Its boards and K become public at once."""
+    from arena_client import env_dir
+    from arena_common.messages import to_message
+    from arena_proto.v1.game_pb2 import Environment
+
+    try:
+        environments = [to_message(Environment, each) for each in env_dir.scan(folder)]
+    except ValueError as error:
+        raise ArenaError(str(error)) from error
+
+    async def call(staff: "Staff") -> StaffTier:
+        request = TierRequest(actor=staff.actor, name=name.lower(), environments=environments)
+        tier: StaffTier = await staff.tiers.AddTier(request)
+        return tier
+
+    def show(tier: Fields) -> None:
+        print(f"The tier {tier['name']} has {_ids(tier)}, and is on /envs.")
+        print(f"Play it with `arena admin rounds start --tier {tier['name']}`.")
+
+    perform(context, call, as_json, show)
+
+
+@app.command()
+def remove(context: typer.Context, name: Name, as_json: JsonOption = False) -> None:
+    """Remove a tier that no round has played."""
+    perform(
+        context,
+        lambda staff: staff.tiers.RemoveTier(TierRequest(actor=staff.actor, name=name.lower())),
+        as_json,
+        lambda tier: print(f"Removed the tier {tier['name']}."),
+    )
+
+
+@app.command("list")
+def list_tiers(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List the public tiers."""
+
+    def show(tiers: Fields) -> None:
+        rows = [[name, len(tiers[name]), ""] for name in ("practice", "ladder", "final") if tiers[name]]
+        rows += [[tier["name"], len(tier["environments"]), _ids(tier)] for tier in tiers["staff_made"]]
+        print_table(["Tier", ">Environments", "Made by staff from"], rows)
+
+    perform(context, lambda staff: staff.tiers.ListPublicTiers(Empty()), as_json, show)
+
+
+def _ids(tier: Fields) -> str:
+    return ", ".join(environment["id"] for environment in tier["environments"])

@@ -1,0 +1,63 @@
+"""`arena env`: the kit's tools for writing an environment."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena_common.errors import ArenaError
+
+FOLDER = Path("environments")
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="One environment, or a folder of them.")]
+
+app = typer.Typer(help="Write your own environments.", no_args_is_help=True)
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="Where to put it.")] = FOLDER,
+    size: Annotated[str, typer.Option(metavar="ROWSxCOLS", help="Such as 8 or 6x10.")] = "8",
+    rule: Annotated[bool, typer.Option("--rule", help="With a rule.py in place of K, for the kit.")] = False,
+) -> None:
+    """Write an environment to edit, or its next version."""
+    from arena_client import authoring
+
+    with _explaining():
+        place = authoring.scaffold(folder, name, size, with_rule=rule)
+    print(f"Wrote {place}. Edit it, then run: arena env validate {place}")
+
+
+@app.command()
+def validate(folder: Folder = FOLDER) -> None:
+    """Check every field, and play some random games. This runs any rule.py."""
+    from arena_client import authoring
+
+    with _explaining():
+        for line in authoring.validate(folder):
+            print(line)
+
+
+@app.command()
+def draw(
+    folder: Folder = FOLDER,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also write a picture.")] = None,
+) -> None:
+    """Show the board and the rules. This runs any rule.py."""
+    from arena_client import authoring
+
+    with _explaining():
+        for line in authoring.draw(folder, out):
+            print(line)
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    from arena_client.console import ToolError
+
+    try:
+        yield
+    except ToolError as error:
+        raise ArenaError(str(error)) from error
