@@ -43,6 +43,7 @@ lint: setup
 bench: setup
 	@$(BIN)/python -m bench.move $(ARGS)
 	@$(BIN)/python -m bench.kit
+	@$(BIN)/python -m bench.gauntlet
 	@$(BIN)/python -m bench.fairness
 	@$(BIN)/python -m bench.recovery
 

@@ -25,6 +25,8 @@ from arena_cli.options import (
 from arena_cli.runner import run
 from arena_common.errors import UsageError
 
+ONE_PRESET_OF_EACH_CONDITION = (0, 8, 16, 24, 32, 40, 48, 49)  # and of each layout
+
 app = typer.Typer(
     help="A competition for agents that must find out what winning means.",
     no_args_is_help=True,
@@ -148,6 +150,32 @@ def benchmark(
         environments=plan.choose_tier(preset or [], env_dir, fresh, seed),
     )
     run(run_benchmark(agent, screened, planned, out, sandbox=sandbox, as_json=as_json))
+
+
+@app.command()
+def gauntlet(
+    agent: AgentArgument,
+    arena: Annotated[
+        str | None, typer.Option(metavar="URL", help="Play the environments of that arena's gauntlet.")
+    ] = None,
+    preset: PresetOption = None,
+    env_dir: EnvDirOption = None,
+    budget: BudgetOption = None,
+    seed: SeedOption = 0,
+    sandbox: SandboxOption = None,
+    limit: LimitOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Climb six opponents, with no database. It plays one preset of each condition unless told otherwise."""
+    from arena_cli.gauntlet import environments_at, run_gauntlet
+    from arena_cli.local_trials import choose_environments, choose_limits
+
+    if arena and (preset or env_dir):
+        raise UsageError("--arena takes the place of --preset and --env-dir; give one or the other.")
+    limits = choose_limits(limit or [], budget)
+    presets = preset or (() if env_dir else ONE_PRESET_OF_EACH_CONDITION)
+    environments = run(environments_at(arena)) if arena else choose_environments(presets, env_dir)
+    run(run_gauntlet(agent, environments, limits, seed=seed, sandbox=sandbox, as_json=as_json))
 
 
 @app.command()

@@ -80,6 +80,19 @@ def print_score(score: Mapping[str, Any]) -> None:
     print(f"\nSAE {score['sae']:.3f}. Win rate at each checkpoint: {curve}.")
 
 
+def print_gauntlet(score: Mapping[str, Any]) -> None:
+    def cells(rung: Mapping[str, Any]) -> list[object]:
+        games = "{wins} / {draws} / {losses}".format_map(rung["record"]) if "record" in rung else ""
+        since = f"{rung['won_since_percent']}%" if "won_since_percent" in rung else ""
+        return [rung["opponent"], rung["worth"], rung["result"], games, since, f"{rung['points']:g}"]
+
+    print_table(
+        ["Opponent", ">Worth", "Result", ">Won / drawn / lost", ">Won since", ">Points"],
+        map(cells, score["rungs"]),
+    )
+    print(f"\n{score['points']:g} of 120: {score['grade']}.")
+
+
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Gives `show(done, total)`: a bar on a terminal, and a line now and then elsewhere."""

@@ -44,7 +44,7 @@ def locate(folder: Path, *, with_rules: bool) -> dict[Path, Environment]:
         if not (environment.has_threshold or with_rules):
             raise ValueError(
                 f"{path.with_name(rule_file.FILE_NAME)} is a rule file, and envd runs no outside code. "
-                "Play it with the kit's `python -m arena_client.local` and no --envd, or leave its folder out."
+                "Leave its folder out, or play it with the kit's `python -m arena_client.local` alone."
             )
     return dict(found[name] for name in sorted(found))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -88,11 +88,17 @@ def mean(scores: Sequence[float]) -> float:
 
 
 async def run_trial(
-    seat: Seat, budget: int, key: bytes, heat: int, percents: Sequence[int] = CHECKPOINT_PERCENTS
+    seat: Seat,
+    budget: int,
+    key: bytes,
+    heat: int,
+    percents: Sequence[int] = CHECKPOINT_PERCENTS,
+    after_checkpoint: Callable[[int], Awaitable[None]] | None = None,
 ) -> Trial:
     """`key` and `heat` choose the random mover's stream.
 
     `percents` may leave out checkpoints before the last. The rest get the same draws, but give no SAE.
+    `after_checkpoint` is given the percent, and may play more games. A fault in those is the trial's.
     """
     curve: list[Checkpoint] = []
     evaluations: list[tuple[Game, ...]] = []
@@ -113,6 +119,8 @@ async def run_trial(
             results = [game.winner * draw.agent_color for game, draw in zip(games, draws)]
             curve.append(Checkpoint(due, results.count(1), results.count(0), results.count(-1)))
             evaluations.append(tuple(games))
+            if after_checkpoint:
+                await after_checkpoint(percent)
     except Fault as ending:
         fault = ending
     play_seconds = 0.0 if started is None else time.perf_counter() - started

@@ -45,6 +45,8 @@ GET    /submissions/{submission}               401 403 404 200 200
 POST   /submissions/{submission}/acknowledge   401 403 404 303 404
 POST   /submissions/{submission}/activate      401 403 404 303 404
 POST   /submissions/{submission}/runs          401 403 404 303 403
+POST   /submissions/{submission}/gauntlet      401 403 404 409 403
+GET    /gauntlet                               200 200 200 200 200
 GET    /runs                                   401 403 200 200 200
 GET    /runs/{run}                             401 403 404 200 200
 POST   /runs/{run}/cancel                      401 403 404 303 303
@@ -80,6 +82,8 @@ GET    /api/v1/submissions/{submission}              401 403 404 200 200
 POST   /api/v1/submissions/{submission}/acknowledge  401 403 404 200 404
 POST   /api/v1/submissions/{submission}/activate     401 403 404 200 404
 POST   /api/v1/submissions/{submission}/runs         401 403 404 202 403
+POST   /api/v1/submissions/{submission}/gauntlet     401 403 404 409 403
+GET    /api/v1/gauntlet                              200 200 200 200 200
 GET    /api/v1/quota                                 401 403 200 200 200
 GET    /api/v1/runs                                  401 403 200 200 200
 GET    /api/v1/runs/{run}                            401 403 404 200 200

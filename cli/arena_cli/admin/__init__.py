@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.admin import accounts, audit, final, grades, roster, rounds, settings, submissions, tiers
+from arena_cli.admin import (
+    accounts,
+    audit,
+    final,
+    gauntlet,
+    grades,
+    roster,
+    rounds,
+    settings,
+    submissions,
+    tiers,
+)
 from arena_cli.admin.session import Session
 from arena_cli.options import DEFAULT_HOME, FIRST_STAFF_HANDLE, HomeOption
 from arena_common.errors import UsageError
@@ -16,6 +27,7 @@ app.add_typer(roster.app, name="roster")
 app.add_typer(submissions.app, name="submissions")
 app.add_typer(rounds.app, name="rounds")
 app.add_typer(tiers.app, name="tiers")
+app.add_typer(gauntlet.app, name="gauntlet")
 app.add_typer(settings.app, name="settings")
 app.add_typer(final.app, name="final")
 app.add_typer(grades.app, name="grades")

@@ -1,7 +1,7 @@
 """How the rounds commands print their replies."""
 
 from arena_cli.admin.session import Fields
-from arena_cli.output import print_score, print_standings, print_table, say
+from arena_cli.output import print_gauntlet, print_score, print_standings, print_table, say
 
 
 def show_list(reply: Fields) -> None:
@@ -22,6 +22,9 @@ def show_round(state: Fields) -> None:
         print_standings(state["standings"])
     if "score" in state:
         print_score(state["score"])
+    if "gauntlet" in state:
+        print()
+        print_gauntlet(state["gauntlet"])
 
 
 def show_detail(detail: Fields) -> None:

@@ -14,6 +14,7 @@ from arena_common.settings import Settings
 from arena_proto.v1 import (
     competition_pb2_grpc,
     final_pb2_grpc,
+    gauntlet_pb2_grpc,
     people_pb2_grpc,
     record_pb2_grpc,
     registry_pb2,
@@ -35,6 +36,7 @@ class Staff:
         self.people = people_pb2_grpc.PeopleStub(registry)
         self.review = review_pb2_grpc.ReviewStub(registry)
         self.final = final_pb2_grpc.FinalStub(scheduler)
+        self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
         self.record = record_pb2_grpc.RecordStub(scheduler)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
         self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)

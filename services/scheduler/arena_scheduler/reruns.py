@@ -83,6 +83,7 @@ async def _repeat_run(connection: Connection, actor: str, run: Row) -> int:
         actor,
         await _entrants(connection, run["id"]),
         Limits().changed(run["limits"]),
+        environment_ids=await lifecycle.sql.environments_of(connection, round_id=run["id"]),
         mover_key=run["mover_key"],
         rerun_of=run["id"],
         student=student,

@@ -10,6 +10,9 @@ INSERT INTO entrants (round_id, handle, submission_id) VALUES (:round_id, :handl
 -- The lock keeps staff from removing the tier before the round's heats are stored.
 SELECT array_agg(id ORDER BY position) FROM (SELECT * FROM environments WHERE tier = :tier FOR KEY SHARE) AS held;
 
+-- name: environments_of(round_id)$
+SELECT array_agg(environment_id ORDER BY position) FROM heats WHERE round_id = :round_id;
+
 -- name: add_heats(round_id, environment_ids, positions)!
 INSERT INTO heats (round_id, position, environment_id)
 SELECT :round_id, place, id FROM unnest(CAST(:environment_ids AS text[]), CAST(:positions AS integer[])) AS given (id, place)

@@ -9,7 +9,9 @@ from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler import gauntlet_rules
 from arena_scheduler.descriptions import describe, summary
+from arena_scheduler.gauntlet import named_environments, read_gauntlet
 from arena_scheduler.lifecycle import start_round
 from arena_scheduler.peers import Peers
 from arena_scheduler.results import read_score
@@ -64,10 +66,11 @@ class Runs(scheduler_pb2_grpc.RunsServicer):
             round_id = await start_round(
                 connection,
                 "scored",
-                "ladder",
+                gauntlet_rules.TIER if request.gauntlet else "ladder",
                 handle,
                 {handle: submission.id},
                 Limits().changed(terms.limits),
+                environment_ids=await named_environments(connection) if request.gauntlet else None,
             )
         return await describe(self._pool, round_id)
 
@@ -88,6 +91,8 @@ class Runs(scheduler_pb2_grpc.RunsServicer):
         for run in runs:
             if run.status == "finished":
                 run.sae = (await read_score(self._pool, run.id)).sae
+                if run.tier == gauntlet_rules.TIER:
+                    run.gauntlet.CopyFrom(await read_gauntlet(self._pool, run.id))
         return pb.RunList(
             runs=runs, page=page, live_id=next((row["id"] for row in rows if row["live"]), None)
         )

@@ -7,6 +7,7 @@ from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_proto.v1.final_pb2_grpc import add_FinalServicer_to_server
+from arena_proto.v1.gauntlet_pb2_grpc import add_GauntletServicer_to_server
 from arena_proto.v1.record_pb2_grpc import add_RecordServicer_to_server
 from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
 from arena_proto.v1.scheduler_pb2_grpc import (
@@ -16,6 +17,7 @@ from arena_proto.v1.scheduler_pb2_grpc import (
 )
 from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
 from arena_scheduler.final import Final
+from arena_scheduler.gauntlet import Gauntlet
 from arena_scheduler.leaderboard import Standings
 from arena_scheduler.lifecycle import enqueue_unplayed
 from arena_scheduler.peers import Peers
@@ -46,6 +48,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_FinalServicer_to_server, Final(pool, peers)),
                 (add_RecordServicer_to_server, Record(pool)),
                 (add_TiersServicer_to_server, Tiers(pool, peers)),
+                (add_GauntletServicer_to_server, Gauntlet(pool, peers)),
                 outages=OUTAGES,
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),

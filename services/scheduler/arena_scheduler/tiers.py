@@ -76,6 +76,22 @@ async def playable(database: Pool | Connection) -> tuple[str, ...]:
     return (*PUBLIC_TIERS, *await staff_made(database))
 
 
+async def named(connection: Connection, names: Iterable[str]) -> list[game_pb2.Environment]:
+    """What staff mean by these: public environments' ids, presets' numbers, or whole tiers."""
+    meanings = {name: await read_tier(connection, name) for name in await playable(connection)}
+    by_id = {each.id.lower(): [each] for tier in meanings.values() for each in tier}
+    chosen: dict[str, game_pb2.Environment] = {}
+    for name in (word for typed in names for word in typed.lower().replace(",", " ").split()):
+        meant = meanings.get(name) or by_id.get(name) or by_id.get(f"preset-{name}")
+        if not meant:
+            raise Refusal(
+                Code.INVALID_ARGUMENT,
+                f"No public environment or tier is called {name[:50]!r}; /envs lists them all.",
+            )
+        chosen |= {each.id: each for each in meant}
+    return list(chosen.values())
+
+
 async def record_runtime(pool: Pool, runtime: sandboxd_pb2.Runtime) -> None:
     await sql.record_runtime(pool, description=to_dict(runtime))
 
@@ -128,6 +144,11 @@ class Tiers(scheduler_pb2_grpc.TiersServicer):
                 raise Refusal(
                     Code.FAILED_PRECONDITION,
                     f"Round {round_id} uses {name}, so it stays; add a new tier instead.",
+                )
+            if await sql.is_in_gauntlet(connection, tier=name):
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"The gauntlet uses {name}; run `arena admin gauntlet set` first.",
                 )
             removed = pb.StaffTier(name=name, environments=await read_tier(connection, name))
             await sql.remove_tier(connection, tier=name)

@@ -25,3 +25,6 @@ SELECT min(round_id) FROM heats JOIN environments ON environments.id = environme
 
 -- name: remove_tier(tier)!
 DELETE FROM environments WHERE tier = :tier;
+
+-- name: is_in_gauntlet(tier)$
+SELECT EXISTS (SELECT FROM gauntlet_environments JOIN environments ON id = environment_id WHERE tier = :tier);

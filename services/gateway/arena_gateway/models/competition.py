@@ -45,7 +45,7 @@ class OwnDeadline(Model):
 
 class Letter(Model):
     name: str
-    lowest: float = Field(description="The lowest score that earns it, out of 100.")
+    lowest: float = Field(description="The lowest score that earns it.")
 
 
 class Terms(Model):

@@ -4,6 +4,7 @@ from typing import Literal
 from pydantic import Field
 
 from arena_gateway.models.base import FaultKind, Model
+from arena_gateway.models.gauntlet import GauntletScore
 
 
 class Checkpoint(Model):
@@ -79,6 +80,7 @@ class RoundSummary(Model):
 class Round(RoundSummary):
     score: Score | None = Field(None, description="Of a finished scored run.")
     standings: list[Standing] = Field(description="Of a finished league round.")
+    gauntlet: GauntletScore | None = Field(None, description="Of a finished run whose tier is gauntlet.")
 
 
 class Quota(Model):

@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from arena_gateway.models.base import FaultKind, Model, Page
+from arena_gateway.models.gauntlet import GauntletScore
 from arena_gateway.models.rounds import RoundSummary, Score
 
 
@@ -9,6 +10,7 @@ class RunSummary(RoundSummary):
     submission_id: int
     queue_place: int | None = Field(None, description="While queued: 1 where no earlier run is still to end.")
     sae: float | None = Field(None, description="Once it has finished.")
+    gauntlet: GauntletScore | None = Field(None, description="Of a finished run whose tier is gauntlet.")
     rerun_of: int | None = Field(None, description="The run that staff started this one in place of.")
     rerun_id: int | None = Field(None, description="The run that staff started in place of this one.")
 

@@ -2,7 +2,7 @@ from aiohttp import web
 
 from arena_client.games import ILLEGAL_CAUSES
 from arena_gateway import figures, groups
-from arena_gateway.api import rounds, runs, submissions
+from arena_gateway.api import gauntlet, rounds, runs, submissions
 from arena_gateway.models.base import PageQuery
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
@@ -13,6 +13,7 @@ async def history(visit: Visit) -> web.Response:
     return await visit.render(
         "runs.html",
         history=await runs.list_runs(visit, visit.query(PageQuery)),
+        has_gauntlet=bool((await gauntlet.get_gauntlet(visit)).environments),
         quota=await rounds.get_quota(visit),
         active=(await submissions.list_submissions(visit, PageQuery(per_page=1))).active,
     )

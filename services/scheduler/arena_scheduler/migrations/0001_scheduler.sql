@@ -39,6 +39,7 @@ CREATE TABLE rounds (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     kind text NOT NULL CHECK (kind IN ('scored', 'league', 'rerun')),
     -- An entrant's re-run has the tier 'rerun', so that only the final itself has 'final'.
+    -- A gauntlet is a scored run with the tier 'gauntlet'.
     tier text NOT NULL,
     dry_run boolean NOT NULL DEFAULT false,
     -- The scored run that this one repeats, or the league round whose faulted heats it does.
@@ -139,6 +140,18 @@ CREATE UNIQUE INDEX one_evaluation_game ON games (heat_id, coalesce(black, white
     WHERE checkpoint IS NOT NULL;
 CREATE INDEX games_by_heat ON games (heat_id, id);
 
+-- Those that the next gauntlet plays. It is closed while there are none.
+CREATE TABLE gauntlet_environments (
+    position integer PRIMARY KEY,
+    environment_id text NOT NULL UNIQUE REFERENCES environments
+);
+
+CREATE TABLE gauntlet_matches (
+    heat_id integer PRIMARY KEY REFERENCES heats,
+    -- [wins, draws, losses] for each match, in the order of play.
+    records json NOT NULL
+);
+
 -- Worked out from the trials and games when a league round finishes.
 CREATE TABLE standings (
     round_id integer,
@@ -216,7 +229,7 @@ LEFT JOIN LATERAL (
            ) END AS queue_place,
            (
                SELECT max(other.id) FROM rounds AS other
-               WHERE other.kind = 'scored' AND other.status = 'finished'
+               WHERE other.kind = 'scored' AND other.status = 'finished' AND other.tier = 'ladder' AND rounds.tier = 'ladder'
                    AND other.started_by = rounds.started_by AND other.id < rounds.id
            ) AS previous_id,
            (SELECT id FROM rounds AS other WHERE other.kind = 'scored' AND other.rerun_of = rounds.id) AS rerun_id

@@ -22,6 +22,7 @@ from arena_common.jobs import MAX_ERRORS
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler import lifecycle, reruns
+from arena_scheduler.gauntlet_rules import Matches
 from arena_scheduler.results import store_standings
 from arena_scheduler.scores import TrialResult
 from arena_scheduler.worker.errors import Outdated
@@ -38,6 +39,7 @@ class Attempt:
     number: int
     round_id: int
     kind: str
+    tier: str
     position: int
     environment: Environment | SealedEnvironment
     limits: Limits
@@ -61,6 +63,7 @@ class Attempt:
             number=heat["attempt"],
             round_id=round_id,
             kind=row["kind"],
+            tier=row["tier"],
             position=heat["position"],
             environment=SealedEnvironment(digest=heat["commitment"], index=heat["position"])
             if heat["commitment"]
@@ -92,8 +95,10 @@ class Attempt:
             (row["black"], row["white"]) async for row in sql.played_pairs(self.pool, heat_id=self.heat_id)
         }
 
-    async def save_trial(self, handle: str, trial: Trial, record: ExitRecord | None) -> None:
-        """`record` is None where the sandbox lives on for league games."""
+    async def save_trial(
+        self, handle: str, trial: Trial, record: ExitRecord | None, matches: Matches | None = None
+    ) -> None:
+        """`record` is None where the sandbox lives on for league games. `matches` are a gauntlet's."""
         rows = []
         for checkpoint, games in enumerate(trial.evaluations):
             for number, game in enumerate(games):
@@ -103,6 +108,8 @@ class Attempt:
             result = dataclasses.asdict(TrialResult.of(trial, record))
             await sql.add_trial(connection, heat_id=self.heat_id, handle=handle, **result)
             await sql.add_games(connection, rows)
+            if matches is not None:
+                await sql.add_matches(connection, heat_id=self.heat_id, records=matches)
             if record:
                 await self._save_output(connection, handle, trial.fault, record)
         log.info("trial_ended", handle=handle, fault=result["fault"], moves=result["moves"])

@@ -48,3 +48,6 @@ UPDATE heats SET status = :status, errors = errors + :errors WHERE id = :heat_id
 
 -- name: all_done(round_id)$
 SELECT bool_and(status = 'done') FROM heats WHERE round_id = :round_id;
+
+-- name: add_matches(heat_id, records)!
+INSERT INTO gauntlet_matches (heat_id, records) VALUES (:heat_id, :records);

@@ -16,7 +16,9 @@ from arena_client.limits import Limits
 from arena_common.database import OUTAGES, Pool
 from arena_common.messages import to_message
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
+from arena_scheduler import gauntlet_rules
 from arena_scheduler.worker.attempt import Attempt
+from arena_scheduler.worker.climb import play_gauntlet_heat
 from arena_scheduler.worker.errors import Interrupted, Outdated, is_interruption
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.heat import Heat
@@ -59,7 +61,7 @@ class Jobs:
         if attempt is None:
             return
         try:
-            await self._until_stopped(Heat(attempt, self._grader, self._download).play(), _watch(attempt))
+            await self._until_stopped(self._play_heat(attempt), _watch(attempt))
             await attempt.finish()
         except Outdated:
             raise
@@ -77,6 +79,12 @@ class Jobs:
             if not is_interruption(error):
                 await self._submissions.ReportSmokeError(attempt)
             raise
+
+    async def _play_heat(self, attempt: Attempt) -> None:
+        if attempt.tier == gauntlet_rules.TIER:
+            await play_gauntlet_heat(attempt, self._grader, self._download)
+        else:
+            await Heat(attempt, self._grader, self._download).play()
 
     async def _play_smoke_test(self, attempt: registry_pb2.SmokeAttempt) -> None:
         code = await self._download(attempt.submission_id)

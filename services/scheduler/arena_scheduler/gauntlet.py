@@ -1,0 +1,74 @@
+"""The scheduler's gRPC edge for the gauntlet's environments and results. A climb itself is a scored run."""
+
+from pathlib import Path
+
+from google.protobuf.empty_pb2 import Empty
+
+from arena_common.database import Connection, Pool, audit, load_queries, transaction
+from arena_common.messages import to_message
+from arena_common.rpc import Code, Context, Refusal, callers
+from arena_proto.v1 import game_pb2, gauntlet_pb2_grpc, registry_pb2
+from arena_proto.v1 import gauntlet_pb2 as pb
+from arena_scheduler import gauntlet_rules, tiers
+from arena_scheduler.peers import Peers
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+async def read_gauntlet(pool: Pool, round_id: int) -> pb.GauntletScore:
+    """Of a finished one."""
+    return to_message(pb.GauntletScore, gauntlet_rules.score(await sql.matches(pool, round_id=round_id)))
+
+
+async def named_environments(connection: Connection) -> list[str]:
+    ids: list[str] | None = await sql.environment_ids(connection)
+    if not ids:
+        raise Refusal(
+            Code.FAILED_PRECONDITION, "The gauntlet is not open; staff have to name its environments."
+        )
+    return ids
+
+
+class Gauntlet(gauntlet_pb2_grpc.GauntletServicer):
+    def __init__(self, pool: Pool, peers: Peers) -> None:
+        self._pool = pool
+        self._peers = peers
+
+    @callers("gateway", "admin")
+    async def DescribeGauntlet(self, request: Empty, context: Context) -> pb.GauntletTerms:
+        return await self._terms()
+
+    @callers("admin")
+    async def SetGauntlet(self, request: pb.SetGauntletRequest, context: Context) -> pb.GauntletTerms:
+        actor = await self._peers.staff_handle(request.actor)
+        async with transaction(self._pool) as connection:
+            await tiers.sql.lock_environments(connection)
+            ids = [each.id for each in await tiers.named(connection, request.names)]
+            await sql.forget_environments(connection)
+            await sql.name_environments(connection, ids=ids)
+            await audit(connection, actor, "gauntlet.set", environments=ids)
+        return await self._terms()
+
+    @callers("admin")
+    async def ListBestClimbs(self, request: registry_pb2.StaffRequest, context: Context) -> pb.BestClimbs:
+        await self._peers.staff_handle(request.actor)
+        best: dict[str, pb.BestClimbs.Climb] = {}
+        async for row in sql.finished(self._pool):
+            handle, score = row["started_by"], gauntlet_rules.score(row["matches"])
+            if handle not in best or score.points > best[handle].points:
+                best[handle] = pb.BestClimbs.Climb(
+                    handle=handle, run_id=row["id"], points=score.points, grade=score.grade
+                )
+        return pb.BestClimbs(climbs=sorted(best.values(), key=lambda each: (-each.points, each.run_id)))
+
+    async def _terms(self) -> pb.GauntletTerms:
+        return pb.GauntletTerms(
+            environments=[
+                game_pb2.Environment(**row["definition"]) async for row in sql.environments(self._pool)
+            ],
+            rungs=[pb.GauntletTerms.Rung(**rung._asdict()) for rung in gauntlet_rules.RUNGS],
+            games_a_match=gauntlet_rules.GAMES_A_MATCH,
+            grades=[
+                pb.GauntletTerms.Grade(name=name, lowest=lowest) for name, lowest in gauntlet_rules.GRADES
+            ],
+        )

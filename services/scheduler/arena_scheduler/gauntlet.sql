@@ -1,0 +1,25 @@
+-- name: environments()
+SELECT definition FROM gauntlet_environments AS named JOIN environments ON id = environment_id ORDER BY named.position;
+
+-- name: environment_ids()$
+SELECT array_agg(environment_id ORDER BY position) FROM gauntlet_environments;
+
+-- name: forget_environments()!
+DELETE FROM gauntlet_environments;
+
+-- name: name_environments(ids)!
+INSERT INTO gauntlet_environments (environment_id, position) SELECT * FROM unnest(CAST(:ids AS text[])) WITH ORDINALITY;
+
+-- name: matches(round_id)$
+SELECT json_agg(records) FROM gauntlet_matches JOIN heats ON id = heat_id WHERE round_id = :round_id;
+
+-- name: finished()
+-- In today's environments, and not replaced by a re-run that finished.
+SELECT rounds.id, started_by, json_agg(records) AS matches
+FROM rounds JOIN heats ON round_id = rounds.id JOIN gauntlet_matches ON heat_id = heats.id
+WHERE rounds.status = 'finished'
+    AND NOT EXISTS (SELECT FROM rounds AS again WHERE again.rerun_of = rounds.id AND again.status = 'finished')
+GROUP BY rounds.id
+HAVING array_agg(environment_id ORDER BY environment_id)
+    = (SELECT array_agg(environment_id ORDER BY environment_id) FROM gauntlet_environments)
+ORDER BY rounds.id;
