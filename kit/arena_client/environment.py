@@ -6,7 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from arena_client.engine import K_SCALE, MAX_SIDE, MIN_SIDE, SHARES, TURN_RULES, Position, Rules
+from arena_client.engine import (
+    BLACK,
+    K_SCALE,
+    MAX_SIDE,
+    MIN_SIDE,
+    SHARES,
+    TURN_RULES,
+    Position,
+    Rules,
+    list_cells,
+)
 
 FREE, OBSTACLE = ".", "#"
 MOST_BASELINE_GAMES = 1_000_000
@@ -51,6 +61,14 @@ class Environment:
 
     def winner(self, position: Position) -> int:
         return position.winner(self.k)
+
+    def marked(self, position: Position) -> list[str]:
+        """`board`, with B and W for the discs."""
+        marks = list("".join(self.board))
+        for cells, color in ((position.mover, position.player), (position.other, -position.player)):
+            for cell in list_cells(cells):
+                marks[cell] = "B" if color == BLACK else "W"
+        return ["".join(marks[start : start + self.cols]) for start in range(0, self.cells, self.cols)]
 
     @property
     def has_threshold(self) -> bool:

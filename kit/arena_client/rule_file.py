@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from arena_client.console import ToolError
-from arena_client.engine import BLACK, DRAW, WHITE, Position, list_cells
+from arena_client.engine import BLACK, DRAW, WHITE, Position
 from arena_client.environment import Environment
 
 FILE_NAME = "rule.py"
@@ -35,7 +35,7 @@ class RuledEnvironment(Environment):
         return " ".join((inspect.getdoc(self._rule) or f"{FILE_NAME} decides who wins.").split())
 
     def winner(self, position: Position) -> int:
-        board, rule = self._marked(position), self._rule
+        board, rule = self.marked(position), self._rule
         try:
             result = rule(list(board))
         except (Exception, SystemExit) as error:
@@ -58,13 +58,6 @@ class RuledEnvironment(Environment):
         if not callable(names.get("winner")):
             raise RuleError(f"{self.rule_file} has no winner; start it with `def winner(board):`.")
         return names["winner"]
-
-    def _marked(self, position: Position) -> list[str]:
-        marks = list("".join(self.board))
-        for cells, color in ((position.mover, position.player), (position.other, -position.player)):
-            for cell in list_cells(cells):
-                marks[cell] = "B" if color == BLACK else "W"
-        return ["".join(marks[start : start + self.cols]) for start in range(0, self.cells, self.cols)]
 
     def _failure(self, error: BaseException, when: str) -> RuleError:
         frames = [

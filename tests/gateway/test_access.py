@@ -47,6 +47,10 @@ POST   /submissions/{submission}/activate      401 403 404 303 404
 POST   /submissions/{submission}/runs          401 403 404 303 403
 POST   /submissions/{submission}/gauntlet      401 403 404 409 403
 GET    /gauntlet                               200 200 200 200 200
+GET    /play                                   200 200 200 200 200
+POST   /play/mystery                           303 303 303 303 303
+GET    /play/mystery/{secret}                  404 404 404 404 404
+POST   /play/mystery/{secret}                  400 400 400 400 400
 GET    /runs                                   401 403 200 200 200
 GET    /runs/{run}                             401 403 404 200 200
 POST   /runs/{run}/cancel                      401 403 404 303 303
@@ -84,6 +88,9 @@ POST   /api/v1/submissions/{submission}/activate     401 403 404 200 404
 POST   /api/v1/submissions/{submission}/runs         401 403 404 202 403
 POST   /api/v1/submissions/{submission}/gauntlet     401 403 404 409 403
 GET    /api/v1/gauntlet                              200 200 200 200 200
+POST   /api/v1/mysteries                             201 201 201 201 201
+GET    /api/v1/mysteries/{secret}                    404 404 404 404 404
+POST   /api/v1/mysteries/{secret}                    400 400 400 400 400
 GET    /api/v1/quota                                 401 403 200 200 200
 GET    /api/v1/runs                                  401 403 200 200 200
 GET    /api/v1/runs/{run}                            401 403 404 200 200

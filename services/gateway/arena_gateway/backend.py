@@ -10,12 +10,13 @@ from arena_client.limits import Limits
 from arena_common.messages import from_message
 from arena_common.settings import Settings
 from arena_gateway.kit import Kit, build_kit
-from arena_gateway.rate_limits import RateLimit
+from arena_gateway.rate_limits import AddressLimit, RateLimit
 from arena_proto.v1 import (
     competition_pb2,
     competition_pb2_grpc,
     final_pb2_grpc,
     gauntlet_pb2_grpc,
+    mystery_pb2_grpc,
     people_pb2_grpc,
     record_pb2_grpc,
     registry_pb2,
@@ -25,6 +26,8 @@ from arena_proto.v1 import (
     scheduler_pb2_grpc,
     standings_pb2_grpc,
 )
+
+MYSTERIES_AN_HOUR = 600  # a whole class may share one address
 
 
 class Backend:
@@ -36,6 +39,7 @@ class Backend:
         self.review = review_pb2_grpc.ReviewStub(registry)
         self.final = final_pb2_grpc.FinalStub(scheduler)
         self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
+        self.mysteries = mystery_pb2_grpc.MysteriesStub(scheduler)
         self.record = record_pb2_grpc.RecordStub(scheduler)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
         self.runs = scheduler_pb2_grpc.RunsStub(scheduler)
@@ -45,6 +49,11 @@ class Backend:
         self.settings = settings
         self.site_url = settings.site_url
         self.upload_limit = RateLimit(RateLimitItemPerHour(settings.uploads_per_hour), "uploads in an hour")
+        self.mystery_limit = AddressLimit(
+            RateLimitItemPerHour(MYSTERIES_AN_HOUR),
+            "new boards in an hour from your network",
+            settings.trusted_proxies,
+        )
         self._kits: dict[Limits, Kit] = {}
 
     async def terms(self) -> competition_pb2.Terms:

@@ -13,6 +13,7 @@ from arena_gateway.calls import Access
 from arena_gateway.problems import MEDIA_TYPE, ProblemDetails
 
 _SCHEMAS = "#/components/schemas/"
+_SECRET = {"name": "secret", "in": "path", "required": True, "schema": {"type": "string"}}
 _ID = {"name": "id", "in": "path", "required": True, "schema": {"type": "integer", "minimum": 1}}
 _BYTES = {"type": "string", "format": "binary"}
 _FILE = {"type": "object", "required": ["file"], "properties": {"file": _BYTES}}
@@ -44,7 +45,7 @@ def errors_of(route: Route) -> dict[int, str]:
     errors = {401: "The token is unknown.", 503: "A part of the arena is down."}
     if route.access is not Access.PUBLIC:
         errors |= {401: "The token is missing or unknown.", 403: "The account may not do this."}
-    if "{id}" in route.path:
+    if "{" in route.path:
         errors[404] = "It does not exist, or is someone else's."
     if route.models.keys() & {"query", "body"}:
         errors[400] = "A parameter is wrong."
@@ -56,7 +57,7 @@ def _operation(route: Route) -> dict[str, Any]:
         "operationId": route.handler.__name__,
         "summary": route.handler.__doc__,
         "security": [*([{}] if route.access is Access.PUBLIC else []), {"token": []}],
-        "parameters": [_ID] if "{id}" in route.path else [],
+        "parameters": [each for each in (_ID, _SECRET) if f"{{{each['name']}}}" in route.path],
     }
     if "query" in route.models:
         schema = route.models["query"].model_json_schema()

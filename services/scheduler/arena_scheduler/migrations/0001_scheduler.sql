@@ -152,6 +152,14 @@ CREATE TABLE gauntlet_matches (
     records json NOT NULL
 );
 
+-- Boards that people play in the browser. They belong to whoever has the secret.
+CREATE TABLE mysteries (
+    secret text PRIMARY KEY,
+    state json NOT NULL,
+    touched_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX mysteries_by_age ON mysteries (touched_at);
+
 -- Worked out from the trials and games when a league round finishes.
 CREATE TABLE standings (
     round_id integer,
