@@ -16,7 +16,7 @@ from arena_sandboxd import runtime
 from arena_sandboxd.image import LOCAL_BASE, PYTHON_VERSION
 from arena_sandboxd.sandbox import SandboxError
 
-_SOURCE_FOLDERS = ("agents", "cli", "deploy", "docs", "kit", "proto", "services")
+_SOURCE_FOLDERS = ("agents", "cli", "deploy", "docs", "kit", "proto", "services", "toolkit")
 _SOURCE_FILES = ("LICENSE", "MANIFEST.in", "README.md", "build_stubs.py", "constraints.txt", "pyproject.toml")
 _BUILT = ("__pycache__", "*.so", "*_pb2*")
 # What wheels may assume of a system, and pyseccomp's library.
