@@ -23,7 +23,8 @@ def processes_with(tag):
     return [process for process in found if tag in str(process.info)]
 
 
-@pytest.mark.parametrize("backend", ["docker", pytest.param("bubblewrap", marks=pytest.mark.extra)])
+@pytest.mark.extra
+@pytest.mark.parametrize("backend", ["docker", "bubblewrap"])
 def test_the_demo_prints_standings_and_leaves_nothing(tmp_path, backend):
     require_backend(backend)
     tag = secrets.token_hex(8)

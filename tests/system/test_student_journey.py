@@ -46,7 +46,9 @@ class Student:
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("version", ["3.9", "3.11", pytest.param("newest", marks=pytest.mark.extra)])
+@pytest.mark.parametrize(
+    "version", ["3.9", *(pytest.param(each, marks=pytest.mark.extra) for each in ("3.11", "newest"))]
+)
 async def test_every_command_and_example_in_the_readme_works(arena, tmp_path, version):
     python = newest_python() if version == "newest" else pythons.find(version)
     if python is None:
