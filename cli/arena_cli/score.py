@@ -8,7 +8,7 @@ from arena_cli.output import print_json, print_score
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.random_mover import key_for_seed
-from arena_client.trial import efficiency, run_trial
+from arena_client.trial import run_trial
 from arena_common.messages import to_dict
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_scheduler.scores import TrialResult, score
@@ -31,11 +31,9 @@ async def score_agent(
         results[heat] = TrialResult.of(trial, await seat.sandbox.stop())
 
     await play_each(screened_code(agent, limits), environments, limits, sandbox, play)
-    report = to_dict(score({environment.id: results[heat] for heat, environment in environments.items()}))
-    for trial, (heat, environment) in zip(report["environments"], environments.items(), strict=True):
+    report = to_dict(score({environment: results[heat] for heat, environment in environments.items()}))
+    for trial in report["environments"]:
         trial.setdefault("fault", None)
-        if environment.baseline_games:
-            trial["efficiency"] = efficiency(environment, results[heat].curve, faulted=bool(trial["fault"]))
     if as_json:
         print_json(report)
     else:

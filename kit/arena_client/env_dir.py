@@ -19,6 +19,15 @@ WORDS = ("turn_rule", "share_of")
 VERSION = r"[vV]?\d+([._-]\d+)*"
 EXAMPLE = '{"id": "ring-0001", "board": ["..#...", ...], "k": 0.6}'
 
+# What stands where the JSON went wrong, and the fix.
+SLIPS = (
+    (r"\s*$", "the file ends too soon, so close every [ and {"),
+    (r"-?\.?\d|%", "write a number like 0.6, with a digit before a decimal point"),
+    (r"True|False|None", "write true, false and null in lower case"),
+)
+MISSING_COMMA = "put a comma between two items"
+OTHER_SLIP = 'use "straight double quotes", no comments, and no comma after the last item'
+
 
 def scan(folder: Path, *, with_rules: bool = False) -> list[Environment]:
     """Every environment under `folder`, by id. Raises ValueError with the file, the field and the fix.
@@ -72,10 +81,9 @@ def _is_later_version(path: Path, earlier: Path) -> bool:
 
 
 def _read(path: Path) -> Environment:
-    rule = path.with_name(rule_file.FILE_NAME)
     try:
-        fields = _parse(path.read_bytes())
-        if not rule.exists():
+        fields, rule = _parse(path.read_bytes()), _rule_beside(path)
+        if rule is None:
             return Environment(**_checked(fields, REQUIRED))
         return rule_file.RuledEnvironment(
             **{"k": 1.01, **_checked(fields, REQUIRED[:2])}, rule_file=str(rule)
@@ -86,6 +94,15 @@ def _read(path: Path) -> Environment:
         raise ValueError(f"{path}: {error}.") from error
 
 
+def _rule_beside(path: Path) -> Path | None:
+    """A misnamed one must not be passed over, or the game would quietly be another."""
+    files = {file.name.lower(): file for file in sorted(path.parent.iterdir())}
+    misnamed = [file for name, file in files.items() if re.fullmatch(r"rules\.py|rules?\.py\.(txt|py)", name)]
+    if misnamed and rule_file.FILE_NAME not in files:
+        raise ValueError(f"{misnamed[0].name} beside it would be ignored; rename it {rule_file.FILE_NAME}")
+    return files.get(rule_file.FILE_NAME)
+
+
 def _parse(data: bytes) -> Any:
     try:
         try:
@@ -93,9 +110,13 @@ def _parse(data: bytes) -> Any:
         except UnicodeDecodeError:
             return json.loads(data.decode("cp1252", "replace"), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise ValueError(f"it is empty; write something like {EXAMPLE}") from error
+        rest = error.doc[error.pos :]
+        fix = next((fix for start, fix in SLIPS if re.match(start, rest)), None)
+        fix = fix or (MISSING_COMMA if "','" in error.msg else OTHER_SLIP)
         raise ValueError(
-            f"line {error.lineno}, column {error.colno} is not JSON, at {error.doc[error.pos :][:20]!r}; "
-            'use "straight double quotes", no comments, and no comma after the last item'
+            f"line {error.lineno}, column {error.colno} is not JSON, at {rest[:20]!r}; {fix}"
         ) from error
     except RecursionError as error:
         raise ValueError(f"it is nested too deeply; it should look like {EXAMPLE}") from error

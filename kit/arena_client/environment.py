@@ -19,7 +19,7 @@ from arena_client.engine import (
 )
 
 FREE, OBSTACLE = ".", "#"
-MOST_BASELINE_GAMES = 1_000_000
+MOST_COUNT = 1_000_000  # of turns or of games
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,11 @@ class Environment:
             raise ValueError(f'"k" must be a number from -1 to 2, such as 0.6, not {self.k!r}')
         if abs(self.k * K_SCALE - round(self.k * K_SCALE)) > 1e-6:
             raise ValueError(f'"k" may have six decimals at most; round {self.k!r}')
-        if self.turn_limit is not None and (type(self.turn_limit) is not int or self.turn_limit < 1):
-            raise ValueError(f'"turn_limit" must be a whole number from 1, or null, not {self.turn_limit!r}')
+        limit = self.turn_limit
+        if limit is not None and (type(limit) is not int or not 1 <= limit <= MOST_COUNT):
+            raise ValueError(
+                f'"turn_limit" must be a whole number from 1 to {MOST_COUNT}, or null, not {limit!r}'
+            )
         if not isinstance(self.capture_through_obstacles, bool):
             found = self.capture_through_obstacles
             raise ValueError(f'"capture_through_obstacles" must be true or false, not {found!r}')
@@ -128,10 +131,8 @@ def _check_board(board: object) -> None:
 
 
 def _check_baseline(games: object, rate: object) -> None:
-    if games is not None and (type(games) is not int or not 1 <= games <= MOST_BASELINE_GAMES):
-        raise ValueError(
-            f'"baseline_games" must be a whole number from 1 to {MOST_BASELINE_GAMES}, not {games!r}'
-        )
+    if games is not None and (type(games) is not int or not 1 <= games <= MOST_COUNT):
+        raise ValueError(f'"baseline_games" must be a whole number from 1 to {MOST_COUNT}, not {games!r}')
     if rate is not None and (
         isinstance(rate, bool) or not isinstance(rate, (int, float)) or not 0 < rate <= 1
     ):

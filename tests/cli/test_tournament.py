@@ -125,6 +125,8 @@ def test_a_fault_in_a_league_game_loses_the_heat_and_keeps_the_sae(tmp_path):
         ({"agent.py": b"\xef\xbb\xbf" + FIRST.replace("\n", "\r\n").encode(), "weights.json": "[]"}, None),
         ({"src/agent.py": FIRST, "README.md": ""}, None),
         ({"Entry.ZIP": pack({"entry/agent.py": FIRST.encode()})}, None),
+        ({"submission.zip": pack({"agent.py": FIRST.encode()}), "members.txt": "us"}, None),
+        ({"bot.py": FIRST, "report.pdf": "%PDF"}, None),
         ({"agent.ipynb": '{"cells": []}'}, "notebook"),
         ({"agent.py": "class Agent(:\n"}, "line 1"),
         ({"README.md": "soon"}, "agent.py"),

@@ -8,6 +8,7 @@ from playwright.async_api import expect
 from arena_client.engine import winner
 from arena_client.presets import preset
 from arena_gateway.pages.mysteries import Guess
+from arena_scheduler.mysteries import MOST_KEPT
 from arena_scheduler.mystery import MOST_GAMES, Mystery, NotNow
 from tests.support.arena import Caller, another_gateway
 from tests.support.browser import browser_page
@@ -110,6 +111,21 @@ async def test_an_idle_mystery_is_forgotten(still_arena):
     ]
 
 
+async def test_a_flood_of_boards_pushes_out_the_longest_idle_and_shuts_nobody_out(still_arena):
+    await still_arena.sql(
+        "INSERT INTO scheduler.mysteries SELECT 'flood' || n, '{}', now() - make_interval(secs => 3600 + n) "
+        "FROM generate_series(1, $1) AS n",
+        MOST_KEPT,
+    )
+    assert (await still_arena.visitor.post("mysteries")).status == 201
+    assert await still_arena.sql("SELECT count(*) FROM scheduler.mysteries") == [(MOST_KEPT,)]
+    flood = await still_arena.sql(
+        "DELETE FROM scheduler.mysteries WHERE secret LIKE 'flood%' RETURNING secret"
+    )
+    assert ("flood1",) in flood
+    assert (f"flood{MOST_KEPT}",) not in flood
+
+
 async def test_in_a_browser_by_keyboard_on_a_phone(still_arena):
     async with browser_page(viewport={"width": 360, "height": 740}) as page:
         await page.goto(f"{still_arena.url}/play")
@@ -120,6 +136,9 @@ async def test_in_a_browser_by_keyboard_on_a_phone(still_arena):
         await page.keyboard.press("Enter")
         await expect(steps).to_have_value("2")
         board = await page.locator(".play-board").inner_html()
+        row = await page.locator(".play-board > div").first.bounding_box()
+        cell = await page.locator(".play-board > div > *").first.bounding_box()
+        assert row["height"] == pytest.approx(cell["width"], abs=1)
         await page.goto(f"{still_arena.url}/play")
         await page.get_by_role("link", name="Back to your last one").click()
         assert await page.locator(".play-board").inner_html() == board

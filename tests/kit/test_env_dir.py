@@ -35,6 +35,14 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
         ({**RING, "k": "60%"}, '"k" must be a number'),
         ({**RING, "k": 60}, '"k" must be a number'),
         (b'{"k": 0.6, "K": 0.4}', "twice"),
+        (b"", "it is empty"),
+        (b'{"k": .6}', "like 0.6"),
+        (b'{"k": 0,6}', "like 0.6"),
+        (b'{"k": 0.6 "id": "a"}', "a comma between"),
+        (b'{"capture_through_obstacles": True}', "lower case"),
+        (b'{"k": 0.6\n', "ends too soon"),
+        (b"{'k': 0.6}", "straight double quotes"),
+        ({**RING, "turn_limit": 10**11}, '"turn_limit" must be'),
         ({**RING, "share_of": "corner"}, '"share_of" must be discs or corners or edges'),
         ({**RING, "share_of": " Corners"}, "all of those are obstacles"),
         ({**RING, "share_of": ["edges"]}, '"share_of" must be'),
@@ -72,4 +80,15 @@ def test_of_versions_with_one_id_the_highest_plays(tmp_path):
 def test_a_file_that_an_editor_renamed_is_pointed_out(tmp_path):
     (tmp_path / "metadata.json.txt").write_text(json.dumps(RING))
     with pytest.raises(ValueError, match=r"rename .*metadata\.json\.txt"):
+        scan(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("Rule.py", "is a rule file"), ("rule.py.txt", "rename it"), ("rules.py", "rename it")],
+)
+def test_a_rule_file_is_not_passed_over_for_its_name(tmp_path, name, words):
+    write(tmp_path, RING)
+    (tmp_path / "ring/1" / name).touch()
+    with pytest.raises(ValueError, match=words):
         scan(tmp_path)

@@ -12,6 +12,7 @@ from tests.support.web import Surfer
 RECORDS = {"W": Record(3, 0, 1), "w": Record(1, 3, 0), "D": Record(1, 2, 1), "L": Record(0, 0, 4)}
 # A game is one placement, after which black leads. So whoever plays, each side wins its games with black.
 ONE_MOVE = {"id": "one-move", "board": ["...."] * 4, "k": 1.01, "turn_limit": 1}
+BASELINE = {"baseline_games": 1, "target_win_rate": 0.5}
 
 
 def matches(text):
@@ -58,7 +59,7 @@ def test_offline_a_strong_agent_climbs():
 
 
 async def test_staff_open_it_and_a_student_climbs_for_one_run(tmp_path):
-    (tmp_path / "metadata.json").write_text(json.dumps(ONE_MOVE))
+    (tmp_path / "metadata.json").write_text(json.dumps(ONE_MOVE | BASELINE))
     # Frozen, it makes 10 moves at the checkpoint and then 2 against each rung.
     dies = agent("self.late += self.frozen\nif self.late > 10: os._exit(3)", prepare="self.late = 0")
     async with arena_up(tmp_path / "arena") as arena:
@@ -80,7 +81,8 @@ async def test_staff_open_it_and_a_student_climbs_for_one_run(tmp_path):
         climbed = (await student.result(run_id))["gauntlet"]
         assert (climbed["points"], climbed["rungs"][0]["record"]) == (5, {"wins": 2, "draws": 0, "losses": 2})
         assert (await student.get("quota"))["remaining"] == 2
-        assert "not reached" in (await surfer.get(f"/runs/{run_id}")).text
+        page = (await surfer.get(f"/runs/{run_id}")).text
+        assert all(words in page for words in ("not reached", "Efficiency 115.0"))
         assert "gauntlet: 5 points, F" in (await surfer.get("/runs")).text
         assert (await crasher.get(f"rounds/{run_id}")).status == 404
 
@@ -100,3 +102,5 @@ async def test_staff_open_it_and_a_student_climbs_for_one_run(tmp_path):
             ("ada", again["id"]),
             ("bo", crashed["id"]),
         ]
+        arena.admin_json("accounts", "disqualify", "bo", "--reason", "a test")
+        assert [each["handle"] for each in arena.admin_json("gauntlet", "results")["climbs"]] == ["ada"]

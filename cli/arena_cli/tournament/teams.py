@@ -14,6 +14,7 @@ from arena_registry.screening import ScreenFailed, screen_apart
 
 UPLOADS = (".py", ".zip", ".ipynb", ".rar", ".7z", ".tar", ".gz", ".tgz")
 PAPERWORK = ("readme", "license", "licence", "authors")
+DOCUMENTS = (".md", ".pdf", ".docx")
 
 
 @dataclass(frozen=True)
@@ -50,20 +51,27 @@ async def screen_teams(paths: list[Path], limits: Limits) -> list[Team]:
 
 
 def _upload_in(team: Path) -> Path:
-    """The folder itself, unless all that it holds is one file of the kind that students upload."""
+    """The folder itself, unless its code is one file of the kind that students upload."""
     _refuse_link(team)
     if not team.is_dir():
         raise Refusal(
             team.name, "This is not in a team's folder.", f"Move it into a folder named {team.stem}."
         )
     try:
-        contents = [path for path in _contents(team) if not path.name.lower().startswith(PAPERWORK)]
+        contents = [path for path in _contents(team) if not _is_paperwork(path)]
     except OSError:
         return team  # reading it says why
-    if len(contents) != 1 or not _is_upload(contents[0]):
+    uploads = [path for path in contents if _is_upload(path) or path.is_dir()]
+    # Beside an agent.py, any other file may be its data. Beside a zip, none can be.
+    is_alone = len(uploads) == 1 and (contents == uploads or uploads[0].suffix.lower() != ".py")
+    if not is_alone or uploads[0].is_dir():
         return team
-    _refuse_link(contents[0])
-    return contents[0]
+    _refuse_link(uploads[0])
+    return uploads[0]
+
+
+def _is_paperwork(path: Path) -> bool:
+    return path.name.lower().startswith(PAPERWORK) or path.suffix.lower() in DOCUMENTS
 
 
 def _refuse_link(path: Path) -> None:

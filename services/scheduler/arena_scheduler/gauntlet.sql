@@ -17,7 +17,7 @@ SELECT json_agg(records) FROM gauntlet_matches JOIN heats ON id = heat_id WHERE 
 -- In today's environments, and not replaced by a re-run that finished.
 SELECT rounds.id, started_by, json_agg(records) AS matches
 FROM rounds JOIN heats ON round_id = rounds.id JOIN gauntlet_matches ON heat_id = heats.id
-WHERE rounds.status = 'finished'
+WHERE rounds.status = 'finished' AND started_by NOT IN (SELECT handle FROM disqualified)
     AND NOT EXISTS (SELECT FROM rounds AS again WHERE again.rerun_of = rounds.id AND again.status = 'finished')
 GROUP BY rounds.id
 HAVING array_agg(environment_id ORDER BY environment_id)

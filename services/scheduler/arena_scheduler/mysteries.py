@@ -15,7 +15,7 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import game_pb2, mystery_pb2_grpc
 from arena_proto.v1 import mystery_pb2 as pb
 from arena_scheduler import tiers
-from arena_scheduler.mystery import Mystery, NotNow
+from arena_scheduler.mystery import MOST_GAMES, Mystery, NotNow
 
 IDLE_DAYS = 30
 MOST_KEPT = 50_000
@@ -30,9 +30,7 @@ class Mysteries(mystery_pb2_grpc.MysteriesServicer):
 
     @callers("gateway")
     async def StartMystery(self, request: Empty, context: Context) -> pb.Mystery:
-        await sql.forget_idle(self._pool, days=IDLE_DAYS)
-        if await sql.count(self._pool) >= MOST_KEPT:
-            raise Refusal(Code.RESOURCE_EXHAUSTED, "Too many mystery boards are open; try another day.")
+        await sql.make_room(self._pool, days=IDLE_DAYS, kept=MOST_KEPT - 1)
         ladder = [from_message(Environment, each) for each in await tiers.read_tier(self._pool, "ladder")]
         async with self._drawing:
             [environment] = await asyncio.to_thread(
@@ -96,6 +94,7 @@ def _shown(secret: str, mystery: Mystery) -> pb.Mystery:
         placed=mystery.actions[-1] if mystery.actions else None,
     )
     shown = pb.Mystery(secret=secret, steps=mystery.steps, board=board, my_color=mystery.color)
+    shown.games_left = MOST_GAMES - mystery.game - 1
     shown.outcomes.extend(to_message(pb.Mystery.Outcome, outcome) for outcome in mystery.outcomes)
     if mystery.guess is not None:
         environment = to_message(game_pb2.Environment, mystery.environment)

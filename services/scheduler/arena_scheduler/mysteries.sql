@@ -1,8 +1,7 @@
--- name: forget_idle(days)!
-DELETE FROM mysteries WHERE touched_at < now() - make_interval(days => :days);
-
--- name: count()$
-SELECT count(*) FROM mysteries;
+-- name: make_room(days, kept)!
+DELETE FROM mysteries
+WHERE touched_at < now() - make_interval(days => :days)
+    OR touched_at <= (SELECT touched_at FROM mysteries ORDER BY touched_at DESC OFFSET :kept LIMIT 1);
 
 -- name: add(secret, state)!
 INSERT INTO mysteries (secret, state) VALUES (:secret, :state);

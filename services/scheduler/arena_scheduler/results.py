@@ -4,6 +4,7 @@ import itertools
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
+from arena_client.environment import Environment
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.messages import from_dict
 from arena_proto.v1 import game_pb2
@@ -15,8 +16,10 @@ sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
 async def read_score(pool: Pool, round_id: int) -> pb.Score:
-    trials = sql.trials(pool, round_id=round_id)
-    return score({row["environment_id"]: from_dict(TrialResult, dict(row)) async for row in trials})
+    trials = sql.scored_trials(pool, round_id=round_id)
+    return score(
+        {Environment(**row["definition"]): from_dict(TrialResult, dict(row)) async for row in trials}
+    )
 
 
 async def read_standings(pool: Pool, round_id: int) -> list[pb.Standing]:

@@ -2,6 +2,10 @@
 SELECT environment_id, trials.* FROM trials JOIN heats ON heats.id = heat_id
 WHERE round_id = :round_id ORDER BY position, handle;
 
+-- name: scored_trials(round_id)
+SELECT definition, trials.* FROM trials JOIN heats ON heats.id = heat_id JOIN environments ON environments.id = environment_id
+WHERE round_id = :round_id ORDER BY heats.position;
+
 -- name: league_games(heat_id)
 SELECT black, white, winner, black_illegal, white_illegal FROM games WHERE heat_id = :heat_id AND checkpoint IS NULL;
 

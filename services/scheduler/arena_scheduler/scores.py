@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from arena_client import trial as protocol
+from arena_client.environment import Environment
 from arena_client.limits import MIB
 from arena_client.trial import Checkpoint, Trial, mean
 from arena_common.messages import to_message
@@ -50,8 +51,7 @@ class TrialResult:
         return Entry(handle, self.sae, self.win_rates, self.illegal_moves, self.fault or league_fault)
 
 
-def score(results: Mapping[str, TrialResult]) -> pb.Score:
-    """`results` are by environment id."""
+def score(results: Mapping[Environment, TrialResult]) -> pb.Score:
     curve = [mean(rates) for rates in zip(*(result.win_rates for result in results.values()), strict=True)]
     return pb.Score(
         sae=mean([result.sae for result in results.values()]),
@@ -61,9 +61,10 @@ def score(results: Mapping[str, TrialResult]) -> pb.Score:
     )
 
 
-def _summary(environment: str, result: TrialResult) -> pb.TrialSummary:
+def _summary(environment: Environment, result: TrialResult) -> pb.TrialSummary:
     return pb.TrialSummary(
-        id=environment,
+        id=environment.id,
+        efficiency=protocol.efficiency(environment, result.curve, faulted=result.fault is not None),
         sae=result.sae,
         fault=result.fault,
         curve=[to_message(game_pb2.Checkpoint, checkpoint) for checkpoint in result.curve],

@@ -32,6 +32,7 @@ class Mystery(Model):
     board: BoardView
     my_color: Literal[1, -1] = Field(description="In the present game: 1 is black.")
     outcomes: list[MysteryOutcome]
+    games_left: int = Field(description="After the present one.")
     answer: MysteryAnswer | None = Field(None, description="Only after the guess.")
 
 

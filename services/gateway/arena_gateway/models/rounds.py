@@ -26,6 +26,7 @@ class Trial(Model):
     clock_seconds: float
     cpu_seconds: float
     peak_memory_mib: float
+    efficiency: float | None = Field(None, description="Up to 115, where the environment has a baseline.")
 
 
 class Score(Model):
