@@ -216,7 +216,7 @@ def games(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> 
 def list_rounds(
     context: typer.Context,
     kind: Annotated[
-        str, typer.Option(metavar="NAME", help="Only scored, league, dry-run, final or rerun.")
+        str, typer.Option(metavar="NAME", help="Only scored, league, dry-run, final, rerun, playoff, challenge or friendly.")
     ] = "",
     as_json: JsonOption = False,
 ) -> None:

@@ -15,6 +15,7 @@ from arena_proto.v1 import (
     competition_pb2_grpc,
     final_pb2_grpc,
     gauntlet_pb2_grpc,
+    matches_pb2_grpc,
     people_pb2_grpc,
     record_pb2_grpc,
     registry_pb2,
@@ -37,6 +38,9 @@ class Staff:
         self.review = review_pb2_grpc.ReviewStub(registry)
         self.final = final_pb2_grpc.FinalStub(scheduler)
         self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
+        self.friendlies = matches_pb2_grpc.FriendliesStub(scheduler)
+        self.matches = matches_pb2_grpc.MatchesStub(scheduler)
+        self.playoffs = matches_pb2_grpc.PlayoffsStub(scheduler)
         self.record = record_pb2_grpc.RecordStub(scheduler)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
         self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)

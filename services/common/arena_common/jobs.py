@@ -8,6 +8,7 @@ import structlog
 from arena_common.database import OUTAGES, Connection, Pool, queue_on, transaction
 
 SMOKE_TEST, HEAT, LEAGUE_HEAT = "smoke_test", "heat", "league_heat"  # a HEAT is a scored run's
+MATCH_HEAT, FRIENDLY_HEAT = "match_heat", "friendly_heat"  # a MATCH_HEAT is a playoff's or a challenge's
 MAX_ERRORS = 3  # of the arena's own, before it gives up on a job
 REQUEUE_SECONDS = 15
 

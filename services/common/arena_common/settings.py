@@ -57,6 +57,10 @@ class Settings(BaseSettings):
     grader_image: str = "othello-arena-grader:latest"
     cores: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
     lease_seconds: Annotated[int, Field(ge=2, le=3600)] = 20
+    playoff_games: NonNegativeInt = 20
+    playoff_opponents: NonNegativeInt = 6
+    friendly_sandboxes: Annotated[int, Field(ge=2, le=1000)] = 4
+    match_idle_seconds: Annotated[int, Field(ge=1, le=86400)] = 120
     runs_per_week: NonNegativeInt = 3
     uploads_per_hour: PositiveInt = 60
     sign_ins_per_minute: PositiveInt = 1500

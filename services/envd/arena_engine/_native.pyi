@@ -80,6 +80,8 @@ class Seat:
     def self_play(self, games: int, game_seconds: float, slice_seconds: float, /) -> int:
         """Returns how many games were played before the slice ended."""
     def freeze(self) -> None: ...
+    def turn(self, position: Position, seconds: float, /) -> tuple[int, float]:
+        """The action, or -1, and the time taken. `seconds` is the only limit, and past it is "clock"."""
 
 def play(
     black: Seat | bytes | Callable[[Position], int],

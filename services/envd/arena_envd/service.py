@@ -18,6 +18,7 @@ import arena_engine
 from arena_client import wire
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
+from arena_client.games import LOST_TURN
 from arena_client.hosted import HOST_START_SECONDS
 from arena_client.limits import Limits
 from arena_client.random_mover import tape
@@ -28,7 +29,7 @@ from arena_envd import sealed
 from arena_envd.gate import Gate, first_reached
 from arena_envd.opponents import Opponent, named_opponent
 from arena_envd.relay import Relay
-from arena_envd.seats import connecting, native_seat
+from arena_envd.seats import connecting, native_rules, native_seat
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1 import envd_pb2_grpc
 
@@ -123,6 +124,15 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         )
         _games.labels("league").inc()
         return pb.LeagueGameReport(game=game, black=black.report(), white=white.report())
+
+    @callers("worker")
+    async def PlayTurn(self, request: pb.TurnRequest, context: Context) -> pb.TurnReport:
+        seated = self._find(request.player)
+        position = native_rules(seated.environment).start()
+        for action in request.actions:
+            position = position.lose_turn() if action == LOST_TURN else position.play(action)
+        action, seconds = await self._on_thread(seated.seat.turn, position, request.allowed_seconds)
+        return pb.TurnReport(action=action, seconds=seconds, player=seated.report())
 
     @callers("worker")
     async def Steer(self, request: pb.SteerRequest, context: Context) -> pb.SteerReply:

@@ -16,6 +16,7 @@ from arena_proto.v1 import (
     competition_pb2_grpc,
     final_pb2_grpc,
     gauntlet_pb2_grpc,
+    matches_pb2_grpc,
     mystery_pb2_grpc,
     people_pb2_grpc,
     record_pb2_grpc,
@@ -39,6 +40,9 @@ class Backend:
         self.review = review_pb2_grpc.ReviewStub(registry)
         self.final = final_pb2_grpc.FinalStub(scheduler)
         self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
+        self.friendlies = matches_pb2_grpc.FriendliesStub(scheduler)
+        self.matches = matches_pb2_grpc.MatchesStub(scheduler)
+        self.playoffs = matches_pb2_grpc.PlayoffsStub(scheduler)
         self.mysteries = mystery_pb2_grpc.MysteriesStub(scheduler)
         self.record = record_pb2_grpc.RecordStub(scheduler)
         self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)

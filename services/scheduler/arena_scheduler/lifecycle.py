@@ -12,6 +12,14 @@ from arena_common.rpc import Code, Refusal
 from arena_proto.v1.registry_pb2 import Entries
 
 LEAST_SLOTS = 2  # for jobs in a worker; pgqueuer's own minimum
+MATCH_TIER = "match"  # of a playoff, a challenge or a friendly
+
+_JOBS = {
+    "scored": jobs.HEAT,
+    "playoff": jobs.MATCH_HEAT,
+    "challenge": jobs.MATCH_HEAT,
+    "friendly": jobs.FRIENDLY_HEAT,
+}
 
 sql = load_queries(Path(__file__).with_name("rounds.sql"))
 
@@ -71,7 +79,7 @@ async def start_round(
 
 async def enqueue_unplayed(connection: Connection, round_id: int | None = None) -> None:
     async for heats in sql.unplayed_heats(connection, round_id=round_id):
-        kind = jobs.HEAT if heats["kind"] == "scored" else jobs.LEAGUE_HEAT
+        kind = _JOBS.get(heats["kind"], jobs.LEAGUE_HEAT)
         # By the round's age, so that a heat which is queued again keeps its place.
         await jobs.enqueue(connection, kind, heats["ids"], priority=-heats["round_id"])
 

@@ -7,6 +7,7 @@ from arena_common.database import Pool, Row, load_queries
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import game_pb2, paging_pb2, registry_pb2, replays_pb2_grpc
 from arena_proto.v1 import replays_pb2 as pb
+from arena_scheduler.lifecycle import MATCH_TIER
 from arena_scheduler.peers import Peers
 from arena_scheduler.visibility import visible_round
 
@@ -65,6 +66,11 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
         if embargoed and not (await self._peers.terms()).closed:
             raise Refusal(
                 Code.PERMISSION_DENIED, "Replays open when staff close the competition; come back then."
+            )
+        if round_row["tier"] == MATCH_TIER and round_row["finished_at"] is None:  # they would show K
+            raise Refusal(
+                Code.PERMISSION_DENIED,
+                f"The trials' replays open when the match ends; its games are at /matches/{round_id}.",
             )
         heats = {row["environment_id"]: row async for row in sql.heats(self._pool, round_id=round_id)}
         if any(heat["definition"] is None for heat in heats.values()):

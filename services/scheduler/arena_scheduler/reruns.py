@@ -13,14 +13,21 @@ LONGEST_REASON = 500
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
-async def start(connection: Connection, actor: str, original: Row, request: RerunRequest) -> int:
-    reason = " ".join(request.reason.split())
+def checked_reason(typed: str) -> str:
+    reason = " ".join(typed.split())
     if len(reason) > LONGEST_REASON or not reason.isprintable():
         raise Refusal(
             Code.INVALID_ARGUMENT, f"Give a reason of at most {LONGEST_REASON} printable characters."
         )
+    return reason
+
+
+async def start(connection: Connection, actor: str, original: Row, request: RerunRequest) -> int:
+    reason = checked_reason(request.reason)
     if original["kind"] == "rerun":
         raise _refusal(f"Round {original['id']} is itself a re-run; name round {original['rerun_of']}.")
+    if original["tier"] == lifecycle.MATCH_TIER:
+        raise _refusal(f"Round {original['id']} is a {original['kind']}; use `arena admin matches replay`.")
     original = await lifecycle.sql.lock_round(connection, id=original["id"])
     if original["kind"] == "league" and not (request.entrant and reason):
         raise Refusal(

@@ -17,7 +17,7 @@ from arena_scheduler.lifecycle import enqueue_unplayed, entrants_of, sql, start_
 from arena_scheduler.peers import Peers
 from arena_scheduler.visibility import visible_round
 
-LISTED_KINDS = ("scored", "league", "dry-run", "final", "rerun")
+LISTED_KINDS = ("scored", "league", "dry-run", "final", "rerun", "playoff", "challenge", "friendly")
 
 
 class Rounds(scheduler_pb2_grpc.RoundsServicer):

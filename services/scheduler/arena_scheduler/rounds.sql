@@ -22,7 +22,7 @@ ORDER BY place;
 -- Of every live round where the id is null.
 SELECT round_id, kind, array_agg(heats.id ORDER BY heats.id) AS ids
 FROM heats JOIN rounds ON rounds.id = round_id
-WHERE live AND heats.status <> 'done' AND (CAST(:round_id AS integer) IS NULL OR round_id = :round_id)
+WHERE live AND heats.status IN ('waiting', 'running') AND (CAST(:round_id AS integer) IS NULL OR round_id = :round_id)
 GROUP BY round_id, kind;
 
 -- name: round(id)^
@@ -30,7 +30,8 @@ SELECT * FROM described_rounds WHERE id = CAST(:id AS bigint);
 
 -- name: round_ids(kind)$
 SELECT coalesce(array_agg(id ORDER BY id DESC), '{}') FROM rounds
-WHERE :kind IN ('', CASE WHEN dry_run THEN 'dry-run' WHEN tier = 'final' THEN 'final' ELSE kind END);
+WHERE :kind IN ('', CASE WHEN dry_run THEN 'dry-run' WHEN tier = 'final' THEN 'final' ELSE kind END)
+    AND (kind <> 'friendly' OR :kind = 'friendly');
 
 -- name: rounds(ids)
 SELECT * FROM described_rounds WHERE id = ANY(:ids) ORDER BY id DESC;

@@ -8,6 +8,7 @@ from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_proto.v1.final_pb2_grpc import add_FinalServicer_to_server
 from arena_proto.v1.gauntlet_pb2_grpc import add_GauntletServicer_to_server
+from arena_proto.v1.matches_pb2_grpc import add_FriendliesServicer_to_server, add_MatchesServicer_to_server, add_PlayoffsServicer_to_server
 from arena_proto.v1.mystery_pb2_grpc import add_MysteriesServicer_to_server
 from arena_proto.v1.record_pb2_grpc import add_RecordServicer_to_server
 from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
@@ -21,6 +22,9 @@ from arena_scheduler.final import Final
 from arena_scheduler.gauntlet import Gauntlet
 from arena_scheduler.leaderboard import Standings
 from arena_scheduler.lifecycle import enqueue_unplayed
+from arena_scheduler.matches.friendlies import Friendlies
+from arena_scheduler.matches.playoffs import Playoffs
+from arena_scheduler.matches.service import Matches
 from arena_scheduler.mysteries import Mysteries
 from arena_scheduler.peers import Peers
 from arena_scheduler.record import Record
@@ -52,6 +56,9 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_TiersServicer_to_server, Tiers(pool, peers)),
                 (add_GauntletServicer_to_server, Gauntlet(pool, peers)),
                 (add_MysteriesServicer_to_server, Mysteries(pool)),
+                (add_PlayoffsServicer_to_server, Playoffs(pool, peers, settings)),
+                (add_MatchesServicer_to_server, Matches(pool, peers)),
+                (add_FriendliesServicer_to_server, Friendlies(pool, peers)),
                 outages=OUTAGES,
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),

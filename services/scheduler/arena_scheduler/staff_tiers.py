@@ -10,7 +10,7 @@ from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import game_pb2
 
 # Rounds have these as their tier, and drawn environments' ids start with them.
-RESERVED = ("practice", "preset", "ladder", "final", "hidden", "rerun", "gauntlet", "playoff", "mystery")
+RESERVED = ("practice", "preset", "ladder", "final", "hidden", "rerun", "gauntlet", "match", "mystery")
 MOST_ENVIRONMENTS = 200
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
 
-from arena_client.draw import SECRET_BYTES, draw_tier
+from arena_client.draw import SECRET_BYTES, TIER_SIZE, draw_tier
 from arena_client.environment import Environment
 from arena_client.presets import PRESETS
 from arena_common.database import Connection, Pool, audit, load_queries, transaction
@@ -37,16 +37,20 @@ async def create_public_tiers(pool: Pool, *, variants: bool) -> None:
         await store_tier(connection, "ladder", ladder)
 
 
-async def draw_hidden(pool: Pool) -> list[Environment]:
-    """A throwaway set for one dry run. It has the non-standard rules if the ladder does."""
+def hidden_name() -> str:
+    return f"hidden-{secrets.token_hex(3)}"
+
+
+async def draw_hidden(pool: Pool, size: int = TIER_SIZE) -> list[Environment]:
+    """A throwaway set for one dry run or match. It has the non-standard rules if the ladder does."""
     ladder, *others = [
         [from_message(Environment, each) for each in await read_tier(pool, tier)]
         for tier in ("ladder", "hidden", "final")
     ]
     variants = any(each.capture_through_obstacles or each.turn_rule != "default" for each in ladder)
-    name, taken = f"hidden-{secrets.token_hex(3)}", itertools.chain(ladder, *others)
+    name, taken = hidden_name(), itertools.chain(ladder, *others)
     return await asyncio.to_thread(
-        draw_tier, secrets.token_bytes(SECRET_BYTES), name, taken, variants=variants
+        draw_tier, secrets.token_bytes(SECRET_BYTES), name, taken, size=size, variants=variants
     )
 
 
@@ -149,6 +153,11 @@ class Tiers(scheduler_pb2_grpc.TiersServicer):
                 raise Refusal(
                     Code.FAILED_PRECONDITION,
                     f"The gauntlet uses {name}; run `arena admin gauntlet set` first.",
+                )
+            if opponent := await sql.first_opponent_on(connection, tier=name):
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"An opponent is open on {name}; run `arena admin opponents close {opponent}` first.",
                 )
             removed = pb.StaffTier(name=name, environments=await read_tier(connection, name))
             await sql.remove_tier(connection, tier=name)

@@ -28,3 +28,6 @@ DELETE FROM environments WHERE tier = :tier;
 
 -- name: is_in_gauntlet(tier)$
 SELECT EXISTS (SELECT FROM gauntlet_environments JOIN environments ON id = environment_id WHERE tier = :tier);
+
+-- name: first_opponent_on(tier)$
+SELECT min(opponents.id) FROM opponents JOIN environments ON environments.id = ANY(environment_ids) WHERE tier = :tier;

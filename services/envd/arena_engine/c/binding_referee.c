@@ -173,6 +173,21 @@ static PyObject *Seat_freeze(PyObject *self, PyObject *Py_UNUSED(args)) {
     return release(self) ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *Seat_turn(PyObject *self, PyObject *args) {
+    PositionObject *shown;
+    double allowed, seconds;
+    int action;
+    if (!PyArg_ParseTuple(args, "O!d", &PositionType, &shown, &allowed)) return NULL;
+    if (!cells_any(shown->position.legal) || !(allowed > 0 && allowed < 1e6)) {
+        return PyErr_Format(PyExc_ValueError, "a turn needs a game that is not over, and a time above 0");
+    }
+    if (!claim(self)) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    referee_turn(seat_of(self), &shown->position, allowed, &action, &seconds);
+    Py_END_ALLOW_THREADS
+    return release(self) ? Py_BuildValue("id", action, seconds) : NULL;
+}
+
 static PyObject *decode(const Detail *detail) {
     return PyUnicode_DecodeUTF8(detail->text, (Py_ssize_t)detail->size, "replace");
 }
@@ -203,6 +218,7 @@ PyTypeObject SeatType = {
                                   {"prepare", Seat_prepare, METH_VARARGS, NULL},
                                   {"self_play", Seat_self_play, METH_VARARGS, NULL},
                                   {"freeze", Seat_freeze, METH_NOARGS, NULL},
+                                  {"turn", Seat_turn, METH_VARARGS, NULL},
                                   {0}},
     .tp_getset = (PyGetSetDef[]){{.name = "usage", .get = Seat_usage},
                                  {.name = "breakdown", .get = Seat_breakdown},

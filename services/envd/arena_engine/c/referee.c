@@ -63,19 +63,23 @@ static void write_plane(uint8_t *plane, Cells set) {
     for (int cell; (cell = cells_pop(&set)) >= 0;) plane[cell] = 1;
 }
 
-static bool ask(Seat *seat, const Position *position, bool trial_clock, Reply *reply) {
-    uint8_t planes[4 * MAX_CELLS];
+static size_t write_planes(const Seat *seat, const Position *position, uint8_t *planes) {
     size_t cells = (size_t)(seat->rules.rows * seat->rules.cols);
     memset(planes, 0, 4 * cells);
     write_plane(planes, position->mover);
     write_plane(planes + cells, position->other);
     write_plane(planes + 2 * cells, seat->rules.obstacles);
     write_plane(planes + 3 * cells, position->legal);
-    return call_charged(seat, CALL_ACT, planes, 4 * cells, trial_clock, reply);
+    return 4 * cells;
 }
 
-static Cause judge_move(const Seat *seat, const Position *position, const Reply *reply) {
-    if (reply->seconds > seat->limits.act_soft_seconds) return TOO_SLOW;
+static bool ask(Seat *seat, const Position *position, bool trial_clock, Reply *reply) {
+    uint8_t planes[4 * MAX_CELLS];
+    return call_charged(seat, CALL_ACT, planes, write_planes(seat, position, planes), trial_clock, reply);
+}
+
+static Cause judge_move(const Position *position, const Reply *reply, double soft_seconds) {
+    if (reply->seconds > soft_seconds) return TOO_SLOW;
     if (reply->status == REPLY_RAISED) return EXCEPTION;
     if (reply->status == REPLY_NOT_AN_INTEGER) return NOT_AN_INTEGER;
     return position_allows(position, reply->action) ? LEGAL : ILLEGAL_ACTION;
@@ -105,7 +109,7 @@ static bool play_out(Player players[2], double game_seconds, Game *game) {
         if (seat) {
             Reply reply;
             if (!ask(seat, &position, game_seconds <= 0, &reply)) return false;
-            Cause cause = judge_move(seat, &position, &reply);
+            Cause cause = judge_move(&position, &reply, seat->limits.act_soft_seconds);
             count_move(seat, cause, &reply);
             action = cause == LEGAL ? reply.action : LOST_TURN;
             game->illegal[side] += cause != LEGAL;
@@ -159,6 +163,19 @@ bool referee_self_play(Seat *seat, double game_seconds) {
     Game game;
     return play_out((Player[]){{.seat = seat}, {.seat = seat}}, game_seconds, &game) &&
            observe(seat, &game, seat->games_used % 2 ? WHITE : BLACK, game_seconds);
+}
+
+bool referee_turn(Seat *seat, const Position *position, double allowed, int *action, double *seconds) {
+    uint8_t planes[4 * MAX_CELLS];
+    Reply reply;
+    bool sound = call_within(seat, CALL_ACT, planes, write_planes(seat, position, planes), allowed, CLOCK, &reply);
+    *seconds = reply.seconds;
+    *action = LOST_TURN;
+    if (!sound) return false;
+    Cause cause = judge_move(position, &reply, allowed);
+    count_move(seat, cause, &reply);
+    if (cause == LEGAL) *action = reply.action;
+    return true;
 }
 
 bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size) {

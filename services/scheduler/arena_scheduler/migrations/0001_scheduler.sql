@@ -9,7 +9,7 @@ CREATE TABLE environments (
     position integer NOT NULL,
     definition json NOT NULL
 );
--- There is a hidden set for each dry run that asks for one.
+-- There is a hidden set for each dry run or match that asks for one.
 CREATE UNIQUE INDEX one_set_a_tier ON environments (tier, position) WHERE tier <> 'hidden';
 
 -- Until the reveal, only envd has the final's environments.
@@ -37,9 +37,9 @@ CREATE TABLE runtime (
 
 CREATE TABLE rounds (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    kind text NOT NULL CHECK (kind IN ('scored', 'league', 'rerun')),
+    kind text NOT NULL CHECK (kind IN ('scored', 'league', 'rerun', 'playoff', 'challenge', 'friendly')),
     -- An entrant's re-run has the tier 'rerun', so that only the final itself has 'final'.
-    -- A gauntlet is a scored run with the tier 'gauntlet'.
+    -- A gauntlet is a scored run with the tier 'gauntlet'. A playoff, a challenge and a friendly have 'match'.
     tier text NOT NULL,
     dry_run boolean NOT NULL DEFAULT false,
     -- The scored run that this one repeats, or the league round whose faulted heats it does.
@@ -77,7 +77,8 @@ CREATE TABLE heats (
     round_id integer NOT NULL REFERENCES rounds,
     position integer NOT NULL,
     environment_id text NOT NULL,
-    status text NOT NULL DEFAULT 'waiting' CHECK (status IN ('waiting', 'running', 'done')),
+    -- An idle heat is a match's that waits for a person. It has no job and no sandbox.
+    status text NOT NULL DEFAULT 'waiting' CHECK (status IN ('waiting', 'running', 'idle', 'done')),
     attempt integer NOT NULL DEFAULT 0,
     errors integer NOT NULL DEFAULT 0,
     UNIQUE (round_id, position)
@@ -159,6 +160,67 @@ CREATE TABLE mysteries (
     touched_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX mysteries_by_age ON mysteries (touched_at);
+
+-- Agents that staff have opened for people to play.
+CREATE TABLE opponents (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    handle text NOT NULL,
+    submission_id integer NOT NULL UNIQUE,
+    playoff_id integer REFERENCES rounds,
+    environment_ids text[] NOT NULL,
+    time_control text NOT NULL
+);
+
+-- What a round needs besides, if its games are played a turn at a time.
+CREATE TABLE matches (
+    round_id integer PRIMARY KEY REFERENCES rounds,
+    time_control text NOT NULL,
+    k_is_told boolean NOT NULL,
+    -- The best-rated first.
+    agents text[] NOT NULL,
+    -- A challenge's person and backups, as they were named, and the one of them who is playing now.
+    people text[] NOT NULL,
+    person text CHECK (person = ANY(people)),
+    -- The one that a challenge's agent won.
+    playoff_id integer REFERENCES rounds
+);
+
+-- A side with no handle is the person's.
+CREATE TABLE match_games (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    round_id integer NOT NULL REFERENCES matches,
+    heat_id integer NOT NULL REFERENCES heats,
+    number integer NOT NULL,
+    black text,
+    white text,
+    person text,
+    -- A scheduled game waits for its person, and a ready one for its agents. A void one has been replaced.
+    status text NOT NULL CHECK (status IN ('scheduled', 'ready', 'playing', 'over', 'void')),
+    -- [colour, action, seconds] for each.
+    turns json NOT NULL DEFAULT '[]',
+    ending text,
+    winner smallint NOT NULL DEFAULT 0 CHECK (winner BETWEEN -1 AND 1),
+    -- These four follow from the turns, and spare a reader from replaying every game.
+    mover smallint NOT NULL DEFAULT 0,
+    moves integer NOT NULL DEFAULT 0,
+    black_seconds double precision NOT NULL DEFAULT 0,
+    white_seconds double precision NOT NULL DEFAULT 0,
+    awaits_an_agent boolean GENERATED ALWAYS AS (
+        status = 'ready' OR status = 'playing' AND CASE mover WHEN 1 THEN black ELSE white END IS NOT NULL
+    ) STORED,
+    started_at timestamptz,
+    -- The mover's clock runs from here.
+    changed_at timestamptz NOT NULL DEFAULT now(),
+    -- Nobody, where the arena lost a sandbox.
+    voided_by text,
+    void_reason text,
+    CHECK (num_nulls(black, white, person) = 1),
+    CHECK (status = 'void' OR (status = 'over') = (ending IS NOT NULL))
+);
+CREATE UNIQUE INDEX one_game_counts ON match_games (round_id, number) WHERE status <> 'void';
+CREATE INDEX match_games_by_heat ON match_games (heat_id);
+CREATE INDEX match_games_by_round ON match_games (round_id);
+REVOKE DELETE ON match_games FROM arena_scheduler;
 
 -- Worked out from the trials and games when a league round finishes.
 CREATE TABLE standings (

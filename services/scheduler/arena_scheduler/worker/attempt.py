@@ -70,7 +70,8 @@ class Attempt:
             else Environment(**heat["environment"]),
             limits=Limits().changed(row["limits"]),
             mover_key=row["mover_key"],
-            network=heat["network"],
+            # Code that could call out would not be frozen.
+            network=heat["network"] and row["tier"] != lifecycle.MATCH_TIER,
             rerun_for=heat["rerun_for"],
         )
 
@@ -104,7 +105,7 @@ class Attempt:
             for number, game in enumerate(games):
                 black, white = (handle, None) if agent_color(number) == BLACK else (None, handle)
                 rows.append(self._game_row(game, black, white, checkpoint, number))
-        async with self._writing() as connection:
+        async with self.writing() as connection:
             result = dataclasses.asdict(TrialResult.of(trial, record))
             await sql.add_trial(connection, heat_id=self.heat_id, handle=handle, **result)
             await sql.add_games(connection, rows)
@@ -120,12 +121,12 @@ class Attempt:
             self._game_row(games[0], first, second, None, 0),
             self._game_row(games[1], second, first, None, 1),
         ]
-        async with self._writing() as connection:
+        async with self.writing() as connection:
             await sql.add_games(connection, rows)
 
     async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None:
         """For a sandbox that ended after its entrant's trial was saved."""
-        async with self._writing() as connection:
+        async with self.writing() as connection:
             await sql.end_entry(
                 connection,
                 heat_id=self.heat_id,
@@ -137,8 +138,10 @@ class Attempt:
             await self._save_output(connection, handle, fault, record)
 
     async def finish(self) -> None:
-        async with self._writing() as connection:
-            await sql.end_attempt(connection, heat_id=self.heat_id, status="done", errors=0)
+        """A match's heat may have more to play, now or when its person comes back."""
+        async with self.writing() as connection:
+            left = await sql.status_left(connection, heat_id=self.heat_id)
+            await sql.end_attempt(connection, heat_id=self.heat_id, status=left, errors=0)
             if await sql.all_done(connection, round_id=self.round_id):
                 if self.kind == "league":
                     await store_standings(connection, self.round_id)
@@ -149,7 +152,7 @@ class Attempt:
 
     async def abandon(self, *, error: bool) -> None:
         """A scored run that fails no longer counts against the quota, which is its refund."""
-        async with self._writing() as connection:
+        async with self.writing() as connection:
             errors = await sql.end_attempt(
                 connection, heat_id=self.heat_id, status="waiting", errors=int(error)
             )
@@ -159,7 +162,7 @@ class Attempt:
                 log.error("round_stopped", round=self.round_id, status=status)
 
     @asynccontextmanager
-    async def _writing(self) -> AsyncIterator[Connection]:
+    async def writing(self) -> AsyncIterator[Connection]:
         async with transaction(self.pool) as connection:
             await lifecycle.sql.lock_round(connection, id=self.round_id)
             await self.check(connection)

@@ -2,7 +2,7 @@
 SELECT round_id FROM heats WHERE id = :heat_id;
 
 -- name: begin_attempt(heat_id)^
-UPDATE heats SET status = 'running', attempt = attempt + 1 WHERE id = :heat_id AND status <> 'done'
+UPDATE heats SET status = 'running', attempt = attempt + 1 WHERE id = :heat_id AND status IN ('waiting', 'running')
 RETURNING attempt, position,
           EXISTS (SELECT FROM environments WHERE id = environment_id AND tier NOT IN ('final', 'hidden')) AS network,
           (SELECT definition FROM environments WHERE id = environment_id) AS environment,
@@ -45,6 +45,10 @@ VALUES (:heat_id, :black, :white, :checkpoint, :number, :actions, :black_discs, 
 
 -- name: end_attempt(heat_id, status, errors)$
 UPDATE heats SET status = :status, errors = errors + :errors WHERE id = :heat_id RETURNING errors;
+
+-- name: status_left(heat_id)$
+SELECT CASE WHEN count(*) = 0 THEN 'done' WHEN bool_or(awaits_an_agent) THEN 'waiting' ELSE 'idle' END
+FROM match_games WHERE heat_id = :heat_id AND status IN ('scheduled', 'ready', 'playing');
 
 -- name: all_done(round_id)$
 SELECT bool_and(status = 'done') FROM heats WHERE round_id = :round_id;

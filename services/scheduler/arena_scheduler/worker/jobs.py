@@ -17,12 +17,15 @@ from arena_common.database import OUTAGES, Pool
 from arena_common.messages import to_message
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from arena_scheduler import gauntlet_rules
+from arena_scheduler.lifecycle import MATCH_TIER
 from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.climb import play_gauntlet_heat
 from arena_scheduler.worker.errors import Interrupted, Outdated, is_interruption
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.heat import Heat
 from arena_scheduler.worker.smoke import run_smoke_test
+from arena_scheduler.worker.match import MatchHeat
+from arena_scheduler.worker.venue import Venue
 
 RETRY_DELAY = timedelta(seconds=1)
 STILL_WANTED_SECONDS = 1
@@ -33,10 +36,11 @@ _jobs = Counter("arena_worker_jobs", "Attempts at jobs, by how they ended", ["ki
 
 
 class Jobs:
-    def __init__(self, pool: Pool, registry: grpc.aio.Channel, grader: Grader) -> None:
+    def __init__(self, pool: Pool, registry: grpc.aio.Channel, grader: Grader, venue: Venue) -> None:
         self._pool = pool
         self._submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self._grader = grader
+        self._venue = venue
         self.stopping = asyncio.Event()
 
     async def run(self, job: Job, handler: Callable[[int], Awaitable[None]]) -> None:
@@ -57,9 +61,11 @@ class Jobs:
                 _jobs.labels(job.entrypoint, ending).inc()
 
     async def heat(self, heat_id: int) -> None:
-        attempt = await Attempt.begin(self._pool, heat_id)
-        if attempt is None:
-            return
+        # A person may come back to a match just as its attempt ends, too soon to queue another job.
+        while attempt := await Attempt.begin(self._pool, heat_id):
+            await self._attempt(attempt)
+
+    async def _attempt(self, attempt: Attempt) -> None:
         try:
             await self._until_stopped(self._play_heat(attempt), _watch(attempt))
             await attempt.finish()
@@ -83,6 +89,8 @@ class Jobs:
     async def _play_heat(self, attempt: Attempt) -> None:
         if attempt.tier == gauntlet_rules.TIER:
             await play_gauntlet_heat(attempt, self._grader, self._download)
+        elif attempt.tier == MATCH_TIER:
+            await MatchHeat(attempt, self._grader, self._download, self._venue).play()
         else:
             await Heat(attempt, self._grader, self._download).play()
 

@@ -94,6 +94,15 @@ class RemoteSeat:
         await white._note(report.white)
         return from_message(Game, report.game) if report.HasField("game") else None
 
+    async def play_turn(self, actions: Sequence[int], allowed: float, core: int) -> tuple[int, float]:
+        """Wakes it for one turn, and gives the action and the time taken. Look at `fault` afterwards."""
+        await self.sandbox.run_on(core)
+        request = pb.TurnRequest(player=self._player(), actions=actions, allowed_seconds=allowed)
+        report = await self._envd.PlayTurn(request, timeout=60 + allowed)
+        await self._note(report.player)
+        await self.sandbox.pause()
+        return report.action, report.seconds
+
     async def practise(self, game: RandomGame, rival: "RemoteSeat | None") -> Game:
         request = pb.PracticeRequest(
             player=self._player(),

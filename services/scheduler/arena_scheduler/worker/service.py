@@ -12,7 +12,7 @@ from pgqueuer import Job, QueueManager
 
 from arena_common.database import OUTAGES, Pool, open_pool
 from arena_common.errors import ArenaError
-from arena_common.jobs import HEAT, LEAGUE_HEAT, SMOKE_TEST
+from arena_common.jobs import FRIENDLY_HEAT, HEAT, LEAGUE_HEAT, MATCH_HEAT, SMOKE_TEST
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
@@ -22,6 +22,7 @@ from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.jobs import Jobs
 from arena_scheduler.worker.queue import WorkerQueue
 from arena_scheduler.worker.runtime_watch import watch_runtime
+from arena_scheduler.worker.venue import Venue
 
 POLL = timedelta(seconds=2)
 
@@ -44,11 +45,12 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             raise ArenaError(f"The worker can't reach sandboxd at {address}; start it first.") from error
         await record_runtime(pool, runtime)
         slots = max(LEAST_SLOTS, runtime.cores)
-        jobs = Jobs(pool, registry, grader)
+        jobs = Jobs(pool, registry, grader, Venue(grader, settings.match_idle_seconds))
         watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool))
         async with in_background(watch), asyncio.TaskGroup() as consumers:
-            for kind in (HEAT, LEAGUE_HEAT):
-                consumers.create_task(_consume(pool, jobs, kind, jobs.heat, slots, lease))
+            heats = {HEAT: slots, LEAGUE_HEAT: slots, MATCH_HEAT: LEAST_SLOTS, FRIENDLY_HEAT: settings.friendly_sandboxes}
+            for kind, at_once in heats.items():
+                consumers.create_task(_consume(pool, jobs, kind, jobs.heat, at_once, lease))
             consumers.create_task(
                 _consume(pool, jobs, SMOKE_TEST, jobs.smoke_test, max(LEAST_SLOTS, slots // 2), lease)
             )

@@ -1,0 +1,1 @@
+"""Playoffs, challenges and friendlies: rounds whose games are played a turn at a time."""

@@ -1,0 +1,54 @@
+"""The environments that staff choose for a playoff or a challenge."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from arena_client.environment import Environment
+from arena_common.database import Connection, Pool
+from arena_common.rpc import Code, Refusal
+from arena_proto.v1.matches_pb2 import EnvironmentChoice
+from arena_scheduler import staff_tiers, tiers
+
+
+async def secret_ones(pool: Pool, choice: EnvironmentChoice, most: int) -> list[Environment]:
+    """None where staff name public ones. Drawing is slow, so it comes before the transaction."""
+    if sum(map(bool, (choice.names, choice.draw, choice.own))) != 1:
+        raise _wrong("Choose the environments with exactly one of --env, --draw and --env-dir.")
+    _check_count(choice.draw or len(choice.own), most)
+    if choice.own:
+        name = tiers.hidden_name()  # the id that its author gave it may hint at K
+        own = staff_tiers.checked("own", choice.own)
+        return [replace(each, id=f"{name}-{number:02}") for number, each in enumerate(own)]
+    return await tiers.draw_hidden(pool, choice.draw) if choice.draw else []
+
+
+async def settle(
+    connection: Connection, choice: EnvironmentChoice, secret: Sequence[Environment], most: int
+) -> list[str]:
+    """Stores the secret ones, or looks up the public ones, and gives their ids."""
+    await tiers.store_tier(connection, "hidden", secret)
+    ids = [each.id for each in secret] or [each.id for each in await tiers.named(connection, choice.names)]
+    if not ids:
+        raise _wrong("--env names nothing; give an environment's id, a preset's number or a tier.")
+    _check_count(len(ids), most)
+    return ids
+
+
+async def check_k_is_secret(connection: Connection, secret: Sequence[Environment]) -> None:
+    if not secret:
+        raise _wrong("Anyone can read these environments' K on /envs; add --tell-k, or use --draw or --env-dir.")
+    names = (*await tiers.playable(connection), "final")
+    public = [each for name in names for each in await tiers.read_tier(connection, name)]
+    for environment in secret:
+        twins = [each for each in public if tuple(each.board) == environment.board]
+        if {each.k for each in twins} == {environment.k}:
+            raise _wrong(f"{twins[0].id} on /envs has the same board and K; change one, or add --tell-k.")
+
+
+def _check_count(count: int, most: int) -> None:
+    if count > most:
+        raise _wrong(f"This match takes {most} environments at most, not {count}; choose fewer.")
+
+
+def _wrong(why: str) -> Refusal:
+    return Refusal(Code.INVALID_ARGUMENT, why)

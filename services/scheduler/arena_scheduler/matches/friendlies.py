@@ -1,0 +1,131 @@
+"""The scheduler's gRPC edge for the agents that staff open to people, and for starting a friendly."""
+
+from pathlib import Path
+
+from google.protobuf.empty_pb2 import Empty
+
+from arena_client.limits import Limits
+from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.rpc import Code, Context, Refusal, callers
+from arena_proto.v1 import matches_pb2 as pb
+from arena_proto.v1 import matches_pb2_grpc
+from arena_scheduler import lifecycle, results, tiers
+from arena_scheduler.matches import store, views
+from arena_scheduler.matches.playoffs import playoff_named
+from arena_scheduler.matches.store import Fixture, Terms
+from arena_scheduler.peers import Peers
+from arena_scheduler.reruns import entrant_named
+
+FRIENDLIES_A_DAY = 20  # each costs a trial
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+class Friendlies(matches_pb2_grpc.FriendliesServicer):
+    def __init__(self, pool: Pool, peers: Peers) -> None:
+        self._pool = pool
+        self._peers = peers
+
+    @callers("admin")
+    async def OpenOpponent(self, request: pb.OpenOpponentRequest, context: Context) -> pb.Opponents:
+        actor = await self._peers.staff_handle(request.actor)
+        control = store.checked_control(request.time_control)
+        handle, submission_id = await (self._finalist if request.playoff_id else self._entrant)(request)
+        async with transaction(self._pool) as connection:
+            await tiers.sql.lock_environments(connection)
+            ids = [each.id for each in await tiers.named(connection, request.names)]
+            if not ids:
+                raise Refusal(Code.INVALID_ARGUMENT, "Name its environments with --env, such as --env ladder.")
+            terms = {
+                "handle": handle,
+                "submission_id": submission_id,
+                "playoff_id": request.playoff_id or None,
+                "environment_ids": ids,
+                "time_control": control,
+            }
+            opened = await sql.open_opponent(connection, **terms)
+            await audit(connection, actor, "opponent.open", id=opened, **terms)
+        return await self._list(actor)
+
+    @callers("admin")
+    async def CloseOpponent(self, request: pb.CloseOpponentRequest, context: Context) -> pb.Opponents:
+        actor = await self._peers.staff_handle(request.actor)
+        async with transaction(self._pool) as connection:
+            await tiers.sql.lock_environments(connection)
+            if not (closed := await sql.close_opponent(connection, id=request.id)):
+                raise Refusal(
+                    Code.NOT_FOUND, f"No opponent {request.id} is open; see `arena admin opponents list`."
+                )
+            going = sql.lock_friendlies_against(connection, submission_id=closed["submission_id"])
+            for friendly in [row["id"] async for row in going]:
+                await lifecycle.stop_round(connection, friendly, "cancelled")
+            await audit(connection, actor, "opponent.close", id=request.id, handle=closed["handle"])
+        return await self._list(actor)
+
+    @callers("gateway", "admin")
+    async def ListOpponents(self, request: pb.OpponentsRequest, context: Context) -> pb.Opponents:
+        return await self._list((await self._peers.account(request.actor)).handle)
+
+    @callers("gateway")
+    async def StartFriendly(self, request: pb.StartFriendlyRequest, context: Context) -> pb.Match:
+        person = (await self._peers.account(request.actor)).handle
+        limits = Limits().changed((await self._peers.terms()).limits)
+        async with transaction(self._pool) as connection:
+            await tiers.sql.lock_environments(connection)  # which also puts two clicks in order
+            found = [row async for row in sql.opponents(connection) if row["id"] == request.opponent_id]
+            if not found or request.environment not in found[0]["environment_ids"]:
+                raise Refusal(
+                    Code.NOT_FOUND, "That agent is not open in that environment; /play/agents lists what is."
+                )
+            _check_allowance(await _friendlies_of(connection, person))
+            agent = found[0]["handle"]
+            terms = Terms(
+                "friendly",
+                {agent: found[0]["submission_id"]},
+                [request.environment],
+                [Fixture(0, None, agent), Fixture(0, agent, None)],
+                found[0]["time_control"],
+                people=[person],
+            )
+            match_id = await store.start_match(connection, person, terms, limits)
+            await store.sql.make_ready(connection, id=(await views.counted_games(connection, match_id))[0]["id"])
+        return await views.describe(self._pool, match_id, person)
+
+    async def _finalist(self, request: pb.OpenOpponentRequest) -> tuple[str, int]:
+        async with transaction(self._pool) as connection:
+            await playoff_named(connection, request.playoff_id)
+            handle = await entrant_named(connection, request.playoff_id, request.handle)
+            if handle in await results.sql.disqualified(connection):
+                raise Refusal(Code.FAILED_PRECONDITION, f"{handle} is disqualified; reinstate them first.")
+            return handle, await store.sql.submission_of(connection, round_id=request.playoff_id, handle=handle)
+
+    async def _entrant(self, request: pb.OpenOpponentRequest) -> tuple[str, int]:
+        for entrant in (await self._peers.submissions.ListEntries(Empty())).entrants:
+            if entrant.handle.lower() == request.handle.lower():
+                return entrant.handle, entrant.submission_id
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"{request.handle[:40]!r} has no agent that could enter a round; see `arena admin rounds preview`.",
+        )
+
+    async def _list(self, handle: str) -> pb.Opponents:
+        fields = pb.Opponents.Opponent.DESCRIPTOR.fields_by_name
+        return pb.Opponents(
+            opponents=[{name: row[name] for name in fields} async for row in sql.opponents(self._pool)],
+            friendlies=map(views.summary, await _friendlies_of(self._pool, handle)),
+        )
+
+
+async def _friendlies_of(database: Pool | Connection, handle: str) -> list[Row]:
+    return [row async for row in sql.friendlies_of(database, handle=handle, most=FRIENDLIES_A_DAY)]
+
+
+def _check_allowance(latest: list[Row]) -> None:
+    if latest and latest[0]["finished_at"] is None:
+        raise Refusal(
+            Code.FAILED_PRECONDITION, f"You have a friendly at /matches/{latest[0]['id']}; finish or leave it."
+        )
+    if sum(row["is_recent"] for row in latest) >= FRIENDLIES_A_DAY:
+        raise Refusal(
+            Code.RESOURCE_EXHAUSTED, f"You have started {FRIENDLIES_A_DAY} friendlies in 24 hours; come back later."
+        )

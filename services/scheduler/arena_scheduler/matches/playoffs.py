@@ -1,0 +1,157 @@
+"""The scheduler's gRPC edge for ratings, and for starting a playoff and its challenge."""
+
+import asyncio
+import itertools
+from pathlib import Path
+
+import grpc
+
+from arena_client.draw import TIER_SIZE
+from arena_client.limits import Limits
+from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.paging import paged
+from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.settings import Settings
+from arena_proto.v1 import matches_pb2 as pb
+from arena_proto.v1 import matches_pb2_grpc
+from arena_proto.v1.paging_pb2 import Page
+from arena_scheduler import tiers
+from arena_scheduler.matches import environments, ratings, store, views
+from arena_scheduler.matches.store import Fixture, Terms
+from arena_scheduler.peers import Peers
+
+CHALLENGE_PAIRS = 4  # of games, one with each colour
+BACKUPS = 2
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+class Playoffs(matches_pb2_grpc.PlayoffsServicer):
+    def __init__(self, pool: Pool, peers: Peers, settings: Settings) -> None:
+        self._pool = pool
+        self._peers = peers
+        self._least = {"least_games": settings.playoff_games, "least_opponents": settings.playoff_opponents}
+        self._fitted: tuple[str | None, list[pb.Ratings.Row]] = (None, [])
+        self._fitting = asyncio.Lock()
+
+    @callers("gateway", "admin")
+    async def GetRatings(self, request: Page, context: Context) -> pb.Ratings:
+        shown, page = paged(await self._ratings(), request)
+        return pb.Ratings(ratings=shown, page=page, **self._least)
+
+    @callers("admin")
+    async def StartPlayoff(self, request: pb.StartPlayoffRequest, context: Context) -> pb.Match:
+        actor = await self._peers.staff_handle(request.actor)
+        control = store.checked_control(request.time_control)
+        secret = await environments.secret_ones(self._pool, request.environments, TIER_SIZE)
+        agents = {row.handle: row.submission_id for row in await self._ratings() if row.qualifies}
+        if len(agents) < 2:
+            raise Refusal(
+                Code.FAILED_PRECONDITION,
+                "Fewer than two agents have {least_games} games against {least_opponents} opponents; publish a "
+                "league round, or lower the settings playoff_games and playoff_opponents.".format(**self._least),
+            )
+        limits = await self._limits()
+        async with transaction(self._pool) as connection:
+            await tiers.sql.lock_environments(connection)
+            ids = await environments.settle(connection, request.environments, secret, TIER_SIZE)
+            pairs = list(itertools.permutations(agents, 2))
+            fixtures = [Fixture(position, *pair) for position in range(len(ids)) for pair in pairs]
+            terms = Terms("playoff", agents, ids, fixtures, control, k_is_told=not secret)
+            match_id = await _start(connection, actor, terms, limits)
+        return await views.describe(self._pool, match_id)
+
+    @callers("admin")
+    async def StartChallenge(self, request: pb.StartChallengeRequest, context: Context) -> pb.Match:
+        actor = await self._peers.staff_handle(request.actor)
+        control = store.checked_control(request.time_control)
+        people, limits = await self._people(request), await self._limits()
+        secret = await environments.secret_ones(self._pool, request.environments, CHALLENGE_PAIRS)
+        async with transaction(self._pool) as connection:
+            await tiers.sql.lock_environments(connection)
+            ids = await environments.settle(connection, request.environments, secret, CHALLENGE_PAIRS)
+            if not request.tell_k:
+                await environments.check_k_is_secret(connection, secret)
+            agent = await _winner(connection, request.playoff_id)
+            if agent in people:
+                raise Refusal(Code.INVALID_ARGUMENT, f"The winning agent is {agent}'s own; name someone else.")
+            code = await store.sql.submission_of(connection, round_id=request.playoff_id, handle=agent)
+            fixtures = [
+                Fixture(pair * len(ids) // CHALLENGE_PAIRS, *sides)
+                for pair in range(CHALLENGE_PAIRS)
+                for sides in ((None, agent), (agent, None))
+            ]
+            terms = Terms(
+                "challenge", {agent: code}, ids, fixtures, control, request.tell_k, people, request.playoff_id
+            )
+            match_id = await _start(connection, actor, terms, limits)
+        return await views.describe(self._pool, match_id)
+
+    async def _limits(self) -> Limits:
+        return Limits().changed((await self._peers.terms()).limits)
+
+    async def _ratings(self) -> list[pb.Ratings.Row]:
+        async with self._fitting:
+            fingerprint = await sql.fingerprint(self._pool)
+            if fingerprint != self._fitted[0]:
+                rows = [row async for row in sql.records(self._pool)]
+                code = {row["handle"]: row["submission_id"] for row in rows}
+                fitted = await asyncio.to_thread(ratings.fit, [row[:2] for row in rows])
+                chosen = ratings.finalists(fitted, **self._least)
+                self._fitted = fingerprint, [
+                    pb.Ratings.Row(
+                        rank=rank, **vars(each), qualifies=each.handle in chosen, submission_id=code[each.handle]
+                    )
+                    for rank, each in enumerate(fitted, 1)
+                ]
+            return self._fitted[1]
+
+    async def _people(self, request: pb.StartChallengeRequest) -> list[str]:
+        people = []
+        for typed in (request.person, *request.backups):
+            try:
+                account = await self._peers.account(typed)
+            except grpc.aio.AioRpcError as error:
+                if error.code() != Code.PERMISSION_DENIED:
+                    raise
+                raise Refusal(
+                    Code.FAILED_PRECONDITION, f"{typed} is not approved; approve them, or name someone else."
+                ) from None
+            if account.staff and not request.tell_k:
+                raise Refusal(
+                    Code.INVALID_ARGUMENT,
+                    f"{account.handle} is staff, and could read what the agent learns of K; "
+                    "name an account that is not, or add --tell-k.",
+                )
+            people.append(account.handle)
+        if not len(set(people)) == len(people) == 1 + BACKUPS:
+            raise Refusal(Code.INVALID_ARGUMENT, "Name three different people: --person once, --backup twice.")
+        return people
+
+
+async def playoff_named(connection: Connection, playoff_id: int) -> Row:
+    playoff: Row | None = await store.sql.match(connection, id=playoff_id)
+    if playoff is None or playoff["kind"] != "playoff":
+        raise Refusal(Code.NOT_FOUND, f"There is no playoff {playoff_id}; see `arena admin matches list`.")
+    return playoff
+
+
+async def _winner(connection: Connection, playoff_id: int) -> str:
+    playoff = await playoff_named(connection, playoff_id)
+    order = await views.order(connection, playoff, await views.counted_games(connection, playoff_id))
+    if playoff["status"] != "finished" or not order:
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"Playoff {playoff_id} is {playoff['status']} and has no winner; name one that has.",
+        )
+    return str(order[0].side)
+
+
+async def _start(connection: Connection, actor: str, terms: Terms, limits: Limits) -> int:
+    await store.refuse_while_another_is_on(connection)
+    match_id = await store.start_match(connection, actor, terms, limits)
+    named = ("agents", "environment_ids", "time_control", "k_is_told", "people")
+    await audit(
+        connection, actor, f"{terms.kind}.start", id=match_id, **{name: getattr(terms, name) for name in named}
+    )
+    return match_id

@@ -1,0 +1,62 @@
+"""From a match's finished games to its order."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena_client.engine import BLACK, WHITE
+from arena_scheduler.matches.game import BOTH_FAULTED
+from arena_scheduler.standings import LOSS, Record
+
+PERSON = None  # the side that the person or a backup plays
+
+
+@dataclass(frozen=True)
+class Result:
+    black: str | None
+    white: str | None
+    winner: int
+    moves: int
+    black_seconds: float = 0
+    white_seconds: float = 0
+    ending: str = ""
+
+
+@dataclass(frozen=True)
+class Tally:
+    side: str | None
+    record: Record
+    mean_moves: float  # over its wins and draws, and infinite with neither
+    seconds: float
+
+    @property
+    def points(self) -> float:
+        return self.record.wins + self.record.draws / 2
+
+
+def playoff_order(seeds: Sequence[str], results: Sequence[Result]) -> list[Tally]:
+    """What is still equal stays in the order of `seeds`. Games against anyone else don't count."""
+    counted = [each for each in results if each.black in seeds and each.white in seeds]
+    tallies = [_tally(handle, counted) for handle in seeds]
+    return sorted(tallies, key=lambda tally: (-tally.points, tally.mean_moves, tally.seconds))
+
+
+def challenge_order(agent: str, results: Sequence[Result]) -> list[Tally]:
+    """The agent has to be ahead, so a tie that stands leaves the person first."""
+    tallies = [_tally(PERSON, results), _tally(agent, results)]
+    return sorted(tallies, key=lambda tally: (-tally.points, tally.mean_moves))
+
+
+def _tally(side: str | None, results: Sequence[Result]) -> Tally:
+    outcomes: Counter[int] = Counter()
+    moves, seconds = [], 0.0
+    for game in results:
+        if side in (game.black, game.white):
+            color = BLACK if side == game.black else WHITE
+            outcome = LOSS if game.ending == BOTH_FAULTED else game.winner * color
+            outcomes[outcome] += 1
+            seconds += game.black_seconds if color == BLACK else game.white_seconds
+            if outcome != LOSS:
+                moves.append(game.moves)
+    return Tally(side, Record.of(outcomes), sum(moves) / len(moves) if moves else math.inf, seconds)

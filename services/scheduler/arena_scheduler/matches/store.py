@@ -1,0 +1,157 @@
+"""A match's rows. Whoever changes a game holds its round's lock."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from arena_client.engine import BLACK, WHITE
+from arena_client.environment import Environment
+from arena_client.limits import Limits
+from arena_common.database import Connection, Pool, Row, load_queries
+from arena_common.rpc import Code, Refusal
+from arena_scheduler import lifecycle
+from arena_scheduler.matches.game import TimedGame, Turn
+from arena_scheduler.matches.time_control import TimeControl
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+class Fixture(NamedTuple):
+    """`position` is the environment's. A side with no handle is the person's."""
+
+    position: int
+    black: str | None
+    white: str | None
+
+
+@dataclass(frozen=True)
+class Terms:
+    kind: str
+    agents: Mapping[str, int]  # submission ids by handle, the best-rated first
+    environment_ids: Sequence[str]
+    fixtures: Sequence[Fixture]
+    time_control: str
+    k_is_told: bool = True
+    people: Sequence[str] = ()
+    playoff_id: int | None = None
+
+
+@dataclass(frozen=True)
+class StoredGame:
+    row: Row
+    game: TimedGame
+
+    @property
+    def id(self) -> int:
+        return int(self.row["id"])
+
+    @property
+    def status(self) -> str:
+        return str(self.row["status"])
+
+    @property
+    def waited(self) -> float:
+        """Since the last turn, by the database's clock."""
+        return max(float(self.row["waited"]), 0)
+
+    @property
+    def agent_to_move(self) -> str | None:
+        handle: str | None = self.row["black" if self.game.mover == BLACK else "white"]
+        return handle
+
+    @property
+    def awaits_person(self) -> bool:
+        return self.status == "playing" and self.agent_to_move is None
+
+
+def person_color(row: Row) -> int:
+    return BLACK if row["black"] is None else WHITE if row["white"] is None else 0
+
+
+def checked_control(typed: str) -> str:
+    text = "".join(typed.split())
+    try:
+        TimeControl.parse(text)
+    except ValueError as error:
+        raise Refusal(Code.INVALID_ARGUMENT, str(error)) from None
+    return text
+
+
+async def start_match(connection: Connection, actor: str, terms: Terms, limits: Limits) -> int:
+    round_id = await lifecycle.start_round(
+        connection,
+        terms.kind,
+        lifecycle.MATCH_TIER,
+        actor,
+        terms.agents,
+        limits,
+        environment_ids=terms.environment_ids,
+    )
+    person = terms.people[0] if terms.people else None
+    await sql.add_match(
+        connection,
+        round_id=round_id,
+        time_control=terms.time_control,
+        k_is_told=terms.k_is_told,
+        agents=list(terms.agents),
+        people=terms.people,
+        person=person,
+        playoff_id=terms.playoff_id,
+    )
+    shared = {"round_id": round_id, "person": person, "status": "scheduled" if person else "ready"}
+    await sql.add_games(
+        connection,
+        [{**shared, "number": number, **each._asdict()} for number, each in enumerate(terms.fixtures, 1)],
+    )
+    return round_id
+
+
+async def refuse_while_another_is_on(connection: Connection) -> None:
+    """The caller has locked the environments."""
+    if other := await sql.unfinished_public_match(connection):
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"The {other['kind']} {other['id']} has not ended; "
+            f"wait for it, or run `arena admin rounds cancel {other['id']}`.",
+        )
+
+
+async def load(database: Pool | Connection, game_id: int) -> StoredGame:
+    row = await sql.game(database, id=game_id)
+    game = TimedGame(
+        Environment(**row["definition"]),
+        TimeControl.parse(row["time_control"]),
+        row["limits"]["illegal_moves"],
+        untimed=person_color(row) if row["kind"] == "friendly" else 0,
+        turns=tuple(Turn(*turn) for turn in row["turns"]),
+        ending=row["ending"],
+        winner=row["winner"],
+    )
+    return StoredGame(row, game)
+
+
+async def save(connection: Connection, game_id: int, game: TimedGame) -> None:
+    """The next mover's clock starts here."""
+    await sql.save_game(
+        connection,
+        id=game_id,
+        status="over" if game.ending else "playing",
+        turns=game.turns,
+        ending=game.ending,
+        winner=game.winner,
+        mover=game.mover,
+        moves=len(game.placements),
+        black_seconds=sum(game.times(BLACK)),
+        white_seconds=sum(game.times(WHITE)),
+    )
+
+
+async def begin_again(connection: Connection, game_id: int, actor: str | None, reason: str) -> None:
+    await sql.void(connection, id=game_id, actor=actor, reason=reason)
+    await sql.copy_game(connection, id=game_id)
+
+
+async def call_a_worker(connection: Connection, stored: StoredGame) -> None:
+    await sql.wake(connection, heat_id=stored.row["heat_id"])
+    await lifecycle.enqueue_unplayed(connection, stored.row["round_id"])

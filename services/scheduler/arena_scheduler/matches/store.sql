@@ -1,0 +1,76 @@
+-- name: add_match(round_id, time_control, k_is_told, agents, people, person, playoff_id)!
+INSERT INTO matches (round_id, time_control, k_is_told, agents, people, person, playoff_id)
+VALUES (:round_id, :time_control, :k_is_told, :agents, :people, :person, :playoff_id);
+
+-- name: add_games(round_id, position, number, black, white, person, status)*!
+INSERT INTO match_games (round_id, heat_id, number, black, white, person, status)
+SELECT round_id, id, :number, :black, :white, :person, :status FROM heats WHERE round_id = :round_id AND position = :position;
+
+-- name: match(id)^
+SELECT * FROM rounds JOIN matches ON round_id = id WHERE id = CAST(:id AS bigint);
+
+-- name: public_matches()
+SELECT * FROM rounds JOIN matches ON round_id = id WHERE kind <> 'friendly' ORDER BY id DESC;
+
+-- name: unfinished_public_match()^
+SELECT id, kind FROM rounds WHERE kind IN ('playoff', 'challenge') AND finished_at IS NULL LIMIT 1;
+
+-- name: challenge_after(id)$
+SELECT min(id) FROM rounds WHERE kind = 'challenge' AND status <> 'cancelled' AND id IN (
+    SELECT round_id FROM matches WHERE playoff_id = :id
+);
+
+-- name: games(round_id)
+-- Without their turns.
+SELECT games.id, number, environment_id, black, white, person, games.status, ending, winner, moves, black_seconds,
+       white_seconds, changed_at, row_number() OVER (PARTITION BY number ORDER BY games.id) - 1 AS replays
+FROM match_games AS games JOIN heats ON heats.id = heat_id
+WHERE games.round_id = :round_id ORDER BY number, games.id;
+
+-- name: game(id)^
+SELECT games.*, definition, time_control, kind, limits,
+       CAST(extract(epoch FROM clock_timestamp() - changed_at) AS double precision) AS waited
+FROM match_games AS games
+JOIN matches USING (round_id)
+JOIN rounds ON rounds.id = round_id
+JOIN heats ON heats.id = heat_id
+JOIN environments ON environments.id = environment_id
+WHERE games.id = :id;
+
+-- name: unfinished_in(heat_id)
+-- The one to attend to comes first.
+SELECT id, status, black, white FROM match_games WHERE heat_id = :heat_id AND status IN ('scheduled', 'ready', 'playing')
+ORDER BY status <> 'playing', status <> 'ready', number;
+
+-- name: make_ready(id)!
+UPDATE match_games SET status = 'ready', changed_at = clock_timestamp() WHERE id = :id;
+
+-- name: save_game(id, status, turns, ending, winner, mover, moves, black_seconds, white_seconds)!
+UPDATE match_games
+SET status = :status, turns = :turns, ending = :ending, winner = :winner, mover = :mover, moves = :moves,
+    black_seconds = :black_seconds, white_seconds = :white_seconds,
+    started_at = coalesce(started_at, clock_timestamp()), changed_at = clock_timestamp()
+WHERE id = :id;
+
+-- name: void(id, actor, reason)!
+UPDATE match_games SET status = 'void', voided_by = :actor, void_reason = :reason, changed_at = clock_timestamp()
+WHERE id = :id;
+
+-- name: copy_game(id)!
+INSERT INTO match_games (round_id, heat_id, number, black, white, person, status)
+SELECT round_id, heat_id, number, black, white, matches.person,
+       CASE WHEN matches.person IS NULL THEN 'ready' ELSE 'scheduled' END
+FROM match_games JOIN matches USING (round_id) WHERE id = :id;
+
+-- name: wake(heat_id)!
+UPDATE heats SET status = 'waiting' WHERE id = :heat_id AND status IN ('idle', 'done');
+
+-- name: substitute(round_id, person)!
+WITH changed AS (UPDATE matches SET person = :person WHERE round_id = :round_id)
+UPDATE match_games SET person = :person WHERE round_id = :round_id AND status IN ('scheduled', 'ready', 'playing');
+
+-- name: submission_of(round_id, handle)$
+SELECT submission_id FROM entrants WHERE round_id = :round_id AND handle = :handle;
+
+-- name: awaits_an_agent(id)$
+SELECT awaits_an_agent FROM match_games WHERE id = :id;

@@ -1,0 +1,136 @@
+"""A match as its players, its spectators and its arbiter are shown it. A secret K is kept back here."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+
+from arena_client.engine import BLACK, WHITE
+from arena_common.database import Connection, Pool, Row
+from arena_common.messages import to_message
+from arena_common.rpc import Code, Refusal
+from arena_proto.v1 import game_pb2
+from arena_proto.v1 import matches_pb2 as pb
+from arena_scheduler import results
+from arena_scheduler.matches import store
+from arena_scheduler.matches.standings import PERSON, Result, Tally, challenge_order, playoff_order
+
+
+def summary(match: Row) -> pb.MatchSummary:
+    return pb.MatchSummary(**{name: match[name] for name in pb.MatchSummary.DESCRIPTOR.fields_by_name})
+
+
+async def counted_games(database: Pool | Connection, match_id: int) -> list[Row]:
+    return [row async for row in store.sql.games(database, round_id=match_id) if row["status"] != "void"]
+
+
+def present(games: Sequence[Row]) -> Row:
+    """The one being played, or else the next, or else the last to end."""
+    for status in ("playing", "ready", "scheduled"):
+        if found := [row for row in games if row["status"] == status]:
+            return found[0]
+    return max(games, key=lambda row: (row["changed_at"], row["number"]))
+
+
+def numbered(games: Sequence[Row], number: int) -> Row:
+    if not 1 <= number <= len(games):
+        raise Refusal(Code.NOT_FOUND, f"The match has games 1 to {len(games)}, and no game {number}.")
+    return games[number - 1]
+
+
+async def order(database: Pool | Connection, match: Row, games: Sequence[Row]) -> list[Tally]:
+    fields = [field.name for field in dataclasses.fields(Result)]
+    over = [Result(*(row[name] for name in fields)) for row in games if row["status"] == "over"]
+    if match["kind"] != "playoff":
+        return challenge_order(match["agents"][0], over)
+    out = await results.sql.disqualified(database)
+    return playoff_order([handle for handle in match["agents"] if handle not in out], over)
+
+
+def open_steps(match: Row, stored: store.StoredGame, actor: str) -> list[str]:
+    """In the present game."""
+    if actor != match["person"] or match["finished_at"]:
+        return []
+    steps = ["start"] if stored.status == "scheduled" else ["move", "resign"] if stored.awaits_person else []
+    return (steps if match["live"] else []) + (["leave"] if match["kind"] == "friendly" else [])
+
+
+async def describe(pool: Pool, match_id: int, actor: str = "", number: int = 0) -> pb.Match:
+    # One snapshot, or a game could be over in the list and still going on the board.
+    async with pool.acquire() as connection, connection.transaction(isolation="repeatable_read"):
+        match = await store.sql.match(connection, id=match_id)
+        games = await counted_games(connection, match_id)
+        row = numbered(games, number) if number else present(games)
+        stored = await store.load(connection, row["id"])
+        tallies = await order(connection, match, games)
+    steps = open_steps(match, stored, actor) if row is present(games) else []
+    return pb.Match(
+        match=summary(match),
+        standings=[_standing(match, tally) for tally in tallies],
+        games=map(_game, games),
+        shown=_shown(match, row, stored, steps),
+    )
+
+
+async def log(pool: Pool, match: Row) -> pb.MatchLog:
+    reply = pb.MatchLog(match=summary(match))
+    for row in [row async for row in store.sql.games(pool, round_id=match["id"])]:
+        stored = await store.load(pool, row["id"])
+        game = stored.game
+        entry = reply.entries.add(
+            game=_game(row),
+            cols=game.environment.cols,
+            **{name: stored.row[name] for name in ("started_at", "changed_at", "voided_by", "void_reason")},
+        )
+        for count, turn in enumerate(game.turns, 1):
+            reserve = dataclasses.replace(game, turns=game.turns[:count]).reserve(turn.color)
+            entry.turns.add(**turn._asdict(), reserve_seconds=None if turn.color == game.untimed else reserve)
+    return reply
+
+
+def _game(row: Row) -> pb.MatchGame:
+    return pb.MatchGame(
+        **{name: row[name] for name in ("id", "number", "status", "ending", "winner", "moves", "replays")},
+        environment=row["environment_id"],
+        black=row["black"] or row["person"],
+        white=row["white"] or row["person"],
+        person_color=store.person_color(row),
+    )
+
+
+def _standing(match: Row, tally: Tally) -> pb.Match.Standing:
+    return pb.Match.Standing(
+        handle=tally.side or match["person"],
+        is_person=tally.side is PERSON,
+        points=tally.points,
+        **tally.record._asdict(),
+        mean_moves=tally.mean_moves if math.isfinite(tally.mean_moves) else None,
+        seconds=tally.seconds,
+    )
+
+
+def _shown(match: Row, row: Row, stored: store.StoredGame, steps: list[str]) -> pb.Match.Shown:
+    game = stored.game
+    mover = game.mover if stored.status == "playing" and match["live"] else 0
+
+    def clock(color: int) -> pb.Match.Clock | None:
+        if color == game.untimed:
+            return None
+        left = game.control.move - (stored.waited if color == mover else 0)
+        reserve = game.reserve(color) + min(left, 0)
+        return pb.Match.Clock(move_seconds=max(left, 0), reserve_seconds=max(reserve, 0))
+
+    told = match["k_is_told"] or match["status"] == "finished"
+    return pb.Match.Shown(
+        game=_game(row),
+        board=game_pb2.BoardView(
+            rows=game.environment.marked(game.position),
+            legal=game.position.moves() if "move" in steps else [],
+            placed=game.placements[-1] if game.placements else None,
+        ),
+        actions=game.actions,
+        mover=mover,
+        black_clock=clock(BLACK),
+        white_clock=clock(WHITE),
+        environment=to_message(game_pb2.Environment, game.environment) if told else None,
+        steps=steps,
+    )

@@ -1,0 +1,121 @@
+"""One environment of a match: its agents' trials, and then its games, a turn at a time.
+
+A game lives in the database, where the scheduler adds a person's turns. Between its own turns an agent is
+paused, and no core is held.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+
+from arena_client.bundle import Code
+from arena_client.engine import BLACK, WHITE
+from arena_client.faults import Fault
+from arena_client.games import OUT_OF_TIME
+from arena_common.database import Connection, Row
+from arena_scheduler.matches import store
+from arena_scheduler.matches.game import FAULT, TimedGame
+from arena_scheduler.matches.store import StoredGame
+from arena_scheduler.worker.attempt import Attempt
+from arena_scheduler.worker.grader import Grader
+from arena_scheduler.worker.heat import Heat
+from arena_scheduler.worker.venue import Venue
+
+LOOK_SECONDS = 0.1
+
+
+class MatchHeat(Heat):
+    def __init__(
+        self, attempt: Attempt, grader: Grader, download: Callable[[int], Awaitable[Code]], venue: Venue
+    ) -> None:
+        super().__init__(attempt, grader, download)
+        self._attempt = attempt
+        self._venue = venue
+        self._friendly = attempt.kind == "friendly"
+
+    async def play(self) -> None:
+        """Returns when no game is left, or when the person has been away too long."""
+        if not self._friendly:  # a friendly goes on with an agent that is trained again
+            await self._replay_what_was_cut_off()
+        async with AsyncExitStack() as seats:
+            busy_at = time.monotonic()
+            while games := await self._unfinished():
+                stored = await store.load(self._attempt.pool, games[0]["id"])
+                if stored.row["awaits_an_agent"]:
+                    await self._advance(stored, games, seats)
+                elif stored.awaits_person and not self._friendly:
+                    await self._watch_the_clock(stored)
+                elif self._trained and time.monotonic() - busy_at < self._venue.idle_seconds:
+                    await asyncio.sleep(LOOK_SECONDS)
+                    continue
+                else:
+                    break
+                busy_at = time.monotonic()
+            for handle, seat in list(self._trained.items()):
+                async with self._venue.turn(friendly=self._friendly) as core:
+                    await seat.sandbox.run_on(core)  # it has to wake in order to end
+                    await seat.sandbox.stop()
+                await self._dismiss(handle)
+
+    async def _unfinished(self, connection: Connection | None = None) -> list[Row]:
+        rows = store.sql.unfinished_in(connection or self._attempt.pool, heat_id=self._attempt.heat_id)
+        return [row async for row in rows]
+
+    async def _replay_what_was_cut_off(self) -> None:
+        async with self._attempt.writing() as connection:
+            for row in await self._unfinished(connection):
+                if row["status"] == "playing":
+                    await store.begin_again(connection, row["id"], None, "The arena lost the game's sandbox.")
+
+    async def _advance(self, stored: StoredGame, games: list[Row], seats: AsyncExitStack) -> None:
+        needed = {handle for row in games for handle in (row["black"], row["white"]) if handle}
+        if untrained := needed - self._trained.keys():
+            await self._train_all(untrained, seats)
+        elif stored.status == "ready":
+            await self._write(stored, stored.game)
+        else:
+            await self._play_turn(stored, str(stored.agent_to_move))
+
+    async def _train_all(self, handles: set[str], seats: AsyncExitStack) -> None:
+        """One whose trial faults loses the games that it has left here, as in a league round."""
+        for entrant in await self._attempt.entrants():
+            if entrant.handle in handles:
+                async with self._venue.trial(friendly=self._friendly):
+                    await self._train(entrant, seats, keep=True)
+        if faulted := handles - self._trained.keys():
+            async with self._attempt.writing() as connection:
+                for row in await self._unfinished(connection):
+                    sides = {BLACK: row["black"], WHITE: row["white"]}
+                    if colors := {color for color, handle in sides.items() if handle in faulted}:
+                        game = (await store.load(connection, row["id"])).game
+                        await store.save(connection, row["id"], game.forfeited(colors))
+
+    async def _play_turn(self, stored: StoredGame, handle: str) -> None:
+        seat, game = self._trained[handle], stored.game
+        async with self._venue.turn(friendly=self._friendly) as core:
+            action, seconds = await seat.play_turn(game.actions, game.allowed, core)
+        if not seat.fault:
+            await self._write(stored, game.after(action, seconds))
+            return
+        # Its own failure loses the game. If that brought a replay, an agent that was behind would fail.
+        late = seat.fault.kind == "clock_exhausted"
+        if late:
+            seat.fault = Fault(seat.fault.kind, f"The agent had {game.allowed:.1f} s for a move, and overran it.")
+        await self._write(stored, game.given_up(OUT_OF_TIME if late else FAULT, seconds))
+        await self._dismiss(handle)
+
+    async def _watch_the_clock(self, stored: StoredGame) -> None:
+        for seat in self._trained.values():
+            if seat.sandbox.ended.done():
+                await seat.sandbox.ended  # raises if sandboxd has gone, so the person need not think on in vain
+        if stored.game.is_late(stored.waited):
+            await self._write(stored, stored.game.given_up(OUT_OF_TIME, stored.waited))
+        await asyncio.sleep(LOOK_SECONDS)
+
+    async def _write(self, seen: StoredGame, game: TimedGame) -> None:
+        """Unless the person or the arbiter has changed the game since it was seen."""
+        async with self._attempt.writing() as connection:
+            now = await store.load(connection, seen.id)
+            if (now.status, now.game.turns) == (seen.status, seen.game.turns):
+                await store.save(connection, seen.id, game)
