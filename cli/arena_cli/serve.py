@@ -31,8 +31,14 @@ SERVICES = {
         "arena_registry.service",
         (*_SITE, "limits", "runs_per_week", "database_url", "admin_address", "uploads_only_from"),
     ),
-    "scheduler": ServiceSpec("arena_scheduler.service", ("database_url", "admin_address", "ladder_variants", "playoff_games", "playoff_opponents")),
-    "worker": ServiceSpec("arena_scheduler.worker.service", ("database_url", "lease_seconds", "friendly_sandboxes", "match_idle_seconds")),
+    "scheduler": ServiceSpec(
+        "arena_scheduler.service",
+        ("database_url", "admin_address", "ladder_variants", "playoff_games", "playoff_opponents"),
+    ),
+    "worker": ServiceSpec(
+        "arena_scheduler.worker.service",
+        ("database_url", "lease_seconds", "friendly_sandboxes", "match_idle_seconds"),
+    ),
     "envd": ServiceSpec("arena_envd.service", ("secret_dir",)),
     "sandboxd": ServiceSpec(
         "arena_sandboxd.service",

@@ -11,6 +11,9 @@ from arena_cli.admin import (
     final,
     gauntlet,
     grades,
+    matches,
+    opponents,
+    playoff,
     roster,
     rounds,
     settings,
@@ -28,6 +31,9 @@ app.add_typer(submissions.app, name="submissions")
 app.add_typer(rounds.app, name="rounds")
 app.add_typer(tiers.app, name="tiers")
 app.add_typer(gauntlet.app, name="gauntlet")
+app.add_typer(playoff.app, name="playoff")
+app.add_typer(matches.app, name="matches")
+app.add_typer(opponents.app, name="opponents")
 app.add_typer(settings.app, name="settings")
 app.add_typer(final.app, name="final")
 app.add_typer(grades.app, name="grades")

@@ -6,7 +6,7 @@ import typer
 from arena_cli.admin.estimates import estimate_lines, with_estimate
 from arena_cli.admin.round_output import show_detail, show_list, show_output
 from arena_cli.admin.round_output import show_round as show_round
-from arena_cli.admin.session import Fields, Id, perform
+from arena_cli.admin.session import Fields, Id, perform, sendable
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
 from arena_common.errors import ArenaError, UsageError
@@ -127,7 +127,9 @@ def rerun(
     """Play a scored run again, or one entrant's faulted heats. The old result stays on record."""
 
     async def call(staff: "Staff") -> Round:
-        request = RerunRequest(actor=staff.actor, id=round_id, entrant=_typed(entrant), reason=_typed(reason))
+        request = RerunRequest(
+            actor=staff.actor, id=round_id, entrant=sendable(entrant), reason=sendable(reason)
+        )
         again: Round = await staff.rounds.Rerun(request)
         if not wait:
             return again
@@ -154,7 +156,7 @@ def stderr(
         from arena_common.agent_text import readable
 
         request = OutputRequest(
-            actor=staff.actor, id=round_id, handle=_typed(handle), environment=_typed(environment)
+            actor=staff.actor, id=round_id, handle=sendable(handle), environment=sendable(environment)
         )
         return readable([output async for output in staff.rounds.ReadOutput(request)])
 
@@ -216,14 +218,17 @@ def games(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> 
 def list_rounds(
     context: typer.Context,
     kind: Annotated[
-        str, typer.Option(metavar="NAME", help="Only scored, league, dry-run, final, rerun, playoff, challenge or friendly.")
+        str,
+        typer.Option(
+            metavar="NAME", help="Only scored, league, dry-run, final, rerun, playoff, challenge or friendly."
+        ),
     ] = "",
     as_json: JsonOption = False,
 ) -> None:
     """List rounds, newest first."""
     perform(
         context,
-        lambda staff: staff.rounds.ListRounds(ListRoundsRequest(actor=staff.actor, kind=_typed(kind))),
+        lambda staff: staff.rounds.ListRounds(ListRoundsRequest(actor=staff.actor, kind=sendable(kind))),
         as_json,
         show_list,
     )
@@ -231,9 +236,4 @@ def list_rounds(
 
 async def _preview(staff: "Staff", tier: str, budget: int | None) -> Fields:
     entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
-    return await with_estimate(staff, entries, _typed(tier), budget)
-
-
-def _typed(argument: str) -> str:
-    """Bytes that are not UTF-8 can be typed, but not sent."""
-    return argument.encode(errors="replace").decode()
+    return await with_estimate(staff, entries, sendable(tier), budget)

@@ -8,6 +8,7 @@ from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table
 from arena_common.errors import ArenaError
+from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import StaffTier, TierRequest
 
 if TYPE_CHECKING:
@@ -26,14 +27,7 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Make a tier. Its boards and K become public at once."""
-    from arena_client import env_dir
-    from arena_common.messages import to_message
-    from arena_proto.v1.game_pb2 import Environment
-
-    try:
-        environments = [to_message(Environment, each) for each in env_dir.scan(folder)]
-    except ValueError as error:
-        raise ArenaError(str(error)) from error
+    environments = read_environments(folder)
 
     async def call(staff: "Staff") -> StaffTier:
         request = TierRequest(actor=staff.actor, name=name.lower(), environments=environments)
@@ -68,6 +62,16 @@ def list_tiers(context: typer.Context, as_json: JsonOption = False) -> None:
         print_table(["Tier", ">Environments", "Made by staff from"], rows)
 
     perform(context, lambda staff: staff.tiers.ListPublicTiers(Empty()), as_json, show)
+
+
+def read_environments(folder: Path) -> list[Environment]:
+    from arena_client import env_dir
+    from arena_common.messages import to_message
+
+    try:
+        return [to_message(Environment, each) for each in env_dir.scan(folder)]
+    except ValueError as error:
+        raise ArenaError(str(error)) from error
 
 
 def _ids(tier: Fields) -> str:

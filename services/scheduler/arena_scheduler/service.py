@@ -8,7 +8,11 @@ from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_proto.v1.final_pb2_grpc import add_FinalServicer_to_server
 from arena_proto.v1.gauntlet_pb2_grpc import add_GauntletServicer_to_server
-from arena_proto.v1.matches_pb2_grpc import add_FriendliesServicer_to_server, add_MatchesServicer_to_server, add_PlayoffsServicer_to_server
+from arena_proto.v1.matches_pb2_grpc import (
+    add_FriendliesServicer_to_server,
+    add_MatchesServicer_to_server,
+    add_PlayoffsServicer_to_server,
+)
 from arena_proto.v1.mystery_pb2_grpc import add_MysteriesServicer_to_server
 from arena_proto.v1.record_pb2_grpc import add_RecordServicer_to_server
 from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server

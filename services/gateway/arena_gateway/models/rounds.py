@@ -61,7 +61,9 @@ class Progress(Model):
 
 class RoundSummary(Model):
     id: int
-    kind: Literal["scored", "league", "rerun"] = Field(description="Only staff see the last.")
+    kind: Literal["scored", "league", "rerun", "playoff", "challenge", "friendly"] = Field(
+        description="Only staff see the last four here; /matches has the last three."
+    )
     tier: str
     status: Literal["queued", "running", "finished", "failed", "cancelled", "halted"] = Field(
         description="Only a league round halts, and only staff see it before it is published."

@@ -26,6 +26,8 @@ class StaffRound(RoundSummary):
             return "scored run"
         if self.kind == "rerun":
             return "re-run"
+        if self.kind != "league":
+            return self.kind
         return "dry run" if self.dry_run else "final" if self.tier == "final" else "league round"
 
 

@@ -36,7 +36,9 @@ async def settle(
 
 async def check_k_is_secret(connection: Connection, secret: Sequence[Environment]) -> None:
     if not secret:
-        raise _wrong("Anyone can read these environments' K on /envs; add --tell-k, or use --draw or --env-dir.")
+        raise _wrong(
+            "Anyone can read these environments' K on /envs; add --tell-k, or use --draw or --env-dir."
+        )
     names = (*await tiers.playable(connection), "final")
     public = [each for name in names for each in await tiers.read_tier(connection, name)]
     for environment in secret:

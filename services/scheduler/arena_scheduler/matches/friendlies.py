@@ -35,7 +35,9 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
             await tiers.sql.lock_environments(connection)
             ids = [each.id for each in await tiers.named(connection, request.names)]
             if not ids:
-                raise Refusal(Code.INVALID_ARGUMENT, "Name its environments with --env, such as --env ladder.")
+                raise Refusal(
+                    Code.INVALID_ARGUMENT, "Name its environments with --env, such as --env ladder."
+                )
             terms = {
                 "handle": handle,
                 "submission_id": submission_id,
@@ -88,7 +90,9 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
                 people=[person],
             )
             match_id = await store.start_match(connection, person, terms, limits)
-            await store.sql.make_ready(connection, id=(await views.counted_games(connection, match_id))[0]["id"])
+            await store.sql.make_ready(
+                connection, id=(await views.counted_games(connection, match_id))[0]["id"]
+            )
         return await views.describe(self._pool, match_id, person)
 
     async def _finalist(self, request: pb.OpenOpponentRequest) -> tuple[str, int]:
@@ -97,7 +101,9 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
             handle = await entrant_named(connection, request.playoff_id, request.handle)
             if handle in await results.sql.disqualified(connection):
                 raise Refusal(Code.FAILED_PRECONDITION, f"{handle} is disqualified; reinstate them first.")
-            return handle, await store.sql.submission_of(connection, round_id=request.playoff_id, handle=handle)
+            return handle, await store.sql.submission_of(
+                connection, round_id=request.playoff_id, handle=handle
+            )
 
     async def _entrant(self, request: pb.OpenOpponentRequest) -> tuple[str, int]:
         for entrant in (await self._peers.submissions.ListEntries(Empty())).entrants:
@@ -123,9 +129,11 @@ async def _friendlies_of(database: Pool | Connection, handle: str) -> list[Row]:
 def _check_allowance(latest: list[Row]) -> None:
     if latest and latest[0]["finished_at"] is None:
         raise Refusal(
-            Code.FAILED_PRECONDITION, f"You have a friendly at /matches/{latest[0]['id']}; finish or leave it."
+            Code.FAILED_PRECONDITION,
+            f"You have a friendly at /matches/{latest[0]['id']}; finish or leave it.",
         )
     if sum(row["is_recent"] for row in latest) >= FRIENDLIES_A_DAY:
         raise Refusal(
-            Code.RESOURCE_EXHAUSTED, f"You have started {FRIENDLIES_A_DAY} friendlies in 24 hours; come back later."
+            Code.RESOURCE_EXHAUSTED,
+            f"You have started {FRIENDLIES_A_DAY} friendlies in 24 hours; come back later.",
         )

@@ -49,7 +49,9 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
             raise Refusal(
                 Code.FAILED_PRECONDITION,
                 "Fewer than two agents have {least_games} games against {least_opponents} opponents; publish a "
-                "league round, or lower the settings playoff_games and playoff_opponents.".format(**self._least),
+                "league round, or lower the settings playoff_games and playoff_opponents.".format(
+                    **self._least
+                ),
             )
         limits = await self._limits()
         async with transaction(self._pool) as connection:
@@ -74,7 +76,9 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
                 await environments.check_k_is_secret(connection, secret)
             agent = await _winner(connection, request.playoff_id)
             if agent in people:
-                raise Refusal(Code.INVALID_ARGUMENT, f"The winning agent is {agent}'s own; name someone else.")
+                raise Refusal(
+                    Code.INVALID_ARGUMENT, f"The winning agent is {agent}'s own; name someone else."
+                )
             code = await store.sql.submission_of(connection, round_id=request.playoff_id, handle=agent)
             fixtures = [
                 Fixture(pair * len(ids) // CHALLENGE_PAIRS, *sides)
@@ -98,12 +102,18 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
                 code = {row["handle"]: row["submission_id"] for row in rows}
                 fitted = await asyncio.to_thread(ratings.fit, [row[:2] for row in rows])
                 chosen = ratings.finalists(fitted, **self._least)
-                self._fitted = fingerprint, [
-                    pb.Ratings.Row(
-                        rank=rank, **vars(each), qualifies=each.handle in chosen, submission_id=code[each.handle]
-                    )
-                    for rank, each in enumerate(fitted, 1)
-                ]
+                self._fitted = (
+                    fingerprint,
+                    [
+                        pb.Ratings.Row(
+                            rank=rank,
+                            **vars(each),
+                            qualifies=each.handle in chosen,
+                            submission_id=code[each.handle],
+                        )
+                        for rank, each in enumerate(fitted, 1)
+                    ],
+                )
             return self._fitted[1]
 
     async def _people(self, request: pb.StartChallengeRequest) -> list[str]:
@@ -125,7 +135,9 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
                 )
             people.append(account.handle)
         if not len(set(people)) == len(people) == 1 + BACKUPS:
-            raise Refusal(Code.INVALID_ARGUMENT, "Name three different people: --person once, --backup twice.")
+            raise Refusal(
+                Code.INVALID_ARGUMENT, "Name three different people: --person once, --backup twice."
+            )
         return people
 
 
@@ -152,6 +164,10 @@ async def _start(connection: Connection, actor: str, terms: Terms, limits: Limit
     match_id = await store.start_match(connection, actor, terms, limits)
     named = ("agents", "environment_ids", "time_control", "k_is_told", "people")
     await audit(
-        connection, actor, f"{terms.kind}.start", id=match_id, **{name: getattr(terms, name) for name in named}
+        connection,
+        actor,
+        f"{terms.kind}.start",
+        id=match_id,
+        **{name: getattr(terms, name) for name in named},
     )
     return match_id

@@ -40,7 +40,9 @@ def fit(records: Iterable[tuple[str, Mapping[str, Sequence[int]]]]) -> list[Rati
         prior = 1 / (1 + np.exp(-strength))
         slope = (points - telling * chance).sum(axis=1) + PRIOR_DRAWS * (0.5 - prior)
         spread = telling * chance * (1 - chance)
-        step = np.linalg.solve(np.diag(spread.sum(axis=1) + PRIOR_DRAWS * prior * (1 - prior)) - spread, slope)
+        step = np.linalg.solve(
+            np.diag(spread.sum(axis=1) + PRIOR_DRAWS * prior * (1 - prior)) - spread, slope
+        )
         longest = np.abs(step).max(initial=0)
         strength += step / max(longest, 1)
         if longest < 1e-9:

@@ -28,7 +28,9 @@ class Matches(matches_pb2_grpc.MatchesServicer):
 
     @callers("gateway", "admin")
     async def ListMatches(self, request: Empty, context: Context) -> pb.MatchList:
-        return pb.MatchList(matches=[views.summary(row) async for row in store.sql.public_matches(self._pool)])
+        return pb.MatchList(
+            matches=[views.summary(row) async for row in store.sql.public_matches(self._pool)]
+        )
 
     @callers("gateway", "admin")
     async def GetMatch(self, request: pb.MatchRequest, context: Context) -> pb.Match:
@@ -84,7 +86,8 @@ class Matches(matches_pb2_grpc.MatchesServicer):
     async def _visible(self, account: Account | None, match_id: int) -> Row:
         match: Row | None = await store.sql.match(self._pool, id=match_id)
         if match is None or (
-            match["kind"] == "friendly" and not (account and (account.staff or account.handle == match["person"]))
+            match["kind"] == "friendly"
+            and not (account and (account.staff or account.handle == match["person"]))
         ):
             raise Refusal(Code.NOT_FOUND, f"There is no match {match_id} that you can see; check its id.")
         return match
@@ -105,7 +108,9 @@ class Matches(matches_pb2_grpc.MatchesServicer):
             await tiers.sql.lock_environments(connection)  # so that no match starts as this one reopens
             match = await _locked(connection, request.id)
             if actor in match["people"]:
-                raise Refusal(Code.PERMISSION_DENIED, "You are named in this match; ask other staff to do it.")
+                raise Refusal(
+                    Code.PERMISSION_DENIED, "You are named in this match; ask other staff to do it."
+                )
             if match["status"] == "cancelled" or match["kind"] == "friendly":
                 raise _not_now(f"Match {request.id} is cancelled or a friendly, so it has no arbiter.")
             yield connection, actor, match
@@ -118,7 +123,9 @@ async def _locked(connection: Connection, match_id: int) -> Row:
 
 
 async def _take(connection: Connection, match: Row, request: pb.MatchStep) -> None:
-    stored = await store.load(connection, views.present(await views.counted_games(connection, match["id"]))["id"])
+    stored = await store.load(
+        connection, views.present(await views.counted_games(connection, match["id"]))["id"]
+    )
     game, steps = stored.game, views.open_steps(match, stored, match["person"])
     if request.step not in steps:
         raise _not_now(f"You can {' or '.join(steps) or 'do nothing'} now; look at the match again.")

@@ -28,7 +28,7 @@ def present(games: Sequence[Row]) -> Row:
     for status in ("playing", "ready", "scheduled"):
         if found := [row for row in games if row["status"] == status]:
             return found[0]
-    return max(games, key=lambda row: (row["changed_at"], row["number"]))
+    return _latest(games)
 
 
 def numbered(games: Sequence[Row], number: int) -> Row:
@@ -59,15 +59,18 @@ async def describe(pool: Pool, match_id: int, actor: str = "", number: int = 0) 
     async with pool.acquire() as connection, connection.transaction(isolation="repeatable_read"):
         match = await store.sql.match(connection, id=match_id)
         games = await counted_games(connection, match_id)
-        row = numbered(games, number) if number else present(games)
-        stored = await store.load(connection, row["id"])
+        now = await store.load(connection, present(games)["id"])
+        row = numbered(games, number) if number else _in_view(games)
+        stored = now if row["id"] == now.id else await store.load(connection, row["id"])
         tallies = await order(connection, match, games)
-    steps = open_steps(match, stored, actor) if row is present(games) else []
+    shown = _shown(match, row, stored, open_steps(match, now, actor) if stored is now or not number else [])
+    if stored is not now and not number:
+        shown.next_id = now.id
     return pb.Match(
         match=summary(match),
         standings=[_standing(match, tally) for tally in tallies],
         games=map(_game, games),
-        shown=_shown(match, row, stored, steps),
+        shown=shown,
     )
 
 
@@ -85,6 +88,16 @@ async def log(pool: Pool, match: Row) -> pb.MatchLog:
             reserve = dataclasses.replace(game, turns=game.turns[:count]).reserve(turn.color)
             entry.turns.add(**turn._asdict(), reserve_seconds=None if turn.color == game.untimed else reserve)
     return reply
+
+
+def _latest(games: Sequence[Row]) -> Row:
+    return max(games, key=lambda row: (row["changed_at"], row["number"]))
+
+
+def _in_view(games: Sequence[Row]) -> Row:
+    """A game that has just ended stays on the board until the person starts the next."""
+    now, last = present(games), _latest(games)
+    return last if (now["status"], last["status"]) == ("scheduled", "over") else now
 
 
 def _game(row: Row) -> pb.MatchGame:

@@ -23,8 +23,8 @@ from arena_scheduler.worker.climb import play_gauntlet_heat
 from arena_scheduler.worker.errors import Interrupted, Outdated, is_interruption
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.heat import Heat
-from arena_scheduler.worker.smoke import run_smoke_test
 from arena_scheduler.worker.match import MatchHeat
+from arena_scheduler.worker.smoke import run_smoke_test
 from arena_scheduler.worker.venue import Venue
 
 RETRY_DELAY = timedelta(seconds=1)

@@ -101,14 +101,18 @@ class MatchHeat(Heat):
         # Its own failure loses the game. If that brought a replay, an agent that was behind would fail.
         late = seat.fault.kind == "clock_exhausted"
         if late:
-            seat.fault = Fault(seat.fault.kind, f"The agent had {game.allowed:.1f} s for a move, and overran it.")
+            seat.fault = Fault(
+                seat.fault.kind, f"The agent had {game.allowed:.1f} s for a move, and overran it."
+            )
         await self._write(stored, game.given_up(OUT_OF_TIME if late else FAULT, seconds))
         await self._dismiss(handle)
 
     async def _watch_the_clock(self, stored: StoredGame) -> None:
         for seat in self._trained.values():
             if seat.sandbox.ended.done():
-                await seat.sandbox.ended  # raises if sandboxd has gone, so the person need not think on in vain
+                await (
+                    seat.sandbox.ended
+                )  # raises if sandboxd has gone, so the person need not think on in vain
         if stored.game.is_late(stored.waited):
             await self._write(stored, stored.game.given_up(OUT_OF_TIME, stored.waited))
         await asyncio.sleep(LOOK_SECONDS)

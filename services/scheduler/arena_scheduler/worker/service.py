@@ -48,7 +48,12 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         jobs = Jobs(pool, registry, grader, Venue(grader, settings.match_idle_seconds))
         watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool))
         async with in_background(watch), asyncio.TaskGroup() as consumers:
-            heats = {HEAT: slots, LEAGUE_HEAT: slots, MATCH_HEAT: LEAST_SLOTS, FRIENDLY_HEAT: settings.friendly_sandboxes}
+            heats = {
+                HEAT: slots,
+                LEAGUE_HEAT: slots,
+                MATCH_HEAT: LEAST_SLOTS,
+                FRIENDLY_HEAT: settings.friendly_sandboxes,
+            }
             for kind, at_once in heats.items():
                 consumers.create_task(_consume(pool, jobs, kind, jobs.heat, at_once, lease))
             consumers.create_task(

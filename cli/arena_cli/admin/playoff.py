@@ -1,0 +1,112 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena_cli.admin.match_output import show_match, show_ratings
+from arena_cli.admin.rounds import DRAW_SECONDS, Follow
+from arena_cli.admin.session import Id, perform, sendable
+from arena_cli.admin.tiers import read_environments
+from arena_cli.options import JsonOption
+from arena_cli.output import say
+from arena_proto.v1 import matches_pb2 as pb
+from arena_proto.v1.paging_pb2 import Page
+
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
+
+ARIMAA = "3/3/100/15/8"
+
+app = typer.Typer(help="Ratings, the playoff, and its winner's challenge.", no_args_is_help=True)
+
+Names = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--env", metavar="NAME", help="A public environment's id, a preset's number or a tier; repeatable."
+    ),
+]
+Draw = Annotated[
+    int | None, typer.Option(min=1, max=1000, metavar="N", help="Draw this many secret environments.")
+]
+Own = Annotated[
+    Path | None, typer.Option("--env-dir", metavar="DIR", help="Secret environments of your own.")
+]
+Control = Annotated[
+    str,
+    typer.Option(
+        metavar="M/R/P/L/G",
+        help="Minutes a move, of reserve, % of unused time kept, reserve's cap, hours a game.",
+    ),
+]
+
+
+@app.command()
+def ratings(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List the ratings, and who would be in a playoff that started now."""
+    perform(context, lambda staff: staff.playoffs.GetRatings(Page()), as_json, show_ratings)
+
+
+@app.command()
+def start(
+    context: typer.Context,
+    names: Names = None,
+    draw: Draw = None,
+    own: Own = None,
+    time_control: Control = ARIMAA,
+    wait: Follow = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Start the finalists' double round-robin. Anyone can watch it."""
+    request = pb.StartPlayoffRequest(
+        environments=_choice(names, draw, own), time_control=sendable(time_control)
+    )
+
+    async def call(staff: "Staff") -> pb.Match:
+        request.actor = staff.actor
+        state: pb.Match = await staff.playoffs.StartPlayoff(request, timeout=DRAW_SECONDS)
+        if wait:
+            say(f"Playoff {state.match.id} has started. It goes on even if you stop following it.")
+            await staff.follow(state.match.id)
+            state = await staff.matches.GetMatch(pb.MatchRequest(actor=staff.actor, id=state.match.id))
+        return state
+
+    perform(context, call, as_json, show_match)
+
+
+@app.command()
+def challenge(
+    context: typer.Context,
+    playoff_id: Id,
+    person: Annotated[str, typer.Option(metavar="HANDLE", help="Who plays the agent.")],
+    backups: Annotated[list[str], typer.Option("--backup", metavar="HANDLE", help="Give two.")],
+    names: Names = None,
+    draw: Draw = None,
+    own: Own = None,
+    tell_k: Annotated[
+        bool, typer.Option("--tell-k", help="Show K to the person and the spectators.")
+    ] = False,
+    time_control: Control = ARIMAA,
+    as_json: JsonOption = False,
+) -> None:
+    """Start eight games between a playoff's winner and a person."""
+    request = pb.StartChallengeRequest(
+        environments=_choice(names, draw, own),
+        time_control=sendable(time_control),
+        playoff_id=playoff_id,
+        person=sendable(person),
+        backups=map(sendable, backups),
+        tell_k=tell_k,
+    )
+
+    async def call(staff: "Staff") -> pb.Match:
+        request.actor = staff.actor
+        state: pb.Match = await staff.playoffs.StartChallenge(request, timeout=DRAW_SECONDS)
+        return state
+
+    perform(context, call, as_json, show_match)
+
+
+def _choice(names: list[str] | None, draw: int | None, own: Path | None) -> pb.EnvironmentChoice:
+    return pb.EnvironmentChoice(
+        names=map(sendable, names or ()), draw=draw, own=read_environments(own) if own else None
+    )
