@@ -6,7 +6,7 @@ import pytest
 
 import arena_engine
 from arena_client.random_mover import RandomMover, tape
-from arena_envd.seats import connecting, native_seat
+from arena_envd.seats import connecting, native_rules, native_seat
 from tests.support.hosts import agent_with
 from tests.support.referees import GENEROUS, SMALL, NativeSeat, Table, breakdown_of
 
@@ -104,3 +104,21 @@ def test_only_a_fifo_is_opened(tmp_path, impostor):
         (tmp_path / "requests").symlink_to("replies")
     with pytest.raises(OSError, match="not a FIFO"), connecting(tmp_path, SMALL, GENEROUS):
         pass
+
+
+def test_a_turn_has_only_the_time_that_it_is_given(table):
+    start = native_rules(SMALL).start()
+    slow = agent_with(act="import time; time.sleep(0.05); return int(action_mask.argmax())")
+    seat = table.seat(slow, act_soft_seconds=0.01, call_hard_seconds=0.02, trial_seconds=0.03).seat
+    action, seconds = seat.turn(start, 100)
+    assert (action, seat.breakdown) == (start.moves()[0], None)
+    assert seconds >= 0.05
+    with pytest.raises(ValueError, match="above 0"):
+        seat.turn(start, 0)
+    assert (seat.turn(start, 0.01)[0], seat.breakdown["kind"]) == (-1, "clock")
+
+
+def test_an_illegal_turn_is_lost_and_counted(table):
+    seat = table.seat(agent_with(act="return 999")).seat
+    assert seat.turn(native_rules(SMALL).start(), 100)[0] == -1
+    assert seat.usage["illegal"]["illegal_action"] == 1

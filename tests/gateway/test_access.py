@@ -9,6 +9,7 @@ from arena_gateway.api import ROUTES
 from arena_gateway.api.openapi import errors_of
 from arena_gateway.api.routing import PREFIX
 from arena_gateway.pages import PAGES
+from arena_proto.v1.matches_pb2 import OpenOpponentRequest
 from tests.support.agents import FIRST
 from tests.support.arena import Caller, arena_without_worker
 from tests.support.results import play_league
@@ -51,6 +52,13 @@ GET    /play                                   200 200 200 200 200
 POST   /play/mystery                           303 303 303 303 303
 GET    /play/mystery/{secret}                  404 404 404 404 404
 POST   /play/mystery/{secret}                  400 400 400 400 400
+GET    /play/agents                            401 403 200 200 200
+POST   /play/agents                            401 403 400 400 400
+GET    /playoff                                200 200 200 200 200
+GET    /matches/{friendly}                     404 404 404 200 200
+POST   /matches/{friendly}                     401 403 404 303 403
+GET    /staff/matches/{friendly}               401 403 403 403 200
+POST   /staff/matches/{friendly}               401 403 403 403 409
 GET    /runs                                   401 403 200 200 200
 GET    /runs/{run}                             401 403 404 200 200
 POST   /runs/{run}/cancel                      401 403 404 303 303
@@ -91,6 +99,14 @@ GET    /api/v1/gauntlet                              200 200 200 200 200
 POST   /api/v1/mysteries                             201 201 201 201 201
 GET    /api/v1/mysteries/{secret}                    404 404 404 404 404
 POST   /api/v1/mysteries/{secret}                    400 400 400 400 400
+GET    /api/v1/ratings                               200 200 200 200 200
+GET    /api/v1/matches                               200 200 200 200 200
+GET    /api/v1/matches/{friendly}                    404 404 404 200 200
+POST   /api/v1/matches/{friendly}                    401 403 404 200 403
+GET    /api/v1/matches/{friendly}/log                401 403 403 403 200
+POST   /api/v1/matches/{friendly}/replays            401 403 403 403 409
+GET    /api/v1/opponents                             401 403 200 200 200
+POST   /api/v1/friendlies                            401 403 400 400 400
 GET    /api/v1/quota                                 401 403 200 200 200
 GET    /api/v1/runs                                  401 403 200 200 200
 GET    /api/v1/runs/{run}                            401 403 404 200 200
@@ -102,6 +118,16 @@ GET    /api/v1/games/{game}                          404 404 404 403 200
 ROWS = {
     (method, path): dict(zip(PEOPLE, map(int, statuses), strict=True))
     for method, path, *statuses in map(str.split, filter(None, TABLE.splitlines()))
+}
+# Enough for any form or body that the table expects to be understood.
+FIELDS = {
+    "name": "laptop",
+    "handle": "someone",
+    "step": "leave",
+    "game_id": 0,
+    "turns": 0,
+    "game": 1,
+    "reason": "why",
 }
 ADD_GAME = """
 INSERT INTO scheduler.games (heat_id, black, checkpoint, number, actions, black_discs, white_discs, winner,
@@ -120,8 +146,11 @@ class Cast:
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
     async with arena_without_worker(tmp_path_factory.mktemp("access")) as arena:
-        await arena.entrant()
+        entrant, _ = await arena.entrant()
         await play_league(arena)
+        await arena.staff.friendlies.OpenOpponent(
+            OpenOpponentRequest(actor="operator", handle=entrant.handle, names=["0"], time_control="1/1")
+        )
         yield arena
 
 
@@ -135,6 +164,9 @@ async def cast_for(arena, path):
     if re.search("{(run|game)}", path):
         ids["run"] = await owner.start_run(submission)
         [(ids["game"],)] = await arena.sql(ADD_GAME, ids["run"], owner.handle)
+    if "{friendly}" in path:
+        started = await owner.post("friendlies", json={"opponent_id": 1, "environment": "preset-0"})
+        ids["friendly"] = started["match"]["id"]
     ids["token"] = (await owner.get("tokens"))["tokens"][0]["id"]
     people = {
         "visitor": Caller(arena.url),
@@ -159,12 +191,12 @@ async def ask(person, method, path):
     if method == "POST" and path.endswith("/submissions"):
         return await client.upload(FIRST)
     if method == "POST" and client is not person:
-        return await client.post(path, name="laptop", handle="someone")
-    return await client.request(method, path, json={"name": "laptop"} if method == "POST" else None)
+        return await client.post(path, **FIELDS)
+    return await client.request(method, path, json=FIELDS if method == "POST" else None)
 
 
 def declared(path):
-    return re.sub("{(submission|run|game|token)}", "{id}", path)
+    return re.sub("{(submission|run|game|token|friendly)}", "{id}", path)
 
 
 def test_the_table_has_every_route_and_page():

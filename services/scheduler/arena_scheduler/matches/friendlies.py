@@ -111,7 +111,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
                 return entrant.handle, entrant.submission_id
         raise Refusal(
             Code.FAILED_PRECONDITION,
-            f"{request.handle[:40]!r} has no agent that could enter a round; see `arena admin rounds preview`.",
+            f"{request.handle[:40]!r} has no agent fit for a round; see `arena admin rounds preview`.",
         )
 
     async def _list(self, handle: str) -> pb.Opponents:

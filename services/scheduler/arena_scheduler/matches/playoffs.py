@@ -48,8 +48,8 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
         if len(agents) < 2:
             raise Refusal(
                 Code.FAILED_PRECONDITION,
-                "Fewer than two agents have {least_games} games against {least_opponents} opponents; publish a "
-                "league round, or lower the settings playoff_games and playoff_opponents.".format(
+                "Fewer than two agents have {least_games} games against {least_opponents} opponents; "
+                "publish a league round, or lower the settings playoff_games and playoff_opponents.".format(
                     **self._least
                 ),
             )

@@ -1,4 +1,4 @@
-"""Elo-scale ratings: the Bradley-Terry model, fitted to all games at once, so that their order is no matter."""
+"""Elo-scale ratings: the Bradley-Terry model, fitted to all games at once, in whatever order."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -26,8 +26,8 @@ class TimeControl:
         found = _CONTROL.fullmatch(text)
         if not found:
             raise ValueError(
-                f"{text[:40]!r} is not a time control; write one like 3/3/100/15/8 or 0:30/2, which is minutes "
-                "a move/minutes of reserve/% of unused time kept/most minutes of reserve/hours a game."
+                f"{text[:40]!r} is not a time control; write one like 3/3/100/15/8 or 0:30/2, which is "
+                "minutes a move/minutes of reserve/% of unused time kept/the reserve's cap/hours a game."
             )
         move, reserve, percent, most, game = found.groups()
         control = cls(

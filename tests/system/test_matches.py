@@ -1,0 +1,350 @@
+"""A playoff, its challenge and friendlies, in one real arena. Games have four placements."""
+
+import asyncio
+import json
+from types import SimpleNamespace
+
+import grpc
+import pytest
+from playwright.async_api import expect
+
+from arena_proto.v1 import matches_pb2 as pb
+from arena_proto.v1.final_pb2 import DisqualifyRequest
+from arena_proto.v1.game_pb2 import Environment
+from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
+from arena_scheduler.worker.grader import open_grader
+from tests.support.agents import agent
+from tests.support.arena import arena_up, child_named, eventually, one_line_error
+from tests.support.browser import browser_page
+from tests.support.web import Surfer
+
+SECRET_K, AGENTS_WORDS = 0.8731, "what-the-agent-wrote"
+# An agent's mood goes by the board's width, once it has made the 40 moves of its last checkpoint.
+WIDTHS = {"calm": 4, "slow": 5, "dies": 6, "stalls": 7, "unfit": 8}
+MOODS = f"""
+self.late += self.frozen
+if self.info.rows == 4 and self.late > 40:
+    if self.info.cols == 5 and self.late == 41: time.sleep(1.1)
+    if self.info.cols == 6: print({AGENTS_WORDS!r}, flush=True); os._exit(3)
+    if self.info.cols == 7: time.sleep(30)
+"""
+UNFIT = f"self.late = 0\nif (info.rows, info.cols) == (4, 8): raise ValueError({AGENTS_WORDS!r})"
+
+
+def board(mood, k=1.01):
+    return {"id": mood, "board": ["." * WIDTHS[mood]] * 4, "k": k, "turn_limit": 4}
+
+
+def moody(choice):
+    return agent(
+        f"{MOODS}\nlegal = mask.nonzero()[0]\nreturn int(legal[{choice} % len(legal)])", prepare=UNFIT
+    )
+
+
+@pytest.fixture(scope="module")
+async def term(tmp_path_factory):
+    """Five agents after a published league round, and the playoff of the best four."""
+    settings = {"ARENA_PLAYOFF_GAMES": "8", "ARENA_PLAYOFF_OPPONENTS": "4", "ARENA_MATCH_IDLE_SECONDS": "2"}
+    async with arena_up(tmp_path_factory.mktemp("matches"), **settings) as arena:
+        staff, students = arena.staff, [await arena.student(f"team-{number}") for number in range(5)]
+        uploads = await asyncio.gather(*(each.submit(moody(number)) for number, each in enumerate(students)))
+        for tier, moods in (("short", ["calm"]), ("moods", ["slow", "dies", "stalls", "unfit"])):
+            boards = [Environment(**board(mood), turn_rule="default") for mood in moods]
+            await staff.tiers.AddTier(TierRequest(actor="operator", name=tier, environments=boards))
+        league = await staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="short"))
+        await staff.follow(league.id)
+        assert (await arena.visitor.get("ratings"))["ratings"] == []
+        assert "publish a league round" in one_line_error(arena.admin("playoff", "start", "--env=calm"))
+        await staff.rounds.PublishRound(staff.round_request(league.id))
+        ratings = (await arena.visitor.get("ratings"))["ratings"]
+        best = next(each for each in students if each.handle == ratings[0]["handle"])
+        assert (await best.submit(agent("if len(mask) == 16: os._exit(3)")))["active"]
+        playoff = arena.admin_json("playoff", "start", "--env=calm", "--follow")
+        yield SimpleNamespace(
+            arena=arena,
+            code={each["handle"]: each["id"] for each in uploads},
+            ratings=ratings,
+            playoff=playoff,
+            winner=playoff["standings"][0]["handle"],
+            people=[await arena.student(handle) for handle in ("ada", "bo", "cy")],
+        )
+
+
+async def until(caller, match_id, test):
+    async def look():
+        reply = await caller.get(f"matches/{match_id}")
+        assert reply.status in (200, 503), reply.text
+        assert AGENTS_WORDS not in reply.text
+        return reply.status == 200 and test(reply.json) and reply.json
+
+    return await eventually(look)
+
+
+async def step(person, state, name, **fields):
+    shown = state["shown"]
+    seen = {"game_id": shown["game"]["id"], "turns": len(shown["actions"])}
+    seen = {"game_id": shown["next_id"], "turns": 0} if shown["next_id"] else seen
+    return await person.post(f"matches/{state['match']['id']}", json={"step": name, **seen, **fields})
+
+
+def my_turn(state):
+    return {"start", "move"} & set(state["shown"]["steps"])
+
+
+def finished(state):
+    return state["match"]["status"] == "finished"
+
+
+async def play(person, match_id, enough=finished):
+    while not enough(state := await until(person, match_id, lambda state: my_turn(state) or enough(state))):
+        legal = state["shown"]["board"]["legal"]
+        reply = await (
+            step(person, state, "move", action=legal[0]) if legal else step(person, state, "start")
+        )
+        assert reply.status == 200, reply.text
+    return state
+
+
+def mid_game(state):
+    return "move" in state["shown"]["steps"] and len(state["shown"]["actions"]) > 1
+
+
+async def challenge(term, **changes):
+    fields = {
+        "actor": "operator",
+        "playoff_id": term.playoff["match"]["id"],
+        "person": "ada",
+        "backups": ["bo", "cy"],
+        "time_control": "3/3",
+        "environments": {"names": ["calm"]},
+        "tell_k": True,
+    }
+    return (
+        await term.arena.staff.playoffs.StartChallenge(pb.StartChallengeRequest(**fields | changes))
+    ).match.id
+
+
+async def test_the_best_four_play_a_double_round_robin_with_the_code_that_was_rated(term):
+    arena, playoff = term.arena, term.playoff
+    match_id, four = playoff["match"]["id"], [row["handle"] for row in term.ratings[:4]]
+    assert [(row["games"], row["opponents"], row["qualifies"]) for row in term.ratings] == [
+        *[(8, 4, True)] * 4,
+        (8, 4, False),
+    ]
+    assert sorted((game["black"], game["white"], game["ending"]) for game in playoff["games"]) == sorted(
+        (black, white, "played_out") for black in four for white in four if black != white
+    )
+    entrants = await arena.sql(
+        "SELECT handle, submission_id FROM scheduler.entrants WHERE round_id = $1", match_id
+    )
+    assert dict(entrants) == {handle: term.code[handle] for handle in four}
+    # These agents always choose alike, so the league's referee must have seen the same games.
+    league = "SELECT black, white, actions, winner FROM scheduler.games WHERE checkpoint IS NULL"
+    refereed = {(black, white): rest for black, white, *rest in await arena.sql(league)}
+    for game in playoff["games"]:
+        shown = (await arena.visitor.get(f"matches/{match_id}?game={game['number']}"))["shown"]
+        assert [shown["actions"], game["winner"]] == refereed[game["black"], game["white"]]
+    assert sum(row["points"] for row in playoff["standings"]) == 12
+    assert f"{term.winner} has won the playoff" in (await arena.visitor.get(f"/matches/{match_id}")).text
+    assert (await arena.visitor.get("/playoff")).text.count(">qualifies<") == 4
+
+
+async def test_an_arbiter_reads_the_log_and_has_a_finished_game_replayed(term):
+    arena, match_id = term.arena, term.playoff["match"]["id"]
+    arbiter = await Surfer.signed_in(await arena.student("judge", staff=True))
+    assert (await arbiter.post(f"/staff/matches/{match_id}", game=13, reason="noise")).status == 404
+    assert (await arbiter.post(f"/staff/matches/{match_id}", game=2, reason="The fan failed.")).status == 303
+    state = await until(arena.visitor, match_id, finished)
+    term.winner = state["standings"][0]["handle"]  # thinking time may have decided it
+    assert [game["replays"] for game in state["games"]] == [0, 1] + [0] * 10
+    assert sum(row["points"] for row in state["standings"]) == 12
+    assert "judge: The fan failed." in (await arbiter.get(f"/staff/matches/{match_id}")).text
+    assert "Voided by judge: The fan failed." in arena.admin("matches", "log", match_id).stdout
+    assert await arena.sql("SELECT actor FROM audit_log WHERE action = 'match.replay'") == [("judge",)]
+    for path in ("/staff/rounds", f"/staff/rounds/{match_id}", f"/rounds/{match_id}/games"):
+        assert (await arbiter.get(path)).status == 200
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"tell_k": False}, "on /envs; add --tell-k"),
+        (
+            {"tell_k": False, "environments": {"own": [board("calm") | {"turn_rule": "default"}]}},
+            "same board and K",
+        ),
+        ({"tell_k": False, "person": "operator"}, "is staff"),
+        ({"environments": {"names": ["ladder"]}}, "4 environments at most, not 28"),
+        ({"environments": {"names": ["final-00"]}}, "No public environment"),
+        ({"environments": {"names": ["calm"], "draw": 1}}, "exactly one of"),
+        ({"backups": ["bo", "ADA"]}, "three different people"),
+        ({"backups": ["bo", "nobody"]}, "nobody"),
+        ({"time_control": "3 minutes"}, "write one like 3/3/100/15/8"),
+        ({"playoff_id": 1}, "no playoff 1"),
+    ],
+)
+async def test_a_wrong_challenge_is_refused_with_the_fix(term, changes, words):
+    with pytest.raises(grpc.aio.AioRpcError) as refused:
+        await challenge(term, **changes)
+    assert words in refused.value.details()
+
+
+async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches(term, tmp_path):
+    arena, (ada, bo, _) = term.arena, term.people
+    (tmp_path / "metadata.json").write_text(json.dumps(board("slow", SECRET_K) | {"id": "k-8731"}))
+    people = ["--person=ADA", "--backup=bo", "--backup=cy"]
+    started = arena.admin_json(
+        "playoff", "challenge", term.playoff["match"]["id"], *people, "--env-dir", tmp_path
+    )
+    match_id = started["match"]["id"]
+    assert (await step(bo, (await ada.get(f"matches/{match_id}")).json, "start")).status == 403
+
+    async with browser_page(viewport={"width": 360, "height": 740}) as player:
+        spectator = await player.context.browser.new_page()
+        await spectator.goto(f"{arena.url}/playoff")
+        await spectator.get_by_role("link", name="Challenge: ada against").click()
+        await expect(spectator.get_by_role("status")).to_have_text("Game 1 begins when ada is ready.")
+        await player.goto(ada.sign_in_url)
+        await player.get_by_role("button", name="Sign in").click()
+        await player.goto(spectator.url)
+        await player.get_by_role("button", name="Start game 1").click()
+        await player.locator(".play-board button").first.click()
+        # The agent takes longer over its answer than act_soft_seconds, and keeps its turn.
+        await expect(spectator.locator(".play-board .white")).to_have_count(3, timeout=30_000)
+        await expect(spectator.locator("#clocks .running")).to_contain_text("ada")
+        assert await spectator.locator("#play button").count() == 0
+        await player.reload()
+        assert await player.evaluate("document.documentElement.scrollWidth") <= 360
+        await player.locator(".play-board button").first.click()
+        for page in (player, spectator):
+            await expect(page.get_by_role("status")).to_contain_text("Game 1 is over", timeout=30_000)
+        await player.get_by_role("button", name="Start the next game").click()
+
+        # The arena loses the sandbox in game 2, and a backup plays it again.
+        await play(ada, match_id, mid_game)
+        child_named(arena, "sandboxd").kill()
+        await until(ada, match_id, lambda state: state["games"][1]["replays"])
+        arena.admin_json("matches", "substitute", match_id, "bo")
+        await play(bo, match_id, lambda state: state["games"][6]["status"] == "over")
+
+        staff = await arena.student(staff=True)
+        paths = ["envs", "/envs", "matches", f"matches/{match_id}?game=1", f"/matches/{match_id}"]
+        paths += [f"matches/{match_id}/log", f"rounds/{match_id}", f"rounds/{match_id}/games"]
+        paths += [f"games/{game}" for (game,) in await arena.sql("SELECT max(id) FROM scheduler.games")]
+        for caller in (arena.visitor, bo, staff):
+            for path in paths:
+                text = (await caller.get(path)).text
+                assert not any(secret in text for secret in (str(SECRET_K), "87.31%", "k-8731")), path
+        await expect(spectator.locator("#score")).to_contain_text("K is secret")
+
+        state = await play(bo, match_id)
+        await expect(spectator.locator("#score")).to_contain_text(f"K = {SECRET_K}", timeout=30_000)
+        await expect(spectator.locator("#score")).to_contain_text("won the challenge.")
+    assert [(game["person_color"], game["moves"]) for game in state["games"]] == [(1, 4), (-1, 4)] * 4
+    assert [state["games"][0]["black"], state["games"][1]["white"]] == ["ada", "bo"]
+    first, void, *_ = (await staff.get(f"matches/{match_id}/log"))["entries"]
+    assert 1.1 < first["turns"][1]["seconds"] == pytest.approx(360 - first["turns"][1]["reserve_seconds"])
+    assert (void["game"]["status"], void["voided_by"], len(void["turns"])) == ("void", None, 3)
+    order = {"game": 1, "reason": "too late"}
+    assert (
+        "rests on"
+        in (await staff.post(f"matches/{term.playoff['match']['id']}/replays", json=order))["detail"]
+    )
+
+
+async def test_clocks_and_faults_lose_games_and_bring_no_replay(term):
+    arena, ada = term.arena, term.people[0]
+    match_id = await challenge(
+        term, environments={"names": ["calm", "dies", "stalls", "unfit"]}, time_control="0:02/0"
+    )
+    assert "has not ended" in one_line_error(arena.admin("playoff", "start", "--env=calm"))
+    await step(ada, await until(ada, match_id, my_turn), "start")
+    await until(arena.visitor, match_id, lambda state: state["games"][0]["status"] == "over")
+    await step(ada, await play(ada, match_id, lambda state: "move" in state["shown"]["steps"]), "resign")
+    state = await play(ada, match_id)
+    assert [(game["ending"], game["winner"] * game["person_color"]) for game in state["games"]] == [
+        *[("out_of_time", -1), ("resigned", -1)],
+        *[("fault", 1)] * 2,
+        *[("out_of_time", 1)] * 2,
+        *[("fault", 1)] * 2,
+    ]
+    assert not any(game["replays"] for game in state["games"])
+    page = (await arena.visitor.get(f"/matches/{match_id}")).text
+    assert "The agent has not won" in page
+    assert AGENTS_WORDS not in page
+    assert AGENTS_WORDS in arena.admin("rounds", "stderr", match_id, term.winner, "--environment=dies").stdout
+
+
+async def test_a_friendly_holds_no_core_and_outlives_its_sandbox_and_the_gateway(term):
+    arena, cy = term.arena, term.people[2]
+    finalist = term.ratings[0]["handle"]  # whose newer upload would crash here
+    playoff = f"--playoff={term.playoff['match']['id']}"
+    [opened] = arena.admin_json("opponents", "open", finalist, playoff, "--env=short")["opponents"]
+    wish = {"opponent_id": opened["id"], "environment": "calm"}
+    assert (await cy.post("friendlies", json=wish | {"environment": "slow"})).status == 404
+    surfer = await Surfer.signed_in(cy)
+    assert "A finalist of" in (await surfer.get("/play/agents")).text
+    match_id = int((await surfer.post("/play/agents", **wish)).headers["Location"].rpartition("/")[2])
+    assert (await cy.post("friendlies", json=wish)).status == 409
+
+    async def heat_is(status):
+        return await arena.sql(
+            "SELECT FROM scheduler.heats WHERE round_id = $1 AND status = $2", match_id, status
+        )
+
+    async with open_grader(arena.settings) as grader:
+        before = await play(cy, match_id, mid_game)
+        async with grader.cores((await grader.runtime()).cores):
+            assert await heat_is("running")
+    assert (await step(cy, before, "move", action=255)).status == 409
+    gateway = child_named(arena, "gateway")
+    gateway.kill()
+    await eventually(lambda: heat_is("idle"))
+
+    async def is_back():
+        try:
+            return await cy.get(f"matches/{match_id}")
+        except OSError:
+            return None
+
+    assert (await eventually(is_back)).json == before
+    move = {"action": before["shown"]["board"]["legal"][0]}
+    both = await asyncio.gather(*(step(cy, before, "move", **move) for _ in range(2)))
+    assert sorted(reply.status for reply in both) == [200, 409]
+    state = await play(cy, match_id)
+    assert [(game["ending"], game["replays"]) for game in state["games"]] == [("played_out", 0)] * 2
+    assert match_id not in [each["id"] for each in (await cy.get("matches"))["matches"]]
+
+    again = (await cy.post("friendlies", json=wish))["match"]["id"]
+    arena.admin_json("opponents", "close", opened["id"])
+    assert (await cy.get(f"matches/{again}"))["match"]["status"] == "cancelled"
+
+
+async def test_an_open_opponent_keeps_its_tier_and_a_person_has_twenty_friendlies_a_day(term):
+    arena, person = term.arena, await term.arena.student()
+    spare = Environment(**board("calm") | {"id": "spare"}, turn_rule="default")
+    await arena.staff.tiers.AddTier(TierRequest(actor="operator", name="spare", environments=[spare]))
+    request = pb.OpenOpponentRequest(actor="operator", handle="TEAM-4", names=["spare"], time_control="1/1")
+    [opened] = (await arena.staff.friendlies.OpenOpponent(request)).opponents
+    with pytest.raises(grpc.aio.AioRpcError, match="opponents close"):
+        await arena.staff.tiers.RemoveTier(TierRequest(actor="operator", name="spare"))
+    wish = {"opponent_id": opened.id, "environment": "spare"}
+    for _ in range(20):
+        left = await step(person, (await person.post("friendlies", json=wish)).json, "leave")
+        assert left["match"]["status"] == "cancelled"
+    assert (await person.post("friendlies", json=wish)).status == 429
+
+
+async def test_a_disqualified_entrant_leaves_the_ratings_the_playoff_and_the_opponents(term):
+    arena, out = term.arena, term.winner
+    request = pb.OpenOpponentRequest(actor="operator", handle=out, names=["calm"], time_control="1/1")
+    await arena.staff.friendlies.OpenOpponent(request)
+    await arena.staff.final.Disqualify(DisqualifyRequest(actor="operator", handle=out, reason="copied"))
+    ratings = await arena.visitor.get("ratings")
+    assert [(row["games"], row["opponents"], row["qualifies"]) for row in ratings["ratings"]] == [
+        (6, 3, False)
+    ] * 4
+    standings = (await arena.visitor.get(f"matches/{term.playoff['match']['id']}"))["standings"]
+    assert sum(row["points"] for row in standings) == 6
+    opponents = (await term.people[0].get("opponents"))["opponents"]
+    assert out not in [row["handle"] for row in ratings["ratings"] + standings + opponents]
