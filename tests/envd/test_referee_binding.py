@@ -108,7 +108,7 @@ def test_only_a_fifo_is_opened(tmp_path, impostor):
 
 def test_a_turn_has_only_the_time_that_it_is_given(table):
     start = native_rules(SMALL).start()
-    slow = agent_with(act="import time; time.sleep(0.05); return int(action_mask.argmax())")
+    slow = agent_with(act="import time; time.sleep(0.05); return list(mask).index(1)")
     seat = table.seat(slow, act_soft_seconds=0.01, call_hard_seconds=0.02, trial_seconds=0.03).seat
     action, seconds = seat.turn(start, 100)
     assert (action, seat.breakdown) == (start.moves()[0], None)
