@@ -44,7 +44,7 @@ def moody(choice):
 @pytest.fixture(scope="module")
 async def term(tmp_path_factory):
     """Five agents after a published league round, and the playoff of the best four."""
-    settings = {"ARENA_PLAYOFF_GAMES": "8", "ARENA_PLAYOFF_OPPONENTS": "4", "ARENA_MATCH_IDLE_SECONDS": "2"}
+    settings = {"ARENA_PLAYOFF_GAMES": "8", "ARENA_PLAYOFF_OPPONENTS": "4", "ARENA_MATCH_IDLE_SECONDS": "4"}
     async with arena_up(tmp_path_factory.mktemp("matches"), **settings) as arena:
         staff, students = arena.staff, [await arena.student(f"team-{number}") for number in range(5)]
         uploads = await asyncio.gather(*(each.submit(moody(number)) for number, each in enumerate(students)))
@@ -144,6 +144,8 @@ async def test_the_best_four_play_a_double_round_robin_with_the_code_that_was_ra
     for game in playoff["games"]:
         shown = (await arena.visitor.get(f"matches/{match_id}?game={game['number']}"))["shown"]
         assert [shown["actions"], game["winner"]] == refereed[game["black"], game["white"]]
+    opening = (await arena.visitor.get(f"matches/{match_id}?game=1&turn=0"))["shown"]["board"]
+    assert opening["rows"] == ["....", ".BW.", ".WB.", "...."]
     assert sum(row["points"] for row in playoff["standings"]) == 12
     assert f"{term.winner} has won the playoff" in (await arena.visitor.get(f"/matches/{match_id}")).text
     assert (await arena.visitor.get("/playoff")).text.count(">qualifies<") == 4
@@ -219,6 +221,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         for page in (player, spectator):
             await expect(page.get_by_role("status")).to_contain_text("Game 1 is over", timeout=30_000)
         await player.get_by_role("button", name="Start the next game").click()
+        await expect(player.get_by_role("status")).to_contain_text("Game 2", timeout=30_000)
 
         # The arena loses the sandbox in game 2, and a backup plays it again.
         await play(ada, match_id, mid_game)
@@ -255,7 +258,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
 async def test_clocks_and_faults_lose_games_and_bring_no_replay(term):
     arena, ada = term.arena, term.people[0]
     match_id = await challenge(
-        term, environments={"names": ["calm", "dies", "stalls", "unfit"]}, time_control="0:02/0"
+        term, environments={"names": ["calm", "dies", "stalls", "unfit"]}, time_control="0:03/0"
     )
     assert "has not ended" in one_line_error(arena.admin("playoff", "start", "--env=calm"))
     await step(ada, await until(ada, match_id, my_turn), "start")

@@ -27,7 +27,7 @@ def open_opponent(
     request = OpenOpponentRequest(
         actor=context.obj.actor,
         handle=sendable(handle),
-        playoff_id=playoff,
+        playoff_id=playoff or 0,
         names=map(sendable, names or ()),
         time_control=sendable(time_control),
     )

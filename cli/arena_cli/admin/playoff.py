@@ -108,5 +108,5 @@ def challenge(
 
 def _choice(names: list[str] | None, draw: int | None, own: Path | None) -> pb.EnvironmentChoice:
     return pb.EnvironmentChoice(
-        names=map(sendable, names or ()), draw=draw, own=read_environments(own) if own else None
+        names=map(sendable, names or ()), draw=draw or 0, own=read_environments(own) if own else None
     )

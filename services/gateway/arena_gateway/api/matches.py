@@ -32,7 +32,7 @@ async def list_matches(call: Call) -> MatchList:
 @route("GET", "/matches/{id}", access=Access.PUBLIC)
 async def get_match(call: Call, query: MatchQuery) -> Match:
     """A match as it stands, with one game's board and clocks."""
-    request = pb.MatchRequest(actor=call.actor, id=call.id, game=query.game)
+    request = pb.MatchRequest(actor=call.actor, id=call.id, **query.model_dump())
     return Match.of(await call.backend.matches.GetMatch(request))
 
 

@@ -105,6 +105,7 @@ class Match(Model):
 
 class MatchQuery(Model):
     game: int = Field(0, ge=0, le=MOST, description="The number of the game to show. 0 is the present one.")
+    turn: int | None = Field(None, ge=0, le=MOST, description="Shows its board after only so many turns.")
 
 
 class MatchStep(Model):

@@ -23,7 +23,7 @@ async def watch(visit: Visit) -> web.Response:
     query = visit.query(MatchQuery)
     state = await api.get_match(visit, query)
     told = Environment(**state.shown.environment.model_dump()) if state.shown.environment else None
-    return await visit.render("match.html", state=state, told=told, chosen=query.game)
+    return await visit.render("match.html", state=state, told=told, query=query)
 
 
 @page("POST", "/matches/{id}")

@@ -117,7 +117,10 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
     async def _list(self, handle: str) -> pb.Opponents:
         fields = pb.Opponents.Opponent.DESCRIPTOR.fields_by_name
         return pb.Opponents(
-            opponents=[{name: row[name] for name in fields} async for row in sql.opponents(self._pool)],
+            opponents=[
+                pb.Opponents.Opponent(**{name: row[name] for name in fields})
+                async for row in sql.opponents(self._pool)
+            ],
             friendlies=map(views.summary, await _friendlies_of(self._pool, handle)),
         )
 

@@ -36,7 +36,9 @@ class Matches(matches_pb2_grpc.MatchesServicer):
     async def GetMatch(self, request: pb.MatchRequest, context: Context) -> pb.Match:
         account = await self._peers.viewer(request.actor)
         await self._visible(account, request.id)
-        return await views.describe(self._pool, request.id, account.handle if account else "", request.game)
+        turn = request.turn if request.HasField("turn") else None
+        actor = account.handle if account and turn is None else ""
+        return await views.describe(self._pool, request.id, actor, request.game, turn)
 
     @callers("gateway")
     async def StepMatch(self, request: pb.MatchStep, context: Context) -> pb.Match:
@@ -136,6 +138,9 @@ async def _take(connection: Connection, match: Row, request: pb.MatchStep) -> No
         raise Refusal(Code.PERMISSION_DENIED, "This agent is no longer open for play; the match can't go on.")
     if (request.game_id, request.turns) != (stored.id, len(game.turns)):
         raise _not_now("The match has moved on; look at it again.")
+    if stored.awaits_person and game.is_late(stored.waited):
+        # Only the worker may call the loss: if the whole arena was down, the game is replayed instead.
+        raise _not_now("Your time has run out; look at the match again.")
     if request.step == "start":
         await store.sql.make_ready(connection, id=stored.id)
     elif request.step == "resign":

@@ -12,6 +12,7 @@ from arena_proto.v1 import game_pb2
 from arena_proto.v1 import matches_pb2 as pb
 from arena_scheduler import results
 from arena_scheduler.matches import store
+from arena_scheduler.matches.game import TimedGame
 from arena_scheduler.matches.standings import PERSON, Result, Tally, challenge_order, playoff_order
 
 
@@ -54,7 +55,9 @@ def open_steps(match: Row, stored: store.StoredGame, actor: str) -> list[str]:
     return (steps if match["live"] else []) + (["leave"] if match["kind"] == "friendly" else [])
 
 
-async def describe(pool: Pool, match_id: int, actor: str = "", number: int = 0) -> pb.Match:
+async def describe(
+    pool: Pool, match_id: int, actor: str = "", number: int = 0, turn: int | None = None
+) -> pb.Match:
     # One snapshot, or a game could be over in the list and still going on the board.
     async with pool.acquire() as connection, connection.transaction(isolation="repeatable_read"):
         match = await store.sql.match(connection, id=match_id)
@@ -63,7 +66,9 @@ async def describe(pool: Pool, match_id: int, actor: str = "", number: int = 0) 
         row = numbered(games, number) if number else _in_view(games)
         stored = now if row["id"] == now.id else await store.load(connection, row["id"])
         tallies = await order(connection, match, games)
-    shown = _shown(match, row, stored, open_steps(match, now, actor) if stored is now or not number else [])
+    steps = open_steps(match, now, actor) if stored is now or not number else []
+    shown = _shown(match, row, stored, steps)
+    shown.board.CopyFrom(_board(dataclasses.replace(stored.game, turns=stored.game.turns[:turn]), steps))
     if stored is not now and not number:
         shown.next_id = now.id
     return pb.Match(
@@ -121,6 +126,14 @@ def _standing(match: Row, tally: Tally) -> pb.Match.Standing:
     )
 
 
+def _board(game: TimedGame, steps: list[str]) -> game_pb2.BoardView:
+    return game_pb2.BoardView(
+        rows=game.environment.marked(game.position),
+        legal=game.position.moves() if "move" in steps else [],
+        placed=game.placements[-1] if game.placements else None,
+    )
+
+
 def _shown(match: Row, row: Row, stored: store.StoredGame, steps: list[str]) -> pb.Match.Shown:
     game = stored.game
     mover = game.mover if stored.status == "playing" and match["live"] else 0
@@ -135,11 +148,6 @@ def _shown(match: Row, row: Row, stored: store.StoredGame, steps: list[str]) -> 
     told = match["k_is_told"] or match["status"] == "finished"
     return pb.Match.Shown(
         game=_game(row),
-        board=game_pb2.BoardView(
-            rows=game.environment.marked(game.position),
-            legal=game.position.moves() if "move" in steps else [],
-            placed=game.placements[-1] if game.placements else None,
-        ),
         actions=game.actions,
         mover=mover,
         black_clock=clock(BLACK),

@@ -180,7 +180,7 @@ CREATE TABLE matches (
     agents text[] NOT NULL,
     -- A challenge's person and backups, as they were named, and the one of them who is playing now.
     people text[] NOT NULL,
-    person text CHECK (person = ANY(people)),
+    person text CHECK (person IS NULL OR person = ANY(people)),
     -- The one that a challenge's agent won.
     playoff_id integer REFERENCES rounds
 );
