@@ -7,6 +7,7 @@ from arena_gateway.calls import Access
 from tests.support.arena import Caller
 
 PRIVATE = [(route.method, route.path) for route in ROUTES if route.access is not Access.PUBLIC]
+FOR_STAFF = [(route.method, route.path) for route in ROUTES if route.access is Access.STAFF]
 
 
 def is_problem(reply, status):
@@ -37,14 +38,23 @@ async def test_a_private_route_needs_a_known_token(still_arena, method, path):
         assert reply.headers["WWW-Authenticate"] == "Bearer"
 
 
-@pytest.mark.parametrize(("method", "path"), [route for route in PRIVATE if "{id}" in route[1]])
+@pytest.mark.parametrize(
+    ("method", "path"), [route for route in PRIVATE if "{id}" in route[1] and route not in FOR_STAFF]
+)
 async def test_another_students_things_look_like_things_that_do_not_exist(still_arena, method, path):
     owner, submission = await still_arena.entrant()
     run = await owner.start_run(submission)
     other = await still_arena.student()
     for number in (run if "rounds" in path else submission["id"], 999_999_999, 10**30, "x"):
-        assert is_problem(await other.request(method, path[1:].format(id=number)), 404)
+        body = {"step": "resign", "game_id": 1, "turns": 0} if path == "/matches/{id}" else None
+        assert is_problem(await other.request(method, path[1:].format(id=number), json=body), 404)
     assert (await owner.get(f"rounds/{run}"))["status"] == "queued"
+
+
+@pytest.mark.parametrize(("method", "path"), FOR_STAFF)
+async def test_a_staff_route_refuses_a_student_before_it_looks_for_the_thing(still_arena, method, path):
+    student = await still_arena.student()
+    assert is_problem(await student.request(method, path[1:].format(id=999_999_999)), 403)
 
 
 async def test_staff_can_read_a_students_submission_but_not_spend_their_runs(still_arena):
