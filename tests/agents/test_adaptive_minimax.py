@@ -1,9 +1,7 @@
-import importlib
 import json
 import random
 import sys
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy
 import pytest
@@ -18,7 +16,7 @@ from arena_client.random_mover import RandomMover, key_for_seed, random_game
 from arena_client.referee import RefereedAgent, play
 from arena_client.smoke import smoke_test
 from arena_client.upload import screen_path
-from tests.agents.trials import ROOT
+from tests.agents.trials import ROOT, modules_of
 
 FOLDER = ROOT / "agents/adaptive_minimax"
 SMALL = Environment("small", (".....", ".....", ".....", "....#"), 1.01)
@@ -27,16 +25,7 @@ HIDDEN_RULES = {"capture_through_obstacles": True, "turn_rule": "fewer_consecuti
 
 @pytest.fixture(scope="module")
 def code():
-    """The submission's modules, kept apart from other agents' modules of the same names."""
-    names = [path.stem for path in FOLDER.glob("*.py")]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(FOLDER)
-        for name in names:
-            patch.delitem(sys.modules, name, raising=False)
-        modules = {name: importlib.import_module(name) for name in names}
-        for name in names:
-            del sys.modules[name]
-    return SimpleNamespace(**modules)
+    return modules_of(FOLDER)
 
 
 def seated(code, environment, budget):

@@ -1,8 +1,5 @@
-import importlib
 import random
-import sys
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy
 import pytest
@@ -17,7 +14,7 @@ from arena_client.referee import RefereedAgent, play
 from arena_client.rehearsal import staged_seat
 from arena_client.smoke import smoke_test
 from arena_client.upload import screen_path
-from tests.agents.trials import ROOT
+from tests.agents.trials import ROOT, modules_of
 
 FOLDER = ROOT / "agents/champion"
 UNHURRIED = Limits(trial_seconds=30_000, act_soft_seconds=30, call_hard_seconds=30, pairing_seconds=60)
@@ -27,16 +24,7 @@ SMALL = ("......", ".#....", "......", "....#.", "......", "#.....")
 
 @pytest.fixture(scope="module")
 def champion():
-    """Its modules, kept out of sys.modules, where another agent's may have the same names."""
-    names = [path.stem for path in FOLDER.glob("*.py")]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(FOLDER)
-        for name in names:
-            patch.delitem(sys.modules, name, raising=False)
-        modules = {name: importlib.import_module(name) for name in names}
-        for name in names:
-            del sys.modules[name]
-    return SimpleNamespace(**modules)
+    return modules_of(FOLDER)
 
 
 def trained(champion, environment, games):

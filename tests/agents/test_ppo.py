@@ -1,9 +1,6 @@
-import importlib
 import random
-import sys
 from dataclasses import replace
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,10 +18,9 @@ from arena_client.rehearsal import staged_seat
 from arena_client.smoke import smoke_test
 from arena_client.trial import run_trial
 from arena_client.upload import screen_path
-from tests.agents.trials import ROOT
+from tests.agents.trials import ROOT, modules_of
 
 FOLDER = ROOT / "agents/ppo"
-MODULES = ("actor_critic", "episodes", "ppo", "agent")
 
 SMALL = Environment("small", ("....",) * 4, 1.01)
 WHITE_STARTS = Environment("white-starts", ("......", "...#..", "....#.", ".#....", "..#...", "......"), 1.01)
@@ -32,15 +28,7 @@ WHITE_STARTS = Environment("white-starts", ("......", "...#..", "....#.", ".#...
 
 @pytest.fixture(scope="module")
 def code():
-    """The submission's modules, which no other test sees: other agents have an `agent.py` too."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(FOLDER)
-        for name in MODULES:
-            patch.delitem(sys.modules, name, raising=False)
-        modules = {name: importlib.import_module(name) for name in MODULES}
-        for name in MODULES:
-            del sys.modules[name]
-    return SimpleNamespace(**modules)
+    return modules_of(FOLDER)
 
 
 @pytest.fixture

@@ -2,9 +2,12 @@
 
 import importlib.util
 import random
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy
+import pytest
 
 from arena_client.hosted import LocalSeat
 from arena_client.limits import Limits
@@ -27,6 +30,19 @@ def load(path):
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def modules_of(folder):
+    """A submission's modules, kept out of sys.modules, where another agent's may have the same names."""
+    names = [path.stem for path in folder.glob("*.py")]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        for name in names:
+            patch.delitem(sys.modules, name, raising=False)
+        modules = {name: importlib.import_module(name) for name in names}
+        for name in names:
+            del sys.modules[name]
+    return SimpleNamespace(**modules)
 
 
 async def trial_of(name, environment, budget, seed=0):

@@ -110,9 +110,8 @@ class MatchHeat(Heat):
     async def _watch_the_clock(self, stored: StoredGame) -> None:
         for seat in self._trained.values():
             if seat.sandbox.ended.done():
-                await (
-                    seat.sandbox.ended
-                )  # raises if sandboxd has gone, so the person need not think on in vain
+                # This raises if sandboxd has gone, so the person need not think on in vain.
+                await seat.sandbox.ended
         if stored.game.is_late(stored.waited):
             await self._write(stored, stored.game.given_up(OUT_OF_TIME, stored.waited))
         await asyncio.sleep(LOOK_SECONDS)

@@ -10,9 +10,8 @@ from arena_scheduler.worker.grader import Grader
 
 class Venue:
     def __init__(self, grader: Grader, idle_seconds: float) -> None:
-        self.idle_seconds = (
-            idle_seconds  # a trained agent waits so long for a person who has no clock running
-        )
+        # A trained agent waits so long for a person who has no clock running.
+        self.idle_seconds = idle_seconds
         self._grader = grader
         self._public_turns, self._friendly_turns, self._friendly_trials = (asyncio.Lock() for _ in range(3))
         self._rested_at = 0.0
@@ -31,7 +30,6 @@ class Venue:
                 try:
                     yield cores.numbers[0]
                 finally:
-                    if (
-                        friendly
-                    ):  # anyone can ask for these, so they leave the core for as long as they had it
+                    # Anyone can ask for these, so they leave the core for as long as they had it.
+                    if friendly:
                         self._rested_at = 2 * time.monotonic() - since
