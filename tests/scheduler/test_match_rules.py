@@ -162,3 +162,8 @@ def test_a_game_that_both_forfeit_gives_neither_a_point():
 )
 def test_the_agent_wins_a_challenge_only_by_being_ahead(text, first):
     assert challenge_order("a", games(text))[0].side == first
+
+
+def test_a_fault_loses_even_to_a_side_that_moved_illegally():
+    game = TimedGame(THREE_MOVES, TimeControl(1, 1), 3).after(LOST_TURN, 0)
+    assert game.given_up("fault", 0).winner == BLACK

@@ -11,6 +11,7 @@ from playwright.async_api import expect
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1.final_pb2 import DisqualifyRequest
 from arena_proto.v1.game_pb2 import Environment
+from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
 from arena_scheduler.worker.grader import open_grader
 from tests.support.agents import agent
@@ -255,6 +256,48 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
     )
 
 
+async def test_a_k_that_the_last_challenge_showed_is_no_secret(term):
+    with pytest.raises(grpc.aio.AioRpcError, match="in an earlier match"):
+        await challenge(
+            term, tell_k=False, environments={"own": [board("slow", SECRET_K) | {"turn_rule": "default"}]}
+        )
+
+
+async def test_after_a_long_wait_for_the_agent_the_person_starts_the_clock_again(term):
+    arena, ada = term.arena, term.people[0]
+    match_id = await challenge(term)
+    async with open_grader(arena.settings) as grader, grader.cores((await grader.runtime()).cores):
+        await step(ada, await until(ada, match_id, my_turn), "start")
+        ageing = "UPDATE scheduler.match_games SET changed_at = now() - interval '61 s' WHERE round_id = $1"
+        await arena.sql(ageing, match_id)
+    state = await until(ada, match_id, my_turn)
+    assert (state["shown"]["steps"], state["shown"]["mover"]) == (["start"], 0)
+    await step(ada, state, "start")
+    assert "move" in (await until(ada, match_id, my_turn))["shown"]["steps"]
+    await arena.staff.rounds.CancelRound(arena.staff.round_request(match_id))
+
+
+async def test_a_suspended_account_is_passed_over_and_a_finalist_is_no_arbiter(term):
+    arena, handles = term.arena, [row["handle"] for row in term.ratings]
+
+    async def set_status(status):
+        await arena.staff.people.SetStatus(
+            StatusRequest(actor="operator", handles=handles[:1], status=status)
+        )
+
+    await set_status("suspended")
+    request = pb.StartPlayoffRequest(actor="operator", time_control="1/1", environments={"names": ["calm"]})
+    match = (await arena.staff.playoffs.StartPlayoff(request)).match
+    assert list(match.agents) == handles[1:]
+    arena.admin_json("accounts", "grant-staff", handles[1])
+    with pytest.raises(grpc.aio.AioRpcError, match="named in this match"):
+        await arena.staff.matches.OrderReplay(
+            pb.ReplayOrder(actor=handles[1], id=match.id, game=1, reason="lost")
+        )
+    await arena.staff.follow(match.id)
+    await set_status("approved")
+
+
 async def test_clocks_and_faults_lose_games_and_bring_no_replay(term):
     arena, ada = term.arena, term.people[0]
     match_id = await challenge(
@@ -342,7 +385,9 @@ async def test_a_disqualified_entrant_leaves_the_ratings_the_playoff_and_the_opp
     arena, out = term.arena, term.winner
     request = pb.OpenOpponentRequest(actor="operator", handle=out, names=["calm"], time_control="1/1")
     await arena.staff.friendlies.OpenOpponent(request)
+    match_id = await challenge(term)
     await arena.staff.final.Disqualify(DisqualifyRequest(actor="operator", handle=out, reason="copied"))
+    assert (await arena.visitor.get(f"matches/{match_id}"))["match"]["status"] == "cancelled"
     ratings = await arena.visitor.get("ratings")
     assert [(row["games"], row["opponents"], row["qualifies"]) for row in ratings["ratings"]] == [
         (6, 3, False)

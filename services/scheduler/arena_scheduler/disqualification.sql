@@ -4,6 +4,11 @@ SELECT id, status FROM rounds
 WHERE kind = 'league' AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
 ORDER BY id FOR NO KEY UPDATE;
 
+-- name: lock_matches_of(handle)
+SELECT id FROM rounds
+WHERE kind IN ('challenge', 'friendly') AND finished_at IS NULL AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
+ORDER BY id FOR NO KEY UPDATE;
+
 -- name: disqualify(handle)!
 INSERT INTO disqualified (handle) VALUES (:handle) ON CONFLICT DO NOTHING;
 

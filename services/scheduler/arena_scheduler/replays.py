@@ -103,7 +103,7 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
 
 def _round(row: Row) -> pb.ReplayRound:
     checkpoints = [row["limits"]["budget"] * percent // 100 for percent in CHECKPOINT_PERCENTS]
-    kind = "scored" if row["kind"] == "scored" else "league"
+    kind = {"scored": "scored", "league": "league", "rerun": "league"}.get(row["kind"], "match")
     return pb.ReplayRound(id=row["id"], kind=kind, checkpoints=checkpoints)
 
 

@@ -19,7 +19,7 @@ class GameQuery(PageQuery):
 
 class GameRound(Model):
     id: int
-    kind: Literal["scored", "league"]
+    kind: Literal["scored", "league", "match"]
     checkpoints: list[int] = Field(description="The self-play games before each checkpoint.")
 
 

@@ -8,6 +8,7 @@ from arena_common.database import Connection, Pool
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.matches_pb2 import EnvironmentChoice
 from arena_scheduler import staff_tiers, tiers
+from arena_scheduler.matches import store
 
 
 async def secret_ones(pool: Pool, choice: EnvironmentChoice, most: int) -> list[Environment]:
@@ -41,7 +42,10 @@ async def check_k_is_secret(connection: Connection, secret: Sequence[Environment
         )
     names = (*await tiers.playable(connection), "final")
     public = [each for name in names for each in await tiers.read_tier(connection, name)]
+    shown = [Environment(**row["definition"]) async for row in store.sql.shown_environments(connection)]
     for environment in secret:
+        if (environment.board, environment.k) in ((each.board, each.k) for each in shown):
+            raise _wrong("The same board and K were shown in an earlier match; change one, or add --tell-k.")
         twins = [each for each in public if tuple(each.board) == environment.board]
         if {each.k for each in twins} == {environment.k}:
             raise _wrong(f"{twins[0].id} on /envs has the same board and K; change one, or add --tell-k.")

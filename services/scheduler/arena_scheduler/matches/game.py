@@ -89,5 +89,6 @@ class TimedGame:
         return sum(turn.color == color and turn.action == LOST_TURN for turn in self.turns)
 
     def _ended(self, ending: str, winner: int) -> Self:
-        # As in a league game, a lost turn must never pay.
-        return replace(self, ending=ending, winner=0 if self._lost_turns(winner) else winner)
+        # As in a league round, a lost turn must never pay, and a fault always loses.
+        spoilt = self._lost_turns(winner) and ending != FAULT
+        return replace(self, ending=ending, winner=0 if spoilt else winner)

@@ -44,7 +44,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
         actor = await self._peers.staff_handle(request.actor)
         control = store.checked_control(request.time_control)
         secret = await environments.secret_ones(self._pool, request.environments, TIER_SIZE)
-        agents = {row.handle: row.submission_id for row in await self._ratings() if row.qualifies}
+        agents = await self._finalists()
         if len(agents) < 2:
             raise Refusal(
                 Code.FAILED_PRECONDITION,
@@ -93,6 +93,12 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
 
     async def _limits(self) -> Limits:
         return Limits().changed((await self._peers.terms()).limits)
+
+    async def _finalists(self) -> dict[str, int]:
+        """Their submissions. A suspended account enters no new round, so the next best takes its place."""
+        rows = {row.handle: row for row in await self._ratings() if await self._peers.viewer(row.handle)}
+        rated = [ratings.Rating(row.handle, row.rating, row.games, row.opponents) for row in rows.values()]
+        return {handle: rows[handle].submission_id for handle in ratings.finalists(rated, **self._least)}
 
     async def _ratings(self) -> list[pb.Ratings.Row]:
         async with self._fitting:

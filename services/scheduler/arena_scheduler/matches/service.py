@@ -109,7 +109,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)  # so that no match starts as this one reopens
             match = await _locked(connection, request.id)
-            if actor in match["people"]:
+            if actor in (*match["people"], *match["agents"]):
                 raise Refusal(
                     Code.PERMISSION_DENIED, "You are named in this match; ask other staff to do it."
                 )

@@ -74,3 +74,14 @@ SELECT submission_id FROM entrants WHERE round_id = :round_id AND handle = :hand
 
 -- name: awaits_an_agent(id)$
 SELECT awaits_an_agent FROM match_games WHERE id = :id;
+
+-- name: shown_environments()
+-- Secret ones whose K a match has shown. One in which an arbiter ordered a replay may have been finished.
+SELECT definition
+FROM matches JOIN rounds ON rounds.id = round_id JOIN heats USING (round_id) JOIN environments ON environments.id = environment_id
+WHERE environments.tier = 'hidden' AND (
+    k_is_told OR rounds.status = 'finished' OR EXISTS (SELECT FROM match_games WHERE round_id = rounds.id AND voided_by IS NOT NULL)
+);
+
+-- name: ask_again(id)!
+UPDATE match_games SET status = 'scheduled', changed_at = clock_timestamp() WHERE id = :id AND status = 'ready';

@@ -141,7 +141,8 @@ def _shown(match: Row, row: Row, stored: store.StoredGame, steps: list[str]) -> 
     def clock(color: int) -> pb.Match.Clock | None:
         if color == game.untimed:
             return None
-        left = game.control.move - (stored.waited if color == mover else 0)
+        # An agent may be waiting for a core or playing its trial again, and only envd knows what it has used.
+        left = game.control.move - (stored.waited if color == mover and stored.awaits_person else 0)
         reserve = game.reserve(color) + min(left, 0)
         return pb.Match.Clock(move_seconds=max(left, 0), reserve_seconds=max(reserve, 0))
 

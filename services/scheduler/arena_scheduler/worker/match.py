@@ -23,6 +23,9 @@ from arena_scheduler.worker.heat import Heat
 from arena_scheduler.worker.venue import Venue
 
 LOOK_SECONDS = 0.1
+ATTENTION_SECONDS = (
+    60  # a person who has waited longer for the agent may be away, so must start the clock anew
+)
 
 
 class MatchHeat(Heat):
@@ -72,6 +75,13 @@ class MatchHeat(Heat):
         needed = {handle for row in games for handle in (row["black"], row["white"]) if handle}
         if untrained := needed - self._trained.keys():
             await self._train_all(untrained, seats)
+        elif (
+            stored.status == "ready"
+            and self._attempt.kind == "challenge"
+            and stored.waited > ATTENTION_SECONDS
+        ):
+            async with self._attempt.writing() as connection:
+                await store.sql.ask_again(connection, id=stored.id)
         elif stored.status == "ready":
             await self._write(stored, stored.game)
         else:
