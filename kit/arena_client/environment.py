@@ -49,7 +49,8 @@ class Environment:
         limit = self.turn_limit
         if limit is not None and (type(limit) is not int or not 1 <= limit <= MOST_COUNT):
             raise ValueError(
-                f'"turn_limit" must be a whole number from 1 to {MOST_COUNT}, or null, not {limit!r}'
+                f'"turn_limit" must be a whole number from 1, or null, '
+                f"and at most {MOST_COUNT}, not {limit!r}"
             )
         if not isinstance(self.capture_through_obstacles, bool):
             found = self.capture_through_obstacles

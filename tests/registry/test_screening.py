@@ -49,7 +49,9 @@ async def test_the_limits_reach_the_child():
     assert "more than 1 files" in result.findings[0].message
 
 
-@pytest.mark.parametrize("source_mib", [1, pytest.param(Limits().source_mib, marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    "source_mib", [1, pytest.param(Limits().source_mib, marks=[pytest.mark.long, pytest.mark.extra])]
+)
 async def test_the_densest_table_that_fits_the_limit_passes(source_mib):
     limits = Limits(source_mib=source_mib, upload_mib=source_mib, unpacked_mib=source_mib)
     result = await screen_apart("agent.py", (AGENT + digits(source_mib * MIB)).encode(), limits)
