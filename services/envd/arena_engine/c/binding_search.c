@@ -91,7 +91,7 @@ static PyObject *by_kernel(PyObject *Py_UNUSED(module), PyObject *args) {
     Rules rules = given->rules;
     PyObject *found = PyDict_New();
     for (const Kernel *const *kernel = KERNELS; found && *kernel; kernel++) {
-        if (!(*kernel)->suits(&rules)) continue;
+        if (!kernel_suits(*kernel, &rules)) continue;
         rules.kernel = *kernel;
         PyObject *copy = binding_wrap_rules(&rules);
         if (!copy || PyDict_SetItemString(found, rules.kernel->name, copy)) Py_CLEAR(found);

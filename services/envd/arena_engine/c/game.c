@@ -5,6 +5,10 @@
 #include "kernel.h"
 
 const Kernel *const KERNELS[] = {
+#ifdef HAS_AVX2_KERNELS
+    &KERNEL_64_AVX2,
+    &KERNEL_128_AVX2,
+#endif
     &KERNEL_64,
 #ifdef __SIZEOF_INT128__
     &KERNEL_128,
@@ -49,7 +53,7 @@ void rules_derive(Rules *rules) {
     derive_rays(rules);
 
     const Kernel *const *kernel = KERNELS;
-    while (!(*kernel)->suits(rules)) kernel++;
+    while (!kernel_suits(*kernel, rules)) kernel++;
     rules->kernel = *kernel;
 }
 

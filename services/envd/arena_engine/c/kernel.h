@@ -1,16 +1,19 @@
-/* A kernel makes moves on sets of one width. rules_derive takes the fastest that suits the board.
+/* A kernel makes moves on sets of one width. rules_derive takes the fastest that suits the board and the processor.
  *
- *   kernel_portable.c             any board and rule: slow and obvious, the judge of the others
- *   kernel_64.c, kernel_128.c     boards that fit one integer, by way of kernel_integer.h
- *   kernel_turns.h                turns, passes and playouts, which each of them compiles for its own width
+ *   kernel_portable.c                       any board and rule: slow and obvious, the judge of the others
+ *   kernel_64.c, kernel_128.c               boards that fit one integer, by way of kernel_integer.h
+ *   kernel_64_avx2.c, kernel_128_avx2.c     the same boards, by way of kernel_lanes.h
+ *   kernel_turns.h                          turns, passes and playouts, which each of them compiles for itself
  */
 #ifndef ARENA_KERNEL_H
 #define ARENA_KERNEL_H
 
+#include "avx2.h"
 #include "game.h"
 
 struct Kernel {
     const char *name;
+    bool needs_avx2;
     bool (*suits)(const Rules *rules);
     /* Sets `legal`. A mover with no move passes. */
     void (*offer_turn)(const Rules *rules, Position *position);
@@ -18,8 +21,13 @@ struct Kernel {
     void (*play_randomly)(const Rules *rules, Position *position, int placements, Chance *chance);
 };
 
-extern const Kernel KERNEL_64, KERNEL_128, KERNEL_PORTABLE;
+extern const Kernel KERNEL_64_AVX2, KERNEL_128_AVX2, KERNEL_64, KERNEL_128, KERNEL_PORTABLE;
 /* Fastest first, and then NULL. */
 extern const Kernel *const KERNELS[];
+
+static inline bool kernel_suits(const Kernel *kernel, const Rules *rules) {
+    /* In this order, since a kernel's own functions may use AVX2 anywhere. */
+    return (!kernel->needs_avx2 || avx2_is_present()) && kernel->suits(rules);
+}
 
 #endif

@@ -1,20 +1,7 @@
-/* Standard captures on a board that fits one unsigned integer. A kernel includes this once it has defined the
- * type Bits, bits_from_words, bits_to_cells, bits_count, bits_nth and bits_highest.
+/* Standard captures, one axis after another. A kernel includes this after bits_64.h or bits_128.h.
  *
  * An obstacle is neither side's disc, so it ends a line with no help. No line wraps round the board, because
  * only a vertical one may run through the first or last column. */
-
-enum { WIDTH = 8 * sizeof(Bits) };
-
-static inline Bits bits_from_cells(const Cells *set) { return bits_from_words(set->word); }
-static inline Bits bits_one(int cell) { return (Bits)1 << cell; }
-static inline Bits bits_or(Bits a, Bits b) { return a | b; }
-static inline Bits bits_without(Bits a, Bits b) { return a & ~b; }
-static inline bool bits_any(Bits set) { return set != 0; }
-
-static bool suits(const Rules *rules) {
-    return rules->rows * rules->cols <= WIDTH && !(rules->capture_through_obstacles && cells_any(rules->obstacles));
-}
 
 static inline Bits capturable(const Rules *rules, Bits other, int axis) {
     return axis == VERTICAL ? other : other & bits_from_cells(&rules->inner_cols);

@@ -55,4 +55,4 @@ static Cells flips(const Rules *rules, Cells mover, Cells other, int action) {
 
 #include "kernel_turns.h"
 
-const Kernel KERNEL_PORTABLE = {"portable", suits, offer_turn, play, play_randomly};
+const Kernel KERNEL_PORTABLE = {"portable", false, suits, offer_turn, play, play_randomly};
