@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import arena_registry
 import arena_scheduler
-from arena_cli.children import Service, running
+from arena_cli.children import Service, running, starting
 from arena_cli.home import Home
 from arena_cli.postgres import Postgres
 from arena_common import database
@@ -63,14 +63,19 @@ async def running_arena(
         postgres = Postgres(home.database, run_dir, home.logs, settings.postgres_bin)
         url = settings.database_url or postgres.url
         private = [] if settings.database_url else [postgres]
-        await stack.enter_async_context(running(*private, *services("envd", "sandboxd"), restart=restart))
+        await stack.enter_async_context(running(*private, restart=restart))
+        grader = await stack.enter_async_context(starting(*services("envd", "sandboxd"), restart=restart))
         await migrate_database(url)
+        settings = settings.model_copy(update={"database_url": url})
 
-        async with open_channel(settings, role="admin", to="sandboxd") as channel:
-            runtime = await sandboxd_pb2_grpc.SandboxdStub(channel).Describe(sandboxd_pb2.DescribeRequest())
-        uploaders = list(trusted) if trusted and not runtime.isolated else settings.uploads_only_from
-        settings = settings.model_copy(update={"database_url": url, "uploads_only_from": uploaders})
+        async def runtime() -> sandboxd_pb2.Runtime:
+            await grader
+            async with open_channel(settings, role="admin", to="sandboxd") as channel:
+                return await sandboxd_pb2_grpc.SandboxdStub(channel).Describe(sandboxd_pb2.DescribeRequest())
+
+        if trusted and not (await runtime()).isolated:
+            settings = settings.model_copy(update={"uploads_only_from": list(trusted)})
         await stack.enter_async_context(
             running(*services("registry", "scheduler", "worker", "gateway"), restart=restart)
         )
-        yield Arena(settings, runtime)
+        yield Arena(settings, await runtime())

@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -126,13 +126,26 @@ class Service(Child):
 @asynccontextmanager
 async def running(*children: Child, restart: bool) -> AsyncIterator[None]:
     """Start them side by side, and stop them all on the way out. Without `restart`, a death is an error."""
+    async with starting(*children, restart=restart) as started:
+        await started
+        yield
+
+
+@asynccontextmanager
+async def starting(*children: Child, restart: bool) -> AsyncIterator[Awaitable[object]]:
+    """Like `running`, but the block begins at once. It is given what to await until they all serve."""
     tasks = [asyncio.create_task(child.start()) for child in children]
+    started = asyncio.gather(*tasks)
+
+    async def watch(child: Child) -> None:
+        await started
+        await child.watch(restart=restart)
+
     try:
-        await asyncio.gather(*tasks)
-        async with in_background(*(child.watch(restart=restart) for child in children)):
-            yield
+        async with in_background(*map(watch, children)):
+            yield started
     finally:
         for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(started, *tasks, return_exceptions=True)
         await asyncio.gather(*(child.stop() for child in children))

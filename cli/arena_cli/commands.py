@@ -1,13 +1,12 @@
 """The commands and their flags. Each imports its work only when it runs, so that --help is quick."""
 
-import asyncio
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from arena_cli import admin, deploy, env
+from arena_cli.groups import WithGroups
 from arena_cli.options import (
     DEFAULT_HOME,
     FIRST_STAFF_HANDLE,
@@ -28,17 +27,13 @@ from arena_common.errors import UsageError
 ONE_PRESET_OF_EACH_CONDITION = (0, 8, 16, 24, 32, 40, 48, 49)  # and of each layout
 
 app = typer.Typer(
+    cls=WithGroups,
     help="A competition for agents that must find out what winning means.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-image = typer.Typer(help="The Docker image that agents run in.", no_args_is_help=True)
-app.add_typer(admin.app, name="admin")
-app.add_typer(deploy.app, name="deploy")
-app.add_typer(env.app, name="env")
-app.add_typer(image, name="image")
 
 
 class ServiceName(StrEnum):
@@ -263,6 +258,8 @@ def certificates(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
 ) -> None:
     """Issue the certificates for mutual TLS, in a folder for each role. `arena up` does this by itself."""
+    import asyncio
+
     from arena_common.certificates import issue_role_folders
 
     issued = run(asyncio.to_thread(issue_role_folders, folder))
@@ -303,23 +300,3 @@ def restore(
     from arena_cli.backup.restore import restore_home
 
     run(restore_home(file, home, external=external, as_json=as_json))
-
-
-@image.command()
-def build(
-    base: Annotated[
-        str | None,
-        typer.Option(
-            metavar="IMAGE", help="An image with Python 3.11, or `local` to use this machine's and pull none."
-        ),
-    ] = None,
-    tag: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: the setting grader_image.")
-    ] = None,
-) -> None:
-    """Build the grader image. From then on the arena prefers Docker."""
-    from arena_cli.home import checked_settings
-    from arena_cli.output import say
-    from arena_sandboxd.image import build_image
-
-    build_image(tag or checked_settings().grader_image, base, say)

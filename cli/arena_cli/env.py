@@ -12,7 +12,7 @@ from arena_common.errors import ArenaError
 FOLDER = Path("environments")
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="One environment, or a folder of them.")]
 
-app = typer.Typer(help="Write your own environments.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 @app.command()

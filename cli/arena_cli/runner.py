@@ -1,6 +1,5 @@
 """Runs a command's coroutine so that a signal unwinds it, and whatever it started is stopped."""
 
-import asyncio
 import os
 import signal
 from collections.abc import Coroutine
@@ -17,6 +16,8 @@ stop_signals: list[int] = []  # those that this process has been sent
 
 
 def run(command: Coroutine[Any, Any, Result]) -> Result:
+    import asyncio  # here, since it would be a quarter of the time of --help
+
     async def guarded() -> Result:
         task = asyncio.ensure_future(command)
 
@@ -46,6 +47,8 @@ def run(command: Coroutine[Any, Any, Result]) -> Result:
 
 async def until_stopped() -> None:
     """For a command whose ordinary end is a signal."""
+    import asyncio
+
     try:
         await asyncio.Future()
     except asyncio.CancelledError:

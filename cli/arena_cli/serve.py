@@ -1,6 +1,7 @@
 """Runs one service in this process. `arena up` starts each of its children through here."""
 
 import asyncio
+import gc
 import importlib
 import sys
 from typing import NamedTuple
@@ -58,7 +59,10 @@ SERVICES = {
 
 def serve_one(name: str, *, supervised: bool) -> None:
     settings = checked_settings()
+    gc.disable()  # imports make no garbage, and looking for some would take a sixth of their time
     service = importlib.import_module(SERVICES[name].module).serve
+    gc.freeze()
+    gc.enable()
     asyncio.run(run_service(name, service, settings, supervised=supervised))
 
 

@@ -15,6 +15,7 @@ import sys
 if __name__ == "__main__":
     del sys.path[0]  # the files beside this one are neither the agent's nor the standard library
 
+import functools
 import importlib.util
 import io
 import operator
@@ -25,6 +26,8 @@ import struct
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
+
+Maker = Callable[[], Any]
 
 AGENT_NAMES = ("Agent", "MyAgent", "Strategy", "make_agent")
 SEED = 0
@@ -47,6 +50,8 @@ OK, NOT_AN_INTEGER, RAISED, LOAD_FAILED = range(4)  # Reply.Status
 LENGTH = struct.Struct("<I")
 REQUEST = struct.Struct("<IBIB")  # length, tag, sequence, call tag
 REPLY = struct.Struct("<IBIBiBB")  # length, tag, sequence, tag, action, tag, status
+ACTION = struct.Struct("<i")
+AT_SEQUENCE, AT_ACTION = 5, 10  # a request has its sequence in the same place as a reply
 OUTCOME = struct.Struct("<" + "xi" * 6)
 OUTCOME_FIELDS = ("winner", "black_discs", "white_discs", "my_color", "games_used", "budget")
 MAX_FRAME, MAX_DETAIL = 2048, 1000
@@ -68,19 +73,18 @@ def env_info(rows: int, cols: int, obstacles: bytes, budget: int) -> Record:
     return Record(rows=rows, cols=cols, obstacles=pairs, interaction_budget=budget, env_index=0, n_envs=1)
 
 
-def observer(planes: memoryview, rows: int, cols: int, numpy: Any) -> Callable[[], tuple[Any, Any]]:
-    """A function that makes a fresh `obs` and `action_mask` from whatever `planes` then holds."""
+def observers(planes: memoryview, rows: int, cols: int, numpy: Any) -> tuple[Maker, Maker]:
+    """Two functions, which make a fresh `obs` and `action_mask` from whatever `planes` then holds."""
     cells = rows * cols
     if numpy is None:
 
         def plane(start: int) -> list[list[float]]:
             return [list(map(float, planes[at : at + cols])) for at in range(start, start + cells, cols)]
 
-        return lambda: ([plane(0), plane(cells), plane(2 * cells)], list(planes[3 * cells :]))
+        return lambda: [plane(0), plane(cells), plane(2 * cells)], planes[3 * cells :].tolist
     flags = numpy.frombuffer(planes, numpy.int8)
-    convert, copy_mask = flags[: 3 * cells].reshape(3, rows, cols).astype, flags[3 * cells :].copy
-    float32 = numpy.dtype(numpy.float32)
-    return lambda: (convert(float32), copy_mask())
+    convert = flags[: 3 * cells].reshape(3, rows, cols).astype
+    return functools.partial(convert, numpy.dtype(numpy.float32)), flags[3 * cells :].copy
 
 
 def varint(number: int) -> bytes:
@@ -157,7 +161,7 @@ class Host:
     def serve(self) -> None:
         self.replies.write(encode_reply(0))
         size = self.complete_frame(0)
-        sequence = REQUEST.unpack_from(self.frame)[2]
+        sequence = self.sequence
         info = decode_env_info(bytes(self.frame[REQUEST.size : size]))
         rows, cols = info.rows, info.cols
         try:
@@ -170,33 +174,40 @@ class Host:
 
     def play(self, rows: int, cols: int) -> None:
         """The loop that runs millions of times, so everything it needs is a local."""
-        frame, agent, index = self.frame, self.agent, operator.index
-        read, write = self.requests.readinto, self.replies.write
-        unpack, pack, reply_length = REQUEST.unpack_from, REPLY.pack, REPLY.size - LENGTH.size
+        frame, agent, read, write = self.frame, self.agent, self.requests.readinto, self.replies.write
         start = REQUEST.size + len(varint(4 * rows * cols))
-        observe = observer(frame[start : start + 4 * rows * cols], rows, cols, self.numpy)
+        act_size = start + 4 * rows * cols  # longer than any other call
+        make_obs, make_mask = observers(frame[start:act_size], rows, cols, self.numpy)
+        reply, put_action = memoryview(bytearray(encode_reply(0))), ACTION.pack_into
+        asked, echoed = (each[AT_SEQUENCE : AT_SEQUENCE + 4].cast("I") for each in (frame, reply))
         while True:
-            size = read(frame) or 0
-            length, _, sequence, call = unpack(frame)
-            if size != length + 4:
-                self.complete_frame(size)
-                length, _, sequence, call = unpack(frame)
-            if call != ACT:
-                write(self.answer_between_moves(sequence, call))
+            size = read(frame)
+            if size != act_size and self.complete_frame(size or 0) != act_size:
+                write(self.answer_between_moves())
                 continue
             try:
-                obs, action_mask = observe()
-                action = agent.act(obs, action_mask)
+                action = agent.act(make_obs(), make_mask())
             except Exception as error:
-                write(self.failure(sequence, RAISED, error))
+                write(self.failure(self.sequence, RAISED, error))
                 continue
             try:
-                reply = pack(reply_length, 0x0D, sequence, 0x15, index(action), 0x18, OK)
-            except struct.error:  # an integer, but too large to be a cell
-                reply = encode_reply(sequence)
+                put_action(reply, AT_ACTION, action)
             except Exception:
-                reply = encode_reply(sequence, NOT_AN_INTEGER, f"act returned a {type(action).__name__}")
+                write(self.refusal(action))
+                continue
+            echoed[0] = asked[0]
             write(reply)
+
+    @property
+    def sequence(self) -> int:
+        return int(REQUEST.unpack_from(self.frame)[2])
+
+    def refusal(self, action: Any) -> bytes:
+        try:
+            operator.index(action)
+        except Exception:
+            return encode_reply(self.sequence, NOT_AN_INTEGER, f"act returned a {type(action).__name__}")
+        return encode_reply(self.sequence)  # an integer, but too large to be a cell
 
     def complete_frame(self, size: int) -> int:
         while size < LENGTH.size or size < LENGTH.size + LENGTH.unpack_from(self.frame)[0]:
@@ -206,7 +217,8 @@ class Host:
             size += more
         return size
 
-    def answer_between_moves(self, sequence: int, call: int) -> bytes:
+    def answer_between_moves(self) -> bytes:
+        _, _, sequence, call = REQUEST.unpack_from(self.frame)
         if call == FREEZE:
             return self.notify(sequence, "freeze")
         outcome = Record(zip(OUTCOME_FIELDS, OUTCOME.unpack_from(self.frame, REQUEST.size + 1)))

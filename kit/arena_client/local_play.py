@@ -28,14 +28,14 @@ class DirectLink:
     def prepare(self, environment: Environment, budget: int, timeout: float) -> Reply:
         rows, cols = environment.rows, environment.cols
         self._planes = memoryview(bytearray(4 * rows * cols))
-        self._observe = agent_host.observer(self._planes, rows, cols, self._numpy)
+        self._make_obs, self._make_mask = agent_host.observers(self._planes, rows, cols, self._numpy)
         return self._notify(
             "prepare", agent_host.env_info(rows, cols, wire.obstacle_bytes(environment), budget)
         )
 
     def act(self, position: Position, timeout: float) -> Reply:
         self._planes[:] = wire.planes(position)
-        action = self._agent.act(*self._observe())
+        action = self._agent.act(self._make_obs(), self._make_mask())
         try:
             return Reply(operator.index(action))
         except TypeError:

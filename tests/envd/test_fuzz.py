@@ -43,7 +43,8 @@ def clang(*arguments):
 def fuzzer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzzer")
     # The rules are sanitized but do not guide the search: tracing their loops would take most of the time.
-    rules = {source: folder / f"{source.stem}.o" for source in (ENGINE / "game.c", *ENGINE.glob("kernel*.c"))}
+    unguided = (ENGINE / "game.c", ENGINE / "planes.c", *ENGINE.glob("kernel*.c"))
+    rules = {source: folder / f"{source.stem}.o" for source in unguided}
     for source, compiled in rules.items():
         clang("-c", source, "-o", compiled)
     sources = [TARGET, ENGINE / "wire.c", ENGINE / "referee.c", *rules.values()]

@@ -15,7 +15,7 @@ from tests.support.needs import missing
 
 def obs_of(position, module):
     rules = position.rules
-    return agent_host.observer(memoryview(wire.planes(position)), rules.rows, rules.cols, module)()[0]
+    return agent_host.observers(memoryview(wire.planes(position)), rules.rows, rules.cols, module)[0]()
 
 
 def random_positions(rules):

@@ -63,7 +63,6 @@ def admin(
         ),
     ] = FIRST_STAFF_HANDLE,
 ) -> None:
-    """Act as staff on a running arena."""
     typed = {
         name
         for name in ("home", "address", "tls_dir")

@@ -11,7 +11,7 @@ from arena_cli.options import FIRST_STAFF_HANDLE, JsonOption
 from arena_cli.output import print_json, say
 from arena_cli.runner import run
 
-app = typer.Typer(help="Run the arena with Docker Compose, on one machine or several.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The deployment's folder.")]
 

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def stage_python(root: Path) -> None:
     extensions = [*_STDLIB.glob("lib-dynload/*.so"), *(numpy_folder() / "numpy").rglob("*.so")]
     _place(interpreter, root / PYTHON.lstrip("/"))
     _mirror(_STDLIB, root / _staged_stdlib(), _NEVER_USED + _NOT_FOR_AGENTS)
-    _stage_libraries([interpreter, *(path for path in extensions if "_tkinter" not in path.name)], root)
+    _stage_libraries(interpreter, [path for path in extensions if "_tkinter" not in path.name], root)
     for mount_point in ("/dev", "/proc", "/tmp", str(VIEW)):
         _make_folder(root / mount_point.lstrip("/"))
     (root / "tmp").chmod(0o1777)  # Docker gives a tmpfs the mode of the folder that it covers
@@ -75,8 +76,25 @@ def _staged_stdlib() -> str:
     return f"{PREFIX}/{sys.platlibdir}/{_STDLIB.name}"
 
 
-def _stage_libraries(programs: list[Path], root: Path) -> None:
-    listing = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=False).stdout
+def _list_libraries(interpreter: Path, extensions: list[Path]) -> str:
+    """What ldd would print, from one run of the loader. ldd itself takes a second over this many files."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        # LD_PRELOAD can't name a path with a space or a colon, so it names links to the folders.
+        parents = {path.parent for path in extensions}
+        links = {parent: Path(folder, str(number)) for number, parent in enumerate(parents)}
+        for parent, link in links.items():
+            link.symlink_to(parent)
+        preloaded = ":".join(str(links[path.parent] / path.name) for path in extensions)
+        variables = os.environ | {"LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": preloaded}
+        command = [interpreter, "-S", "-c", ""]  # another kind of loader would run it
+        listing = subprocess.run(command, env=variables, capture_output=True, text=True, check=False).stdout
+        for parent, link in links.items():
+            listing = listing.replace(f"=> {link}/", f"=> {parent}/")
+        return "\n".join(line for line in listing.splitlines() if folder not in line)
+
+
+def _stage_libraries(interpreter: Path, extensions: list[Path], root: Path) -> None:
+    listing = _list_libraries(interpreter, extensions)
     by_name = dict(re.findall(r"^\s+([^/\s]+) => (/.+) \(0x", listing, re.MULTILINE))
     by_path = set(re.findall(r"^\s+(/.+?)(?: => .+)? \(0x", listing, re.MULTILINE))  # the loader, mostly
     if "libc.so.6" not in by_name:

@@ -49,8 +49,8 @@ static struct World {
 
 double alarm_clock(void) { return world.now; }
 int alarm_start(void) { return 0; }
-bool alarm_stood_still_since(double moment) { return moment > world.now; } /* never: our clock can't stall */
-void alarm_set(Alarm *alarm, double deadline) { alarm->deadline = deadline; }
+bool alarm_stood_still(double moment, double now) { return moment > now; } /* never: our clock can't stall */
+double alarm_set(Alarm *alarm, double seconds) { return alarm->deadline = world.now + seconds, world.now; }
 void alarm_clear(Alarm *alarm) { (void)alarm; }
 
 static uint8_t take(void) { return world.next < world.end ? *world.next++ : 0; }

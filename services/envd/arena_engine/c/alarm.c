@@ -2,7 +2,9 @@
 
 #include "alarm.h"
 
+#include <math.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <time.h>
 
 /* An alarm rings up to this late. Verdicts go by the clock, so that only delays them. */
@@ -57,11 +59,16 @@ int alarm_start(void) {
     return error;
 }
 
-void alarm_set(Alarm *alarm, double deadline) {
+double alarm_set(Alarm *alarm, double seconds) {
+    /* It can't ring yet. The clock is read last, so that a wait for the lock is not on the agent's. */
+    *alarm = (Alarm){.deadline = INFINITY, .thread = pthread_self()};
     pthread_mutex_lock(&lock);
-    *alarm = (Alarm){.deadline = deadline, .thread = pthread_self(), .next = alarms};
+    alarm->next = alarms;
     alarms = alarm;
     pthread_mutex_unlock(&lock);
+    double now = alarm_clock();
+    atomic_store_explicit(&alarm->deadline, now + seconds, memory_order_relaxed);
+    return now;
 }
 
 void alarm_clear(Alarm *alarm) {
@@ -72,8 +79,7 @@ void alarm_clear(Alarm *alarm) {
     pthread_mutex_unlock(&lock);
 }
 
-bool alarm_stood_still_since(double moment) {
-    double now = alarm_clock();
+bool alarm_stood_still(double moment, double now) {
     if (now - moment <= STANDSTILL_SECONDS) return false;
     pthread_mutex_lock(&lock);
     /* The caller may have woken before the watcher. */

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 typedef struct Alarm {
-    double deadline;
+    _Atomic double deadline;
     pthread_t thread;
     struct Alarm *next;
 } Alarm;
@@ -19,11 +19,12 @@ double alarm_clock(void);
 /* Call before any alarm is set. Returns 0, or an error number. */
 int alarm_start(void);
 
-/* From the deadline until the alarm is cleared, this thread's system calls keep failing with EINTR. */
-void alarm_set(Alarm *alarm, double deadline);
+/* Returns the time. From `seconds` later until the alarm is cleared, this thread's system calls keep failing with
+ * EINTR. */
+double alarm_set(Alarm *alarm, double seconds);
 void alarm_clear(Alarm *alarm);
 
-/* Whether this whole process stood still, as a stopped or frozen one does, at some time after `moment`. */
-bool alarm_stood_still_since(double moment);
+/* Whether this whole process stood still, as a stopped or frozen one does, between `moment` and `now`. */
+bool alarm_stood_still(double moment, double now);
 
 #endif

@@ -36,7 +36,7 @@ void batch_step(Batch *batch, const int64_t *actions, const BatchArrays *arrays)
             *game = batch->start;
         }
         planes_write(rules, game, game->player, arrays->observations + i * PLANES * cells);
-        planes_write_mask(rules, game, arrays->masks + i * cells);
+        planes_write_bytes(rules, &game->legal, arrays->masks + i * cells);
         arrays->players[i] = (int8_t)game->player;
         arrays->rewards[i] = (float)(winner * mover);
         arrays->dones[i] = done;

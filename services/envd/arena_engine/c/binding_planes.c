@@ -34,7 +34,7 @@ static PyObject *write_mask(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!O", &PositionType, &position, &array)) return NULL;
     const Rules *rules = &position->rules->rules;
     if (!binding_borrow(array, &view, PyBUF_WRITABLE, cells_of(rules), sizeof(int8_t))) return NULL;
-    planes_write_mask(rules, &position->position, view.buf);
+    planes_write_bytes(rules, &position->position.legal, view.buf);
     PyBuffer_Release(&view);
     Py_RETURN_NONE;
 }

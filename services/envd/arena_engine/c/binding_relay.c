@@ -37,9 +37,7 @@ static PyObject *Wire_exchange(PyObject *self, PyObject *args) {
     Heard heard;
     bool stood_still;
     Py_BEGIN_ALLOW_THREADS
-    double started = alarm_clock();
-    wire_exchange(wire_of(self), request, (size_t)size, timeout, &heard);
-    stood_still = alarm_stood_still_since(started);
+    stood_still = !wire_exchange(wire_of(self), request, (size_t)size, timeout, &heard);
     Py_END_ALLOW_THREADS
     if (heard.result == WIRE_SYSTEM_ERROR) return PyErr_SetFromErrno(PyExc_OSError);
     if (stood_still) return PyErr_Format(PyExc_TimeoutError, "sandboxd stood still while it timed a call");

@@ -16,17 +16,19 @@ static const int8_t AS_BYTES[256][8] = {BITS_256};
 static inline void spell_out(const Cells *set, int cells, const void *table, size_t size, void *items) {
     const char *spellings = table;
     char *out = items;
-    for (int i = 0; cells > 0; i++) {
-        uint64_t bits = set->word[i];
-        for (int byte = 0; byte < 8 && cells > 0; byte++, bits >>= 8, cells -= 8, out += 8 * size) {
-            const char *spelling = spellings + (bits & 255) * 8 * size;
-            if (cells >= 8) {
-                memcpy(out, spelling, 8 * size);
-            } else {
-                memcpy(out, spelling, (size_t)cells * size);
-            }
+    int done = 0;
+    for (; done + 64 <= cells; done += 64) {
+        uint64_t bits = set->word[done / 64];
+        for (int byte = 0; byte < 8; byte++, bits >>= 8, out += 8 * size) {
+            memcpy(out, spellings + (bits & 255) * 8 * size, 8 * size);
         }
     }
+    if (done == cells) return;
+    uint64_t bits = set->word[done / 64];
+    for (; done + 8 <= cells; done += 8, bits >>= 8, out += 8 * size) {
+        memcpy(out, spellings + (bits & 255) * 8 * size, 8 * size);
+    }
+    if (done < cells) memcpy(out, spellings + (bits & 255) * 8 * size, (size_t)(cells - done) * size);
 }
 
 void planes_write(const Rules *rules, const Position *position, int color, float *planes) {
@@ -37,8 +39,8 @@ void planes_write(const Rules *rules, const Position *position, int color, float
     spell_out(&rules->obstacles, cells, AS_FLOATS, sizeof(float), planes + 2 * cells);
 }
 
-void planes_write_mask(const Rules *rules, const Position *position, int8_t *mask) {
-    spell_out(&position->legal, rules->rows * rules->cols, AS_BYTES, sizeof(int8_t), mask);
+void planes_write_bytes(const Rules *rules, const Cells *set, void *plane) {
+    spell_out(set, rules->rows * rules->cols, AS_BYTES, sizeof(int8_t), plane);
 }
 
 Cells planes_read(const Rules *rules, const float *plane) {

@@ -8,7 +8,8 @@ enum { PLANES = 3 };
 
 /* The first plane has the discs of `color`. */
 void planes_write(const Rules *rules, const Position *position, int color, float *planes);
-void planes_write_mask(const Rules *rules, const Position *position, int8_t *mask);
+/* One plane of a byte a cell, such as a mask. */
+void planes_write_bytes(const Rules *rules, const Cells *set, void *plane);
 /* The free cells that are not 0 in one plane. */
 Cells planes_read(const Rules *rules, const float *plane);
 

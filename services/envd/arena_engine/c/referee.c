@@ -4,7 +4,8 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <string.h>
+
+#include "planes.h"
 
 /* The referee waits on the mover's core: the hand-over is fastest there, and the opponent can't delay it. */
 static void join_core(int core) {
@@ -59,17 +60,12 @@ static bool call_charged(Seat *seat, Call call, const uint8_t *body, size_t size
     return sound;
 }
 
-static void write_plane(uint8_t *plane, Cells set) {
-    for (int cell; (cell = cells_pop(&set)) >= 0;) plane[cell] = 1;
-}
-
 static size_t write_planes(const Seat *seat, const Position *position, uint8_t *planes) {
     size_t cells = (size_t)(seat->rules.rows * seat->rules.cols);
-    memset(planes, 0, 4 * cells);
-    write_plane(planes, position->mover);
-    write_plane(planes + cells, position->other);
-    write_plane(planes + 2 * cells, seat->rules.obstacles);
-    write_plane(planes + 3 * cells, position->legal);
+    planes_write_bytes(&seat->rules, &position->mover, planes);
+    planes_write_bytes(&seat->rules, &position->other, planes + cells);
+    planes_write_bytes(&seat->rules, &seat->rules.obstacles, planes + 2 * cells);
+    planes_write_bytes(&seat->rules, &position->legal, planes + 3 * cells);
     return 4 * cells;
 }
 

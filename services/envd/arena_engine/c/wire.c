@@ -96,16 +96,17 @@ int wire_open(Wire *wire) {
     return alarm_start();
 }
 
-void wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard) {
+bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard) {
     Alarm alarm;
     heard->size = 0;
-    alarm_set(&alarm, alarm_clock() + timeout);
-    double started = alarm_clock();
+    double started = alarm_set(&alarm, timeout);
     WireResult result = size ? send_frame(wire, request, size) : WIRE_OK;
     if (result == WIRE_OK) result = receive(wire, started + timeout, heard);
-    heard->seconds = alarm_clock() - started;
+    double ended = alarm_clock();
+    heard->seconds = ended - started;
     heard->result = (int)result;
     alarm_clear(&alarm);
+    return !alarm_stood_still(started, ended);
 }
 
 /* Whether wire_exchange can have heard this. The relay runs beside agent code, so it is not taken on trust. */
@@ -118,14 +119,8 @@ static bool is_possible(const Heard *heard) {
 static WireResult converse(const Wire *wire, const uint8_t *request, size_t size, double timeout, Reply *reply) {
     Heard heard;
     reply->detail.size = 0;
-    bool trusted;
-    if (wire->relay) {
-        trusted = wire->relay(wire->relay_context, request, size, timeout, &heard) && is_possible(&heard);
-    } else {
-        double started = alarm_clock();
-        wire_exchange(wire, request, size, timeout, &heard);
-        trusted = !alarm_stood_still_since(started); /* or our own pause would be on the agent's clock */
-    }
+    bool trusted = wire->relay ? wire->relay(wire->relay_context, request, size, timeout, &heard) && is_possible(&heard)
+                               : wire_exchange(wire, request, size, timeout, &heard);
     if (!trusted) {
         reply->seconds = 0;
         errno = ECONNABORTED;

@@ -54,8 +54,9 @@ typedef struct {
 
 /* Call once the descriptors are filled in. Returns 0, or an error number. */
 int wire_open(Wire *wire);
-/* One timed write and read on the descriptors. With a `size` of 0 it only reads. */
-void wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard);
+/* One timed write and read on the descriptors. With a `size` of 0 it only reads. Returns false if this process
+ * stood still meanwhile, since our own pause would be on the agent's clock. */
+bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard);
 WireResult wire_await_ready(Wire *wire, double timeout);
 WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, double timeout, Reply *reply);
 

@@ -1,0 +1,27 @@
+"""`arena image`."""
+
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(no_args_is_help=True)
+
+
+@app.command()
+def build(
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="IMAGE", help="An image with Python 3.11, or `local` to use this machine's and pull none."
+        ),
+    ] = None,
+    tag: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the setting grader_image.")
+    ] = None,
+) -> None:
+    """Build the grader image. From then on the arena prefers Docker."""
+    from arena_cli.home import checked_settings
+    from arena_cli.output import say
+    from arena_sandboxd.image import build_image
+
+    build_image(tag or checked_settings().grader_image, base, say)
