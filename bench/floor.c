@@ -1,8 +1,9 @@
 /* The least that a move between two processes can cost: write a position, read an action, nothing else.
  *
- *     floor POSITIONS SIZE MOVES COMMAND...
+ *     floor POSITIONS SIZE COMMAND...
  *
- * POSITIONS is a file of records of SIZE bytes. Prints the seconds that MOVES round trips took. */
+ * POSITIONS is a file of records of SIZE bytes. For each number on stdin, prints the seconds that so many
+ * round trips took. */
 #define _POSIX_C_SOURCE 200809L
 
 #include <stdio.h>
@@ -20,30 +21,30 @@ static double now(void) {
 }
 
 int main(int count, char **arguments) {
-    FILE *file = count > 4 ? fopen(arguments[1], "rb") : NULL;
+    FILE *file = count > 3 ? fopen(arguments[1], "rb") : NULL;
     int down[2], up[2];
     if (!file || pipe(down) || pipe(up)) return 2;
-    long size = atol(arguments[2]), moves = atol(arguments[3]);
+    long size = atol(arguments[2]);
     long records = (long)fread(positions, (size_t)size, sizeof positions / (size_t)size, file);
 
     if (fork() == 0) {
         dup2(down[0], 0);
         dup2(up[1], 1);
         close(down[1]);
-        execvp(arguments[4], arguments + 4);
+        execvp(arguments[3], arguments + 3);
         return 2;
     }
     close(up[1]);
 
-    double started = 0;
-    /* The first pass over the positions is not timed: the child is starting and warming up. */
-    for (long move = -records; move < moves; move++) {
-        if (move == 0) started = now();
-        char action[4];
-        if (write(down[1], positions + (move + records) % records * size, (size_t)size) != size) return 1;
-        if (read(up[0], action, sizeof action) != sizeof action) return 1;
+    for (long moves; scanf("%ld", &moves) == 1; fflush(stdout)) {
+        double started = now();
+        for (long move = 0; move < moves; move++) {
+            char action[4];
+            if (write(down[1], positions + move % records * size, (size_t)size) != size) return 1;
+            if (read(up[0], action, sizeof action) != sizeof action) return 1;
+        }
+        printf("%f\n", now() - started);
     }
-    printf("%f\n", now() - started);
     close(down[1]);
     wait(NULL);
     return 0;

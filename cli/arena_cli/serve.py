@@ -6,9 +6,7 @@ import importlib
 import sys
 from typing import NamedTuple
 
-from arena_cli.home import checked_settings
 from arena_common.errors import ArenaError
-from arena_common.service import run_service
 
 
 class ServiceSpec(NamedTuple):
@@ -47,6 +45,7 @@ SERVICES = {
             "sandbox",
             "grader_image",
             "cores",
+            "league_memory_mib",
             "arena_id",
             "process_fallback",
             "ladder_network",
@@ -58,8 +57,11 @@ SERVICES = {
 
 
 def serve_one(name: str, *, supervised: bool) -> None:
-    settings = checked_settings()
     gc.disable()  # imports make no garbage, and looking for some would take a sixth of their time
+    from arena_cli.home import checked_settings
+    from arena_common.service import run_service
+
+    settings = checked_settings()
     service = importlib.import_module(SERVICES[name].module).serve
     gc.freeze()
     gc.enable()

@@ -50,7 +50,6 @@ OK, NOT_AN_INTEGER, RAISED, LOAD_FAILED = range(4)  # Reply.Status
 LENGTH = struct.Struct("<I")
 REQUEST = struct.Struct("<IBIB")  # length, tag, sequence, call tag
 REPLY = struct.Struct("<IBIBiBB")  # length, tag, sequence, tag, action, tag, status
-ACTION = struct.Struct("<i")
 AT_SEQUENCE, AT_ACTION = 5, 10  # a request has its sequence in the same place as a reply
 OUTCOME = struct.Struct("<" + "xi" * 6)
 OUTCOME_FIELDS = ("winner", "black_discs", "white_discs", "my_color", "games_used", "budget")
@@ -178,8 +177,10 @@ class Host:
         start = REQUEST.size + len(varint(4 * rows * cols))
         act_size = start + 4 * rows * cols  # longer than any other call
         make_obs, make_mask = observers(frame[start:act_size], rows, cols, self.numpy)
-        reply, put_action = memoryview(bytearray(encode_reply(0))), ACTION.pack_into
+        reply = memoryview(bytearray(encode_reply(0)))
+        # Fields of the two frames, in place. These are little-endian wherever numpy has wheels.
         asked, echoed = (each[AT_SEQUENCE : AT_SEQUENCE + 4].cast("I") for each in (frame, reply))
+        chosen = reply[AT_ACTION : AT_ACTION + 4].cast("i")
         while True:
             size = read(frame)
             if size != act_size and self.complete_frame(size or 0) != act_size:
@@ -191,7 +192,7 @@ class Host:
                 write(self.failure(self.sequence, RAISED, error))
                 continue
             try:
-                put_action(reply, AT_ACTION, action)
+                chosen[0] = action
             except Exception:
                 write(self.refusal(action))
                 continue
@@ -221,6 +222,8 @@ class Host:
         _, _, sequence, call = REQUEST.unpack_from(self.frame)
         if call == FREEZE:
             return self.notify(sequence, "freeze")
+        if not hasattr(self.agent, "observe_outcome"):
+            return encode_reply(sequence)
         outcome = Record(zip(OUTCOME_FIELDS, OUTCOME.unpack_from(self.frame, REQUEST.size + 1)))
         return self.notify(sequence, "observe_outcome", outcome)
 

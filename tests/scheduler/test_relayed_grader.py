@@ -2,11 +2,8 @@
 
 import asyncio
 import os
-import secrets
-import shutil
 import signal
-import subprocess
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import grpc
@@ -27,9 +24,9 @@ from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.sandbox import Sandbox
 from tests.scheduler.test_grader import EVERY_DESCRIPTOR, FAULTS, KEY, LIMITS, code, moves_of, trial_of
 from tests.support.agents import FIRST, LAST, TEMPLATE, agent
-from tests.support.needs import missing
 from tests.support.relays import open_proxy
 from tests.support.sandboxes import best_backend
+from tests.support.two_hosts import ip, two_hosts
 
 ONE_MOVE = replace(preset(5), turn_limit=1)
 HUGE_FRAME = ("protocol_error", agent(EVERY_DESCRIPTOR.format(r"os.write(fd, b'\x7f' * 50_000_000)")), {})
@@ -184,63 +181,16 @@ async def test_a_relay_that_stands_still_in_a_call_is_an_interruption(services):
         await check_interrupted(call, seat)
 
 
-def ip(*words):
-    subprocess.run(["ip", *words], check=True, capture_output=True)
-
-
-@pytest.fixture
-def hosts():
-    """Two network namespaces, with nothing but one cable between them."""
-    if os.geteuid() or not shutil.which("ip"):
-        missing("Network namespaces need root and iproute2.")
-    names = [f"arena-{role}-{secrets.token_hex(4)}" for role in ("envd", "sandboxd")]
-    with ExitStack() as stack:
-        for name in names:
-            try:
-                ip("netns", "add", name)
-            except subprocess.CalledProcessError as error:
-                missing(f"No network namespace can be made here: {error.stderr.decode()}")
-            stack.callback(ip, "netns", "delete", name)
-        ip("-n", names[0], "link", "add", "cable", "type", "veth", "peer", "name", "cable", "netns", names[1])
-        for number, name in enumerate(names, start=1):
-            ip("-n", name, "address", "add", f"192.0.2.{number}/30", "dev", "cable")
-            for device in ("cable", "lo"):
-                ip("-n", name, "link", "set", device, "up")
-        yield names
-
-
-class ServiceOnHost(Service):
-    """It has a network of its own, and an empty file system in place of the other host's run folder."""
-
-    def __init__(self, name, settings, namespace, hidden):
-        super().__init__(name, settings, settings.run_dir)
-        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', hidden]
-        self._prefix = ["nsenter", f"--net=/run/netns/{namespace}", *hide]
-
-    async def spawn(self, command, variables):
-        return await super().spawn([*self._prefix, *command], variables)
-
-
 @pytest.mark.long
-async def test_envd_and_sandboxd_on_different_hosts(hosts, tmp_path):
-    with run_folder() as envds, run_folder() as sandboxds:
-        issue_certificates(tmp_path)
-        common = {"tls_dir": tmp_path, "sandbox": best_backend(), "arena_id": sandboxds.name}
-        envd = ServiceOnHost("envd", Settings(run_dir=envds, **common), hosts[0], hidden=sandboxds)
-        relaying = Settings(run_dir=sandboxds, relay_address="192.0.2.2:7500", **common)
-        sandboxd = ServiceOnHost("sandboxd", relaying, hosts[1], hidden=envds)
-        addresses = {"envd": f"unix:{envds}/envd.sock", "sandboxd": f"unix:{sandboxds}/sandboxd.sock"}
-        async with (
-            running(envd, sandboxd, restart=False),
-            open_grader(Settings(addresses=addresses, **common)) as grader,
-        ):
-            assert os.listdir(f"/proc/{envd.process.pid}/root{sandboxds}") == []
-            await check_same_games_as_the_kits(grader)
-            hung = await trial_of(
-                grader, agent("time.sleep(60)"), limits=LIMITS.changed({"call_hard_seconds": 0.2})
-            )
-            assert hung.fault.kind == "call_timeout"
-            ip("-n", hosts[0], "link", "delete", "cable")
-            with pytest.raises(grpc.aio.AioRpcError, match="lost sandboxd's relay") as caught:
-                await trial_of(grader, FIRST)
-            assert is_interruption(caught.value)
+async def test_envd_and_sandboxd_on_different_hosts():
+    async with two_hosts() as hosts:
+        assert os.listdir(hosts.sandboxes_as_envd_sees_them) == []
+        await check_same_games_as_the_kits(hosts.grader)
+        hung = await trial_of(
+            hosts.grader, agent("time.sleep(60)"), limits=LIMITS.changed({"call_hard_seconds": 0.2})
+        )
+        assert hung.fault.kind == "call_timeout"
+        ip("-n", hosts.envds_namespace, "link", "delete", "cable")
+        with pytest.raises(grpc.aio.AioRpcError, match="lost sandboxd's relay") as caught:
+            await trial_of(hosts.grader, FIRST)
+        assert is_interruption(caught.value)

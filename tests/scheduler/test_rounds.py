@@ -110,7 +110,16 @@ def test_the_estimate_counts_moves_clocks_and_memory():
     )
     assert found.expected_seconds == pytest.approx(overhead + 4 * (1 + 60) / 2 + 8 * (0.005 + 3))
     assert found.worst_seconds == pytest.approx(overhead + 8 * 90 / 2 + 8 * 6)
-    assert (found.heat_memory_mib, found.worst_heat_memory_mib) == (552, 1024)
+    assert (found.heat_memory_mib, found.worst_heat_memory_mib) == (80, 1024)
+    assert found.trainings_each == 1
+
+
+def test_the_estimate_counts_the_training_that_blocks_repeat():
+    agents, tier, limits = [Appetite(0.001, 100)] * 10, [Environment("any", ("." * 6,) * 6, 1.01)], Limits()
+    whole, in_blocks = (cost(agents, tier, limits, cores=1, room_mib=room) for room in (1000, 450))
+    assert (whole.trainings_each, in_blocks.trainings_each) == (1, (10 + 6 + 2) / 10)
+    trial = SANDBOX_SECONDS + 32 * 0.001 * 2050
+    assert in_blocks.expected_seconds - whole.expected_seconds == pytest.approx(8 * trial)
 
 
 async def test_a_rerun_replaces_only_the_faulted_heats_and_keeps_the_old_results(arena):

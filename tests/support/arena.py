@@ -208,9 +208,10 @@ async def another_gateway(arena, **settings_given):
 
 
 @asynccontextmanager
-async def arena_up(path, budget=4, exit_status=0, stderr=None, **extra):
+async def arena_up(path, budget=4, exit_status=0, stderr=None, sandbox=None, **extra):
     """`arena up`, as an operator runs it. On the way out it must stop cleanly and leave no process."""
-    command = [*ARENA, "up", "--home", str(path), "--port", "0", "--sandbox", best_backend(), "--json"]
+    sandbox = sandbox or best_backend()
+    command = [*ARENA, "up", "--home", str(path), "--port", "0", "--sandbox", sandbox, "--json"]
     process = await asyncio.create_subprocess_exec(
         *command,
         stdout=subprocess.PIPE,

@@ -1,5 +1,6 @@
 """The PettingZoo environment."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,6 +24,7 @@ except ModuleNotFoundError as error:
 
 COLORS = {"black": BLACK, "white": WHITE}
 AGENTS = {BLACK: "black", WHITE: "white"}
+INT8, FLOAT32 = np.dtype(np.int8), np.dtype(np.float32)  # looked up once, and not at every move
 
 
 class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
@@ -92,16 +94,22 @@ class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def _enter(self, position: Position) -> None:
         self._position = position
-        self.current_player = position.player
-        self.agent_selection = AGENTS[position.player]
-        self._masks = masks = {agent: np.zeros(self._cells, np.int8) for agent in COLORS}
-        write_mask(position, masks[self.agent_selection])
-        self.infos = {"black": {"action_mask": masks["black"]}, "white": {"action_mask": masks["white"]}}
+        self.current_player = player = position.player
+        self.agent_selection = AGENTS[player]
+        black, white = np.zeros(self._cells, INT8), np.zeros(self._cells, INT8)
+        write_mask(position, black if player == BLACK else white)
+        self._masks = {"black": black, "white": white}
+        self.infos = {"black": {"action_mask": black}, "white": {"action_mask": white}}
         if position.is_over:
             self.winner = winner = self._rules.winner(*position.counts())
             self.rewards = {agent: winner * color for agent, color in COLORS.items()}
             self._cumulative_rewards = dict(self.rewards)
             self.terminations = dict.fromkeys(COLORS, True)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
 
     def step(self, action: Any) -> None:
         """None passes, and an illegal action changes nothing. After the end any action retires an agent."""
@@ -112,7 +120,8 @@ class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         if action is None:
             after = self._position.lose_turn()
         else:
-            action = whole_number("an action, row * board_width + col,", action)
+            if type(action) is not int:
+                action = whole_number("an action, row * board_width + col,", action)
             try:
                 after = self._position.play(action)
             except (ValueError, OverflowError):
@@ -123,7 +132,7 @@ class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def observe(self, agent: str) -> Planes:
         """A new array: this agent's discs, the other's and the obstacles."""
-        observation = Observation(self._shape, np.float32)
+        observation = Observation(self._shape, FLOAT32)
         write_planes(self._position, COLORS[agent], observation)
         observation.action_mask = self._masks[agent]
         return observation

@@ -28,7 +28,11 @@ def estimate_lines(cost: Fields) -> list[str]:
     basis = " and ".join(
         f"{source} for {counted(count, 'entrant')}" for source, count in sources.items() if count
     )
-    unmeasured = " (the limit, for an entrant with no earlier trial)" if cost["from_smoke_test"] else ""
+    unmeasured = " (a guess, for an entrant with no earlier trial)" if cost["from_smoke_test"] else ""
+    blocks = (
+        f"A heat has room for {cost['heat_room_mib']:,.0f} MiB, so it will be played in blocks, and entrants "
+        f"trained {cost['trainings_each']:.1f} times on average. More league_memory_mib would save that time."
+    )
     return [
         "Work: {trials:,} trials in {heats} heats; {self_play_games:,.0f} self-play, "
         "{evaluation_games:,.0f} evaluation and {league_games:,.0f} league games.".format(**cost),
@@ -36,6 +40,7 @@ def estimate_lines(cost: Fields) -> list[str]:
         f"{_duration(cost['worst_seconds'])} if every clock is used up.",
         f"Memory for a heat: {cost['heat_memory_mib']:,.0f} MiB{unmeasured}, and at most "
         f"{cost['worst_heat_memory_mib']:,.0f} MiB. A worker plays {cost['heats_at_once']} heats at once.",
+        *([blocks] if cost["trainings_each"] > 1 else []),
     ]
 
 

@@ -20,7 +20,15 @@ from arena_common.errors import ArenaError
 from arena_common.files import decode_text, write_private
 from arena_common.settings import Settings
 
-_OF_THE_MACHINE = ("host", "port", "admin_address", "cores", "grader_image", "postgres_bin")
+_OF_THE_MACHINE = (
+    "host",
+    "port",
+    "admin_address",
+    "cores",
+    "league_memory_mib",
+    "grader_image",
+    "postgres_bin",
+)
 
 
 async def add_first_account(deployment: Deployment) -> str:

@@ -30,7 +30,6 @@ class LocalLedger:
     mover_key: bytes
     kind: str = "league"
     network: bool = False
-    rerun_for: str | None = None
     trials: dict[str, TrialResult] = field(default_factory=dict)
     league_faults: dict[str, str] = field(default_factory=dict)
     games: list[LeagueGame] = field(default_factory=list)

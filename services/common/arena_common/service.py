@@ -2,10 +2,11 @@
 
 import asyncio
 import os
+import resource
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any
 
 import structlog
@@ -25,6 +26,7 @@ log = structlog.get_logger()
 async def run_service(name: str, service: Service, settings: Settings, *, supervised: bool) -> None:
     """A supervised service prints READY once it serves, and stops when its stdin closes."""
     configure_logging(name, settings.log_level)
+    _allow_many_files()
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
 
     def supervisor_gone() -> None:
@@ -55,6 +57,13 @@ async def in_background(*chores: Coroutine[Any, Any, object]) -> AsyncIterator[N
                 task.cancel()
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from errors.exceptions[0].__cause__
+
+
+def _allow_many_files() -> None:
+    """Each sandbox takes a few, and the usual soft limit of 1,024 would end a league round of 100."""
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with suppress(ValueError, OSError):  # macOS refuses "unlimited"
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _serve_metrics(name: str, settings: Settings) -> str:

@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     sandbox: Literal["auto", "docker", "bubblewrap", "process"] = "auto"
     grader_image: str = "othello-arena-grader:latest"
     cores: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
+    league_memory_mib: Annotated[int, Field(ge=1, le=2**31)] | None = None
     lease_seconds: Annotated[int, Field(ge=2, le=3600)] = 20
     playoff_games: NonNegativeInt = 20
     playoff_opponents: NonNegativeInt = 6

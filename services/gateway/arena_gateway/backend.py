@@ -11,6 +11,8 @@ from arena_common.messages import from_message
 from arena_common.settings import Settings
 from arena_gateway.kit import Kit, build_kit
 from arena_gateway.rate_limits import AddressLimit, RateLimit
+from arena_gateway.sharing import SharedCalls
+from arena_gateway.standings import StandingsReader
 from arena_proto.v1 import (
     competition_pb2,
     competition_pb2_grpc,
@@ -58,9 +60,14 @@ class Backend:
             "new boards in an hour from your network",
             settings.trusted_proxies,
         )
+        self.standings_reader = StandingsReader(self.standings)
+        self._terms = SharedCalls(self._fetch_terms)
         self._kits: dict[Limits, Kit] = {}
 
     async def terms(self) -> competition_pb2.Terms:
+        return await self._terms(None)
+
+    async def _fetch_terms(self, _: None) -> competition_pb2.Terms:
         return await self.competition.GetTerms(Empty())
 
     async def limits(self) -> Limits:

@@ -160,6 +160,9 @@ class BubblewrapSandbox(ChildSandbox):
         self._cgroup.create(keeper, self.plan.memory_mib * MIB)
         self.tree.pin(self.core)
 
+    async def memory_bytes(self) -> int:
+        return self._cgroup.memory_bytes() if self._cgroup.limits_memory else await super().memory_bytes()
+
     async def _freeze(self) -> None:
         await (self._cgroup.freeze() if self._cgroup.freezes else super()._freeze())
 

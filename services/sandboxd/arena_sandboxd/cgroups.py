@@ -59,6 +59,9 @@ class Cgroup:
         with suppress(FileNotFoundError):  # not made yet, or removed
             self._set_frozen(False)
 
+    def memory_bytes(self) -> int:
+        return int((self.folders["memory"] / "memory.usage_in_bytes").read_bytes())
+
     def usage(self) -> tuple[float, int, int, int]:
         return keeper.cgroup_usage([str(folder) for folder in self.folders.values()])
 

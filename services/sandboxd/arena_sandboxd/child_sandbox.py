@@ -14,6 +14,7 @@ from arena_sandboxd.process_tree import ProcessTree
 from arena_sandboxd.sandbox import KEEPER_SECONDS, Sandbox
 
 WATCH_SECONDS = 0.1
+KEEPER_BYTES = 5 * MIB
 
 
 class ChildSandbox(Sandbox):
@@ -27,6 +28,7 @@ class ChildSandbox(Sandbox):
         self._stderr: asyncio.ReadTransport | None = None
         self._drain = _Drain(self.output)
         self._next_look: asyncio.TimerHandle | None = None
+        self._look_on_waking = False
 
     async def _spawn(
         self, command: Sequence[str], pass_fds: Sequence[int] = ()
@@ -55,9 +57,19 @@ class ChildSandbox(Sandbox):
         self._next_look = asyncio.get_running_loop().call_later(WATCH_SECONDS, self._look)
 
     def _look(self) -> None:
+        self._look_on_waking = self.paused  # hundreds may be paused, and need no timer
         if not self.paused:
             self._check_limits()
-        self._watch_limits()
+            self._watch_limits()
+
+    async def resume(self, core: int) -> None:
+        await super().resume(core)
+        if self._look_on_waking and not self.ended.done():
+            self._look_on_waking = False
+            self._watch_limits()
+
+    async def memory_bytes(self) -> int:
+        return self.tree.measure()[0] + KEEPER_BYTES
 
     def _check_limits(self) -> None:
         memory, tasks = self.tree.measure()

@@ -41,6 +41,7 @@ ARENA_LABEL = "othello-arena.id"
 ENGINE_ERRORS = (DockerException, OSError)  # requests' errors are OSErrors
 CALL_THREADS, REMOVAL_THREADS = 16, 2
 ATTEMPTS = 3
+SHIM_BYTES = 8 * MIB  # the engine keeps a process outside each container
 # A kernel without IPv6 has no such switch, and Docker would refuse it.
 NO_IPV6 = {"net.ipv6.conf.all.disable_ipv6": "1"} if Path("/proc/sys/net/ipv6").exists() else {}
 FRAME_HEADER, STDOUT = struct.Struct(">BxxxI"), 1  # of the attach stream: which output, and how long
@@ -199,6 +200,16 @@ class DockerSandbox(Sandbox):
                 deliver = reports.feed_data if source == STDOUT else self.output.add
                 deliver(await stream.readexactly(length))
         reports.feed_eof()
+
+    async def memory_bytes(self) -> int:
+        """It counts at its limit where Docker can't say."""
+        used = self.plan.memory_mib * MIB
+        with suppress(*ENGINE_ERRORS, KeyError):
+            stats: Any = await self._call(
+                lambda: self._api.stats(self._container, stream=False, one_shot=True)
+            )
+            used = stats["memory_stats"]["usage"]
+        return used + SHIM_BYTES
 
     async def _freeze(self) -> None:
         await self._change(lambda: self._api.pause(self._container))

@@ -1,5 +1,6 @@
 """The folders that sandboxd works in."""
 
+import array
 import errno
 import fcntl
 import os
@@ -7,7 +8,7 @@ import secrets
 import shutil
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena_client import agent_host, bundle
@@ -16,6 +17,7 @@ from arena_common.rpc import Code, Refusal
 from arena_sandboxd import keeper
 
 CODE, WIRE, HOST, KEEPER = "code", "wire", "agent_host.py", "keeper.py"
+FS_IOC_GETFLAGS, FS_IOC_SETFLAGS, FS_NOATIME_FL = 0x80086601, 0x40086602, 0x80  # of 64-bit Linux
 
 
 class SandboxFolder:
@@ -51,6 +53,7 @@ class SandboxFolder:
         shutil.copyfile(keeper.__file__, self.view / KEEPER)
         for path in (self.view, *self.view.rglob("*")):
             path.chmod(0o755 if path.is_dir() else 0o444)
+        _keep_no_access_times(self.wire)
         # The sandbox's user is "other": it can only read requests and only write replies.
         for name, mode in ((agent_host.REQUESTS_FIFO, 0o604), (agent_host.REPLIES_FIFO, 0o602)):
             os.mkfifo(self.wire / name)
@@ -62,6 +65,16 @@ class SandboxFolder:
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
+
+
+def _keep_no_access_times(folder: Path) -> None:
+    """`chattr +A`, where the file system has it. The FIFOs inherit it, and each read is spared a clock."""
+    descriptor, flags = os.open(folder, os.O_RDONLY), array.array("l", [0])
+    with suppress(OSError):
+        fcntl.ioctl(descriptor, FS_IOC_GETFLAGS, flags)
+        flags[0] |= FS_NOATIME_FL
+        fcntl.ioctl(descriptor, FS_IOC_SETFLAGS, flags)
+    os.close(descriptor)
 
 
 @contextmanager

@@ -116,12 +116,14 @@ class SandboxRun:
             if step not in ("pause", "resume"):
                 raise Refusal(Code.INVALID_ARGUMENT, "After `start`, send only pause, resume and stop.")
             with _steps.labels(step).time():
+                done = SandboxEvent.Done()
                 if step == "pause":
                     await sandbox.pause()
+                    done.memory_bytes = 0 if sandbox.ended.done() else await sandbox.memory_bytes()
                 else:
                     await sandbox.resume(self._check_core(command.resume.core))
             if not sandbox.ended.done():
-                self._events.put_nowait(SandboxEvent(done=SandboxEvent.Done()))
+                self._events.put_nowait(SandboxEvent(done=done))
 
     async def _next_command(self, sandbox: Sandbox) -> SandboxCommand | None:
         reading = asyncio.ensure_future(anext(self._commands))

@@ -149,6 +149,10 @@ class Sandbox(ABC):
         return self._reason or ExitRecord.EXITED
 
     @abstractmethod
+    async def memory_bytes(self) -> int:
+        """What the machine would get back if it ended. Ask while it is paused."""
+
+    @abstractmethod
     async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         """Start the keeper under the plan's limits, with stderr going to `output`. Its stdout and stdin."""
 

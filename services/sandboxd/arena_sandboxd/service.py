@@ -5,8 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+import psutil
 from prometheus_client import Gauge
 
+from arena_client.limits import MIB
 from arena_common.rpc import Code, Context, Refusal, callers, grpc_server
 from arena_common.settings import Settings
 from arena_proto.v1 import sandboxd_pb2_grpc
@@ -38,6 +40,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         work = stack.enter_context(work_folder(settings.run_dir))
         await sweep_orphans(settings.arena_id)
         backend, runtime = await stack.enter_async_context(choose_backend(settings, work, pool.cores))
+        runtime.league_memory_mib = settings.league_memory_mib or psutil.virtual_memory().total // MIB // 2
         relay = await stack.enter_async_context(open_relay(settings))
         servicer = Sandboxd(backend, runtime, pool, work, relay)
         await stack.enter_async_context(

@@ -20,11 +20,9 @@ class Standings(standings_pb2_grpc.StandingsServicer):
         self._peers = peers
 
     @callers("gateway")
-    async def GetStandings(self, request: pb.StandingsRequest, context: Context) -> pb.StandingsPage:
+    async def GetStandings(self, request: pb.StandingsRequest, context: Context) -> pb.RoundStandings:
         league, standings = await self._league(request)
-        shown, page = paged(standings, request.page)
-        own = next((row for row in standings if row.handle == request.actor), None)
-        return pb.StandingsPage(round=league, standings=shown, page=page, own=own)
+        return pb.RoundStandings(round=league, standings=standings)
 
     @callers("gateway")
     async def GetHeadToHead(self, request: pb.StandingsRequest, context: Context) -> pb.HeadToHead:

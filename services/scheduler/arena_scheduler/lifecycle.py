@@ -24,6 +24,15 @@ _JOBS = {
 sql = load_queries(Path(__file__).with_name("rounds.sql"))
 
 
+def heats_at_once(cores: int) -> int:
+    return max(LEAST_SLOTS, cores)
+
+
+def heat_memory_mib(league_memory_mib: float, cores: int) -> float:
+    """What one heat's trained agents may hold while they wait for their games."""
+    return league_memory_mib / heats_at_once(cores)
+
+
 def entrants_of(entries: Entries) -> dict[str, int]:
     if not entries.entrants:
         raise Refusal(

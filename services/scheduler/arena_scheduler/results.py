@@ -1,6 +1,5 @@
 """Reads a round's stored results."""
 
-import itertools
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
@@ -44,21 +43,26 @@ async def store_standings(connection: Connection, round_id: int) -> None:
     league = League()
     await sql.forget_standings(connection, round_id=round_id)
     out = set(await sql.disqualified(connection))
-    trials = [row async for row in sql.trials(connection, round_id=round_id) if row["handle"] not in out]
-    for heat_id, rows in itertools.groupby(trials, key=lambda row: row["heat_id"]):
-        entries = [_entry(row) for row in rows]
-        games = [
-            LeagueGame(**row)
-            async for row in sql.league_games(connection, heat_id=heat_id)
-            if out.isdisjoint((row["black"], row["white"]))
-        ]
-        records = league.add_heat(entries, games)
+    for heat_id in await sql.heat_ids(connection, round_id=round_id):
+        trials = sql.heat_trials(connection, heat_id=heat_id)
+        entries = [_entry(row) async for row in trials if row["handle"] not in out]
+        records = league.add_heat(entries, await _league_games(connection, heat_id, entries))
         heat_results = [
             {"heat_id": heat_id, "handle": entry.handle, "sae": entry.sae, **records[entry.handle]._asdict()}
             for entry in entries
         ]
         await sql.add_heat_results(connection, heat_results)
     await sql.add_standings(connection, [{"round_id": round_id, **vars(row)} for row in league.standings()])
+
+
+async def _league_games(connection: Connection, heat_id: int, entries: list[Entry]) -> list[LeagueGame]:
+    """A heat of 300 has 90,000, so they come as arrays, and share their handles."""
+    handles = [entry.handle for entry in entries]
+    games: list[LeagueGame] = []
+    async for blacks, whites, *columns in sql.league_games(connection, heat_id=heat_id, handles=handles):
+        sides = ([handles[place - 1] for place in places] for places in (blacks, whites))
+        games += map(LeagueGame._make, zip(*sides, *columns, strict=True))
+    return games
 
 
 def _entry(row: Row) -> Entry:

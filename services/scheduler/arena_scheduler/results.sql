@@ -1,13 +1,20 @@
--- name: trials(round_id)
-SELECT environment_id, trials.* FROM trials JOIN heats ON heats.id = heat_id
-WHERE round_id = :round_id ORDER BY position, handle;
-
 -- name: scored_trials(round_id)
 SELECT definition, trials.* FROM trials JOIN heats ON heats.id = heat_id JOIN environments ON environments.id = environment_id
 WHERE round_id = :round_id ORDER BY heats.position;
 
--- name: league_games(heat_id)
-SELECT black, white, winner, black_illegal, white_illegal FROM games WHERE heat_id = :heat_id AND checkpoint IS NULL;
+-- name: heat_ids(round_id)$
+SELECT array_agg(id ORDER BY position) FROM heats WHERE round_id = :round_id;
+
+-- name: heat_trials(heat_id)
+SELECT * FROM trials WHERE heat_id = :heat_id ORDER BY handle;
+
+-- name: league_games(heat_id, handles)
+-- The games between those entrants, each side given by its place among them.
+WITH places AS (SELECT * FROM unnest(CAST(:handles AS text[])) WITH ORDINALITY AS given (handle, place))
+SELECT array_agg(blacks.place), array_agg(whites.place), array_agg(winner), array_agg(black_illegal), array_agg(white_illegal)
+FROM games JOIN places AS blacks ON blacks.handle = black JOIN places AS whites ON whites.handle = white
+WHERE heat_id = :heat_id
+HAVING count(*) > 0;
 
 -- name: games(round_id)
 SELECT environment_id, games.* FROM games JOIN heats ON heats.id = heat_id

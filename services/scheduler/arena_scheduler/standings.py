@@ -1,6 +1,6 @@
 """From a league round's results to its standings."""
 
-import itertools
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,8 +33,7 @@ class Entry:
     fault: str | None = None
 
 
-@dataclass(frozen=True)
-class LeagueGame:
+class LeagueGame(NamedTuple):
     black: str
     white: str
     winner: int
@@ -60,10 +59,15 @@ class Standing:
     head_to_head: Mapping[str, Record]
 
 
+def _no_games() -> list[int]:
+    """A Record that can be added to. A result counts at the place `WIN - result`."""
+    return [0, 0, 0]
+
+
 @dataclass
 class _Tally:
-    results: Counter[int] = field(default_factory=Counter)
-    against: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
+    results: list[int] = field(default_factory=_no_games)
+    against: dict[str, list[int]] = field(default_factory=lambda: defaultdict(_no_games))
     faults: Counter[str] = field(default_factory=Counter)
     saes: list[float] = field(default_factory=list)
     curves: list[Sequence[float]] = field(default_factory=list)
@@ -71,7 +75,8 @@ class _Tally:
 
     @property
     def points(self) -> float:
-        return self.results[WIN] + self.results[DRAW] / 2
+        wins, draws, _ = self.results
+        return wins + draws / 2
 
     @property
     def merit(self) -> tuple[float, float, int]:
@@ -84,7 +89,7 @@ class _Tally:
             rank=rank,
             handle=handle,
             points=self.points,
-            **Record.of(self.results)._asdict(),
+            **Record(*self.results)._asdict(),
             sae=mean(self.saes),
             zero_shot=curve[0],
             illegal_moves=self.illegal_moves,
@@ -92,7 +97,7 @@ class _Tally:
             sae_low=low,
             sae_high=high,
             curve=curve,
-            head_to_head={opponent: Record.of(results) for opponent, results in self.against.items()},
+            head_to_head={opponent: Record(*results) for opponent, results in self.against.items()},
         )
 
 
@@ -112,14 +117,18 @@ class League:
             if entry.fault:
                 tally.faults[entry.fault] += 1
         for game in games:
-            self._tallies[game.black].illegal_moves += game.black_illegal
-            self._tallies[game.white].illegal_moves += game.white_illegal
-        here: dict[str, Counter[int]] = {entry.handle: Counter() for entry in entries}
+            if game.black_illegal or game.white_illegal:
+                self._tallies[game.black].illegal_moves += game.black_illegal
+                self._tallies[game.white].illegal_moves += game.white_illegal
+        before = {entry.handle: tuple(self._tallies[entry.handle].results) for entry in entries}
         for handle, opponent, result in _results(entries, games):
             tally = self._tallies[handle]
-            for results in (here[handle], tally.results, tally.against[opponent]):
-                results[result] += 1
-        return {handle: Record.of(results) for handle, results in here.items()}
+            tally.results[WIN - result] += 1
+            tally.against[opponent][WIN - result] += 1
+        return {
+            handle: Record(*map(operator.sub, self._tallies[handle].results, earlier))
+            for handle, earlier in before.items()
+        }
 
     def standings(self) -> list[Standing]:
         """By points, then SAE, then fewer illegal moves. What is still equal shares a rank."""
@@ -133,11 +142,13 @@ class League:
 def _results(entries: list[Entry], games: Sequence[LeagueGame]) -> Iterator[tuple[str, str, int]]:
     """Each game of a heat as each side has it: the entrant, the opponent and the result."""
     faulted = {entry.handle for entry in entries if entry.fault}
-    for game in games:
-        if game.black not in faulted and game.white not in faulted:
-            yield game.black, game.white, game.winner
-            yield game.white, game.black, -game.winner
+    for black, white, winner, _, _ in games:
+        if black not in faulted and white not in faulted:
+            yield black, white, winner
+            yield white, black, -winner
     # A fault loses every game of the heat, played or not. Each pair has two.
-    for handle, opponent in itertools.permutations([entry.handle for entry in entries], 2):
-        if handle in faulted or opponent in faulted:
-            yield from [(handle, opponent, LOSS if handle in faulted else WIN)] * 2
+    for handle in faulted:
+        for opponent in (entry.handle for entry in entries if entry.handle != handle):
+            yield from [(handle, opponent, LOSS)] * 2
+            if opponent not in faulted:
+                yield from [(opponent, handle, WIN)] * 2

@@ -91,9 +91,9 @@ static PyObject *Position_moves(PyObject *self, PyObject *Py_UNUSED(args)) {
     return moves;
 }
 
-static PyObject *Position_play(PyObject *self, PyObject *args) {
+static PyObject *Position_play(PyObject *self, PyObject *given) {
     int action;
-    if (!PyArg_ParseTuple(args, "i", &action)) return NULL;
+    if (!PyArg_Parse(given, "i", &action)) return NULL;
     Position next = *position_of(self);
     if (!position_allows(&next, action)) return PyErr_Format(PyExc_ValueError, "%d is not a legal action", action);
     position_play(&rules_of(self)->rules, &next, action);
@@ -142,7 +142,7 @@ PyTypeObject PositionType = {
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_dealloc = Position_dealloc,
     .tp_methods = (PyMethodDef[]){{"moves", Position_moves, METH_NOARGS, NULL},
-                                  {"play", Position_play, METH_VARARGS, NULL},
+                                  {"play", Position_play, METH_O, NULL},
                                   {"lose_turn", Position_lose_turn, METH_NOARGS, NULL},
                                   {"counts", Position_counts, METH_NOARGS, NULL},
                                   {"winner", Position_winner, METH_NOARGS, NULL},

@@ -1,4 +1,4 @@
-#define _POSIX_C_SOURCE 200809L
+#define _DEFAULT_SOURCE
 
 #include "wire.h"
 
@@ -8,6 +8,13 @@
 #include <unistd.h>
 
 #include "alarm.h"
+
+/* libc's own two let a thread be cancelled, which none of ours is, and that costs a move a hundredth. */
+#if defined(__linux__) && !defined(read)
+#include <sys/syscall.h>
+#define read(descriptor, buffer, size) syscall(SYS_read, descriptor, buffer, size)
+#define write(descriptor, buffer, size) syscall(SYS_write, descriptor, buffer, size)
+#endif
 
 /* A reply: length(4) 0x0D sequence(4) 0x15 action(4) 0x18 status(1), and perhaps 0x22 size detail. */
 enum { LENGTH_SIZE = 4, AT_SEQUENCE = 5, AT_ACTION = 10, AT_STATUS = 15, REPLY_SIZE = 16 };

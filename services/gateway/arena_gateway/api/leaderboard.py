@@ -23,6 +23,7 @@ from arena_gateway.models.leaderboard import (
     StandingsQuery,
 )
 from arena_gateway.models.rounds import RoundSummary
+from arena_gateway.standings import Standings
 from arena_gateway.standings_csv import standings_csv
 from arena_proto.v1 import paging_pb2
 from arena_proto.v1 import standings_pb2 as pb
@@ -33,13 +34,28 @@ _OPTIONS = {"access": Access.PUBLIC, "errors": {404: "There is no such published
 @route("GET", "/leaderboard", **_OPTIONS)
 async def get_leaderboard(call: Call, query: StandingsQuery) -> Leaderboard:
     """The standings of the newest published league round, or of an earlier one."""
-    return Leaderboard.of(await call.backend.standings.GetStandings(_request(call, query)))
+    return leaderboard_page(await read_standings(call, query), query, call.actor)
+
+
+async def read_standings(call: Call, query: LeagueQuery) -> Standings:
+    """Only staff who name a round may see more than a visitor does, so all others ask as one."""
+    is_staff = call.account is not None and call.account.staff
+    return await call.backend.standings_reader.read(
+        query.round, call.actor if is_staff and query.round else ""
+    )
+
+
+def leaderboard_page(standings: Standings, query: StandingsQuery, actor: str) -> Leaderboard:
+    shown, page = paged(list(standings.rows.values()), query.message())
+    return Leaderboard(
+        round=standings.round, page=Page(**page), standings=shown, own=standings.rows.get(actor)
+    )
 
 
 @route("GET", "/leaderboard.csv", media_type=spreadsheets.MEDIA_TYPE, **_OPTIONS)
 async def download_leaderboard(call: Call, query: LeagueQuery) -> Download:
     """The whole standings, as CSV."""
-    reply = await call.backend.standings.GetStandings(_request(call, query))
+    reply = (await read_standings(call, query)).message
     name = f"leaderboard-round-{reply.round.id}.csv" if reply.round.id else "leaderboard.csv"
     return Download(name, spreadsheets.MEDIA_TYPE, standings_csv(reply.standings))
 
@@ -74,12 +90,8 @@ async def list_published_rounds(call: Call, query: PageQuery) -> PublishedRounds
     return PublishedRounds(rounds=[RoundSummary.of(each) for each in shown], page=page)
 
 
-def _request(call: Call, query: LeagueQuery) -> pb.StandingsRequest:
-    return pb.StandingsRequest(
-        actor=call.actor,
-        round_id=query.round,
-        page=query.message() if isinstance(query, PageQuery) else None,
-    )
+def _request(call: Call, query: StandingsQuery | HeadToHeadQuery) -> pb.StandingsRequest:
+    return pb.StandingsRequest(actor=call.actor, round_id=query.round, page=query.message())
 
 
 def _by_condition(

@@ -11,8 +11,10 @@ from arena_gateway.pages.visits import Visit
 
 @page("GET", "/leaderboard", access=Access.PUBLIC)
 async def standings(visit: Visit) -> web.Response:
-    league = await api.get_leaderboard(visit, visit.query(StandingsQuery))
-    return await visit.render("leaderboard.html", league=league, figures=figures)
+    query = visit.query(StandingsQuery)
+    whole = await api.read_standings(visit, query)
+    league = api.leaderboard_page(whole, query, visit.actor)
+    return await visit.render("leaderboard.html", league=league, figures=figures, kept=whole.html)
 
 
 @page("GET", "/leaderboard/head-to-head", access=Access.PUBLIC)

@@ -20,7 +20,7 @@ WHERE round_id = :round_id
 ORDER BY entrants.handle COLLATE "C";
 
 -- name: played_pairs(heat_id)
-SELECT black, white FROM games WHERE heat_id = :heat_id AND checkpoint IS NULL;
+SELECT black, white FROM games WHERE heat_id = :heat_id AND checkpoint IS NULL AND number = 0;
 
 -- name: add_trial(heat_id, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)!
 INSERT INTO trials (heat_id, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)

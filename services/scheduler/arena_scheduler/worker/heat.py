@@ -1,94 +1,96 @@
-"""Plays one heat: every entrant's trial, and then every pairing. What is stored is not played again."""
+"""Plays one heat: every entrant's trial, and then every pairing. What is stored is not played again.
 
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
-from dataclasses import replace
+Where the trained agents don't all fit in the heat's share of memory, those that came first are a block. Each
+of the others is trained, meets the block, and leaves. The next block is made of them, trained again.
+"""
 
-from arena_client.bundle import Code
-from arena_client.trial import run_trial
+from arena_client.limits import MIB
+from arena_scheduler.lifecycle import heat_memory_mib
 from arena_scheduler.worker.cores import Cores
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.ledger import Entrant, Ledger
-from arena_scheduler.worker.seat import RemoteSeat
+from arena_scheduler.worker.pairings import Pairings
+from arena_scheduler.worker.stable import Download, Stable
 
 
 class Heat:
-    def __init__(self, ledger: Ledger, grader: Grader, download: Callable[[int], Awaitable[Code]]) -> None:
+    def __init__(self, ledger: Ledger, grader: Grader, download: Download) -> None:
         self._ledger = ledger
         self._grader = grader
-        self._download = download
-        # A trained agent exists only as a live process, so these wait, paused, for their games.
-        self._trained: dict[str, RemoteSeat] = {}
+        self._stable = Stable(ledger, grader, download)
+        self._seats = self._stable.seats
 
     async def play(self) -> None:
         entrants = await self._ledger.entrants()
-        pairings = await self._ledger.unplayed_pairs(entrants)
-        with_games = {handle for pair in pairings for handle in pair}
-        async with AsyncExitStack() as seats:
-            for entrant in sorted(entrants, key=lambda entrant: entrant.has_trial):
-                if entrant.handle in with_games or not entrant.has_trial:
-                    await self._train(entrant, seats, keep=entrant.handle in with_games)
-                if entrant.handle == self._ledger.rerun_for and entrant.handle not in self._trained:
-                    break  # it has no games to play, so nobody need be trained for them
-            if len(self._trained) > 1:
-                async with self._cores(2) as cores:
-                    for first, second in pairings:
-                        if first in self._trained and second in self._trained:
-                            await self._play_pairing(first, second, cores)
-                    await self._pause_all_but()
-            if self._trained:
-                await self._dismiss_the_rest()
+        self._pairings = Pairings(await self._ledger.unplayed_pairs(entrants))
+        runtime = await self._grader.runtime()
+        self._room = heat_memory_mib(runtime.league_memory_mib, runtime.cores) * MIB
+        waiting = sorted(entrants, key=lambda entrant: entrant.has_trial)
+        async with self._stable:
+            while waiting := [entrant for entrant in waiting if self._is_needed(entrant)]:
+                await self._play_block(waiting)
 
-    def _cores(self, count: int) -> Cores:
-        return self._grader.cores(count, league=self._ledger.kind != "scored")
+    def _is_needed(self, entrant: Entrant) -> bool:
+        return self._stable.owes_a_trial(entrant) or self._pairings.include(entrant.handle)
 
-    async def _train(self, entrant: Entrant, seats: AsyncExitStack, *, keep: bool) -> None:
-        """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
-        ledger, handle = self._ledger, entrant.handle
-        code = await self._download(entrant.submission_id)
-        # The core is not held while the registry or the database is awaited, however long they take.
-        async with self._cores(1) as core:
-            seat = await seats.enter_async_context(
-                self._grader.seat(code, ledger.environment, ledger.limits, core, network=ledger.network)
-            )
-            trial = await run_trial(seat, ledger.limits.budget, ledger.mover_key, ledger.position)
-            record = None
-            if keep and not trial.fault:
-                await seat.sandbox.pause()
-                self._trained[handle] = seat
-            else:
-                record = await seat.sandbox.stop()
-        if not entrant.has_trial:
-            trial = replace(trial, play_seconds=trial.play_seconds - core.seconds_given_up)
-            await ledger.save_trial(handle, trial, record)
-        elif record:
-            await ledger.save_exit(handle, trial.fault, record)
+    async def _play_block(self, waiting: list[Entrant]) -> None:
+        full = False
+        for entrant in waiting:
+            handle = entrant.handle
+            has_games = self._pairings.join(handle, self._seats) if full else self._pairings.include(handle)
+            if not (has_games or self._stable.owes_a_trial(entrant)):
+                continue
+            await self._stable.train(entrant, keep=has_games)
+            if has_games and handle not in self._seats:  # it faulted
+                self._pairings.withdraw(handle)
+            if len(self._seats) > 1 and self._stable.memory_bytes > self._room:
+                full = True
+                await self._play_pairings()
+                await self._send_away(everyone=False)
+        await self._play_pairings()
+        await self._send_away(everyone=True)
+
+    async def _play_pairings(self) -> None:
+        pairs = self._pairings.among(self._seats)
+        if not pairs:
+            return
+        most = self._room + self._ledger.limits.memory_mib * MIB  # the last to come did not fit
+        async with self._grader.cores(2, league=True) as cores:
+            for first, second in pairs:
+                if first in self._seats and second in self._seats:
+                    await self._play_pairing(first, second, cores)
+                    while len(self._seats) > 2 and self._stable.memory_bytes > most:  # they have grown
+                        await self._dismiss(next(reversed(self._seats)), cores)
+            await self._stable.pause_all_but()
 
     async def _play_pairing(self, first: str, second: str, cores: Cores) -> None:
-        await self._pause_all_but(first, second)
-        one, other = self._trained[first], self._trained[second]
+        await self._stable.pause_all_but(first, second)
+        one, other = self._seats[first], self._seats[second]
         opening = await one.play_black_against(other, cores)
         reply = await other.play_black_against(one, cores) if opening else None
         if opening and reply:
             await self._ledger.save_pairing(first, second, (opening, reply))
+            self._pairings.remove((first, second))
         for handle in (first, second):
-            if self._trained[handle].fault:
-                await self._dismiss(handle)
+            if self._seats[handle].fault:
+                self._pairings.withdraw(handle)
+                await self._stable.dismiss(handle)
 
-    async def _pause_all_but(self, *playing: str) -> None:
-        for handle, seat in self._trained.items():
-            if handle not in playing:
-                await seat.sandbox.pause()
+    async def _send_away(self, *, everyone: bool) -> None:
+        """Those with no games left go, and then the newest, until the rest fit."""
+        if not self._seats:
+            return
+        async with self._grader.cores(1, league=True) as core:
+            for handle in list(self._seats):
+                if everyone or not self._pairings.include(handle):
+                    await self._dismiss(handle, core)
+            while len(self._seats) > 1 and self._stable.memory_bytes > self._room:
+                await self._dismiss(next(reversed(self._seats)), core)
 
-    async def _dismiss_the_rest(self) -> None:
-        """A sandbox has to wake in order to end, and the core that it last had may now be another agent's."""
-        async with self._cores(1) as core:
-            for handle, seat in list(self._trained.items()):
-                if core.wanted:
-                    await core.give_way()
-                await seat.sandbox.run_on(core.numbers[0])
-                await self._dismiss(handle)
-
-    async def _dismiss(self, handle: str) -> None:
-        seat = self._trained.pop(handle)
-        await self._ledger.save_exit(handle, seat.fault, await seat.sandbox.stop())
+    async def _dismiss(self, handle: str, cores: Cores) -> None:
+        """The core that it last had may now be another agent's."""
+        await self._stable.pause_all_but()
+        if cores.wanted:
+            await cores.give_way()
+        await self._seats[handle].sandbox.run_on(cores.numbers[0])
+        await self._stable.dismiss(handle)

@@ -6,10 +6,7 @@ paused, and no core is held.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
 
-from arena_client.bundle import Code
 from arena_client.engine import BLACK, WHITE
 from arena_client.faults import Fault
 from arena_client.games import OUT_OF_TIME
@@ -19,7 +16,7 @@ from arena_scheduler.matches.game import FAULT, TimedGame
 from arena_scheduler.matches.store import StoredGame
 from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.grader import Grader
-from arena_scheduler.worker.heat import Heat
+from arena_scheduler.worker.stable import Download, Stable
 from arena_scheduler.worker.venue import Venue
 
 LOOK_SECONDS = 0.1
@@ -28,11 +25,10 @@ ATTENTION_SECONDS = (
 )
 
 
-class MatchHeat(Heat):
-    def __init__(
-        self, attempt: Attempt, grader: Grader, download: Callable[[int], Awaitable[Code]], venue: Venue
-    ) -> None:
-        super().__init__(attempt, grader, download)
+class MatchHeat:
+    def __init__(self, attempt: Attempt, grader: Grader, download: Download, venue: Venue) -> None:
+        self._stable = Stable(attempt, grader, download)
+        self._trained = self._stable.seats
         self._attempt = attempt
         self._venue = venue
         self._friendly = attempt.kind == "friendly"
@@ -41,12 +37,12 @@ class MatchHeat(Heat):
         """Returns when no game is left, or when the person has been away too long."""
         if not self._friendly:  # a friendly goes on with an agent that is trained again
             await self._replay_what_was_cut_off()
-        async with AsyncExitStack() as seats:
+        async with self._stable:
             busy_at = time.monotonic()
             while games := await self._unfinished():
                 stored = await store.load(self._attempt.pool, games[0]["id"])
                 if stored.row["awaits_an_agent"]:
-                    await self._advance(stored, games, seats)
+                    await self._advance(stored, games)
                 elif stored.awaits_person and not self._friendly:
                     await self._watch_the_clock(stored)
                 elif self._trained and time.monotonic() - busy_at < self._venue.idle_seconds:
@@ -59,7 +55,7 @@ class MatchHeat(Heat):
                 async with self._venue.turn(friendly=self._friendly) as core:
                     await seat.sandbox.run_on(core)  # it has to wake in order to end
                     await seat.sandbox.stop()
-                await self._dismiss(handle)
+                await self._stable.dismiss(handle)
 
     async def _unfinished(self, connection: Connection | None = None) -> list[Row]:
         rows = store.sql.unfinished_in(connection or self._attempt.pool, heat_id=self._attempt.heat_id)
@@ -71,10 +67,10 @@ class MatchHeat(Heat):
                 if row["status"] == "playing":
                     await store.begin_again(connection, row["id"], None, "The arena lost the game's sandbox.")
 
-    async def _advance(self, stored: StoredGame, games: list[Row], seats: AsyncExitStack) -> None:
+    async def _advance(self, stored: StoredGame, games: list[Row]) -> None:
         needed = {handle for row in games for handle in (row["black"], row["white"]) if handle}
         if untrained := needed - self._trained.keys():
-            await self._train_all(untrained, seats)
+            await self._train_all(untrained)
         elif (
             stored.status == "ready"
             and self._attempt.kind == "challenge"
@@ -87,12 +83,12 @@ class MatchHeat(Heat):
         else:
             await self._play_turn(stored, str(stored.agent_to_move))
 
-    async def _train_all(self, handles: set[str], seats: AsyncExitStack) -> None:
+    async def _train_all(self, handles: set[str]) -> None:
         """One whose trial faults loses the games that it has left here, as in a league round."""
         for entrant in await self._attempt.entrants():
             if entrant.handle in handles:
                 async with self._venue.trial(friendly=self._friendly):
-                    await self._train(entrant, seats, keep=True)
+                    await self._stable.train(entrant, keep=True)
         if faulted := handles - self._trained.keys():
             async with self._attempt.writing() as connection:
                 for row in await self._unfinished(connection):
@@ -115,7 +111,7 @@ class MatchHeat(Heat):
                 seat.fault.kind, f"The agent had {game.allowed:.1f} s for a move, and overran it."
             )
         await self._write(stored, game.given_up(OUT_OF_TIME if late else FAULT, seconds))
-        await self._dismiss(handle)
+        await self._stable.dismiss(handle)
 
     async def _watch_the_clock(self, stored: StoredGame) -> None:
         for seat in self._trained.values():

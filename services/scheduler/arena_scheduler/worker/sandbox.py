@@ -21,6 +21,7 @@ class Sandbox:
         self._answer: asyncio.Future[SandboxEvent] = asyncio.Future()
         self.ended = asyncio.create_task(self._listen())
         self.core: int | None = None  # None while paused
+        self.memory_bytes = 0  # at its last pause
 
     async def start(
         self, code: Code, core: int, limits: Limits, *, network: bool
@@ -43,7 +44,8 @@ class Sandbox:
 
     async def pause(self) -> None:
         if self.core is not None:
-            await self._ask(SandboxCommand(pause=SandboxCommand.Pause()))
+            event = await self._ask(SandboxCommand(pause=SandboxCommand.Pause()))
+            self.memory_bytes = event.done.memory_bytes if event else 0
             self.core = None
 
     async def run_on(self, core: int) -> None:

@@ -16,7 +16,7 @@ from arena_common.jobs import FRIENDLY_HEAT, HEAT, LEAGUE_HEAT, MATCH_HEAT, SMOK
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
-from arena_scheduler.lifecycle import LEAST_SLOTS
+from arena_scheduler.lifecycle import LEAST_SLOTS, heats_at_once
 from arena_scheduler.tiers import record_runtime
 from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.jobs import Jobs
@@ -44,7 +44,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             address = settings.address("sandboxd")
             raise ArenaError(f"The worker can't reach sandboxd at {address}; start it first.") from error
         await record_runtime(pool, runtime)
-        slots = max(LEAST_SLOTS, runtime.cores)
+        slots = heats_at_once(runtime.cores)
         jobs = Jobs(pool, registry, grader, Venue(grader, settings.match_idle_seconds))
         watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool))
         async with in_background(watch), asyncio.TaskGroup() as consumers:

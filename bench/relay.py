@@ -1,0 +1,26 @@
+"""A move with envd on another host, and how much of it is on the agent's clock."""
+
+import subprocess
+
+from bench.figures import Figure
+from bench.move import seated, take_turn
+from tests.support.two_hosts import two_hosts
+
+
+def slow_the_cable(namespace: str) -> None:
+    """By a token bucket, since kernels often lack netem. At this rate a move waits about a millisecond."""
+    bucket = ["root", "tbf", "rate", "3mbit", "burst", "1600", "latency", "1s"]
+    subprocess.run(["tc", "-n", namespace, "qdisc", "add", "dev", "cable", *bucket], check=True)
+
+
+async def measure() -> list[Figure]:
+    async with two_hosts() as hosts, seated(hosts.grader) as (seat, floor):
+        wall, clock, bare = zip(*[await take_turn(seat, floor, 30) for _ in range(15)], strict=True)
+        slow_the_cable(hosts.envds_namespace)
+        slow_wall, slow_clock, _ = zip(*[await take_turn(seat, floor, 5) for _ in range(15)], strict=True)
+    return [
+        Figure.cost("A move with envd on another host; bare pipes", "us", wall, bare),
+        Figure.cost("The agent's clock for that move; bare pipes", "us", clock, bare),
+        Figure.cost("The same move over a slow cable; the fast one", "us", slow_wall, wall),
+        Figure.cost("The agent's clock over the slow cable; the fast one", "us", slow_clock, clock),
+    ]

@@ -1,0 +1,77 @@
+"""A heat's trained agents. Each exists only as a live process, so they wait, paused, for their games."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import Self
+
+from arena_client.bundle import Code
+from arena_client.trial import run_trial
+from arena_scheduler.worker.grader import Grader
+from arena_scheduler.worker.ledger import Entrant, Ledger
+from arena_scheduler.worker.seat import RemoteSeat
+
+Download = Callable[[int], Awaitable[Code]]
+
+
+class Stable:
+    """Whatever sandboxes are left end with its `async with` block."""
+
+    def __init__(self, ledger: Ledger, grader: Grader, download: Download) -> None:
+        self.seats: dict[str, RemoteSeat] = {}  # the longest here first
+        self._ledger = ledger
+        self._grader = grader
+        self._download = download
+        self._closers: dict[str, AsyncExitStack] = {}
+        self._tried: set[str] = set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        async with AsyncExitStack() as everything:
+            for closer in self._closers.values():
+                everything.push_async_exit(closer)
+
+    @property
+    def memory_bytes(self) -> int:
+        return sum(seat.sandbox.memory_bytes for seat in self.seats.values())
+
+    def owes_a_trial(self, entrant: Entrant) -> bool:
+        return not entrant.has_trial and entrant.handle not in self._tried
+
+    async def train(self, entrant: Entrant, *, keep: bool) -> None:
+        """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
+        ledger, handle = self._ledger, entrant.handle
+        code = await self._download(entrant.submission_id)
+        closer = self._closers[handle] = AsyncExitStack()
+        # The core is not held while the registry or the database is awaited, however long they take.
+        async with self._grader.cores(1, league=ledger.kind != "scored") as core:
+            seat = await closer.enter_async_context(
+                self._grader.seat(code, ledger.environment, ledger.limits, core, network=ledger.network)
+            )
+            trial = await run_trial(seat, ledger.limits.budget, ledger.mover_key, ledger.position)
+            record = None
+            if keep and not trial.fault:
+                await seat.sandbox.pause()
+                self.seats[handle] = seat
+            else:
+                record = await seat.sandbox.stop()
+                await self._closers.pop(handle).aclose()
+        if self.owes_a_trial(entrant):
+            trial = replace(trial, play_seconds=trial.play_seconds - core.seconds_given_up)
+            await ledger.save_trial(handle, trial, record)
+            self._tried.add(handle)
+        elif record:
+            await ledger.save_exit(handle, trial.fault, record)
+
+    async def pause_all_but(self, *playing: str) -> None:
+        for handle, seat in self.seats.items():
+            if seat.sandbox.core is not None and handle not in playing:
+                await seat.sandbox.pause()
+
+    async def dismiss(self, handle: str) -> None:
+        """It has to wake in order to end, so it must be on a core that the caller holds, or have ended."""
+        seat = self.seats.pop(handle)
+        await self._ledger.save_exit(handle, seat.fault, await seat.sandbox.stop())
+        await self._closers.pop(handle).aclose()

@@ -1,0 +1,44 @@
+"""An arena that grows, and what its pages cost before and after."""
+
+from tests.support import crowd
+from tests.support.queries import count_queries
+from tests.support.results import finish_run
+from tests.support.web import Surfer
+
+
+class GrowingArena:
+    """It is seen by one student and one member of staff. The arena has no worker."""
+
+    def __init__(self, arena):
+        self.arena, self._ids, self._viewers = arena, {}, {}
+
+    async def begin(self):
+        self.student, submission = await self.arena.entrant("watched")
+        self._ids = {"submissions": submission["id"], "review": submission["id"]}
+        for person in (self.student, await self.arena.student("staff", staff=True)):
+            self._viewers[person] = await Surfer.signed_in(person)
+        await self.grow("first", accounts=3, entrants=2, uploads_each=1, runs=2)
+        return self
+
+    async def grow(self, prefix, *, accounts, entrants, uploads_each, runs):
+        """Adds so many of each, and then a league round. One in ten of the others awaits approval."""
+        handles = [f"{prefix}-{number:04}" for number in range(accounts)]
+        approved = accounts - max(1, (accounts - entrants) // 10)
+        await crowd.add_accounts(self.arena, handles[:approved])
+        await crowd.add_accounts(self.arena, handles[approved:], "pending")
+        await crowd.add_uploads(self.arena, handles[:entrants], uploads_each)
+        await crowd.add_uploads(self.arena, [*handles[entrants:], "watched"], uploads_each, active=False)
+        for _ in range(runs):
+            await self.arena.sql("UPDATE scheduler.rounds SET created_at = created_at - interval '8 days'")
+            self._ids["runs"] = await self.student.start_run({"id": self._ids["submissions"]})
+            await finish_run(self.arena, self._ids["runs"])
+        self.league = self._ids["rounds"] = await crowd.add_league(self.arena)
+        await crowd.add_standings(self.arena, self.league)
+        [(self._ids["games"],)] = await self.arena.sql("SELECT max(id) FROM scheduler.games")
+
+    async def queries(self):
+        return {
+            f"{person.handle} {path}": count
+            for person, surfer in self._viewers.items()
+            for path, count in (await count_queries(self.arena, person, surfer, self._ids)).items()
+        }

@@ -1,0 +1,56 @@
+"""Counts the queries behind each page, from PostgreSQL's own log."""
+
+import re
+from contextlib import asynccontextmanager
+
+from arena_gateway.api import ROUTES
+from arena_gateway.api.routing import PREFIX
+from arena_gateway.pages import PAGES
+from tests.support.arena import eventually
+
+_QUERY = re.compile(rb"LOG:  (?:statement|execute [^:]*): ")
+
+
+def readable_paths():
+    """Every page and route that a GET reads, with `{id}` where it takes one."""
+    paths = [page.path for page in PAGES if page.method == "GET"]
+    paths += [PREFIX + route.path for route in ROUTES if route.method == "GET"]
+    return [path for path in paths if "{secret}" not in path]
+
+
+async def count_queries(arena, person, surfer, ids):
+    """By path, for those that answer 200. `ids` are by the word before `{id}`, as in {"rounds": 3}."""
+    counts, log = {}, arena.home.logs / "postgres.log"
+    async with _logging_queries(arena):
+        for pattern in readable_paths():
+            noun = re.search(r"(\w+)/\{id\}", pattern)
+            if noun and noun[1] not in ids:
+                continue
+            path, seen = pattern.format(id=noun and ids[noun[1]]), []
+            # The least of three, since a new connection and a service's chores make queries too.
+            for _ in range(3):
+                before = log.stat().st_size
+                reply = await (person if path.startswith(PREFIX) else surfer).get(path)
+                with log.open("rb") as lines:
+                    lines.seek(before)
+                    seen.append(len(_QUERY.findall(lines.read())))
+            if reply.status == 200:
+                counts[pattern] = min(seen)
+    return counts
+
+
+@asynccontextmanager
+async def _logging_queries(arena):
+    async def choose(level):
+        async def is_chosen():
+            return await arena.sql("SHOW log_statement") == [(level,)]
+
+        await arena.sql(f"ALTER SYSTEM SET log_statement = '{level}'")
+        await arena.sql("SELECT pg_reload_conf()")
+        await eventually(is_chosen)
+
+    await choose("all")
+    try:
+        yield
+    finally:
+        await choose("none")
