@@ -21,7 +21,7 @@ from tests.support.arena import arena_up
 from tests.support.sandboxes import require_backend
 
 BUDGET = 10
-TIER = [replace(preset(number), id=f"light-{number}") for number in (0, 21)]  # both 8x8
+TIER = [replace(preset(number), id=f"light-{number}") for number in (42, 49)]  # 8x8, and ten placements
 FLAT = 1.25  # what is asked of "flat": 300 entrants cost at most so much more each than 30
 MEMORY_FOR_BLOCKS_MIB = 400
 

@@ -63,8 +63,8 @@ async def running_arena(
         postgres = Postgres(home.database, run_dir, home.logs, settings.postgres_bin)
         url = settings.database_url or postgres.url
         private = [] if settings.database_url else [postgres]
-        await stack.enter_async_context(running(*private, restart=restart))
         grader = await stack.enter_async_context(starting(*services("envd", "sandboxd"), restart=restart))
+        await stack.enter_async_context(running(*private, restart=restart))
         await migrate_database(url)
         settings = settings.model_copy(update={"database_url": url})
 

@@ -1,5 +1,6 @@
 """The entry point: whatever happens, a person gets a line and an exit status, and no traceback."""
 
+import gc
 import signal
 import sys
 
@@ -7,6 +8,7 @@ from arena_common.errors import ArenaError, UsageError
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at 700, collecting takes a sixth of the time of a command's imports
     try:
         from arena_cli.runner import quiet_grpc
 

@@ -69,6 +69,8 @@ def serve_one(name: str, *, supervised: bool) -> None:
 
 
 if __name__ == "__main__":
+    # structlog would import it for a terminal's tracebacks, and a service's log is JSON.
+    sys.modules["rich"] = None  # type: ignore[assignment]
     try:
         serve_one(sys.argv[1], supervised=True)
     except ArenaError as error:

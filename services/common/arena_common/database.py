@@ -6,13 +6,10 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import aiosql
 import asyncpg
-from pgqueuer import AsyncpgDriver, Queries
-from pgqueuer.adapters.persistence import qb
-from pgqueuer.domain.settings import DBSettings
 from pogo_core.error import BadMigrationError
 from pogo_core.util import migrate as pogo
 
@@ -38,7 +35,6 @@ OUTAGES = (
 )
 
 _MIGRATION_LOCK = 0x6172656E61  # any number that no other program locks
-_QUEUE = DBSettings(db_schema="public")
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
 
@@ -87,15 +83,6 @@ async def transaction(pool: Pool) -> AsyncIterator[Connection]:
         yield connection
 
 
-def queue_builders() -> tuple[qb.QueryBuilderEnvironment, qb.QueryQueueBuilder, qb.QuerySchedulerBuilder]:
-    """pgqueuer would look for its tables in the service's own schema."""
-    return qb.QueryBuilderEnvironment(_QUEUE), qb.QueryQueueBuilder(_QUEUE), qb.QuerySchedulerBuilder(_QUEUE)
-
-
-def queue_on(connection: Connection) -> Queries:
-    return Queries(AsyncpgDriver(cast(Any, connection)), *queue_builders())
-
-
 async def audit(connection: Connection, actor: str, action: str, **details: object) -> None:
     """Call this in the transaction that makes the change."""
     await _sql.audit(connection, actor=actor, action=action, details=json.dumps(details))
@@ -120,6 +107,8 @@ def known_migrations(folders: Mapping[str, Path]) -> set[str]:
 
 async def migrate(url: str, folders: Mapping[str, Path]) -> None:
     """Bring the queue, the shared tables and each schema in `folders` up to date, as the owner."""
+    from arena_common.queue import queue_on
+
     connection = await connect_as_owner(url, "or unset it to use a private database")
     try:
         await connection.execute("SELECT pg_advisory_lock($1)", _MIGRATION_LOCK)

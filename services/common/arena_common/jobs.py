@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import structlog
 
-from arena_common.database import OUTAGES, Connection, Pool, queue_on, transaction
+from arena_common.database import OUTAGES, Connection, Pool, transaction
 
 SMOKE_TEST, HEAT, LEAGUE_HEAT = "smoke_test", "heat", "league_heat"  # a HEAT is a scored run's
 MATCH_HEAT, FRIENDLY_HEAT = "match_heat", "friendly_heat"  # a MATCH_HEAT is a playoff's or a challenge's
@@ -18,6 +18,8 @@ log = structlog.get_logger()
 async def enqueue(connection: Connection, kind: str, ids: Sequence[int], priority: int = 0) -> None:
     """Call this in the transaction that causes the jobs. One that is already queued is skipped."""
     if ids:
+        from arena_common.queue import queue_on
+
         await queue_on(connection).enqueue(
             [kind] * len(ids),
             [str(number).encode() for number in ids],

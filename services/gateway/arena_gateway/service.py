@@ -1,6 +1,7 @@
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache, partial
 from pathlib import Path
 
 import structlog
@@ -59,10 +60,10 @@ async def health(request: web.Request) -> web.Response:
 
 
 def make_app(backend: Backend) -> web.Application:
-    document = openapi.document(api.ROUTES)
+    document = cache(partial(openapi.document, api.ROUTES))
 
     async def describe(request: web.Request) -> web.Response:
-        return web.json_response(document)
+        return web.json_response(document())
 
     app = web.Application(middlewares=[finish_response])
     settings = backend.settings

@@ -60,7 +60,7 @@ class Cgroup:
             self._set_frozen(False)
 
     def memory_bytes(self) -> int:
-        return int((self.folders["memory"] / "memory.usage_in_bytes").read_bytes())
+        return keeper.cgroup_memory([str(self.folders["memory"])])
 
     def usage(self) -> tuple[float, int, int, int]:
         return keeper.cgroup_usage([str(folder) for folder in self.folders.values()])

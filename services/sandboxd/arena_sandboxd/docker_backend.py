@@ -118,6 +118,7 @@ class DockerSandbox(Sandbox):
         self._attachment: asyncio.StreamWriter | None = None
         self._splitting: asyncio.Task[None] | None = None
         self._network: LadderNetwork | None = None
+        self._memory_at_pause = 0
 
     async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         await self._choose_network()
@@ -202,16 +203,10 @@ class DockerSandbox(Sandbox):
         reports.feed_eof()
 
     async def memory_bytes(self) -> int:
-        """It counts at its limit where Docker can't say."""
-        used = self.plan.memory_mib * MIB
-        with suppress(*ENGINE_ERRORS, KeyError):
-            stats: Any = await self._call(
-                lambda: self._api.stats(self._container, stream=False, one_shot=True)
-            )
-            used = stats["memory_stats"]["usage"]
-        return used + SHIM_BYTES
+        return self._memory_at_pause + SHIM_BYTES
 
     async def _freeze(self) -> None:
+        self._memory_at_pause = await self._keepers_measure()  # Docker's own statistics take a second
         await self._change(lambda: self._api.pause(self._container))
 
     async def _thaw(self) -> None:

@@ -6,6 +6,7 @@ It waits for a byte on stdin, runs Python with the arguments and only those vari
 STARTED. When that process ends, another byte comes or stdin closes, it kills every other process of
 the sandbox and prints one line: exit code, CPU seconds, peak bytes, kills for memory, and how often the
 memory limit was hit. A container's accounts vanish with it, so someone inside has to read them.
+Only the byte MEASURE does not end it: that gets a line with MEASURE and the bytes now in use.
 It needs only the standard library.
 """
 
@@ -18,22 +19,31 @@ import struct
 import sys
 from contextlib import suppress
 
-STARTED = b"started\n"
+STARTED, MEASURE = b"started\n", b"m"
 FILTER = "keeper.bpf"  # beside this file, where the back end can't load a filter of ours itself
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, SECCOMP_MODE_FILTER = 4, 22, 36, 2
 CHILDREN = "/proc/thread-self/children"
 CONTAINER_CGROUPS = ["/sys/fs/cgroup", "/sys/fs/cgroup/memory", "/sys/fs/cgroup/cpuacct"]
 
 
+def cgroup_count(folders: list[str], file: str, key: str | None = None) -> int:
+    """What isn't counted is 0."""
+    for folder in folders:
+        with suppress(OSError, ValueError), open(f"{folder}/{file}", "rb") as source:
+            words = source.read().split()
+            return int(words[words.index(key.encode()) + 1 if key else 0])
+    return 0
+
+
+def cgroup_memory(folders: list[str]) -> int:
+    return cgroup_count(folders, "memory.usage_in_bytes") or cgroup_count(folders, "memory.current")
+
+
 def cgroup_usage(folders: list[str]) -> tuple[float, int, int, int]:
-    """The last four figures of the report, from cgroup v1 or v2. What isn't counted is 0."""
+    """The last four figures of the report, from cgroup v1 or v2."""
 
     def count(file: str, key: str | None = None) -> int:
-        for folder in folders:
-            with suppress(OSError, ValueError), open(f"{folder}/{file}", "rb") as source:
-                words = source.read().split()
-                return int(words[words.index(key.encode()) + 1 if key else 0])
-        return 0
+        return cgroup_count(folders, file, key)
 
     return (
         count("cpuacct.usage") / 1e9 or count("cpu.stat", "usage_usec") / 1e6,
@@ -73,10 +83,15 @@ def wait_for_end(host: int) -> int | None:
         child, status = os.waitpid(-1, os.WNOHANG)
         if child == host:
             return status
-        if not child:
-            if 0 in select.select([0, woken], [], [])[0]:
-                return None
+        if child:
+            continue
+        if 0 not in select.select([0, woken], [], [])[0]:
             os.read(woken, 4096)
+        elif os.read(0, 1) == MEASURE:
+            with suppress(BrokenPipeError):
+                os.write(1, b"%s %d\n" % (MEASURE, cgroup_memory(CONTAINER_CGROUPS)))
+        else:
+            return None
 
 
 def kill_the_rest(host: int) -> None:

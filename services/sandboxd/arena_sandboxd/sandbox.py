@@ -1,7 +1,7 @@
 """One sandbox, whatever the back end.
 
     sandboxd                      outside; owns the folder and the FIFOs
-      │  stdin: go, stop   stdout: started, report   stderr: the agent's output
+      │  stdin: go, measure, stop   stdout: its answers   stderr: the agent's output
     keeper.py                     inside, with the sandbox's rights; process 1 where it is isolated
       │
     agent_host.py + the agent     hostile from its first request on  ══ two FIFOs ══  envd
@@ -73,6 +73,7 @@ class Sandbox(ABC):
         self._reason: ExitRecord.Status.ValueType | None = None
         self._killed = False
         self._orders: asyncio.StreamWriter | None = None
+        self._measures: asyncio.Queue[int] = asyncio.Queue()
 
     async def start(self) -> None:
         reports, self._orders = await self._launch()
@@ -118,12 +119,23 @@ class Sandbox(ABC):
         words = ["-I", "-S", "-B", view / folders.KEEPER, task_limit, *variables, "--", "-S", *host]
         return list(map(str, words))
 
+    async def _keepers_measure(self) -> int:
+        """The bytes in use, by a running keeper that sees its cgroup. The limit, if it can't or won't say."""
+        assert self._orders
+        self._measures = asyncio.Queue()
+        if not self._orders.is_closing():
+            self._orders.write(keeper.MEASURE)
+        answer = asyncio.ensure_future(self._measures.get())
+        await asyncio.wait([answer, self.ended], timeout=KEEPER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        return (0 if answer.cancel() else answer.result()) or self.plan.memory_mib * MIB
+
     def _launch_failure(self) -> SandboxError:
         """No agent code has run yet, so the output is safe to quote."""
         return SandboxError(self.output.last_line())
 
     async def _await_record(self, reports: asyncio.StreamReader) -> ExitRecord:
-        report = (await reports.readline()).split()
+        while (report := (await reports.readline()).split())[:1] == [keeper.MEASURE]:
+            self._measures.put_nowait(int(report[1]))
         exit_code = int(KILLED)
         if report:
             exit_code = int(report[0])

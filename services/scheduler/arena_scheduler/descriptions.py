@@ -3,7 +3,7 @@
 from arena_common.database import Pool, Row
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler import gauntlet_rules, results
-from arena_scheduler.gauntlet import read_gauntlet
+from arena_scheduler.gauntlet import read_gauntlets
 from arena_scheduler.lifecycle import sql
 
 _COLUMNS = ("id", "kind", "tier", "status", "started_by", "created_at", "finished_at", "dry_run")
@@ -30,7 +30,7 @@ async def with_results(pool: Pool, row: Row) -> pb.Round:
         message.score.CopyFrom(await results.read_score(pool, row["id"]))
         message.sae = message.score.sae
         if row["tier"] == gauntlet_rules.TIER:
-            message.gauntlet.CopyFrom(await read_gauntlet(pool, row["id"]))
+            message.gauntlet.CopyFrom((await read_gauntlets(pool, [row["id"]]))[row["id"]])
     elif row["status"] == "finished":
         message.standings.extend(await results.read_standings(pool, row["id"]))
     return message

@@ -15,9 +15,12 @@ from arena_scheduler.peers import Peers
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
-async def read_gauntlet(pool: Pool, round_id: int) -> pb.GauntletScore:
-    """Of a finished one."""
-    return to_message(pb.GauntletScore, gauntlet_rules.score(await sql.matches(pool, round_id=round_id)))
+async def read_gauntlets(pool: Pool, round_ids: list[int]) -> dict[int, pb.GauntletScore]:
+    """Of those among the finished rounds that are gauntlets."""
+    return {
+        round_id: to_message(pb.GauntletScore, gauntlet_rules.score(matches))
+        async for round_id, matches in sql.matches(pool, round_ids=round_ids)
+    }
 
 
 async def named_environments(connection: Connection) -> list[str]:

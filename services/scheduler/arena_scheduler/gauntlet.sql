@@ -10,8 +10,9 @@ DELETE FROM gauntlet_environments;
 -- name: name_environments(ids)!
 INSERT INTO gauntlet_environments (environment_id, position) SELECT * FROM unnest(CAST(:ids AS text[])) WITH ORDINALITY;
 
--- name: matches(round_id)$
-SELECT json_agg(records) FROM gauntlet_matches JOIN heats ON id = heat_id WHERE round_id = :round_id;
+-- name: matches(round_ids)
+SELECT round_id, json_agg(records) FROM gauntlet_matches JOIN heats ON id = heat_id
+WHERE round_id = ANY(:round_ids) GROUP BY round_id;
 
 -- name: finished()
 -- In today's environments, and not replaced by a re-run that finished.

@@ -1,9 +1,11 @@
 """Reads a round's stored results."""
 
+from collections import defaultdict
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
 from arena_client.environment import Environment
+from arena_client.trial import mean
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.messages import from_dict
 from arena_proto.v1 import game_pb2
@@ -19,6 +21,13 @@ async def read_score(pool: Pool, round_id: int) -> pb.Score:
     return score(
         {Environment(**row["definition"]): from_dict(TrialResult, dict(row)) async for row in trials}
     )
+
+
+async def read_saes(pool: Pool, round_ids: list[int]) -> dict[int, float]:
+    saes = defaultdict(list)
+    async for row in sql.trials_of_runs(pool, round_ids=round_ids):
+        saes[row["round_id"]].append(from_dict(TrialResult, dict(row)).sae)
+    return {round_id: mean(each) for round_id, each in saes.items()}
 
 
 async def read_standings(pool: Pool, round_id: int) -> list[pb.Standing]:

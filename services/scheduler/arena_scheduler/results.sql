@@ -2,6 +2,9 @@
 SELECT definition, trials.* FROM trials JOIN heats ON heats.id = heat_id JOIN environments ON environments.id = environment_id
 WHERE round_id = :round_id ORDER BY heats.position;
 
+-- name: trials_of_runs(round_ids)
+SELECT round_id, trials.* FROM trials JOIN heats ON heats.id = heat_id WHERE round_id = ANY(:round_ids) ORDER BY position;
+
 -- name: heat_ids(round_id)$
 SELECT array_agg(id ORDER BY position) FROM heats WHERE round_id = :round_id;
 

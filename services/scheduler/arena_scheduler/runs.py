@@ -11,10 +11,10 @@ from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler import gauntlet_rules
 from arena_scheduler.descriptions import describe, summary
-from arena_scheduler.gauntlet import named_environments, read_gauntlet
+from arena_scheduler.gauntlet import named_environments, read_gauntlets
 from arena_scheduler.lifecycle import start_round
 from arena_scheduler.peers import Peers
-from arena_scheduler.results import read_score
+from arena_scheduler.results import read_saes
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
@@ -88,11 +88,11 @@ class Runs(scheduler_pb2_grpc.RunsServicer):
         rows = [row async for row in sql.runs(self._pool, handle=handle)]
         shown, page = paged(rows, request.page)
         runs = [summary(row) for row in shown]
-        for run in runs:
-            if run.status == "finished":
-                run.sae = (await read_score(self._pool, run.id)).sae
-                if run.tier == gauntlet_rules.TIER:
-                    run.gauntlet.CopyFrom(await read_gauntlet(self._pool, run.id))
+        finished = {run.id: run for run in runs if run.status == "finished"}
+        for run_id, sae in (await read_saes(self._pool, list(finished))).items():
+            finished[run_id].sae = sae
+        for run_id, score in (await read_gauntlets(self._pool, list(finished))).items():
+            finished[run_id].gauntlet.CopyFrom(score)
         return pb.RunList(
             runs=runs, page=page, live_id=next((row["id"] for row in rows if row["live"]), None)
         )

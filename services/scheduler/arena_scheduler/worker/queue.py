@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import structlog
 from pgqueuer import AsyncpgPoolDriver, Job, Queries
 
-from arena_common.database import OUTAGES, Pool, queue_builders
+from arena_common.database import OUTAGES, Pool
+from arena_common.queue import queue_builders
 
 Result = TypeVar("Result")
 
