@@ -41,11 +41,8 @@ lint: setup
 	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -o /dev/null bench/*.c
 
 bench: setup
-	@$(BIN)/python -m bench.move $(ARGS)
-	@$(BIN)/python -m bench.kit
-	@$(BIN)/python -m bench.gauntlet
-	@$(BIN)/python -m bench.fairness
-	@$(BIN)/python -m bench.recovery
+	@$(BIN)/python -c 'import pyspiel' 2>/dev/null || $(BIN)/pip install --quiet --constraint constraints.txt open_spiel
+	@$(BIN)/python -m bench $(ARGS)
 
 # After upgrading packages in .venv, this pins what is there.
 constraints:

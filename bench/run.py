@@ -31,8 +31,11 @@ def two_cores() -> list[int]:
 async def scored_run(student: Any, submission: Any) -> tuple[float, Any]:
     """The seconds from the request to the result, and the score."""
     started = time.perf_counter()
-    result = await student.result(await student.start_run(submission))
-    assert result["status"] == "finished", result
+    path = f"rounds/{await student.start_run(submission)}"
+    while (result := await student.get(path))["status"] in ("queued", "running"):
+        left = result["progress"]["heats"] - result["progress"]["heats_done"]
+        await asyncio.sleep(1 if left > 6 else 0.1)  # looking often would take time from the agents
+    assert result["status"] == "finished", result.text
     return time.perf_counter() - started, result["score"]
 
 
@@ -68,14 +71,6 @@ async def measure() -> list[Figure]:
                 taken.append(seconds)
                 least.append(
                     (sum(trial["moves"] for trial in trials) * floor + len(trials) * start) / len(cores)
-                )
-                print(
-                    seconds,
-                    before,
-                    floor,
-                    start,
-                    sum(t["moves"] for t in trials),
-                    sum(t["play_seconds"] for t in trials),
                 )
     return [
         Figure.cost("A scored run; its moves on bare pipes and its starts", "s", taken, least, at_most=1.25)

@@ -10,8 +10,8 @@ from typing import Any
 from arena_cli.children import Service, running
 from arena_cli.home import run_folder
 from bench.figures import Figure
-from bench.floor import AGENT
-from bench.run import scored_run, two_cores
+from bench.floor import AGENT, bare_pipes
+from bench.run import on_each_core, scored_run, two_cores
 from tests.support.arena import arena_without_worker
 from tests.support.sandboxes import best_backend
 
@@ -39,15 +39,28 @@ async def machine(arena: Any, core: int) -> AsyncIterator[None]:
             yield
 
 
+async def bare_pipes_on_two_cores(cores: list[int]) -> Figure:
+    """The most that this machine's second core can give."""
+    with bare_pipes(cores[0]) as first, bare_pipes(cores[1]) as second:
+        turns = [(await on_each_core([first, second]) / 2, await on_each_core([first])) for _ in range(7)]
+    both, alone = ([1e6 * seconds for seconds in column] for column in zip(*turns, strict=True))
+    return Figure.speed("A move on bare pipes on two cores; on one", "us", both, alone)
+
+
 async def measure() -> list[Figure]:
-    (first, second), one, two = two_cores(), [], []
+    cores, one, two = two_cores(), [], []
     with tempfile.TemporaryDirectory() as home:
-        async with arena_without_worker(Path(home), runs_per_week=2 * TURNS) as arena, machine(arena, first):
+        async with (
+            arena_without_worker(Path(home), runs_per_week=2 * TURNS) as arena,
+            machine(arena, cores[0]),
+        ):
             student = await arena.student()
             submission = await student.submit(AGENT.read_bytes())
             for _ in range(TURNS):
                 one.append((await scored_run(student, submission))[0])
-                async with machine(arena, second):
+                async with machine(arena, cores[1]):
                     two.append((await scored_run(student, submission))[0])
-    print(one, two)
-    return [Figure.speed("A scored run on two workers; on one", "s", two, one, at_least=1.8)]
+    return [
+        Figure.speed("A scored run on two workers; on one", "s", two, one, at_least=1.8),
+        await bare_pipes_on_two_cores(cores),
+    ]

@@ -1,17 +1,38 @@
-"""The kernels for narrow boards, with the portable one as their judge."""
+"""The faster kernels, with the portable one as their judge."""
 
+import platform
 import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
+import arena_engine
 from arena_client.engine import TURN_RULES
 from arena_client.environment import Environment
 from arena_engine._native import by_kernel, playouts
 from arena_engine.opponents import opponent
 from arena_envd.seats import native_rules
+from tests.support.needs import missing
 from tests.support.reference import LAYOUTS, board
 
 SIZES = [(rows, cols) for rows in range(4, 17) for cols in range(4, 17) if rows * cols <= 128]
+CPU = Path("/proc/cpuinfo")
+HAS_AVX2 = CPU.exists() and {"avx2", "bmi2"} <= set(CPU.read_text().split())
+EVERY_PART = """
+import array, sys
+sys.path.append(sys.argv[1])
+from arena_engine import _native as engine
+sizes = (8, 8), (12, 10), (16, 16)
+boards = [engine.Rules(*size, b"", 600_000, 0, False, False) for size in sizes]
+print(next(iter(engine.by_kernel(boards[0]))))
+for rules, cells in zip(boards, (64, 120, 256)):
+    start, planes = rules.start(), array.array("f", [0] * 3 * cells)
+    engine.write_planes(start, 1, planes)
+    print(engine.playouts(start, 1, 20), engine.mcts(start, 1, 20, 1.4), engine.minimax(start, 1, 2), planes)
+"""
 
 
 def starts(environment):
@@ -30,7 +51,28 @@ def starts(environment):
     ],
 )
 def test_the_narrowest_kernel_that_suits_comes_first(rows, cols, obstacles, through, kernels):
-    assert list(starts(Environment("any", board(rows, cols, obstacles), 1.01, None, through))) == kernels
+    faster = [f"{name}-avx2" for name in kernels[:-1]] if HAS_AVX2 else []
+    environment = Environment("any", board(rows, cols, obstacles), 1.01, None, through)
+    assert list(starts(environment)) == faster + kernels
+
+
+@pytest.mark.parametrize(
+    ("processor", "kernel"),
+    [("qemu64", "64"), ("Haswell,-bmi2", "64"), ("Haswell,-avx2", "64"), ("Haswell", "64-avx2")],
+)
+def test_the_same_build_plays_the_same_games_on_an_older_processor(processor, kernel):
+    """qemu ends a program that uses an instruction which the emulated processor lacks."""
+    if platform.machine() != "x86_64":
+        pytest.skip("Only x86-64 has kernels that some processors can't run.")
+    if not shutil.which("qemu-x86_64"):
+        missing("Emulating a processor needs Debian's qemu-user.")
+    command = [sys.executable, "-S", "-c", EVERY_PART, Path(arena_engine.__file__).parents[1]]
+    here, there = (
+        subprocess.check_output([*prefix, *command], text=True)
+        for prefix in ([], ["qemu-x86_64", "-cpu", processor])
+    )
+    chosen, *results = there.splitlines()
+    assert (chosen, results) == (kernel, here.splitlines()[1:])
 
 
 @pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout["name"])

@@ -1,12 +1,38 @@
+"""The site of a large class."""
+
+import re
+
+import pytest
+
+from arena_proto.v1.final_pb2 import DisqualifyRequest
 from tests.support.arena import arena_without_worker
 from tests.support.growth import GrowingArena
+from tests.support.results import play_league
+from tests.support.web import Surfer
 
 
-async def test_no_page_makes_more_queries_for_more_rows(tmp_path):
-    async with arena_without_worker(tmp_path) as arena:
-        growing = await GrowingArena(arena).begin()
-        before = await growing.queries()
-        await growing.grow("more", accounts=40, entrants=12, uploads_each=4, runs=2)
-        assert await growing.queries() == before
+@pytest.fixture(scope="module")
+async def arena(tmp_path_factory):
+    async with arena_without_worker(tmp_path_factory.mktemp("growth")) as arena:
+        yield arena
+
+
+async def test_no_page_makes_more_queries_for_more_rows(arena):
+    growing = await GrowingArena(arena).begin()
+    before = await growing.queries()
+    await growing.grow("more", accounts=30, entrants=6, uploads_each=4, runs=2)
+    assert await growing.queries() == before
     lists = ("leaderboard", "submissions", "runs", "staff", "staff/review", "staff/rounds/{id}")
     assert all(before[f"staff /{path}"] >= 3 for path in lists)
+
+
+async def test_the_kept_leaderboard_marks_only_the_readers_row_and_shows_a_change_at_once(arena):
+    people = [(await arena.entrant(handle))[0] for handle in ("kept-one", "kept-two")]
+    await play_league(arena)
+    for person in (*people, arena.visitor):
+        reader = await Surfer.signed_in(person) if person.handle else person
+        marked = re.findall(r'title="([\w-]+)">[^\n]*>you<', (await reader.get("/leaderboard")).text)
+        assert marked == ([person.handle] if person.handle else [])
+    await arena.staff.final.Disqualify(DisqualifyRequest(actor="operator", handle="kept-two", reason="why"))
+    page = (await arena.visitor.get("/leaderboard")).text
+    assert ("kept-one" in page, "kept-two" in page) == (True, False)

@@ -127,6 +127,16 @@ async def test_a_paused_sandbox_uses_no_cpu_and_can_be_stopped(sandboxd):
 
 
 @pytest.mark.skipif(len(CORES) < 2 or sys.platform != "linux", reason="needs two cores and pinning")
+async def test_a_pause_says_what_the_sandbox_holds(sandboxd):
+    async with sandboxd.sandbox("self.ballast = b'x' * (100 << 20)") as box:
+        before = (await box.command(pause={})).done.memory_bytes >> 20
+        await box.resume()
+        await box.act()
+        after = (await box.command(pause={})).done.memory_bytes >> 20
+    assert 10 < before < 120
+    assert after - before == pytest.approx(100, abs=10)
+
+
 async def test_resume_moves_every_thread(sandboxd):
     body = """
         threading.Thread(target=time.sleep, args=(30,)).start()

@@ -86,7 +86,7 @@ def _list_libraries(interpreter: Path, extensions: list[Path]) -> str:
             link.symlink_to(parent)
         preloaded = ":".join(str(links[path.parent] / path.name) for path in extensions)
         variables = os.environ | {"LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": preloaded}
-        command = [interpreter, "-S", "-c", ""]  # another kind of loader would run it
+        command = [str(interpreter), "-S", "-c", ""]  # another kind of loader would run it
         listing = subprocess.run(command, env=variables, capture_output=True, text=True, check=False).stdout
         for parent, link in links.items():
             listing = listing.replace(f"=> {link}/", f"=> {parent}/")

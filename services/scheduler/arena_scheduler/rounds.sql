@@ -19,9 +19,13 @@ SELECT :round_id, place, id FROM unnest(CAST(:environment_ids AS text[]), CAST(:
 ORDER BY place;
 
 -- name: unplayed_heats(round_id)
--- Of every live round where the id is null.
-SELECT round_id, kind, array_agg(heats.id ORDER BY heats.id) AS ids
+-- Of every live round where the id is null. The longest games come first, so that the cores end together.
+SELECT round_id, kind, array_agg(heats.id ORDER BY placements DESC NULLS LAST, heats.id) AS ids
 FROM heats JOIN rounds ON rounds.id = round_id
+LEFT JOIN LATERAL (
+    SELECT least(CAST(definition ->> 'turn_limit' AS numeric), length(regexp_replace(definition ->> 'board', '[^.]', '', 'g'))) AS placements
+    FROM environments WHERE environments.id = environment_id AND rounds.tier <> 'match'
+) AS known ON true
 WHERE live AND heats.status IN ('waiting', 'running') AND (CAST(:round_id AS integer) IS NULL OR round_id = :round_id)
 GROUP BY round_id, kind;
 

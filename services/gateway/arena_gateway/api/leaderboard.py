@@ -48,7 +48,7 @@ async def read_standings(call: Call, query: LeagueQuery) -> Standings:
 def leaderboard_page(standings: Standings, query: StandingsQuery, actor: str) -> Leaderboard:
     shown, page = paged(list(standings.rows.values()), query.message())
     return Leaderboard(
-        round=standings.round, page=Page(**page), standings=shown, own=standings.rows.get(actor)
+        round=standings.round, page=Page(**page), standings=list(shown), own=standings.rows.get(actor)
     )
 
 

@@ -54,17 +54,22 @@ class Heat:
         pairs = self._pairings.among(self._seats)
         if not pairs:
             return
-        most = self._room + self._ledger.limits.memory_mib * MIB  # the last to come did not fit
         async with self._grader.cores(2, league=True) as cores:
             for first, second in pairs:
                 if first in self._seats and second in self._seats:
+                    await self._make_room_for(first, second, cores)
                     await self._play_pairing(first, second, cores)
-                    while len(self._seats) > 2 and self._stable.memory_bytes > most:  # they have grown
-                        await self._dismiss(next(reversed(self._seats)), cores)
             await self._stable.pause_all_but()
 
-    async def _play_pairing(self, first: str, second: str, cores: Cores) -> None:
+    async def _make_room_for(self, first: str, second: str, cores: Cores) -> None:
+        """Agents may grow in their games. The last to come need not have fitted, so that much is allowed."""
         await self._stable.pause_all_but(first, second)
+        most = self._room + self._ledger.limits.memory_mib * MIB
+        while len(self._seats) > 2 and self._stable.memory_bytes > most:
+            newest = next(handle for handle in reversed(self._seats) if handle not in (first, second))
+            await self._dismiss(newest, cores)
+
+    async def _play_pairing(self, first: str, second: str, cores: Cores) -> None:
         one, other = self._seats[first], self._seats[second]
         opening = await one.play_black_against(other, cores)
         reply = await other.play_black_against(one, cores) if opening else None
