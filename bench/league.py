@@ -7,25 +7,31 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from arena_cli.output import say
 from arena_client import preset
+from arena_client.limits import MIB, Limits
 from arena_common.errors import ArenaError
 from arena_common.messages import to_message
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
+from arena_sandboxd.cores import usable_cores
+from arena_scheduler.lifecycle import heats_at_once
 from bench.figures import Figure
 from bench.memory import held_by, peak_memory
 from tests.support import crowd
 from tests.support.agents import agent
 from tests.support.arena import arena_up
-from tests.support.sandboxes import require_backend
+from tests.support.sandboxes import isolating_backends, require_backend
 
 BUDGET = 10
 TIER = [replace(preset(number), id=f"light-{number}") for number in (42, 49)]  # 8x8, and ten placements
 FLAT = 1.25  # what is asked of "flat": 300 entrants cost at most so much more each than 30
-MEMORY_FOR_BLOCKS_MIB = 400
+ENTRANT_MIB = 20  # with a little to spare
 
 _TRIALS_DONE = "SELECT count(*) FROM scheduler.trials"
+_SANDBOXES = "SELECT count(*) FROM scheduler.agent_output"  # each agent prints a line as it starts
 _STATUS = "SELECT status FROM scheduler.rounds"
 _RESULTS = "SELECT handle, points, head_to_head::jsonb::text FROM scheduler.standings ORDER BY handle"
 
@@ -36,6 +42,7 @@ class Played:
     trial_ms: float  # these two are wall time, so two trials at once count half each
     game_ms: float
     entrant_mb: float
+    trainings_each: float
     results: list[Any]
     peaks: list[Figure]
 
@@ -45,10 +52,13 @@ def source_of(handle: str) -> str:
     choice = (
         f"moves = mask.nonzero()[0]\nreturn int(moves[({int(handle[1:])} + int(moves[-1])) % len(moves)])"
     )
-    return str(agent(choice))
+    return str(agent(choice, top="print('started')"))
 
 
-async def play(entrants: int, backend: str = "bubblewrap", **variables: str) -> Played:
+async def play(entrants: int, backend: str = "bubblewrap", block: int | None = None) -> Played:
+    """Unless a `block` of entrants is given, each heat has room for them all."""
+    room_mib = block * ENTRANT_MIB if block else entrants * Limits().memory_mib
+    variables = {"ARENA_LEAGUE_MEMORY_MIB": str(room_mib * heats_at_once(len(usable_cores(None))))}
     say(f"  {entrants} entrants on {backend} ...")
     require_backend(backend)
     trials, games = len(TIER) * entrants, len(TIER) * entrants * (entrants - 1)
@@ -72,6 +82,7 @@ async def play(entrants: int, backend: str = "bubblewrap", **variables: str) -> 
                 trial_ms=1000 * training / trials,
                 game_ms=1000 * (seconds - training) / games,
                 entrant_mb=(trained_mb - idle_mb) / trials,
+                trainings_each=(await arena.sql(_SANDBOXES))[0][0] / trials,
                 results=await arena.sql(_RESULTS),
                 peaks=peak_memory(arena.process, f"{entrants} entrants"),
             )
@@ -85,9 +96,10 @@ async def until(arena: Any, query: str, value: object, seconds: float) -> None:
 
 
 async def measure() -> list[Figure]:
+    if psutil.virtual_memory().available < (needed := len(TIER) * 300 * ENTRANT_MIB * MIB):
+        raise ArenaError(f"it needs {needed / 1e9:.0f} GB of free memory.")
     few, many = await play(30), await play(300)
-    in_blocks = await play(30, ARENA_LEAGUE_MEMORY_MIB=str(MEMORY_FOR_BLOCKS_MIB))
-    on_docker = await play(30, "docker")
+    in_blocks = await play(30, block=10)
     differing = sum(one != other for one, other in zip(few.results, in_blocks.results, strict=True))
     return [
         Figure.cost("A trial among 300 entrants; among 30", "ms", [many.trial_ms], [few.trial_ms], FLAT),
@@ -98,9 +110,15 @@ async def measure() -> list[Figure]:
         Figure.cost("The round of 300; of 30", "s", [many.seconds], [few.seconds]),
         *many.peaks,
         Figure.cost("The round of 30 in blocks; whole", "s", [in_blocks.seconds], [few.seconds]),
+        Figure("Trainings of each entrant in blocks", "", in_blocks.trainings_each, at_least=1.5),
         Figure("Entrants whose results differ in blocks", "", differing, at_most=0),
-        Figure.cost("A trial among 30 on Docker; on bubblewrap", "ms", [on_docker.trial_ms], [few.trial_ms]),
-        Figure.cost(
-            "A league game among 30 on Docker; on bubblewrap", "ms", [on_docker.game_ms], [few.game_ms]
-        ),
+        *(await on_docker(few) if "docker" in isolating_backends() else []),
+    ]
+
+
+async def on_docker(few: Played) -> list[Figure]:
+    played = await play(30, "docker")
+    return [
+        Figure.cost("A trial among 30 on Docker; on bubblewrap", "ms", [played.trial_ms], [few.trial_ms]),
+        Figure.cost("A league game among 30 on Docker; on bubblewrap", "ms", [played.game_ms], [few.game_ms]),
     ]

@@ -13,7 +13,7 @@ from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.seat import RemoteSeat
 from bench.figures import Figure
 from bench.floor import CODE, Floor, bare_pipes
-from tests.support.sandboxes import TEST_IMAGE, require_backend
+from tests.support.sandboxes import TEST_IMAGE, isolating_backends
 
 TURNS, GAMES = 41, 500
 
@@ -45,8 +45,8 @@ async def take_turn(seat: RemoteSeat, floor: Floor, games: int) -> Turn:
 
 async def measure() -> list[Figure]:
     figures = []
-    for backend in ("bubblewrap", "docker"):
-        require_backend(backend)  # its image has the floor's own interpreter, so only the isolation differs
+    for backend in isolating_backends():
+        # The image has the floor's own interpreter, so only the isolation differs.
         settings = checked_settings(sandbox=backend, grader_image=TEST_IMAGE)
         async with local_grader(settings) as grader, seated(grader) as (seat, floor):
             wall, _, bare = zip(*[await take_turn(seat, floor, GAMES) for _ in range(TURNS)], strict=True)

@@ -1,5 +1,6 @@
 """A move with envd on another host, and how much of it is on the agent's clock."""
 
+import statistics
 import subprocess
 
 from bench.figures import Figure
@@ -18,9 +19,15 @@ async def measure() -> list[Figure]:
         wall, clock, bare = zip(*[await take_turn(seat, floor, 30) for _ in range(15)], strict=True)
         slow_the_cable(hosts.envds_namespace)
         slow_wall, slow_clock, _ = zip(*[await take_turn(seat, floor, 5) for _ in range(15)], strict=True)
+    leaks = [
+        100 * (slow_charged - charged) / (slow - fast)
+        for fast, charged, slow, slow_charged in zip(wall, clock, slow_wall, slow_clock, strict=True)
+    ]
     return [
         Figure.cost("A move with envd on another host; bare pipes", "us", wall, bare),
         Figure.cost("The agent's clock for that move; bare pipes", "us", clock, bare),
         Figure.cost("The same move over a slow cable; the fast one", "us", slow_wall, wall),
         Figure.cost("The agent's clock over the slow cable; the fast one", "us", slow_clock, clock),
+        # Not quite none: a core that has idled for a millisecond is slower to wake.
+        Figure("The clock's rise, as a share of the cable's delay", "%", statistics.median(leaks), at_most=5),
     ]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bench.figures import Figure, in_turns
 from tests.support.arena import variables
-from tests.support.sandboxes import require_backend
+from tests.support.sandboxes import isolating_backends
 
 ARENA = str(Path(sys.executable).with_name("arena"))
 
@@ -35,7 +35,6 @@ def measure() -> Iterator[Figure]:
     [taken] = in_turns(15, lambda: bool(subprocess.check_output([ARENA, "--help"])))
     yield Figure("arena --help", "s", statistics.median(taken), at_most=0.3)
     with tempfile.TemporaryDirectory() as home:
-        for backend in ("bubblewrap", "docker"):
-            require_backend(backend)
+        for backend in isolating_backends():
             _, *taken = (seconds_to_serve(home, backend) for _ in range(6))  # the first makes the home
             yield Figure(f"arena up on an existing home, {backend}", "s", statistics.median(taken), at_most=5)

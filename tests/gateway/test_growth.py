@@ -7,8 +7,13 @@ import pytest
 from arena_proto.v1.final_pb2 import DisqualifyRequest
 from tests.support.arena import arena_without_worker
 from tests.support.growth import GrowingArena
+from tests.support.queries import readable_paths
 from tests.support.results import play_league
 from tests.support.web import Surfer
+
+# Steps of signing in, and downloads of one thing.
+NOT_COUNTED = {"/github/callback", "/github/link", "/github/sign-in", "/sign-in", "/sign-up"}
+NOT_COUNTED |= {"/api/v1/final/bundle", "/final/bundle.zip", "/staff/rounds/{id}/stderr"}
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +25,9 @@ async def arena(tmp_path_factory):
 async def test_no_page_makes_more_queries_for_more_rows(arena):
     growing = await GrowingArena(arena).begin()
     before = await growing.queries()
-    await growing.grow("more", accounts=30, entrants=6, uploads_each=4, runs=2)
+    await growing.grow("more", accounts=30, entrants=6, uploads_each=4, runs=3)
     assert await growing.queries() == before
+    assert set(readable_paths()) - {view.split()[1] for view in before} == NOT_COUNTED
     lists = ("leaderboard", "submissions", "runs", "staff", "staff/review", "staff/rounds/{id}")
     assert all(before[f"staff /{path}"] >= 3 for path in lists)
 

@@ -101,6 +101,22 @@ async def test_those_that_fault_are_not_trained_again_and_the_rest_all_meet(grad
     assert set(heat.trainings.values()) == {1}
 
 
+async def test_one_that_faults_with_no_block_to_meet_is_not_trained_again(grader):
+    class Resumed(WatchedHeat):
+        async def unplayed_pairs(self, entrants):
+            return sorted(set(await super().unplayed_pairs(entrants)) - {("a", "d"), ("b", "d")})
+
+    sources = {name: player(number, top=BALLAST) for number, name in enumerate("abcde")}
+    heat = await Resumed(**sources | {"d": agent(freeze="os._exit(1)")}).play(grader)
+    assert (heat.trainings["d"], heat.faults["d"].kind) == (1, "crash")
+
+
+async def test_every_other_heat_trains_its_entrants_in_reverse(grader):
+    heat = WatchedHeat(a=player(0), b=player(1))
+    heat.position = 1
+    assert list((await heat.play(grader)).trainings) == ["b", "a"]
+
+
 async def test_agents_that_grow_in_their_games_are_sent_away_and_trained_again(grader, held_mib):
     grower = in_the_league("self.ballast = getattr(self, 'ballast', None) or b'x' * (130 << 20)")
     heat = await WatchedHeat(**dict.fromkeys("abcdef", grower)).play(grader)

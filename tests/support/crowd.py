@@ -1,8 +1,10 @@
 """A large class, stored directly, since uploads and rounds of this size would take hours."""
 
 from arena_client.bundle import pack
+from arena_client.limits import Limits
 from arena_common.database import open_pool, transaction
-from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
+from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
+from arena_scheduler.matches import store
 from arena_scheduler.results import store_standings
 from tests.support.agents import FIRST
 
@@ -38,6 +40,10 @@ FROM scheduler.heats JOIN scheduler.entrants AS black USING (round_id)
 JOIN scheduler.entrants AS white USING (round_id)
 WHERE round_id = $1 AND black.handle <> white.handle ORDER BY 1, 2, 3
 """
+_FAULT = """
+UPDATE scheduler.trials SET league_fault = 'crash'
+WHERE handle = $2 AND heat_id = (SELECT min(id) FROM scheduler.heats WHERE round_id = $1)
+"""
 _FINISH = """
 WITH ended AS (UPDATE scheduler.heats SET status = 'done' WHERE round_id = $1)
 UPDATE scheduler.rounds SET status = 'finished', finished_at = now(), published_at = now() WHERE id = $1
@@ -66,3 +72,23 @@ async def add_league(arena):
 async def add_standings(arena, round_id):
     async with open_pool(arena.settings, "scheduler") as pool, transaction(pool) as connection:
         await store_standings(connection, round_id)
+
+
+async def add_playoff(arena, handles, environment_ids):
+    """Of two students, with a game in each environment. It is cancelled before any is played."""
+    query = "SELECT handle, id FROM registry.submissions WHERE active AND handle = ANY($1)"
+    fixtures = [store.Fixture(position, *handles) for position in range(len(environment_ids))]
+    terms = store.Terms("playoff", dict(await arena.sql(query, handles)), environment_ids, fixtures, "1/1")
+    async with open_pool(arena.settings, "scheduler") as pool, transaction(pool) as connection:
+        match_id = await store.start_match(connection, "operator", terms, Limits())
+    await arena.staff.rounds.CancelRound(arena.staff.round_request(match_id))
+    return match_id
+
+
+async def add_reruns(arena, round_id, handles):
+    """Each is given a fault, whose re-run is then cancelled."""
+    for handle in handles:
+        await arena.sql(_FAULT, round_id, handle)
+        request = RerunRequest(actor="operator", id=round_id, entrant=handle, reason="why")
+        rerun = await arena.staff.rounds.Rerun(request)
+        await arena.staff.rounds.CancelRound(arena.staff.round_request(rerun.id))

@@ -1,5 +1,11 @@
 """An arena that grows, and what its pages cost before and after."""
 
+from dataclasses import replace
+
+from arena_client.presets import preset
+from arena_common.messages import to_message
+from arena_proto.v1.game_pb2 import Environment
+from arena_proto.v1.scheduler_pb2 import TierRequest
 from tests.support import crowd
 from tests.support.queries import count_queries
 from tests.support.results import finish_run
@@ -35,6 +41,16 @@ class GrowingArena:
         self.league = self._ids["rounds"] = await crowd.add_league(self.arena)
         await crowd.add_standings(self.arena, self.league)
         [(self._ids["games"],)] = await self.arena.sql("SELECT max(id) FROM scheduler.games")
+        await self._add_a_match(prefix, handles[0], environments=runs)
+        await crowd.add_reruns(self.arena, self.league, handles[:entrants][:10])
+
+    async def _add_a_match(self, tier, handle, environments):
+        """It is played on a new tier, so there are more tiers too."""
+        boards = [to_message(Environment, replace(preset(0), id=f"{tier}-{n}")) for n in range(environments)]
+        await self.arena.staff.tiers.AddTier(TierRequest(actor="operator", name=tier, environments=boards))
+        self._ids["matches"] = await crowd.add_playoff(
+            self.arena, [handle, "watched"], [each.id for each in boards]
+        )
 
     async def queries(self):
         return {

@@ -27,6 +27,11 @@ def require_backend(name):
         missing(reason)
 
 
+def isolating_backends():
+    """Those that work here, the lightest first. There must be one."""
+    return [name for name in ("bubblewrap", "docker") if not _why_not(name)] or require_backend("bubblewrap")
+
+
 def best_backend():
     return "process" if _why_not("bubblewrap") else "bubblewrap"
 

@@ -9,7 +9,7 @@ from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import Stderr
 from arena_scheduler.descriptions import with_results
 from arena_scheduler.reruns import entrant_named
-from arena_scheduler.results import read_standings
+from arena_scheduler.results import read_standings_before_reruns
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
@@ -21,9 +21,9 @@ async def detail(pool: Pool, row: Row) -> pb.RoundDetail:
         faults=[pb.RoundDetail.Fault(**fault) async for fault in sql.faults(pool, round_id=row["id"])],
     )
     rerun_heats = [heat async for heat in sql.reruns(pool, round_id=row["id"])]
+    before = await read_standings_before_reruns(pool, row["id"])
     for rerun_id, group in itertools.groupby(rerun_heats, key=lambda heat: heat["rerun_id"]):
         heats = list(group)
-        before = {standing.handle: standing for standing in await read_standings(pool, rerun_id)}
         reply.reruns.add(
             id=rerun_id,
             **{name: heats[0][name] for name in ("status", "handle", "actor", "reason", "at")},
@@ -31,7 +31,7 @@ async def detail(pool: Pool, row: Row) -> pb.RoundDetail:
                 {name: heat[name] for name in pb.RoundDetail.RerunHeat.DESCRIPTOR.fields_by_name}
                 for heat in heats
             ],
-            old_standing=before.get(heats[0]["handle"]),
+            old_standing=before.get(rerun_id),
         )
     return reply
 

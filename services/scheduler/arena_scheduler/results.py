@@ -34,6 +34,12 @@ async def read_standings(pool: Pool, round_id: int) -> list[pb.Standing]:
     return [pb.Standing(**row) async for row in sql.standings(pool, round_id=round_id)]
 
 
+async def read_standings_before_reruns(pool: Pool, round_id: int) -> dict[int, pb.Standing]:
+    """By re-run, where its entrant stood."""
+    rows = [dict(row) async for row in sql.standings_before_reruns(pool, round_id=round_id)]
+    return {row.pop("rerun_id"): pb.Standing(**row) for row in rows}
+
+
 async def read_games(pool: Pool, round_id: int) -> AsyncGenerator[pb.StoredGame, None]:
     async with sql.games_cursor(pool, round_id=round_id) as cursor:
         async for row in cursor:

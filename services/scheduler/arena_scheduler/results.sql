@@ -44,6 +44,13 @@ VALUES (:round_id, :handle, :rank, :points, :wins, :draws, :losses, :sae, :zero_
 SELECT rank, handle, points, wins, draws, losses, sae, zero_shot, illegal_moves, faults, sae_low, sae_high, curve
 FROM standings WHERE round_id = :round_id ORDER BY rank, lower(handle);
 
+-- name: standings_before_reruns(round_id)
+-- A re-run that has taken effect holds the old standings.
+SELECT round_id AS rerun_id, rank, handle, points, wins, draws, losses, sae, zero_shot, illegal_moves, faults,
+       sae_low, sae_high, curve
+FROM standings
+WHERE (round_id, handle) IN (SELECT rerun_id, handle FROM reruns WHERE :round_id IN (round_id, rerun_id));
+
 -- name: head_to_head(round_id, handles)
 SELECT handle, head_to_head FROM standings WHERE round_id = :round_id AND handle = ANY(:handles);
 

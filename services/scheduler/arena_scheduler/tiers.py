@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import itertools
 import secrets
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -107,11 +108,15 @@ class Tiers(scheduler_pb2_grpc.TiersServicer):
 
     @callers("gateway", "admin")
     async def ListPublicTiers(self, request: Empty, context: Context) -> pb.PublicTiers:
+        tiers = defaultdict(list)
+        async for tier, definition in sql.all_but_hidden(self._pool):
+            tiers[tier].append(definition)
         return pb.PublicTiers(
-            **{tier: await read_tier(self._pool, tier) for tier in (*PUBLIC_TIERS, "final")},
+            **{tier: tiers[tier] for tier in (*PUBLIC_TIERS, "final")},
             staff_made=[
-                pb.StaffTier(name=name, environments=await read_tier(self._pool, name))
-                for name in await staff_made(self._pool)
+                pb.StaffTier(name=name, environments=environments)
+                for name, environments in tiers.items()
+                if name not in staff_tiers.RESERVED
             ],
         )
 

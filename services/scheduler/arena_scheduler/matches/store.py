@@ -118,7 +118,14 @@ async def refuse_while_another_is_on(connection: Connection) -> None:
 
 
 async def load(database: Pool | Connection, game_id: int) -> StoredGame:
-    row = await sql.game(database, id=game_id)
+    return (await load_all(database, [game_id]))[game_id]
+
+
+async def load_all(database: Pool | Connection, game_ids: list[int]) -> dict[int, StoredGame]:
+    return {row["id"]: _stored(row) async for row in sql.whole_games(database, ids=game_ids)}
+
+
+def _stored(row: Row) -> StoredGame:
     game = TimedGame(
         Environment(**row["definition"]),
         TimeControl.parse(row["time_control"]),

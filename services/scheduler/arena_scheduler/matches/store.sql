@@ -27,7 +27,7 @@ SELECT games.id, number, environment_id, black, white, person, games.status, end
 FROM match_games AS games JOIN heats ON heats.id = heat_id
 WHERE games.round_id = :round_id ORDER BY number, games.id;
 
--- name: game(id)^
+-- name: whole_games(ids)
 SELECT games.*, definition, time_control, kind, limits,
        CAST(extract(epoch FROM clock_timestamp() - changed_at) AS double precision) AS waited
 FROM match_games AS games
@@ -35,7 +35,7 @@ JOIN matches USING (round_id)
 JOIN rounds ON rounds.id = round_id
 JOIN heats ON heats.id = heat_id
 JOIN environments ON environments.id = environment_id
-WHERE games.id = :id;
+WHERE games.id = ANY(:ids);
 
 -- name: unfinished_in(heat_id)
 -- The one to attend to comes first.

@@ -81,8 +81,10 @@ async def describe(
 
 async def log(pool: Pool, match: Row) -> pb.MatchLog:
     reply = pb.MatchLog(match=summary(match))
-    for row in [row async for row in store.sql.games(pool, round_id=match["id"])]:
-        stored = await store.load(pool, row["id"])
+    rows = [row async for row in store.sql.games(pool, round_id=match["id"])]
+    loaded = await store.load_all(pool, [row["id"] for row in rows])
+    for row in rows:
+        stored = loaded[row["id"]]
         game = stored.game
         entry = reply.entries.add(
             game=_game(row),

@@ -25,7 +25,9 @@ class Heat:
         self._pairings = Pairings(await self._ledger.unplayed_pairs(entrants))
         runtime = await self._grader.runtime()
         self._room = heat_memory_mib(runtime.league_memory_mib, runtime.cores) * MIB
-        waiting = sorted(entrants, key=lambda entrant: entrant.has_trial)
+        # The last to come are trained most often, each time with a chance to fault, so heats take turns.
+        order = reversed(entrants) if self._ledger.position % 2 else entrants
+        waiting = sorted(order, key=lambda entrant: entrant.has_trial)
         async with self._stable:
             while waiting := [entrant for entrant in waiting if self._is_needed(entrant)]:
                 await self._play_block(waiting)
@@ -40,8 +42,8 @@ class Heat:
             has_games = self._pairings.join(handle, self._seats) if full else self._pairings.include(handle)
             if not (has_games or self._stable.owes_a_trial(entrant)):
                 continue
-            await self._stable.train(entrant, keep=has_games)
-            if has_games and handle not in self._seats:  # it faulted
+            trial = await self._stable.train(entrant, keep=has_games)
+            if trial.fault:
                 self._pairings.withdraw(handle)
             if len(self._seats) > 1 and self._stable.memory_bytes > self._room:
                 full = True

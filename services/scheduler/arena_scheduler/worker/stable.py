@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Self
 
 from arena_client.bundle import Code
-from arena_client.trial import run_trial
+from arena_client.trial import Trial, run_trial
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.ledger import Entrant, Ledger
 from arena_scheduler.worker.seat import RemoteSeat
@@ -24,6 +24,7 @@ class Stable:
         self._download = download
         self._closers: dict[str, AsyncExitStack] = {}
         self._tried: set[str] = set()
+        self._left_with: dict[str, int] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -35,12 +36,16 @@ class Stable:
 
     @property
     def memory_bytes(self) -> int:
-        return sum(seat.sandbox.memory_bytes for seat in self.seats.values())
+        return sum(map(self._size, self.seats))
+
+    def _size(self, handle: str) -> int:
+        """One that grew in its games is taken to do so again, or it would be sent away over and over."""
+        return max(self.seats[handle].sandbox.memory_bytes, self._left_with.get(handle, 0))
 
     def owes_a_trial(self, entrant: Entrant) -> bool:
         return not entrant.has_trial and entrant.handle not in self._tried
 
-    async def train(self, entrant: Entrant, *, keep: bool) -> None:
+    async def train(self, entrant: Entrant, *, keep: bool) -> Trial:
         """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
         ledger, handle = self._ledger, entrant.handle
         code = await self._download(entrant.submission_id)
@@ -64,6 +69,7 @@ class Stable:
             self._tried.add(handle)
         elif record:
             await ledger.save_exit(handle, trial.fault, record)
+        return trial
 
     async def pause_all_but(self, *playing: str) -> None:
         for handle, seat in self.seats.items():
@@ -72,6 +78,7 @@ class Stable:
 
     async def dismiss(self, handle: str) -> None:
         """It has to wake in order to end, so it must be on a core that the caller holds, or have ended."""
+        self._left_with[handle] = self._size(handle)
         seat = self.seats.pop(handle)
         await self._ledger.save_exit(handle, seat.fault, await seat.sandbox.stop())
         await self._closers.pop(handle).aclose()
