@@ -12,6 +12,7 @@ from typing import Any
 
 from arena_client import agent_host, preset, wire
 from arena_client.bundle import Code, pack
+from arena_client.environment import Environment
 from arena_client.random_mover import RandomMover
 
 HERE = Path(__file__).parent
@@ -26,14 +27,15 @@ def load_agent() -> Any:
 
 
 @contextmanager
-def bare_pipes(core: int) -> Iterator[Floor]:
+def bare_pipes(core: int, preset_number: int = 0) -> Iterator[Floor]:
+    board = preset(preset_number)
     with tempfile.TemporaryDirectory() as folder:
         program, positions = Path(folder, "floor"), Path(folder, "positions")
         subprocess.run([os.environ.get("CC", "cc"), "-O2", "-o", program, HERE / "floor.c"], check=True)
-        positions.write_bytes(b"".join(_positions()))
-        loop = ["taskset", "-c", core, program, positions, 4 * 64]
+        positions.write_bytes(b"".join(_positions(board)))
+        loop = ["taskset", "-c", core, program, positions, 4 * board.cells]
         with subprocess.Popen(
-            list(map(str, [*loop, sys.executable, HERE / "floor_child.py", AGENT])),
+            list(map(str, [*loop, sys.executable, HERE / "floor_child.py", AGENT, board.rows, board.cols])),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | agent_host.ENVIRONMENT,
@@ -49,9 +51,9 @@ def bare_pipes(core: int) -> Iterator[Floor]:
             yield seconds_a_move
 
 
-def _positions() -> Iterator[bytes]:
+def _positions(board: Environment) -> Iterator[bytes]:
     for game in range(30):
-        position, mover = preset(0).rules.start(), RandomMover(bytes([game]))
+        position, mover = board.rules.start(), RandomMover(bytes([game]))
         while not position.is_over:
             yield wire.planes(position)
             position = position.play(mover(position))

@@ -1,4 +1,4 @@
-"""The other end of floor.c: the agent on 8x8, with no framing, no checks and no sandbox."""
+"""The other end of floor.c: the agent, with no framing, no checks and no sandbox."""
 
 import io
 import runpy
@@ -8,15 +8,15 @@ import sys
 import numpy
 
 
-def main(agent_file: str) -> None:
+def main(agent_file: str, rows: int, cols: int) -> None:
     act = runpy.run_path(agent_file)["Agent"]().act
     read, write, pack = io.FileIO(0, "r").readinto, io.FileIO(1, "w").write, struct.Struct("<i").pack
-    planes = numpy.zeros(4 * 64, numpy.int8)
+    planes = numpy.zeros(4 * rows * cols, numpy.int8)
     frame, float32 = memoryview(planes.data), numpy.dtype(numpy.float32)
-    convert, copy_mask = planes[:192].reshape(3, 8, 8).astype, planes[192:].copy
+    convert, copy_mask = planes.reshape(4, rows, cols)[:3].astype, planes[3 * rows * cols :].copy
     while read(frame):
         write(pack(act(convert(float32), copy_mask())))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -31,6 +31,7 @@ FLAT = 1.25  # what is asked of "flat": 300 entrants cost at most so much more e
 ENTRANT_MIB = 20  # with a little to spare
 
 _TRIALS_DONE = "SELECT count(*) FROM scheduler.trials"
+_GAMES_BEGUN = "SELECT EXISTS (SELECT FROM scheduler.games WHERE checkpoint IS NULL)"
 _SANDBOXES = "SELECT count(*) FROM scheduler.agent_output"  # each agent prints a line as it starts
 _STATUS = "SELECT status FROM scheduler.rounds"
 _RESULTS = "SELECT handle, points, head_to_head::jsonb::text FROM scheduler.standings ORDER BY handle"
@@ -73,15 +74,17 @@ async def play(entrants: int, backend: str = "bubblewrap", block: int | None = N
             )
             idle_mb, started = held_by(arena.process), time.perf_counter()
             await arena.staff.rounds.StartLeague(StartLeagueRequest(actor=arena.staff.actor, tier="light"))
-            await until(arena, _TRIALS_DONE, trials, seconds=entrants / 100)
-            training, trained_mb = time.perf_counter() - started, held_by(arena.process)
+            # Until the first league game only trials are played. The few that are left then take as long each.
+            await until(arena, _GAMES_BEGUN, True, seconds=entrants / 300)
+            training, [(trained,)] = time.perf_counter() - started, await arena.sql(_TRIALS_DONE)
+            trained_mb = held_by(arena.process)
             await until(arena, _STATUS, "finished", seconds=entrants / 100)
             seconds = time.perf_counter() - started
             return Played(
                 seconds=seconds,
-                trial_ms=1000 * training / trials,
-                game_ms=1000 * (seconds - training) / games,
-                entrant_mb=(trained_mb - idle_mb) / trials,
+                trial_ms=1000 * training / trained,
+                game_ms=1000 * (seconds - trials * training / trained) / games,
+                entrant_mb=(trained_mb - idle_mb) / trained,
                 trainings_each=(await arena.sql(_SANDBOXES))[0][0] / trials,
                 results=await arena.sql(_RESULTS),
                 peaks=peak_memory(arena.process, f"{entrants} entrants"),

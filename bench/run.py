@@ -18,7 +18,7 @@ from bench.figures import Figure
 from bench.floor import AGENT, CODE, Floor, bare_pipes
 from tests.support.arena import arena_up
 
-RUNS = 3
+RUNS = 5
 
 
 def two_cores() -> list[int]:
@@ -52,12 +52,22 @@ async def on_each_core(floors: list[Floor]) -> float:
     return statistics.mean(await asyncio.gather(*(asyncio.to_thread(floor, 100_000) for floor in floors)))
 
 
+def larger_board(core: int) -> Figure:
+    """The floor is taken on 8x8, and most of a run's moves are on larger boards."""
+    with bare_pipes(core, 4) as large, bare_pipes(core) as small:
+        turns = [(1e6 * large(20_000), 1e6 * small(20_000)) for _ in range(15)]
+    on_large, on_small = zip(*turns, strict=True)
+    return Figure.cost("A move on bare pipes, 12x10; 8x8", "us", on_large, on_small)
+
+
 async def measure() -> list[Figure]:
     cores, taken, least = two_cores(), [], []
     with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
         floors = [stack.enter_context(bare_pipes(core)) for core in cores]
         async with (
-            arena_up(Path(home), Limits().budget, ARENA_CORES=json.dumps(cores)) as arena,
+            arena_up(
+                Path(home), Limits().budget, ARENA_CORES=json.dumps(cores), ARENA_RUNS_PER_WEEK=str(RUNS)
+            ) as arena,
             open_grader(arena.settings) as grader,
         ):
             student = await arena.student()
@@ -73,5 +83,6 @@ async def measure() -> list[Figure]:
                     (sum(trial["moves"] for trial in trials) * floor + len(trials) * start) / len(cores)
                 )
     return [
-        Figure.cost("A scored run; its moves on bare pipes and its starts", "s", taken, least, at_most=1.25)
+        Figure.cost("A scored run; its moves on bare pipes and its starts", "s", taken, least, at_most=1.25),
+        larger_board(cores[0]),
     ]

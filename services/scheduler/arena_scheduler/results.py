@@ -1,7 +1,7 @@
 """Reads a round's stored results."""
 
 from collections import defaultdict
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from pathlib import Path
 
 from arena_client.environment import Environment
@@ -70,14 +70,15 @@ async def store_standings(connection: Connection, round_id: int) -> None:
     await sql.add_standings(connection, [{"round_id": round_id, **vars(row)} for row in league.standings()])
 
 
-async def _league_games(connection: Connection, heat_id: int, entries: list[Entry]) -> list[LeagueGame]:
-    """A heat of 300 has 90,000, so they come as arrays, and share their handles."""
+async def _league_games(connection: Connection, heat_id: int, entries: list[Entry]) -> Iterable[LeagueGame]:
+    """A heat of 300 has 90,000, so they come as arrays, and are made one at a time."""
     handles = [entry.handle for entry in entries]
-    games: list[LeagueGame] = []
-    async for blacks, whites, *columns in sql.league_games(connection, heat_id=heat_id, handles=handles):
-        sides = ([handles[place - 1] for place in places] for places in (blacks, whites))
-        games += map(LeagueGame._make, zip(*sides, *columns, strict=True))
-    return games
+    row = await sql.league_games(connection, heat_id=heat_id, handles=handles)
+    if row is None:
+        return ()
+    blacks, whites, *columns = row
+    sides = ([handles[place - 1] for place in places] for places in (blacks, whites))
+    return map(LeagueGame._make, zip(*sides, *columns, strict=True))
 
 
 def _entry(row: Row) -> Entry:

@@ -11,7 +11,7 @@ SELECT array_agg(id ORDER BY position) FROM heats WHERE round_id = :round_id;
 -- name: heat_trials(heat_id)
 SELECT * FROM trials WHERE heat_id = :heat_id ORDER BY handle;
 
--- name: league_games(heat_id, handles)
+-- name: league_games(heat_id, handles)^
 -- The games between those entrants, each side given by its place among them.
 WITH places AS (SELECT * FROM unnest(CAST(:handles AS text[])) WITH ORDINALITY AS given (handle, place))
 SELECT array_agg(blacks.place), array_agg(whites.place), array_agg(winner), array_agg(black_illegal), array_agg(white_illegal)

@@ -1,8 +1,9 @@
 """From a league round's results to its standings."""
 
+import functools
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -59,6 +60,9 @@ class Standing:
     head_to_head: Mapping[str, Record]
 
 
+_shared_record = functools.lru_cache(maxsize=4096)(Record)  # a large round has 90,000, and few that differ
+
+
 def _no_games() -> list[int]:
     """A Record that can be added to. A result counts at the place `WIN - result`."""
     return [0, 0, 0]
@@ -97,7 +101,7 @@ class _Tally:
             sae_low=low,
             sae_high=high,
             curve=curve,
-            head_to_head={opponent: Record(*results) for opponent, results in self.against.items()},
+            head_to_head={opponent: _shared_record(*results) for opponent, results in self.against.items()},
         )
 
 
@@ -107,7 +111,7 @@ class League:
     def __init__(self) -> None:
         self._tallies: dict[str, _Tally] = defaultdict(_Tally)
 
-    def add_heat(self, entries: list[Entry], games: Sequence[LeagueGame]) -> dict[str, Record]:
+    def add_heat(self, entries: list[Entry], games: Iterable[LeagueGame]) -> dict[str, Record]:
         """Returns each entrant's record in this heat."""
         for entry in entries:
             tally = self._tallies[entry.handle]
@@ -116,12 +120,8 @@ class League:
             tally.illegal_moves += entry.illegal_moves
             if entry.fault:
                 tally.faults[entry.fault] += 1
-        for game in games:
-            if game.black_illegal or game.white_illegal:
-                self._tallies[game.black].illegal_moves += game.black_illegal
-                self._tallies[game.white].illegal_moves += game.white_illegal
         before = {entry.handle: tuple(self._tallies[entry.handle].results) for entry in entries}
-        for handle, opponent, result in _results(entries, games):
+        for handle, opponent, result in _results(entries, self._counting_illegal_moves(games)):
             tally = self._tallies[handle]
             tally.results[WIN - result] += 1
             tally.against[opponent][WIN - result] += 1
@@ -129,6 +129,13 @@ class League:
             handle: Record(*map(operator.sub, self._tallies[handle].results, earlier))
             for handle, earlier in before.items()
         }
+
+    def _counting_illegal_moves(self, games: Iterable[LeagueGame]) -> Iterator[LeagueGame]:
+        for game in games:
+            if game.black_illegal or game.white_illegal:
+                self._tallies[game.black].illegal_moves += game.black_illegal
+                self._tallies[game.white].illegal_moves += game.white_illegal
+            yield game
 
     def standings(self) -> list[Standing]:
         """By points, then SAE, then fewer illegal moves. What is still equal shares a rank."""
@@ -139,7 +146,7 @@ class League:
         return sorted(rows, key=lambda row: (row.rank, row.handle.lower()))
 
 
-def _results(entries: list[Entry], games: Sequence[LeagueGame]) -> Iterator[tuple[str, str, int]]:
+def _results(entries: list[Entry], games: Iterable[LeagueGame]) -> Iterator[tuple[str, str, int]]:
     """Each game of a heat as each side has it: the entrant, the opponent and the result."""
     faulted = {entry.handle for entry in entries if entry.fault}
     for black, white, winner, _, _ in games:

@@ -19,7 +19,7 @@ from arena_scheduler.worker.sandbox import Sandbox
 Report = TypeVar("Report")
 
 # How long envd plays on before it reports.
-SLICE_SECONDS = 0.5
+SLICE_SECONDS = 2
 MOST_CALLS_IN_A_GAME = 500
 # A halted game waits for cores as long as it must, but a call that names no deadline gets a short one.
 NO_DEADLINE_SECONDS = 365 * 24 * 3600

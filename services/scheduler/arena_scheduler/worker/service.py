@@ -49,7 +49,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool))
         async with in_background(watch), asyncio.TaskGroup() as consumers:
             heats = {
-                HEAT: slots,
+                HEAT: runtime.cores + 1,  # one is always ready for the next core that comes free
                 LEAGUE_HEAT: slots,
                 MATCH_HEAT: LEAST_SLOTS,
                 FRIENDLY_HEAT: settings.friendly_sandboxes,
