@@ -74,7 +74,7 @@ async def play(entrants: int, backend: str = "bubblewrap", block: int | None = N
             )
             idle_mb, started = held_by(arena.process), time.perf_counter()
             await arena.staff.rounds.StartLeague(StartLeagueRequest(actor=arena.staff.actor, tier="light"))
-            # Until the first league game only trials are played. The few that are left then take as long each.
+            # Until the first league game only trials are played. Those that are left take as long each.
             await until(arena, _GAMES_BEGUN, True, seconds=entrants / 300)
             training, [(trained,)] = time.perf_counter() - started, await arena.sql(_TRIALS_DONE)
             trained_mb = held_by(arena.process)
