@@ -83,4 +83,12 @@ CREATE TABLE terms (
     value json NOT NULL
 );
 
+-- Later upload deadlines for single students.
+CREATE TABLE extensions (
+    handle text PRIMARY KEY REFERENCES accounts,
+    last_second timestamptz NOT NULL,
+    -- The same second, in the zone that staff named.
+    local text NOT NULL
+);
+
 -- migrate: rollback

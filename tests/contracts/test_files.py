@@ -1,0 +1,98 @@
+"""What each release made still works."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from arena_client.bundle import unpack
+from arena_client.env_dir import scan
+from tests.contracts.answers import as_far_as, ask, count_rows
+from tests.contracts.promises import released
+from tests.support.arena import arena_up, arena_without_worker, cli, variables
+from tests.support.kit import UNHURRIED
+from tests.support.played_final import fetch_bundle
+
+pytestmark = pytest.mark.parametrize("release", released(), ids=lambda folder: folder.name)
+
+SEARCHER = """
+import numpy as np
+
+from arena_client.engine import Position
+
+
+class Agent:
+    def prepare(self, env_info):
+        self.weights = np.load("weights.npz")["discs"]
+
+    def act(self, obs, action_mask):
+        position = Position.from_obs(obs)
+        return max(action_mask.nonzero()[0], key=lambda move: self.weights @ position.play(move).counts())
+"""
+
+
+def held_in(release):
+    return json.loads((release / "backup.json").read_text())
+
+
+async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_path):
+    held, restored = held_in(release), cli("restore", release / "backup.zip", "--home", tmp_path)
+    assert restored.returncode == 0, restored.stderr
+    async with arena_without_worker(tmp_path) as arena:
+        assert as_far_as(held["rows"], await count_rows(arena)) == held["rows"]
+        for question, answer in held["answers"].items():
+            assert as_far_as(answer, await ask(arena, held["token"], question)) == answer, question
+        (tmp_path / "bundle.zip").write_bytes(await fetch_bundle(arena))
+        assert_verifies(tmp_path / "bundle.zip", held["answers"])
+        newcomer = await arena.student()
+        assert (await newcomer.get("me"))["handle"] == newcomer.handle
+
+
+def test_its_final_still_verifies(release):
+    assert_verifies(release / "bundle.zip", held_in(release)["answers"])
+
+
+def assert_verifies(bundle, answers):
+    hashes = ("--commitment", answers["final"]["commitment"], "--games-hash", answers["final"]["games_hash"])
+    verdict = json.loads(cli("verify", bundle, *hashes, "--json").stdout)
+    assert verdict["verified"]
+    assert [(row["handle"], row["points"]) for row in verdict["standings"]] == [
+        (row["handle"], row["points"]) for row in answers["leaderboard"]["standings"]
+    ]
+
+
+def test_its_kits_environments_are_still_read(release, tmp_path):
+    unpack((release / "kit.zip").read_bytes(), tmp_path)
+    folder = tmp_path / "client" / "environments"
+    assert len(scan(folder, with_rules=True)) == len(list(folder.rglob("metadata.json"))) > 0
+
+
+@pytest.mark.long
+async def test_its_kit_uploads_agents_that_run(release, tmp_path):
+    unpack((release / "kit.zip").read_bytes(), tmp_path)
+    kit = tmp_path / "client"
+
+    async with arena_up(tmp_path / "home", ARENA_LIMITS__TRIAL_SECONDS=str(UNHURRIED.trial_seconds)) as arena:
+        student = await arena.student()
+        assert (await student.submit((kit / "my_agent.py").read_bytes(), "my_agent.py"))["status"] == "passed"
+
+        (kit / "my_agent.py").write_text(SEARCHER)
+        np.savez(kit / "weights.npz", discs=[1, -1])
+        # -S leaves out site-packages, so that nothing of today's arena can stand in for the kit's own files.
+        command = [sys.executable, "-S", "submit.py", "--url", arena.url, "--run"]
+        own = variables(ARENA_TOKEN=student.token, PYTHONPATH=only_numpy(tmp_path / "packages"), no_proxy="*")
+        await asyncio.to_thread(subprocess.run, command, cwd=kit, env=own, check=True)
+        [run] = (await student.get("runs"))["runs"]
+        trials = (await student.result(run["id"]))["score"]["environments"]
+        assert [(trial["fault"], trial["illegal_moves"]) for trial in trials] == [(None, 0)] * 28
+
+
+def only_numpy(folder):
+    folder.mkdir()
+    for path in Path(np.__file__).parents[1].glob("numpy*"):
+        (folder / path.name).symlink_to(path)
+    return str(folder)
