@@ -1,7 +1,7 @@
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 STAMP := .venv/.installed
-BUILT_FROM := pyproject.toml constraints.txt build_stubs.py \
+BUILT_FROM := pyproject.toml constraints.txt build_stubs.py kit/arena_client/stamp.py \
 	$(wildcard proto/arena_proto/v1/*.proto services/envd/arena_engine/c/*)
 
 .PHONY: setup system demo run test test-long lint bench constraints clean

@@ -1,4 +1,5 @@
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +7,15 @@ import pytest
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest.register_assert_rewrite("tests.support")
+
+TESTS = Path(__file__).parent
+SLOWEST_FIRST = ("system", "contracts", "services", "cli")
+
+
+def pytest_collection_modifyitems(items):
+    """Files are dealt out in this order, so that no worker is left alone with a slow one at the end."""
+    places = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.relative_to(TESTS).parts[0], len(places)))
 
 
 @pytest.fixture(scope="session")

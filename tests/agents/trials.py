@@ -3,7 +3,6 @@
 import importlib.util
 import random
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy
@@ -14,8 +13,8 @@ from arena_client.limits import Limits
 from arena_client.local_play import DirectLink
 from arena_client.random_mover import key_for_seed
 from arena_client.trial import run_trial
+from tests.support.agents import ROOT
 
-ROOT = Path(__file__).parents[2]
 AGENT_FILES = {
     "random": ROOT / "agents/examples/random_agent.py",
     "greedy": ROOT / "agents/examples/greedy_agent.py",

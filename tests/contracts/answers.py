@@ -12,7 +12,8 @@ WHERE schemaname IN ('public', 'registry', 'scheduler') AND tablename !~ 'pogo|p
 
 async def count_rows(arena):
     return {
-        table: (await arena.sql(f"SELECT count(*) FROM {table}"))[0][0] for (table,) in await arena.sql(_TABLES)
+        table: (await arena.sql(f"SELECT count(*) FROM {table}"))[0][0]
+        for (table,) in await arena.sql(_TABLES)
     }
 
 

@@ -11,9 +11,8 @@ import pytest
 from arena_client.findings import NOTE, REJECTED, WARNING
 from arena_client.limits import Limits
 from arena_client.upload import screen_upload
+from tests.support.agents import ROOT
 from tests.support.uploads import AGENT, npy, zipped
-
-ROOT = Path(__file__).parents[2]
 
 
 def findings(content, name="helper.py", **others):

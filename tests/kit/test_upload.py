@@ -14,10 +14,10 @@ from arena_client import bundle
 from arena_client.findings import LONGEST_TEXT, MOST_PER_SEVERITY, REJECTED, WARNING, Finding
 from arena_client.limits import Limits
 from arena_client.upload import screen_path, screen_upload, unjudged
+from tests.support.agents import ROOT
 from tests.support.uploads import AGENT, CORPUS, LITTERED, verdict_of, zipped
 
 KIT = Path(arena_client.__file__).parents[1]
-ROOT = Path(__file__).parents[2]
 
 
 def each(uploads):

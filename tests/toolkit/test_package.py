@@ -3,13 +3,12 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-EXAMPLES = re.findall(
-    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/toolkit.md").read_text(), re.S
-)
+from tests.support.agents import ROOT
+
+EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/toolkit.md").read_text(), re.S)
 
 WITHOUT_PETTINGZOO = """
 import sys

@@ -8,7 +8,14 @@ import requests
 from arena_client.limits import MIB
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_sandboxd import cgroups
-from tests.sandboxd.harness import fresh_settings, leftovers, marked_entry, processes_of, serving, until
+from tests.services.sandboxd.harness import (
+    fresh_settings,
+    leftovers,
+    marked_entry,
+    processes_of,
+    serving,
+    until,
+)
 from tests.support.sandboxes import require_backend
 
 

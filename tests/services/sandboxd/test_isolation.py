@@ -9,7 +9,7 @@ import pytest
 from arena_client import agent_host
 from arena_client.limits import MIB
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
-from tests.sandboxd.harness import leftovers, marked_entry, processes_of, until
+from tests.services.sandboxd.harness import leftovers, marked_entry, processes_of, until
 
 everywhere = pytest.mark.parametrize("sandboxd", ["docker", "bubblewrap", "process"], indirect=True)
 isolated = pytest.mark.parametrize("sandboxd", ["docker", "bubblewrap"], indirect=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from arena_sandboxd import cgroups
-from tests.sandboxd.harness import fresh_settings, serving
+from tests.services.sandboxd.harness import fresh_settings, serving
 from tests.support.sandboxes import require_backend
 
 # bubblewrap has three ways to limit and pause. Hiding cgroups from it shows the other two on any machine.

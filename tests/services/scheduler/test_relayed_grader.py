@@ -22,7 +22,15 @@ from arena_common.settings import Settings
 from arena_scheduler.worker.errors import is_interruption
 from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.sandbox import Sandbox
-from tests.scheduler.test_grader import EVERY_DESCRIPTOR, FAULTS, KEY, LIMITS, code, moves_of, trial_of
+from tests.services.scheduler.test_grader import (
+    EVERY_DESCRIPTOR,
+    FAULTS,
+    KEY,
+    LIMITS,
+    code,
+    moves_of,
+    trial_of,
+)
 from tests.support.agents import FIRST, LAST, TEMPLATE, agent
 from tests.support.relays import open_proxy
 from tests.support.sandboxes import best_backend

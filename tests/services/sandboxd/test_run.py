@@ -12,7 +12,7 @@ import pytest
 
 from arena_client.limits import KIB, MIB
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, ExitRecord
-from tests.sandboxd.harness import CORES, leftovers, marked_entry, processes_of, until
+from tests.services.sandboxd.harness import CORES, leftovers, marked_entry, processes_of, until
 
 
 def cpu_seconds(processes):

@@ -18,7 +18,7 @@ import docker
 
 from arena_common.rpc import open_channel
 from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
-from tests.sandboxd.harness import Client, until
+from tests.services.sandboxd.harness import Client, until
 from tests.support.arena import variables
 from tests.support.needs import missing
 from tests.support.sandboxes import TEST_IMAGE, require_backend

@@ -15,7 +15,15 @@ from arena_proto.v1.sandboxd_pb2 import CoreRequest, DescribeRequest, SandboxCom
 from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 from arena_sandboxd import cgroups, image
 from arena_sandboxd.service import serve
-from tests.sandboxd.harness import CORES, Client, leftovers, marked_entry, processes_of, serving, until
+from tests.services.sandboxd.harness import (
+    CORES,
+    Client,
+    leftovers,
+    marked_entry,
+    processes_of,
+    serving,
+    until,
+)
 from tests.support.sandboxes import TEST_IMAGE, require_backend
 
 BACKENDS = ["docker", "bubblewrap", "process"]

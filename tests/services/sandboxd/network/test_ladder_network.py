@@ -16,8 +16,8 @@ from arena_proto.v1.sandboxd_pb2 import DescribeRequest
 from arena_sandboxd.network import network_name
 from arena_scheduler.worker.grader import open_grader
 from arena_scheduler.worker.smoke import run_smoke_test
-from tests.network import lab as hosts
-from tests.sandboxd.harness import fresh_settings, until
+from tests.services.sandboxd.harness import fresh_settings, until
+from tests.services.sandboxd.network import lab as hosts
 from tests.support.agents import agent
 
 pytestmark = pytest.mark.long

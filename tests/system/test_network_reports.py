@@ -20,7 +20,7 @@ from arena_scheduler.tiers import record_runtime
 from arena_scheduler.worker import runtime_watch
 from arena_scheduler.worker.attempt import Attempt
 from tests.kit.test_smoke import Pretender
-from tests.sandboxd.harness import fresh_settings, serving
+from tests.services.sandboxd.harness import fresh_settings, serving
 from tests.support.arena import arena_without_worker
 from tests.support.sandboxes import require_backend
 

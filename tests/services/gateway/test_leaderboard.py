@@ -1,10 +1,10 @@
 import csv
 import json
 import re
-from pathlib import Path
 
 import pytest
 
+from tests.support.agents import ROOT
 from tests.support.arena import arena_without_worker
 from tests.support.results import AGENTS_WORDS, play_league
 from tests.support.web import Surfer
@@ -106,7 +106,7 @@ async def test_the_csv_has_the_standings_and_its_columns_are_documented(arena):
         for row in (await arena.visitor.get("leaderboard"))["standings"]
     ]
     assert [row["crash"] for row in rows] == ["0", "1", "1"]
-    document = (Path(__file__).parents[2] / "docs" / "results.md").read_text()
+    document = (ROOT / "docs" / "results.md").read_text()
     assert not [head for head in rows[0] if f"`{head}`" not in document]
 
 
