@@ -82,7 +82,7 @@ def test_the_toolkit_the_demo_and_the_kit_work_from(built, way, tmp_path):
             report = json.loads(serving.stdout.readline())
             added = run("arena", "admin", "--home=home", "accounts", "add", "guest", "--approved", "--json")
             signed = {"Authorization": f"Bearer {json.loads(added)['token']}"}
-            paths = ("/kit", "/docs?doc=rules", "/leaderboard", "/static/site.css")
+            paths = ("/kit", "/docs?doc=rules", "/leaderboard", "/static/arena.css")
             replies = [requests.get(report["url"] + path, headers=signed) for path in paths]
         finally:
             serving.send_signal(signal.SIGINT)
