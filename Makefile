@@ -46,7 +46,8 @@ bench: setup
 
 # After upgrading packages in .venv, this pins what is there.
 constraints:
-	$(BIN)/pip freeze --exclude-editable | sed 's/^numpy==.*/&; python_version < "3.14"/' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable | sed -e 's/^numpy==.*/&; python_version < "3.14"/' \
+		-e 's/^pettingzoo==.*/&; python_version < "3.15"/' > constraints.txt
 
 clean:
 	rm -rf .venv build dist *.egg-info proto/arena_proto/v1/*_pb2* services/*/*/*.so
