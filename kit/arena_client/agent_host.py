@@ -15,6 +15,7 @@ import sys
 if __name__ == "__main__":
     del sys.path[0]  # the files beside this one are neither the agent's nor the standard library
 
+import errno
 import functools
 import importlib.util
 import io
@@ -134,17 +135,41 @@ def exception_line(error: BaseException, home: str) -> str:
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
-    own = [place for place in places if place[0].startswith(home + os.sep)]
+    own = [place for place in places if is_own(place[0], home)]
     if own:
         path, number = own[-1]
         line = f"{os.path.relpath(path, home).replace(os.sep, '/')}, line {number}: {line}"
+    advice = advice_on(error)
+    return f"{line.rstrip('.')}. {advice}" if advice else line
+
+
+def is_own(path: str, home: str) -> bool:
+    """The bundled engine is in the upload too, but the mistake is in the call to it."""
+    return path.startswith(home + os.sep) and not path.startswith(os.path.join(home, "arena_client", ""))
+
+
+def advice_on(error: BaseException) -> str:
+    """For what works on a student's machine and fails on the grader."""
     if isinstance(error, ModuleNotFoundError):
         if (error.name or "").partition(".")[0] == "arena_client":
-            return (
-                f"{line}. Only arena_client.engine can be used, and only if `python package.py` bundles it."
-            )
-        return f"{line}. The grader has only Python 3.11's standard library, numpy and the files you upload."
-    return line
+            return "Only arena_client.engine can be used, and only if `python package.py` bundles it."
+        return "The grader has only Python 3.11's standard library, numpy and the files you upload."
+    if isinstance(error, FileNotFoundError):
+        return (
+            "The grader has only the files you upload, which `python package.py` zips and lists. "
+            "Name each by its relative path, in its exact letter case."
+        )
+    if isinstance(error, OSError) and error.errno == errno.EROFS:
+        return "The agent's folder is read-only. Save files from a script of your own, and upload them."
+    return ""
+
+
+def print_traceback(error: BaseException, home: str) -> None:
+    """From the agent's first frame on, without the host's and the import system's before it."""
+    frames = error.__traceback__
+    while frames and not is_own(frames.tb_frame.f_code.co_filename, home):
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)
 
 
 class Host:
@@ -207,7 +232,8 @@ class Host:
         try:
             operator.index(action)
         except Exception:
-            return encode_reply(self.sequence, NOT_AN_INTEGER, f"act returned a {type(action).__name__}")
+            returned = "None, as it does with no `return`" if action is None else f"a {type(action).__name__}"
+            return encode_reply(self.sequence, NOT_AN_INTEGER, f"act returned {returned}")
         return encode_reply(self.sequence)  # an integer, but too large to be a cell
 
     def complete_frame(self, size: int) -> int:
@@ -236,10 +262,11 @@ class Host:
         return encode_reply(sequence)
 
     def failure(self, sequence: int, status: int, error: BaseException) -> bytes:
-        line = exception_line(error, os.path.dirname(self.entry))
+        home = os.path.dirname(self.entry)
+        line = exception_line(error, home)
         try:
             if line != self.last_failure:  # one typo fails every move
-                traceback.print_exception(type(error), error, error.__traceback__)
+                print_traceback(error, home)
         except (OSError, ValueError):  # the agent closed stderr
             sys.stderr = io.StringIO()
         self.last_failure = line

@@ -10,6 +10,7 @@ if __name__ == "__main__":
 import argparse
 import importlib.metadata
 import importlib.util
+import os
 import platform
 import sys
 from collections.abc import Sequence
@@ -70,6 +71,8 @@ def show_versions() -> None:
 
 def screen(file: Path | None) -> Screened:
     if file is not None:
+        if os.path.realpath(file) == os.path.realpath(MY_AGENT):
+            print(f"{MY_AGENT.name} is taken alone. To include its helpers and data files, don't name it.")
         return screen_path(file, STAMP.limits)
     contents, screened = stage_contents(MY_AGENT, STAMP.limits)
     if contents:

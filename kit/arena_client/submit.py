@@ -52,7 +52,7 @@ def main() -> int:
         submission = _settle(remote, remote.upload(filename, data), options.accept_warnings)
         if not submission["active"]:
             return 1
-        return _scored_run(remote, submission["id"]) if options.run else 0
+        return _scored_run(remote, submission["id"], url) if options.run else 0
     except (LookupError, TypeError, ValueError):
         raise ToolError(f"{url} gave an answer that this kit cannot read; download the kit again.") from None
 
@@ -127,10 +127,10 @@ def _known(record: Any, answer: Answer) -> dict[str, Any]:
     return {field.name: answer[field.name] for field in dataclasses.fields(record) if field.name in answer}
 
 
-def _scored_run(remote: Remote, submission_id: int) -> int:
+def _scored_run(remote: Remote, submission_id: int, url: str) -> int:
     round_id = remote.post(f"submissions/{submission_id:d}/runs")["id"]
     name = f"Scored run {round_id:d}"
-    print(f"{name} has been asked for, and goes on if you press Ctrl-C.")
+    print(f"{name} has been asked for, and goes on if you press Ctrl-C. Its page is {url}/runs/{round_id:d}")
     shown = None
     for run in remote.watch(f"rounds/{round_id:d}"):
         if run["status"] not in ("queued", "running"):

@@ -244,6 +244,24 @@ def test_an_exception_is_told_at_the_last_place_in_the_agents_own_files(start, t
     assert "Traceback" in host.stderr
 
 
+def test_a_wrong_call_of_the_bundled_engine_is_told_at_the_call(start, tmp_path):
+    (tmp_path / "arena_client").mkdir()
+    (tmp_path / "arena_client/engine.py").write_text("def moves(position):\n    return position.legal")
+    host = start("from arena_client import engine\n" + agent_with(act="return engine.moves(None)"))
+    assert host.call(act=ACT).detail.startswith(f"agent.py, line {FIRST_LINE + 4}: AttributeError".encode())
+
+
+def test_a_traceback_starts_in_the_agents_own_code(launch):
+    host = launch("import json\njson.loads('')")
+    load_failure(host)
+    heading, first_frame, *_ = host.stderr.splitlines()
+    assert (heading.split()[0], first_frame.split('"')[1]) == ("Traceback", str(host.entry))
+
+
+def test_a_forgotten_return_is_named(start):
+    assert b"no `return`" in start(agent_with(act="legal(mask)[0]")).call(act=ACT).detail
+
+
 def test_a_syntax_error_is_told_with_its_line(launch):
     assert load_failure(launch("\nif")).startswith(f"agent.py, line {FIRST_LINE + 1}: SyntaxError: ")
 

@@ -85,6 +85,13 @@ def test_the_agents_output_and_exception_reach_a_console_that_cannot_show_them(k
     assert result.last.endswith("KeyError: '\\u76e4'")
 
 
+def test_a_package_that_is_installed_here_fails_with_what_the_grader_has(kit):
+    kit.write({"my_agent.py": "import pytest\n" + AGENT})
+    result = kit.run(*ONE_BOARD)
+    assert result.status == 1
+    assert "'pytest'. The grader has only Python 3.11's standard library, numpy" in result.last
+
+
 def test_an_agent_that_needs_numpy_is_told_to_install_it(kit):
     kit.write({"my_agent.py": "import numpy\n" + AGENT})
     result = kit.run(*ONE_BOARD, python=(sys.executable, "-S"))
@@ -103,7 +110,9 @@ def test_more_than_half_the_pace_is_warned_of(capsys):
 )
 def test_changing_the_agents_folder_fails_as_on_the_grader(kit, statement):
     kit.write({"my_agent.py": agent(freeze=statement)})
-    assert "OSError: [Errno 30] Read-only file system" in kit.run(*ONE_BOARD).last
+    verdict = kit.run(*ONE_BOARD).last
+    assert "OSError: [Errno 30] Read-only file system" in verdict
+    assert "Save files from a script of your own" in verdict
     assert not (kit.folder / "learnt.json").exists()
 
 
@@ -120,6 +129,15 @@ def test_a_temporary_folder_and_a_save_that_may_fail_pass(kit):
 def test_an_absolute_path_into_the_students_folder_fails_as_on_the_grader(kit):
     kit.write({"weights.json": "[]", "my_agent.py": agent(top=f"open({str(kit.folder / 'weights.json')!r})")})
     assert "FileNotFoundError" in kit.run(*ONE_BOARD).last
+
+
+def test_the_agent_has_what_would_be_packaged_and_is_told_why_a_file_is_missing(kit):
+    source = agent(top="open('weights.json')", prepare="open('scratch/more.json')")
+    kit.write({"weights.json": "[]", "scratch/more.json": "[]", "my_agent.py": source})
+    staged, alone = kit.run(*ONE_BOARD), kit.run(*ONE_BOARD, kit.folder / "my_agent.py")
+    assert "'scratch/more.json'. The grader has only the files you upload" in staged.last
+    assert "'weights.json'. The grader has only the files you upload" in alone.last
+    assert ["is taken alone" in result.text for result in (staged, alone)] == [False, True]
 
 
 def test_a_name_must_be_in_its_exact_letter_case(tmp_path):

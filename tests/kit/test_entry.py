@@ -1,10 +1,11 @@
 import pytest
 
-from arena_client.agent_host import AGENT_NAMES
-from arena_client.entry import ENTRY_FILES
 from arena_client.limits import Limits
 from arena_client.upload import screen_upload
 from tests.support.uploads import AGENT, zipped
+
+ENTRY_FILES = ("agent.py", "my_agent.py", "main.py", "submission.py")
+AGENT_NAMES = ("Agent", "MyAgent", "Strategy", "make_agent")
 
 
 def judge(files):

@@ -181,6 +181,7 @@ def test_an_outage_is_waited_out_and_a_scored_run_is_followed(kit):
         result = kit.run("submit.py", "--run", python=BARE, ARENA_URL=f"{url}/", ARENA_TOKEN=TOKEN)
     assert (result.status, result.last) == (0, "Scored run 3 finished with SAE 0.625."), result.text
     assert paths.count("/api/v1/submissions/7/runs") == 1
+    assert f"{url}/runs/3\n" in result.text
     for words in ("out of date", "9.0.0+new", "25% of the pace (4.00 ms)", "2 of 8 trials", "80%    90%"):
         assert words in result.text
 

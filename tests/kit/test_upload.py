@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -14,6 +13,7 @@ from arena_client import bundle
 from arena_client.findings import LONGEST_TEXT, MOST_PER_SEVERITY, REJECTED, WARNING, Finding
 from arena_client.limits import Limits
 from arena_client.upload import screen_path, screen_upload, unjudged
+from tests.support import pythons
 from tests.support.agents import ROOT
 from tests.support.uploads import AGENT, CORPUS, LITTERED, verdict_of, zipped
 
@@ -88,18 +88,11 @@ print(json.dumps([wrong, unjudged()]))
 """
 
 
-def find_python(version):
-    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
-    for python in [*pyenv.glob(f"versions/{version}.*/bin/python"), shutil.which(f"python{version}")]:
-        if python and subprocess.run([python, "-V"], capture_output=True).returncode == 0:
-            return python
-    pytest.skip(f"Python {version} is not installed")
-
-
 @pytest.mark.parametrize("version", ["3.9", "3.10", "3.12", "3.13"])
 def test_other_pythons_agree_and_say_what_they_could_not_judge(version):
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(KIT), str(ROOT)])}
-    command = [find_python(version), "-B", "-S", "-W", "error", "-c", JUDGE_CORPUS]
+    python = pythons.find(version) or pytest.skip(f"Python {version} is not installed")
+    command = [python, "-B", "-S", "-W", "error", "-c", JUDGE_CORPUS]
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     wrong, caveats = json.loads(run.stdout)
