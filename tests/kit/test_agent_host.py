@@ -6,7 +6,7 @@ import sys
 import numpy
 import pytest
 
-from arena_proto.v1.wire_pb2 import EnvInfo, Freeze, Outcome, Reply
+from arena_proto.v1.wire_pb2 import EnvInfo, Freeze, Outcome, Reply, Request
 from tests.support import pythons
 from tests.support.hosts import PRELUDE, RawHost, agent_with, host_command, write_agent
 from tests.support.needs import missing
@@ -77,6 +77,21 @@ def load_failure(host):
     reply = host.call(prepare=INFO)
     assert reply.status == Reply.LOAD_FAILED
     return reply.detail.decode()
+
+
+def test_the_wire_has_four_calls_and_a_reply_can_ask_nothing():
+    assert set(Request.DESCRIPTOR.fields_by_name) == {
+        "sequence",
+        "prepare",
+        "act",
+        "observe_outcome",
+        "freeze",
+    }
+    assert set(Reply.DESCRIPTOR.fields_by_name) == {"sequence", "action", "status", "detail"}
+
+
+def test_the_agents_only_argument_is_its_own_name(start):
+    assert start("note(sys.argv)\nAgent = Plain").notes == [["agent.py"]]
 
 
 @with_numpy

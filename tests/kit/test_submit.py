@@ -51,6 +51,7 @@ async def test_a_token_is_asked_for_once_and_a_failed_upload_changes_nothing(kit
     first = await submit(kit, still_arena, student, typed=f'"Bearer {student.token}"\r\n')
     assert first.status == 0, first.text
     assert first.last.endswith("passed, and is active.")
+    assert (await student.get("runs"))["runs"] == []  # only a person starts one
     assert student.token not in first.text
     assert stat.S_IMODE((kit.folder / ".arena-token").stat().st_mode) == 0o600
 
