@@ -2,6 +2,7 @@ import copy
 import math
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from fractions import Fraction
 from statistics import mean
@@ -10,6 +11,7 @@ import pytest
 
 from arena_client import agent_host, play_local, preset
 from arena_client.engine import winner
+from arena_client.limits import Limits
 from arena_client.presets import PRESETS
 from tests.agents.trials import AGENT_FILES, load, trial_of
 from tests.support import pythons
@@ -114,6 +116,20 @@ async def test_the_curve_rises_at_once_and_stays_up():
     assert zero_shot < 0.55
     assert min(later) > 0.55
     assert mean(later) > zero_shot + 0.15
+
+
+def test_it_needs_less_than_half_the_tightest_pace(template):
+    seconds = []
+
+    class Timed(template.Agent):
+        def act(self, obs, action_mask):
+            started = time.thread_time()  # which a busy machine does not stretch
+            action = super().act(obs, action_mask)
+            seconds.append(time.thread_time() - started)
+            return action
+
+    play_local(Timed(), preset(4), 6)
+    assert mean(seconds) < Limits().pace(preset(4).cells) / 2
 
 
 def test_a_seed_repeats_exactly(template):

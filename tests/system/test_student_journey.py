@@ -11,12 +11,14 @@ import pytest
 
 from tests.support import pythons
 from tests.support.arena import arena_up
+from tests.support.kit import UNHURRIED
 from tests.support.needs import missing
 
 
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
-    async with arena_up(tmp_path_factory.mktemp("journey"), budget=2000) as arena:
+    clock = {"ARENA_LIMITS__TRIAL_SECONDS": str(UNHURRIED.trial_seconds)}
+    async with arena_up(tmp_path_factory.mktemp("journey"), budget=2000, **clock) as arena:
         yield arena
 
 
