@@ -2,11 +2,13 @@
 
 import pickle
 import random
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from expanded_othello import OthelloEnv, evaluate
+from expanded_othello import BatchEnv, OthelloEnv, evaluate
 from expanded_othello.agents import MCTSAgent, MinimaxAgent, RandomAgent, TextbookMCTSAgent
 
 
@@ -86,6 +88,32 @@ def test_evaluate_defaults_to_the_papers_mcts_on_every_preset():
     assert results[42]["loss_rate"] >= 0.7
 
 
+@pytest.mark.parametrize(
+    ("name", "rival"),
+    [
+        ("mcts", MCTSAgent),
+        ("paper-mcts-7", partial(MCTSAgent, num_simulations=7)),
+        ("mcts-7", partial(TextbookMCTSAgent, num_simulations=7)),
+        ("minimax-2", partial(MinimaxAgent, depth=2)),
+    ],
+)
+def test_an_opponents_name_plays_as_its_agent_does(name, rival):
+    def boards_met(opponent):
+        boards = []
+        random.seed(0)
+        watcher = SimpleNamespace(act=lambda obs, mask: boards.append(obs.tobytes()) or mask.argmax())
+        evaluate(watcher, opponent, [5], 2)
+        return boards
+
+    assert boards_met(name) == boards_met(rival()) != boards_met("random")
+
+
+def test_an_agent_shown_a_batch_or_an_observation_is_told_what_it_takes():
+    for shown in (BatchEnv(1), OthelloEnv().get_board()):
+        with pytest.raises(TypeError, match=r"takes an environment.*snapshot"):
+            RandomAgent().select_action(shown)
+
+
 def test_both_kinds_of_agent_play_the_same_games_with_colours_alternating():
     papers, arenas = PapersAgent(), ArenaAgent()
     assert evaluate(papers, "random", [1, 46], 4, seed=2) == evaluate(arenas, "random", [46, 1], 4, seed=2)
@@ -118,6 +146,7 @@ def test_an_illegal_move_never_pays(wrong_moves, winner):
     ("arguments", "complaint"),
     [
         ({"opponent": "MCTS"}, "'mcts', 'random' or an agent"),
+        ({"opponent": "minimax-0"}, "depth must be a whole number from 1"),
         ({"n_games": 0}, "at least 1"),
         ({"preset_ids": [0, 56]}, "no preset 56"),
         ({"preset_ids": 3}, "must be a list of ids"),

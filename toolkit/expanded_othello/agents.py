@@ -30,6 +30,11 @@ class BaseAgent:
 
     def select_action(self, env: Game) -> tuple[int, int] | None:
         """None if the current player has no move, or the game is over."""
+        if not hasattr(env, "current_player"):
+            raise TypeError(
+                f"select_action takes an environment, not a {type(env).__name__}; "
+                "for a game of a BatchEnv, pass its snapshot(index)"
+            )
         position = env.position
         if position.is_over or position.player != env.current_player:
             return None

@@ -8,12 +8,11 @@ from typing import Any
 from arena_client import agent_host, presets, wire
 from arena_client.engine import BLACK, WHITE
 from arena_client.limits import Limits
-from expanded_othello.agents import BaseAgent, MCTSAgent, RandomAgent
+from arena_engine import Position, opponents
+from expanded_othello.agents import BaseAgent, RandomAgent
 from expanded_othello.arguments import whole_number
 from expanded_othello.env import OthelloEnv
 from expanded_othello.presets import PRESETS, preset_arguments
-
-OPPONENTS: dict[str, type[BaseAgent]] = {"mcts": MCTSAgent, "random": RandomAgent}
 
 
 def evaluate(
@@ -27,11 +26,10 @@ def evaluate(
 ) -> dict[int, dict[str, float]]:
     """The agent is black in the first game of each preset, and gets no feedback.
 
-    `opponent` is an agent, or "mcts" (the paper's MCTS-100) or "random", whose play `seed` fixes. One of the
-    arena's agents has its `prepare` called before each preset; `prepare=False` keeps what it has learnt.
+    `opponent` is an agent, or a name, whose play `seed` fixes: "mcts" (the paper's MCTS-100), "random", or
+    one that `arena benchmark` takes, such as "minimax-3". One of the arena's agents has its `prepare` called
+    before each preset; `prepare=False` keeps what it has learnt.
     """
-    if isinstance(opponent, str) and opponent not in OPPONENTS:
-        raise ValueError(f"opponent is {', '.join(map(repr, OPPONENTS))} or an agent, not {opponent!r}")
     n_games = whole_number("n_games", n_games)
     if n_games < 1:
         raise ValueError(f"n_games must be at least 1, not {n_games}")
@@ -43,7 +41,7 @@ def evaluate(
 
     results = {}
     for number, env in envs:
-        rival = OPPONENTS[opponent](seed=_seed_for(seed, number)) if isinstance(opponent, str) else opponent
+        rival = _named(opponent, _seed_for(seed, number)) if isinstance(opponent, str) else opponent
         if prepare:
             _prepare(agent, number)
             _prepare(rival, number)
@@ -54,6 +52,25 @@ def evaluate(
             "loss_rate": outcomes[-1] / n_games,
         }
     return results
+
+
+class _Searcher(BaseAgent):
+    def __init__(self, name: str, seed: int | None) -> None:
+        super().__init__(seed=seed)
+        try:
+            opponents.opponent(name, 0)
+        except ValueError as error:
+            raise ValueError(f"{error} evaluate also takes 'mcts', 'random' or an agent.") from None
+        self._name = name
+
+    def _choose(self, position: Position, seed: int) -> int:
+        return opponents.opponent(self._name, seed)(position)
+
+
+def _named(name: str, seed: int | None) -> BaseAgent:
+    if name == "random":
+        return RandomAgent(seed=seed)
+    return _Searcher(opponents.PAPER_OPPONENT if name == "mcts" else name, seed)
 
 
 def _seed_for(seed: int | None, preset_id: int) -> int | None:

@@ -13,9 +13,8 @@ from arena_client.presets import PRESETS, condition_of
 from arena_client.stamp import RELEASE
 from arena_client.trial import RANDOM_OPPONENT
 from arena_common.errors import UsageError
-from arena_engine.opponents import opponent
+from arena_engine.opponents import PAPER_OPPONENT, opponent
 
-PAPER_OPPONENT = "paper-mcts-100"
 MOST_GAMES = 10_000
 
 

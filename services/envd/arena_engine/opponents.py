@@ -10,6 +10,7 @@ from collections.abc import Callable
 from arena_engine import _native
 from arena_engine._native import Position
 
+PAPER_OPPONENT = "paper-mcts-100"
 MAX_SIMULATIONS = 1_000_000  # a tree of about 200 MB
 MAX_PLACEMENTS = 256  # no game is longer
 
@@ -64,7 +65,7 @@ def opponent(name: str, seed: int) -> Opponent:
             reason = f": {error}"
     raise ValueError(
         f"There is no opponent {name!r}{reason}. The names are paper-mcts-N and mcts-N, with N simulations, "
-        "and minimax-N, with depth N; for example paper-mcts-100."
+        f"and minimax-N, with depth N; for example {PAPER_OPPONENT}."
     )
 
 
