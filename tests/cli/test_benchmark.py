@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -7,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from arena_cli.benchmark import code, plan
+from arena_cli.benchmark import code, plan, tables
 from arena_cli.benchmark.folder import Folder
 from arena_cli.home import run_folder
 from arena_cli.local_trials import longest_first, screened_code
@@ -105,6 +106,19 @@ def test_the_tables_and_the_figure_pool_the_environments(finished):
     assert [text.text for text in figure.iterfind(".//*[@class='title']")] == names
 
 
+def test_the_reports_give_the_sae_of_all_the_environments(finished):
+    folder, result, summary = finished
+    sae = sum(environment["sae"] for environment in summary["environments"]) / len(HEATS)
+    for report in (result.stdout, (folder / "out/results.md").read_text()):
+        assert float(re.search(r"^SAE .*: (\S+)\.$", report, re.M)[1]) == pytest.approx(sae, abs=0.0006)
+
+
+def test_a_missing_module_is_told_both_ways_to_bring_it(finished):
+    missing = {"fault": "load_error", "fault_detail": "ModuleNotFoundError: No module named 'net'"}
+    [warning] = tables.warnings({"environments": [finished[2]["environments"][0] | missing]})
+    assert re.search("named 'net'.*whole folder.*--packages DIR", warning)
+
+
 def test_wilsons_interval_on_worked_examples():
     assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
@@ -161,6 +175,7 @@ if self.games > 20: time.sleep(0.06) if self.info.rows == 6 else os._exit(3)"""
         (1, first_mover_against("random", 48, 4, 20))
     ]
     assert (late["lost_on_time"], late["sae"], (tmp_path / "out/curves.svg").exists()) == (2, None, False)
+    assert "SAE" not in result.stdout
     for words in ("FAULT: crash in 1 of 3", "--limit trial_seconds=10", "--limit pairing_seconds=0.5"):
         assert words in result.stderr
         assert words in (tmp_path / "out/results.md").read_text()

@@ -69,7 +69,10 @@ def _fault_warning(kind: str, found: list[Summary], summary: Summary) -> str:
     if kind in FAULT_LIMITS:
         return f"{said} {_raise(summary, *FAULT_LIMITS[kind])}"
     if "ModuleNotFoundError" in detail:
-        return f"{said} For other packages, run with --packages DIR --sandbox process and a new --out."
+        return (
+            f"{said} For modules of your own, give the agent's whole folder; for other packages, run with "
+            "--packages DIR --sandbox process. Either needs a new --out."
+        )
     return said
 
 
@@ -121,6 +124,8 @@ def _notes(summary: Summary) -> list[str]:
         )
     if any(row["faults"] for row in summary["rows"]):
         notes.append("(!) includes games that count as lost because of a fault.")
+    if (sae := summary["rows"][-1]["sae"]) is not None:
+        notes.append(f"SAE over all conditions, from the learning curves against random: {sae:.3f}.")
     notes.append(
         f"Of the arena's default limits it used at most {most('pace')} of the pace, {most('trial_clock')} of "
         f"the trial clock, {most('game_clock')} of a game's clock and {most('memory')} of the memory."
