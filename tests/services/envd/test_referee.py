@@ -1,6 +1,7 @@
 """Games under both referees, against the real host."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -10,11 +11,18 @@ from arena_client.games import ILLEGAL_CAUSES, ILLEGAL_MOVES, LOST_TURN, PLAYED_
 from arena_client.presets import preset
 from tests.support.hosts import agent_with
 from tests.support.referees import SMALL, NativeSeat, PythonSeat, Table
-from tests.support.reference import board
+from tests.support.reference import GAMES, board, environment_of
 from tests.support.slow_rules import SlowGame, winner
 
 PLAIN = agent_with()
 ONE_MOVE = replace(SMALL, turn_limit=1)
+
+REFERENCE_CASES = {
+    "a pass": lambda game: (
+        game["turn_rule"] == "default" and any(one[0] == other[0] for one, other in pairwise(game["plies"]))
+    ),
+    "a share of exactly K": lambda game: "toolkit_winner" in game,
+}
 
 ERRATIC = """
 import zlib
@@ -81,6 +89,29 @@ def test_a_games_record_replays_to_its_result(table):
             replay.play(action)
     assert (replay.moves(), replay.counts()) == ([], (game.black_discs, game.white_discs))
     assert (game.actions.index(LOST_TURN), game.black_illegal, game.white_illegal) == (3, 0, 1)
+
+
+def following(game, color):
+    """Makes one side's moves of a reference game, and notes those that it was offered."""
+    actions = [action for mover, action, _ in game["plies"] if mover == color]
+    return agent_with(act=f"note(legal(mask)); self.calls += 1; return {actions}[self.calls - 1]")
+
+
+@pytest.mark.parametrize("case", REFERENCE_CASES)
+def test_a_side_is_asked_only_when_it_has_a_move_and_the_winner_goes_by_k(table, case):
+    reference = next(filter(REFERENCE_CASES[case], GAMES))
+    seats = {
+        color: table.seat(following(reference, color), environment_of(reference)) for color in (BLACK, WHITE)
+    }
+    game = table.play(seats[BLACK], seats[WHITE])
+    for color, seat in seats.items():
+        assert seat.notes() == [legal for mover, _, legal in reference["plies"] if mover == color]
+    assert (game.ending, game.winner, game.black_illegal, game.white_illegal) == (
+        PLAYED_OUT,
+        reference["winner"],
+        0,
+        0,
+    )
 
 
 @pytest.mark.parametrize(

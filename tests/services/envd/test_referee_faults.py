@@ -1,5 +1,6 @@
 """The clocks and the breakdowns of both referees, against the real host."""
 
+import time
 from dataclasses import replace
 
 import pytest
@@ -57,6 +58,23 @@ def test_the_trial_clock_adds_up_over_games(table):
     seat = table.seat(napping(0.02), TWO_MOVES, trial_seconds=0.1)
     assert breakdown_of(seat.self_play, 50).kind == "clock"
     assert seat.usage.moves < 5
+
+
+def test_a_clock_is_a_wall_clock_that_stops_while_the_other_side_thinks(table):
+    black, white = (table.seat(napping(0.03), replace(SMALL, turn_limit=4)) for _ in range(2))
+    started = time.monotonic()
+    table.play(black, white, 100)
+    elapsed = time.monotonic() - started
+    assert min(black.usage.seconds, white.usage.seconds) >= 0.06
+    assert black.usage.seconds + white.usage.seconds <= elapsed
+
+
+def test_the_trial_clock_may_be_spent_on_one_move(table):
+    # The pace is 10 / (2,100 x 36), a seventh of a millisecond.
+    first_is_slow = "time.sleep(0 if self.calls else 0.05); self.calls += 1; return legal(mask)[0]"
+    seat = table.seat(agent_with(act=first_is_slow), TWO_MOVES, trial_seconds=10)
+    seat.self_play(2)
+    assert (seat.usage.moves, seat.usage.illegal_moves) == (4, 0)
 
 
 def test_evaluation_games_are_on_the_trial_clock(table):

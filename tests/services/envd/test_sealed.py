@@ -3,12 +3,15 @@ import json
 import os
 import shutil
 import stat
+from dataclasses import asdict
 
 import pytest
 
 from arena_client import draw
 from arena_common.errors import ArenaError
 from arena_envd import sealed
+from arena_envd.service import Envd
+from arena_proto.v1.envd_pb2 import SealFinalRequest
 
 
 @pytest.fixture
@@ -68,6 +71,19 @@ def test_the_file_has_the_drawn_tier_and_a_salt_but_not_the_secret(folder, monke
     assert set(json.loads(text)) == {"format", "salt", "mover_key", "environments"}
     assert len(secrets_used[0]) == 32
     assert secrets_used[0].hex() not in text
+
+
+@pytest.mark.parametrize("variants", [False, True])
+async def test_envd_draws_no_board_that_is_taken_and_other_rules_only_if_asked(folder, monkeypatch, variants):
+    # With this secret, a drawing that ignored `taken` would repeat every board.
+    monkeypatch.setattr(sealed.secrets, "token_bytes", bytes)
+    taken = draw.draw_tier(bytes(draw.SECRET_BYTES), "final")
+    request = SealFinalRequest(taken=map(asdict, taken), variants=variants)
+    await Envd(folder, threads=None, tls=None).SealFinal(request, None)
+    drawn = sealed.read_sealed(folder).environments
+    assert not {each.board for each in drawn} & {each.board for each in taken}
+    assert any(each.capture_through_obstacles for each in drawn) == variants
+    assert any(each.turn_rule != "default" for each in drawn) == variants
 
 
 def test_logging_a_tier_shows_only_its_digest(folder):
