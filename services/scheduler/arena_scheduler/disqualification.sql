@@ -14,3 +14,7 @@ INSERT INTO disqualified (handle) VALUES (:handle) ON CONFLICT DO NOTHING;
 
 -- name: reinstate(handle)!
 DELETE FROM disqualified WHERE handle = :handle;
+
+-- name: submission_in_published_final(handle)$
+SELECT submission_id FROM entrants JOIN rounds ON id = round_id
+WHERE tier = 'final' AND published_at IS NOT NULL AND lower(handle) = lower(:handle);

@@ -131,6 +131,10 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     assert later > final.id == (await arena.visitor.get("leaderboard"))["round"]["id"]
     assert published.games_hash in (await arena.visitor.get("/final")).text
 
+    assert "mark-read 3" in await refusal(arena.staff.final.Reinstate(cheat))
+    assert set(await points(arena)) == {"ada", "bo"}
+    assert await arena.sql("SELECT status FROM registry.accounts WHERE handle = 'cy'") == [("disqualified",)]
+    await mark_read(arena, uploads["cy"])
     await arena.staff.final.Reinstate(cheat)
     assert await points(arena, f"?round={league}") == before
     assert (await arena.staff.final.GetFinal(STAFF)).games_hash == published.games_hash
