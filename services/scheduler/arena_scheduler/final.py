@@ -19,6 +19,7 @@ from arena_scheduler.peers import Peers
 from arena_scheduler.record import freeze_record
 
 DRAW_SECONDS = 120
+_PUBLIC_COLUMNS = ("commitment", "drawn_at", "sae_weight", "games_hash", "published_at", "revealed_at")
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
@@ -205,23 +206,11 @@ class Final(final_pb2_grpc.FinalServicer):
         state = pb.FinalState(
             stage="drawn",
             environments=len(final["environment_ids"]),
-            **{
-                name: final[name]
-                for name in (
-                    "commitment",
-                    "drawn_at",
-                    "sae_weight",
-                    "games_hash",
-                    "published_at",
-                    "revealed_at",
-                )
-            },
+            **{name: final[name] for name in _PUBLIC_COLUMNS},
         )
         if final["published_at"]:
-            state.stage, state.round_id = (
-                "revealed" if final["revealed_at"] else "published",
-                final["round_id"],
-            )
+            state.stage = "revealed" if final["revealed_at"] else "published"
+            state.round_id = final["round_id"]
         elif final["round_id"] and for_staff:
             state.stage, state.round_id = "started", final["round_id"]
             state.unread.extend(await self._unread(self._pool, final["round_id"]))

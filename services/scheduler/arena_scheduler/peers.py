@@ -3,6 +3,7 @@
 import grpc
 from google.protobuf.empty_pb2 import Empty
 
+from arena_client.limits import Limits
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import (
     competition_pb2,
@@ -25,6 +26,9 @@ class Peers:
     async def terms(self) -> competition_pb2.Terms:
         return await self.competition.GetTerms(Empty())
 
+    async def limits(self) -> Limits:
+        return Limits().changed((await self.terms()).limits)
+
     async def account(self, handle: str) -> registry_pb2.Account:
         """The registry refuses for an account that is not approved."""
         return await self.accounts.GetAccount(registry_pb2.GetAccountRequest(handle=handle))
@@ -38,8 +42,11 @@ class Peers:
                 raise
             return None
 
-    async def staff_handle(self, handle: str) -> str:
+    async def staff(self, handle: str) -> registry_pb2.Account:
         account = await self.account(handle)
         if not account.staff:
             raise Refusal(Code.PERMISSION_DENIED, f"Only staff may do this, and {handle} is not staff.")
-        return account.handle
+        return account
+
+    async def staff_handle(self, handle: str) -> str:
+        return (await self.staff(handle)).handle

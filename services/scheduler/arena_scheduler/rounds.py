@@ -153,11 +153,11 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     async def _for_staff(
         self, request: pb.RoundRequest | pb.RerunRequest | pb.OutputRequest
     ) -> tuple[str, Row]:
-        actor = await self._peers.staff_handle(request.actor)
-        return actor, await visible_round(self._pool, await self._peers.account(actor), request.id)
+        account = await self._peers.staff(request.actor)
+        return account.handle, await visible_round(self._pool, account, request.id)
 
     async def _limits(self, request: pb.StartLeagueRequest | pb.EstimateRequest) -> Limits:
-        limits = Limits().changed((await self._peers.terms()).limits)
+        limits = await self._peers.limits()
         if not request.HasField("budget"):
             return limits
         if not 1 <= request.budget <= limits.budget:

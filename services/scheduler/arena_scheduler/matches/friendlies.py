@@ -4,7 +4,6 @@ from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
 
-from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import matches_pb2 as pb
@@ -71,7 +70,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
     @callers("gateway")
     async def StartFriendly(self, request: pb.StartFriendlyRequest, context: Context) -> pb.Match:
         person = (await self._peers.account(request.actor)).handle
-        limits = Limits().changed((await self._peers.terms()).limits)
+        limits = await self._peers.limits()
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)  # which also puts two clicks in order
             found = [row async for row in sql.opponents(connection) if row["id"] == request.opponent_id]

@@ -53,7 +53,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
                     **self._least
                 ),
             )
-        limits = await self._limits()
+        limits = await self._peers.limits()
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)
             ids = await environments.settle(connection, request.environments, secret, TIER_SIZE)
@@ -67,7 +67,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
     async def StartChallenge(self, request: pb.StartChallengeRequest, context: Context) -> pb.Match:
         actor = await self._peers.staff_handle(request.actor)
         control = store.checked_control(request.time_control)
-        people, limits = await self._people(request), await self._limits()
+        people, limits = await self._people(request), await self._peers.limits()
         secret = await environments.secret_ones(self._pool, request.environments, CHALLENGE_PAIRS)
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)
@@ -90,9 +90,6 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
             )
             match_id = await _start(connection, actor, terms, limits)
         return await views.describe(self._pool, match_id)
-
-    async def _limits(self) -> Limits:
-        return Limits().changed((await self._peers.terms()).limits)
 
     async def _finalists(self) -> dict[str, int]:
         """Their submissions. A suspended account enters no new round, so the next best takes its place."""

@@ -55,7 +55,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
 
     @callers("gateway", "admin")
     async def ReadMatchLog(self, request: pb.MatchRequest, context: Context) -> pb.MatchLog:
-        account = await self._peers.account(await self._peers.staff_handle(request.actor))
+        account = await self._peers.staff(request.actor)
         return await views.log(self._pool, await self._visible(account, request.id))
 
     @callers("gateway", "admin")
@@ -104,18 +104,18 @@ class Matches(matches_pb2_grpc.MatchesServicer):
     async def _arbitrating(
         self, request: pb.ReplayOrder | pb.Substitution
     ) -> AsyncIterator[tuple[Connection, str, Row]]:
-        actor = await self._peers.staff_handle(request.actor)
-        await self._visible(await self._peers.account(actor), request.id)
+        account = await self._peers.staff(request.actor)
+        await self._visible(account, request.id)
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)  # so that no match starts as this one reopens
             match = await _locked(connection, request.id)
-            if actor in (*match["people"], *match["agents"]):
+            if account.handle in (*match["people"], *match["agents"]):
                 raise Refusal(
                     Code.PERMISSION_DENIED, "You are named in this match; ask other staff to do it."
                 )
             if match["status"] == "cancelled" or match["kind"] == "friendly":
                 raise _not_now(f"Match {request.id} is cancelled or a friendly, so it has no arbiter.")
-            yield connection, actor, match
+            yield connection, account.handle, match
 
 
 async def _locked(connection: Connection, match_id: int) -> Row:
