@@ -2,21 +2,18 @@
 
 import enum
 import re
-from collections.abc import AsyncIterable, Mapping
+from collections.abc import AsyncIterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 from urllib.parse import quote
 
 from aiohttp import web
-from pydantic import BaseModel, ValidationError
 
 from arena_client.limits import MIB
 from arena_gateway.backend import BACKEND, Backend
 from arena_gateway.forms import Form, read_form
+from arena_gateway.inputs import Input, checked
 from arena_gateway.problems import Problem
 from arena_proto.v1.registry_pb2 import Account
-
-Input = TypeVar("Input", bound=BaseModel)
 
 
 class Access(enum.Enum):
@@ -80,18 +77,6 @@ class Download:
             "Content-Disposition": f'attachment; filename="{plain}"{exact}',
         }
         return web.Response(body=self.content, headers=headers)
-
-
-def checked(model: type[Input], values: Mapping[str, Any] | bytes) -> Input:
-    """Bytes are JSON."""
-    try:
-        return (
-            model.model_validate_json(values) if isinstance(values, bytes) else model.model_validate(values)
-        )
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = ".".join(map(str, first["loc"])) or "the body"
-        raise Problem(400, f"Mend {name}: {first['msg']}.") from error
 
 
 def pattern(path: str) -> str:

@@ -25,7 +25,7 @@ def why_not_in_a_round(submission: Row) -> str | None:
     if not submission["active"]:
         return why_not_active(submission) or f"{name} is not the active upload; make it active first."
     if submission["has_warnings"] and submission["read_by"] is None:
-        return f"{name} has warnings, so staff must read it before it enters a round."
+        return f"{name} has warnings, so staff must read it before it is scored or enters a round."
     return None
 
 

@@ -100,9 +100,10 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
             if row["tier"] == "final":
                 raise Refusal(Code.FAILED_PRECONDITION, "The final runs only once, so it can't be cancelled.")
             if not row["live"] and row["status"] != "halted":
+                noun = "Run" if row["kind"] == "scored" else "Round"
                 raise Refusal(
                     Code.FAILED_PRECONDITION,
-                    f"Round {request.id} is {row['status']}; nothing is left to cancel.",
+                    f"{noun} {request.id} is {row['status']}; nothing is left to cancel.",
                 )
             await stop_round(connection, request.id, "cancelled")
         return await describe(self._pool, request.id)

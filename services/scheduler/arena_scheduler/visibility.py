@@ -13,7 +13,7 @@ async def visible_round(pool: Pool, account: Account | None, round_id: int) -> R
     """
     row: Row | None = await sql.round(pool, id=round_id)
     if row is None or not (row["published_at"] or (account and _is_insider(account, row))):
-        raise Refusal(Code.NOT_FOUND, f"There is no round {round_id} that you can see; check its id.")
+        raise Refusal(Code.NOT_FOUND, f"There is no run or round {round_id} that you can see; check its id.")
     return row
 
 

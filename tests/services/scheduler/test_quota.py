@@ -67,7 +67,9 @@ async def test_only_the_active_upload_can_be_scored_and_a_refusal_spends_nothing
 async def test_a_run_that_has_ended_cannot_be_cancelled(still_arena):
     student, submission = await still_arena.entrant()
     run = await spend(student, submission)
-    assert (await student.post(f"rounds/{run['id']}/cancel")).status == 409
+    refused = await student.post(f"rounds/{run['id']}/cancel")
+    assert (refused.status, refused["detail"].startswith(f"Run {run['id']} is cancelled")) == (409, True)
+    assert "no run or round" in (await student.get("runs/999999999"))["detail"]
 
 
 def test_after_the_quota_is_lowered_the_next_free_run_is_the_one_that_helps():

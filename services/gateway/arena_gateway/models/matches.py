@@ -117,7 +117,7 @@ class MatchStep(Model):
     @model_validator(mode="after")
     def _a_move_has_an_action(self) -> Self:
         if (self.step == "move") != (self.action is not None):
-            raise ValueError("give an action with a move, and with no other step")
+            raise ValueError("Give an action with a move, and with no other step.")
         return self
 
 

@@ -49,6 +49,6 @@ class MysteryStep(Model):
     def _one_step(self) -> Self:
         given = [self.action is not None, self.finish is True, self.next_game is True, self.guess is not None]
         if given.count(True) != 1:
-            raise ValueError("give exactly one of action, finish, next_game and guess")
+            raise ValueError("Give exactly one of action, finish, next_game and guess.")
         self.finish, self.next_game = self.finish or None, self.next_game or None
         return self

@@ -13,7 +13,7 @@ class GameQuery(PageQuery):
     opponent: str = Field(default="", max_length=100, description="The handle on the other side.")
     kind: Literal["league", "evaluation"] | None = None
     checkpoint: int | None = Field(
-        default=None, ge=0, lt=len(CHECKPOINT_PERCENTS), description="Only this one's evaluation games."
+        default=None, ge=0, le=len(CHECKPOINT_PERCENTS) - 1, description="Only this one's evaluation games."
     )
 
 

@@ -3,7 +3,8 @@ from aiohttp import web
 
 from arena_client.environment import Environment
 from arena_gateway.api import matches as api
-from arena_gateway.calls import Access, checked
+from arena_gateway.calls import Access
+from arena_gateway.inputs import checked
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.matches import MatchQuery, MatchStep, NewFriendly, ReplayOrder
 from arena_gateway.pages.routing import page

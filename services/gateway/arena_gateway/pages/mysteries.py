@@ -7,7 +7,8 @@ from pydantic import Field
 
 from arena_client.environment import Environment
 from arena_gateway.api import mysteries as api
-from arena_gateway.calls import Access, checked
+from arena_gateway.calls import Access
+from arena_gateway.inputs import checked
 from arena_gateway.models.base import Model
 from arena_gateway.models.play import MysteryStep
 from arena_gateway.pages.routing import page

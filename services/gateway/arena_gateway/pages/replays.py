@@ -5,7 +5,8 @@ from arena_client.engine import BLACK, WHITE
 from arena_client.environment import Environment
 from arena_client.games import LOST_TURN, Game
 from arena_gateway.api.replays import get_game, list_games
-from arena_gateway.calls import Access, checked
+from arena_gateway.calls import Access
+from arena_gateway.inputs import checked
 from arena_gateway.models.replays import GameQuery, GameSide, Replay
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
