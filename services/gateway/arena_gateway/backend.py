@@ -31,6 +31,7 @@ from arena_proto.v1 import (
 )
 
 MYSTERIES_AN_HOUR = 600  # a whole class may share one address
+BUNDLES_AN_HOUR = 30  # each holds every game of the final
 
 
 class Backend:
@@ -58,6 +59,11 @@ class Backend:
         self.mystery_limit = AddressLimit(
             RateLimitItemPerHour(MYSTERIES_AN_HOUR),
             "new boards in an hour from your network",
+            settings.trusted_proxies,
+        )
+        self.bundle_limit = AddressLimit(
+            RateLimitItemPerHour(BUNDLES_AN_HOUR),
+            "downloads of the bundle in an hour from your account or, if you are signed out, your network",
             settings.trusted_proxies,
         )
         self.standings_reader = StandingsReader(self.standings)

@@ -30,15 +30,16 @@ class RateLimit:
 
 
 class AddressLimit:
-    """For what is done without an account."""
+    """For what can be done without an account."""
 
     def __init__(self, rate: RateLimitItem, what: str, proxies: Sequence[IPv4Network | IPv6Network]) -> None:
         self._limit = RateLimit(rate, what)
         self._proxies = proxies
 
-    def spend(self, request: web.Request) -> None:
+    def spend(self, request: web.Request, handle: str = "") -> None:
+        """With a handle, that account has a count of its own."""
         forwarded = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")
-        self._limit.spend(client_of([*forwarded, request.remote or ""], self._proxies))
+        self._limit.spend(handle or client_of([*forwarded, request.remote or ""], self._proxies))
 
 
 def client_of(hops: Sequence[str], proxies: Sequence[IPv4Network | IPv6Network]) -> str:

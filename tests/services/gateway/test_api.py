@@ -3,6 +3,7 @@ import pytest
 from openapi_spec_validator import validate
 
 from arena_gateway.api import ROUTES
+from arena_gateway.backend import BUNDLES_AN_HOUR
 from arena_gateway.calls import Access
 from tests.support.arena import Caller
 
@@ -90,3 +91,15 @@ async def test_a_wrong_method_names_the_right_one(still_arena):
     reply = await still_arena.visitor.post("leaderboard")
     assert is_problem(reply, 405)
     assert "GET" in reply.headers["Allow"]
+
+
+async def test_the_bundle_is_limited_for_an_address_and_an_account_has_its_own_count(still_arena):
+    student, proxied = await still_arena.student(), {"X-Forwarded-For": "192.0.2.30"}
+    paths = ("final/bundle", "/final/bundle.zip")
+    for number in range(BUNDLES_AN_HOUR):
+        assert (await still_arena.visitor.get(paths[number % 2], headers=proxied)).status == 403
+    for path in paths:
+        refused = await still_arena.visitor.get(path, headers=proxied)
+        assert (refused.status, "Retry-After" in refused.headers) == (429, True)
+    signed = proxied | {"Authorization": f"Bearer {student.token}"}
+    assert (await student.get(paths[0], headers=signed)).status == 403

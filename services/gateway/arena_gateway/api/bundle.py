@@ -9,10 +9,15 @@ ZIP = "application/zip"
 
 
 @route(
-    "GET", "/final/bundle", access=Access.PUBLIC, media_type=ZIP, errors={403: "The final is not revealed."}
+    "GET",
+    "/final/bundle",
+    access=Access.PUBLIC,
+    media_type=ZIP,
+    errors={403: "The final is not revealed.", 429: "You have asked too often this hour."},
 )
 async def get_bundle(call: Call) -> Download:
     """The revealed final's environments, games and standings, for `arena verify`."""
+    call.backend.bundle_limit.spend(call.request, call.actor)
     stream = call.backend.record.GetBundle(Empty())
     pieces = aiter(stream)
     first = await anext(pieces)  # a refusal comes here, while it can still be the status
