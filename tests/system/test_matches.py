@@ -209,7 +209,11 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         await expect(spectator.get_by_role("status")).to_have_text("Game 1 begins when ada is ready.")
         await player.goto(ada.sign_in_url)
         await player.get_by_role("button", name="Sign in").click()
-        await player.goto(spectator.url)
+        await expect(player.get_by_text("You are to play")).to_be_visible(timeout=30_000)
+        await player.get_by_role("link", name=f"the challenge against {term.winner}").click()
+        backup, bystander = await Surfer.signed_in(bo), await Surfer.signed_in(await arena.student())
+        assert "You are a backup in" in (await backup.get("/submissions")).text
+        assert "challenge" not in (await bystander.get("/submissions")).text
         await player.get_by_role("button", name="Start game 1").click()
         await player.locator(".play-board button").first.click()
         # The agent takes longer over its answer than act_soft_seconds, and keeps its turn.
@@ -244,6 +248,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         state = await play(bo, match_id)
         await expect(spectator.locator("#score")).to_contain_text(f"K = {SECRET_K}", timeout=30_000)
         await expect(spectator.locator("#score")).to_contain_text("won the challenge.")
+    assert "challenge" not in (await backup.get("/submissions")).text
     assert [(game["person_color"], game["moves"]) for game in state["games"]] == [(1, 4), (-1, 4)] * 4
     assert [state["games"][0]["black"], state["games"][1]["white"]] == ["ada", "bo"]
     first, void, *_ = (await staff.get(f"matches/{match_id}/log"))["entries"]

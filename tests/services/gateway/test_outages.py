@@ -22,6 +22,7 @@ async def test_a_service_that_dies_is_a_503_until_it_is_back(tmp_path):
                 child.send_signal(signal.SIGQUIT if name == "postgres" else signal.SIGKILL)
                 await eventually(functools.partial(has_ended, child))
                 page, reply = await surfer.get("/runs"), await student.get("quota")
+                assert (await surfer.get("/submissions")).status == (200 if name == "scheduler" else 503)
                 assert (await surfer.get("/static/arena.css")).status == 200
             finally:
                 arena.process.resume()

@@ -1,13 +1,18 @@
+import grpc
 from aiohttp import web
+from google.protobuf.empty_pb2 import Empty
 
 from arena_client.presets import preset
 from arena_gateway.api import submissions as api
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.competition import OwnDeadline
+from arena_gateway.models.matches import MatchList, MatchSummary
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
 from arena_gateway.problems import Problem, ProblemDetails
 from arena_proto.v1.competition_pb2 import OwnDeadlineRequest
+
+NOTICE_SECONDS = 2
 
 
 @page("GET", "/submissions")
@@ -53,6 +58,7 @@ async def _history(visit: Visit, refusal: ProblemDetails | None) -> web.Response
         listing=await api.list_submissions(visit, visit.query(PageQuery)),
         own=await _own_deadline(visit),
         limits=await visit.backend.limits(),
+        challenge=await _own_challenge(visit),
     )
 
 
@@ -60,3 +66,12 @@ async def _own_deadline(visit: Visit) -> OwnDeadline:
     return OwnDeadline.of(
         await visit.backend.competition.GetOwnDeadline(OwnDeadlineRequest(actor=visit.actor))
     )
+
+
+async def _own_challenge(visit: Visit) -> MatchSummary | None:
+    """This page is where signing in leads. It takes uploads even while the scheduler is down."""
+    try:
+        listed = MatchList.of(await visit.backend.matches.ListMatches(Empty(), timeout=NOTICE_SECONDS))
+    except grpc.aio.AioRpcError:
+        return None
+    return next((each for each in listed.matches if visit.actor in each.people and not each.is_over), None)
