@@ -1,5 +1,6 @@
 from google.protobuf.empty_pb2 import Empty
 
+from arena_client.limits import Limits
 from arena_gateway.api.routing import route
 from arena_gateway.calls import Access, Call
 from arena_gateway.models.competition import Environments, Terms
@@ -15,4 +16,4 @@ async def get_environments(call: Call) -> Environments:
 async def get_terms(call: Call) -> Terms:
     """The announcement, and the deadline, limits, quota and grading in force."""
     terms = await call.backend.terms()
-    return Terms.of(terms).model_copy(update={"limits": (await call.backend.limits()).as_dict()})
+    return Terms.of(terms).model_copy(update={"limits": Limits().changed(terms.limits).as_dict()})

@@ -4,10 +4,8 @@ A rung is decided over all the environments, so no heat can know where the climb
 """
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from arena_client.bundle import Code
 from arena_client.limits import CHECKPOINT_PERCENTS, Limits
 from arena_client.random_mover import random_game
 from arena_client.trial import Trial, run_trial
@@ -16,6 +14,7 @@ from arena_scheduler.standings import Record
 from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.seat import RemoteSeat
+from arena_scheduler.worker.stable import Download
 
 
 async def climb(seat: RemoteSeat, limits: Limits, key: bytes, heat: int) -> tuple[Trial, Matches]:
@@ -32,9 +31,7 @@ async def climb(seat: RemoteSeat, limits: Limits, key: bytes, heat: int) -> tupl
     return await run_trial(seat, limits.budget, key, heat, after_checkpoint=meet_every_rung), matches
 
 
-async def play_gauntlet_heat(
-    attempt: Attempt, grader: Grader, download: Callable[[int], Awaitable[Code]]
-) -> None:
+async def play_gauntlet_heat(attempt: Attempt, grader: Grader, download: Download) -> None:
     [entrant] = await attempt.entrants()
     if entrant.has_trial:
         return

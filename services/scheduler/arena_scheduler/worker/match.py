@@ -20,9 +20,8 @@ from arena_scheduler.worker.stable import Download, Stable
 from arena_scheduler.worker.venue import Venue
 
 LOOK_SECONDS = 0.1
-ATTENTION_SECONDS = (
-    60  # a person who has waited longer for the agent may be away, so must start the clock anew
-)
+# A person who has waited longer for the agent may be away, so must start the clock anew.
+ATTENTION_SECONDS = 60
 
 
 class MatchHeat:
