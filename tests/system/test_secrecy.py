@@ -1,21 +1,16 @@
 """A planted K and an agent that shouts a marker. Neither may reach a student, nor the K anything but envd."""
 
 import asyncio
-import gzip
-import io
 import json
 import re
-import zipfile
 
 import aiohttp
 import pytest
 
-from arena_gateway.api import ROUTES
-from arena_gateway.api.routing import PREFIX
 from arena_gateway.manual import sources
-from arena_gateway.pages import PAGES
 from tests.support.agents import AFTER_SMOKE_TEST, LAST, agent
 from tests.support.arena import arena_up
+from tests.support.sweep import as_text, read_everything
 from tests.support.web import Surfer
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
@@ -41,31 +36,7 @@ async def all_that_they_can_see(arena, student, surfer):
         "JOIN scheduler.heats ON heats.id = heat_id GROUP BY round_id"
     )
     ids = {*range(1, rounds + 1), *(game for (game,) in games)}
-    paths = [page.path for page in PAGES if page.method == "GET" and "{secret}" not in page.path]
-    paths += [PREFIX + route.path for route in ROUTES if route.method == "GET"]
-    addresses = {re.sub(r"{\w+}", str(number), path) for path in paths for number in ids}
-    addresses |= {
-        f"{path}?round={number}" for path in paths if "leaderboard" in path for number in range(1, rounds + 1)
-    }
-    addresses |= {f"/docs?doc={name}" for name in sources()}
-    seen = {}
-    signed_in = {"cookies": surfer.cookies, "headers": {"Authorization": f"Bearer {student.token}"}}
-    for who, options in (("student", signed_in), ("visitor", {})):
-        async with aiohttp.ClientSession(arena.url, **options) as session:
-            for address in sorted(addresses):
-                async with session.get(address, allow_redirects=False) as reply:
-                    assert reply.status < 500, address
-                    seen[who, address] = f"{reply.headers} {as_text(await reply.read())}"
-    return seen
-
-
-def as_text(data):
-    if data.startswith(b"\x1f\x8b"):
-        return as_text(gzip.decompress(data))
-    if data.startswith(b"PK\3\4"):
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        return " ".join(as_text(archive.read(name)) for name in archive.namelist())
-    return data.decode(errors="replace")
+    return await read_everything(student, surfer, ids, docs=sources())
 
 
 async def all_that_the_arena_keeps(arena):

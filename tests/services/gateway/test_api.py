@@ -58,6 +58,15 @@ async def test_a_staff_route_refuses_a_student_before_it_looks_for_the_thing(sti
     assert is_problem(await student.request(method, path[1:].format(id=999_999_999)), 403)
 
 
+async def test_a_students_lists_have_nothing_of_anothers(still_arena):
+    owner, submission = await still_arena.entrant()
+    run = await owner.start_run(submission)
+    other = await still_arena.student()
+    for name, own in (("submissions", submission["id"]), ("runs", run)):
+        assert [each["id"] for each in (await owner.get(name))[name]] == [own]
+        assert (await other.get(name))[name] == []
+
+
 async def test_staff_can_read_a_students_submission_but_not_spend_their_runs(still_arena):
     _, submission = await still_arena.entrant()
     staff = await still_arena.student(staff=True)

@@ -55,6 +55,7 @@ async def test_the_last_that_passed_is_active_and_a_failure_changes_nothing(stil
     await still_arena.report_smoke_test(second)
     await still_arena.report_smoke_test(third, passed=False)
     assert await active(student) == [second]
+    assert (await student.get("runs"))["runs"] == []  # only asking starts one
 
 
 async def test_an_older_upload_that_passes_late_does_not_displace_a_newer(still_arena):

@@ -6,8 +6,11 @@ import aiohttp
 import grpc
 import pytest
 
+from arena_client.limits import MIB, Limits
+from arena_common.database import open_pool
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, ExtendDeadlineRequest
-from arena_proto.v1.registry_pb2 import StaffRequest, SubmissionRequest
+from arena_proto.v1.registry_pb2 import StaffRequest, SubmissionId, SubmissionRequest
+from arena_scheduler.worker.attempt import Attempt
 from tests.support.agents import FIRST
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.web import Surfer
@@ -60,8 +63,18 @@ async def test_the_docs_the_kit_and_new_rounds_follow_a_limit_and_a_started_roun
         )
     assert (stamp["limits"]["budget"], stamp["version"] == version.strip()) == (1500, False)
     assert (await late.get("quota"))["remaining"] == 9
-    assert (await late.get(f"rounds/{await late.start_run(second)}"))["budget"] == 1500
+    after = await late.start_run(second)
+    assert (await late.get(f"rounds/{after}"))["budget"] == 1500
     assert (await early.get(f"rounds/{before}"))["budget"] == 2000
+
+    changed = Limits(budget=1500, act_soft_seconds=0.25, upload_mib=7)
+    async with open_pool(arena.settings, "scheduler") as pool:
+        for run, refereed_under in ((before, Limits()), (after, changed)):
+            [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", run)
+            assert (await Attempt.begin(pool, heat)).limits == refereed_under
+    smoke = await arena.as_worker.BeginSmokeTest(SubmissionId(id=(await late.upload())["id"]))
+    assert Limits().changed(smoke.limits) == changed
+    assert "7 MiB" in (await late.upload(b"PK\3\4" + bytes(8 * MIB), "big.zip"))["detail"]
 
 
 async def test_a_closed_competition_freezes_every_entry(arena):

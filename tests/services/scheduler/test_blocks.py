@@ -123,3 +123,10 @@ async def test_agents_that_grow_in_their_games_are_sent_away_and_trained_again(g
     assert (len(heat.pairings), set(heat.faults.values())) == (15, {None})
     assert max(heat.trainings.values()) > 1
     assert max(held_mib) <= 300 + 200
+
+
+async def test_league_games_come_after_freeze_and_give_no_feedback(grader):
+    teller = agent(observe="print('outcome', flush=True)", freeze="print('freeze', flush=True)")
+    heat = await HeatInMemory(a=teller, b=teller).play(grader)
+    assert [game.ending for game in heat.pairings["a", "b"]] == ["played_out"] * 2
+    assert [record.stderr.head.split() for record in heat.records.values()] == [[b"outcome", b"freeze"]] * 2

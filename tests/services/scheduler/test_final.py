@@ -11,9 +11,16 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinal
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from tests.support.agents import WARNED
 from tests.support.arena import arena_without_worker, one_line_error
-from tests.support.results import fail_run, finish_league, play_league
+from tests.support.results import AGENTS_WORDS, fail_run, finish_league, play_league
+from tests.support.sweep import read_everything
+from tests.support.web import Surfer
 
 STAFF = FinalRequest(actor="operator")
+WHAT_IS_PLAYED = """
+SELECT mover_key, position, environment_id, submission_id
+FROM scheduler.heats JOIN scheduler.entrants USING (round_id) JOIN scheduler.rounds ON rounds.id = round_id
+WHERE round_id = $1 ORDER BY position, submission_id
+"""
 
 
 async def refusal(call):
@@ -103,17 +110,32 @@ def test_only_deadlines_that_have_not_passed_are_warned_of():
 
 
 async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
-    uploads = {handle: (await arena.entrant(handle))[1] for handle in ("ada", "bo", "cy")}
+    students, uploads = {}, {}
+    for handle in ("ada", "bo", "cy"):
+        students[handle], uploads[handle] = await arena.entrant(handle)
     skills = {"ada": 0.3, "bo": 0.5, "cy": 0.9}
-    league = await play_league(arena, skills)
+    league = await play_league(arena, skills, faults={("ada", 0): "crash"})
     arena.admin_json("final", "draw")
+    await mark_read(arena, uploads["ada"])
+    drawn = (await arena.visitor.get("final")).json
+    [(first_game,)] = await arena.sql("SELECT max(id) + 1 FROM scheduler.games")
+    sweep = students["ada"], await Surfer.signed_in(students["ada"]), (league, league + 1, first_game)
+    before_the_final = await read_everything(*sweep)
+    assert [place for place, text in before_the_final.items() if AGENTS_WORDS in text] == []
+
     final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
+    started_with = await arena.sql(WHAT_IS_PLAYED, final.id)
     await fail_run(arena, final.id)
+    await arena.report_smoke_test((await students["bo"].upload())["id"])
     assert "is halted" in await refusal(arena.staff.final.PublishFinal(STAFF))
     await arena.staff.rounds.ResumeRound(arena.staff.round_request(final.id))
-    await finish_league(arena, final.id, skills)
+    await finish_league(arena, final.id, skills, faults={("ada", 1): "crash"})
+    assert (final.id, await arena.sql(WHAT_IS_PLAYED, final.id)) == (league + 1, started_with)
+    after_it = await read_everything(*sweep)
+    assert {place[1] for place in after_it if after_it[place] != before_the_final[place]} == {"/api/v1/final"}
+    for reader in (arena.visitor, students["ada"]):  # starting fixes the weight that grades use
+        assert (await reader.get("final")).json == drawn | {"sae_weight": 0.5}
 
-    await mark_read(arena, uploads["ada"])
     assert "(bo), 3 (cy)" in await refusal(arena.staff.final.PublishFinal(STAFF))
     assert "final publish" in await refusal(
         arena.staff.rounds.PublishRound(arena.staff.round_request(final.id))
@@ -157,3 +179,4 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     assert 'id="final-00"' in (await arena.visitor.get("/envs")).text
     assert (await arena.visitor.get(f"rounds/{final.id}/games")).status == 200
     assert (await arena.visitor.get("leaderboard/conditions"))["rows"][0]["conditions"]
+    assert await arena.sql("SELECT actor FROM audit_log EXCEPT SELECT handle FROM registry.accounts") == []

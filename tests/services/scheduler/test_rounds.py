@@ -83,6 +83,12 @@ async def test_a_hidden_dry_run_is_for_staff_only_and_is_never_published(arena):
     assert (await arena.ada.get("quota"))["remaining"] == 3
 
 
+async def test_a_dry_run_on_the_ladder_is_for_staff_only_too(arena):
+    dry = await start(arena, dry_run=True)
+    assert {heat.environment.partition("-")[0] for heat in (await inspect(arena, dry.id)).heats} == {"ladder"}
+    assert (dry.dry_run, (await arena.ada.get(f"rounds/{dry.id}")).status) == (True, 404)
+
+
 @pytest.mark.parametrize(
     "options",
     [
