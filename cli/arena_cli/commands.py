@@ -10,6 +10,7 @@ from arena_cli.groups import WithGroups
 from arena_cli.options import (
     DEFAULT_HOME,
     FIRST_STAFF_HANDLE,
+    ActorOption,
     AgentArgument,
     BudgetOption,
     EnvDirOption,
@@ -272,12 +273,7 @@ def certificates(
 def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to make. It must not exist.")],
     home: HomeOption = DEFAULT_HOME,
-    actor: Annotated[
-        str,
-        typer.Option(
-            "--as", envvar="ARENA_STAFF", metavar="HANDLE", help="The staff account that signs the audit log."
-        ),
-    ] = FIRST_STAFF_HANDLE,
+    actor: ActorOption = FIRST_STAFF_HANDLE,
     as_json: JsonOption = False,
 ) -> None:
     """Save the database, the final's secret and arena.toml, whether the arena is running or stopped."""

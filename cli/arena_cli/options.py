@@ -20,6 +20,12 @@ class Backend(StrEnum):
 HomeOption = Annotated[
     Path, typer.Option("--home", envvar="ARENA_HOME", metavar="DIR", help="Where the arena keeps everything.")
 ]
+ActorOption = Annotated[
+    str,
+    typer.Option(
+        "--as", envvar="ARENA_STAFF", metavar="HANDLE", help="The staff account that signs the audit log."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
 PortOption = Annotated[
     int | None, typer.Option(min=0, max=65535, metavar="N", help="The site's port; 0 is any free one.")

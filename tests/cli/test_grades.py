@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from arena_cli import gradebooks
-from arena_cli.grading import Grading
+from arena_cli.admin import gradebooks
+from arena_cli.admin.grading import Grading
 from arena_common.errors import ArenaError, UsageError
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Letter
 from arena_proto.v1.final_pb2 import DisqualifyRequest, DrawFinalRequest, FinalRequest, StartFinalRequest

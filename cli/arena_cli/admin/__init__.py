@@ -21,7 +21,7 @@ from arena_cli.admin import (
     tiers,
 )
 from arena_cli.admin.session import Session
-from arena_cli.options import DEFAULT_HOME, FIRST_STAFF_HANDLE, HomeOption
+from arena_cli.options import DEFAULT_HOME, FIRST_STAFF_HANDLE, ActorOption, HomeOption
 from arena_common.errors import UsageError
 
 app = typer.Typer(no_args_is_help=True)
@@ -56,12 +56,7 @@ def admin(
             help="For --address: has authority.crt, admin.crt and admin.key.",
         ),
     ] = None,
-    actor: Annotated[
-        str,
-        typer.Option(
-            "--as", envvar="ARENA_STAFF", metavar="HANDLE", help="The staff account that signs the audit log."
-        ),
-    ] = FIRST_STAFF_HANDLE,
+    actor: ActorOption = FIRST_STAFF_HANDLE,
 ) -> None:
     typed = {
         name

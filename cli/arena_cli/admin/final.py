@@ -5,7 +5,7 @@ import typer
 
 from arena_cli.admin.bundle import bundle
 from arena_cli.admin.estimates import estimate_lines, with_estimate
-from arena_cli.admin.rounds import show_round
+from arena_cli.admin.round_output import show_round
 from arena_cli.admin.session import Fields, perform
 from arena_cli.admin.settings import open_deadlines, read_terms
 from arena_cli.options import JsonOption

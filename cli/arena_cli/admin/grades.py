@@ -12,8 +12,8 @@ from arena_common.errors import ArenaError, UsageError
 from arena_common.files import write_private
 
 if TYPE_CHECKING:
+    from arena_cli.admin.grading import Grade, Grading
     from arena_cli.admin.staff import Staff
-    from arena_cli.grading import Grade, Grading
 
 DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
 
@@ -35,7 +35,7 @@ class Match(StrEnum):
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """Show every student's score and letter."""
-    from arena_cli.gradebooks import plain_row
+    from arena_cli.admin.gradebooks import plain_row
 
     async def call(staff: "Staff") -> Fields:
         grading, grades = await _gather(staff)
@@ -71,7 +71,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write the grades as plain CSV, or in the form that Canvas or Moodle imports."""
-    from arena_cli import gradebooks
+    from arena_cli.admin import gradebooks
 
     if form is Format.csv and (assignment, points) != (None, None):
         raise UsageError("--assignment and --points are for a gradebook; add --format canvas or moodle.")
@@ -104,7 +104,7 @@ def export(
 async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade]]":
     from google.protobuf.empty_pb2 import Empty
 
-    from arena_cli.grading import Grading
+    from arena_cli.admin.grading import Grading
     from arena_proto.v1.final_pb2 import FinalRequest
     from arena_proto.v1.registry_pb2 import StaffRequest
 

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_cli.admin.estimates import estimate_lines, with_estimate
-from arena_cli.admin.round_output import show_detail, show_list, show_output
-from arena_cli.admin.round_output import show_round as show_round
+from arena_cli.admin.round_output import show_detail, show_list, show_output, show_round
 from arena_cli.admin.session import Fields, Id, perform, sendable
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say

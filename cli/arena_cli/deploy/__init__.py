@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.options import FIRST_STAFF_HANDLE, JsonOption
+from arena_cli.options import FIRST_STAFF_HANDLE, ActorOption, JsonOption
 from arena_cli.output import print_json, say
 from arena_cli.runner import run
 
@@ -74,12 +74,7 @@ def add_machine(
 def backup(
     folder: Folder,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to make. It must not exist.")],
-    actor: Annotated[
-        str,
-        typer.Option(
-            "--as", envvar="ARENA_STAFF", metavar="HANDLE", help="The staff account that signs the audit log."
-        ),
-    ] = FIRST_STAFF_HANDLE,
+    actor: ActorOption = FIRST_STAFF_HANDLE,
     as_json: JsonOption = False,
 ) -> None:
     """Save a running deployment's database, the final's secret and arena.toml."""

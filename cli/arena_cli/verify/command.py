@@ -10,6 +10,7 @@ from arena_cli.output import print_json, print_standings, progress
 from arena_cli.verify.files import open_bundle
 from arena_cli.verify.record import Attested, Report, check_bundle
 from arena_client.faults import printable
+from arena_client.rule_words import counted
 from arena_common.errors import ArenaError, UsageError
 
 MOST_SHOWN = 20
@@ -37,7 +38,7 @@ def verify_bundle(path: Path, commitment: str | None, games_hash: str | None, *,
         _print_success(report, speed, commitment, games_hash)
     if report.problems:
         raise ArenaError(
-            f"NOT VERIFIED: {_counted(report.problem_count, 'problem')}. "
+            f"NOT VERIFIED: {counted(report.problem_count, 'problem')}. "
             "If a fresh download fails too, show this to the course staff."
         )
 
@@ -60,7 +61,7 @@ def _print_success(report: Report, speed: int, commitment: str | None, games_has
         _print_list(items[:MOST_SHOWN], len(items), indent="    ")
     print(
         f"\nReplayed {report.evaluation_games:,} evaluation games and {report.league_games:,} league games "
-        f"in {_counted(report.environments, 'environment')}, at {speed:,} games a second."
+        f"in {counted(report.environments, 'environment')}, at {speed:,} games a second."
     )
     for label, found, given in (
         ("Commitment", report.commitment, commitment),
@@ -113,7 +114,3 @@ def _print_list(items: list[str], total: int, indent: str = "") -> None:
         print(indent + printable(item))  # a bundle is a stranger's text
     if total > len(items):
         print(f"{indent}and {total - len(items):,} more; see --json")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

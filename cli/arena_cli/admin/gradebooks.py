@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
-from arena_cli.grading import GRADED, Grade, Grading
+from arena_cli.admin.grading import GRADED, Grade, Grading
 from arena_common.errors import ArenaError, UsageError
 from arena_common.spreadsheets import Cell, csv_bytes
 from arena_proto.v1.people_pb2 import RosterStudent
