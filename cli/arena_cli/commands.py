@@ -29,7 +29,6 @@ ONE_PRESET_OF_EACH_CONDITION = (0, 8, 16, 24, 32, 40, 48, 49)  # and of each lay
 
 app = typer.Typer(
     cls=WithGroups,
-    help="A competition for agents that must find out what winning means.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -44,6 +43,23 @@ class ServiceName(StrEnum):
     worker = "worker"
     envd = "envd"
     sandboxd = "sandboxd"
+
+
+def _print_release(asked: bool) -> None:
+    if asked:
+        from arena_client.stamp import RELEASE
+
+        print(f"arena {RELEASE}")
+        raise typer.Exit
+
+
+@app.callback()
+def top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_release, is_eager=True, help="Show the release.")
+    ] = False,
+) -> None:
+    """A competition for agents that must find out what winning means."""
 
 
 @app.command()

@@ -6,6 +6,8 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from arena_common.errors import UsageError
+
 GROUPS = {
     "admin": "Act as staff on a running arena.",
     "deploy": "Run the arena with Docker Compose, on one machine or several.",
@@ -20,6 +22,8 @@ class WithGroups(TyperGroup):
         self.commands.update({name: TyperGroup(name=name, help=text) for name, text in GROUPS.items()})
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] not in self.commands and args[0] in load_group("admin").commands:
+            raise UsageError(f"That is a staff command; write `arena admin {args[0]}`.")
         name, command, rest = super().resolve_command(ctx, args)
         return name, load_group(name) if name in GROUPS else command, rest
 

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from arena_cli.groups import GROUPS
-from tests.support.arena import cli
+from arena_client.stamp import RELEASE
+from tests.support.arena import cli, one_line_error
 
 
 def test_help_imports_nothing_heavy():
@@ -20,3 +21,25 @@ def test_a_group_lists_its_commands(name):
     said = cli(name, "--help").stdout
     assert GROUPS[name] in said
     assert "Commands:" in said
+
+
+def test_version_gives_the_release():
+    assert cli("--version").stdout == f"arena {RELEASE}\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "remedy"),
+    [
+        ("accounts list", "`arena admin accounts`"),
+        ("admin accounts list --home elsewhere", "`arena admin --home DIR accounts ...`"),
+        ("admin rounds --as=ada list", "`arena admin --as HANDLE rounds ...`"),
+        ("admin grades export grades.XLSX", "name the file grades.csv"),
+    ],
+)
+def test_a_common_slip_is_told_its_remedy(words, remedy, tmp_path):
+    assert remedy in one_line_error(cli(*words.split(), ARENA_HOME=str(tmp_path)), 2)
+
+
+def test_an_unknown_flag_is_still_unknown(tmp_path):
+    result = cli("admin", "--home", tmp_path, "accounts", "list", "--house")
+    assert (result.returncode, "No such option: --house" in result.stderr) == (2, True)

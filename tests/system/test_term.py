@@ -50,6 +50,11 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
     async def admin(*arguments):
         return await run("admin", "--home", home, *arguments)
 
+    async def refusal(*arguments):
+        result = await asyncio.to_thread(cli, "admin", "--home", home, *arguments)
+        assert (result.returncode, result.stdout) == (1, ""), result.stderr
+        return result.stderr
+
     async with arena_up(home) as arena:
         students = {handle: await arena.student(handle, approved=handle == "guest") for handle in CODE}
         (tmp_path / "class.csv").write_text(ROSTER, encoding="utf-16")
@@ -64,23 +69,28 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         assert {row["handle"] for row in league["standings"]} == set(CODE)
 
         await admin("final", "draw")
+        assert "final start" in await refusal("final", "publish")
         commitment = (await arena.visitor.get("final"))["commitment"]
         await admin("settings", "set", "deadline=2020-01-01 12:00 Europe/Paris")
         assert (await students["first"].upload()).status == 409
         final = await admin("final", "start", "--roster-only", "--yes", "--follow")
         assert {row["handle"] for row in final["standings"]} == {"first", "second", "copier"}
 
-        refused = await asyncio.to_thread(arena.admin, "final", "publish", "--yes")
-        assert (refused.returncode, "(first)" in refused.stderr) == (1, True)
+        assert "(first)" in await refusal("final", "publish", "--yes")
+        assert "by first" in await refusal("final", "publish")
         await admin("accounts", "disqualify", "copier", "--reason", "copied")
         await admin("submissions", "mark-read", uploads["first"]["id"])
+        assert "Not yet" in await refusal("final", "reveal")
+        assert "add --yes" in await refusal("final", "publish")
         await admin("final", "publish", "--yes")
+        assert "add --yes" in await refusal("final", "reveal")
         games_hash = (await arena.visitor.get("final"))["games_hash"]
         standings = (await arena.visitor.get("leaderboard"))["standings"]
         assert sum(row["points"] for row in standings) == 2 * 28
 
         await admin("final", "reveal", "--yes")
         await admin("final", "bundle", bundle)
+        assert "choose another name" in await refusal("final", "bundle", bundle)
         verdict = await run("verify", bundle, "--commitment", commitment, "--games-hash", games_hash)
         assert verdict["verified"]
         assert [(row["handle"], row["points"]) for row in verdict["standings"]] == [

@@ -1,9 +1,10 @@
 """`arena admin`: what staff do to a running arena, over gRPC."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from arena_cli.admin import (
     accounts,
@@ -24,7 +25,25 @@ from arena_cli.admin.session import Session
 from arena_cli.options import DEFAULT_HOME, FIRST_STAFF_HANDLE, ActorOption, HomeOption
 from arena_common.errors import UsageError
 
-app = typer.Typer(no_args_is_help=True)
+
+class AdminGroup(TyperGroup):
+    """Other commands take --home at the end, so people type it there, and are told where it goes."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            flag = getattr(error, "option_name", None)
+            for option in self.params:
+                if flag in option.opts:
+                    raise UsageError(
+                        f"{flag} goes straight after `admin`, "
+                        f"as in `arena admin {flag} {option.metavar} {ctx.invoked_subcommand} ...`."
+                    ) from error
+            raise
+
+
+app = typer.Typer(cls=AdminGroup, no_args_is_help=True)
 app.add_typer(accounts.app, name="accounts")
 app.add_typer(roster.app, name="roster")
 app.add_typer(submissions.app, name="submissions")

@@ -6,7 +6,7 @@ import typer
 
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table
+from arena_cli.output import print_table, say
 from arena_common.errors import UsageError
 from arena_proto.v1.final_pb2 import DisqualifyRequest
 from arena_proto.v1.people_pb2 import ApprovePendingRequest, SetStaffRequest, StatusRequest
@@ -48,6 +48,8 @@ def add(
         as_json,
         _show_secrets,
     )
+    if not (approved or is_staff):
+        say(f"It can't upload until you run `arena admin accounts approve {handle}`.")
 
 
 @app.command()

@@ -39,7 +39,8 @@ def estimate_lines(cost: Fields) -> list[str]:
         f"Time on {cores}: about {_duration(cost['expected_seconds'])}, going by {basis}; "
         f"{_duration(cost['worst_seconds'])} if every clock is used up.",
         f"Memory for a heat: {cost['heat_memory_mib']:,.0f} MiB{unmeasured}, and at most "
-        f"{cost['worst_heat_memory_mib']:,.0f} MiB. A worker plays {cost['heats_at_once']} heats at once.",
+        f"{cost['worst_heat_memory_mib']:,.0f} MiB. "
+        f"A worker plays {counted(cost['heats_at_once'], 'heat')} at once.",
         *([blocks] if cost["trainings_each"] > 1 else []),
     ]
 

@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +12,7 @@ from arena_cli.admin.settings import open_deadlines, read_terms
 from arena_cli.options import JsonOption
 from arena_cli.output import say
 from arena_common.errors import ArenaError
-from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
+from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
 from arena_proto.v1.scheduler_pb2 import Round
 
 if TYPE_CHECKING:
@@ -20,11 +21,14 @@ if TYPE_CHECKING:
 DRAW_SECONDS, PUBLISH_SECONDS = 150, 3600
 NEXT_STEPS = {
     "undrawn": "The final has not been drawn. Next: arena admin final draw",
-    "drawn": "The final is sealed, and its hash is public at /final. Next: arena admin final start",
-    "started": "The final is round {round_id}, and only staff see it. Next: arena admin final publish",
+    "drawn": "The final is sealed, and its hash is public at /final. Keep a backup made since the draw. "
+    "After the deadline: arena admin final start",
+    "started": "The final is round {round_id}, and only staff see it. "
+    "Once it has finished and every entry is read: arena admin final publish",
     "published": "The standings are public; the boards and games are not. Next: arena admin final reveal",
     "revealed": "The final is revealed, and /final offers its bundle.",
 }
+STAGES = list(NEXT_STEPS)
 
 Yes = Annotated[bool, typer.Option("--yes", help="Don't ask first. It is needed where there is no terminal.")]
 
@@ -36,7 +40,7 @@ app = typer.Typer(
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """Show the final's stage, its hashes, and whose code is still unread."""
-    perform(context, lambda staff: staff.final.GetFinal(FinalRequest(actor=staff.actor)), as_json, _show)
+    perform(context, _get, as_json, _show)
 
 
 @app.command()
@@ -74,6 +78,7 @@ def start(
     as_json: JsonOption = False,
 ) -> None:
     """Start the final over the submissions that are active now. It runs once, and can't be cancelled."""
+    from arena_client.rule_words import counted
 
     def request(staff: "Staff") -> StartFinalRequest:
         return StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
@@ -89,11 +94,13 @@ def start(
             say(line)
         for line in open_deadlines(entries["terms"]):
             say(f"Warning: {line}. An upload after the start is not in the final.")
-        _confirm(f"Start the one and only final, with {len(entries['entrants'])} entrants?", yes)
+        if not yes:
+            _confirm(f"Start the one and only final, with {counted(len(entries['entrants']), 'entrant')}?")
 
     async def call(staff: "Staff") -> Round:
         final = await staff.final.StartFinal(request(staff))
         if not wait:
+            say(f"To watch it: arena admin rounds follow {final.id}")
             return final
         say(f"The final has started, as round {final.id}. It goes on even if you stop following it.")
         return await staff.follow(final.id)
@@ -105,7 +112,9 @@ def start(
 @app.command()
 def publish(context: typer.Context, yes: Yes = False, as_json: JsonOption = False) -> None:
     """Make the standings public, with a hash of all games. Every entrant's code must have been read."""
-    _confirm("Publish the final's standings? No game of it can be run again afterwards.", yes)
+    if not yes:
+        question = "Publish the final's standings? No game of it can be run again afterwards."
+        _confirm_step(context, "started", question)
     perform(
         context,
         lambda staff: staff.final.PublishFinal(FinalRequest(actor=staff.actor), timeout=PUBLISH_SECONDS),
@@ -117,16 +126,30 @@ def publish(context: typer.Context, yes: Yes = False, as_json: JsonOption = Fals
 @app.command()
 def reveal(context: typer.Context, yes: Yes = False, as_json: JsonOption = False) -> None:
     """Make the boards, K, replays and the bundle public."""
-    _confirm("Reveal the final's boards, K and games to everyone?", yes)
+    if not yes:
+        _confirm_step(context, "published", "Reveal the final's boards, K and games to everyone?")
     perform(context, lambda staff: staff.final.RevealFinal(FinalRequest(actor=staff.actor)), as_json, _show)
 
 
 app.command()(bundle)
 
 
-def _confirm(question: str, yes: bool) -> None:
-    if yes:
-        return
+def _get(staff: "Staff") -> Awaitable[FinalState]:
+    return staff.final.GetFinal(FinalRequest(actor=staff.actor))
+
+
+def _confirm_step(context: typer.Context, from_stage: str, question: str) -> None:
+    """Nobody is asked to confirm a step for which it is too early."""
+
+    def ask(final: Fields) -> None:
+        if STAGES.index(final["stage"]) < STAGES.index(from_stage) or final["unread"]:
+            raise ArenaError("\n".join([*_unread(final), f"Not yet. {_next_step(final)}"]))
+        _confirm(question)
+
+    perform(context, _get, False, ask)
+
+
+def _confirm(question: str) -> None:
     if not sys.stdin.isatty():
         raise ArenaError("This can't be undone, and there is no terminal to ask on; add --yes.")
     if not typer.confirm(question, err=True):
@@ -134,9 +157,17 @@ def _confirm(question: str, yes: bool) -> None:
 
 
 def _show(final: Fields) -> None:
-    print(NEXT_STEPS[final["stage"]].format(**final))
+    print(_next_step(final))
     for name, label in (("commitment", "Commitment"), ("games_hash", "Hash of all games")):
         if name in final:
             print(f"{label}: {final[name]}")
-    for each in final["unread"]:
-        print(f"Unread: submission {each['submission_id']}, by {each['handle']}")
+    for line in _unread(final):
+        print(line)
+
+
+def _next_step(final: Fields) -> str:
+    return NEXT_STEPS[final["stage"]].format(**final)
+
+
+def _unread(final: Fields) -> list[str]:
+    return [f"Unread: submission {each['submission_id']}, by {each['handle']}" for each in final["unread"]]

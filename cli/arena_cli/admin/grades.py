@@ -73,6 +73,10 @@ def export(
     """Write the grades as plain CSV, or in the form that Canvas or Moodle imports."""
     from arena_cli.admin import gradebooks
 
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise UsageError(
+            f"Grades are written as CSV, which spreadsheets open; name the file {file.stem}.csv."
+        )
     if form is Format.csv and (assignment, points) != (None, None):
         raise UsageError("--assignment and --points are for a gradebook; add --format canvas or moodle.")
     if match and form is not Format.moodle:

@@ -91,6 +91,8 @@ def start(
         if wait or publish:
             say(f"Round {league.id} has started. It goes on even if you stop following it.")
             league = await staff.follow(league.id)
+        else:
+            say(f"To watch it: arena admin rounds follow {league.id}")
         return await staff.rounds.PublishRound(staff.round_request(league.id)) if publish else league
 
     perform(context, lambda staff: _preview(staff, tier, budget), False, confirm)
