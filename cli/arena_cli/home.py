@@ -31,6 +31,7 @@ SETTINGS_TEMPLATE = """\
 # github_client_id = ""
 # github_client_secret = ""
 
+# Put any other setting above this line. Only limits go below it.
 [limits]
 """
 

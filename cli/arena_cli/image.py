@@ -16,7 +16,7 @@ def build(
         ),
     ] = None,
     tag: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: the setting grader_image.")
+        str | None, typer.Option(metavar="NAME", help="Give it if arena.toml sets grader_image.")
     ] = None,
 ) -> None:
     """Build the grader image. From then on the arena prefers Docker."""

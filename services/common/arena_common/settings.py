@@ -126,9 +126,13 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
             values[name] = values[name] | value if both_tables else value
             origins[name] = origin
     try:
-        return Settings(**values)
+        settings = Settings(**values)
     except ValidationError as error:
         raise ArenaError(_explain(error.errors()[0], origins)) from error
+    for name in settings.limits:
+        if file and name in Settings.model_fields:  # where a line lands that is added at the end of the file
+            raise ArenaError(f"The setting {name} is not a limit; move it above [limits] in {file}.")
+    return settings
 
 
 def _read_toml(file: Path) -> dict[str, Any]:

@@ -43,6 +43,7 @@ def test_a_file_saved_on_windows_is_read(file, encoding):
     [
         ("prot = 80", "did you mean port?"),
         ("budget = 80", "under [limits]"),
+        ("[limits]\nladder_network = true", "move it above [limits]"),
         ("port = 'eighty'", "valid integer"),
         ("port = 70000", "65535"),
         ("sandbox = 'podman'", "'bubblewrap'"),
