@@ -1,12 +1,19 @@
 """The files that commands save. Many hold students' work or grades."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from arena_common.errors import ArenaError
 from arena_common.files import private_file
+
+
+def refuse_to_overwrite(files: Iterable[Path]) -> None:
+    for file in files:
+        if os.path.lexists(file):
+            raise ArenaError(f"{file} exists, and is never overwritten; remove it, or write somewhere else.")
 
 
 @contextmanager

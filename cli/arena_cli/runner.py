@@ -37,8 +37,6 @@ def run(command: Coroutine[Any, Any, Result]) -> Result:
         if stop_signals:
             raise SystemExit(128 + stop_signals[0]) from None
         raise
-    except FileExistsError as error:
-        raise ArenaError(f"{error.filename} exists already; remove it, or choose another name.") from error
     except OSError as error:
         if error.filename is None:
             raise

@@ -90,7 +90,7 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
 
         await admin("final", "reveal", "--yes")
         await admin("final", "bundle", bundle)
-        assert "choose another name" in await refusal("final", "bundle", bundle)
+        assert "never overwritten" in await refusal("final", "bundle", bundle)
         verdict = await run("verify", bundle, "--commitment", commitment, "--games-hash", games_hash)
         assert verdict["verified"]
         assert [(row["handle"], row["points"]) for row in verdict["standings"]] == [

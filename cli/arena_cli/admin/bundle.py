@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_cli.admin.session import Fields, perform
-from arena_cli.new_files import new_file
+from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.options import JsonOption
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ def bundle(
     as_json: JsonOption = False,
 ) -> None:
     """Save the revealed final's bundle, which `arena verify` checks."""
+    refuse_to_overwrite([file])
 
     async def save(staff: "Staff") -> Fields:
         from google.protobuf.empty_pb2 import Empty

@@ -1,16 +1,13 @@
 import itertools
-import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena_cli.admin.session import Fields, Id, perform
-from arena_cli.new_files import new_file
+from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, progress, say
-from arena_common.errors import ArenaError
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
 from arena_proto.v1.registry_pb2 import SubmissionRequest
@@ -102,7 +99,7 @@ def download(
     async def save(staff: "Staff") -> Fields:
         from arena_common.messages import to_dict
 
-        _refuse_to_overwrite([file])
+        refuse_to_overwrite([file])
         _write_new(file, await _bundle(staff, submission_id))
         request = SubmissionRequest(actor=staff.actor, id=submission_id)
         return to_dict(await staff.submissions.GetSubmission(request))
@@ -126,7 +123,7 @@ def download_active(
     async def save(staff: "Staff") -> Fields:
         uploads = (await _uploads(staff, active=True)).submissions
         files = {folder / f"{upload.handle}-{upload.id}.zip": upload for upload in uploads}
-        _refuse_to_overwrite(files)
+        refuse_to_overwrite(files)
         folder.mkdir(parents=True, exist_ok=True)
         for file, upload in files.items():
             _write_new(file, await _bundle(staff, upload.id))
@@ -157,7 +154,7 @@ def similarity(
     """Rank the pairs of active submissions that share code, leaving out what the kit hands out."""
     from arena_cli.similarity import matching, report, works
 
-    _refuse_to_overwrite([out] if out else [])
+    refuse_to_overwrite([out] if out else [])
     sources = works.reference_agents() + [works.from_path(path) for path in source or []]
 
     async def compare(staff: "Staff") -> Fields:
@@ -193,12 +190,6 @@ async def _uploads(
 async def _bundle(staff: "Staff", submission_id: int) -> bytes:
     request = pb.DownloadUploadRequest(actor=staff.actor, id=submission_id)
     return b"".join([piece.data async for piece in staff.review.DownloadUpload(request)])
-
-
-def _refuse_to_overwrite(files: Iterable[Path]) -> None:
-    for file in files:
-        if os.path.lexists(file):
-            raise ArenaError(f"{file} exists, and is never overwritten; remove it, or write somewhere else.")
 
 
 def _write_new(file: Path, data: bytes) -> None:
