@@ -146,6 +146,7 @@ async def starting(*children: Child, restart: bool) -> AsyncIterator[Awaitable[o
             yield started
     finally:
         for task in tasks:
-            task.cancel()
+            if not task.cancelling():  # a second cancel would cut short the reaping of a half-made process
+                task.cancel()
         await asyncio.gather(started, *tasks, return_exceptions=True)
         await asyncio.gather(*(child.stop() for child in children))
