@@ -14,7 +14,7 @@ from arena_client import engine, env_dir
 from arena_client.bundle import Code
 from arena_client.entry import KIT_PACKAGE
 from arena_client.environment import Environment
-from arena_client.faults import printable
+from arena_client.faults import one_line
 from arena_client.findings import REJECTED
 from arena_client.limits import Limits
 from arena_client.presets import PRESETS, preset
@@ -96,7 +96,7 @@ async def play_each(
         async with grader.cores(1) as core, grader.seat(code, environments[heat], limits, core) as seat:
             await play(seat, heat, runtime)
         # It is the caller's own agent, so there is no embargo on what it said.
-        trouble = str(seat.fault or printable(seat.usage.first_illegal))
+        trouble = str(seat.fault or one_line(seat.usage.first_illegal))
         if trouble and trouble not in troubles:
             troubles.add(trouble)
             say(f"{environments[heat].id}: {trouble}")

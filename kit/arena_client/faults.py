@@ -34,9 +34,9 @@ class Fault(Exception):
 def judge(breakdown: Breakdown, exit_code: int | None, limits: Limits) -> Fault:
     """`exit_code` is None where the process was still running."""
     if breakdown.kind == "load_failed":
-        return Fault("load_error", printable(breakdown.detail))
+        return Fault("load_error", one_line(breakdown.detail))
     if breakdown.kind == "raised":
-        return Fault("crash", printable(breakdown.detail))
+        return Fault("crash", one_line(breakdown.detail))
     if breakdown.kind == "garbage":
         return Fault(
             "protocol_error",
@@ -73,6 +73,6 @@ def too_many_processes(limits: Limits) -> Fault:
     )
 
 
-def printable(text: str) -> str:
+def one_line(text: str) -> str:
     """An agent's text as one line that is safe in a terminal and in the database."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 
 from arena_client.environment import Environment
-from arena_client.faults import Fault, printable
+from arena_client.faults import Fault, one_line
 from arena_client.games import ILLEGAL_CAUSES, OUT_OF_TIME, Usage
 from arena_client.limits import Limits
 from arena_client.presets import preset
@@ -99,7 +99,7 @@ def illegal_problem(usage: Usage) -> str:
     causes = [words for cause, words in ILLEGAL_CAUSES.items() if usage.illegal[cause]]
     if not causes:
         return ""
-    said = f" ({printable(usage.first_illegal)})" if usage.first_illegal else ""
+    said = f" ({one_line(usage.first_illegal)})" if usage.first_illegal else ""
     return f"Illegal move: {'; '.join(causes)}{said}. Always return an index where action_mask is 1, in time."
 
 

@@ -15,7 +15,7 @@ from arena_client.bundle import Code
 from arena_client.check import FILE_HELP, KIT_FOLDER, check, screen, show_versions
 from arena_client.console import ToolError, ask
 from arena_client.credentials import TYPED, find_token, save_token
-from arena_client.faults import printable
+from arena_client.faults import one_line
 from arena_client.findings import WARNING, Finding, Refusal
 from arena_client.limits import CHECKPOINT_PERCENTS
 from arena_client.remote import Remote, current_kit_version, site_address
@@ -102,7 +102,7 @@ def _settle(remote: Remote, uploaded: Answer, accept_warnings: bool) -> Answer:
     report = _smoke_report(submission["smoke"])
     show_smoke_test(report)
     if submission["status"] != "passed":
-        print(f"FAIL: {printable(report.problem)}")
+        print(f"FAIL: {one_line(report.problem)}")
         print(f"{name} is not active. The one that was active before, if any, still is.")
         return submission
     findings = [Finding(**_known(Finding, finding)) for finding in submission["findings"]]
@@ -113,7 +113,7 @@ def _settle(remote: Remote, uploaded: Answer, accept_warnings: bool) -> Answer:
             return submission
         submission = remote.post(f"{path}/acknowledge")
     state = "is active" if submission["active"] else "is not active"
-    print(f"{name} passed, and {state}. {printable(submission.get('blocker') or '')}".strip())
+    print(f"{name} passed, and {state}. {one_line(submission.get('blocker') or '')}".strip())
     return submission
 
 
@@ -140,12 +140,12 @@ def _scored_run(remote: Remote, submission_id: int, url: str) -> int:
         if line != shown:
             print(shown := line)
     if run["status"] != "finished":
-        print(f"{name} ended without a score: {printable(run['status'])}.")
+        print(f"{name} ended without a score: {one_line(run['status'])}.")
         return 1
     score = run["score"]
     for trial in score["environments"]:
         fault = f"  {trial['fault']}" if trial.get("fault") else ""
-        print(printable(f"  {trial['id']:<16} SAE {trial['sae']:.3f}{fault}"))
+        print(one_line(f"  {trial['id']:<16} SAE {trial['sae']:.3f}{fault}"))
     games = [run["budget"] * percent // 100 for percent in CHECKPOINT_PERCENTS]
     print("Games played", *(f"{count:>6,}" for count in games))
     print("Win rate    ", *(f"{rate:>6.0%}" for rate in score["curve"]))

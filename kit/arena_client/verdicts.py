@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from arena_client.faults import printable
+from arena_client.faults import one_line
 from arena_client.findings import Finding
 from arena_client.presets import preset
 from arena_client.smoke import BoardReport, SmokeReport
@@ -21,7 +21,7 @@ def show_smoke_test(report: SmokeReport) -> None:
     for board in report.boards:
         print(_board_line(board))
     for warning in report.warnings:
-        print(f"Warning: {printable(warning)}")
+        print(f"Warning: {one_line(warning)}")
     most = max(map(_share, report.boards), default=0)
     if report.passed and most > SAFE_SHARE:
         print(
@@ -39,7 +39,7 @@ def _board_line(board: BoardReport) -> str:
     shape = f"{environment.rows}x{environment.cols}"
     start = f"  preset {board.preset:<2} {shape:>5}  {'ok' if board.passed else 'failed':<6}"
     if board.fault:
-        return f"{start}  {printable(board.fault)}"
+        return f"{start}  {one_line(board.fault)}"
     return (
         f"{start} {board.moves:>4} moves  {board.mean_reached * 1000:.2f} ms a move, "
         f"{_share(board):.0%} of the pace ({board.mean_allowed * 1000:.2f} ms)"

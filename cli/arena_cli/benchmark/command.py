@@ -14,7 +14,7 @@ from arena_cli.benchmark.summary import summarise
 from arena_cli.local_trials import play_each
 from arena_cli.output import print_json, say
 from arena_client.bundle import Code
-from arena_client.faults import printable
+from arena_client.faults import one_line
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_scheduler.worker.seat import RemoteSeat
 
@@ -43,7 +43,7 @@ async def run_benchmark(
             except asyncio.CancelledError:
                 say(f"Stopped. {saved()}; the same command continues.")
                 raise
-        summary = summarise(printable(agent.resolve().name), plan, results)
+        summary = summarise(one_line(agent.resolve().name), plan, results)
         reports = {TABLES: tables.markdown(summary), JSON: json.dumps(summary, indent=1)}
         if plan.curve:
             reports[FIGURE] = learning_curves(summary)

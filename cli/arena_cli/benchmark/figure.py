@@ -5,7 +5,7 @@ from html import escape
 
 from arena_cli.benchmark.summary import Summary
 from arena_client import charts
-from arena_client.faults import printable
+from arena_client.faults import one_line
 
 KINDS = {"wins": "Won", "draws": "Drawn", "losses": "Lost"}
 MOST_COLUMNS, LEAST_WIDTH, HEADER = 4, 720, 76
@@ -66,9 +66,9 @@ def _panel(row: Summary, x: int, y: int) -> str:
         f'<text class="title" x="{x + 56}" y="{y + 14}">{_text(row["condition"])}</text>'
         f'<text x="{x + 56}" y="{y + 30}">{games:,} games a point{faults}</text>'
         f'<svg x="{x + 56}" y="{y + 42}" width="{PANEL_WIDTH - 76}" height="{PANEL_HEIGHT - 77}">'
-        f"{charts.curves(printable(row['condition']), series, ticks)}</svg>"
+        f"{charts.curves(one_line(row['condition']), series, ticks)}</svg>"
     )
 
 
 def _text(name: str) -> str:
-    return escape(printable(name if len(name) <= LONGEST_TITLE else f"{name[: LONGEST_TITLE - 3]}..."))
+    return escape(one_line(name if len(name) <= LONGEST_TITLE else f"{name[: LONGEST_TITLE - 3]}..."))

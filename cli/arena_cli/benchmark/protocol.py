@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from arena_cli.benchmark.plan import Plan
 from arena_client.engine import BLACK
-from arena_client.faults import Fault, printable
+from arena_client.faults import Fault, one_line
 from arena_client.games import OUT_OF_TIME, Game
 from arena_client.limits import CHECKPOINT_PERCENTS
 from arena_client.random_mover import agent_color, key_for_seed, random_game
@@ -81,7 +81,7 @@ async def play_environment(seat: RemoteSeat, plan: Plan, heat: int, runtime: Run
         fault=fault.kind if fault else None,
         fault_detail=fault.detail if fault else None,
         illegal=seat.usage.illegal,
-        first_illegal=printable(seat.usage.first_illegal),
+        first_illegal=one_line(seat.usage.first_illegal),
         lost_on_time=sum(game.ending == OUT_OF_TIME for games in played.values() for game in games),
         longest_game_seconds=max(seconds, default=0.0),
         runtime={"sandbox": runtime.backend, "python": runtime.python, "numpy": runtime.numpy},

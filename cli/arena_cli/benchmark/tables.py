@@ -6,7 +6,7 @@ from collections import defaultdict
 from arena_cli.benchmark.summary import Summary
 from arena_cli.output import print_table
 from arena_client.draw import K_SPREAD_HUNDREDTHS, TURN_LIMITS
-from arena_client.faults import printable
+from arena_client.faults import one_line
 from arena_client.limits import Limits
 from arena_client.rule_words import counted
 
@@ -88,7 +88,7 @@ def _rows(summary: Summary, opponent: str) -> list[list[str]]:
 
     return [
         [
-            printable(row["condition"]) + (" (!)" if row["faults"] else ""),
+            one_line(row["condition"]) + (" (!)" if row["faults"] else ""),
             str(row["final"][opponent]["games"]),
             *(rate(row["final"][opponent], kind) for kind in ("win", "draw", "loss")),
         ]
@@ -134,4 +134,4 @@ def _notes(summary: Summary) -> list[str]:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\|*`\[]|<(?=\D)|(?<!\w)_", r"\\\g<0>", printable(text))
+    return re.sub(r"[\\|*`\[]|<(?=\D)|(?<!\w)_", r"\\\g<0>", one_line(text))

@@ -8,7 +8,7 @@ from arena_cli.local_trials import play_heats
 from arena_cli.output import say
 from arena_client.bundle import Code
 from arena_client.environment import Environment
-from arena_client.faults import Fault, printable
+from arena_client.faults import Fault, one_line
 from arena_client.games import Game
 from arena_client.limits import Limits
 from arena_client.random_mover import key_for_seed
@@ -49,7 +49,7 @@ class LocalLedger:
 
     async def save_trial(self, handle: str, trial: Trial, record: ExitRecord | None) -> None:
         self.trials[handle] = TrialResult.of(trial, record)
-        if trouble := str(trial.fault or printable(trial.usage.first_illegal)):
+        if trouble := str(trial.fault or one_line(trial.usage.first_illegal)):
             self.troubles[handle] = trouble
 
     async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from arena_cli.output import print_json, print_standings, progress
 from arena_cli.verify.files import open_bundle
 from arena_cli.verify.record import Attested, Report, check_bundle
-from arena_client.faults import printable
+from arena_client.faults import one_line
 from arena_client.rule_words import counted
 from arena_common.errors import ArenaError, UsageError
 
@@ -54,7 +54,7 @@ def _hash(flag: str, typed: str | None) -> str | None:
 
 
 def _print_success(report: Report, speed: int, commitment: str | None, games_hash: str | None) -> None:
-    print_standings({**vars(row), "handle": printable(row.handle)} for row in report.standings)
+    print_standings({**vars(row), "handle": one_line(row.handle)} for row in report.standings)
     print("\nAttested by the arena, not verified:")
     for title, items in _attested(report.attested):
         print(f"  {title}: {len(items) or 'none'}")
@@ -111,6 +111,6 @@ def _attested(attested: Attested) -> Iterator[tuple[str, list[str]]]:
 
 def _print_list(items: list[str], total: int, indent: str = "") -> None:
     for item in items:
-        print(indent + printable(item))  # a bundle is a stranger's text
+        print(indent + one_line(item))  # a bundle is a stranger's text
     if total > len(items):
         print(f"{indent}and {total - len(items):,} more; see --json")

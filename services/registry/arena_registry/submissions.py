@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import structlog
 from google.protobuf.empty_pb2 import Empty
 
-from arena_client.faults import printable
+from arena_client.faults import one_line
 from arena_client.findings import WARNING
 from arena_client.limits import MIB, Limits
 from arena_common import jobs
@@ -71,7 +71,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             submission_id = await sql.add_submission(
                 connection,
                 handle=handle,
-                filename=printable(filename)[-LONGEST_FILENAME:],
+                filename=one_line(filename)[-LONGEST_FILENAME:],
                 entry=screened.code.entry,
                 findings=[dataclasses.asdict(finding) for finding in screened.findings],
                 has_warnings=any(finding.severity == WARNING for finding in screened.findings),

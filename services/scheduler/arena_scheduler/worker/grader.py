@@ -9,7 +9,7 @@ import grpc
 
 from arena_client.bundle import Code
 from arena_client.environment import Environment
-from arena_client.faults import printable
+from arena_client.faults import one_line
 from arena_client.limits import Limits
 from arena_common.errors import ArenaError
 from arena_common.messages import to_message
@@ -86,7 +86,7 @@ async def _seat_name(call: Any, sandbox: Sandbox) -> str:
 def _host_failed(record: sandboxd_pb2.ExitRecord) -> ArenaError:
     if record.status == record.OUT_OF_MEMORY:
         return ArenaError("Python ran out of memory before it reached the agent; raise the limit memory_mib.")
-    said = printable((record.stderr.head + record.stderr.tail).decode(errors="replace"))[-300:]
+    said = one_line((record.stderr.head + record.stderr.tail).decode(errors="replace"))[-300:]
     return ArenaError(
         f"A sandbox ended before it reached the agent ({said.strip()}); check the limits and the back end."
     )
