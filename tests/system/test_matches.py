@@ -196,13 +196,14 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
     arena, (ada, bo, _) = term.arena, term.people
     (tmp_path / "metadata.json").write_text(json.dumps(board("slow", SECRET_K) | {"id": "k-8731"}))
     people = ["--person=ADA", "--backup=bo", "--backup=cy"]
-    started = arena.admin_json(
-        "playoff", "challenge", term.playoff["match"]["id"], *people, "--env-dir", tmp_path
-    )
-    match_id = started["match"]["id"]
-    assert (await step(bo, (await ada.get(f"matches/{match_id}")).json, "start")).status == 403
 
+    # The browser comes first: a skip for want of one must leave no live match in the others' way.
     async with browser_page(viewport={"width": 360, "height": 740}) as player:
+        started = arena.admin_json(
+            "playoff", "challenge", term.playoff["match"]["id"], *people, "--env-dir", tmp_path
+        )
+        match_id = started["match"]["id"]
+        assert (await step(bo, (await ada.get(f"matches/{match_id}")).json, "start")).status == 403
         spectator = await player.context.browser.new_page()
         await spectator.goto(f"{arena.url}/playoff")
         await spectator.get_by_role("link", name="Challenge: ada against").click()
@@ -259,9 +260,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         "rests on"
         in (await staff.post(f"matches/{term.playoff['match']['id']}/replays", json=order))["detail"]
     )
-
-
-async def test_a_k_that_the_last_challenge_showed_is_no_secret(term):
+    # Its K has now been shown, so it is no secret for the next challenge.
     with pytest.raises(grpc.aio.AioRpcError, match="in an earlier match"):
         await challenge(
             term, tell_k=False, environments={"own": [board("slow", SECRET_K) | {"turn_rule": "default"}]}
