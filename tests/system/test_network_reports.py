@@ -15,6 +15,7 @@ from arena_common.database import open_pool
 from arena_common.service import in_background
 from arena_proto.v1.final_pb2 import DrawFinalRequest, StartFinalRequest
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, Runtime
+from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_sandboxd.firewall import host_resolvers
 from arena_scheduler.tiers import record_runtime
 from arena_scheduler.worker import runtime_watch
@@ -61,6 +62,12 @@ async def test_the_rules_page_states_the_network_and_only_open_tiers_ask_for_it(
         await student.start_run(submission)
         [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats")
         assert (await Attempt.begin(pool, heat)).network
+
+        for tier, has_network in (("practice", True), ("hidden", False)):
+            request = StartLeagueRequest(actor="operator", tier=tier, dry_run=True)
+            dry_run = await arena.staff.rounds.StartLeague(request)
+            [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", dry_run.id)
+            assert (await Attempt.begin(pool, heat)).network is has_network
 
         await arena.staff.final.DrawFinal(DrawFinalRequest(actor="operator"))
         final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator", override=True))

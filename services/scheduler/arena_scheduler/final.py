@@ -38,7 +38,7 @@ class Final(final_pb2_grpc.FinalServicer):
     async def DrawFinal(self, request: pb.DrawFinalRequest, context: Context) -> pb.FinalState:
         actor = await self._peers.staff_handle(request.actor)
         if await sql.final(self._pool) is None:
-            taken = await tiers.read_tier(self._pool, "ladder")
+            taken = await tiers.read_all(self._pool)
             sealing = envd_pb2.SealFinalRequest(taken=taken, variants=request.variants)
             tier = await self._peers.envd.SealFinal(sealing, timeout=DRAW_SECONDS)
             async with transaction(self._pool) as connection:

@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import itertools
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable
@@ -44,14 +43,11 @@ def hidden_name() -> str:
 
 async def draw_hidden(pool: Pool, size: int = TIER_SIZE) -> list[Environment]:
     """A throwaway set for one dry run or match. It has the non-standard rules if the ladder does."""
-    ladder, *others = [
-        [from_message(Environment, each) for each in await read_tier(pool, tier)]
-        for tier in ("ladder", "hidden", "final")
-    ]
+    ladder = await read_tier(pool, "ladder")
     variants = any(each.capture_through_obstacles or each.turn_rule != "default" for each in ladder)
-    name, taken = hidden_name(), itertools.chain(ladder, *others)
+    taken = [from_message(Environment, each) for each in await read_all(pool)]
     return await asyncio.to_thread(
-        draw_tier, secrets.token_bytes(SECRET_BYTES), name, taken, size=size, variants=variants
+        draw_tier, secrets.token_bytes(SECRET_BYTES), hidden_name(), taken, size=size, variants=variants
     )
 
 
@@ -70,6 +66,11 @@ async def store_tier(connection: Connection, tier: str, environments: Iterable[E
 
 async def read_tier(database: Pool | Connection, tier: str) -> list[game_pb2.Environment]:
     return [game_pb2.Environment(**row["definition"]) async for row in sql.tier(database, tier=tier)]
+
+
+async def read_all(pool: Pool) -> list[game_pb2.Environment]:
+    """Hidden ones too, so this is only for keeping a new draw off their boards."""
+    return [game_pb2.Environment(**row["definition"]) async for row in sql.all_environments(pool)]
 
 
 async def staff_made(database: Pool | Connection) -> list[str]:

@@ -7,6 +7,9 @@ INSERT INTO environments (id, tier, position, definition) VALUES (:id, :tier, :p
 -- name: tier(tier)
 SELECT definition FROM environments WHERE tier = :tier ORDER BY position;
 
+-- name: all_environments()
+SELECT definition FROM environments;
+
 -- name: all_but_hidden()
 SELECT tier, definition FROM environments WHERE tier <> 'hidden' ORDER BY tier, position;
 

@@ -19,6 +19,8 @@ async def test_every_public_board_is_drawn_with_its_k(still_arena):
         cards = await page.get_by_role("listitem").filter(has=page.get_by_role("img")).all_inner_texts()
     shown = [(card.split()[0], float(re.search(r"K = (-?[\d.]+)", card)[1])) for card in cards]
     assert shown == [(each["id"], each["k"]) for each in tiers["ladder"] + tiers["practice"]]
+    limits = [found and int(found[1]) for card in cards for found in [re.search(r"(\d+) turns", card)]]
+    assert limits == [each["turn_limit"] for each in tiers["ladder"] + tiers["practice"]]
 
 
 async def test_the_front_page_judges_one_game_under_each_k(still_arena):
