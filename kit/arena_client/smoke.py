@@ -53,6 +53,8 @@ async def smoke_test(
         board, league_warnings = await _try_board(open_seat, number, limits, league_game=number == largest)
         boards.append(board)
         warnings += league_warnings
+        if board.fault == "load_error":  # it came before the agent saw the board, so the rest would repeat it
+            break
     problems = [f"On preset {board.preset}: {board.problem}" for board in boards if not board.passed]
     if open_offline_seat and not problems:
         warnings += await _try_offline_game(open_offline_seat, presets[0], limits)

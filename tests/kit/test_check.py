@@ -165,6 +165,15 @@ def test_a_typo_in_act_is_shown_once_a_board_and_not_called_slow(kit):
     )
 
 
+def test_an_agent_that_cannot_be_loaded_is_told_so_once(kit):
+    kit.write({"my_agent.py": "import no_such_module\n" + AGENT})
+    result = kit.run("check.py")
+    assert (result.status, result.text.count("Traceback")) == (1, 1)
+    assert [line.split() for line in result.lines if line.startswith("  preset")] == [
+        ["preset", "0", "8x8", "failed", "load_error"]
+    ]
+
+
 def test_the_agents_threads_and_children_end_with_the_check(kit):
     # The child has the check's output open, so the run returns only once it has gone.
     child = "if not os.fork():\n    time.sleep(40)\n    print('outlived')\n    os._exit(0)"
