@@ -12,6 +12,7 @@ import importlib.metadata
 import importlib.util
 import os
 import platform
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -93,7 +94,7 @@ def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
         print("An upload with warnings needs your acknowledgement, and staff read it before it is scored.")
     report = _play(screened.code, presets)
     show_smoke_test(report)
-    if f"{LONE_ENTRY}, line" in report.problem:
+    if screened.code.entry == LONE_ENTRY and re.search(rf"[ (]{re.escape(LONE_ENTRY)}, line", report.problem):
         print(f"The arena calls your agent's own file {LONE_ENTRY}.")
     print("PASS" if report.passed else f"FAIL: {for_this_machine(report.problem)}")
     return report.passed

@@ -35,7 +35,7 @@ from arena_client.results import LocalResult, Match, ScoredTrial
 from arena_client.staging import stage
 from arena_client.stamp import STAMP
 from arena_client.trial import mean
-from arena_client.upload import LONE_ENTRY, screen_path
+from arena_client.upload import screen_path
 
 KIT = Path(__file__).parents[1]
 MATCH_GAMES = 200
@@ -176,7 +176,7 @@ async def play(
             for heat, environment in environments.items():
                 with tables.ProgressLine(environment.id, limits.budget) as progress:
                     trials.append(await practice.trial(environment, heat, progress))
-                _stop_if_unloadable(trials[-1].trial.fault)
+                _stop_if_unloadable(agent, trials[-1].trial.fault)
                 tables.print_trial(trials[-1], limits, blind=blind)
             tables.print_score(trials)
         else:
@@ -189,15 +189,15 @@ async def play(
                     matches.append(
                         await practice.match(environment, Path(name).stem or name, opponent, progress)
                     )
-                _stop_if_unloadable(matches[-1].fault)
+                _stop_if_unloadable(agent, matches[-1].fault)
                 tables.print_match(matches[-1], blind=blind)
     return matches, trials
 
 
-def _stop_if_unloadable(fault: Fault | None) -> None:
+def _stop_if_unloadable(agent: Code, fault: Fault | None) -> None:
     if fault and fault.kind == "load_error":
         raise ToolError(
-            f"The agent, which runs as {LONE_ENTRY}, can't be loaded. {for_this_machine(fault.detail)}"
+            f"The agent, which runs as {agent.entry}, can't be loaded. {for_this_machine(fault.detail)}"
         )
 
 

@@ -174,6 +174,23 @@ def test_an_agent_that_cannot_be_loaded_is_told_so_once(kit):
     ]
 
 
+@pytest.mark.parametrize(
+    ("files", "place", "renamed"),
+    [
+        ({"my_agent.py": "1 / 0\n" + AGENT}, "agent.py", True),
+        ({"my_agent.py": agent("1 / 0")}, "agent.py", True),
+        ({"my_agent.py": "import base_agent\n" + AGENT, "base_agent.py": "1 / 0"}, "base_agent.py", False),
+        ({"my_agent.py": "import agent\n" + AGENT, "agent.py": "1 / 0"}, "agent.py", False),
+    ],
+    ids=["on import", "in act", "a helper with a like name", "a helper with that name"],
+)
+def test_the_new_name_is_explained_only_for_an_error_in_the_renamed_file(kit, files, place, renamed):
+    kit.write(files)
+    result = kit.run(*ONE_BOARD)
+    assert f"{place}, line" in result.last
+    assert ("calls your agent's own file agent.py" in result.text) == renamed
+
+
 def test_the_agents_threads_and_children_end_with_the_check(kit):
     # The child has the check's output open, so the run returns only once it has gone.
     child = "if not os.fork():\n    time.sleep(40)\n    print('outlived')\n    os._exit(0)"

@@ -181,6 +181,14 @@ def test_illegal_moves_have_their_cause_and_an_agent_that_cannot_load_is_a_failu
     assert (result.returncode, "pip install numpy" in result.stderr.splitlines()[-1]) == (1, True)
 
 
+def test_an_agent_that_cannot_load_is_called_by_its_entry_file(kit):
+    (kit / "bot").mkdir()
+    (kit / "bot" / "main.py").write_text(agent(top="1 / 0"))
+    command = [*BARE, "-m", "arena_client.local", "--agent", "bot"]
+    result = subprocess.run(command, cwd=kit, capture_output=True, text=True)
+    assert "which runs as main.py, can't be loaded. main.py, line" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
