@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import stat
 import struct
 import zipfile
@@ -51,8 +50,7 @@ def read_folder(upload: str, folder: Path, limits: Limits) -> dict[str, bytes]:
     """What `read_zip` would give for a zip of `folder`. Raises Refusal or OSError."""
     found: list[tuple[str, Path]] = []
     for file in _walk(folder, filenames.MOST_FOLDERS):
-        name = filenames.decode_name(os.fsencode(file.relative_to(folder).as_posix()))
-        found.append((filenames.normal_path(name), file))
+        found.append((filenames.upload_path(file.relative_to(folder)), file))
         if len(found) > limits.upload_files:
             raise _too_many_files(upload, limits)
     _check_sizes(upload, [(path, file.lstat().st_size) for path, file in found], limits)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,15 +27,11 @@ def own_files(folder: Path) -> dict[str, Path]:
     never = NEVER_AT_TOP | KIT_TOOLS if (folder / KIT_PACKAGE).is_dir() else NEVER_AT_TOP
     tops = [child for child in _children(folder) if child.name.lower() not in never]
     files = (file for top in tops for file in _walk(top, {folder.resolve()}))
-    return {_upload_path(file.relative_to(folder)): file for file in files}
+    return {filenames.upload_path(file.relative_to(folder)): file for file in files}
 
 
 def why_not_data(path: str) -> str | None:
     return next((reason for endings, reason in NOT_DATA if path.lower().endswith(endings)), None)
-
-
-def _upload_path(relative: Path) -> str:
-    return filenames.normal_path(filenames.decode_name(os.fsencode(relative.as_posix())))
 
 
 def _children(folder: Path) -> list[Path]:

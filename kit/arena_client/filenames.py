@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from arena_client.findings import Refusal
 
@@ -41,6 +43,11 @@ def normal_path(name: str) -> str:
         )
     # macOS splits accents from their letters, and an import looks for them joined.
     return unicodedata.normalize("NFC", "/".join(part for part in parts if part not in ("", ".")))
+
+
+def upload_path(relative: Path) -> str:
+    """The path that a file on this machine would have in an upload."""
+    return normal_path(decode_name(os.fsencode(relative.as_posix())))
 
 
 def is_litter(name: str, beside_venv_marker: bool = False) -> bool:

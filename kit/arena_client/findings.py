@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 REJECTED, WARNING, NOTE = "rejected", "warning", "note"
 
@@ -48,6 +49,11 @@ def too_complex(file: str) -> Refusal:
         "This takes too much memory or time to read: it is too large or too deeply nested.",
         "Break up very long expressions, and move big tables into a .npy or .json file.",
     )
+
+
+def unreadable(error: OSError, path: Path) -> Refusal:
+    message = f"This cannot be read: {error.strerror}."
+    return Refusal(str(error.filename or path), message, "Check the path and its permissions.")
 
 
 def printable(text: str, longest: int = LONGEST_TEXT) -> str:

@@ -13,7 +13,7 @@ from arena_client import engine, filenames, syntax
 from arena_client.belongings import SCRATCH, own_files, why_not_data
 from arena_client.bundle import pack
 from arena_client.entry import KIT_PACKAGE
-from arena_client.findings import REJECTED, Finding, Refusal
+from arena_client.findings import Refusal, unreadable
 from arena_client.limits import MIB, Limits
 from arena_client.outline import Import, is_main_guard, outline
 from arena_client.upload import LONE_ENTRY, Screened, screen_upload
@@ -54,8 +54,7 @@ def stage_contents(agent_file: Path, limits: Limits) -> tuple[Contents | None, S
     except Refusal as refusal:
         finding = refusal.finding
     except OSError as error:
-        message, remedy = f"This cannot be read: {error.strerror}.", "Check the path and its permissions."
-        finding = Finding(REJECTED, str(error.filename or agent_file), 0, message, remedy)
+        finding = unreadable(error, agent_file).finding
     return None, Screened(None, (finding,))
 
 

@@ -13,7 +13,7 @@ from arena_client.aliases import Use
 from arena_client.bundle import Code, pack
 from arena_client.datafiles import data_finding
 from arena_client.entry import ENTRY_FILES, EXPORT_NOTEBOOK, find_entry, missing_kit_imports
-from arena_client.findings import REJECTED, Finding, Refusal, shortlist, too_complex, with_excerpt
+from arena_client.findings import REJECTED, Finding, Refusal, shortlist, too_complex, unreadable, with_excerpt
 from arena_client.limits import MIB, Limits
 from arena_client.outline import Outline, outline
 from arena_client.screen import code_findings, watched_uses
@@ -79,8 +79,7 @@ def read_path(path: Path, limits: Limits) -> tuple[str, bytes]:
         with path.open("rb") as file:
             return upload, file.read(limits.upload_mib * MIB + 1)
     except OSError as error:
-        message = f"This cannot be read: {error.strerror}."
-        raise Refusal(str(error.filename or path), message, "Check the path and its permissions.") from error
+        raise unreadable(error, path) from error
 
 
 def upload_name(filename: str) -> str:
