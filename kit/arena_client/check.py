@@ -9,7 +9,6 @@ if __name__ == "__main__":
 
 import argparse
 import importlib.metadata
-import importlib.util
 import os
 import platform
 import re
@@ -20,6 +19,7 @@ from pathlib import Path
 from arena_client.bundle import Code, pack
 from arena_client.console import ToolError, run_tool
 from arena_client.findings import REJECTED, WARNING, printable
+from arena_client.hosted import numpy_folder
 from arena_client.limits import GRADER_NUMPY
 from arena_client.presets import preset
 from arena_client.rehearsal import GET_NUMPY, for_this_machine, rehearse
@@ -151,9 +151,7 @@ def _show_unjudged() -> None:
 
 
 def _numpy_version() -> str | None:
-    """Found as the host finds it, and without the cost of importing it."""
-    found = importlib.util.find_spec("numpy")
-    if not (found and found.origin):
+    if not numpy_folder():
         return None
     try:
         return importlib.metadata.version("numpy")

@@ -27,12 +27,16 @@ from arena_client.referee import Outcome, RefereedAgent, Reply
 HOST_START_SECONDS = 60
 
 
+def numpy_folder() -> str | None:
+    """Where this Python has numpy, found without the cost of importing it."""
+    found = importlib.util.find_spec("numpy")
+    return str(Path(found.origin).parents[1]) if found and found.origin else None
+
+
 def host_command(entry: Path, root: Path | None = None) -> list[str]:
     """With `root`, the folder of the unpacked upload, files behave as they do on the grader."""
-    numpy = importlib.util.find_spec("numpy")
-    numpy_folder = str(Path(numpy.origin).parents[1]) if numpy and numpy.origin else "-"
     imitation = [str(Path(__file__).with_name("imitation.py")), str(root)] if root else []
-    return [sys.executable, "-S", *imitation, agent_host.__file__, str(entry), numpy_folder]
+    return [sys.executable, "-S", *imitation, agent_host.__file__, str(entry), numpy_folder() or "-"]
 
 
 def host_environment() -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -11,7 +10,7 @@ from pathlib import Path
 from arena_client.bundle import Code, unpack
 from arena_client.console import run_without_loop
 from arena_client.environment import Environment
-from arena_client.hosted import LocalSeat, local_seat
+from arena_client.hosted import LocalSeat, local_seat, numpy_folder
 from arena_client.limits import Limits
 from arena_client.smoke import SmokeReport, smoke_test
 
@@ -40,6 +39,6 @@ def rehearse(code: Code, limits: Limits, presets: Sequence[int]) -> SmokeReport:
 def for_this_machine(problem: str) -> str:
     """The server's words, except that only this machine can lack numpy."""
     start, missing, _ = problem.partition("No module named 'numpy'")
-    if missing and not importlib.util.find_spec("numpy"):
+    if missing and not numpy_folder():
         return f"{start}{missing}. The grader has numpy, but this Python doesn't. {GET_NUMPY}"
     return problem
