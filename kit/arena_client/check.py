@@ -26,7 +26,8 @@ from arena_client.rehearsal import GET_NUMPY, for_this_machine, rehearse
 from arena_client.smoke import SMOKE_PRESETS, SmokeReport
 from arena_client.staging import Contents, stage_contents
 from arena_client.stamp import KIT_VERSION, STAMP
-from arena_client.upload import LONE_ENTRY, Screened, screen_path, unjudged
+from arena_client.syntax import unjudged
+from arena_client.upload import LONE_ENTRY, Screened, screen_path
 from arena_client.verdicts import show_findings, show_smoke_test
 
 KIT_FOLDER = Path(__file__).absolute().parents[1]

@@ -17,9 +17,6 @@ from arena_client.findings import REJECTED, Finding, Refusal, shortlist, too_com
 from arena_client.limits import MIB, Limits
 from arena_client.outline import Outline, outline
 from arena_client.screen import code_findings, watched_uses
-from arena_client.syntax import unjudged
-
-__all__ = ["Screened", "read_path", "screen_path", "screen_upload", "unjudged"]
 
 LONE_ENTRY = ENTRY_FILES[0]
 ZIP_STARTS = (b"PK\3\4", b"PK\5\6", b"PK\7\x08")

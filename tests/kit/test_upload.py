@@ -12,7 +12,8 @@ import arena_client
 from arena_client import bundle
 from arena_client.findings import LONGEST_TEXT, MOST_PER_SEVERITY, REJECTED, WARNING, Finding
 from arena_client.limits import Limits
-from arena_client.upload import screen_path, screen_upload, unjudged
+from arena_client.syntax import unjudged
+from arena_client.upload import screen_path, screen_upload
 from tests.support import pythons
 from tests.support.agents import ROOT
 from tests.support.uploads import AGENT, CORPUS, LITTERED, verdict_of, zipped
@@ -75,7 +76,8 @@ def test_litter_is_left_out_of_the_bundle(upload):
 JUDGE_CORPUS = """
 import json, sys
 from arena_client.limits import Limits
-from arena_client.upload import screen_upload, unjudged
+from arena_client.syntax import unjudged
+from arena_client.upload import screen_upload
 from tests.support.uploads import CORPUS, verdict_of
 wrong = []
 for upload in CORPUS:
