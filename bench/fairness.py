@@ -4,16 +4,15 @@ It uses the agents and loads of the tests, and the back end that they use.
 """
 
 import asyncio
-import json
 import statistics
 import tempfile
 import time
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from arena_cli.output import print_table, say
+from arena_cli.options import JsonOption
+from arena_cli.output import print_json, print_table, say
 from arena_cli.runner import quiet_grpc, run
 
 SMOKE_TESTS = 3
@@ -72,10 +71,10 @@ async def measure() -> dict[str, float]:
     return await on_a_busy_arena() | await on_few_cores(2) | await on_few_cores(1)
 
 
-def main(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
+def main(as_json: JsonOption = False) -> None:
     figures = run(measure())
     if as_json:
-        print(json.dumps(figures))
+        print_json(figures)
     else:
         print_table(["Figure", ">Value"], [[name, f"{value:.2f}"] for name, value in figures.items()])
 

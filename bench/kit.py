@@ -18,9 +18,9 @@ from arena_client.local_play import DirectLink
 from arena_client.presets import CONDITIONS, LAYOUTS
 from arena_client.random_mover import RandomMover, key_for_seed, random_game
 from arena_client.results import LocalResult
+from bench.floor import load_agent
 
 KIT = Path(__file__).parents[1] / "kit"
-RANDOM_AGENT = KIT.parent / "agents" / "examples" / "random_agent.py"
 LEARNING_GAMES, TEST_GAMES = 200, 100
 NUDGE = 1e-5  # less than the gap between any two shares of a board
 
@@ -50,15 +50,13 @@ def learn_and_play(environment: Environment) -> tuple[bool, float, float]:
 
 
 def template_table() -> None:
-    rows, random_agent = [], runpy.run_path(str(RANDOM_AGENT))["Agent"]
+    rows = []
     with progress("Conditions") as show:
         for kind, condition in enumerate(CONDITIONS):
             show(kind, len(CONDITIONS))
             presets = [preset(kind * len(LAYOUTS) + layout) for layout in range(len(LAYOUTS))]
             tight, widths, wins = zip(*map(learn_and_play, presets), strict=True)
-            chance = statistics.mean(
-                play_local(random_agent(), each, TEST_GAMES).win_rate for each in presets
-            )
+            chance = statistics.mean(play_local(load_agent(), each, TEST_GAMES).win_rate for each in presets)
             width = f"{max(widths):.3f}" if 0 < condition.k < 1 else "open"
             rows.append(
                 [

@@ -6,26 +6,26 @@ that bounds the wait from above, and unlike a new attempt it can't be a start th
 """
 
 import asyncio
-import json
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import psutil
 import typer
 
 from arena_cli.home import Home
-from arena_cli.output import print_table, say
+from arena_cli.options import JsonOption
+from arena_cli.output import print_json, print_table, say
 from arena_cli.runner import quiet_grpc, run
 from arena_cli.serve import SERVICES
 from arena_common.errors import ArenaError
+from bench.floor import AGENT
 
 TARGET_SECONDS = 60
 GIVE_UP_SECONDS = 90
-AGENT = Path(__file__).parents[1] / "agents" / "examples" / "random_agent.py"
 
 
 async def measure(home: Home, sandbox: str) -> dict[str, float]:
@@ -98,7 +98,7 @@ def child_named(name: str) -> psutil.Process:
     return next(each for each in psutil.Process().children() if name in (each.name(), *each.cmdline()[-1:]))
 
 
-def main(sandbox: str = "bubblewrap", as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
+def main(sandbox: str = "bubblewrap", as_json: JsonOption = False) -> None:
     """Exits with 1 if a recovery misses the target."""
     with tempfile.TemporaryDirectory() as folder:
         try:
@@ -107,7 +107,7 @@ def main(sandbox: str = "bubblewrap", as_json: Annotated[bool, typer.Option("--j
             say(str(error))
             raise typer.Exit(1) from None
     if as_json:
-        print(json.dumps(results))
+        print_json(results)
     else:
         rows = [[name, f"{seconds:.1f}", TARGET_SECONDS] for name, seconds in results.items()]
         print_table(["Killed", ">Seconds until its jobs had run again", ">Target"], rows)
