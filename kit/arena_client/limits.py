@@ -16,6 +16,11 @@ CHECKPOINT_PERCENTS = (0, 5, 25, 50, 100)
 GAMES_PER_CHECKPOINT = 20
 
 
+def games_before(percent: int, budget: int) -> int:
+    """How much self-play has been done at the checkpoint that is `percent` of the way."""
+    return budget * percent // 100
+
+
 @dataclasses.dataclass(frozen=True)
 class Limits:
     budget: int = 2000

@@ -17,7 +17,7 @@ from arena_client.console import ToolError, ask
 from arena_client.credentials import TYPED, find_token, save_token
 from arena_client.faults import one_line
 from arena_client.findings import WARNING, Finding, Refusal
-from arena_client.limits import CHECKPOINT_PERCENTS
+from arena_client.limits import CHECKPOINT_PERCENTS, games_before
 from arena_client.remote import Remote, current_kit_version, site_address
 from arena_client.smoke import BoardReport, SmokeReport
 from arena_client.staging import SUBMISSION, refuse_token
@@ -146,7 +146,7 @@ def _scored_run(remote: Remote, submission_id: int, url: str) -> int:
     for trial in score["environments"]:
         fault = f"  {trial['fault']}" if trial.get("fault") else ""
         print(one_line(f"  {trial['id']:<16} SAE {trial['sae']:.3f}{fault}"))
-    games = [run["budget"] * percent // 100 for percent in CHECKPOINT_PERCENTS]
+    games = [games_before(percent, run["budget"]) for percent in CHECKPOINT_PERCENTS]
     print("Games played", *(f"{count:>6,}" for count in games))
     print("Win rate    ", *(f"{rate:>6.0%}" for rate in score["curve"]))
     print(f"{name} finished with SAE {score['sae']:.3f}.")

@@ -10,7 +10,7 @@ from arena_client import trial as protocol
 from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.games import Usage
-from arena_client.limits import CHECKPOINT_PERCENTS, Limits
+from arena_client.limits import CHECKPOINT_PERCENTS, Limits, games_before
 from arena_client.presets import LAYOUTS
 from arena_client.results import LocalResult, Match, ScoredTrial
 from arena_client.rule_words import baseline
@@ -64,7 +64,7 @@ def print_match(match: Match, *, blind: bool) -> None:
 
 
 def print_trial_heading(budget: int) -> None:
-    points = " ".join(f"{budget * percent // 100:>5}" for percent in CHECKPOINT_PERCENTS)
+    points = " ".join(f"{games_before(percent, budget):>5}" for percent in CHECKPOINT_PERCENTS)
     print(f"{'':{len(_PLACE)}}  {'Win rate after so many games':>{len(points)}}")
     print(f"{_PLACE}  {points} {'SAE':>6} {'Clock':>5} {'Illegal':>7}")
 

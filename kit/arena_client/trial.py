@@ -11,7 +11,7 @@ from typing import Protocol
 from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.games import Game, Usage
-from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT
+from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, games_before
 from arena_client.random_mover import RandomGame, random_game
 
 SAE_WEIGHTS_IN_TENTHS = (1, 3, 3, 2, 1)
@@ -109,7 +109,7 @@ async def run_trial(
         for checkpoint, percent in enumerate(CHECKPOINT_PERCENTS):
             if percent not in percents:
                 continue
-            due = budget * percent // 100
+            due = games_before(percent, budget)
             await seat.self_play(due - played)
             played = due
             if percent == 100:

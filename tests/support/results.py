@@ -8,7 +8,7 @@ import random
 from arena_client.environment import Environment
 from arena_client.faults import Fault
 from arena_client.games import Game, Usage
-from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB
+from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB, games_before
 from arena_client.presets import preset
 from arena_client.trial import Checkpoint, Trial
 from arena_common.database import open_pool
@@ -87,7 +87,7 @@ async def _save_trial(attempt, handle, skill, fault, illegal=None):
     for percent, learnt in zip(CHECKPOINT_PERCENTS, (0, 0.6, 0.9, 1, 1), strict=True):
         wins = sum(chance.random() < 0.3 + (ceiling - 0.3) * learnt for _ in range(GAMES_PER_CHECKPOINT))
         draws = chance.randint(0, (GAMES_PER_CHECKPOINT - wins) // 2)
-        games = attempt.limits.budget * percent // 100
+        games = games_before(percent, attempt.limits.budget)
         curve.append(Checkpoint(games, wins, draws, GAMES_PER_CHECKPOINT - wins - draws))
     seconds = environment.cells * chance.uniform(0.5, 1)
     usage = Usage(moves=2000 * environment.cells, seconds=seconds)

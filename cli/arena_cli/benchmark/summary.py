@@ -6,7 +6,7 @@ from typing import Any
 
 from arena_cli.benchmark.plan import Plan
 from arena_cli.benchmark.protocol import Result, Tally
-from arena_client.limits import GAMES_PER_CHECKPOINT, MIB, Limits
+from arena_client.limits import GAMES_PER_CHECKPOINT, MIB, Limits, games_before
 from arena_client.presets import CONDITIONS
 from arena_client.trial import mean
 from arena_scheduler.intervals import interval, wilson
@@ -79,7 +79,7 @@ def _learning(plan: Plan, results: Sequence[Result]) -> Summary:
     ]
     return {
         "curve": [
-            {"games": plan.limits.budget * percent // 100, **asdict(Tally.total(tallies))}
+            {"games": games_before(percent, plan.limits.budget), **asdict(Tally.total(tallies))}
             for percent, *tallies in zip(plan.percents, *curves, strict=True)
         ],
         "sae": mean([result.trial.sae for result in results]) if plan.curve else None,

@@ -11,7 +11,7 @@ from arena_cli.verify.game import flaw_in
 from arena_client import trial as protocol
 from arena_client.engine import BLACK
 from arena_client.games import OUT_OF_TIME
-from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, Limits
+from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, Limits, games_before
 from arena_client.random_mover import agent_color, random_game
 from arena_envd.sealed import SealedTier
 from arena_envd.seats import native_rules
@@ -216,7 +216,7 @@ class _Heat:
                 if game := self._take((black, white, checkpoint, number)):
                     results[game.winner * color] += 1
                     lost_turns += game.black_illegal + game.white_illegal
-            curve.append(protocol.Checkpoint(self._limits.budget * percent // 100, *Record.of(results)))
+            curve.append(protocol.Checkpoint(games_before(percent, self._limits.budget), *Record.of(results)))
         if curve != trial.curve:
             self._problem(f"{handle}'s curve is not what its evaluation games give")
         illegal_moves = sum(trial.illegal.values())

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from arena_client import charts
-from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT
+from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, games_before
 from arena_gateway.models.rounds import Trial
 
 SHADES = 5
@@ -16,7 +16,7 @@ _PLACES = [number / (len(CHECKPOINT_PERCENTS) - 1) for number in range(len(CHECK
 def learning_curves(label: str, curves: Mapping[str, Sequence[float]], budget: int) -> Markup:
     """`curves` are win rates by name. One that a fault cut short stops early."""
     series = [charts.Series(name, list(zip(_PLACES, rates, strict=False))) for name, rates in curves.items()]
-    ticks = [f"{budget * percent // 100:,}" for percent in CHECKPOINT_PERCENTS]
+    ticks = [f"{games_before(percent, budget):,}" for percent in CHECKPOINT_PERCENTS]
     return Markup(charts.curves(label, series, list(zip(_PLACES, ticks, strict=True))))
 
 

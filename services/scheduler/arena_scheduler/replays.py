@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from arena_client.limits import CHECKPOINT_PERCENTS
+from arena_client.limits import CHECKPOINT_PERCENTS, games_before
 from arena_common.database import Pool, Row, load_queries
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import game_pb2, paging_pb2, registry_pb2, replays_pb2_grpc
@@ -102,7 +102,7 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
 
 
 def _round(row: Row) -> pb.ReplayRound:
-    checkpoints = [row["limits"]["budget"] * percent // 100 for percent in CHECKPOINT_PERCENTS]
+    checkpoints = [games_before(percent, row["limits"]["budget"]) for percent in CHECKPOINT_PERCENTS]
     kind = {"scored": "scored", "league": "league", "rerun": "league"}.get(row["kind"], "match")
     return pb.ReplayRound(id=row["id"], kind=kind, checkpoints=checkpoints)
 
