@@ -43,3 +43,12 @@ def test_a_common_slip_is_told_its_remedy(words, remedy, tmp_path):
 def test_an_unknown_flag_is_still_unknown(tmp_path):
     result = cli("admin", "--home", tmp_path, "accounts", "list", "--house")
     assert (result.returncode, "No such option: --house" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["accounts link \udcff", "rounds list --kind \udcff", "playoff start --env \udcff"],
+    ids=lambda words: words.split()[0],
+)
+def test_bytes_that_are_not_text_are_refused_and_not_sent_changed(words, still_arena):
+    assert "not valid text" in one_line_error(still_arena.admin(*words.split()), 2)

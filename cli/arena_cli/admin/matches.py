@@ -4,7 +4,7 @@ import typer
 from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.match_output import show_log, show_match, show_matches
-from arena_cli.admin.session import Id, perform, sendable
+from arena_cli.admin.session import Id, perform
 from arena_cli.options import JsonOption
 from arena_proto.v1.matches_pb2 import MatchRequest, ReplayOrder, Substitution
 
@@ -48,7 +48,7 @@ def replay(
     as_json: JsonOption = False,
 ) -> None:
     """Void a game, and have it played again. The void one stays in the log."""
-    order = ReplayOrder(actor=context.obj.actor, id=match_id, game=game, reason=sendable(reason))
+    order = ReplayOrder(actor=context.obj.actor, id=match_id, game=game, reason=reason)
     perform(context, lambda staff: staff.matches.OrderReplay(order), as_json, show_match)
 
 
@@ -60,5 +60,5 @@ def substitute(
     as_json: JsonOption = False,
 ) -> None:
     """Hand the rest of a challenge to a backup, or back to the person."""
-    request = Substitution(actor=context.obj.actor, id=match_id, handle=sendable(handle))
+    request = Substitution(actor=context.obj.actor, id=match_id, handle=handle)
     perform(context, lambda staff: staff.matches.Substitute(request), as_json, show_match)

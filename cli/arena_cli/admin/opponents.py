@@ -4,7 +4,7 @@ import typer
 
 from arena_cli.admin.match_output import show_opponents
 from arena_cli.admin.playoff import Control, Names
-from arena_cli.admin.session import Id, perform, sendable
+from arena_cli.admin.session import Id, perform
 from arena_cli.options import JsonOption
 from arena_proto.v1.matches_pb2 import CloseOpponentRequest, OpenOpponentRequest, OpponentsRequest
 
@@ -26,10 +26,10 @@ def open_opponent(
     """Open an agent for friendlies, or change an open one's terms. Later uploads don't change it."""
     request = OpenOpponentRequest(
         actor=context.obj.actor,
-        handle=sendable(handle),
+        handle=handle,
         playoff_id=playoff or 0,
-        names=map(sendable, names or ()),
-        time_control=sendable(time_control),
+        names=names,
+        time_control=time_control,
     )
     perform(context, lambda staff: staff.friendlies.OpenOpponent(request), as_json, show_opponents)
 

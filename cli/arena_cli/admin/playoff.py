@@ -5,7 +5,7 @@ import typer
 
 from arena_cli.admin.match_output import show_match, show_ratings
 from arena_cli.admin.rounds import DRAW_SECONDS, Follow
-from arena_cli.admin.session import Id, perform, sendable
+from arena_cli.admin.session import Id, perform
 from arena_cli.admin.tiers import read_environments
 from arena_cli.options import JsonOption
 from arena_cli.output import say
@@ -57,9 +57,7 @@ def start(
     as_json: JsonOption = False,
 ) -> None:
     """Start the finalists' double round-robin. Anyone can watch it."""
-    request = pb.StartPlayoffRequest(
-        environments=_choice(names, draw, own), time_control=sendable(time_control)
-    )
+    request = pb.StartPlayoffRequest(environments=_choice(names, draw, own), time_control=time_control)
 
     async def call(staff: "Staff") -> pb.Match:
         request.actor = staff.actor
@@ -91,10 +89,10 @@ def challenge(
     """Start eight games between a playoff's winner and a person."""
     request = pb.StartChallengeRequest(
         environments=_choice(names, draw, own),
-        time_control=sendable(time_control),
+        time_control=time_control,
         playoff_id=playoff_id,
-        person=sendable(person),
-        backups=map(sendable, backups),
+        person=person,
+        backups=backups,
         tell_k=tell_k,
     )
 
@@ -107,6 +105,4 @@ def challenge(
 
 
 def _choice(names: list[str] | None, draw: int | None, own: Path | None) -> pb.EnvironmentChoice:
-    return pb.EnvironmentChoice(
-        names=map(sendable, names or ()), draw=draw or 0, own=read_environments(own) if own else None
-    )
+    return pb.EnvironmentChoice(names=names, draw=draw or 0, own=read_environments(own) if own else None)

@@ -5,7 +5,7 @@ import typer
 
 from arena_cli.admin.estimates import estimate_lines, with_estimate
 from arena_cli.admin.round_output import show_detail, show_list, show_output, show_round
-from arena_cli.admin.session import Fields, Id, perform, sendable
+from arena_cli.admin.session import Fields, Id, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
 from arena_common.errors import ArenaError, UsageError
@@ -128,9 +128,7 @@ def rerun(
     """Play a scored run again, or one entrant's faulted heats. The old result stays on record."""
 
     async def call(staff: "Staff") -> Round:
-        request = RerunRequest(
-            actor=staff.actor, id=round_id, entrant=sendable(entrant), reason=sendable(reason)
-        )
+        request = RerunRequest(actor=staff.actor, id=round_id, entrant=entrant, reason=reason)
         again: Round = await staff.rounds.Rerun(request)
         if not wait:
             return again
@@ -156,9 +154,7 @@ def stderr(
     async def call(staff: "Staff") -> Fields:
         from arena_common.agent_text import readable
 
-        request = OutputRequest(
-            actor=staff.actor, id=round_id, handle=sendable(handle), environment=sendable(environment)
-        )
+        request = OutputRequest(actor=staff.actor, id=round_id, handle=handle, environment=environment)
         return readable([output async for output in staff.rounds.ReadOutput(request)])
 
     perform(context, call, as_json, show_output)
@@ -229,7 +225,7 @@ def list_rounds(
     """List rounds, newest first."""
     perform(
         context,
-        lambda staff: staff.rounds.ListRounds(ListRoundsRequest(actor=staff.actor, kind=sendable(kind))),
+        lambda staff: staff.rounds.ListRounds(ListRoundsRequest(actor=staff.actor, kind=kind)),
         as_json,
         show_list,
     )
@@ -237,4 +233,4 @@ def list_rounds(
 
 async def _preview(staff: "Staff", tier: str, budget: int | None) -> Fields:
     entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
-    return await with_estimate(staff, entries, sendable(tier), budget)
+    return await with_estimate(staff, entries, tier, budget)

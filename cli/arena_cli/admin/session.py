@@ -44,11 +44,6 @@ class Session:
         return home.settings()
 
 
-def sendable(argument: str) -> str:
-    """Bytes that are not UTF-8 can be typed, but not sent."""
-    return argument.encode(errors="replace").decode()
-
-
 def perform(
     context: typer.Context,
     call: "Callable[[Staff], Awaitable[Message | Fields]]",
