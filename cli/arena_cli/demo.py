@@ -38,7 +38,7 @@ async def run_demo(
             path or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="othello-demo-")))
         )
         budget = Limits().budget if full else BUDGET
-        settings = home.settings(port=port, sandbox=sandbox and str(sandbox), limits={"budget": budget})
+        settings = home.settings(port=port, sandbox=sandbox, limits={"budget": budget})
         # The demo publishes a round, so it must never find its way into a real arena's database.
         # Nor does it touch the firewall.
         settings = settings.model_copy(

@@ -123,7 +123,7 @@ async def play_heats(
             done += 1
             show(done, total)
 
-    settings = checked_settings(sandbox=sandbox and str(sandbox), ladder_network=False)
+    settings = checked_settings(sandbox=sandbox, ladder_network=False)
     async with local_grader(settings) as grader:
         runtime = await grader.runtime()
         say(describe_runtime(runtime))

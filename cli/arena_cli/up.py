@@ -16,7 +16,7 @@ from arena_scheduler.worker.runtime_watch import watch_runtime
 
 async def serve_arena(path: Path, *, port: int | None, sandbox: str | None, as_json: bool) -> None:
     home = Home(path)
-    settings = home.settings(port=port, sandbox=sandbox and str(sandbox))
+    settings = home.settings(port=port, sandbox=sandbox)
     say(f"Starting the arena in {home.path} ...")
     async with running_arena(home, settings, restart=True) as arena:
         (home.path / DEMO_MARKER).unlink(missing_ok=True)

@@ -29,7 +29,7 @@ class Report:
 async def examine(path: Path, *, sandbox: str | None, as_json: bool) -> None:
     home = Home(path)
     _refuse_a_running_arena(home)
-    settings = home.settings(sandbox=sandbox and str(sandbox))
+    settings = home.settings(sandbox=sandbox)
     free = {place: machine.free_bytes(place) for place in (home.path, Path(tempfile.gettempdir()))}
     report = Report([await machine.check_postgres(home, settings), machine.check_disk(free)])
     try:
