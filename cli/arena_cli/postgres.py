@@ -16,7 +16,6 @@ from arena_common.database import OUTAGES
 from arena_common.errors import ArenaError
 
 OWNER = "arena"
-INSTALL = "install it (`apt-get install postgresql`, or run `make setup`), or set database_url"
 
 # Packages keep the server's programs off the PATH, in a folder for each version.
 _PACKAGE_FOLDERS = (
@@ -47,21 +46,12 @@ class Postgres(Child):
         return any(self._sockets.glob(".s.PGSQL.*"))
 
     async def start(self) -> None:
-        programs = await self._find_programs()
+        _, programs = await find_server(self._data, self._programs)
         self._sockets.mkdir(mode=0o700, exist_ok=True)
         if not (self._data / "PG_VERSION").exists():
             await self._create(programs)
         _hand_over(self._data)
-        options = [
-            "-D",
-            str(self._data),
-            "-k",
-            f'"{self._sockets}"',
-            "-c",
-            "listen_addresses=",
-            "-c",
-            "jit=off",
-        ]
+        options = ["-D", str(self._data), "-k", f'"{self._sockets}"', "--listen_addresses=", "--jit=off"]
         process = await self.spawn([*_launcher(), str(programs / "postgres"), *options], _VARIABLES)
         while process.returncode is None:
             try:
@@ -83,18 +73,21 @@ class Postgres(Child):
             raise self.failure()
         draft.rename(self._data)
 
-    async def _find_programs(self) -> Path:
-        """The newest version, or the one that made the cluster."""
-        versions = await installed_versions("initdb", self._programs)
-        if not versions:
-            where = f"in {self._programs}" if self._programs else "on this machine"
-            raise ArenaError(f"PostgreSQL's server is not {where}; {INSTALL}.")
-        if not (self._data / "PG_VERSION").exists():
-            return versions[max(versions)]
-        wanted = int((self._data / "PG_VERSION").read_text())
-        if wanted not in versions:
-            raise ArenaError(f"This arena's database was made by PostgreSQL {wanted}; install that version.")
-        return versions[wanted]
+
+async def find_server(data: Path, only_in: Path | None) -> tuple[int, Path]:
+    """The version that made the cluster in `data`, or else the newest, and the folder of its programs."""
+    versions = await installed_versions("initdb", only_in)
+    if not versions:
+        where = f"in {only_in}" if only_in else "on this machine"
+        raise ArenaError(
+            f"PostgreSQL's server is not {where}; "
+            "install it (`apt-get install postgresql`, or run `make setup`), or set database_url."
+        )
+    stamp = data / "PG_VERSION"
+    wanted = stamp.read_text().strip() if stamp.exists() else str(max(versions))
+    if wanted not in map(str, versions):
+        raise ArenaError(f"This arena's database was made by PostgreSQL {wanted}; install that version.")
+    return int(wanted), versions[int(wanted)]
 
 
 async def installed_versions(program: str, only_in: Path | None) -> dict[int, Path]:

@@ -4,21 +4,19 @@ import os
 import shutil
 from pathlib import Path
 
-import asyncpg
-
 from arena_cli.arena import describe_runtime
 from arena_cli.doctor.checks import Check, Status
 from arena_cli.home import Home
-from arena_cli.postgres import INSTALL, installed_versions
+from arena_cli.postgres import find_server
 from arena_client.limits import GRADER_NUMPY, GRADER_PYTHON
-from arena_common.database import OUTAGES
+from arena_common.database import connect_as_owner
+from arena_common.errors import ArenaError
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd.cgroups import Cgroup
 
 GIB = 2**30
 LEAST_GIB, AMPLE_GIB = 1, 5
-CONNECT_SECONDS = 10
 _USE_DOCKER = "Run `arena image build` to grade with Docker."
 
 
@@ -63,18 +61,17 @@ def check_network(runtime: Runtime, *, turned_on: bool) -> Check:
 
 
 async def check_postgres(home: Home, settings: Settings) -> Check:
-    if settings.database_url:
-        return await _check_server(settings.database_url)
-    versions = await installed_versions("initdb", settings.postgres_bin)
-    if not versions:
-        where = f"in {settings.postgres_bin}" if settings.postgres_bin else "on this machine"
-        return Check("postgres", Status.failed, f"PostgreSQL's server is not {where}; {INSTALL}.")
-    stamp = home.database / "PG_VERSION"
-    wanted = stamp.read_text().strip() if stamp.exists() else str(max(versions))
-    if wanted not in map(str, versions):
-        message = f"This arena's database was made by PostgreSQL {wanted}; install that version."
-        return Check("postgres", Status.failed, message)
-    return Check("postgres", Status.ok, f"PostgreSQL {wanted} is in {versions[int(wanted)]}.")
+    try:
+        if settings.database_url:
+            connection = await connect_as_owner(settings.database_url, "and that its server is running")
+            found = f"{connection.get_server_version().major} answers at database_url"
+            await connection.close()
+        else:
+            version, folder = await find_server(home.database, settings.postgres_bin)
+            found = f"{version} is in {folder}"
+    except ArenaError as error:
+        return Check("postgres", Status.failed, str(error))
+    return Check("postgres", Status.ok, f"PostgreSQL {found}.")
 
 
 def free_bytes(path: Path) -> int:
@@ -89,15 +86,3 @@ def check_disk(free: dict[Path, int]) -> Check:
         return Check("disk", Status.ok, f"{figures}.")
     status = Status.failed if least < LEAST_GIB else Status.warning
     return Check("disk", status, f"{figures}. Make room for {AMPLE_GIB} GiB or more.")
-
-
-async def _check_server(url: str) -> Check:
-    try:
-        connection = await asyncpg.connect(url, timeout=CONNECT_SECONDS)
-    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
-        # Only its kind: the text may quote the URL, with its password.
-        message = f"The server at database_url can't be used ({type(error).__name__}); check it and the URL."
-        return Check("postgres", Status.failed, message)
-    version = connection.get_server_version().major
-    await connection.close()
-    return Check("postgres", Status.ok, f"PostgreSQL {version} answers at database_url.")
