@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from arena_common.errors import ArenaError
 from arena_common.files import private_file
@@ -17,25 +17,24 @@ def refuse_to_overwrite(files: Iterable[Path]) -> None:
 
 
 @contextmanager
-def new_file(file: Path) -> Iterator[BinaryIO]:
-    """Only its owner can read it, and a failure leaves none of it. Raises FileExistsError."""
-    opened = os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
-    try:
-        with opened:
-            yield opened
-    except BaseException as error:
-        file.unlink()
-        if isinstance(error, OSError):
-            error.filename = str(file)  # a failed write names none
-        raise
+def new_file(file: Path) -> Iterator[IO[bytes]]:
+    """Only its owner can read it, and it appears only once it is whole. Raises FileExistsError."""
+    with _blaming(file), private_file(file, replace=False) as opened:
+        yield opened
 
 
 def write_report(file: Path, content: bytes) -> None:
     """After a crash it is whole or as it was. Whoever may read the folder may read it."""
+    with _blaming(file), private_file(file, replace=True) as opened:
+        os.fchmod(opened.fileno(), file.parent.stat().st_mode & 0o666)
+        opened.write(content)
+
+
+@contextmanager
+def _blaming(file: Path) -> Iterator[None]:
+    """A failed write names no file, and other failures name the draft."""
     try:
-        with private_file(file, replace=True) as opened:
-            os.fchmod(opened.fileno(), file.parent.stat().st_mode & 0o666)
-            opened.write(content)
+        yield
     except OSError as error:
-        error.filename = str(file)  # a failed write names none
+        error.filename = str(file)
         raise
