@@ -1,7 +1,9 @@
 """Starting and stopping. Whatever keeps an arena from starting is one line with its remedy."""
 
+import os
 import signal
 import socket
+import tempfile
 
 import asyncpg
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from arena_cli.home import Home
 from tests.support.agents import TEMPLATE
 from tests.support.arena import arena_up, child_named, cli, eventually, is_alive, one_line_error
-from tests.support.sandboxes import best_backend
+from tests.support.sandboxes import best_backend, require_backend
 
 
 def up(home, *arguments, **variables):
@@ -45,6 +47,15 @@ def test_no_postgresql(tmp_path):
 def test_no_bubblewrap(tmp_path):
     result = cli("score", TEMPLATE, "--sandbox", "bubblewrap", PATH=str(tmp_path))
     assert "bubblewrap" in one_line_error(result)
+
+
+def test_a_temporary_folder_that_sandboxes_cannot_enter_is_told_the_variable_that_moves_it():
+    require_backend("bubblewrap")
+    if os.geteuid() != 0:
+        pytest.skip("only root gives a sandbox a user of its own")
+    with tempfile.TemporaryDirectory(dir="/tmp") as private:
+        result = cli("score", TEMPLATE, "--sandbox", "bubblewrap", TMPDIR=private)
+    assert f"can't pass through {private}; set TMPDIR" in one_line_error(result)
 
 
 def test_a_database_that_is_not_there(tmp_path):

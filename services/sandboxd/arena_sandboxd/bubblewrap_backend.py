@@ -81,11 +81,13 @@ def _program(name: str, package: str) -> str:
 
 
 def _check_work_folder(work: Path, *, other_users: bool) -> None:
+    # The other commands make their run folder in the temporary one, whatever ARENA_RUN_DIR says.
+    remedy = "set TMPDIR (for `arena serve`, ARENA_RUN_DIR) to another folder"
     if os.statvfs(work).f_flag & os.ST_NOEXEC:
-        raise SandboxError(f"{work} is mounted noexec; set ARENA_RUN_DIR to a folder that is not")
+        raise SandboxError(f"{work} is mounted noexec; {remedy}")
     for folder in work.resolve().parents if other_users else ():
         if not folder.stat().st_mode & 0o001:
-            raise SandboxError(f"a sandbox's user can't pass through {folder}; put ARENA_RUN_DIR elsewhere")
+            raise SandboxError(f"a sandbox's user can't pass through {folder}; {remedy}")
 
 
 def _stage(stage: Path) -> None:
