@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Fields, perform
 from arena_cli.new_files import new_file, refuse_to_overwrite
@@ -22,7 +23,6 @@ def bundle(
     refuse_to_overwrite([file])
 
     async def save(staff: "Staff") -> Fields:
-        from google.protobuf.empty_pb2 import Empty
 
         with new_file(file) as saved:
             async for piece in staff.record.GetBundle(Empty()):

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Fields, perform
 from arena_cli.new_files import new_file
@@ -10,6 +11,8 @@ from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import write_private
+from arena_proto.v1.final_pb2 import FinalRequest
+from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
     from arena_cli.admin.grading import Grade, Grading
@@ -106,11 +109,8 @@ def export(
 
 
 async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade]]":
-    from google.protobuf.empty_pb2 import Empty
 
     from arena_cli.admin.grading import Grading
-    from arena_proto.v1.final_pb2 import FinalRequest
-    from arena_proto.v1.registry_pb2 import StaffRequest
 
     # These come first, as they refuse someone who is not staff.
     accounts = (await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))).accounts

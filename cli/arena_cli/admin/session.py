@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from arena_cli.output import print_json
 from arena_cli.runner import run
 from arena_common.errors import ArenaError
 
@@ -51,7 +52,6 @@ def perform(
     show: Callable[[Fields], None],
 ) -> None:
     from arena_cli.admin.staff import connect
-    from arena_cli.output import print_json
     from arena_common.messages import to_dict
 
     session: Session = context.obj

@@ -1,10 +1,15 @@
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
+from arena_cli.output import print_table
 from arena_common.errors import ArenaError, UsageError
+from arena_proto.v1.competition_pb2 import ChangeTermsRequest, ExtendDeadlineRequest, Terms
+from arena_proto.v1.final_pb2 import FinalRequest
+from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff
@@ -60,7 +65,6 @@ def extend(
     as_json: JsonOption = False,
 ) -> None:
     """Give one student a later upload deadline."""
-    from arena_proto.v1.competition_pb2 import ExtendDeadlineRequest
 
     if bool(when) == remove:
         raise UsageError('Give either a time, such as "2027-03-16 23:59 America/New_York", or --remove.')
@@ -77,10 +81,8 @@ def extend(
 
 async def read_terms(staff: "Staff") -> Fields:
     """With the extensions."""
-    from google.protobuf.empty_pb2 import Empty
 
     from arena_common.messages import to_dict
-    from arena_proto.v1.registry_pb2 import StaffRequest
 
     extensions = await staff.competition.ListExtensions(StaffRequest(actor=staff.actor))
     return to_dict(await staff.competition.GetTerms(Empty())) | to_dict(extensions)
@@ -100,7 +102,6 @@ def open_deadlines(terms: Fields) -> list[str]:
 
 
 def _change(context: typer.Context, values: dict[str, str], names: list[str], as_json: bool) -> None:
-    from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Terms
 
     async def call(staff: "Staff") -> Terms:
         if "sae_weight" in (*values, *names):
@@ -114,7 +115,6 @@ def _change(context: typer.Context, values: dict[str, str], names: list[str], as
 
 async def _refuse_a_fixed_weight(staff: "Staff") -> None:
     """The registry would store the change, but grades use the final's own copy."""
-    from arena_proto.v1.final_pb2 import FinalRequest
 
     final = await staff.final.GetFinal(FinalRequest(actor=staff.actor))
     if final.HasField("sae_weight"):
@@ -132,7 +132,6 @@ def _deadline(deadline: Fields | None) -> str:
 
 
 def _show(terms: Fields) -> None:
-    from arena_cli.output import print_table
 
     values = {
         "announcement": terms["announcement"],
