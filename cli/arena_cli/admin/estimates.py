@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from arena_cli.admin.session import Fields
+from arena_cli.output import say
 from arena_proto.v1.registry_pb2 import Entries
 from arena_proto.v1.scheduler_pb2 import EstimateRequest
 
@@ -16,6 +17,13 @@ async def with_estimate(staff: "Staff", entries: Entries, tier: str, budget: int
 
     request = EstimateRequest(actor=staff.actor, entrants=entries.entrants, tier=tier, budget=budget)
     return {**to_dict(entries), "estimate": to_dict(await staff.rounds.EstimateRound(request))}
+
+
+def say_before_start(entries: Fields) -> None:
+    for each in entries["left_out"]:
+        say(f"Left out: {each['handle']}. {each['reason']}")
+    for line in estimate_lines(entries["estimate"]):
+        say(line)
 
 
 def estimate_lines(cost: Fields) -> list[str]:

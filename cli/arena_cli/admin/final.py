@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_cli.admin.bundle import bundle
-from arena_cli.admin.estimates import estimate_lines, with_estimate
+from arena_cli.admin.estimates import say_before_start, with_estimate
 from arena_cli.admin.round_output import show_round
 from arena_cli.admin.session import Fields, perform
 from arena_cli.admin.settings import open_deadlines, read_terms
@@ -88,22 +88,14 @@ def start(
         return await with_estimate(staff, entries, "final") | {"terms": await read_terms(staff)}
 
     def confirm(entries: Fields) -> None:
-        for each in entries["left_out"]:
-            say(f"Left out: {each['handle']}. {each['reason']}")
-        for line in estimate_lines(entries["estimate"]):
-            say(line)
+        say_before_start(entries)
         for line in open_deadlines(entries["terms"]):
             say(f"Warning: {line}. An upload after the start is not in the final.")
         if not yes:
             _confirm(f"Start the one and only final, with {counted(len(entries['entrants']), 'entrant')}?")
 
     async def call(staff: "Staff") -> Round:
-        final = await staff.final.StartFinal(request(staff))
-        if not wait:
-            say(f"To watch it: arena admin rounds follow {final.id}")
-            return final
-        say(f"The final has started, as round {final.id}. It goes on even if you stop following it.")
-        return await staff.follow(final.id)
+        return await staff.after_start(await staff.final.StartFinal(request(staff)), wait=wait)
 
     perform(context, preview, False, confirm)
     perform(context, call, as_json, show_round)

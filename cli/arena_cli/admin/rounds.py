@@ -3,11 +3,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.estimates import estimate_lines, with_estimate
+from arena_cli.admin.estimates import estimate_lines, say_before_start, with_estimate
 from arena_cli.admin.round_output import show_detail, show_list, show_output, show_round
 from arena_cli.admin.session import Fields, Id, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table, say
+from arena_cli.output import print_table
 from arena_common.errors import ArenaError, UsageError
 from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_proto.v1.scheduler_pb2 import (
@@ -77,10 +77,7 @@ def start(
         raise UsageError("Only a dry run may have the hidden tier or a budget; add --dry-run.")
 
     def confirm(entries: Fields) -> None:
-        for each in entries["left_out"]:
-            say(f"Left out: {each['handle']}. {each['reason']}")
-        for line in estimate_lines(entries["estimate"]):
-            say(line)
+        say_before_start(entries)
         asking = entries["left_out"] and entries["entrants"] and not yes and sys.stdin.isatty()
         if asking and not typer.confirm("Start without them?", err=True):
             raise ArenaError("No round was started.")
@@ -88,11 +85,7 @@ def start(
     async def call(staff: "Staff") -> Round:
         request = StartLeagueRequest(actor=staff.actor, tier=tier, dry_run=dry_run, budget=budget)
         league = await staff.rounds.StartLeague(request, timeout=DRAW_SECONDS)
-        if wait or publish:
-            say(f"Round {league.id} has started. It goes on even if you stop following it.")
-            league = await staff.follow(league.id)
-        else:
-            say(f"To watch it: arena admin rounds follow {league.id}")
+        league = await staff.after_start(league, wait=wait or publish)
         return await staff.rounds.PublishRound(staff.round_request(league.id)) if publish else league
 
     perform(context, lambda staff: _preview(staff, tier, budget), False, confirm)
@@ -129,11 +122,7 @@ def rerun(
 
     async def call(staff: "Staff") -> Round:
         request = RerunRequest(actor=staff.actor, id=round_id, entrant=entrant, reason=reason)
-        again: Round = await staff.rounds.Rerun(request)
-        if not wait:
-            return again
-        say(f"Round {again.id} has started. It goes on even if you stop following it.")
-        return await staff.follow(again.id)
+        return await staff.after_start(await staff.rounds.Rerun(request), wait=wait)
 
     perform(context, call, as_json, show_round)
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import grpc
 
 from arena_cli.options import FIRST_STAFF_HANDLE
-from arena_cli.output import progress
+from arena_cli.output import progress, say
 from arena_common.errors import ArenaError, UsageError
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
@@ -62,6 +62,14 @@ class Staff:
             if error.code() != grpc.StatusCode.ALREADY_EXISTS:
                 raise
             return None
+
+    async def after_start(self, started: scheduler_pb2.Round, *, wait: bool) -> scheduler_pb2.Round:
+        """Follow a new round, or say how to."""
+        if not wait:
+            say(f"To watch it: arena admin rounds follow {started.id}")
+            return started
+        say(f"Round {started.id} has started. It goes on even if you stop following it.")
+        return await self.follow(started.id)
 
     async def follow(self, round_id: int) -> scheduler_pb2.Round:
         """Show a round's progress until it stops. It is an error if it stops unfinished."""
