@@ -138,6 +138,7 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         assert "25% is your SAE" in (await arena.visitor.get("/docs?doc=rules")).text
         assert "fixed at 0.25" in one_line_error(arena.admin("settings", "set", "sae_weight=0.9"))
         assert "once it has finished" in one_line_error(arena.admin("grades", "show"))
+        assert arena.admin("rounds", "list").stdout.splitlines()[-1].split()[:2] == [str(final.id), "final"]
 
         await finish_league(arena, final.id, {"best": 0.9})
         await arena.staff.final.Disqualify(

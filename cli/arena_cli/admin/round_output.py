@@ -10,7 +10,7 @@ def show_list(reply: Fields) -> None:
 
 
 def show_round(state: Fields) -> None:
-    tier = "" if state["kind"] == "rerun" else f", {state['tier']}"
+    tier = "" if state["kind"] == "rerun" or state["tier"] == "final" else f", {state['tier']}"
     print(f"Round {state['id']} ({_kind(state)}{tier}): {_state(state)}.")
     if "rerun_id" in state:
         print(f"Staff ran it again as round {state['rerun_id']}; this result stays on record.")
@@ -76,6 +76,8 @@ def _outcome(rerun: Fields, heat: Fields) -> str:
 def _kind(state: Fields) -> str:
     if "rerun_of" in state:
         return f"re-run of {state['rerun_of']}"
+    if state["tier"] == "final":
+        return "final"
     return "dry run" if state["dry_run"] else state["kind"]
 
 
