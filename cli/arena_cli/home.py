@@ -19,7 +19,8 @@ RUN_PREFIX = "arena-"
 LONGEST_RUN_PARENT = 60  # a Unix socket's path has about 100 characters at most
 
 SETTINGS_TEMPLATE = """\
-# This arena's settings, with their defaults. Remove a "#" to change one, and restart `arena up`.
+# This arena's settings, with their defaults. Remove a "#" to change one. Then restart `arena up`;
+# or under Compose, run `arena deploy prepare` and `docker compose up -d`.
 
 # host = "127.0.0.1"
 # port = 8000
