@@ -23,7 +23,6 @@ def bundle(
     refuse_to_overwrite([file])
 
     async def save(staff: "Staff") -> Fields:
-
         with new_file(file) as saved:
             async for piece in staff.record.GetBundle(Empty()):
                 saved.write(piece.data)

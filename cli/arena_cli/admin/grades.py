@@ -109,7 +109,6 @@ def export(
 
 
 async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade]]":
-
     from arena_cli.admin.grading import Grading
 
     # These come first, as they refuse someone who is not staff.

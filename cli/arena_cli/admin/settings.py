@@ -132,7 +132,6 @@ def _deadline(deadline: Fields | None) -> str:
 
 
 def _show(terms: Fields) -> None:
-
     values = {
         "announcement": terms["announcement"],
         "closed": "yes" if terms["closed"] else "no",
