@@ -7,7 +7,7 @@ import secrets
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from arena_common.errors import ArenaError
@@ -15,8 +15,9 @@ from arena_common.settings import Settings
 from arena_sandboxd import image, runtime
 from arena_sandboxd.backends import choose_backend
 from arena_sandboxd.cores import usable_cores
-from arena_sandboxd.docker_backend import connect
+from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
 from arena_sandboxd.folders import work_folder
+from arena_sandboxd.sandbox import SandboxError
 from tests.support.needs import missing
 
 TEST_IMAGE = "othello-arena-grader:test"
@@ -57,13 +58,19 @@ async def _probe(name):
                 pass
 
 
+def has_image(tag):
+    with suppress(SandboxError, *ENGINE_ERRORS), closing(connect()) as api:
+        return bool(api.inspect_image(tag))
+    return False
+
+
 def _build_test_image():
     """A second tag names what the image was made from, so that a current one is used again."""
     sources = (image.dockerfile(), Path(image.__file__), Path(runtime.__file__))
     digest = hashlib.sha256(sys.version.encode() + b"".join(path.read_bytes() for path in sources))
     repository, _, tag = TEST_IMAGE.partition(":")
     current = f"{TEST_IMAGE}-{digest.hexdigest()[:12]}"
-    if not image.has_image(current):
+    if not has_image(current):
         image.build_image(current, base="local")
     with closing(connect()) as api:
         api.tag(current, repository, tag)

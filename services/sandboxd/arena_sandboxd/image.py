@@ -7,7 +7,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import certifi
@@ -23,12 +23,6 @@ from arena_sandboxd.sandbox import SandboxError
 
 LOCAL_BASE = "local"
 PYTHON_VERSION = "{}.{}".format(*GRADER_PYTHON)
-
-
-def has_image(tag: str) -> bool:
-    with suppress(SandboxError, *ENGINE_ERRORS), closing(connect()) as api:
-        return bool(api.inspect_image(tag))  # type: ignore[no-untyped-call]
-    return False
 
 
 def dockerfile() -> Path:

@@ -24,7 +24,7 @@ from tests.services.sandboxd.harness import (
     serving,
     until,
 )
-from tests.support.sandboxes import TEST_IMAGE, require_backend
+from tests.support.sandboxes import TEST_IMAGE, has_image, require_backend
 
 BACKENDS = ["docker", "bubblewrap", "process"]
 SANDBOXD = """
@@ -169,8 +169,8 @@ async def test_auto_prefers_docker_where_the_image_exists(settings):
 
 async def test_a_missing_image_names_the_command_that_builds_it(settings):
     require_backend("docker")
-    assert image.has_image(TEST_IMAGE)
-    assert not image.has_image("othello-arena-absent")
+    assert has_image(TEST_IMAGE)
+    assert not has_image("othello-arena-absent")
     message = await failure_to_start(changed(settings, sandbox="docker", grader_image="othello-arena-absent"))
     assert "`arena image build`" in message
 
@@ -198,6 +198,6 @@ async def test_a_bwrap_that_cannot_start_is_quoted(settings, monkeypatch):
 
 @pytest.mark.usefixtures("nothing_installed")
 def test_without_docker_there_is_no_image_and_none_can_be_built():
-    assert not image.has_image(TEST_IMAGE)
+    assert not has_image(TEST_IMAGE)
     with pytest.raises(ArenaError, match="can't be built: Docker can't be reached"):
         image.build_image(TEST_IMAGE, base="local")
