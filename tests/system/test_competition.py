@@ -1,6 +1,7 @@
 """The whole path, through `arena up`: real processes, PostgreSQL and sandboxes."""
 
 from collections import Counter
+from itertools import permutations
 
 import pytest
 
@@ -11,15 +12,16 @@ from tests.support.arena import arena_up, eventually, one_line_error
 from tests.support.browser import browser_page
 
 MARKER = "planted-marker-7f3a"
+CHOICES = {"first": min, "last": max, "quitter": min}
 
 
 def replay(environment, stored, key, heat):
-    """Checks every move, the random mover's choice of it, the counts and the winner."""
+    """Checks every move, that it is its player's choice, the counts and the winner."""
     game, position = stored["game"], environment.rules.start()
     mover = RandomMover(random_game(key, heat, stored.get("checkpoint"), stored["number"]).seed)
     for action in game["actions"]:
-        if {1: "black", -1: "white"}[position.player] not in stored:
-            assert action == mover(position)
+        handle = stored.get({1: "black", -1: "white"}[position.player])
+        assert action == (CHOICES[handle](position.moves()) if handle else mover(position))
         position = position.play(action)
     assert position.is_over
     assert (*position.counts(), position.winner(environment.k)) == (
@@ -82,6 +84,8 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
             here = [stored for stored in games if stored["environment"] == environment.id]
             league = [stored for stored in here if "checkpoint" not in stored]
             assert (len(here) - len(league), len(league)) == (300, 2 if environment.id in faulted else 6)
+            sides = {(stored["black"], stored["white"]) for stored in league}
+            assert sides == set(permutations(("first", "last") if environment.id in faulted else students, 2))
             for stored in league + here[::29]:
                 replay(environment, stored, key, heat)
             for stored in league:

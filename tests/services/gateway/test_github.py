@@ -105,6 +105,13 @@ async def test_each_trip_has_its_own_state_and_challenge_and_asks_for_no_scope(g
     assert first["redirect_uri"] == f"{surfer.url}/github/callback"
 
 
+async def test_joining_asks_only_for_a_handle_and_suggests_the_login(github, surfer):
+    assert "<input" not in (await surfer.get("/sign-in")).text
+    form = (await arrive(github, surfer)).text
+    fields = dict(re.findall(r'<input [^>]*name="(\w+)"(?: value="(.*?)")?', form))
+    assert fields == {"csrf": surfer.csrf, "handle": github.user["login"]}
+
+
 async def test_an_account_follows_the_id_and_not_the_login(still_arena, github, surfer):
     handle = await join(github, surfer)
     await approve(still_arena, handle)

@@ -1,7 +1,11 @@
+import json
+
 import pytest
+from grpc.aio import AioRpcError
 from playwright.async_api import expect
 
 from arena_client.environment import Environment
+from arena_client.limits import MIB
 from arena_client.presets import CONDITIONS, PRESETS
 from arena_gateway.groups import condition_of, size_of
 from tests.support.browser import browser_page
@@ -81,6 +85,25 @@ async def test_a_finished_run_is_added_up_and_compared_with_the_last_that_finish
     staff = await Surfer.signed_in(await still_arena.student(staff=True))
     assert (await other.get(f"/runs/{run}")).status == 404
     assert f'href="/rounds/{run}/games?environment=ladder-00"' in (await staff.get(f"/runs/{run}")).text
+
+
+async def test_a_run_reports_each_ladder_environment_as_it_was_stored_and_does_not_rank(still_arena):
+    student, submission = await still_arena.entrant()
+    await finish_run(still_arena, run := await student.start_run(submission))
+    report = await student.get(f"rounds/{run}")
+    trials = report["score"]["environments"]
+    assert [each["id"] for each in trials] == [each["id"] for each in (await student.get("envs"))["ladder"]]
+    assert [(each["curve"], each["clock_seconds"], each["peak_memory_mib"] * MIB) for each in trials] == [
+        (json.loads(curve), clock, memory)
+        for curve, clock, memory in await still_arena.sql(
+            "SELECT curve, clock_seconds, peak_memory_bytes FROM scheduler.trials "
+            "JOIN scheduler.heats ON id = heat_id WHERE round_id = $1 ORDER BY position",
+            run,
+        )
+    ]
+    assert (report["standings"], (await student.get(f"leaderboard?round={run}")).status) == ([], 404)
+    with pytest.raises(AioRpcError, match="only a finished league round"):
+        await still_arena.staff.rounds.PublishRound(still_arena.staff.round_request(run))
 
 
 async def test_in_a_browser_a_run_is_followed_live_and_cancelling_asks_first(still_arena):

@@ -26,6 +26,13 @@ async def test_a_link_is_spent_by_its_button_and_only_once(still_arena):
     assert (again.status, "has been used" in again.text) == (401, True)
 
 
+async def test_staff_issue_a_new_link_to_someone_who_has_spent_theirs(still_arena):
+    student = await still_arena.student()
+    await Surfer.signed_in(student)
+    student.sign_in_url = still_arena.admin_json("accounts", "link", student.handle)["sign_in_url"]
+    assert student.handle in (await (await Surfer.signed_in(student)).get("/account")).text
+
+
 async def test_an_expired_link_does_not_work(still_arena):
     student = await still_arena.student()
     await still_arena.sql(

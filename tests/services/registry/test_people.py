@@ -150,6 +150,20 @@ async def test_someone_suspended_or_disqualified_is_told_so(arena):
     await is_told("disqualified")
 
 
+async def test_someone_suspended_or_disqualified_is_left_out_of_a_round_and_staff_see_why(arena):
+    student, _ = await arena.entrant()
+
+    async def why_left_out():
+        entries = await arena.staff.rounds.PreviewLeague(OPERATOR)
+        assert student.handle not in [each.handle for each in entries.entrants]
+        return {each.handle: each.reason for each in entries.left_out}[student.handle]
+
+    await set_status(arena, "suspended", student.handle)
+    assert await why_left_out() == "The account is suspended."
+    await arena.staff.final.Disqualify(verdict(student))
+    assert await why_left_out() == "The account is disqualified."
+
+
 async def test_suspended_staff_have_no_rights_and_the_last_one_stays(arena):
     colleague = (await arena.student(approved=False)).handle
     assert (await set_staff(arena, True, colleague)).accounts[0].status == "approved"

@@ -101,6 +101,8 @@ async def test_warnings_need_acknowledging_and_then_reading(still_arena):
 
     still_arena.admin_json("submissions", "mark-read", warned)
     assert (await student.post(f"submissions/{warned}/runs")).status == 202
+    entries = await still_arena.staff.rounds.PreviewLeague(StaffRequest(actor="operator"))
+    assert {each.handle: each.submission_id for each in entries.entrants}[student.handle] == warned
 
 
 async def test_only_the_current_attempt_at_a_smoke_test_counts(still_arena):

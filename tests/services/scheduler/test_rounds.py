@@ -89,6 +89,25 @@ async def test_a_dry_run_on_the_ladder_is_for_staff_only_too(arena):
     assert (dry.dry_run, (await arena.ada.get(f"rounds/{dry.id}")).status) == (True, 404)
 
 
+async def test_a_league_round_takes_what_is_active_as_it_starts_and_costs_its_starter_nothing(arena):
+    [first] = (await arena.ada.get("submissions"))["submissions"]
+    newer = await arena.ada.upload()
+    await arena.report_smoke_test(newer["id"])
+    await arena.ada.post(f"submissions/{first['id']}/activate")
+    starter = await arena.student(staff=True)
+    league = await arena.staff.rounds.StartLeague(pb.StartLeagueRequest(actor=starter.handle, tier="ladder"))
+    assert (await arena.ada.post(f"submissions/{newer['id']}/activate"))["active"]
+    entered = "SELECT submission_id FROM scheduler.entrants WHERE round_id = $1 AND handle = 'Ada'"
+    assert await arena.sql(entered, league.id) == [(first["id"],)]
+    assert (await starter.get("quota"))["remaining"] == 3
+    await arena.ada.post(f"submissions/{first['id']}/activate")
+
+
+async def test_an_entrant_cannot_cancel_a_league_round(arena):
+    assert (await arena.ada.post(f"rounds/{(await start(arena)).id}/cancel")).status == 404
+    assert (await arena.ada.post(f"rounds/{await play_league(arena)}/cancel")).status == 403
+
+
 @pytest.mark.parametrize(
     "options",
     [
