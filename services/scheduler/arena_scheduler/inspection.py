@@ -1,10 +1,12 @@
-"""What only staff are told of a round: its heats, faults and re-runs, and what its agents wrote."""
+"""What only staff are told of a round: its heats, faults, re-runs and games, and what its agents wrote."""
 
 import itertools
+from collections.abc import AsyncGenerator
 from pathlib import Path
 
 from arena_common.database import Pool, Row, audit, load_queries, transaction
 from arena_common.rpc import Code, Refusal
+from arena_proto.v1 import game_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import Stderr
 from arena_scheduler.descriptions import with_results
@@ -49,7 +51,8 @@ async def read_output(pool: Pool, actor: str, row: Row, request: pb.OutputReques
                 f"Round {round_id} has no trial of {handle}{where}; see `arena admin rounds show`.",
             )
         trial = max(asked, key=lambda each: (each["fault"] is not None, each["wrote"]))
-        if trial["of_the_final"]:  # an agent can print its board, and what it has learnt of K
+        # An agent can print its board, and what it has learnt of K.
+        if await sql.plays_the_final(connection, round_id=round_id):
             await audit(
                 connection,
                 actor,
@@ -75,3 +78,19 @@ async def read_output(pool: Pool, actor: str, row: Row, request: pb.OutputReques
         )
         for exception, stderr in sandboxes or [("", Stderr())]
     ]
+
+
+async def read_games(pool: Pool, actor: str, round_id: int) -> AsyncGenerator[pb.StoredGame, None]:
+    async with transaction(pool) as connection:
+        if await sql.plays_the_final(connection, round_id=round_id):  # its games give away boards and K
+            await audit(connection, actor, "final.games", id=round_id)
+    async with sql.games_cursor(pool, round_id=round_id) as cursor:
+        async for row in cursor:
+            yield pb.StoredGame(
+                environment=row["environment_id"],
+                black=row["black"],
+                white=row["white"],
+                checkpoint=row["checkpoint"],
+                number=row["number"],
+                game=game_pb2.Game(**{name: row[name] for name in game_pb2.Game.DESCRIPTOR.fields_by_name}),
+            )

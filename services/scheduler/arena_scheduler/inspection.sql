@@ -20,11 +20,18 @@ WHERE :round_id IN (round_id, rerun_id) ORDER BY rerun_id, heat_id;
 
 -- name: trials_of(round_id, handle)
 SELECT heat_id, environment_id AS environment, coalesce(fault, league_fault) AS fault,
-       EXISTS (SELECT FROM agent_output WHERE heat_id = heats.id AND handle = :handle) AS wrote,
-       EXISTS (SELECT FROM final WHERE environment_id = ANY(environment_ids)) AS of_the_final
+       EXISTS (SELECT FROM agent_output WHERE heat_id = heats.id AND handle = :handle) AS wrote
 FROM trials JOIN heats ON heats.id = heat_id
 WHERE round_id = :round_id AND handle = :handle ORDER BY position;
 
 -- name: output(heat_id, handle)
 SELECT fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail FROM agent_output
 WHERE heat_id = :heat_id AND handle = :handle ORDER BY id;
+
+-- name: games(round_id)
+SELECT environment_id, games.* FROM games JOIN heats ON heats.id = heat_id
+WHERE round_id = :round_id ORDER BY heat_id, games.id;
+
+-- name: plays_the_final(round_id)$
+-- The final itself, or a re-run of its heats.
+SELECT EXISTS (SELECT FROM heats JOIN final ON environment_id = ANY(environment_ids) WHERE round_id = :round_id);

@@ -1,14 +1,13 @@
 """Reads a round's stored results."""
 
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from arena_client.environment import Environment
 from arena_client.trial import mean
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.messages import from_dict
-from arena_proto.v1 import game_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.scores import TrialResult, score
 from arena_scheduler.standings import Entry, League, LeagueGame
@@ -38,19 +37,6 @@ async def read_standings_before_reruns(pool: Pool, round_id: int) -> dict[int, p
     """By re-run, where its entrant stood."""
     rows = [dict(row) async for row in sql.standings_before_reruns(pool, round_id=round_id)]
     return {row.pop("rerun_id"): pb.Standing(**row) for row in rows}
-
-
-async def read_games(pool: Pool, round_id: int) -> AsyncGenerator[pb.StoredGame, None]:
-    async with sql.games_cursor(pool, round_id=round_id) as cursor:
-        async for row in cursor:
-            yield pb.StoredGame(
-                environment=row["environment_id"],
-                black=row["black"],
-                white=row["white"],
-                checkpoint=row["checkpoint"],
-                number=row["number"],
-                game=game_pb2.Game(**{name: row[name] for name in game_pb2.Game.DESCRIPTOR.fields_by_name}),
-            )
 
 
 async def store_standings(connection: Connection, round_id: int) -> None:

@@ -19,10 +19,6 @@ FROM games JOIN places AS blacks ON blacks.handle = black JOIN places AS whites 
 WHERE heat_id = :heat_id
 HAVING count(*) > 0;
 
--- name: games(round_id)
-SELECT environment_id, games.* FROM games JOIN heats ON heats.id = heat_id
-WHERE round_id = :round_id ORDER BY heat_id, games.id;
-
 -- name: disqualified()$
 SELECT coalesce(array_agg(handle), '{}') FROM disqualified;
 

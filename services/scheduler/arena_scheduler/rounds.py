@@ -11,7 +11,7 @@ from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
-from arena_scheduler import estimates, inspection, reruns, results, tiers
+from arena_scheduler import estimates, inspection, reruns, tiers
 from arena_scheduler.descriptions import describe, summary, with_results
 from arena_scheduler.lifecycle import enqueue_unplayed, entrants_of, sql, start_round, stop_round
 from arena_scheduler.peers import Peers
@@ -142,8 +142,8 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
 
     @callers("admin")
     async def ListGames(self, request: pb.RoundRequest, context: Context) -> AsyncIterator[pb.StoredGame]:
-        await self._for_staff(request)
-        async with aclosing(results.read_games(self._pool, request.id)) as games:
+        actor, _ = await self._for_staff(request)
+        async with aclosing(inspection.read_games(self._pool, actor, request.id)) as games:
             async for game in games:
                 yield game
 

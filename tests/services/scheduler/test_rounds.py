@@ -248,7 +248,7 @@ async def test_a_halted_or_cancelled_rerun_or_an_opponents_fault_leaves_the_roun
     assert [row.points for row in after.round.standings] == [row.points for row in before.round.standings]
 
 
-async def test_the_finals_stderr_is_audited_and_its_faults_are_rerun_only_until_it_is_published(arena):
+async def test_the_finals_stderr_and_games_are_audited_and_faults_are_rerun_only_until_it_is_published(arena):
     staff = arena.staff
     await staff.final.DrawFinal(final_pb2.DrawFinalRequest(actor="operator"))
     final = (await staff.final.StartFinal(final_pb2.StartFinalRequest(actor="operator"))).id
@@ -268,7 +268,12 @@ async def test_the_finals_stderr_is_audited_and_its_faults_are_rerun_only_until_
         await output(arena, final, actor="Ada")
     assert await arena.sql("SELECT count(*) FROM audit_log WHERE action = 'final.stderr'") == [(2,)]
 
-    await finish_league(arena, await rerun(arena, final))
+    await finish_league(arena, again := await rerun(arena, final))
+    for round_id in (final, again, await play_league(arena, publish=False)):
+        await games(arena, round_id)
+    assert await arena.sql(
+        "SELECT actor, (details ->> 'id')::int FROM audit_log WHERE action = 'final.games' ORDER BY id"
+    ) == [("operator", final), ("operator", again)]
     before = (await inspect(arena, final)).round.standings
     assert [row.handle for row in before if row.faults] == ["cy"]
     late = await rerun(arena, final, "cy")
