@@ -8,6 +8,7 @@ from arena_common.database import Connection, Row, audit, load_queries
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry import statuses
+from arena_registry.accounts import sql as accounts_sql
 from arena_registry.matching import Student, matched
 
 COLUMNS = ("student_id", "name", "email", "username", "section", "handle", "github_login")
@@ -136,7 +137,7 @@ async def _students(connection: Connection) -> list[Student]:
 
 
 async def _accounts(connection: Connection) -> dict[str, Row]:
-    return {row["handle"]: row async for row in sql.accounts(connection)}
+    return {row["handle"]: row async for row in accounts_sql.accounts(connection)}
 
 
 def _matched(students: Sequence[Student], accounts: dict[str, Row]) -> list[Student]:

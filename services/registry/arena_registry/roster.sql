@@ -1,9 +1,6 @@
 -- name: students()
 SELECT * FROM roster ORDER BY position;
 
--- name: accounts()
-SELECT * FROM accounts ORDER BY lower(handle);
-
 -- name: clear()!
 DELETE FROM roster;
 

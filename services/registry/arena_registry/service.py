@@ -10,7 +10,7 @@ from arena_proto.v1.competition_pb2_grpc import add_CompetitionServicer_to_serve
 from arena_proto.v1.people_pb2_grpc import add_PeopleServicer_to_server
 from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
 from arena_proto.v1.review_pb2_grpc import add_ReviewServicer_to_server
-from arena_registry.accounts import Accounts
+from arena_registry.accounts_service import Accounts
 from arena_registry.credentials import keep_clearing_expired
 from arena_registry.people import People
 from arena_registry.review import Review

@@ -35,7 +35,8 @@ from arena_scheduler.record import Record
 from arena_scheduler.replays import Replays
 from arena_scheduler.rounds import Rounds
 from arena_scheduler.runs import Runs
-from arena_scheduler.tiers import Tiers, create_public_tiers
+from arena_scheduler.tiers import create_public_tiers
+from arena_scheduler.tiers_service import Tiers
 
 
 @asynccontextmanager
