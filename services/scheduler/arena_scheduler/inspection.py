@@ -10,7 +10,7 @@ from arena_proto.v1 import game_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import Stderr
 from arena_scheduler.descriptions import with_results
-from arena_scheduler.reruns import entrant_named
+from arena_scheduler.entrants import entrant_named
 from arena_scheduler.results import read_standings_before_reruns
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))

@@ -7,6 +7,7 @@ from arena_common.database import Pool, Row, load_queries
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import game_pb2, paging_pb2, registry_pb2, replays_pb2_grpc
 from arena_proto.v1 import replays_pb2 as pb
+from arena_scheduler.entrants import read_entrants
 from arena_scheduler.lifecycle import MATCH_TIER
 from arena_scheduler.peers import Peers
 from arena_scheduler.visibility import visible_round
@@ -24,7 +25,7 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
         account = await self._peers.viewer(request.actor)
         round_row = await visible_round(self._pool, account, request.round_id)
         heats = await self._open_heats(account, round_row)
-        entrants = await sql.entrants(self._pool, round_id=request.round_id)
+        entrants = list(await read_entrants(self._pool, request.round_id))
         total, ids = await self._find(request, heats, entrants)
         return pb.ReplayList(
             round=_round(round_row),

@@ -3,9 +3,6 @@
 SELECT heats.id, environment_id, definition FROM heats LEFT JOIN environments ON environments.id = environment_id
 WHERE round_id = :round_id ORDER BY heats.position;
 
--- name: entrants(round_id)$
-SELECT coalesce(array_agg(handle ORDER BY lower(handle)), '{}') FROM entrants WHERE round_id = :round_id;
-
 -- name: round_of(id)$
 SELECT round_id FROM games JOIN heats ON heats.id = heat_id WHERE games.id = :id;
 

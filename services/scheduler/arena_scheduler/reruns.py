@@ -7,6 +7,7 @@ from arena_common.database import Connection, Row, audit, load_queries
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler import lifecycle, results, runs
+from arena_scheduler.entrants import entrant_named, read_entrants
 
 LONGEST_REASON = 500
 
@@ -45,13 +46,6 @@ async def start(connection: Connection, actor: str, original: Row, request: Reru
     return rerun_id
 
 
-async def entrant_named(connection: Connection, round_id: int, typed: str) -> str:
-    for handle in await _entrants(connection, round_id):
-        if handle.lower() == typed.lower():
-            return handle
-    raise Refusal(Code.NOT_FOUND, f"Round {round_id} has no entrant {typed[:40]!r}; check the handle.")
-
-
 async def refuse_while_open(connection: Connection, round_id: int) -> None:
     """The caller holds the round's lock."""
     if rerun_id := await sql.open_rerun(connection, round_id=round_id):
@@ -88,7 +82,7 @@ async def _repeat_run(connection: Connection, actor: str, run: Row) -> int:
         "scored",
         run["tier"],
         actor,
-        await _entrants(connection, run["id"]),
+        await read_entrants(connection, run["id"]),
         Limits().changed(run["limits"]),
         environment_ids=await lifecycle.sql.environments_of(connection, round_id=run["id"]),
         mover_key=run["mover_key"],
@@ -115,7 +109,7 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
         "rerun",
         "rerun",
         actor,
-        await _entrants(connection, round_id),
+        await read_entrants(connection, round_id),
         Limits().changed(league["limits"]),
         environment_ids=list(positions),
         positions=list(positions.values()),
@@ -128,10 +122,6 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
     await sql.copy_opponents(connection, rerun_id=rerun_id)
     await sql.copy_finished_trials(connection, rerun_id=rerun_id)
     return rerun_id
-
-
-async def _entrants(connection: Connection, round_id: int) -> dict[str, int]:
-    return {handle: number async for handle, number in sql.entrants(connection, round_id=round_id)}
 
 
 def _is_frozen(league: Row) -> bool:

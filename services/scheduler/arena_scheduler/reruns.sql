@@ -1,6 +1,3 @@
--- name: entrants(round_id)
-SELECT handle, submission_id FROM entrants WHERE round_id = :round_id;
-
 -- name: open_rerun(round_id)$
 SELECT id FROM rounds WHERE kind = 'rerun' AND rerun_of = :round_id AND finished_at IS NULL;
 

@@ -9,11 +9,11 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_scheduler import lifecycle, results, tiers
+from arena_scheduler.entrants import entrant_named, read_entrants
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.playoffs import playoff_named
 from arena_scheduler.matches.store import Fixture, Terms
 from arena_scheduler.peers import Peers
-from arena_scheduler.reruns import entrant_named
 
 FRIENDLIES_A_DAY = 20  # each costs a trial
 
@@ -100,9 +100,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
             handle = await entrant_named(connection, request.playoff_id, request.handle)
             if handle in await results.sql.disqualified(connection):
                 raise Refusal(Code.FAILED_PRECONDITION, f"{handle} is disqualified; reinstate them first.")
-            return handle, await store.sql.submission_of(
-                connection, round_id=request.playoff_id, handle=handle
-            )
+            return handle, (await read_entrants(connection, request.playoff_id))[handle]
 
     async def _entrant(self, request: pb.OpenOpponentRequest) -> tuple[str, int]:
         for entrant in (await self._peers.submissions.ListEntries(Empty())).entrants:

@@ -16,6 +16,7 @@ from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.paging_pb2 import Page
 from arena_scheduler import tiers
+from arena_scheduler.entrants import read_entrants
 from arena_scheduler.matches import environments, ratings, store, views
 from arena_scheduler.matches.store import Fixture, Terms
 from arena_scheduler.peers import Peers
@@ -79,7 +80,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
                 raise Refusal(
                     Code.INVALID_ARGUMENT, f"The winning agent is {agent}'s own; name someone else."
                 )
-            code = await store.sql.submission_of(connection, round_id=request.playoff_id, handle=agent)
+            code = (await read_entrants(connection, request.playoff_id))[agent]
             fixtures = [
                 Fixture(pair * len(ids) // CHALLENGE_PAIRS, *sides)
                 for pair in range(CHALLENGE_PAIRS)

@@ -69,9 +69,6 @@ UPDATE heats SET status = 'waiting' WHERE id = :heat_id AND status IN ('idle', '
 WITH changed AS (UPDATE matches SET person = :person WHERE round_id = :round_id)
 UPDATE match_games SET person = :person WHERE round_id = :round_id AND status IN ('scheduled', 'ready', 'playing');
 
--- name: submission_of(round_id, handle)$
-SELECT submission_id FROM entrants WHERE round_id = :round_id AND handle = :handle;
-
 -- name: awaits_an_agent(id)$
 SELECT awaits_an_agent FROM match_games WHERE id = :id;
 
