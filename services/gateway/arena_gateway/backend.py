@@ -3,7 +3,7 @@
 import grpc
 from aiohttp import web
 from google.protobuf.empty_pb2 import Empty
-from limits import RateLimitItemPerHour
+from limits import RateLimitItemPerHour, RateLimitItemPerMinute
 
 from arena_client.environment import Environment
 from arena_client.limits import Limits
@@ -56,6 +56,11 @@ class Backend:
         self.settings = settings
         self.site_url = settings.site_url
         self.upload_limit = RateLimit(RateLimitItemPerHour(settings.uploads_per_hour), "uploads in an hour")
+        self.sign_in_limit = AddressLimit(
+            RateLimitItemPerMinute(settings.sign_ins_per_minute),
+            "sign-ins in a minute from your network",
+            settings.trusted_proxies,
+        )
         self.mystery_limit = AddressLimit(
             RateLimitItemPerHour(MYSTERIES_AN_HOUR),
             "new boards in an hour from your network",
@@ -84,6 +89,9 @@ class Backend:
         named = {name: getattr(tiers, name) for name in ("practice", "ladder", "final")}
         named |= {tier.name: tier.environments for tier in tiers.staff_made}
         return {name: [from_message(Environment, each) for each in named[name]] for name in named}
+
+    async def public_environments(self) -> dict[str, Environment]:
+        return {each.id: each for tier in (await self.public_tiers()).values() for each in tier}
 
     async def kit(self) -> Kit:
         """The ladder never changes, so only new limits make a new kit."""

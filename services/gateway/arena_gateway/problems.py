@@ -1,7 +1,8 @@
 """Every error, as RFC 9457 problem details."""
 
 import errno
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from http import HTTPStatus
 
 import grpc
@@ -54,6 +55,16 @@ class Problem(Exception):
         return web.Response(
             body=body, status=self.details.status, content_type=MEDIA_TYPE, headers=self.headers
         )
+
+
+@contextmanager
+def ignoring(code: grpc.StatusCode) -> Iterator[None]:
+    """`contextlib.suppress`, for one kind of a service's refusals."""
+    try:
+        yield
+    except grpc.aio.AioRpcError as error:
+        if error.code() != code:
+            raise
 
 
 def problem_of(error: Exception) -> Problem:

@@ -57,6 +57,3 @@ def client_of(hops: Sequence[str], proxies: Sequence[IPv4Network | IPv6Network])
         if not any(address in network for network in proxies):
             break
     return client
-
-
-SIGN_IN_LIMIT = web.AppKey("sign_in_limit", AddressLimit)

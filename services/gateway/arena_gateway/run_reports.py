@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from arena_client.environment import Environment
+from arena_client.presets import condition_of
 from arena_client.trial import mean
-from arena_gateway.groups import condition_of, size_of
+from arena_gateway.groups import size_of
 from arena_gateway.models.rounds import Trial
 from arena_gateway.models.runs import HeatMapCell, RunTotals
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from limits import RateLimitItemPerMinute
 from prometheus_client import Histogram
 
 from arena_client import report
@@ -21,7 +20,6 @@ from arena_gateway.backend import BACKEND, Backend
 from arena_gateway.github import GITHUB, GitHubApp
 from arena_gateway.pages.routing import problem_page
 from arena_gateway.problems import problem_of
-from arena_gateway.rate_limits import SIGN_IN_LIMIT, AddressLimit
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; "
@@ -66,14 +64,8 @@ def make_app(backend: Backend) -> web.Application:
         return web.json_response(document())
 
     app = web.Application(middlewares=[finish_response])
-    settings = backend.settings
     app[BACKEND] = backend
-    app[GITHUB] = GitHubApp.of(settings)
-    app[SIGN_IN_LIMIT] = AddressLimit(
-        RateLimitItemPerMinute(settings.sign_ins_per_minute),
-        "sign-ins in a minute from your network",
-        settings.trusted_proxies,
-    )
+    app[GITHUB] = GitHubApp.of(backend.settings)
     app.add_routes([route.definition() for route in api.ROUTES])
     app.add_routes([page.definition() for page in pages.PAGES])
     app.add_routes([web.get(f"{PREFIX}/openapi.json", describe), web.get("/healthz", health)])

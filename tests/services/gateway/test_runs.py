@@ -6,8 +6,8 @@ from playwright.async_api import expect
 
 from arena_client.environment import Environment
 from arena_client.limits import MIB
-from arena_client.presets import CONDITIONS, PRESETS
-from arena_gateway.groups import condition_of, size_of
+from arena_client.presets import CONDITIONS, PRESETS, condition_of
+from arena_gateway.groups import size_of
 from tests.support.browser import browser_page
 from tests.support.results import AGENTS_WORDS, fail_run, finish_run
 from tests.support.web import Surfer

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.environment import Environment
+from arena_client.presets import condition_of
 from arena_client.trial import mean
 from arena_common import spreadsheets
 from arena_common.paging import paged
 from arena_gateway.api.routing import route
 from arena_gateway.calls import Access, Call, Download
-from arena_gateway.groups import CONDITION_NAMES, condition_of, public_environments
+from arena_gateway.groups import CONDITION_NAMES
 from arena_gateway.models.base import Page, PageQuery
 from arena_gateway.models.leaderboard import (
     Breakdown,
@@ -72,7 +73,7 @@ async def get_head_to_head(call: Call, query: HeadToHeadQuery) -> HeadToHead:
 async def get_breakdown(call: Call, query: StandingsQuery) -> Breakdown:
     """Each entrant's record and SAE under each kind of condition."""
     reply = await call.backend.standings.GetHeatResults(_request(call, query))
-    environments = await public_environments(call.backend)
+    environments = await call.backend.public_environments()
     return Breakdown(
         round=RoundSummary.of(reply.round) if reply.HasField("round") else None,
         page=Page.of(reply.page),

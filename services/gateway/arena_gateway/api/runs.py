@@ -1,7 +1,6 @@
 from arena_gateway import run_reports
 from arena_gateway.api.routing import route
 from arena_gateway.calls import Call
-from arena_gateway.groups import public_environments
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.runs import Run, RunReport, Runs
 from arena_gateway.problems import Problem
@@ -24,7 +23,7 @@ async def get_run(call: Call) -> RunReport:
     if report.score:
         trials = report.score.environments
         report.totals = run_reports.totals(trials)
-        report.heat_map = run_reports.heat_map(trials, await public_environments(call.backend))
+        report.heat_map = run_reports.heat_map(trials, await call.backend.public_environments())
         if run.previous_id:
             request = RoundRequest(actor=call.actor, id=run.previous_id)
             report.previous = Run.of(await call.backend.rounds.GetRound(request))

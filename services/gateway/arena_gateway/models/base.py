@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field, computed_field
 from arena_common.messages import to_dict
 from arena_proto.v1 import paging_pb2
 
+MOST = 999_999_999  # so that a number fits the protos' uint32
+
 FaultKind = Literal[
     "load_error", "crash", "call_timeout", "clock_exhausted", "out_of_memory", "protocol_error"
 ]

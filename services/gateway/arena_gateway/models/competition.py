@@ -3,6 +3,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from arena_client import environment
 from arena_gateway.models.base import Model
 
 
@@ -16,6 +17,10 @@ class Environment(Model):
     share_of: Literal["discs", "corners", "edges"] = Field("discs", description="What K is a share of.")
     baseline_games: int | None = None
     target_win_rate: float | None = None
+
+    def playable(self) -> environment.Environment:
+        """The kit's, which the charts, the replays and the rules' wording take."""
+        return environment.Environment(**self.model_dump())
 
 
 class StaffTier(Model):

@@ -1,11 +1,11 @@
 from pydantic import Field, computed_field
 
-from arena_gateway.models.base import Model, Page, PageQuery
+from arena_gateway.models.base import MOST, Model, Page, PageQuery
 from arena_gateway.models.rounds import RoundSummary, Standing
 
 
 class LeagueQuery(Model):
-    round: int = Field(default=0, ge=0, le=999_999_999, description="0 is the newest published round.")
+    round: int = Field(default=0, ge=0, le=MOST, description="0 is the newest published round.")
 
 
 class StandingsQuery(LeagueQuery, PageQuery):

@@ -3,11 +3,9 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from arena_gateway.models.base import Model, Page
+from arena_gateway.models.base import MOST, Model, Page
 from arena_gateway.models.competition import Environment
 from arena_gateway.models.play import BoardView
-
-MOST = 999_999_999  # so that a number fits the protos' uint32
 
 Step = Literal["start", "move", "resign", "leave"]
 Ending = Literal[

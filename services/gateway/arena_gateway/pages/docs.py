@@ -8,7 +8,7 @@ from arena_gateway.calls import Access
 from arena_gateway.models.competition import Terms
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
-from arena_gateway.problems import Problem
+from arena_gateway.problems import Problem, ignoring
 from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
@@ -41,9 +41,6 @@ async def _as_the_final_fixed_them(visit: Visit, terms: Terms) -> Terms:
 
 
 async def _runtime(visit: Visit) -> Runtime | None:
-    try:
+    with ignoring(grpc.StatusCode.NOT_FOUND):
         return await visit.backend.tiers.GetRuntime(Empty())
-    except grpc.aio.AioRpcError as error:
-        if error.code() != grpc.StatusCode.NOT_FOUND:
-            raise
-        return None
+    return None

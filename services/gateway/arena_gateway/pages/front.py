@@ -2,15 +2,15 @@
 
 import dataclasses
 import itertools
-import random
 from functools import cache
 
 from aiohttp import web
 
-from arena_client import replays
+from arena_client import referee, replays
 from arena_client.engine import BLACK, winner
-from arena_client.games import PLAYED_OUT, Game
+from arena_client.games import Game
 from arena_client.presets import CONDITIONS, preset
+from arena_client.random_mover import RandomMover
 from arena_gateway.calls import Access
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
@@ -46,9 +46,5 @@ def _example_game() -> Game:
 
 
 def _random_game(seed: int) -> Game:
-    choose, position, actions = random.Random(seed).choice, EXAMPLE.rules.start(), []
-    while moves := position.moves():
-        actions.append(choose(moves))
-        position = position.play(actions[-1])
-    black, white = position.counts()
-    return Game(tuple(actions), black, white, winner(black, white, EXAMPLE.k), PLAYED_OUT)
+    mover = RandomMover(str(seed).encode())
+    return referee.play(EXAMPLE, mover, mover)

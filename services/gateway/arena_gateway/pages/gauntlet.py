@@ -1,6 +1,5 @@
 from aiohttp import web
 
-from arena_client.environment import Environment
 from arena_gateway.api import gauntlet as api
 from arena_gateway.calls import Access
 from arena_gateway.pages.routing import page
@@ -10,7 +9,7 @@ from arena_gateway.pages.visits import Visit, redirect
 @page("GET", "/gauntlet", access=Access.PUBLIC)
 async def describe(visit: Visit) -> web.Response:
     gauntlet = await api.get_gauntlet(visit)
-    environments = [Environment(**each.model_dump()) for each in gauntlet.environments]
+    environments = [each.playable() for each in gauntlet.environments]
     return await visit.render("gauntlet.html", gauntlet=gauntlet, environments=environments)
 
 

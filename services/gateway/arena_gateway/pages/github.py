@@ -21,7 +21,6 @@ from arena_gateway.pages.routing import page
 from arena_gateway.pages.sessions import enter, landing, local, next_path, sign_in_page
 from arena_gateway.pages.visits import Visit, redirect
 from arena_gateway.problems import Problem, problem_of
-from arena_gateway.rate_limits import SIGN_IN_LIMIT
 from arena_proto.v1.registry_pb2 import LinkGitHubRequest, SignUpRequest, Ticket
 
 TRIP_COOKIE, TICKET_COOKIE = "arena_github", "arena_ticket"
@@ -73,7 +72,7 @@ async def offer_handle(visit: Visit) -> web.Response:
 
 @page("POST", "/sign-up", access=Access.PUBLIC)
 async def sign_up(visit: Visit) -> web.Response:
-    visit.request.app[SIGN_IN_LIMIT].spend(visit.request)
+    visit.backend.sign_in_limit.spend(visit.request)
     handle = (await visit.form()).fields.get("handle", "").strip()
     try:
         session = await visit.backend.accounts.SignUp(SignUpRequest(ticket=_ticket_of(visit), handle=handle))
@@ -115,7 +114,7 @@ def _is_in_query(visit: Visit, name: str, secret: str) -> bool:
 
 
 async def _finish(visit: Visit, trip: Trip) -> web.Response:
-    visit.request.app[SIGN_IN_LIMIT].spend(visit.request)
+    visit.backend.sign_in_limit.spend(visit.request)
     query = visit.request.query
     if "error" in query or not query.get("code"):
         raise refusal(query.get("error", "no_code"))

@@ -1,7 +1,6 @@
 import grpc
 from aiohttp import web
 
-from arena_client.environment import Environment
 from arena_gateway.api import matches as api
 from arena_gateway.calls import Access
 from arena_gateway.inputs import checked
@@ -9,6 +8,7 @@ from arena_gateway.models.base import PageQuery
 from arena_gateway.models.matches import MatchQuery, MatchStep, NewFriendly, ReplayOrder
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.problems import ignoring
 
 
 @page("GET", "/playoff", access=Access.PUBLIC)
@@ -23,19 +23,16 @@ async def ratings_and_matches(visit: Visit) -> web.Response:
 async def watch(visit: Visit) -> web.Response:
     query = visit.query(MatchQuery)
     state = await api.get_match(visit, query)
-    told = Environment(**state.shown.environment.model_dump()) if state.shown.environment else None
+    told = state.shown.environment.playable() if state.shown.environment else None
     return await visit.render("match.html", state=state, told=told, query=query)
 
 
 @page("POST", "/matches/{id}")
 async def step(visit: Visit) -> web.Response:
     fields = (await visit.form()).fields
-    try:
+    # A second click, or a page left open in another tab: the answer is the match as it is now.
+    with ignoring(grpc.StatusCode.FAILED_PRECONDITION):
         await api.step_match(visit, checked(MatchStep, {"step": "move", **fields}))
-    except grpc.aio.AioRpcError as error:
-        # A second click, or a page left open in another tab: the answer is the match as it is now.
-        if error.code() != grpc.StatusCode.FAILED_PRECONDITION:
-            raise
     return redirect(visit.request.path)
 
 
@@ -54,8 +51,7 @@ async def order_replay(visit: Visit) -> web.Response:
 async def opponents(visit: Visit) -> web.Response:
     found = await api.list_opponents(visit)
     environments = {
-        opponent.id: [Environment(**each.model_dump()) for each in opponent.environments]
-        for opponent in found.opponents
+        opponent.id: [each.playable() for each in opponent.environments] for opponent in found.opponents
     }
     return await visit.render("opponents.html", found=found, environments=environments)
 

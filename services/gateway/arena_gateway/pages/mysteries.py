@@ -5,7 +5,6 @@ import grpc
 from aiohttp import web
 from pydantic import Field
 
-from arena_client.environment import Environment
 from arena_gateway.api import mysteries as api
 from arena_gateway.calls import Access
 from arena_gateway.inputs import checked
@@ -13,6 +12,7 @@ from arena_gateway.models.base import Model
 from arena_gateway.models.play import MysteryStep
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.problems import ignoring
 
 COOKIE = "arena_mystery"  # the way back to the last one
 
@@ -40,7 +40,7 @@ async def start(visit: Visit) -> web.Response:
 @page("GET", "/play/mystery/{secret}", access=Access.PUBLIC)
 async def show(visit: Visit) -> web.Response:
     mystery = await api.get_mystery(visit)
-    revealed = Environment(**mystery.answer.environment.model_dump()) if mystery.answer else None
+    revealed = mystery.answer.environment.playable() if mystery.answer else None
     return await visit.render("mystery.html", mystery=mystery, revealed=revealed)
 
 
@@ -49,10 +49,7 @@ async def step(visit: Visit) -> web.Response:
     fields: dict[str, object] = dict((await visit.form()).fields)
     if "limit" in fields:
         fields["guess"] = checked(Guess, fields).k
-    try:
+    # A second click, or a page left open in another tab: the answer is the board as it is now.
+    with ignoring(grpc.StatusCode.FAILED_PRECONDITION):
         await api.step_mystery(visit, checked(MysteryStep, fields))
-    except grpc.aio.AioRpcError as error:
-        # A second click, or a page left open in another tab: the answer is the board as it is now.
-        if error.code() != grpc.StatusCode.FAILED_PRECONDITION:
-            raise
     return redirect(visit.request.path)

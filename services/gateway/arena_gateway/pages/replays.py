@@ -22,7 +22,7 @@ async def games(visit: Visit) -> web.Response:
 @page("GET", "/games/{id}", access=Access.PUBLIC)
 async def game(visit: Visit) -> web.Response:
     replay = await get_game(visit)
-    environment, played = Environment(**replay.environment.model_dump()), _played(replay)
+    environment, played = replay.environment.playable(), _played(replay)
     sides = {BLACK: replay.game.black, WHITE: replay.game.white}
     # The chart follows the reader's own agent, or else an entrant rather than the random mover.
     color = WHITE if sides[WHITE].handle == visit.actor or sides[BLACK].handle is None else BLACK

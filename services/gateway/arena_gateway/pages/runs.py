@@ -30,7 +30,7 @@ async def report(visit: Visit) -> web.Response:
     return await visit.render(
         "run.html",
         run=run,
-        environments=await groups.public_environments(visit.backend) if run.score else {},
+        environments=await visit.backend.public_environments() if run.score else {},
         figures=figures,
         groups=groups,
         illegal_causes=ILLEGAL_CAUSES,

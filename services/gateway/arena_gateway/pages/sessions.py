@@ -12,7 +12,6 @@ from arena_gateway.github import GITHUB
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import SESSION_COOKIE, Visit, redirect
 from arena_gateway.problems import Problem, problem_of
-from arena_gateway.rate_limits import SIGN_IN_LIMIT
 from arena_proto.v1.registry_pb2 import Account, Credential, Session
 
 # Browsers read a backslash as a slash and skip tabs and newlines, and two slashes start another site's name.
@@ -34,7 +33,7 @@ async def offer_link(visit: Visit) -> web.Response:
 
 @page("POST", "/sign-in/{secret}", access=Access.PUBLIC)
 async def redeem_link(visit: Visit) -> web.Response:
-    visit.request.app[SIGN_IN_LIMIT].spend(visit.request)
+    visit.backend.sign_in_limit.spend(visit.request)
     link = Credential(secret=sendable(visit.request.match_info["secret"]))
     try:
         session = await visit.backend.accounts.RedeemSignInLink(link)

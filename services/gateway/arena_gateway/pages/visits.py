@@ -12,7 +12,7 @@ from aiohttp import web
 
 from arena_gateway.backend import BACKEND, sendable
 from arena_gateway.calls import Call
-from arena_gateway.problems import Problem
+from arena_gateway.problems import Problem, ignoring
 from arena_gateway.templating import TEMPLATES
 
 SESSION_COOKIE = "arena_session"
@@ -26,13 +26,10 @@ class Visit(Call):
     @classmethod
     async def of(cls, request: web.Request) -> "Visit":
         """A session that has ended makes a visitor."""
-        try:
-            session = request.cookies.get(SESSION_COOKIE)
-            return cls(request, await request.app[BACKEND].holder("session", session) if session else None)
-        except grpc.aio.AioRpcError as error:
-            if error.code() != grpc.StatusCode.UNAUTHENTICATED:
-                raise
-            return cls(request, None)
+        if session := request.cookies.get(SESSION_COOKIE):
+            with ignoring(grpc.StatusCode.UNAUTHENTICATED):
+                return cls(request, await request.app[BACKEND].holder("session", session))
+        return cls(request, None)
 
     def cookie(self, name: str) -> str:
         return sendable(self.request.cookies.get(name, ""))
