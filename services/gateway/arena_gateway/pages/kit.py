@@ -5,11 +5,6 @@ from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
 
 
-@page("GET", "/envs", access=Access.PUBLIC)
-async def environments(visit: Visit) -> web.Response:
-    return await visit.render("envs.html", tiers=await visit.backend.public_tiers())
-
-
 @page("GET", "/kit", takes_token=True)
 async def download_kit(visit: Visit) -> web.Response:
     return Download("othello-kit.zip", "application/zip", (await visit.backend.kit()).zip).response()
