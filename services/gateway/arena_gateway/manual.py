@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from arena_common.files import installed_folder
 
 _LIMIT_ROW = re.compile(r"^(\| `(\w+)` \| )[\d,.]*\d", re.MULTILINE)
-_LINK_TO_A_DOC = re.compile(r"(?:\.\./)?(?:docs/)?(\w+)(?:/README)?\.md(#.*)?")
+_LINK_TO_A_DOC = re.compile(r"(?:\.\./)?(?:docs/)?([\w-]+)(?:/README)?\.md(#.*)?")
 
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
 
