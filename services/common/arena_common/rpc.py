@@ -1,5 +1,6 @@
 """gRPC servers and channels, always over mutual TLS."""
 
+import asyncio
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -191,6 +192,9 @@ class _Guard(grpc.aio.ServerInterceptor):
                     Code.PERMISSION_DENIED, f"The role {caller_role(context)!r} may not call {method}."
                 )
             yield
+        except asyncio.CancelledError:
+            code = Code.CANCELLED
+            raise
         except Exception as error:
             code, message = self.status_of(error, method)
             await context.abort(code, message)
