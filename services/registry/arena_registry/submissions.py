@@ -91,9 +91,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         self, request: pb.ListSubmissionsRequest, context: Context
     ) -> pb.SubmissionList:
         handle = (await approved_account(self._pool, request.actor))["handle"]
-        if request.everyone:
-            await staff_handle(self._pool, handle)
-        rows = sql.submissions(self._pool, handle=None if request.everyone else handle)
+        rows = sql.submissions(self._pool, handle=handle)
         shown, page = paged([row async for row in rows], request.page)
         active = await sql.active_submission(self._pool, handle=handle)
         return pb.SubmissionList(

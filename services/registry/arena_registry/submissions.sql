@@ -10,8 +10,7 @@ INSERT INTO bundles (submission_id, zip) VALUES (:id, :zip);
 SELECT * FROM submissions WHERE id = CAST(:id AS bigint);
 
 -- name: submissions(handle)
--- Everyone's where the handle is null.
-SELECT * FROM submissions WHERE CAST(:handle AS text) IS NULL OR handle = :handle ORDER BY id DESC;
+SELECT * FROM submissions WHERE handle = :handle ORDER BY id DESC;
 
 -- name: active_submission(handle)^
 SELECT * FROM submissions WHERE handle = :handle AND active;

@@ -12,6 +12,9 @@ async def test_add_gives_a_token_that_works_and_a_link(still_arena):
     assert set(account) == {"handle", "token", "sign_in_url"}
     assert account["sign_in_url"].startswith(f"{still_arena.url}/sign-in/")
     assert (await Caller(still_arena.url, token=account["token"]).get("quota")).status == 200
+    another = still_arena.admin_json("accounts", "token", "mixed-case_1")["token"]
+    assert another != account["token"]
+    assert (await Caller(still_arena.url, token=another).get("me"))["handle"] == "Mixed-Case_1"
     assert "is taken" in one_line_error(still_arena.admin("accounts", "add", "mixed-case_1"))
 
 
