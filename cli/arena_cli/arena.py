@@ -11,7 +11,7 @@ from arena_cli.home import Home
 from arena_cli.postgres import Postgres
 from arena_common import database
 from arena_common.certificates import issue_certificates
-from arena_common.ports import listen
+from arena_common.ports import reserved
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
 from arena_proto.v1 import sandboxd_pb2, sandboxd_pb2_grpc
@@ -50,8 +50,8 @@ async def running_arena(
     """With `trusted`, the arena also runs where no sandbox works, and then only they may upload."""
     async with AsyncExitStack() as stack:
         run_dir = stack.enter_context(home.occupied())
-        with listen(settings.host, settings.port) as probe:  # so that a port in use is the first thing said
-            port = probe.getsockname()[1]
+        # Now, so that a port in use is the first thing said.
+        port = stack.enter_context(reserved(settings.host, settings.port))
         settings = settings.model_copy(
             update={"run_dir": run_dir, "port": port, "process_fallback": bool(trusted)}
         )
