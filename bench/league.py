@@ -64,7 +64,7 @@ async def play(entrants: int, backend: str = "bubblewrap", block: int | None = N
     require_backend(backend)
     trials, games = len(TIER) * entrants, len(TIER) * entrants * (entrants - 1)
     with tempfile.TemporaryDirectory() as home:
-        async with arena_up(Path(home), BUDGET, sandbox=backend, **variables) as arena:
+        async with arena_up(Path(home), BUDGET, sandbox=backend, head_start=False, **variables) as arena:
             handles = [f"e{number:03}" for number in range(entrants)]
             await crowd.add_accounts(arena, handles)
             await crowd.add_uploads(arena, handles, source_of=source_of)

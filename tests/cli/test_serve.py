@@ -5,16 +5,15 @@ import subprocess
 
 from google.protobuf.empty_pb2 import Empty
 
-from arena_common.ports import listen
 from arena_common.rpc import open_channel
 from arena_proto.v1.scheduler_pb2_grpc import TiersStub
 from tests.support.arena import ARENA, cli, one_line_error, variables
+from tests.support.ports import free_ports
 
 
 async def test_a_migrated_database_is_served_over_tcp_until_sigterm(still_arena):
     await still_arena.sql("CREATE DATABASE alone")
-    with listen("127.0.0.1", 0) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = f"127.0.0.1:{free_ports(1)}"
     wiring = {
         "ARENA_DATABASE_URL": still_arena.database_url.replace("@/postgres", "@/alone"),
         "ARENA_TLS_DIR": str(still_arena.settings.tls_dir),

@@ -87,7 +87,7 @@ def test_the_demo_keeps_out_of_a_real_home(tmp_path):
 
 async def test_a_long_odd_home_is_held_by_one_arena_and_each_service_has_only_its_own_settings(tmp_path):
     home = tmp_path / ("çà et là, " * 12).strip()
-    async with arena_up(home) as arena:
+    async with arena_up(home, head_start=False) as arena:
         assert "already running" in one_line_error(up(home))
         assert (await arena.visitor.get("/healthz")).status == 200
         holders = [
@@ -108,7 +108,7 @@ async def test_an_operators_own_database_needs_only_an_owner_with_createrole(sti
     )  # made by its neighbour
     await still_arena.sql("CREATE DATABASE course OWNER course")
     url = still_arena.database_url.replace("arena@/postgres", "course@/course")
-    async with arena_up(tmp_path, ARENA_DATABASE_URL=url) as arena:
+    async with arena_up(tmp_path, head_start=False, ARENA_DATABASE_URL=url) as arena:
         assert (await (await arena.student("outside")).submit())["active"]
     assert not (tmp_path / "postgres").exists()
     connection = await asyncpg.connect(url)

@@ -5,16 +5,15 @@ import json
 import secrets
 import shutil
 import subprocess
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
 import asyncpg
 
 from arena_cli.deploy.folder import Deployment
-from arena_common.errors import ArenaError
-from arena_common.ports import listen
 from arena_sandboxd.docker_backend import ARENA_LABEL, connect, remove_containers
 from tests.support.arena import cli, variables
 from tests.support.needs import missing
+from tests.support.ports import free_ports
 from tests.support.sandboxes import TEST_IMAGE
 
 
@@ -31,16 +30,6 @@ def arena(*arguments):
     result = cli(*arguments)
     assert result.returncode == 0, result.stderr
     return result.stdout
-
-
-def free_ports(count):
-    """The first of some in a row, below those that the kernel hands out by itself."""
-    while True:
-        first = 10_000 + secrets.randbelow(20_000)
-        with suppress(ArenaError):
-            for port in range(first, first + count):
-                listen("127.0.0.1", port).close()
-            return first
 
 
 def main_settings(extra=""):

@@ -19,10 +19,11 @@ from arena_cli.children import Service, running
 from arena_cli.home import Home
 from arena_cli.postgres import Postgres
 from arena_common.certificates import issue_certificates
-from arena_common.ports import listen
+from arena_common.ports import reserved
 from arena_common.rpc import open_channel
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from tests.support.agents import FIRST
+from tests.support.head_start import give_head_start
 from tests.support.sandboxes import TEST_IMAGE, best_backend
 
 ARENA = [sys.executable, "-m", "arena_cli"]
@@ -183,10 +184,11 @@ async def _connected(home, url):
 async def arena_without_worker(path, **settings_given):
     """Nothing is ever played, so every state holds still for the test."""
     home = Home(path)
-    with home.occupied() as run_dir:
+    if "ladder_variants" not in settings_given:
+        await give_head_start(home)
+    with home.occupied() as run_dir, reserved("127.0.0.1", 0) as port:
         postgres = Postgres(home.database, run_dir, home.logs)
-        with listen("127.0.0.1", 0) as free:
-            settings = home.settings(database_url=postgres.url, port=free.getsockname()[1], **settings_given)
+        settings = home.settings(database_url=postgres.url, port=port, **settings_given)
         issue_certificates(settings.tls_dir)
         async with running(postgres, restart=False):
             await migrate_database(postgres.url)
@@ -201,16 +203,18 @@ async def arena_without_worker(path, **settings_given):
 @asynccontextmanager
 async def another_gateway(arena, **settings_given):
     """A second gateway before the same services, with settings of its own. Gives its address."""
-    with listen("127.0.0.1", 0) as free:
-        settings = arena.home.settings(port=free.getsockname()[1], **settings_given)
-    async with running(Service("gateway", settings, arena.home.logs), restart=False):
-        yield f"http://127.0.0.1:{settings.port}"
+    with reserved("127.0.0.1", 0) as port:
+        settings = arena.home.settings(port=port, **settings_given)
+        async with running(Service("gateway", settings, arena.home.logs), restart=False):
+            yield f"http://127.0.0.1:{port}"
 
 
 @asynccontextmanager
-async def arena_up(path, budget=4, exit_status=0, stderr=None, sandbox=None, **extra):
+async def arena_up(path, budget=4, exit_status=0, stderr=None, sandbox=None, head_start=True, **extra):
     """`arena up`, as an operator runs it. On the way out it must stop cleanly and leave no process."""
     sandbox = sandbox or best_backend()
+    if head_start:
+        await give_head_start(Home(path))
     command = [*ARENA, "up", "--home", str(path), "--port", "0", "--sandbox", sandbox, "--json"]
     process = await asyncio.create_subprocess_exec(
         *command,

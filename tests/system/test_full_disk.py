@@ -60,7 +60,7 @@ async def turmoil():
         (home_disk / "up.log").open("ab") as notes,
     ):
         variables = {**SHORT_LEASE, "TMPDIR": str(run_disk)}
-        async with arena_up(home_disk / "home", stderr=notes, **variables) as arena:
+        async with arena_up(home_disk / "home", stderr=notes, head_start=False, **variables) as arena:
             turmoil = Turmoil(arena)
             turmoil.home_disk, turmoil.run_disk, turmoil.notes = home_disk, run_disk, notes
             [turmoil.entrant] = await turmoil.enter(FIRST)

@@ -55,7 +55,7 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         assert (result.returncode, result.stdout) == (1, ""), result.stderr
         return result.stderr
 
-    async with arena_up(home) as arena:
+    async with arena_up(home, head_start=False) as arena:
         students = {handle: await arena.student(handle, approved=handle == "guest") for handle in CODE}
         (tmp_path / "class.csv").write_text(ROSTER, encoding="utf-16")
         await admin("roster", "import", tmp_path / "class.csv", "--approve")

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import json
 import shutil
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import asyncpg
@@ -15,12 +14,12 @@ from arena_cli.admin.audit import moment_of
 from arena_cli.admin.remote import FILES, remote_settings
 from arena_common.certificates import issue_certificates
 from arena_common.errors import ArenaError
-from arena_common.ports import listen
 from arena_common.rpc import open_channel
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import registry_pb2, registry_pb2_grpc
 from arena_proto.v1.final_pb2 import DisqualifyRequest
 from tests.support.arena import arena_without_worker, cli, one_line_error
+from tests.support.ports import free_ports
 from tests.support.web import Surfer
 
 OPERATOR = registry_pb2.StaffRequest(actor="operator")
@@ -28,17 +27,9 @@ OPERATOR = registry_pb2.StaffRequest(actor="operator")
 _github_ids = itertools.count(1)
 
 
-def two_free_ports():
-    while True:
-        with listen("127.0.0.1", 0) as first, suppress(ArenaError, OverflowError):
-            port = first.getsockname()[1]
-            with listen("127.0.0.1", port + 1):
-                return port
-
-
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
-    port = two_free_ports()
+    port = free_ports(2)
     async with (
         arena_without_worker(tmp_path_factory.mktemp("people"), admin_address=f"127.0.0.1:{port}") as arena,
         open_channel(arena.settings, role="gateway", to="registry") as channel,
@@ -367,7 +358,7 @@ async def test_staff_work_from_another_machine(arena, tls_dir):
 def test_a_wrong_address_is_explained(arena, tls_dir):
     for address, words in (
         ("127.0.0.1", "give HOST:PORT"),
-        (f"127.0.0.1:{two_free_ports()}", "Nothing answers"),
+        (f"127.0.0.1:{free_ports(2)}", "Nothing answers"),
         (f"127.0.0.1:{arena.admin_port + 1}", "not its registry"),
         (arena.url.removeprefix("http://"), "not the site's"),
     ):

@@ -1,0 +1,42 @@
+"""Making a database and drawing a ladder are half of a first start, so most tests begin with a copy."""
+
+import atexit
+import functools
+import shutil
+import tempfile
+from pathlib import Path
+
+from arena_cli.arena import migrate_database
+from arena_cli.children import running
+from arena_cli.home import Home
+from arena_cli.postgres import Postgres
+from arena_common.database import open_pool
+from arena_scheduler.tiers import create_public_tiers
+
+
+async def give_head_start(home):
+    """A home that has anything in it is left alone."""
+    if any(home.path.glob("*")):
+        return
+    model = _model_home()
+    if not model.database.exists():
+        await _make_database(model)
+    with home.occupied():
+        shutil.copytree(model.database, home.database)
+
+
+@functools.cache
+def _model_home():
+    folder = tempfile.mkdtemp(prefix="model-home-")
+    atexit.register(shutil.rmtree, folder)
+    return Home(Path(folder))
+
+
+async def _make_database(home):
+    with home.occupied() as run_dir:
+        postgres = Postgres(home.path / "draft", run_dir, home.logs)
+        async with running(postgres, restart=False):
+            await migrate_database(postgres.url)
+            async with open_pool(home.settings(database_url=postgres.url), "scheduler") as pool:
+                await create_public_tiers(pool, variants=False)
+        (home.path / "draft").rename(home.database)
