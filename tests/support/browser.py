@@ -1,9 +1,11 @@
 import shutil
 from contextlib import asynccontextmanager
 
-from playwright.async_api import async_playwright
+from playwright.async_api import async_playwright, expect
 
 from tests.support.needs import missing
+
+expect.set_options(timeout=30_000)  # the default is too short for a busy machine
 
 
 @asynccontextmanager

@@ -210,7 +210,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         await expect(spectator.get_by_role("status")).to_have_text("Game 1 begins when ada is ready.")
         await player.goto(ada.sign_in_url)
         await player.get_by_role("button", name="Sign in").click()
-        await expect(player.get_by_text("You are to play")).to_be_visible(timeout=30_000)
+        await expect(player.get_by_text("You are to play")).to_be_visible()
         await player.get_by_role("link", name=f"the challenge against {term.winner}").click()
         backup, bystander = await Surfer.signed_in(bo), await Surfer.signed_in(await arena.student())
         assert "You are a backup in" in (await backup.get("/submissions")).text
@@ -218,16 +218,16 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         await player.get_by_role("button", name="Start game 1").click()
         await player.locator(".play-board button").first.click()
         # The agent takes longer over its answer than act_soft_seconds, and keeps its turn.
-        await expect(spectator.locator(".play-board .white")).to_have_count(3, timeout=30_000)
+        await expect(spectator.locator(".play-board .white")).to_have_count(3)
         await expect(spectator.locator("#clocks .running")).to_contain_text("ada")
         assert await spectator.locator("#play button").count() == 0
         await player.reload()
         assert await player.evaluate("document.documentElement.scrollWidth") <= 360
         await player.locator(".play-board button").first.click()
         for page in (player, spectator):
-            await expect(page.get_by_role("status")).to_contain_text("Game 1 is over", timeout=30_000)
+            await expect(page.get_by_role("status")).to_contain_text("Game 1 is over")
         await player.get_by_role("button", name="Start the next game").click()
-        await expect(player.get_by_role("status")).to_contain_text("Game 2", timeout=30_000)
+        await expect(player.get_by_role("status")).to_contain_text("Game 2")
 
         # The arena loses the sandbox in game 2, and a backup plays it again.
         await play(ada, match_id, mid_game)
@@ -247,7 +247,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         await expect(spectator.locator("#score")).to_contain_text("K is secret")
 
         state = await play(bo, match_id)
-        await expect(spectator.locator("#score")).to_contain_text(f"K = {SECRET_K}", timeout=30_000)
+        await expect(spectator.locator("#score")).to_contain_text(f"K = {SECRET_K}")
         await expect(spectator.locator("#score")).to_contain_text("won the challenge.")
     assert "challenge" not in (await backup.get("/submissions")).text
     assert [(game["person_color"], game["moves"]) for game in state["games"]] == [(1, 4), (-1, 4)] * 4

@@ -123,6 +123,6 @@ async def test_in_a_browser_a_run_is_followed_live_and_cancelling_asks_first(sti
 
         run = (await student.get("runs"))["live_id"]
         await finish_run(still_arena, run, heats=3)
-        await expect(page.get_by_role("status")).to_contain_text("3 of 28", timeout=30_000)
+        await expect(page.get_by_role("status")).to_contain_text("3 of 28")
         await finish_run(still_arena, run)
-        await expect(page.get_by_role("img", name="Win rate in ladder-")).to_have_count(28, timeout=30_000)
+        await expect(page.get_by_role("img", name="Win rate in ladder-")).to_have_count(28)
