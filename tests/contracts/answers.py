@@ -2,7 +2,14 @@
 
 import json
 
+import asyncpg
+
+from arena_cli.children import running
+from arena_cli.postgres import Postgres
 from tests.support.arena import Caller
+
+# Worded when they are asked for, and a release may word them otherwise.
+_MESSAGES = ("blocker", "problem")
 
 _TABLES = """
 SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
@@ -10,20 +17,28 @@ WHERE schemaname IN ('public', 'registry', 'scheduler') AND tablename !~ 'pogo|p
 """
 
 
-async def count_rows(arena):
-    return {
-        table: (await arena.sql(f"SELECT count(*) FROM {table}"))[0][0]
-        for (table,) in await arena.sql(_TABLES)
-    }
+async def count_rows(home):
+    """With no service running: one would migrate the tables, and clear what has expired."""
+    with home.occupied() as run_dir:
+        postgres = Postgres(home.database, run_dir, home.logs)
+        async with running(postgres, restart=False), asyncpg.create_pool(postgres.url, min_size=1) as pool:
+            tables = await pool.fetch(_TABLES)
+            return {table: await pool.fetchval(f"SELECT count(*) FROM {table}") for (table,) in tables}
 
 
 async def ask(arena, token, question):
     """A question is a REST path, or `admin` and a command."""
     if question.startswith("admin "):
-        return arena.admin_json(*question.split()[1:])
-    reply = await Caller(arena.url, token=token).get(question)
-    assert reply.status == 200, f"{question}: {reply.text}"
-    return json.loads(reply.text.replace(arena.url, "http://arena.example"))
+        text = json.dumps(arena.admin_json(*question.split()[1:]))
+    else:
+        reply = await Caller(arena.url, token=token).get(question)
+        assert reply.status == 200, f"{question}: {reply.text}"
+        text = reply.text
+    return json.loads(text.replace(arena.url, "http://arena.example"), object_hook=_without_wording)
+
+
+def _without_wording(fields):
+    return {name: bool(value) if name in _MESSAGES else value for name, value in fields.items()}
 
 
 def as_far_as(old, new):

@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from arena_cli.home import Home
 from arena_client.bundle import unpack
 from arena_client.env_dir import scan
 from tests.contracts.answers import as_far_as, ask, count_rows
 from tests.contracts.promises import released
 from tests.support.arena import arena_up, arena_without_worker, cli, variables
 from tests.support.kit import UNHURRIED
+from tests.support.needs import missing
 from tests.support.played_final import fetch_bundle
 
 pytestmark = pytest.mark.parametrize("release", released(), ids=lambda folder: folder.name)
@@ -41,9 +43,11 @@ def held_in(release):
 
 async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_path):
     held, restored = held_in(release), cli("restore", release / "backup.zip", "--home", tmp_path)
+    if "This backup needs PostgreSQL" in restored.stderr:
+        missing(restored.stderr)
     assert restored.returncode == 0, restored.stderr
+    assert as_far_as(held["rows"], await count_rows(Home(tmp_path))) == held["rows"]
     async with arena_without_worker(tmp_path) as arena:
-        assert as_far_as(held["rows"], await count_rows(arena)) == held["rows"]
         for question, answer in held["answers"].items():
             assert as_far_as(answer, await ask(arena, held["token"], question)) == answer, question
         (tmp_path / "bundle.zip").write_bytes(await fetch_bundle(arena))

@@ -1,5 +1,6 @@
 """The names that docs/compatibility.md lists. That page is where they are declared."""
 
+import ast
 import dataclasses
 import importlib
 import inspect
@@ -26,12 +27,25 @@ def facts():
 
 def _members(name, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith(("arena_", "expanded_"))]
-    members = {member for base in ours for member in (*vars(base), *inspect.get_annotations(base))}
+    members = {
+        member
+        for base in ours
+        for member in (*vars(base), *inspect.get_annotations(base), *_set_on_self(base))
+    }
     for member in members:
         if not member.startswith("_"):
             yield name, f"has {member}"
             if callable(value := getattr(kind, member, None)):
                 yield from _call(f"{name}.{member}", value)
+
+
+def _set_on_self(kind):
+    try:
+        nodes = ast.walk(ast.parse(inspect.getsource(kind)))
+    except (OSError, TypeError):  # it is in C
+        return []
+    stores = (node for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    return [node.attr for node in stores if ast.unparse(node.value) == "self"]
 
 
 def _call(name, function):

@@ -1,9 +1,11 @@
 import json
+from types import SimpleNamespace
 
+from arena_common.settings import Settings
 from arena_gateway.api import ROUTES, openapi
 from arena_gateway.api.routing import PREFIX
 from arena_gateway.calls import Access
-from arena_gateway.pages import PAGES
+from arena_gateway.service import make_app
 
 LEVELS = (Access.PUBLIC, Access.SIGNED_IN, Access.APPROVED, Access.STAFF)
 
@@ -33,7 +35,8 @@ def facts():
         for field, schema in schemas[model].get("properties", {}).items():
             yield model, f"{field}: {_type(schema)}"
             yield from ((model, f"{field} may be {value}") for value in _values(schema))
-    yield from ((f"GET {page.path}", "is a page") for page in PAGES if page.method == "GET")
+    served = make_app(SimpleNamespace(settings=Settings())).router.routes()
+    yield from ((f"GET {each.resource.canonical}", "is served") for each in served if each.method == "GET")
 
 
 def _input(operation, name, schema, required):
