@@ -16,6 +16,7 @@ from arena_client.syntax import unjudged
 from arena_client.upload import screen_path, screen_upload
 from tests.support import pythons
 from tests.support.agents import ROOT
+from tests.support.needs import missing
 from tests.support.uploads import AGENT, CORPUS, LITTERED, verdict_of, zipped
 
 KIT = Path(arena_client.__file__).parents[1]
@@ -93,7 +94,7 @@ print(json.dumps([wrong, unjudged()]))
 @pytest.mark.parametrize("version", ["3.9", "3.10", "3.12", "3.13"])
 def test_other_pythons_agree_and_say_what_they_could_not_judge(version):
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(KIT), str(ROOT)])}
-    python = pythons.find(version) or pytest.skip(f"Python {version} is not installed")
+    python = pythons.find(version) or missing(f"Python {version} is not installed")
     command = [python, "-B", "-S", "-W", "error", "-c", JUDGE_CORPUS]
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

@@ -125,7 +125,8 @@ class BubblewrapSandbox(ChildSandbox):
     def _launch_failure(self) -> SandboxError:
         return SandboxError(
             f"{self.output.last_line().rstrip('.')}; it needs bubblewrap 0.8 or later and unprivileged "
-            "user namespaces, which most containers and some distributions forbid"
+            "user namespaces, which most containers and some distributions forbid "
+            "(on Ubuntu, `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` allows them)"
         )
 
     def _become_own_user(self) -> list[str]:
