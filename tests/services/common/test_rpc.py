@@ -14,7 +14,7 @@ from arena_registry.accounts_service import Accounts
 from arena_registry.submissions import Submissions
 from arena_sandboxd.service import Sandboxd
 from arena_scheduler.rounds import Rounds
-from arena_scheduler.tiers import Tiers
+from arena_scheduler.tiers_service import Tiers
 
 
 async def code_of(call):
