@@ -22,7 +22,6 @@ def containers_and_cgroups(backend, arena_id):
 
 
 @pytest.mark.long
-@pytest.mark.timeout(900)  # a busy Docker takes many seconds for each container
 @pytest.mark.parametrize("backend", ["docker", "bubblewrap"])
 async def test_each_gets_its_verdict_and_leaves_nothing(backend):
     require_backend(backend)

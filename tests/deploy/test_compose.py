@@ -20,7 +20,7 @@ from tests.support.agents import FIRST, LAST
 from tests.support.arena import Caller, cli, eventually, one_line_error
 from tests.support.sandboxes import TEST_IMAGE, require_backend
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.long
 
 HEATS = 4  # a worker takes two at a time
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else [0]

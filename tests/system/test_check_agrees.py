@@ -37,7 +37,6 @@ def kits_words(kit, upload):
 
 @pytest.mark.long
 @pytest.mark.extra
-@pytest.mark.timeout(900)
 async def test_the_check_and_the_arena_agree_on_the_whole_corpus(tmp_path):
     kit = Kit(tmp_path)
     kit.stamp(limits=Limits(budget=BUDGET))

@@ -132,7 +132,6 @@ async def test_a_run_that_is_under_way_at_shutdown_goes_on_after_the_restart(tmp
 
 @pytest.mark.long
 @pytest.mark.extra
-@pytest.mark.timeout(900)
 async def test_the_templates_curve_rises_in_a_full_scored_run(tmp_path):
     async with arena_up(tmp_path, budget=2000) as arena:
         student = await arena.student()

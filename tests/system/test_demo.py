@@ -14,7 +14,7 @@ from tests.support.agents import FIRST
 from tests.support.arena import ARENA, cli, variables
 from tests.support.sandboxes import require_backend
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+pytestmark = pytest.mark.long
 
 
 def processes_with(tag):

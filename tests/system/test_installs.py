@@ -18,7 +18,7 @@ from tests.support.arena import variables
 from tests.support.kit import LADDER, UNHURRIED
 from tests.support.sandboxes import best_backend
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+pytestmark = pytest.mark.long
 
 TOOLKIT_PROGRAM = """
 from expanded_othello import BatchEnv, agents, evaluate

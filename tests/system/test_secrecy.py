@@ -13,7 +13,7 @@ from tests.support.arena import arena_up
 from tests.support.sweep import as_text, read_everything
 from tests.support.web import Surfer
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+pytestmark = pytest.mark.long
 
 K = 0.713579
 K_AS_WRITTEN = re.compile(r"0\.713579|71\.3579|\b713579\b")

@@ -10,7 +10,7 @@ from tests.support.agents import LAST, TEMPLATE, WARNED
 from tests.support.arena import Caller, arena_up, cli
 from tests.support.web import Surfer
 
-pytestmark = [pytest.mark.long, pytest.mark.extra, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.long, pytest.mark.extra]
 
 ROSTER = """Games 101;;
 

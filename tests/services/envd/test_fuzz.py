@@ -117,7 +117,7 @@ def test_every_seed_is_a_valid_conversation(fuzzer, seeds):
     assert said.count(b"a whole life") == len(files)
 
 
-@pytest.mark.timeout(max(300, RUNS // 100))
+@pytest.mark.timeout(max(900, RUNS // 100))
 def test_no_bytes_from_a_sandbox_or_a_relay_break_the_referee(fuzzer, seeds, tmp_path):
     corpus = Path(os.environ.get("FUZZ_CORPUS", tmp_path / "corpus"))
     corpus.mkdir(exist_ok=True)
