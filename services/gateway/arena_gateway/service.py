@@ -1,3 +1,4 @@
+import os
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -37,6 +38,7 @@ async def finish_response(request: web.Request, handler: Handler) -> web.StreamR
     started = time.monotonic()
     try:
         response = await handler(request)
+        _refuse_a_missing_file(request)
     except Exception as error:
         problem = problem_of(error)
         response = (
@@ -51,6 +53,15 @@ async def finish_response(request: web.Request, handler: Handler) -> web.StreamR
     _requests.labels(route, response.status).observe(time.monotonic() - started)
     log.debug("request", method=request.method, route=route, status=response.status)
     return response
+
+
+def _refuse_a_missing_file(request: web.Request) -> None:
+    """aiohttp would find out only as it sends, and answer with an empty body."""
+    resource = request.match_info.route.resource
+    if isinstance(resource, web.StaticResource) and not os.path.isfile(
+        resource.get_info()["directory"] / request.match_info["filename"]
+    ):
+        raise web.HTTPNotFound
 
 
 async def health(request: web.Request) -> web.Response:

@@ -6,7 +6,8 @@ from tests.support.browser import browser_page
 
 
 async def test_pages_load_nothing_from_elsewhere_and_a_wrong_address_is_a_page_too(still_arena):
-    for path, status in (("/", 200), ("/nowhere", 404), ("/static/" + 400 * "a", 404)):
+    wrong = ("/nowhere", "/static/nothing.css", "/static/" + 400 * "a")
+    for path, status in {"/": 200, **dict.fromkeys(wrong, 404)}.items():
         reply = await still_arena.visitor.get(path)
         assert (reply.status, reply.headers["Content-Type"]) == (status, "text/html; charset=utf-8")
         assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
