@@ -50,9 +50,11 @@ def _set_on_self(kind):
 
 def _call(name, function):
     yield name, "is callable"
+    if inspect.ismethoddescriptor(function):  # it is in C, and newer Pythons make up names for its arguments
+        return
     try:
         parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # it is in C
+    except ValueError:  # a class in C
         return
     for place, each in enumerate(each for each in parameters if each.name != "self"):
         if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):

@@ -38,7 +38,7 @@ async def test_only_the_standard_library_and_numpy_can_be_imported(sandboxd):
 async def test_no_start_has_to_compile_a_library(sandboxd):
     body = """
         def is_stale(module):
-            with open(module.__cached__, "rb") as cached:
+            with open(module.__spec__.cached, "rb") as cached:
                 return int.from_bytes(cached.read(12)[8:], "little") != int(os.stat(module.__file__).st_mtime)
         tell([module.__name__ for module in (np, np.random, json, threading) if is_stale(module)])
     """
@@ -138,12 +138,15 @@ async def test_odd_files_and_signals_to_the_keeper_change_nothing(sandboxd):
 @pytest.mark.parametrize("sandboxd", ["bubblewrap"], indirect=True)
 async def test_the_filter_denies_locks_and_hidden_memory(sandboxd):
     body = """
-        import fcntl
+        import ctypes, fcntl
+        def memfd_create():  # not every build of Python has it in os
+            if ctypes.CDLL(None, use_errno=True).memfd_create(b"memory", 0) < 0:
+                raise OSError(ctypes.get_errno(), "memfd_create")
         own = open("agent.py")
         attempts = [
             lambda: fcntl.flock(own, fcntl.LOCK_SH),
             lambda: fcntl.lockf(own, fcntl.LOCK_SH),
-            lambda: os.memfd_create("memory"),
+            memfd_create,
         ]
         tell(list(map(error_of, attempts)))
     """
