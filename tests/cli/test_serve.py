@@ -32,6 +32,7 @@ async def test_a_migrated_database_is_served_over_tcp_until_sigterm(still_arena)
             assert "can't listen" in one_line_error(cli("serve", "scheduler", **wiring))
         finally:
             scheduler.terminate()
+            scheduler.communicate()  # it logs that it stops, so the pipe must stay open
     assert scheduler.returncode == 0
 
 
