@@ -132,6 +132,7 @@ def exception_line(error: BaseException, home: str) -> str:
     # A syntax error's source comes before the line, indented, and an exception's notes come after it.
     parts = traceback.format_exception_only(type(error), error)
     line = next((part for part in parts if not part.startswith(" ")), parts[-1]).strip()
+    line = line.partition(". Site initialization is disabled")[0]  # Python 3.15's hint about our own -S
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
