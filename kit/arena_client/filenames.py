@@ -10,7 +10,8 @@ from pathlib import Path
 
 from arena_client.findings import Refusal
 
-LONGEST_NAME, LONGEST_PATH, MOST_FOLDERS = 255, 512, 20  # the lengths are in bytes of UTF-8
+# The lengths are in bytes of UTF-8. Some file systems of containers take a little under the usual 255.
+LONGEST_NAME, LONGEST_PATH, MOST_FOLDERS = 240, 512, 20
 
 LITTER = frozenset(
     {"__macosx", ".ds_store", "icon\r", "thumbs.db", "desktop.ini"}
