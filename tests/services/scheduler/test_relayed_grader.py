@@ -182,6 +182,7 @@ async def test_a_relay_that_stands_still_in_a_call_is_an_interruption(services):
             assert not call.done()
         sandboxd.process.send_signal(signal.SIGSTOP)
         try:
+            await asyncio.to_thread(os.waitid, os.P_PID, sandboxd.process.pid, os.WSTOPPED | os.WNOWAIT)
             process.send_signal(signal.SIGUSR1)
             await asyncio.sleep(1.1)  # the standstill, which is longer than the soft limit
         finally:
