@@ -16,8 +16,8 @@ class Relay:
     def __init__(self, ticket: RelayTicket, tls: ssl.SSLContext) -> None:
         self._address = ticket.address
         try:
-            with socket.create_connection(split_address(ticket.address), STALL_SECONDS) as plain:
-                self._link = Link(tls.wrap_socket(plain, server_hostname="sandboxd"))
+            connection = socket.create_connection(split_address(ticket.address), STALL_SECONDS)
+            self._link = Link(connection, tls, STALL_SECONDS, server="sandboxd")
             self._link.send(ticket)
         except OSError as error:
             raise self._lost(error) from error

@@ -110,9 +110,7 @@ class Relay:
 
     def _admit(self, connection: socket.socket) -> tuple[Link, _Berth]:
         try:
-            with connection:
-                connection.settimeout(GREETING_SECONDS)
-                link = Link(self._tls.wrap_socket(connection, server_side=True))
+            link = Link(connection, self._tls, GREETING_SECONDS)
             if link.peer_role != "envd":
                 raise PermissionError(f"the role {link.peer_role!r} may not use the relay")
             berth = self._berths.pop(link.receive(RelayTicket, GREETING_SECONDS).secret, None)

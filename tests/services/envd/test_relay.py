@@ -11,7 +11,7 @@ import pytest
 
 from arena_common.certificates import issue_certificates
 from arena_common.errors import ArenaError
-from arena_common.link import Link, split_address
+from arena_common.link import split_address
 from arena_common.rpc import tls_context
 from arena_common.settings import Settings
 from arena_envd import relay as envds_end
@@ -61,6 +61,17 @@ def test_a_ticket_ends_with_its_sandbox(relay, folder):
         relay.connect(ticket)(b"", 0)
 
 
+def test_a_broken_connection_spares_the_next_one_on_its_thread(relay, ticket, folder):
+    """With Python 3.15 and OpenSSL 3.6, an SSLSocket's failed write also fails its thread's next read."""
+    with relay.ticket(folder) as second_ticket, open(folder / "replies", "wb"):
+        broken, sound = relay.connect(ticket), relay.connect(second_ticket)
+        assert broken(b"", 0)[0] == sound(b"", 0)[0] == RelayAnswer.TIMEOUT
+        broken.close()
+        with pytest.raises(ConnectionError):
+            broken(b"", 0)
+        assert sound(b"", 0.05)[0] == RelayAnswer.TIMEOUT
+
+
 def test_only_envd_with_the_right_secret_is_served_and_others_do_not_spend_the_ticket(
     relay, ticket, tmp_path
 ):
@@ -87,13 +98,16 @@ async def test_envd_gives_its_ticket_to_sandboxd_alone(relay):
 def test_the_relay_hangs_up_on_what_is_not_a_message(relay, ticket, sent):
     tls = tls_context(relay.settings, "envd", server=False)
     with tls.wrap_socket(
-        socket.create_connection(split_address(ticket.address)), server_hostname="sandboxd"
+        socket.create_connection(split_address(ticket.address), 60), server_hostname="sandboxd"
     ) as peer:
-        link = Link(peer)
-        link.send(ticket)
-        peer.sendall(sent)
-        with pytest.raises(ConnectionResetError):
-            link.receive(RelayAnswer, 60)
+        peer.sendall(framed(ticket) + sent)
+        assert peer.recv(1) == b""
+
+
+def test_messages_arrive_whole_however_the_network_cuts_them(relay, ticket, monkeypatch):
+    recv = socket.socket.recv
+    monkeypatch.setattr(socket.socket, "recv", lambda connection, _: recv(connection, 1))
+    assert is_served(relay.connect, ticket)
 
 
 def test_the_relay_reads_no_more_than_one_frame_of_a_flood(relay, ticket, folder):
