@@ -25,8 +25,12 @@ test: setup
 	$(PYTEST) -m "not long" $(ARGS)
 
 test-long: setup
-	$(PYTEST) -m "long and not alone$(if $(NO_EXTRAS), and not extra)" $(ARGS)
+ifdef NO_EXTRAS
+	$(PYTEST) -m "long and not extra" $(ARGS)
+else
+	$(PYTEST) -m "long and not alone" $(ARGS)
 	$(BIN)/pytest -m alone
+endif
 
 lint: setup
 	$(BIN)/ruff check .

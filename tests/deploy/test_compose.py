@@ -17,7 +17,7 @@ from arena_cli.deploy.folder import PASSWORDS, USER_FOR_ROOT
 from tests.deploy.compose import arena, compose_command, main_settings, project
 from tests.deploy.postgres_image import build_postgres_image
 from tests.support.agents import FIRST, LAST
-from tests.support.arena import Caller, cli, eventually, one_line_error
+from tests.support.arena import Caller, cli, eventually, one_line_error, shorten
 from tests.support.sandboxes import TEST_IMAGE, require_backend
 
 pytestmark = pytest.mark.long
@@ -214,7 +214,7 @@ async def test_an_added_machine_has_the_final_that_was_published(main, added):
 
 
 async def shorten_the_ladder_and_fix_its_key(main):
-    await main.sql("DELETE FROM scheduler.environments WHERE tier = 'ladder' AND position >= $1", HEATS)
+    await shorten(main, heats=HEATS)
     await main.sql(
         "CREATE FUNCTION scheduler.same_key() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
         "NEW.mover_key = coalesce((SELECT mover_key FROM scheduler.rounds LIMIT 1), NEW.mover_key); "
@@ -241,6 +241,7 @@ async def outcome(main, round_id):
     return [json.loads(row) for (row,) in standings], games
 
 
+@pytest.mark.extra
 async def test_cutting_a_worker_off_in_a_round_changes_no_result(main, added, students):
     await shorten_the_ladder_and_fix_its_key(main)
     await eventually(added.is_healthy)

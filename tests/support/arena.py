@@ -60,6 +60,11 @@ async def eventually(look):
     return value
 
 
+async def shorten(arena, tier="ladder", heats=4):
+    """For a test that has no need of a whole tier. Every trial starts a sandbox."""
+    await arena.sql("DELETE FROM scheduler.environments WHERE tier = $1 AND position >= $2", tier, heats)
+
+
 @dataclass
 class Reply:
     status: int

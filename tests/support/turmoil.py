@@ -10,7 +10,7 @@ import psutil
 from arena_common.database import OUTAGES
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from tests.support.agents import FIRST, LAST, agent
-from tests.support.arena import child_named, eventually
+from tests.support.arena import child_named, eventually, shorten
 
 SHORT_LEASE = {"ARENA_LEASE_SECONDS": "4"}
 ENTRANTS = (FIRST, LAST, agent("return int(mask.nonzero()[0][mask.sum() // 2])"))
@@ -53,7 +53,7 @@ class Turmoil:
         return await eventually(lambda: self.sql(query, *arguments))
 
     async def shorten_leagues(self):
-        await self.sql("DELETE FROM scheduler.environments WHERE tier = 'practice' AND position >= $1", HEATS)
+        await shorten(self, "practice", HEATS)
 
     async def enter(self, *sources):
         """Students with active submissions, as pairs."""

@@ -2,7 +2,7 @@
 
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from tests.support.agents import agent
-from tests.support.arena import arena_up, eventually, one_line_error
+from tests.support.arena import arena_up, eventually, one_line_error, shorten
 
 LOSE_THE_CODE = "ALTER TABLE registry.bundles RENAME TO mislaid"
 FIND_THE_CODE = "ALTER TABLE registry.mislaid RENAME TO bundles"
@@ -10,6 +10,7 @@ FIND_THE_CODE = "ALTER TABLE registry.mislaid RENAME TO bundles"
 
 async def test_errors_fail_a_run_with_a_refund_and_halt_a_league_round_until_it_is_resumed(tmp_path):
     async with arena_up(tmp_path) as arena:
+        await shorten(arena)
         student = await arena.student()
         submission = await student.submit()
         await arena.sql(LOSE_THE_CODE)

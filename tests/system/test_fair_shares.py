@@ -37,6 +37,7 @@ async def test_runs_go_in_turn_and_neither_they_nor_a_league_round_starve(tmp_pa
 
 
 @pytest.mark.long
+@pytest.mark.extra
 @pytest.mark.alone
 async def test_an_agent_at_half_its_pace_gets_the_same_verdict_on_a_busy_arena(tmp_path):
     async with short_arena(tmp_path) as arena:

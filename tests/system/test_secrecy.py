@@ -9,7 +9,7 @@ import pytest
 
 from arena_gateway.manual import sources
 from tests.support.agents import AFTER_SMOKE_TEST, LAST, agent
-from tests.support.arena import arena_up
+from tests.support.arena import arena_up, shorten
 from tests.support.sweep import as_text, read_everything
 from tests.support.web import Surfer
 
@@ -73,6 +73,7 @@ async def test_neither_the_k_nor_an_agents_words_get_out(tmp_path):
             assert places(seen, MARKER) == []
             return seen, await all_that_the_arena_keeps(arena)
 
+        await shorten(arena)
         plant_the_final(tmp_path)
         loud, quiet, other = [await arena.student() for _ in range(3)]
         surfer = await Surfer.signed_in(loud)

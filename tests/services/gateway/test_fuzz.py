@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest
-from tests.support.arena import arena_up
+from tests.support.arena import arena_up, shorten
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 # Whether the competition is closed, and which routes. DELETE is last, as it may revoke the token in use.
@@ -22,6 +22,7 @@ PASSES = (
 @pytest.mark.long
 async def test_no_call_gets_a_5xx_or_an_answer_that_is_not_described(tmp_path):
     async with arena_up(tmp_path / "home", ARENA_UPLOADS_PER_HOUR="10000") as arena:
+        await shorten(arena)
         student, rival = await arena.student(), await arena.student()
         await student.result(await student.start_run(await student.submit()))
         await rival.submit()
