@@ -241,7 +241,6 @@ async def outcome(main, round_id):
     return [json.loads(row) for (row,) in standings], games
 
 
-@pytest.mark.extra
 async def test_cutting_a_worker_off_in_a_round_changes_no_result(main, added, students):
     await shorten_the_ladder_and_fix_its_key(main)
     await eventually(added.is_healthy)
