@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+import shutil
 import socket
 import struct
 from contextlib import ExitStack
@@ -80,8 +81,9 @@ def test_only_envd_with_the_right_secret_is_served_and_others_do_not_spend_the_t
     for secret in (b"", bytes(32), ticket.secret[:-1]):
         assert not is_served(relay.connect, RelayTicket(address=ticket.address, secret=secret))
     issue_certificates(tmp_path / "another arena")
+    # It trusts the relay, so that the refusal is the relay's own.
+    shutil.copy(relay.settings.tls_dir / "authority.crt", tmp_path / "another arena")
     stranger = tls_context(Settings(tls_dir=tmp_path / "another arena"), "envd", server=False)
-    stranger.load_verify_locations(relay.settings.tls_dir / "authority.crt")
     assert not is_served(envds_end.Relay, ticket, stranger)
     assert is_served(relay.connect, ticket)
 
