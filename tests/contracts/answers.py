@@ -26,14 +26,16 @@ async def count_rows(home):
             return {table: await pool.fetchval(f"SELECT count(*) FROM {table}") for (table,) in tables}
 
 
-async def ask(arena, token, question):
-    """A question is a REST path, or `admin` and a command."""
+async def ask(arena, token, question, handles=None):
+    """A question is a REST path, or `admin` and a command. `handles` are put for their aliases."""
     if question.startswith("admin "):
         text = json.dumps(arena.admin_json(*question.split()[1:]))
     else:
         reply = await Caller(arena.url, token=token).get(question)
         assert reply.status == 200, f"{question}: {reply.text}"
         text = reply.text
+        for alias, handle in (handles or {}).items():
+            text = text.replace(alias, handle)
     return json.loads(text.replace(arena.url, "http://arena.example"), object_hook=_without_wording)
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import aiohttp
 import numpy as np
 import pytest
 
@@ -15,6 +16,7 @@ from arena_client.env_dir import scan
 from tests.contracts.answers import as_far_as, ask, count_rows
 from tests.contracts.promises import released
 from tests.support.arena import arena_up, arena_without_worker, cli, variables
+from tests.support.finals import aliases
 from tests.support.kit import UNHURRIED
 from tests.support.needs import missing
 from tests.support.played_final import fetch_bundle
@@ -48,12 +50,31 @@ async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_p
     assert restored.returncode == 0, restored.stderr
     assert as_far_as(held["rows"], await count_rows(Home(tmp_path))) == held["rows"]
     async with arena_without_worker(tmp_path) as arena:
+        staff_token = (await arena.staff.accounts.IssueToken(arena.staff.account_request("operator"))).token
+        handles = {alias: handle for handle, alias in (await aliases(arena)).items()}
         for question, answer in held["answers"].items():
-            assert as_far_as(answer, await ask(arena, held["token"], question)) == answer, question
+            # The release's final had no aliases, and its games are now for staff alone.
+            token = staff_token if question.startswith("games/") else held["token"]
+            assert as_far_as(answer, await ask(arena, token, question, handles)) == answer, question
         (tmp_path / "bundle.zip").write_bytes(await fetch_bundle(arena))
         assert_verifies(tmp_path / "bundle.zip", held["answers"])
         newcomer = await arena.student()
+        if release.name == "0.1.0":
+            await assert_its_final_has_become_private(arena, newcomer, staff_token, handles)
         assert (await newcomer.get("me"))["handle"] == newcomer.handle
+
+
+async def assert_its_final_has_become_private(arena, student, staff_token, handles):
+    final = await student.get("final")
+    assert {row["handle"] for row in (await student.get("leaderboard"))["standings"]} == set(handles)
+    for path in ("final/bundle", f"rounds/{final['round_id']}/games"):
+        assert [(await each.get(path)).status for each in (arena.visitor, student)] == [403, 403]
+        async with aiohttp.request(
+            "GET", f"{arena.url}/api/v1/{path}", headers={"Authorization": f"Bearer {staff_token}"}
+        ) as reply:
+            assert reply.status == 200
+    assert "only staff can download it" in (await arena.visitor.get("/final")).text
+    assert (await student.upload()).status == 409
 
 
 def test_its_final_still_verifies(release):

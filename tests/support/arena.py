@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 import aiohttp
@@ -186,8 +186,11 @@ async def _connected(home, url):
 
 
 @asynccontextmanager
-async def arena_without_worker(path, **settings_given):
-    """Nothing is ever played, so every state holds still for the test."""
+async def arena_without_worker(path, registry=None, **settings_given):
+    """Nothing is ever played, so every state holds still for the test.
+
+    `registry` serves that service in the test's own process, where the test can patch it.
+    """
     home = Home(path)
     if "ladder_variants" not in settings_given:
         await give_head_start(home)
@@ -197,10 +200,12 @@ async def arena_without_worker(path, **settings_given):
         issue_certificates(settings.tls_dir)
         async with running(postgres, restart=False):
             await migrate_database(postgres.url)
-            services = [
-                Service(name, settings, home.logs) for name in ("registry", "scheduler", "gateway", "envd")
-            ]
-            async with running(*services, restart=False), _connected(home, settings.site_url) as arena:
+            names = ["scheduler", "gateway", "envd", *([] if registry else ["registry"])]
+            async with (
+                registry(settings) if registry else nullcontext(),
+                running(*(Service(name, settings, home.logs) for name in names), restart=False),
+                _connected(home, settings.site_url) as arena,
+            ):
                 await arena.staff.add_first_account()
                 yield arena
 

@@ -4,7 +4,6 @@ Each kind of mishap happens in it, in the heat that is named here.
 """
 
 import dataclasses
-import itertools
 import json
 import random
 
@@ -74,11 +73,7 @@ class _Player:
         return games
 
 
-async def publish_played_final(arena):
-    staff, actor = arena.staff, arena.staff.actor
-    for handle in HANDLES:
-        _, submission = await arena.entrant(handle)
-        await staff.submissions.MarkRead(SubmissionRequest(actor=actor, id=submission["id"]))
+async def draw_small_final(arena):
     environments = [dataclasses.asdict(each) for each in ENVIRONMENTS]
     content = {
         "format": sealed.FORMAT,
@@ -88,12 +83,29 @@ async def publish_played_final(arena):
     }
     arena.home.secret.mkdir(exist_ok=True)
     (arena.home.secret / sealed.FILE_NAME).write_text(json.dumps(content, indent=1))
-    await staff.final.DrawFinal(DrawFinalRequest(actor=actor))
-    final = await staff.final.StartFinal(StartFinalRequest(actor=actor))
-    heats = await arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1 ORDER BY position", final.id)
+    await arena.staff.final.DrawFinal(DrawFinalRequest(actor=arena.staff.actor))
+
+
+async def play_heats(arena, round_id, faults=None):
+    """Of the final or of a re-run. `faults` are the (handle, position) that fail when trained again."""
+    heats = await arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1 ORDER BY position", round_id)
     async with open_pool(arena.settings, "scheduler") as pool:
-        for (heat,), environment in zip(heats, ENVIRONMENTS, strict=True):
-            await _play_heat(await Attempt.begin(pool, heat), environment)
+        for (heat,) in heats:
+            attempt = await Attempt.begin(pool, heat)
+            await _play_heat(attempt, ENVIRONMENTS[attempt.position], faults or ())
+    return heats
+
+
+async def publish_played_final(arena):
+    staff, actor = arena.staff, arena.staff.actor
+    for handle in HANDLES:
+        _, submission = await arena.entrant(handle)
+        await staff.submissions.MarkRead(SubmissionRequest(actor=actor, id=submission["id"]))
+    await draw_small_final(arena)
+    final = await staff.final.StartFinal(StartFinalRequest(actor=actor))
+    # Tests name these entrants, so each alias is its handle with a number after it.
+    await arena.sql("UPDATE scheduler.aliases SET alias = handle || ' 1'")
+    heats = await play_heats(arena, final.id)
     await arena.sql(
         "INSERT INTO scheduler.reruns"
         " (rerun_id, round_id, handle, heat_id, old_fault, actor, reason, replaced)"
@@ -107,17 +119,21 @@ async def fetch_bundle(arena):
     return b"".join([piece.data async for piece in arena.staff.record.GetBundle(Empty())])
 
 
-async def _play_heat(attempt, environment):
+async def _play_heat(attempt, environment, faults):
     limits, sound = attempt.limits, {}
-    for handle in HANDLES:
+    for entrant in await attempt.entrants():
+        handle = entrant.handle
         player = _Player(handle, attempt.position, environment, limits)
+        if handle == attempt.rerun_for:  # other code plays other games
+            player.chance.seed(entrant.submission_id)
         trial = await run_trial(player, limits.budget, attempt.mover_key, attempt.position)
-        await attempt.save_trial(handle, trial, ExitRecord())
-        if not trial.fault:
-            sound[handle] = player.agent
-        player.in_league = True
-    for first, second in itertools.combinations(sound, 2):
-        if attempt.position == LEAGUE_FAULT and (first, second) == ("ada", "bo"):
+        if not entrant.has_trial:
+            await attempt.save_trial(handle, trial, ExitRecord())
+        elif (handle, attempt.position) in faults:
+            await attempt.save_exit(handle, Fault("crash", AGENTS_WORDS), ExitRecord())
+        sound[handle], player.in_league = player.agent, True
+    for first, second in await attempt.unplayed_pairs(await attempt.entrants()):
+        if attempt.position == LEAGUE_FAULT and {first, second} == {"ada", "bo"}:
             await attempt.save_exit("bo", Fault("out_of_memory", AGENTS_WORDS), ExitRecord())
             continue
         games = [

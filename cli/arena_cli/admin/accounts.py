@@ -84,9 +84,19 @@ def suspend(
 
 
 @app.command()
-def disqualify(context: typer.Context, handle: Handle, reason: Reason, as_json: JsonOption = False) -> None:
-    """Put an account out of the competition, and work out the standings again without it."""
-    _decide(context, lambda staff: staff.final.Disqualify, handle, reason, as_json)
+def disqualify(
+    context: typer.Context,
+    handle: Handle,
+    reason: Reason,
+    publicly: Annotated[
+        bool,
+        typer.Option("--publicly", help="Also take it out of published rounds, where anyone can notice."),
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Put an account out of the competition: out of the final, and of every round that is not yet public."""
+    request = DisqualifyRequest(handle=handle, reason=reason, publicly=publicly)
+    _decide(context, lambda staff: staff.final.Disqualify, request, as_json)
 
 
 @app.command()
@@ -94,7 +104,9 @@ def reinstate(
     context: typer.Context, handle: Handle, reason: Reason = "", as_json: JsonOption = False
 ) -> None:
     """Undo a disqualification: the account gets back its results, and the status that it had."""
-    _decide(context, lambda staff: staff.final.Reinstate, handle, reason, as_json)
+    _decide(
+        context, lambda staff: staff.final.Reinstate, DisqualifyRequest(handle=handle, reason=reason), as_json
+    )
 
 
 @app.command()
@@ -186,10 +198,10 @@ def _set_staff(context: typer.Context, handles: list[str], as_json: bool, *, is_
 
 
 def _decide(
-    context: typer.Context, method: "Callable[[Staff], Any]", handle: str, reason: str, as_json: bool
+    context: typer.Context, method: "Callable[[Staff], Any]", request: DisqualifyRequest, as_json: bool
 ) -> None:
     async def call(staff: "Staff") -> Fields:
-        request = DisqualifyRequest(actor=staff.actor, handle=handle, reason=reason)
+        request.actor = staff.actor
         done = await method(staff)(request, timeout=RECOMPUTE_SECONDS)
         everyone = await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))
         status = next(each.status for each in everyone.accounts if each.handle == done.handle)

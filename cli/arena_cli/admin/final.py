@@ -1,16 +1,16 @@
 import sys
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena_cli.admin import entry_changes
 from arena_cli.admin.bundle import bundle
-from arena_cli.admin.estimates import say_before_start, with_estimate
+from arena_cli.admin.estimates import estimate_lines, with_estimate
 from arena_cli.admin.round_output import show_round
 from arena_cli.admin.session import Fields, perform
-from arena_cli.admin.settings import open_deadlines, read_terms
 from arena_cli.options import JsonOption
-from arena_cli.output import say
+from arena_cli.output import print_table, say
 from arena_common.errors import ArenaError
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
 from arena_proto.v1.scheduler_pb2 import Round
@@ -39,7 +39,7 @@ app = typer.Typer(
 
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Show the final's stage, its hashes, and whose code is still unread."""
+    """Show the final's stage, its hashes, and what publishing waits for."""
     perform(context, _get, as_json, _show)
 
 
@@ -63,13 +63,37 @@ def draw(
 
 
 @app.command()
+def preview(context: typer.Context, as_json: JsonOption = False) -> None:
+    """Show who would enter the final now, with which upload, and whom it waits for."""
+
+    def show_entries(entries: Fields) -> None:
+        newer = {each["handle"]: each["reason"] for each in entries["not_newest"]}
+        rows = [[each["handle"], f"waiting: {each['reason']}"] for each in entries["pending"]]
+        rows += [[each["handle"], f"left out: {each['reason']}"] for each in entries["left_out"]]
+        rows += [
+            [
+                each["handle"],
+                f"enters with submission {each['submission_id']}. {newer.get(each['handle'], '')}",
+            ]
+            for each in entries["entrants"]
+        ]
+        print_table(["Handle", "In a final started now"], rows)
+        if "open_until" in entries:
+            print(f"\nEveryone may upload through {entries['open_until']}.")
+        print("", *estimate_lines(entries["estimate"]), sep="\n")
+
+    perform(context, lambda staff: _preview(staff, override=True), as_json, show_entries)
+
+
+@app.command()
 def start(
     context: typer.Context,
     roster_only: Annotated[
-        bool, typer.Option("--roster-only", help="Leave out whoever is not on the roster.")
+        bool, typer.Option("--roster-only", help="Refuse to start if there is no roster.")
     ] = False,
     override: Annotated[
-        bool, typer.Option("--override", help="Start although a smoke test or a review is pending.")
+        bool,
+        typer.Option("--override", help="Start although someone may still upload, or an upload is waiting."),
     ] = False,
     wait: Annotated[
         bool, typer.Option("--follow", help="Show its progress, and then its standings.")
@@ -77,39 +101,49 @@ def start(
     yes: Yes = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Start the final over the submissions that are active now. It runs once, and can't be cancelled."""
+    """End uploads, and start the final over what students sent in time. It can't be cancelled."""
     from arena_client.rule_words import counted
 
-    def request(staff: "Staff") -> StartFinalRequest:
-        return StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
-
-    async def preview(staff: "Staff") -> Fields:
-        entries = await staff.final.PreviewFinal(request(staff))
-        return await with_estimate(staff, entries, "final") | {"terms": await read_terms(staff)}
-
     def confirm(entries: Fields) -> None:
-        say_before_start(entries)
-        for line in open_deadlines(entries["terms"]):
-            say(f"Warning: {line}. An upload after the start is not in the final.")
+        for line in (*_who_enters(entries), *estimate_lines(entries["estimate"])):
+            say(line)
         if not yes:
-            _confirm(f"Start the one and only final, with {counted(len(entries['entrants']), 'entrant')}?")
+            entrants = counted(len(entries["entrants"]), "entrant")
+            _confirm(f"End uploads, and start the one and only final with {entrants}?")
 
     async def call(staff: "Staff") -> Round:
-        return await staff.after_start(await staff.final.StartFinal(request(staff)), wait=wait)
+        request = StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
+        return await staff.after_start(await staff.final.StartFinal(request), wait=wait)
 
-    perform(context, preview, False, confirm)
+    perform(
+        context, lambda staff: _preview(staff, roster_only=roster_only, override=override), False, confirm
+    )
     perform(context, call, as_json, show_round)
 
 
+app.command()(entry_changes.admit)
+app.command()(entry_changes.replace)
+app.command()(entry_changes.withdraw)
+
+
 @app.command()
-def publish(context: typer.Context, yes: Yes = False, as_json: JsonOption = False) -> None:
-    """Make the standings public, with a hash of all games. Every entrant's code must have been read."""
+def publish(
+    context: typer.Context,
+    override: Annotated[
+        bool, typer.Option("--override", help="Publish although someone's entry is not settled.")
+    ] = False,
+    yes: Yes = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Make the standings public, under aliases, with a hash of all games. Every entry must have been read."""
     if not yes:
-        question = "Publish the final's standings? No game of it can be run again afterwards."
-        _confirm_step(context, "started", question)
+        question = "Publish the final's standings? No entry or game of it can change afterwards."
+        _confirm_step(context, "started", question, override=override)
     perform(
         context,
-        lambda staff: staff.final.PublishFinal(FinalRequest(actor=staff.actor), timeout=PUBLISH_SECONDS),
+        lambda staff: staff.final.PublishFinal(
+            FinalRequest(actor=staff.actor, override=override), timeout=PUBLISH_SECONDS
+        ),
         as_json,
         _show,
     )
@@ -130,12 +164,35 @@ def _get(staff: "Staff") -> Awaitable[FinalState]:
     return staff.final.GetFinal(FinalRequest(actor=staff.actor))
 
 
-def _confirm_step(context: typer.Context, from_stage: str, question: str) -> None:
+async def _preview(staff: "Staff", *, roster_only: bool = False, override: bool) -> Fields:
+    request = StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
+    return await with_estimate(staff, await staff.final.PreviewFinal(request), "final")
+
+
+def _who_enters(entries: Fields) -> Iterator[str]:
+    """Names those who have an upload that will not play, and counts the rest."""
+    entered = {each["handle"]: each["submission_id"] for each in entries["entrants"]}
+    for each in entries["pending"]:
+        yield "Not waited for: {handle}. {reason}".format_map(each)
+    for each in entries["left_out"]:
+        if "submission_id" in each:
+            yield "Left out: {handle}. {reason}".format_map(each)
+    for each in entries["not_newest"]:
+        number = entered[each["handle"]]
+        yield f"Older upload: {each['handle']} enters with submission {number}. {each['reason']}"
+    empty = sum("submission_id" not in each and each["cause"] != "STAFF" for each in entries["left_out"])
+    yield f"Entrants: {len(entered)}. Accounts with no upload: {empty}."
+
+
+def _confirm_step(context: typer.Context, from_stage: str, question: str, *, override: bool = False) -> None:
     """Nobody is asked to confirm a step for which it is too early."""
 
     def ask(final: Fields) -> None:
-        if STAGES.index(final["stage"]) < STAGES.index(from_stage) or final["unread"]:
-            raise ArenaError("\n".join([*_unread(final), f"Not yet. {_next_step(final)}"]))
+        waits = [*([] if override else final["unsettled"]), *_unread(final)]
+        if STAGES.index(final["stage"]) < STAGES.index(from_stage) or waits:
+            raise ArenaError("\n".join([*waits, f"Not yet. {_next_step(final)}"]))
+        for line in final["unsettled"]:
+            say(line)
         _confirm(question)
 
     perform(context, _get, False, ask)
@@ -153,7 +210,9 @@ def _show(final: Fields) -> None:
     for name, label in (("commitment", "Commitment"), ("games_hash", "Hash of all games")):
         if name in final:
             print(f"{label}: {final[name]}")
-    for line in _unread(final):
+    for each in final["entry_changes"]:
+        print("{handle} ({alias}) was {change} by {actor}: {reason}".format_map(each))
+    for line in (*final["unsettled"], *_unread(final)):
         print(line)
 
 

@@ -46,10 +46,15 @@ def show_detail(detail: Fields) -> None:
                 for each in detail["faults"]
             ),
         )
+    for each in detail["forfeits"]:
+        print("{handle} lost its two games with a new entry in {environment}, by {kind}.".format_map(each))
     for rerun in detail["reruns"]:
         print("\nRe-run {id} of {handle}, by {actor} at {at:.19}Z, {status}: {reason}".format(**rerun))
         if old := rerun.get("old_standing"):
             print("Before it: rank {rank}, {points:.1f} points, SAE {sae:.3f}.".format(**old))
+        if not rerun["heats"][0]["old_fault"]:
+            print("It plays a new entry in every environment.")
+            continue
         print_table(
             ["Environment", "Old fault", "Result"],
             ([heat["environment"], heat["old_fault"], _outcome(rerun, heat)] for heat in rerun["heats"]),

@@ -6,9 +6,8 @@ from google.protobuf.empty_pb2 import Empty
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table
-from arena_common.errors import ArenaError, UsageError
-from arena_proto.v1.competition_pb2 import ChangeTermsRequest, ExtendDeadlineRequest, Terms
-from arena_proto.v1.final_pb2 import FinalRequest
+from arena_common.errors import UsageError
+from arena_proto.v1.competition_pb2 import ChangeTermsRequest, ExtendDeadlineRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ app = typer.Typer(help="What can be changed while the arena runs.", no_args_is_h
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """The settings in force, and who has an extension."""
-    perform(context, read_terms, as_json, _show)
+    perform(context, _read_terms, as_json, _show)
 
 
 @app.command("set")
@@ -79,7 +78,7 @@ def extend(
     )
 
 
-async def read_terms(staff: "Staff") -> Fields:
+async def _read_terms(staff: "Staff") -> Fields:
     """With the extensions."""
 
     from arena_common.messages import to_dict
@@ -88,39 +87,15 @@ async def read_terms(staff: "Staff") -> Fields:
     return to_dict(await staff.competition.GetTerms(Empty())) | to_dict(extensions)
 
 
-def open_deadlines(terms: Fields) -> list[str]:
-    """Why someone may think that there is still time to upload."""
-    if "deadline" not in terms:
-        return ["there is no upload deadline"]
-    deadlines = {"the deadline": terms["deadline"]}
-    deadlines |= {f"{each['handle']}'s extension": each["deadline"] for each in terms["extensions"]}
-    return [
-        f"{name} has not passed, and lasts {_deadline(deadline)}"
-        for name, deadline in deadlines.items()
-        if not deadline["passed"]
-    ]
-
-
 def _change(context: typer.Context, values: dict[str, str], names: list[str], as_json: bool) -> None:
-
-    async def call(staff: "Staff") -> Terms:
-        if "sae_weight" in (*values, *names):
-            await _refuse_a_fixed_weight(staff)
-        request = ChangeTermsRequest(actor=staff.actor, values=values, reset=names)
-        terms: Terms = await staff.competition.ChangeTerms(request)
-        return terms
-
-    perform(context, call, as_json, _show)
-
-
-async def _refuse_a_fixed_weight(staff: "Staff") -> None:
-    """The registry would store the change, but grades use the final's own copy."""
-
-    final = await staff.final.GetFinal(FinalRequest(actor=staff.actor))
-    if final.HasField("sae_weight"):
-        raise ArenaError(
-            f"sae_weight was fixed at {final.sae_weight:g} when the final started; leave it out."
-        )
+    perform(
+        context,
+        lambda staff: staff.competition.ChangeTerms(
+            ChangeTermsRequest(actor=staff.actor, values=values, reset=names)
+        ),
+        as_json,
+        _show,
+    )
 
 
 def _deadline(deadline: Fields | None) -> str:
@@ -145,6 +120,10 @@ def _show(terms: Fields) -> None:
         ["Setting", "Value", "Set by staff"],
         ([name, value, "yes" if name in terms["changed"] else ""] for name, value in values.items()),
     )
+    if ended := terms.get("uploads_ended_at"):
+        print(
+            f"\nThe final started at {ended:.19}Z, which ended uploads for all who have no later extension."
+        )
     if extensions := terms.get("extensions"):
         print()
         print_table(

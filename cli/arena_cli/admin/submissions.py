@@ -88,6 +88,17 @@ def mark_read(
 
 
 @app.command()
+def retest(context: typer.Context, submission_id: Id, as_json: JsonOption = False) -> None:
+    """Test a failed submission again, as when the arena or a busy machine failed it. It keeps its time."""
+    perform(
+        context,
+        lambda staff: staff.submissions.Retest(SubmissionRequest(actor=staff.actor, id=submission_id)),
+        as_json,
+        lambda upload: print(f"Submission {upload['id']} ({upload['handle']}) is being tested again."),
+    )
+
+
+@app.command()
 def download(
     context: typer.Context,
     submission_id: Id,
@@ -205,7 +216,7 @@ def _show_list(reply: Fields) -> None:
         [">Id", "Handle", "File", "Status", "Active", "Warnings", "Read by"],
         (
             [
-                *(each["id"], each["handle"], each["filename"], each["status"]),
+                *(each["id"], each["handle"], each["filename"], _status(each)),
                 "yes" if each["active"] else "",
                 "block rounds" if each["blocks_a_round"] else "yes" if each["has_warnings"] else "",
                 each.get("read_by", ""),
@@ -213,3 +224,8 @@ def _show_list(reply: Fields) -> None:
             for each in reply["submissions"]
         ),
     )
+
+
+def _status(upload: Fields) -> str:
+    status = "the arena failed" if upload["arena_failed"] else upload["status"]
+    return f"{status}, late" if upload["late"] else status

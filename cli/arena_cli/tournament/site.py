@@ -67,5 +67,5 @@ def _page(results: Results) -> str:
         generator=GENERATOR,
         styles="\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets),
         figures=figures,
-        visit={"actor": None},
+        own_name=None,
     )

@@ -10,7 +10,7 @@ from arena_client.findings import Refusal, printable
 from arena_client.limits import Limits
 from arena_client.upload import Screened, read_path
 from arena_common.errors import ArenaError, UsageError
-from arena_registry.screening import ScreenFailed, screen_apart
+from arena_registry.submissions.screening import ScreenFailed, screen_apart
 
 UPLOADS = (".py", ".zip", ".ipynb", ".rar", ".7z", ".tar", ".gz", ".tgz")
 PAPERWORK = ("readme", "license", "licence", "authors")

@@ -104,6 +104,14 @@ def _attested(attested: Attested) -> Iterator[tuple[str, list[str]]]:
             for each in attested.reruns
         ],
     )
+    yield (
+        "Entries changed by staff",
+        ["{handle}: {change}".format_map(each) for each in attested.entry_changes],
+    )
+    yield (
+        "Pairings forfeited to a new entry",
+        ["{handle} in {environment}, to {opponent}: {fault}".format_map(each) for each in attested.forfeits],
+    )
     yield "Entrants with lost turns in replayed games", by_entrant(attested.lost_turns)
     yield "Entrants with illegal moves in self-play", by_entrant(attested.self_play_illegal_moves)
     yield "Disqualified", attested.disqualified

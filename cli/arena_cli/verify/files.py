@@ -8,7 +8,7 @@ import json
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -20,7 +20,14 @@ from arena_client.limits import MIB
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import decode_text
 from arena_envd import sealed
-from arena_scheduler.record_format import FORMAT, RECORD_FILE, SEALED_FILE, STANDINGS_FILE, Line, Results
+from arena_scheduler.record_format import (
+    READABLE_FORMATS,
+    RECORD_FILE,
+    SEALED_FILE,
+    STANDINGS_FILE,
+    Line,
+    Results,
+)
 
 UNPACKED_RECORD_FILE = RECORD_FILE.removesuffix(".gz")
 MOST_LINE_BYTES, MOST_FILE_BYTES = MIB, 256 * MIB
@@ -55,7 +62,7 @@ class Bundle:
         data = self._read(self._sealed)
         try:
             content = json.loads(data)
-            _refuse_another_format(SEALED_FILE, content["format"], sealed.FORMAT)
+            _refuse_another_format(SEALED_FILE, content["format"], [sealed.FORMAT])
             environments = tuple(Environment(**fields) for fields in content["environments"])
             key = bytes.fromhex(content["mover_key"])
         except (*_BAD_BYTES, LookupError, TypeError) as error:
@@ -75,8 +82,8 @@ class Bundle:
                 if not (text := stream.readline(MOST_LINE_BYTES)):
                     return
                 self._record_digest.update(text)
-                if number == 1 and isinstance(header := json.loads(text), dict):
-                    _refuse_another_format("The record", header.get("format", FORMAT), FORMAT)
+                if number == 1 and isinstance(header := json.loads(text), dict) and "format" in header:
+                    _refuse_another_format("The record", header["format"], READABLE_FORMATS)
                 try:
                     yield _LINE.validate_json(text)
                 except ValidationError as error:
@@ -139,9 +146,9 @@ def _unzip(path: Path, file: IO[bytes]) -> zipfile.ZipFile:
         ) from error
 
 
-def _refuse_another_format(name: str, found: object, known: int) -> None:
-    if found != known:
+def _refuse_another_format(name: str, found: object, known: Sequence[int]) -> None:
+    if found not in known:
         raise ArenaError(
-            f"{name} is in format {found!a}, and this program reads format {known}; "
+            f"{name} is in format {found!a}, and this program reads format {' or '.join(map(str, known))}; "
             "install the version of othello-arena that the arena runs."
         )

@@ -16,8 +16,16 @@ from arena_client.random_mover import agent_color, random_game
 from arena_envd.sealed import SealedTier
 from arena_envd.seats import native_rules
 from arena_scheduler import record_format as formats
-from arena_scheduler.record_format import GameLine, Header, HeatLine, RerunLine, TrialLine
-from arena_scheduler.standings import Entry, League, LeagueGame, Record, Standing
+from arena_scheduler.record_format import (
+    EntryChangeLine,
+    ForfeitLine,
+    GameLine,
+    Header,
+    HeatLine,
+    RerunLine,
+    TrialLine,
+)
+from arena_scheduler.standings import Entry, League, LeagueGame, Record, Standing, forfeited_games
 
 MOST_PROBLEMS = 100
 GAMES_BETWEEN_PROGRESS = 1000
@@ -37,6 +45,14 @@ class Attested:
     lost_turns: dict[str, int] = field(default_factory=dict)
     self_play_illegal_moves: dict[str, int] = field(default_factory=dict)
     disqualified: list[str] = field(default_factory=list)
+    entry_changes: list[Fields] = field(default_factory=list)
+    forfeits: list[Fields] = field(default_factory=list)
+
+    @property
+    def struck_out(self) -> set[str]:
+        """Those who count as never having entered."""
+        latest = {each["handle"]: each["change"] for each in self.entry_changes}
+        return {*self.disqualified, *(handle for handle in latest if latest[handle] == "withdrawn")}
 
 
 @dataclass
@@ -76,7 +92,7 @@ def check_bundle(
     report.attested.disqualified = results.disqualified
     league, heat_results = League(), {}
     for heat in _heats(lines, header, tier, report, show):
-        for entry, record in heat.finish(league, set(results.disqualified)):
+        for entry, record in heat.finish(league, report.attested.struck_out):
             heat_results[f"{entry.handle} in {heat.name}"] = {"sae": entry.sae, **record._asdict()}
     show(report.games, header.games)
     if report.games != header.games:
@@ -133,12 +149,18 @@ def _heats(
             if (line.position, [line.environment]) != (heats, due):
                 raise Damaged("The record", f"its heat {heats} is not that of {formats.SEALED_FILE}")
             heat, heats = _Heat(heats, tier, limits, header.entrants, report), heats + 1
-        elif heat is None or isinstance(line, Header):
+        elif heat is None and isinstance(line, EntryChangeLine):
+            report.attested.entry_changes.append(line.model_dump(exclude={"type"}))
+            if line.handle not in header.entrants:
+                report.problem(f"{line.handle} is listed as {line.change}, but did not enter.")
+        elif heat is None or isinstance(line, Header | EntryChangeLine):
             raise Damaged("The record", f"a {line.type} line is out of place")
         elif isinstance(line, RerunLine):
             report.attested.reruns.append({"environment": heat.name, **line.model_dump(exclude={"type"})})
         elif isinstance(line, TrialLine):
             heat.add_trial(line)
+        elif isinstance(line, ForfeitLine):
+            heat.add_forfeit(line)
         else:
             heat.add_game(line)
             if report.games % GAMES_BETWEEN_PROGRESS == 0:
@@ -161,6 +183,7 @@ class _Heat:
         self._entrants, self._report = dict.fromkeys(entrants), report
         self._trials: dict[str, TrialLine] = {}
         self._games: dict[Place, LeagueGame] = {}
+        self._forfeits: dict[frozenset[str], ForfeitLine] = {}
 
     def add_trial(self, trial: TrialLine) -> None:
         if trial.handle in self._trials or trial.handle not in self._entrants:
@@ -171,6 +194,15 @@ class _Heat:
             if kind:
                 fault = {"environment": self.name, "handle": trial.handle, "fault": kind, "during": stage}
                 self._report.attested.faults.append(fault)
+
+    def add_forfeit(self, forfeit: ForfeitLine) -> None:
+        attested, pair = self._report.attested, frozenset((forfeit.handle, forfeit.opponent))
+        if pair in self._forfeits or all(
+            each["handle"] != forfeit.opponent for each in attested.entry_changes
+        ):
+            self._problem(f"{forfeit.handle}'s forfeit to {forfeit.opponent} is extra")
+        self._forfeits[pair] = forfeit
+        attested.forfeits.append({"environment": self.name, **forfeit.model_dump(exclude={"type"})})
 
     def add_game(self, game: GameLine) -> None:
         place, report, draw = (game.black, game.white, game.checkpoint, game.number), self._report, None
@@ -193,16 +225,16 @@ class _Heat:
             )
             report.attested.time_losses.append({"environment": self.name, "handle": late, "opponent": other})
 
-    def finish(self, league: League, disqualified: set[str]) -> list[tuple[Entry, Record]]:
-        """Adds the heat to `league`, where the disqualified count as never having entered."""
+    def finish(self, league: League, struck_out: set[str]) -> list[tuple[Entry, Record]]:
+        """Adds the heat to `league`, where those struck out count as never having entered."""
         for handle in self._entrants:
             if handle not in self._trials:
                 self._problem(f"{handle}'s trial is missing")
         entries = [self._entry(trial) for trial in self._trials.values()]
-        games = [game for game in self._league_games() if disqualified.isdisjoint((game.black, game.white))]
+        games = [game for game in self._league_games() if struck_out.isdisjoint((game.black, game.white))]
         for place in self._games:
             self._problem(f"{_describe(place)} is extra")
-        entries = [entry for entry in entries if entry.handle not in disqualified]
+        entries = [entry for entry in entries if entry.handle not in struck_out]
         records = league.add_heat(entries, games)
         return [(entry, records[entry.handle]) for entry in entries]
 
@@ -234,7 +266,9 @@ class _Heat:
             places: list[Place] = [(first, second, None, 0), (second, first, None, 1)]
             # A pairing is stored whole or not at all, and a fault leaves those that follow unplayed.
             excused = self._trials[first].league_fault or self._trials[second].league_fault
-            if not excused or any(place in self._games for place in places):
+            if forfeit := self._forfeits.get(frozenset((first, second))):
+                yield from forfeited_games(forfeit.handle, forfeit.opponent)
+            elif not excused or any(place in self._games for place in places):
                 yield from filter(None, map(self._take, places))
 
     def _take(self, place: Place) -> LeagueGame | None:

@@ -12,7 +12,7 @@ from arena_proto.v1 import review_pb2_grpc
 from arena_proto.v1.registry_pb2 import CodePiece, SubmissionRequest
 from arena_registry import reading
 from arena_registry.accounts import find_account, staff_handle
-from arena_registry.activation import why_not_in_a_round
+from arena_registry.submissions.activation import refuse_without_files, why_not_in_a_round
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
@@ -48,6 +48,7 @@ class Review(review_pb2_grpc.ReviewServicer):
         self, request: pb.ReadFilesRequest, context: Context
     ) -> AsyncIterator[pb.ReadingPiece]:
         upload = await self._upload(request.actor, request.id)
+        refuse_without_files(upload)
         bundle = await sql.bundle(self._pool, id=request.id)
         to_read = reading.read_files(bundle, upload["entry"], upload["findings"], request)
         # Inflating and hashing can take seconds, and every sign-in waits on this event loop.
@@ -58,7 +59,7 @@ class Review(review_pb2_grpc.ReviewServicer):
     async def DownloadUpload(
         self, request: pb.DownloadUploadRequest, context: Context
     ) -> AsyncIterator[CodePiece]:
-        await self._upload(request.actor, request.id)
+        refuse_without_files(await self._upload(request.actor, request.id))
         data = await sql.bundle(self._pool, id=request.id)
         if request.HasField("path"):
             data = await asyncio.to_thread(reading.one_file, data, request.path)

@@ -1,7 +1,7 @@
 -- name: uploads(handle, only_active, only_unread)
 -- Everyone's where the handle is null.
 SELECT id, handle, filename, submissions.status, active, submissions.created_at, has_warnings, read_by,
-       may_be_active, staff AS from_staff
+       may_be_active, entry, arena_failed, is_late(handle, submissions.created_at) AS late, staff AS from_staff
 FROM submissions JOIN accounts USING (handle)
 WHERE (CAST(:handle AS text) IS NULL OR handle = :handle)
   AND (active OR NOT :only_active)
@@ -9,13 +9,13 @@ WHERE (CAST(:handle AS text) IS NULL OR handle = :handle)
 ORDER BY id DESC;
 
 -- name: queue(also_ids)
-SELECT submissions.*, staff AS from_staff
+SELECT submissions.*, is_late(handle, submissions.created_at) AS late, staff AS from_staff
 FROM submissions JOIN accounts USING (handle)
 WHERE read_by IS NULL AND (active OR id = ANY(CAST(:also_ids AS bigint[])))
 ORDER BY (active AND has_warnings) DESC, id;
 
 -- name: upload(id)^
-SELECT submissions.*, staff AS from_staff
+SELECT submissions.*, is_late(handle, submissions.created_at) AS late, staff AS from_staff
 FROM submissions JOIN accounts USING (handle)
 WHERE id = CAST(:id AS bigint);
 

@@ -14,14 +14,15 @@ from arena_registry.accounts_service import Accounts
 from arena_registry.credentials import keep_clearing_expired
 from arena_registry.people import People
 from arena_registry.review import Review
-from arena_registry.submissions import Submissions, enqueue_untested
+from arena_registry.submissions.intake import ScreenQueue
+from arena_registry.submissions.service import Submissions, enqueue_untested
 from arena_registry.terms import Competition
 
 
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
     async with open_pool(settings, "registry") as pool:
-        competition = Competition(pool, settings)
+        competition, screens = Competition(pool, settings), ScreenQueue(pool)
         async with (
             grpc_server(
                 settings,
@@ -29,13 +30,15 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_AccountsServicer_to_server, Accounts(pool, settings.site_url)),
                 (
                     add_SubmissionsServicer_to_server,
-                    Submissions(pool, competition, settings.uploads_only_from),
+                    Submissions(pool, competition, screens, settings.uploads_only_from),
                 ),
                 (add_CompetitionServicer_to_server, competition),
                 (add_PeopleServicer_to_server, People(pool)),
                 (add_ReviewServicer_to_server, Review(pool)),
                 outages=OUTAGES,
             ),
-            in_background(keep_queued(pool, enqueue_untested), keep_clearing_expired(pool)),
+            in_background(
+                keep_queued(pool, enqueue_untested), keep_clearing_expired(pool), screens.keep_screening()
+            ),
         ):
             yield

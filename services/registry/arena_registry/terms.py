@@ -1,8 +1,8 @@
 """The terms of the competition: the configuration's values, under whatever staff have set since."""
 
 import difflib
-from collections.abc import Callable
-from datetime import UTC, datetime
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from google.protobuf.empty_pb2 import Empty
 from pydantic import TypeAdapter
 
 from arena_client.limits import Limits
-from arena_common.database import Connection, Pool, audit, load_queries, transaction
+from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_common.settings import Settings
 from arena_proto.v1 import competition_pb2 as pb
@@ -78,7 +78,10 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         others = {name: value for name, value in changed.items() if name not in limits}
         if "deadline" in others:
             others["deadline"] = Deadline.from_json(others["deadline"]).message(datetime.now(UTC))
-        return pb.Terms(**(self._defaults | others), limits=limits, changed=changed)
+        ended_at = await sql.uploads_ended_at(database)
+        return pb.Terms(
+            **(self._defaults | others), limits=limits, changed=changed, uploads_ended_at=ended_at
+        )
 
     @callers("gateway", "scheduler", "admin")
     async def GetTerms(self, request: Empty, context: Context) -> pb.Terms:
@@ -97,6 +100,7 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
             raise Refusal(Code.INVALID_ARGUMENT, str(error)) from error
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
+            _refuse_what_the_final_fixed(await self.terms(connection), values, request.reset)
             for name in request.reset:
                 await sql.reset_term(connection, name=name)
             for name, value in values.items():
@@ -110,7 +114,7 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
             actor = await staff_handle(connection, request.actor)
             handle = (await find_account(connection, request.handle))["handle"]
             if request.HasField("until"):
-                until = _extension(request.until, await _general_deadline(connection))
+                until = _extension(request.until, await sql.general_deadline(connection))
                 await sql.extend(connection, handle=handle, last_second=until.last_second, local=until.local)
                 await audit(connection, actor, "deadline.extend", handle=handle, until=until.local)
             elif await sql.remove_extension(connection, handle=handle):
@@ -137,22 +141,35 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
 
 
 async def own_deadline(database: Pool | Connection, handle: str, now: datetime) -> pb.OwnDeadline:
-    """An extension never shortens anyone's time, wherever the general deadline has moved since."""
-    general = await _general_deadline(database)
-    if general is None:
+    row = await sql.own_deadline(database, handle=handle)
+    if row is None:
         return pb.OwnDeadline(handle=handle)
-    row = await sql.extension(database, handle=handle)
-    extended = row is not None and row["last_second"] > general.last_second
-    deadline = Deadline(**row) if extended else general
-    return pb.OwnDeadline(handle=handle, deadline=deadline.message(now), extended=extended)
+    last_second = (row["late_from"] - timedelta(microseconds=1)).replace(microsecond=0)
+    return pb.OwnDeadline(
+        handle=handle,
+        deadline=pb.Deadline(last_second=last_second, local=row["local"], passed=now >= row["late_from"]),
+        extended=row["extended"],
+        ended_by_final=row["ended_by_final"],
+    )
 
 
-async def _general_deadline(database: Pool | Connection) -> Deadline | None:
-    stored = await sql.term(database, name="deadline")
-    return Deadline.from_json(stored) if stored else None
+def _refuse_what_the_final_fixed(terms: pb.Terms, values: dict[str, Any], reset: Sequence[str]) -> None:
+    if not terms.HasField("uploads_ended_at"):
+        return
+    if "sae_weight" in (*values, *reset):
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"sae_weight was fixed at {terms.sae_weight:g} when the final started; leave it out.",
+        )
+    if "deadline" in values and Deadline.from_json(values["deadline"]).last_second > datetime.now(UTC):
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            "The final has started, so a new deadline would not reopen uploads. Give a student more time "
+            "with `arena admin settings extend`, and then run `arena admin final admit` or `replace`.",
+        )
 
 
-def _extension(text: str, general: Deadline | None) -> Deadline:
+def _extension(text: str, general: Row | None) -> Deadline:
     try:
         until = read_deadline(text)
     except ValueError as error:
@@ -162,9 +179,9 @@ def _extension(text: str, general: Deadline | None) -> Deadline:
             Code.FAILED_PRECONDITION,
             'There is no deadline to extend; set one with `arena admin settings set "deadline=..."`.',
         )
-    if until.last_second <= general.last_second:
+    if until.last_second < general["late_from"]:
         raise Refusal(
             Code.INVALID_ARGUMENT,
-            f"{until.local} is no later than everyone's deadline, {general.local}; give a later time.",
+            f"{until.local} is no later than everyone's deadline, {general['local']}; give a later time.",
         )
     return until

@@ -7,11 +7,14 @@ INSERT INTO terms (name, value) VALUES (:name, :value) ON CONFLICT (name) DO UPD
 -- name: reset_term(name)!
 DELETE FROM terms WHERE name = :name;
 
--- name: term(name)$
-SELECT value FROM terms WHERE name = :name;
+-- name: uploads_ended_at()$
+SELECT at FROM uploads_ended;
 
--- name: extension(handle)^
-SELECT last_second, local FROM extensions WHERE handle = :handle;
+-- name: general_deadline()^
+SELECT * FROM general_deadline;
+
+-- name: own_deadline(handle)^
+SELECT * FROM deadlines WHERE handle = :handle;
 
 -- name: extensions()
 SELECT handle, last_second, local FROM extensions ORDER BY lower(handle);

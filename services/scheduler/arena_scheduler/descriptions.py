@@ -3,6 +3,7 @@
 from arena_common.database import Pool, Row
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler import gauntlet_rules, results
+from arena_scheduler.final import names
 from arena_scheduler.gauntlet import read_gauntlets
 from arena_scheduler.lifecycle import sql
 
@@ -24,7 +25,7 @@ def summary(row: Row) -> pb.Round:
     )
 
 
-async def with_results(pool: Pool, row: Row) -> pb.Round:
+async def with_results(pool: Pool, row: Row, *, for_staff: bool) -> pb.Round:
     message = summary(row)
     if row["status"] == "finished" and row["kind"] == "scored":
         message.score.CopyFrom(await results.read_score(pool, row["id"]))
@@ -32,9 +33,17 @@ async def with_results(pool: Pool, row: Row) -> pb.Round:
         if row["tier"] == gauntlet_rules.TIER:
             message.gauntlet.CopyFrom((await read_gauntlets(pool, [row["id"]]))[row["id"]])
     elif row["status"] == "finished":
-        message.standings.extend(await results.read_standings(pool, row["id"]))
+        standings = await results.read_standings(pool, row["id"])
+        if not for_staff:
+            standings = names.renamed(standings, await names.public_names(pool, row["id"]))
+        elif row["tier"] == "final":
+            aliases = await names.read_aliases(pool)
+            for standing in standings:
+                standing.alias = aliases[standing.handle]
+        message.standings.extend(standings)
     return message
 
 
 async def describe(pool: Pool, round_id: int) -> pb.Round:
-    return await with_results(pool, await sql.round(pool, id=round_id))
+    """For staff, or for the student whose scored run it is."""
+    return await with_results(pool, await sql.round(pool, id=round_id), for_staff=True)

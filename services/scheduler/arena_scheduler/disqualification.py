@@ -25,14 +25,16 @@ async def decide(pool: Pool, peers: Peers, request: DisqualifyRequest, *, disqua
     async with transaction(pool) as connection:
         rounds = [row async for row in sql.lock_rounds_of(connection, handle=handle)]
         if disqualified:
-            await sql.disqualify(connection, handle=handle)
+            await sql.disqualify(connection, handle=handle, publicly=request.publicly)
+            changed = await sql.struck_out_of(connection, handle=handle)
             # Or a person's clock would run on against an agent that can't be played.
             for match_id in [row["id"] async for row in sql.lock_matches_of(connection, handle=handle)]:
                 await stop_round(connection, match_id, "cancelled")
         else:
             await _refuse_unread_finalist(connection, peers, handle)  # it may have been published meanwhile
+            changed = await sql.struck_out_of(connection, handle=handle)
             await sql.reinstate(connection, handle=handle)
-        finished = [row["id"] for row in rounds if row["status"] == "finished"]
+        finished = [row["id"] for row in rounds if row["status"] == "finished" and row["id"] in changed]
         for round_id in finished:
             await store_standings(connection, round_id)
         await audit(

@@ -9,8 +9,12 @@ SELECT id FROM rounds
 WHERE kind IN ('challenge', 'friendly') AND finished_at IS NULL AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
 ORDER BY id FOR NO KEY UPDATE;
 
--- name: disqualify(handle)!
-INSERT INTO disqualified (handle) VALUES (:handle) ON CONFLICT DO NOTHING;
+-- name: disqualify(handle, publicly)!
+INSERT INTO disqualified (handle, publicly) VALUES (:handle, :publicly)
+ON CONFLICT (handle) DO UPDATE SET publicly = disqualified.publicly OR excluded.publicly;
+
+-- name: struck_out_of(handle)$
+SELECT coalesce(array_agg(round_id), '{}') FROM struck_out WHERE handle = :handle;
 
 -- name: reinstate(handle)!
 DELETE FROM disqualified WHERE handle = :handle;

@@ -18,9 +18,10 @@ sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 async def detail(pool: Pool, row: Row) -> pb.RoundDetail:
     reply = pb.RoundDetail(
-        round=await with_results(pool, row),
+        round=await with_results(pool, row, for_staff=True),
         heats=[pb.RoundDetail.Heat(**heat) async for heat in sql.heats(pool, round_id=row["id"])],
         faults=[pb.RoundDetail.Fault(**fault) async for fault in sql.faults(pool, round_id=row["id"])],
+        forfeits=[pb.RoundDetail.Fault(**fault) async for fault in sql.forfeits(pool, round_id=row["id"])],
     )
     rerun_heats = [heat async for heat in sql.reruns(pool, round_id=row["id"])]
     before = await read_standings_before_reruns(pool, row["id"])

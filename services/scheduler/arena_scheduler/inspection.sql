@@ -14,6 +14,10 @@ WHERE round_id = :round_id AND coalesce(fault, league_fault) IS NOT NULL AND (
 )
 ORDER BY lower(handle), position;
 
+-- name: forfeits(round_id)
+SELECT handle, environment_id AS environment, fault AS kind, true AS after_trial
+FROM forfeits JOIN heats ON heats.id = heat_id WHERE round_id = :round_id ORDER BY lower(handle), position;
+
 -- name: reruns(round_id)
 SELECT rerun_heats.*, status FROM rerun_heats JOIN rounds ON rounds.id = rerun_id
 WHERE :round_id IN (round_id, rerun_id) ORDER BY rerun_id, heat_id;

@@ -18,8 +18,9 @@ from arena_client.trial import Checkpoint
 from arena_common.database import Connection, Pool, load_queries
 from arena_common.rpc import PIECE_BYTES, Code, Context, Refusal, callers, pieces
 from arena_proto.v1 import record_pb2_grpc
-from arena_proto.v1.record_pb2 import BundlePiece
+from arena_proto.v1.record_pb2 import BundlePiece, BundleRequest
 from arena_scheduler import record_format as formats
+from arena_scheduler.peers import Peers
 
 GAMES_AT_ONCE = 1000
 GZIP = 16 + zlib.MAX_WBITS
@@ -28,17 +29,33 @@ sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
 class Record(record_pb2_grpc.RecordServicer):
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, peers: Peers) -> None:
         self._pool = pool
+        self._peers = peers
 
-    @callers("gateway", "admin")
+    @callers("admin")
     async def GetBundle(self, request: Empty, context: Context) -> AsyncIterator[BundlePiece]:
+        async for piece in self._bundle(for_staff=True):
+            yield piece
+
+    @callers("gateway")
+    async def GetBundleFor(self, request: BundleRequest, context: Context) -> AsyncIterator[BundlePiece]:
+        viewer = await self._peers.viewer(request.actor)
+        async for piece in self._bundle(for_staff=bool(viewer and viewer.staff)):
+            yield piece
+
+    async def _bundle(self, *, for_staff: bool) -> AsyncIterator[BundlePiece]:
         """It holds no connection between pieces, so a slow reader costs the others nothing."""
         final = await sql.revealed(self._pool)
         if final is None:
             raise Refusal(
                 Code.PERMISSION_DENIED,
                 "The bundle holds the final's boards and K, so there is none until staff reveal the final.",
+            )
+        if final["record_has_handles"] and not for_staff:
+            raise Refusal(
+                Code.PERMISSION_DENIED,
+                "This final's bundle names its entrants, so only staff can download it.",
             )
         results = await sql.results(self._pool, round_id=final["round_id"])
         outbox, date = _Outbox(), final["revealed_at"]
@@ -78,6 +95,7 @@ async def freeze_record(connection: Connection, round_id: int) -> str:
 async def _batches(connection: Connection, round_id: int) -> AsyncGenerator[Iterable[BaseModel], None]:
     """The record's lines in order. Those of games are made by whoever reads them, off the event loop."""
     yield [formats.Header(format=formats.FORMAT, **await sql.header(connection, round_id=round_id))]
+    yield [formats.EntryChangeLine(**row) async for row in sql.entry_changes(connection)]
     for heat in [row async for row in sql.heats(connection, round_id=round_id)]:
         yield [formats.HeatLine(position=heat["position"], environment=heat["environment_id"])]
         yield [formats.RerunLine(**row) async for row in sql.reruns(connection, heat_id=heat["id"])]
@@ -85,6 +103,7 @@ async def _batches(connection: Connection, round_id: int) -> AsyncGenerator[Iter
             formats.TrialLine(**{**row, "curve": [Checkpoint(**point) for point in row["curve"]]})
             async for row in sql.trials(connection, heat_id=heat["id"])
         ]
+        yield [formats.ForfeitLine(**row) async for row in sql.forfeits(connection, heat_id=heat["id"])]
         games = await connection.cursor(sql.games.sql, heat["id"])
         while rows := await games.fetch(GAMES_AT_ONCE):
             yield (formats.GameLine(**row) for row in rows)

@@ -1,6 +1,7 @@
 """What the final's record and bundle hold. The scheduler writes these, and `arena verify` reads them.
 
 Published hashes rest on the format, so any change to it needs a new FORMAT. docs/verifying.md describes it.
+Each `handle` is the entrant's alias.
 """
 
 from typing import Annotated, Literal
@@ -10,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 from arena_client.trial import Checkpoint
 from arena_scheduler.standings import Standing
 
-FORMAT = 1
+FORMAT = 2
+READABLE_FORMATS = (1, 2)  # the first has handles for aliases, and no entry changes or forfeits
 SEALED_FILE, RECORD_FILE, STANDINGS_FILE = "final.json", "record.jsonl.gz", "standings.json"
 MICROSECONDS = 1_000_000
 
@@ -30,6 +32,14 @@ class Header(_Exact):
     limits: dict[str, int | float]
     entrants: list[str]
     games: NonNegativeInt
+
+
+class EntryChangeLine(_Exact):
+    """Staff changed who is in the final, or with what code. Whoever's last change is a withdrawal is out."""
+
+    type: Literal["entry_change"] = "entry_change"
+    handle: str
+    change: Literal["admitted", "replaced", "withdrawn"]
 
 
 class HeatLine(_Exact):
@@ -59,6 +69,15 @@ class TrialLine(_Exact):
     illegal: dict[str, NonNegativeInt]
 
 
+class ForfeitLine(_Exact):
+    """`handle` faulted when it was trained again to meet a new entry, and loses those two games."""
+
+    type: Literal["forfeit"] = "forfeit"
+    handle: str
+    opponent: str
+    fault: FaultKind
+
+
 class GameLine(_Exact):
     """A side with no handle is the random mover, and only its games have a checkpoint."""
 
@@ -78,7 +97,10 @@ class GameLine(_Exact):
     white_microseconds: NonNegativeInt
 
 
-Line = Annotated[Header | HeatLine | RerunLine | TrialLine | GameLine, Field(discriminator="type")]
+Line = Annotated[
+    Header | EntryChangeLine | HeatLine | RerunLine | TrialLine | ForfeitLine | GameLine,
+    Field(discriminator="type"),
+]
 
 
 class HeatResult(_Exact):

@@ -3,15 +3,19 @@
 SELECT heats.id, environment_id, definition FROM heats LEFT JOIN environments ON environments.id = environment_id
 WHERE round_id = :round_id ORDER BY heats.position;
 
+-- name: final_is_in_handle_order()$
+SELECT games_in_handle_order FROM final;
+
 -- name: round_of(id)$
 SELECT round_id FROM games JOIN heats ON heats.id = heat_id WHERE games.id = :id;
 
--- name: page_of_games(heat_ids, entrant, opponent, kind, checkpoint, skip, size)^
+-- name: page_of_games(heat_ids, entrant, opponent, hidden, kind, checkpoint, skip, size)^
 -- Counting by heat first means that no page, however deep, sorts or skips more than one heat's games.
 WITH matching AS NOT MATERIALIZED (
     SELECT id, heat_id FROM games
     WHERE (:entrant = '' OR :entrant IN (black, white))
       AND (:opponent = '' OR :opponent IN (black, white) AND :opponent <> :entrant)
+      AND (cardinality(CAST(:hidden AS text[])) = 0 OR NOT ARRAY[black, white] && :hidden)
       AND (:kind = '' OR (:kind = 'league') = (checkpoint IS NULL))
       AND (CAST(:checkpoint AS bigint) IS NULL OR checkpoint = :checkpoint)
 ), counted AS MATERIALIZED (

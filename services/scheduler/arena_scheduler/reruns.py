@@ -46,6 +46,21 @@ async def start(connection: Connection, actor: str, original: Row, request: Reru
     return rerun_id
 
 
+async def play_new_entry(
+    connection: Connection, actor: str, final: Row, handle: str, submission_id: int, reason: str
+) -> int:
+    """Start every heat of the final again, for one entrant's games. The caller holds the final's lock."""
+    entrants = await read_entrants(connection, final["id"]) | {handle: submission_id}
+    environments = await lifecycle.sql.environments_of(connection, round_id=final["id"])
+    positions = {environment: position for position, environment in enumerate(environments)}
+    rerun_id = await _start_heats(connection, actor, final, entrants, positions)
+    await sql.add_reruns_of_all_heats(
+        connection, round_id=final["id"], rerun_id=rerun_id, handle=handle, actor=actor, reason=reason
+    )
+    await sql.copy_opponents(connection, rerun_id=rerun_id)
+    return rerun_id
+
+
 async def refuse_while_open(connection: Connection, round_id: int) -> None:
     """The caller holds the round's lock."""
     if rerun_id := await sql.open_rerun(connection, round_id=round_id):
@@ -61,8 +76,15 @@ async def take_effect(connection: Connection, rerun_id: int) -> bool:
     if _is_frozen(await lifecycle.sql.lock_round(connection, id=round_id)):
         return False
     await sql.keep_standings(connection, round_id=round_id, rerun_id=rerun_id)
-    for heat in [row async for row in sql.complete_heats(connection, rerun_id=rerun_id)]:
-        await sql.exchange(connection, handle=heat["handle"], old=heat["heat_id"], new=heat["twin_id"])
+    is_new_entry = bool(await sql.enter_new_entry(connection, round_id=round_id, rerun_id=rerun_id))
+    for heat in [row async for row in sql.played_heats(connection, rerun_id=rerun_id)]:
+        place = {"handle": heat["handle"], "old": heat["heat_id"], "new": heat["twin_id"]}
+        if is_new_entry:
+            await sql.make_room_for_entry(connection, **place)
+            await sql.add_forfeits(connection, **place, opponents=heat["unmet"])
+        elif heat["unmet"]:  # an opponent's new fault must not cost it anything, so the old result stands
+            continue
+        await sql.exchange(connection, **place, whole=is_new_entry)
         await sql.mark_replaced(
             connection, rerun_id=rerun_id, heat_id=heat["heat_id"], new_fault=heat["new_fault"]
         )
@@ -104,24 +126,32 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
     positions = {environment: position async for environment, position in faulted}
     if not positions:
         raise _refusal(f"{handle} has no fault in round {round_id}, and only faults are re-run.")
-    rerun_id = await lifecycle.start_round(
-        connection,
-        "rerun",
-        "rerun",
-        actor,
-        await read_entrants(connection, round_id),
-        Limits().changed(league["limits"]),
-        environment_ids=list(positions),
-        positions=list(positions.values()),
-        mover_key=league["mover_key"],
-        rerun_of=round_id,
-    )
+    entrants = await read_entrants(connection, round_id)
+    rerun_id = await _start_heats(connection, actor, league, entrants, positions)
     await sql.add_reruns(
         connection, round_id=round_id, rerun_id=rerun_id, handle=handle, actor=actor, reason=reason
     )
     await sql.copy_opponents(connection, rerun_id=rerun_id)
     await sql.copy_finished_trials(connection, rerun_id=rerun_id)
     return rerun_id
+
+
+async def _start_heats(
+    connection: Connection, actor: str, league: Row, entrants: dict[str, int], positions: dict[str, int]
+) -> int:
+    """`positions` are the heats' by environment. With the same key and position, the random mover repeats."""
+    return await lifecycle.start_round(
+        connection,
+        "rerun",
+        "rerun",
+        actor,
+        entrants,
+        Limits().changed(league["limits"]),
+        environment_ids=list(positions),
+        positions=list(positions.values()),
+        mover_key=league["mover_key"],
+        rerun_of=league["id"],
+    )
 
 
 def _is_frozen(league: Row) -> bool:

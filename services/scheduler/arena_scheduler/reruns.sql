@@ -11,6 +11,10 @@ SELECT :rerun_id, round_id, handle, heat_id, coalesce(fault, league_fault), :act
 FROM heats JOIN trials ON heat_id = heats.id
 WHERE round_id = :round_id AND handle = :handle AND coalesce(fault, league_fault) IS NOT NULL;
 
+-- name: add_reruns_of_all_heats(round_id, rerun_id, handle, actor, reason)!
+INSERT INTO reruns (rerun_id, round_id, handle, heat_id, actor, reason)
+SELECT :rerun_id, round_id, :handle, id, :actor, :reason FROM heats WHERE round_id = :round_id;
+
 -- name: copy_opponents(rerun_id)!
 -- With its trial stored, an opponent is trained only for its games, and not at all if it had faulted.
 INSERT INTO trials (heat_id, handle, curve, fault, league_fault, moves, illegal, play_seconds, clock_seconds)
@@ -25,26 +29,44 @@ SELECT twin_id, handle, curve, moves, illegal, play_seconds, clock_seconds
 FROM rerun_heats JOIN trials USING (heat_id, handle)
 WHERE rerun_id = :rerun_id AND fault IS NULL;
 
--- name: complete_heats(rerun_id)
--- An opponent's new fault leaves the entrant's games unplayed, and must not cost that opponent its others.
-SELECT rerun_heats.heat_id, twin_id, own.handle, coalesce(own.fault, own.league_fault) AS new_fault
-FROM rerun_heats JOIN trials AS own ON (own.heat_id, own.handle) = (twin_id, rerun_heats.handle)
-WHERE rerun_id = :rerun_id AND (coalesce(own.fault, own.league_fault) IS NOT NULL OR NOT EXISTS (
-    SELECT FROM trials AS opponent
+-- name: played_heats(rerun_id)
+-- `unmet` are the opponents whose new fault left games unplayed that would have counted.
+SELECT rerun_heats.heat_id, twin_id, own.handle, coalesce(own.fault, own.league_fault) AS new_fault, ARRAY(
+    SELECT opponent.handle FROM trials AS opponent
     WHERE opponent.heat_id = rerun_heats.heat_id AND opponent.handle <> own.handle
-      AND coalesce(opponent.fault, opponent.league_fault) IS NULL
+      AND coalesce(own.fault, own.league_fault, opponent.fault, opponent.league_fault) IS NULL
       AND NOT EXISTS (
           SELECT FROM games
           WHERE games.heat_id = twin_id AND checkpoint IS NULL AND (black, white) = (own.handle, opponent.handle)
       )
-));
+) AS unmet
+FROM rerun_heats JOIN trials AS own ON (own.heat_id, own.handle) = (twin_id, rerun_heats.handle)
+WHERE rerun_id = :rerun_id;
+
+-- name: enter_new_entry(round_id, rerun_id)$
+INSERT INTO entrants (round_id, handle, submission_id)
+SELECT :round_id, handle, submission_id FROM entry_changes WHERE rerun_id = :rerun_id
+ON CONFLICT (round_id, handle) DO UPDATE SET submission_id = excluded.submission_id
+RETURNING true;
+
+-- name: make_room_for_entry(handle, old, new)!
+-- An admitted entrant has no old trial to exchange, so it gets a copy of its new one.
+WITH forgotten AS (DELETE FROM forfeits WHERE heat_id = :old AND :handle IN (handle, opponent))
+INSERT INTO trials
+SELECT (json_populate_record(trials, json_build_object('heat_id', CAST(:old AS integer)))).*
+FROM trials WHERE heat_id = :new AND handle = :handle
+ON CONFLICT DO NOTHING;
+
+-- name: add_forfeits(handle, old, new, opponents)!
+INSERT INTO forfeits (heat_id, handle, opponent, fault)
+SELECT :old, handle, :handle, league_fault FROM trials WHERE heat_id = :new AND handle = ANY(:opponents);
 
 -- name: keep_standings(round_id, rerun_id)!
 UPDATE standings SET round_id = :rerun_id WHERE round_id = :round_id;
 
--- name: exchange(handle, old, new)!
+-- name: exchange(handle, old, new, whole)!
 -- Games are deleted and inserted, since their unique indexes are checked row by row. The sort makes every
--- deletion come before the first insertion. A trial that had finished keeps its evaluation games.
+-- deletion come before the first insertion. A trial that had finished keeps its evaluation games, unless `whole`.
 WITH swap (here, there) AS (
     VALUES (CAST(:old AS integer), CAST(:new AS integer)), (:new, :old)
 ), swapped_trials AS (
@@ -59,7 +81,7 @@ WITH swap (here, there) AS (
 ), taken AS (
     DELETE FROM games USING swap
     WHERE heat_id = here AND :handle IN (black, white)
-      AND (checkpoint IS NULL OR (SELECT fault FROM trials WHERE heat_id = :old AND handle = :handle) IS NOT NULL)
+      AND (:whole OR checkpoint IS NULL OR (SELECT fault FROM trials WHERE heat_id = :old AND handle = :handle) IS NOT NULL)
     RETURNING games.*, there
 )
 INSERT INTO games (id, heat_id, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending,

@@ -1,5 +1,6 @@
 """Reads a round's stored results."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +11,7 @@ from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.messages import from_dict
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.scores import TrialResult, score
-from arena_scheduler.standings import Entry, League, LeagueGame
+from arena_scheduler.standings import Entry, League, LeagueGame, forfeited_games
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
@@ -43,7 +44,7 @@ async def store_standings(connection: Connection, round_id: int) -> None:
     """Everything that the leaderboard shows is worked out here, and not when it is read."""
     league = League()
     await sql.forget_standings(connection, round_id=round_id)
-    out = set(await sql.disqualified(connection))
+    out = set(await sql.struck_out(connection, round_id=round_id))
     for heat_id in await sql.heat_ids(connection, round_id=round_id):
         trials = sql.heat_trials(connection, heat_id=heat_id)
         entries = [_entry(row) async for row in trials if row["handle"] not in out]
@@ -59,12 +60,14 @@ async def store_standings(connection: Connection, round_id: int) -> None:
 async def _league_games(connection: Connection, heat_id: int, entries: list[Entry]) -> Iterable[LeagueGame]:
     """A heat of 300 has 90,000, so they come as arrays, and are made one at a time."""
     handles = [entry.handle for entry in entries]
+    forfeits = sql.forfeits(connection, heat_id=heat_id, handles=handles)
+    unplayed = [game async for pair in forfeits for game in forfeited_games(*pair)]
     row = await sql.league_games(connection, heat_id=heat_id, handles=handles)
     if row is None:
-        return ()
+        return unplayed
     blacks, whites, *columns = row
     sides = ([handles[place - 1] for place in places] for places in (blacks, whites))
-    return map(LeagueGame._make, zip(*sides, *columns, strict=True))
+    return itertools.chain(map(LeagueGame._make, zip(*sides, *columns, strict=True)), unplayed)
 
 
 def _entry(row: Row) -> Entry:

@@ -22,6 +22,12 @@ HAVING count(*) > 0;
 -- name: disqualified()$
 SELECT coalesce(array_agg(handle), '{}') FROM disqualified;
 
+-- name: struck_out(round_id)$
+SELECT coalesce(array_agg(handle), '{}') FROM struck_out WHERE round_id = :round_id;
+
+-- name: forfeits(heat_id, handles)
+SELECT handle, opponent FROM forfeits WHERE heat_id = :heat_id AND handle = ANY(:handles) AND opponent = ANY(:handles);
+
 -- name: forget_standings(round_id)!
 WITH forgotten AS (DELETE FROM standings WHERE round_id = :round_id)
 DELETE FROM heat_results WHERE heat_id IN (SELECT id FROM heats WHERE round_id = :round_id);

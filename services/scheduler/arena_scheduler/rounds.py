@@ -83,8 +83,9 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
 
     @callers("gateway", "admin")
     async def GetRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
-        row = await visible_round(self._pool, await self._peers.account(request.actor), request.id)
-        return await with_results(self._pool, row)
+        account = await self._peers.account(request.actor)
+        row = await visible_round(self._pool, account, request.id)
+        return await with_results(self._pool, row, for_staff=account.staff)
 
     @callers("gateway", "admin")
     async def ListRounds(self, request: pb.ListRoundsRequest, context: Context) -> pb.RoundList:

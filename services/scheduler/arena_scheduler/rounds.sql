@@ -63,4 +63,4 @@ UPDATE heats SET status = 'waiting', attempt = attempt + 1 WHERE round_id = :rou
 UPDATE heats SET errors = 0 WHERE round_id = :round_id;
 
 -- name: publish(id)!
-UPDATE rounds SET published_at = coalesce(published_at, now()) WHERE id = :id;
+UPDATE rounds SET published_at = coalesce(published_at, clock_timestamp()) WHERE id = :id;

@@ -22,7 +22,7 @@ from arena_proto.v1.scheduler_pb2_grpc import (
     add_TiersServicer_to_server,
 )
 from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
-from arena_scheduler.final import Final
+from arena_scheduler.final.service import Final
 from arena_scheduler.gauntlet import Gauntlet
 from arena_scheduler.leaderboard import Standings
 from arena_scheduler.lifecycle import enqueue_unplayed
@@ -57,7 +57,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_StandingsServicer_to_server, Standings(pool, peers)),
                 (add_ReplaysServicer_to_server, Replays(pool, peers)),
                 (add_FinalServicer_to_server, Final(pool, peers)),
-                (add_RecordServicer_to_server, Record(pool)),
+                (add_RecordServicer_to_server, Record(pool, peers)),
                 (add_TiersServicer_to_server, Tiers(pool, peers)),
                 (add_GauntletServicer_to_server, Gauntlet(pool, peers)),
                 (add_MysteriesServicer_to_server, Mysteries(pool)),

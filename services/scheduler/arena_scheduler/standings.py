@@ -42,6 +42,11 @@ class LeagueGame(NamedTuple):
     white_illegal: int = 0
 
 
+def forfeited_games(loser: str, opponent: str) -> list[LeagueGame]:
+    """A pairing that one side lost without playing."""
+    return [LeagueGame(loser, opponent, LOSS), LeagueGame(opponent, loser, WIN)]
+
+
 @dataclass(frozen=True)
 class Standing:
     rank: int

@@ -20,6 +20,7 @@ TABLE = """
 GET    /                                       200 200 200 200 200
 GET    /envs                                   200 200 200 200 200
 GET    /final                                  200 200 200 200 200
+POST   /final                                  401 403 409 409 409
 GET    /docs                                   200 200 200 200 200
 GET    /kit                                    401 403 200 200 200
 GET    /kit/version                            200 200 200 200 200
@@ -78,6 +79,8 @@ GET    /staff/rounds/{run}/stderr              401 403 403 403 400
 GET    /api/v1/envs                                  200 200 200 200 200
 GET    /api/v1/competition                           200 200 200 200 200
 GET    /api/v1/final                                 200 200 200 200 200
+GET    /api/v1/final/entry                           401 403 200 200 200
+POST   /api/v1/final/entry                           401 403 409 409 409
 GET    /api/v1/final/bundle                          403 403 403 403 403
 GET    /api/v1/leaderboard                           200 200 200 200 200
 GET    /api/v1/leaderboard.csv                       200 200 200 200 200
@@ -128,6 +131,7 @@ FIELDS = {
     "turns": 0,
     "game": 1,
     "reason": "why",
+    "show_handle": True,
 }
 ADD_GAME = """
 INSERT INTO scheduler.games (heat_id, black, checkpoint, number, actions, black_discs, white_discs, winner,

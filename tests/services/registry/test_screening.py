@@ -7,8 +7,8 @@ import pytest
 from arena_client.findings import too_complex
 from arena_client.limits import MIB, Limits
 from arena_client.upload import Screened, screen_upload
-from arena_registry import screening
-from arena_registry.screening import ScreenFailed, screen_apart
+from arena_registry.submissions import screening
+from arena_registry.submissions.screening import ScreenFailed, screen_apart
 from tests.support.uploads import AGENT, CORPUS, zipped
 
 SAMPLE = ["finder-zip", "non-ascii-names", "nul-in-name", "too-large", "too-deep", "subprocess", "opaque"]
@@ -99,12 +99,6 @@ async def test_cancelling_kills_the_child(monkeypatch, children):
         await task
     with pytest.raises(ProcessLookupError):
         os.kill(child.pid, 0)
-
-
-async def test_at_most_two_run_at_once(children):
-    results = await asyncio.gather(*(screen_apart("agent.py", AGENT.encode(), Limits()) for _ in range(5)))
-    assert all(result.code for result in results)
-    assert max(children.get_nowait()[1] for _ in results) == 2
 
 
 async def test_the_screen_runs_at_a_low_priority(monkeypatch):

@@ -3,35 +3,21 @@ import hashlib
 import json
 
 import asyncpg
-import grpc
 import pytest
 
-from arena_cli.admin.settings import open_deadlines
-from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinalRequest
-from arena_proto.v1.registry_pb2 import SubmissionRequest
+from arena_proto.v1.final_pb2 import DisqualifyRequest, StartFinalRequest
 from tests.support.agents import WARNED
 from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.finals import STAFF, aliases, extend, mark_read, refusal
 from tests.support.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.sweep import read_everything
 from tests.support.web import Surfer
 
-STAFF = FinalRequest(actor="operator")
 WHAT_IS_PLAYED = """
 SELECT mover_key, position, environment_id, submission_id
 FROM scheduler.heats JOIN scheduler.entrants USING (round_id) JOIN scheduler.rounds ON rounds.id = round_id
 WHERE round_id = $1 ORDER BY position, submission_id
 """
-
-
-async def refusal(call):
-    with pytest.raises(grpc.aio.AioRpcError) as caught:
-        await call
-    assert caught.value.code() == grpc.StatusCode.FAILED_PRECONDITION
-    return caught.value.details()
-
-
-async def mark_read(arena, submission):
-    await arena.staff.submissions.MarkRead(SubmissionRequest(actor="operator", id=submission["id"]))
 
 
 async def points(arena, query=""):
@@ -64,16 +50,16 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
 
     warned = await arena.student("bo")
     number = (await warned.upload(WARNED))["id"]
-    assert f"bo: Submission {number} is in its smoke test" in await refusal(
+    assert f"Still being tested: bo (submission {number})" in await refusal(
         arena.staff.final.StartFinal(start)
     )
     await arena.report_smoke_test(number)
     await warned.post(f"submissions/{number}/acknowledge")
-    assert "staff must read it" in await refusal(arena.staff.final.StartFinal(start))
+    assert "Warnings not read: bo" in await refusal(arena.staff.final.StartFinal(start))
     assert "no roster" in one_line_error(arena.admin("final", "start", "--roster-only", "--yes"))
-    assert "staff must read it" in await refusal(arena.staff.final.PreviewFinal(start))
+    assert "Warnings not read: bo" in await refusal(arena.staff.final.PreviewFinal(start))
     notes = arena.admin("final", "start", "--override").stderr
-    assert notes.index("Warning: there is no upload deadline.") < notes.index("add --yes")
+    assert notes.index("Not waited for: bo.") < notes.index("add --yes")
 
     start.override = True
     attempts = await asyncio.gather(
@@ -99,16 +85,6 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
         await arena.sql("UPDATE scheduler.rounds SET status = 'cancelled'")
 
 
-def test_only_deadlines_that_have_not_passed_are_warned_of():
-    past = {"last_second": "2020-01-01T12:00:59Z", "local": "2020-01-01 12:00:59 UTC", "passed": True}
-    ahead = {"last_second": "2999-01-01T12:00:59Z", "local": "2999-01-01 12:00:59 UTC", "passed": False}
-    extensions = [{"handle": "ada", "deadline": past}, {"handle": "bo", "deadline": ahead}]
-    words = "has not passed, and lasts through 2999-01-01 12:00:59 UTC"
-    assert open_deadlines({"deadline": past, "extensions": extensions[:1]}) == []
-    assert open_deadlines({"deadline": past, "extensions": extensions}) == [f"bo's extension {words}"]
-    assert open_deadlines({"deadline": ahead, "extensions": []}) == [f"the deadline {words}"]
-
-
 async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     students, uploads = {}, {}
     for handle in ("ada", "bo", "cy"):
@@ -126,13 +102,20 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
     started_with = await arena.sql(WHAT_IS_PLAYED, final.id)
     await fail_run(arena, final.id)
+    await extend(arena, "bo")
     await arena.report_smoke_test((await students["bo"].upload())["id"])
+    await extend(arena, "bo", None)
     assert "is halted" in await refusal(arena.staff.final.PublishFinal(STAFF))
     await arena.staff.rounds.ResumeRound(arena.staff.round_request(final.id))
     await finish_league(arena, final.id, skills, faults={("ada", 1): "crash"})
     assert (final.id, await arena.sql(WHAT_IS_PLAYED, final.id)) == (league + 1, started_with)
     after_it = await read_everything(*sweep)
-    assert {place[1] for place in after_it if after_it[place] != before_the_final[place]} == {"/api/v1/final"}
+    changed = {place for place in after_it if after_it[place] != before_the_final[place]}
+    that_it_started = {"/api/v1/final", "/api/v1/competition", "/docs"}
+    their_own_entry = {"/api/v1/final/entry", "/final", "/submissions", "/submissions/1"}
+    assert changed == {("student", path) for path in that_it_started | their_own_entry} | {
+        ("visitor", path) for path in that_it_started
+    }
     for reader in (arena.visitor, students["ada"]):  # starting fixes the weight that grades use
         assert (await reader.get("final")).json == drawn | {"sae_weight": 0.5}
 
@@ -144,7 +127,7 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     assert (await arena.visitor.get(f"leaderboard?round={final.id}")).status == 404
 
     before = await points(arena)
-    cheat = DisqualifyRequest(actor="operator", handle="CY", reason="copied")
+    cheat = DisqualifyRequest(actor="operator", handle="CY", reason="copied", publicly=True)
     assert (await arena.staff.final.Disqualify(cheat)).round_ids == [league, final.id]
     assert (set(await points(arena)), sum((await points(arena)).values())) == ({"ada", "bo"}, 2 * 28)
     await mark_read(arena, uploads["bo"])
@@ -154,7 +137,7 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     assert published.games_hash in (await arena.visitor.get("/final")).text
 
     assert "mark-read 3" in await refusal(arena.staff.final.Reinstate(cheat))
-    assert set(await points(arena)) == {"ada", "bo"}
+    assert set(await points(arena)) == {(await aliases(arena))[handle] for handle in ("ada", "bo")}
     assert await arena.sql("SELECT status FROM registry.accounts WHERE handle = 'cy'") == [("disqualified",)]
     await mark_read(arena, uploads["cy"])
     await arena.staff.final.Reinstate(cheat)

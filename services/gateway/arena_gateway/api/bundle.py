@@ -1,9 +1,8 @@
 from collections.abc import AsyncIterator
 
-from google.protobuf.empty_pb2 import Empty
-
 from arena_gateway.api.routing import route
 from arena_gateway.calls import Access, Call, Download
+from arena_proto.v1.record_pb2 import BundleRequest
 
 ZIP = "application/zip"
 
@@ -13,12 +12,15 @@ ZIP = "application/zip"
     "/final/bundle",
     access=Access.PUBLIC,
     media_type=ZIP,
-    errors={403: "The final is not revealed.", 429: "You have asked too often this hour."},
+    errors={
+        403: "The final is not revealed, or its bundle is for staff.",
+        429: "You have asked too often this hour.",
+    },
 )
 async def get_bundle(call: Call) -> Download:
     """The revealed final's environments, games and standings, for `arena verify`."""
     call.backend.bundle_limit.spend(call.request, call.actor)
-    stream = call.backend.record.GetBundle(Empty())
+    stream = call.backend.record.GetBundleFor(BundleRequest(actor=call.actor))
     pieces = aiter(stream)
     first = await anext(pieces)  # a refusal comes here, while it can still be the status
 

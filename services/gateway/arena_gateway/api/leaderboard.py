@@ -8,6 +8,7 @@ from arena_client.presets import condition_of
 from arena_client.trial import mean
 from arena_common import spreadsheets
 from arena_common.paging import paged
+from arena_gateway.api.final import get_own_entry
 from arena_gateway.api.routing import route
 from arena_gateway.calls import Access, Call, Download
 from arena_gateway.groups import CONDITION_NAMES
@@ -35,7 +36,16 @@ _OPTIONS = {"access": Access.PUBLIC, "errors": {404: "There is no such published
 @route("GET", "/leaderboard", **_OPTIONS)
 async def get_leaderboard(call: Call, query: StandingsQuery) -> Leaderboard:
     """The standings of the newest published league round, or of an earlier one."""
-    return leaderboard_page(await read_standings(call, query), query, call.actor)
+    standings = await read_standings(call, query)
+    return leaderboard_page(standings, query, await own_name(call, standings.round))
+
+
+async def own_name(call: Call, league: RoundSummary | None) -> str:
+    """What the round's standings call the reader."""
+    if league and league.tier == "final" and league.published and call.account and not call.account.blocker:
+        entry = await get_own_entry(call)
+        return call.actor if entry.shows_handle else entry.alias or ""
+    return call.actor
 
 
 async def read_standings(call: Call, query: LeagueQuery) -> Standings:
@@ -46,10 +56,10 @@ async def read_standings(call: Call, query: LeagueQuery) -> Standings:
     )
 
 
-def leaderboard_page(standings: Standings, query: StandingsQuery, actor: str) -> Leaderboard:
+def leaderboard_page(standings: Standings, query: StandingsQuery, own: str) -> Leaderboard:
     shown, page = paged(list(standings.rows.values()), query.message())
     return Leaderboard(
-        round=standings.round, page=Page(**page), standings=list(shown), own=standings.rows.get(actor)
+        round=standings.round, page=Page(**page), standings=list(shown), own=standings.rows.get(own)
     )
 
 

@@ -1,3 +1,5 @@
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from arena_client import findings
 from arena_common.messages import from_message
 from arena_common.rpc import pieces
@@ -25,13 +27,15 @@ UPLOAD_SECONDS = 300
     },
 )
 async def upload(call: Call) -> Submission:
-    """Upload a .py file or a zip. Its smoke test follows."""
+    """Upload a .py file or a zip. It is on record from its last byte, and its tests follow."""
     file = (await call.form(with_file=True)).file
     if file is None:
         raise Problem(400, HOW_TO_UPLOAD)
+    received_at = Timestamp()
+    received_at.GetCurrentTime()
     call.backend.upload_limit.spend(call.actor)
     stream = [
-        UploadPiece(actor=call.actor, filename=file.name),
+        UploadPiece(actor=call.actor, filename=file.name, received_at=received_at),
         *(UploadPiece(data=piece) for piece in pieces(file.data)),
     ]
     result = await call.backend.submissions.Upload(iter(stream), timeout=UPLOAD_SECONDS)

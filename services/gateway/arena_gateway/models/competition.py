@@ -46,6 +46,7 @@ class Deadline(Model):
 class OwnDeadline(Model):
     deadline: Deadline | None = None
     extended: bool
+    ended_by_final: bool
 
 
 class Letter(Model):
@@ -61,5 +62,9 @@ class Terms(Model):
     limits: dict[str, int | float]
     runs_per_week: int
     deadline: Deadline | None = Field(None, description="For uploads, by everyone who has no extension.")
+    uploads_ended_at: datetime | None = Field(
+        None,
+        description="When the final started, which ends uploads for everyone who has no later extension.",
+    )
     sae_weight: float = Field(description="SAE's share of a grade. The final fixes it when it starts.")
     letters: list[Letter] = Field(description="From the best down.")

@@ -13,6 +13,7 @@ class Upload(Model):
     created_at: datetime
     has_warnings: bool
     blocks_a_round: bool
+    late: bool
     read_by: str | None = None
 
 

@@ -38,7 +38,7 @@ class Score(Model):
 
 class Standing(Model):
     rank: int
-    handle: str
+    handle: str = Field(description="In the final it is an alias, unless its owner shows their handle.")
     points: float
     wins: int
     draws: int

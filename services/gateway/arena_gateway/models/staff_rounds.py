@@ -1,4 +1,5 @@
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field
 
@@ -53,7 +54,7 @@ class Fault(Model):
 
 class RerunHeat(Model):
     environment: str
-    old_fault: FaultKind
+    old_fault: FaultKind | Literal[""]
     replaced: bool
     new_fault: FaultKind | None = None
 
@@ -74,6 +75,7 @@ class RoundDetail(Model):
     heats: list[Heat]
     faults: list[Fault]
     reruns: list[Rerun]
+    forfeits: list[Fault]
 
     @property
     def live(self) -> bool:

@@ -35,7 +35,13 @@ class SmokeReport(Model):
 
 class Submission(Model):
     id: int
-    status: Literal["testing", "passed", "failed"]
+    status: Literal["testing", "passed", "failed"] = Field(
+        description="Testing is the screen and the smoke test."
+    )
+    late: bool = Field(
+        description="It arrived after your deadline as that is now, so the final does not take it."
+    )
+    arena_failed: bool = Field(description="It failed only because the arena could not test it.")
     active: bool
     may_be_active: bool = Field(description="It has passed, and any warnings are acknowledged.")
     acknowledged: bool

@@ -13,20 +13,29 @@ from arena_gateway.pages.visits import Visit
 async def standings(visit: Visit) -> web.Response:
     query = visit.query(StandingsQuery)
     whole = await api.read_standings(visit, query)
-    league = api.leaderboard_page(whole, query, visit.actor)
-    return await visit.render("leaderboard.html", league=league, figures=figures, kept=whole.html)
+    own_name = await api.own_name(visit, whole.round)
+    league = api.leaderboard_page(whole, query, own_name)
+    return await visit.render(
+        "leaderboard.html", league=league, own_name=own_name, figures=figures, kept=whole.html
+    )
 
 
 @page("GET", "/leaderboard/head-to-head", access=Access.PUBLIC)
 async def head_to_head(visit: Visit) -> web.Response:
     league = await api.get_head_to_head(visit, visit.query(HeadToHeadQuery))
-    return await visit.render("leaderboard_head_to_head.html", league=league, figures=figures)
+    own_name = await api.own_name(visit, league.round)
+    return await visit.render(
+        "leaderboard_head_to_head.html", league=league, own_name=own_name, figures=figures
+    )
 
 
 @page("GET", "/leaderboard/conditions", access=Access.PUBLIC)
 async def conditions(visit: Visit) -> web.Response:
     league = await api.get_breakdown(visit, visit.query(StandingsQuery))
-    return await visit.render("leaderboard_conditions.html", league=league, figures=figures)
+    own_name = await api.own_name(visit, league.round)
+    return await visit.render(
+        "leaderboard_conditions.html", league=league, own_name=own_name, figures=figures
+    )
 
 
 @page("GET", "/leaderboard/rounds", access=Access.PUBLIC)

@@ -6,11 +6,13 @@ from arena_client.presets import preset
 from arena_gateway.api import submissions as api
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.competition import OwnDeadline
+from arena_gateway.models.final import OwnEntry
 from arena_gateway.models.matches import MatchList, MatchSummary
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
 from arena_gateway.problems import Problem, ProblemDetails
 from arena_proto.v1.competition_pb2 import OwnDeadlineRequest
+from arena_proto.v1.final_pb2 import FinalRequest
 
 NOTICE_SECONDS = 2
 
@@ -36,6 +38,7 @@ async def submission(visit: Visit) -> web.Response:
         "submission.html",
         submission=await api.get_submission(visit),
         own=await _own_deadline(visit),
+        entry=await _own_entry(visit),
         preset=preset,
     )
 
@@ -59,6 +62,7 @@ async def _history(visit: Visit, refusal: ProblemDetails | None) -> web.Response
         own=await _own_deadline(visit),
         limits=await visit.backend.limits(),
         challenge=await _own_challenge(visit),
+        entry=await _own_entry(visit),
     )
 
 
@@ -66,6 +70,15 @@ async def _own_deadline(visit: Visit) -> OwnDeadline:
     return OwnDeadline.of(
         await visit.backend.competition.GetOwnDeadline(OwnDeadlineRequest(actor=visit.actor))
     )
+
+
+async def _own_entry(visit: Visit) -> OwnEntry | None:
+    """None while the scheduler is down."""
+    try:
+        request = FinalRequest(actor=visit.actor)
+        return OwnEntry.of(await visit.backend.final.GetOwnEntry(request, timeout=NOTICE_SECONDS))
+    except grpc.aio.AioRpcError:
+        return None
 
 
 async def _own_challenge(visit: Visit) -> MatchSummary | None:

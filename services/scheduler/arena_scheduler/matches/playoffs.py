@@ -15,7 +15,7 @@ from arena_common.settings import Settings
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.paging_pb2 import Page
-from arena_scheduler import tiers
+from arena_scheduler import results, tiers
 from arena_scheduler.entrants import read_entrants
 from arena_scheduler.matches import environments, ratings, store, views
 from arena_scheduler.matches.store import Fixture, Terms
@@ -103,8 +103,8 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
             fingerprint = await sql.fingerprint(self._pool)
             if fingerprint != self._fitted[0]:
                 rows = [row async for row in sql.records(self._pool)]
-                code = {row["handle"]: row["submission_id"] for row in rows}
-                fitted = await asyncio.to_thread(ratings.fit, [row[:2] for row in rows])
+                code = {handle: number async for handle, number in sql.submissions(self._pool)}
+                fitted = await asyncio.to_thread(ratings.fit, [tuple(row) for row in rows])
                 chosen = ratings.finalists(fitted, **self._least)
                 self._fitted = (
                     fingerprint,
@@ -155,6 +155,8 @@ async def playoff_named(connection: Connection, playoff_id: int) -> Row:
 async def _winner(connection: Connection, playoff_id: int) -> str:
     playoff = await playoff_named(connection, playoff_id)
     order = await views.order(connection, playoff, await views.counted_games(connection, playoff_id))
+    disqualified = await results.sql.disqualified(connection)
+    order = [tally for tally in order if tally.side not in disqualified]
     if playoff["status"] != "finished" or not order:
         raise Refusal(
             Code.FAILED_PRECONDITION,

@@ -4,7 +4,11 @@ SELECT md5(string_agg(concat_ws(' ', round_id, handle, wins, draws, losses, stan
 FROM standings JOIN rounds ON id = round_id WHERE published_at IS NOT NULL;
 
 -- name: records()
--- Only what the leaderboard shows anyway. Standings never have a disqualified entrant. The newest round comes last.
-SELECT handle, head_to_head, submission_id
-FROM standings JOIN entrants USING (round_id, handle) JOIN rounds ON id = round_id
+-- Only what the leaderboard shows under handles anyway, so nothing of the final.
+SELECT handle, head_to_head FROM standings JOIN rounds ON id = round_id
+WHERE published_at IS NOT NULL AND tier <> 'final' ORDER BY id;
+
+-- name: submissions()
+-- The one that plays for a handle comes last: its entry in the final, or else in the newest round.
+SELECT handle, submission_id FROM entrants JOIN rounds ON id = round_id
 WHERE published_at IS NOT NULL ORDER BY tier = 'final', id;

@@ -43,7 +43,7 @@ async def order(database: Pool | Connection, match: Row, games: Sequence[Row]) -
     over = [Result(*(row[name] for name in fields)) for row in games if row["status"] == "over"]
     if match["kind"] != "playoff":
         return challenge_order(match["agents"][0], over)
-    out = await results.sql.disqualified(database)
+    out = await results.sql.struck_out(database, round_id=match["id"])
     return playoff_order([handle for handle in match["agents"] if handle not in out], over)
 
 

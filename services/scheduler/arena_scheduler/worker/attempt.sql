@@ -13,14 +13,18 @@ RETURNING attempt, position,
 SELECT status = 'running' AND attempt = :attempt FROM heats WHERE id = :heat_id;
 
 -- name: entrants(round_id, heat_id)
+-- Games are stored as they are played, so in the final an order by handle would give the aliases away.
 SELECT entrants.handle, submission_id, heat_id IS NOT NULL AS has_trial,
        coalesce(fault, league_fault) IS NOT NULL AS faulted
 FROM entrants LEFT JOIN trials ON heat_id = :heat_id AND trials.handle = entrants.handle
 WHERE round_id = :round_id
-ORDER BY entrants.handle COLLATE "C";
+ORDER BY coalesce((
+    SELECT alias FROM aliases, rounds AS this JOIN rounds AS original ON original.id = coalesce(this.rerun_of, this.id)
+    WHERE aliases.handle = entrants.handle AND this.id = :round_id AND original.tier = 'final'
+), entrants.handle) COLLATE "C";
 
 -- name: played_pairs(heat_id)
-SELECT black, white FROM games WHERE heat_id = :heat_id AND checkpoint IS NULL AND number = 0;
+SELECT black, white FROM games WHERE heat_id = :heat_id AND checkpoint IS NULL;
 
 -- name: add_trial(heat_id, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)!
 INSERT INTO trials (heat_id, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)

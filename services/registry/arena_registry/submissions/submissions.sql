@@ -1,19 +1,11 @@
--- name: add_submission(handle, filename, entry, findings, has_warnings, received_at)$
-INSERT INTO submissions (handle, filename, entry, findings, has_warnings, created_at)
-VALUES (:handle, :filename, :entry, :findings, :has_warnings, :received_at)
-RETURNING id;
-
--- name: add_bundle(id, zip)!
-INSERT INTO bundles (submission_id, zip) VALUES (:id, :zip);
-
 -- name: submission(id)^
-SELECT * FROM submissions WHERE id = CAST(:id AS bigint);
+SELECT *, is_late(handle, created_at) AS late FROM submissions WHERE id = CAST(:id AS bigint);
 
 -- name: submissions(handle)
-SELECT * FROM submissions WHERE handle = :handle ORDER BY id DESC;
+SELECT *, is_late(handle, created_at) AS late FROM submissions WHERE handle = :handle ORDER BY id DESC;
 
 -- name: active_submission(handle)^
-SELECT * FROM submissions WHERE handle = :handle AND active;
+SELECT *, is_late(handle, created_at) AS late FROM submissions WHERE handle = :handle AND active;
 
 -- name: code(id)^
 SELECT entry, zip FROM submissions JOIN bundles ON submission_id = id WHERE id = :id;
@@ -41,6 +33,10 @@ UPDATE submissions SET active = false WHERE handle = :handle AND active;
 -- name: activate(id)!
 UPDATE submissions SET active = true WHERE id = :id;
 
+-- name: add_choice(id, handle, at)!
+INSERT INTO choices (submission_id, newest_id, at)
+SELECT :id, max(id), :at FROM submissions WHERE handle = :handle AND may_be_active;
+
 -- name: acknowledge(id)$
 UPDATE submissions SET acknowledged = true WHERE id = :id AND has_warnings AND NOT acknowledged RETURNING true;
 
@@ -51,14 +47,14 @@ UPDATE submissions SET read_by = :actor WHERE id = :id;
 SELECT coalesce(array_agg(id), '{}') FROM submissions WHERE id = ANY(:ids) AND read_by IS NULL;
 
 -- name: testing()$
-SELECT coalesce(array_agg(id ORDER BY id), '{}') FROM submissions WHERE status = 'testing';
+SELECT coalesce(array_agg(id ORDER BY id), '{}') FROM submissions WHERE status = 'testing' AND entry <> '';
 
 -- name: begin_smoke_test(id)$
 UPDATE submissions SET smoke_attempt = smoke_attempt + 1 WHERE id = :id AND status = 'testing'
 RETURNING smoke_attempt;
 
--- name: end_smoke_test(id, attempt, status, smoke)$
-UPDATE submissions SET status = :status, smoke = :smoke
+-- name: end_smoke_test(id, attempt, status, smoke, arena_failed)$
+UPDATE submissions SET status = :status, smoke = :smoke, arena_failed = :arena_failed
 WHERE id = :id AND status = 'testing' AND smoke_attempt = :attempt
 RETURNING true;
 
@@ -67,3 +63,8 @@ RETURNING true;
 UPDATE submissions SET smoke_errors = smoke_errors + 1, smoke_attempt = smoke_attempt + 1
 WHERE id = :id AND status = 'testing' AND smoke_attempt = :attempt
 RETURNING smoke_errors, smoke_attempt;
+
+-- name: retest(id)$
+UPDATE submissions SET status = 'testing', smoke = NULL, smoke_errors = 0, arena_failed = false
+WHERE id = :id AND status = 'failed'
+RETURNING true;

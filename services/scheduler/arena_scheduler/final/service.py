@@ -2,26 +2,28 @@
 
 import hashlib
 import json
-from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.database import Connection, Pool, Row, audit, transaction
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler import disqualification, lifecycle, reruns, tiers
 from arena_scheduler.descriptions import describe
+from arena_scheduler.final import checks, names
+from arena_scheduler.final.entry_changes import change_entry
+from arena_scheduler.final.own_entry import own_entry
+from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
 from arena_scheduler.peers import Peers
 from arena_scheduler.record import freeze_record
 
 DRAW_SECONDS = 120
+EVERYONE = registry_pb2.FinalEntriesRequest()
 _PUBLIC_COLUMNS = ("commitment", "drawn_at", "sae_weight", "games_hash", "published_at", "revealed_at")
-
-sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
 class Final(final_pb2_grpc.FinalServicer):
@@ -54,61 +56,95 @@ class Final(final_pb2_grpc.FinalServicer):
     @callers("admin")
     async def PreviewFinal(self, request: pb.StartFinalRequest, context: Context) -> registry_pb2.Entries:
         await self._peers.staff_handle(request.actor)
+        _refuse_unless_drawn(await sql.final(self._pool))
         return await self._ready_entries(request)
 
     @callers("admin")
     async def StartFinal(self, request: pb.StartFinalRequest, context: Context) -> Round:
         actor = await self._peers.staff_handle(request.actor)
-        entries, terms = await self._ready_entries(request), await self._peers.terms()
         async with transaction(self._pool) as connection:
             await sql.lock_final(connection)
             final = _refuse_unless_drawn(await sql.final(connection))
+            entries = await self._ready_entries(request)
+            entrants, terms = lifecycle.entrants_of(entries), await self._peers.terms()
+            await names.sql.add_aliases(connection, handles=list(entrants))
             round_id = await lifecycle.start_round(
                 connection,
                 "league",
                 "final",
                 actor,
-                lifecycle.entrants_of(entries),
+                entrants,
                 Limits().changed(terms.limits),
                 environment_ids=final["environment_ids"],
                 mover_key=final["mover_key"],
             )
-            await sql.fix_grading(connection, sae_weight=terms.sae_weight)
+            overridden = [checks.wait_key(each) for each in entries.pending]
+            await sql.start(connection, sae_weight=terms.sae_weight, overridden=overridden)
             options = {
-                "roster_only": request.roster_only,
-                "overrode": [each.handle for each in entries.pending],
+                "roster_only": entries.has_roster,
+                "overrode": sorted({each.handle for each in entries.pending}),
+                "before_the_deadline": entries.HasField("open_until"),
             }
             await audit(connection, actor, "final.start", id=round_id, **options)
+            await self._peers.submissions.EndUploads(entries)  # last, since it is not rolled back
         return await describe(self._pool, round_id)
+
+    @callers("admin")
+    async def ChangeEntry(self, request: pb.ChangeEntryRequest, context: Context) -> Round:
+        actor = await self._peers.staff_handle(request.actor)
+        async with transaction(self._pool) as connection:
+            round_id = await change_entry(connection, self._peers, actor, request)
+        return await describe(self._pool, round_id)
+
+    @callers("gateway")
+    async def GetOwnEntry(self, request: pb.FinalRequest, context: Context) -> pb.OwnEntry:
+        return await own_entry(self._pool, self._peers, (await self._peers.account(request.actor)).handle)
+
+    @callers("gateway")
+    async def ShowHandle(self, request: pb.ShowHandleRequest, context: Context) -> pb.OwnEntry:
+        handle = (await self._peers.account(request.actor)).handle
+        entry = await own_entry(self._pool, self._peers, handle)
+        if not entry.alias:
+            raise Refusal(
+                Code.FAILED_PRECONDITION, "You have no entry in a final that has started, and so no alias."
+            )
+        async with transaction(self._pool) as connection:
+            await names.sql.show_handle(connection, handle=handle, show=request.show)
+            await audit(connection, handle, "final.show_handle", show=request.show)
+        entry.shows_handle = request.show
+        return entry
 
     @callers("admin")
     async def PublishFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
         actor = await self._peers.staff_handle(request.actor)
         async with transaction(self._pool) as connection:
-            final = await sql.final(connection)
-            if final is None or final["round_id"] is None:
-                raise Refusal(
-                    Code.FAILED_PRECONDITION, "The final has not started; see `arena admin final show`."
-                )
-            row = await lifecycle.sql.lock_round(connection, id=final["round_id"])
-            if row["status"] != "finished":
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"The final is {row['status']}; publish it once it has finished.",
-                )
+            row = await lock_finished_round(connection, "publish it")
             if row["published_at"] is None:
                 await reruns.refuse_while_open(connection, row["id"])
+                unsettled = await self._unsettled(connection)
+                if unsettled and not request.override:
+                    raise _refusal(
+                        "No entry can change once the final is published, and these are not settled.",
+                        *unsettled,
+                        "With --override it is published as it stands.",
+                    )
                 if unread := await self._unread(connection, row["id"]):
-                    names = ", ".join(f"{each.submission_id} ({each.handle})" for each in unread)
-                    raise Refusal(
-                        Code.FAILED_PRECONDITION,
-                        f"Nobody has read these submissions: {names}. "
-                        "Read each, and then run `arena admin submissions mark-read ID`.",
+                    listed = checks.listed(f"{each.submission_id} ({each.handle})" for each in unread)
+                    raise _refusal(
+                        f"Nobody has read these submissions: {listed}. "
+                        "Read each, and then run `arena admin submissions mark-read ID`."
                     )
                 games_hash = await freeze_record(connection, row["id"])
                 await sql.set_games_hash(connection, games_hash=games_hash)
                 await lifecycle.sql.publish(connection, id=row["id"])
-                await audit(connection, actor, "final.publish", id=row["id"], games_hash=games_hash)
+                await audit(
+                    connection,
+                    actor,
+                    "final.publish",
+                    id=row["id"],
+                    games_hash=games_hash,
+                    overrode=unsettled,
+                )
         return await self._state()
 
     @callers("admin")
@@ -160,44 +196,37 @@ class Final(final_pb2_grpc.FinalServicer):
 
     async def _ready_entries(self, request: pb.StartFinalRequest) -> registry_pb2.Entries:
         """A preview refuses as a start does, so that nobody is asked to confirm what can't start."""
-        _refuse_unless_drawn(await sql.final(self._pool))
-        entries = await self._entries(request)
-        if entries.pending and not request.override:
-            waits = "; ".join(f"{each.handle}: {each.reason.rstrip('.')}" for each in entries.pending)
-            raise Refusal(
-                Code.FAILED_PRECONDITION,
-                f"The final waits for these ({waits}). See to them, or start with --override.",
+        entries: registry_pb2.Entries = await self._peers.submissions.ListFinalEntries(EVERYONE)
+        if request.roster_only and not entries.has_roster:
+            raise _refusal("There is no roster; import one with `arena admin roster import FILE`.")
+        if not request.override and (waits := checks.before_start(entries)):
+            raise _refusal(
+                "The final would leave out work that is on time.",
+                *waits,
+                f"{checks.the_rest(entries)} `arena admin final preview` lists everyone, "
+                "and --override starts without waiting.",
             )
         return entries
 
-    async def _entries(self, request: pb.StartFinalRequest) -> registry_pb2.Entries:
-        entries: registry_pb2.Entries = await self._peers.submissions.ListEntries(Empty())
-        if not request.roster_only:
-            return entries
-        roster = await self._peers.people.GetRoster(registry_pb2.StaffRequest(actor=request.actor))
-        if not roster.students:
-            raise Refusal(
-                Code.FAILED_PRECONDITION,
-                "There is no roster; import one with `arena admin roster import FILE`.",
-            )
-        enrolled = {student.account.handle for student in roster.students}
-        limited = registry_pb2.Entries(
-            entrants=[each for each in entries.entrants if each.handle in enrolled],
-            left_out=entries.left_out,
-            pending=[each for each in entries.pending if each.handle in enrolled],
+    async def _unsettled(self, database: Pool | Connection) -> list[str]:
+        final = await sql.final(database)
+        return checks.before_publishing(
+            await self._peers.submissions.ListFinalEntries(EVERYONE),
+            await standing_entries(database, final["round_id"]),
+            {row["handle"]: row["due_submission_id"] async for row in sql.entry_changes(database)},
+            final["overridden"],
         )
-        for outsider in (each for each in entries.entrants if each.handle not in enrolled):
-            limited.left_out.add(handle=outsider.handle, reason="Not on the roster.")
-        return limited
 
     async def _unread(self, database: Pool | Connection, round_id: int) -> list[registry_pb2.Entries.Entrant]:
-        entrants = [
-            registry_pb2.Entries.Entrant(**row)
-            async for row in sql.standing_entrants(database, round_id=round_id)
+        entries = await standing_entries(database, round_id)
+        unread = (
+            await self._peers.submissions.FindUnread(registry_pb2.SubmissionIds(ids=entries.values()))
+        ).ids
+        return [
+            registry_pb2.Entries.Entrant(handle=handle, submission_id=number)
+            for handle, number in entries.items()
+            if number in unread
         ]
-        asked = registry_pb2.SubmissionIds(ids=[each.submission_id for each in entrants])
-        unread = (await self._peers.submissions.FindUnread(asked)).ids
-        return [each for each in entrants if each.submission_id in unread]
 
     async def _state(self, *, for_staff: bool = True) -> pb.FinalState:
         final = await sql.final(self._pool)
@@ -214,7 +243,19 @@ class Final(final_pb2_grpc.FinalServicer):
         elif final["round_id"] and for_staff:
             state.stage, state.round_id = "started", final["round_id"]
             state.unread.extend(await self._unread(self._pool, final["round_id"]))
+            state.unsettled.extend(await self._unsettled(self._pool))
+        if final["revealed_at"]:
+            state.bundle_is_for_staff = final["record_has_handles"]
+            state.replays_are_for_staff = final["games_in_handle_order"]
+        if state.round_id:
+            shown = pb.EntryChange.DESCRIPTOR.fields_by_name if for_staff else ("alias", "change")
+            async for row in sql.entry_changes(self._pool):
+                state.entry_changes.add(**{name: row[name] for name in shown})
         return state
+
+
+def _refusal(*lines: str) -> Refusal:
+    return Refusal(Code.FAILED_PRECONDITION, "\n".join(lines))
 
 
 def _refuse_unless_drawn(final: Row | None) -> Row:

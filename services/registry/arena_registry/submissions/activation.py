@@ -3,9 +3,27 @@
 from pathlib import Path
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries
+from arena_common.rpc import Code, Refusal
 from arena_proto.v1.registry_pb2 import Entries
 
 sql = load_queries(Path(__file__).with_name("submissions.sql"))
+
+
+def is_rejected(submission: Row) -> bool:
+    return submission["status"] == "failed" and not submission["entry"] and not submission["arena_failed"]
+
+
+def needs_reading(submission: Row) -> bool:
+    return bool(submission["has_warnings"]) and submission["read_by"] is None
+
+
+def refuse_without_files(submission: Row) -> None:
+    if not submission["entry"]:
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"Submission {submission['id']} has not passed the screen, so it has no files; "
+            "`arena admin submissions list` shows how it stands.",
+        )
 
 
 def why_not_active(submission: Row) -> str | None:
@@ -13,6 +31,10 @@ def why_not_active(submission: Row) -> str | None:
     name = f"Submission {submission['id']}"
     if submission["status"] == "testing":
         return f"{name} is still in its smoke test; wait for the result."
+    if submission["arena_failed"]:
+        return f"The arena failed to test submission {submission['id']}; staff must have it tested again."
+    if is_rejected(submission):
+        return f"{name} was refused by the screen; mend it and upload it again."
     if submission["status"] == "failed":
         return f"{name} failed its smoke test; mend it and upload it again."
     if not submission["may_be_active"]:
@@ -24,7 +46,7 @@ def why_not_in_a_round(submission: Row) -> str | None:
     name = f"Submission {submission['id']}"
     if not submission["active"]:
         return why_not_active(submission) or f"{name} is not the active upload; make it active first."
-    if submission["has_warnings"] and submission["read_by"] is None:
+    if needs_reading(submission):
         return f"{name} has warnings, so staff must read it before it is scored or enters a round."
     return None
 

@@ -12,7 +12,7 @@ from arena_client.findings import Finding, too_complex
 from arena_client.limits import MIB, Limits
 from arena_client.upload import Screened
 from arena_common.priority import lower_priority
-from arena_registry import screening_child
+from arena_registry.submissions import screening_child
 
 COMMAND = (sys.executable, "-P", "-m", screening_child.__name__)
 NICENESS = 10  # a tenth of a core that an agent is on; any less, and an upload would wait too long
@@ -24,8 +24,6 @@ MEMORY_PER_SOURCE_BYTE = 800
 
 # The parser can crash when memory runs out. SIGKILL is not here: it comes from outside.
 OVER_THE_CAP = (screening_child.OUT_OF_MEMORY, -signal.SIGXCPU, -signal.SIGSEGV, -signal.SIGABRT)
-
-_slots = asyncio.Semaphore(2)
 
 
 class ScreenFailed(Exception):
@@ -46,7 +44,7 @@ async def screen_apart(filename: str, data: bytes, limits: Limits) -> Screened:
         "cpu_seconds": CPU_SECONDS,
     }
     try:
-        async with _slots, asyncio.timeout(WALL_SECONDS):
+        async with asyncio.timeout(WALL_SECONDS):
             status, output, errors = await _run(json.dumps(request).encode() + b"\n" + data)
     except OSError as error:  # TimeoutError is one
         raise ScreenFailed(f"The screen could not run: {error!r}") from error

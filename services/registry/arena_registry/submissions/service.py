@@ -1,39 +1,37 @@
 """A submission's life: upload, screen, smoke test, activation."""
 
-import dataclasses
+import asyncio
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 
-import structlog
 from google.protobuf.empty_pb2 import Empty
 
-from arena_client.faults import one_line
-from arena_client.findings import WARNING
 from arena_client.limits import MIB, Limits
 from arena_common import jobs
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.messages import to_dict, to_message
 from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers, pieces
-from arena_proto.v1 import game_pb2, registry_pb2_grpc
 from arena_proto.v1 import registry_pb2 as pb
+from arena_proto.v1 import registry_pb2_grpc
 from arena_proto.v1.competition_pb2 import Terms
 from arena_registry.accounts import approved_account, staff_handle
-from arena_registry.activation import (
+from arena_registry.submissions import intake
+from arena_registry.submissions.activation import (
     activate,
     activate_if_newest,
     entries,
+    is_rejected,
+    needs_reading,
+    refuse_without_files,
     sql,
     why_not_active,
     why_not_in_a_round,
 )
-from arena_registry.screening import screen_apart
+from arena_registry.submissions.final_entries import end_uploads, final_entries
+from arena_registry.submissions.verdicts import count_arena_error, end_testing
 from arena_registry.terms import Competition, own_deadline
 
-LONGEST_FILENAME = 200
-COULD_NOT_TEST = "The arena failed, not this upload, and could not test it; tell staff, and upload again."
-
-log = structlog.get_logger()
+SCREEN_WAIT_SECONDS = 45  # for the screen, before an upload is answered without it; proxies often allow 60
 
 
 async def enqueue_untested(connection: Connection) -> None:
@@ -41,46 +39,49 @@ async def enqueue_untested(connection: Connection) -> None:
 
 
 class Submissions(registry_pb2_grpc.SubmissionsServicer):
-    def __init__(self, pool: Pool, competition: Competition, uploads_only_from: list[str] | None) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        competition: Competition,
+        screens: intake.ScreenQueue,
+        uploads_only_from: list[str] | None,
+    ) -> None:
         self._pool = pool
         self._competition = competition
+        self._screens = screens
         self._uploads_only_from = uploads_only_from
 
     @callers("gateway")
     async def Upload(
         self, request_iterator: AsyncIterator[pb.UploadPiece], context: Context
     ) -> pb.UploadResult:
+        submission_id = await self._record(request_iterator)
+        await asyncio.wait([self._screens.start(submission_id)], timeout=SCREEN_WAIT_SECONDS)
+        row = await sql.submission(self._pool, id=submission_id)
+        if is_rejected(row) and not context.done():  # its sender is told, so only the audit log need keep it
+            await intake.sql.forget(self._pool, id=submission_id)
+            return pb.UploadResult(findings=row["findings"])
+        return pb.UploadResult(submission=_message(row), findings=row["findings"])
+
+    async def _record(self, upload: AsyncIterator[pb.UploadPiece]) -> int:
+        called_at = datetime.now(UTC)
         terms = await self._competition.terms(self._pool)
         limits = Limits().changed(terms.limits)
-        actor, filename, data = await _receive(request_iterator, limits.upload_mib * MIB)
-        received_at = datetime.now(UTC)
-        handle = (await approved_account(self._pool, actor))["handle"]
-        _refuse_if_closed(terms)
-        await _refuse_if_late(self._pool, handle, received_at)
-        if self._uploads_only_from is not None and handle not in self._uploads_only_from:
-            raise Refusal(
-                Code.PERMISSION_DENIED,
-                "This demo has no isolation, so it takes no uploads; install bubblewrap or Docker.",
-            )
-        screened = await screen_apart(filename, data, limits)
-        findings = [to_message(game_pb2.Finding, finding) for finding in screened.findings]
-        if screened.code is None:
-            log.info("upload_rejected", handle=handle)
-            return pb.UploadResult(findings=findings)
+        first, data = await _receive(upload, limits.upload_mib * MIB)
+        received_at = called_at
+        if first.HasField("received_at"):
+            received_at = min(called_at, first.received_at.ToDatetime(UTC))
         async with transaction(self._pool) as connection:
-            submission_id = await sql.add_submission(
-                connection,
-                handle=handle,
-                filename=one_line(filename)[-LONGEST_FILENAME:],
-                entry=screened.code.entry,
-                findings=[dataclasses.asdict(finding) for finding in screened.findings],
-                has_warnings=any(finding.severity == WARNING for finding in screened.findings),
-                received_at=received_at,
-            )
-            await sql.add_bundle(connection, id=submission_id, zip=screened.code.bundle)
-            await jobs.enqueue(connection, jobs.SMOKE_TEST, [submission_id])
-            await audit(connection, handle, "submission.upload", id=submission_id)
-            return pb.UploadResult(submission=await _current(connection, submission_id), findings=findings)
+            await intake.sql.share_intake_lock(connection)
+            handle = (await approved_account(connection, first.actor))["handle"]
+            _refuse_if_closed(terms)
+            await _refuse_if_late(connection, handle, received_at)
+            if self._uploads_only_from is not None and handle not in self._uploads_only_from:
+                raise Refusal(
+                    Code.PERMISSION_DENIED,
+                    "This demo has no isolation, so it takes no uploads; install bubblewrap or Docker.",
+                )
+            return await intake.record_arrival(connection, handle, first.filename, data, limits, received_at)
 
     @callers("gateway", "scheduler", "admin")
     async def GetSubmission(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
@@ -115,23 +116,56 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             if reason := why_not_active(await _visible(connection, request, to_staff=False)):
                 raise Refusal(Code.FAILED_PRECONDITION, reason)
             _refuse_if_closed(await self._competition.terms(connection))
-            handle = await sql.lock_owner(connection, id=request.id)
-            await _refuse_if_late(connection, handle, datetime.now(UTC))
+            await intake.sql.share_intake_lock(connection)
+            handle, now = await sql.lock_owner(connection, id=request.id), datetime.now(UTC)
+            await _refuse_if_late(connection, handle, now)
             await activate(connection, request.id, handle)
+            await sql.add_choice(connection, id=request.id, handle=handle, at=now)
             return await _current(connection, request.id)
 
     @callers("gateway", "admin")
     async def MarkRead(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
-            await _visible(connection, request, to_staff=True)
+            refuse_without_files(await _visible(connection, request, to_staff=True))
             await sql.mark_read(connection, id=request.id, actor=actor)
             await audit(connection, actor, "submission.mark_read", id=request.id)
             return await _current(connection, request.id)
 
+    @callers("admin")
+    async def Retest(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
+        async with transaction(self._pool) as connection:
+            actor = await staff_handle(connection, request.actor)
+            row = await _visible(connection, request, to_staff=True)
+            if is_rejected(row):
+                refuse_without_files(row)
+            if not await sql.retest(connection, id=request.id):
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"Submission {request.id} has not failed, and only a failed one is tested again.",
+                )
+            if row["entry"]:
+                await jobs.enqueue(connection, jobs.SMOKE_TEST, [request.id])
+            await audit(connection, actor, "submission.retest", id=request.id, handle=row["handle"])
+            submission = await _current(connection, request.id)
+        self._screens.start(request.id)  # in case it was the screen that broke
+        return submission
+
     @callers("scheduler")
     async def ListEntries(self, request: Empty, context: Context) -> pb.Entries:
         return await entries(self._pool)
+
+    @callers("scheduler")
+    async def ListFinalEntries(self, request: pb.FinalEntriesRequest, context: Context) -> pb.Entries:
+        handle = request.handle if request.HasField("handle") else None
+        return await final_entries(self._pool, await self._competition.terms(self._pool), handle)
+
+    @callers("scheduler")
+    async def EndUploads(self, request: pb.Entries, context: Context) -> Empty:
+        async with transaction(self._pool) as connection:
+            await intake.sql.take_intake_lock(connection)
+            await end_uploads(connection, await self._competition.terms(connection), request)
+        return Empty()
 
     @callers("scheduler")
     async def FindUnread(self, request: pb.SubmissionIds, context: Context) -> pb.SubmissionIds:
@@ -157,19 +191,13 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
     @callers("worker")
     async def ReportSmokeTest(self, request: pb.SmokeResult, context: Context) -> Empty:
         async with transaction(self._pool) as connection:
-            await _end_smoke_test(connection, request.submission_id, request.attempt, request.report)
+            await end_testing(connection, request.submission_id, request.attempt, request.report)
         return Empty()
 
     @callers("worker")
     async def ReportSmokeError(self, request: pb.SmokeAttempt, context: Context) -> Empty:
         async with transaction(self._pool) as connection:
-            await sql.lock_owner(connection, id=request.submission_id)
-            counted = await sql.count_smoke_error(
-                connection, id=request.submission_id, attempt=request.attempt
-            )
-            if counted and counted["smoke_errors"] >= jobs.MAX_ERRORS:
-                report = game_pb2.SmokeReport(problem=COULD_NOT_TEST)
-                await _end_smoke_test(connection, request.submission_id, counted["smoke_attempt"], report)
+            await count_arena_error(connection, request.submission_id, request.attempt)
         return Empty()
 
 
@@ -179,35 +207,23 @@ def _refuse_if_closed(terms: Terms) -> None:
 
 
 async def _refuse_if_late(database: Pool | Connection, handle: str, moment: datetime) -> None:
-    deadline = (await own_deadline(database, handle, moment)).deadline
-    if deadline.passed:
+    own = await own_deadline(database, handle, moment)
+    if own.deadline.passed:
+        what = "The final started at" if own.ended_by_final else "Your deadline was"
         raise Refusal(
             Code.FAILED_PRECONDITION,
-            f"Your deadline was {deadline.local}, so you can't upload or go back to an earlier upload; "
+            f"{what} {own.deadline.local}, so you can't upload or go back to an earlier upload; "
             "ask staff if you need an extension.",
         )
 
 
-async def _receive(upload: AsyncIterator[pb.UploadPiece], most_bytes: int) -> tuple[str, str, bytes]:
-    """One byte over the limit is enough for the screen to refuse it, so no more is kept."""
-    actor, filename, data = "", "", bytearray()
+async def _receive(upload: AsyncIterator[pb.UploadPiece], most_bytes: int) -> tuple[pb.UploadPiece, bytes]:
+    """The first piece, and the file. One byte over the limit is enough for the screen to refuse it."""
+    first, data = None, bytearray()
     async for piece in upload:
-        actor, filename = actor or piece.actor, filename or piece.filename
+        first = first or piece
         data += piece.data[: most_bytes + 1 - len(data)]
-    return actor, filename, bytes(data)
-
-
-async def _end_smoke_test(
-    connection: Connection, submission_id: int, attempt: int, report: game_pb2.SmokeReport
-) -> None:
-    handle = await sql.lock_owner(connection, id=submission_id)
-    status = "passed" if report.passed else "failed"
-    if await sql.end_smoke_test(
-        connection, id=submission_id, attempt=attempt, status=status, smoke=to_dict(report)
-    ):
-        log.info("smoke_test_ended", submission=submission_id, status=status)
-        await audit(connection, handle, "submission.smoke_test", id=submission_id, status=status)
-        await activate_if_newest(connection, submission_id, handle)
+    return first or pb.UploadPiece(), bytes(data)
 
 
 async def _visible(database: Pool | Connection, request: pb.SubmissionRequest, *, to_staff: bool) -> Row:
@@ -226,5 +242,5 @@ async def _current(connection: Connection, submission_id: int) -> pb.Submission:
 
 
 def _message(row: Row) -> pb.Submission:
-    fields = {name: row[name] for name in pb.Submission.DESCRIPTOR.fields_by_name if name != "blocker"}
-    return pb.Submission(**fields, blocker=why_not_in_a_round(row))
+    fields = {name: value for name, value in row.items() if name in pb.Submission.DESCRIPTOR.fields_by_name}
+    return pb.Submission(**fields, blocker=why_not_in_a_round(row), needs_reading=needs_reading(row))

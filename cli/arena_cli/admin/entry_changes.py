@@ -1,0 +1,71 @@
+"""`arena admin final admit`, `replace` and `withdraw`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena_cli.admin.round_output import show_round
+from arena_cli.admin.session import perform
+from arena_cli.options import JsonOption
+from arena_proto.v1.final_pb2 import ChangeEntryRequest
+from arena_proto.v1.scheduler_pb2 import Round
+
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
+
+RECOMPUTE_SECONDS = 600
+
+Handle = Annotated[str, typer.Argument(metavar="HANDLE")]
+Reason = Annotated[
+    str, typer.Option(metavar="TEXT", help="Why, for staff. The public record lists only the change.")
+]
+Submission = Annotated[
+    int | None,
+    typer.Option(
+        min=1, max=2**31 - 1, metavar="ID", help="By default the upload that the final would take now."
+    ),
+]
+Follow = Annotated[bool, typer.Option("--follow", help="Show its progress, and then the final's standings.")]
+
+
+def admit(
+    context: typer.Context,
+    handle: Handle,
+    reason: Reason,
+    submission: Submission = None,
+    wait: Follow = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a student to the finished final. They play under the same key, and meet every other entrant."""
+    request = ChangeEntryRequest(handle=handle, change="admitted", submission_id=submission, reason=reason)
+    _change(context, request, wait, as_json)
+
+
+def replace(
+    context: typer.Context,
+    handle: Handle,
+    reason: Reason,
+    submission: Submission = None,
+    wait: Follow = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Play another of an entrant's uploads in place of their entry. The old results stay on record."""
+    request = ChangeEntryRequest(handle=handle, change="replaced", submission_id=submission, reason=reason)
+    _change(context, request, wait, as_json)
+
+
+def withdraw(context: typer.Context, handle: Handle, reason: Reason, as_json: JsonOption = False) -> None:
+    """Take someone who should not have entered out of the final's standings, with all their games."""
+    _change(context, ChangeEntryRequest(handle=handle, change="withdrawn", reason=reason), False, as_json)
+
+
+def _change(context: typer.Context, request: ChangeEntryRequest, wait: bool, as_json: bool) -> None:
+    async def call(staff: "Staff") -> Round:
+        request.actor = staff.actor
+        started: Round = await staff.final.ChangeEntry(request, timeout=RECOMPUTE_SECONDS)
+        if not started.rerun_of:
+            return started
+        started = await staff.after_start(started, wait=wait)
+        return await staff.rounds.GetRound(staff.round_request(started.rerun_of)) if wait else started
+
+    perform(context, call, as_json, show_round)

@@ -1,0 +1,1 @@
+"""Uploads: receiving, screening and testing them, and which of them plays."""

@@ -1,0 +1,26 @@
+-- name: people(handle)
+-- Everyone where the handle is null.
+SELECT accounts.handle, status, staff,
+       EXISTS (SELECT FROM roster WHERE account = accounts.handle) AS on_roster,
+       extensions.last_second + interval '1 second' AS extension_ends, extensions.local AS extension,
+       choice.submission_id AS chosen_id, choice.newest_id AS chosen_over_id
+FROM accounts
+LEFT JOIN extensions USING (handle)
+LEFT JOIN LATERAL (
+    SELECT submission_id, newest_id FROM choices JOIN submissions ON submissions.id = submission_id
+    WHERE submissions.handle = accounts.handle AND NOT is_late(accounts.handle, at)
+    ORDER BY choices.id DESC LIMIT 1
+) AS choice ON true
+WHERE CAST(:handle AS text) IS NULL OR lower(accounts.handle) = lower(:handle)
+ORDER BY lower(accounts.handle);
+
+-- name: uploads(handle)
+SELECT id, handle, entry, status, arena_failed, has_warnings, read_by, may_be_active, is_late(handle, created_at) AS late
+FROM submissions WHERE CAST(:handle AS text) IS NULL OR lower(handle) = lower(:handle)
+ORDER BY id DESC;
+
+-- name: roster_size()^
+SELECT count(*) AS students, count(*) FILTER (WHERE account IS NULL) AS unlinked FROM roster;
+
+-- name: end_uploads(at)!
+INSERT INTO uploads_ended (at) VALUES (:at) ON CONFLICT DO NOTHING;

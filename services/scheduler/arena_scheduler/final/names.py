@@ -1,0 +1,26 @@
+"""The names that the public is given. Grades come from the final, so there an entrant goes by an alias."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from arena_common.database import Connection, Pool, load_queries
+from arena_proto.v1.scheduler_pb2 import Standing
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+async def read_aliases(database: Pool | Connection) -> dict[str, str]:
+    return {handle: alias async for handle, alias in sql.aliases(database)}
+
+
+async def public_names(database: Pool | Connection, round_id: int) -> dict[str, str]:
+    """By handle, for those who count in the round. The public is told of nobody else."""
+    return {handle: name async for handle, name in sql.public_names(database, round_id=round_id)}
+
+
+def renamed(standings: Iterable[Standing], names: Mapping[str, str]) -> list[Standing]:
+    """They are sorted again, since ties are listed by name."""
+    rows = [row for row in standings if row.handle in names]
+    for row in rows:
+        row.handle = names[row.handle]
+    return sorted(rows, key=lambda row: (row.rank, row.handle.lower()))

@@ -1,0 +1,13 @@
+-- name: add_aliases(handles)!
+INSERT INTO aliases (handle) SELECT unnest(CAST(:handles AS text[])) ON CONFLICT (handle) DO NOTHING;
+
+-- name: aliases()
+SELECT handle, alias FROM aliases;
+
+-- name: public_names(round_id)
+SELECT handle, CASE WHEN tier <> 'final' OR shows_handle THEN handle ELSE alias END AS name
+FROM entrants JOIN rounds ON id = round_id LEFT JOIN aliases USING (handle)
+WHERE round_id = :round_id AND handle NOT IN (SELECT handle FROM struck_out WHERE round_id = :round_id);
+
+-- name: show_handle(handle, show)!
+UPDATE aliases SET shows_handle = :show WHERE handle = :handle;

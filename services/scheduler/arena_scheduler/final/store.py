@@ -1,0 +1,25 @@
+"""What is stored of the final, for the modules of this package."""
+
+from pathlib import Path
+
+from arena_common.database import Connection, Pool, Row, load_queries
+from arena_common.rpc import Code, Refusal
+from arena_scheduler import lifecycle
+
+sql = load_queries(Path(__file__).with_name("final.sql"))
+
+
+async def standing_entries(database: Pool | Connection, round_id: int) -> dict[str, int]:
+    """Submission ids by handle, without whoever is disqualified or withdrawn."""
+    return {handle: number async for handle, number in sql.standing_entrants(database, round_id=round_id)}
+
+
+async def lock_finished_round(connection: Connection, then: str) -> Row:
+    """`then` is what staff want to do, for the refusal."""
+    final = await sql.final(connection)
+    if final is None or final["round_id"] is None:
+        raise Refusal(Code.FAILED_PRECONDITION, "The final has not started; see `arena admin final show`.")
+    row: Row = await lifecycle.sql.lock_round(connection, id=final["round_id"])
+    if row["status"] != "finished":
+        raise Refusal(Code.FAILED_PRECONDITION, f"The final is {row['status']}; {then} once it has finished.")
+    return row
