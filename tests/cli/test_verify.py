@@ -334,7 +334,7 @@ def with_record(text):
         ),
         (with_record(b""), ArenaError, "begin with its header"),
         (with_record(b"[1]"), ArenaError, "Line 1 of the record"),
-        (with_record(b'{"format": 2}'), ArenaError, "is in format 2"),
+        (with_record(b'{"format": 3}'), ArenaError, "is in format 3"),
     ],
 )
 def test_a_wrong_or_damaged_file_is_one_clear_error(final, tmp_path, spoil, kind, words):

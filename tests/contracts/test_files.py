@@ -50,12 +50,16 @@ async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_p
     assert restored.returncode == 0, restored.stderr
     assert as_far_as(held["rows"], await count_rows(Home(tmp_path))) == held["rows"]
     async with arena_without_worker(tmp_path) as arena:
-        staff_token = (await arena.staff.accounts.IssueToken(arena.staff.account_request("operator"))).token
         handles = {alias: handle for handle, alias in (await aliases(arena)).items()}
-        for question, answer in held["answers"].items():
-            # The release's final had no aliases, and its games are now for staff alone.
-            token = staff_token if question.startswith("games/") else held["token"]
-            assert as_far_as(answer, await ask(arena, token, question, handles)) == answer, question
+        staff_token = None
+        # The games of a final that had no aliases are for staff. They come last, as a new token is in the log.
+        for question, answer in sorted(
+            held["answers"].items(), key=lambda each: each[0].startswith("games/")
+        ):
+            if question.startswith("games/"):
+                staff_token = (await arena.student(staff=True)).token
+            asked = await ask(arena, staff_token or held["token"], question, handles)
+            assert as_far_as(answer, asked) == answer, question
         (tmp_path / "bundle.zip").write_bytes(await fetch_bundle(arena))
         assert_verifies(tmp_path / "bundle.zip", held["answers"])
         newcomer = await arena.student()

@@ -103,8 +103,7 @@ async def publish_played_final(arena):
         await staff.submissions.MarkRead(SubmissionRequest(actor=actor, id=submission["id"]))
     await draw_small_final(arena)
     final = await staff.final.StartFinal(StartFinalRequest(actor=actor))
-    # Tests name these entrants, so each alias is its handle with a number after it.
-    await arena.sql("UPDATE scheduler.aliases SET alias = handle || ' 1'")
+    await arena.sql("UPDATE scheduler.aliases SET alias = handle")  # so that tests can name the entrants
     heats = await play_heats(arena, final.id)
     await arena.sql(
         "INSERT INTO scheduler.reruns"

@@ -39,6 +39,7 @@ async def test_the_kept_leaderboard_marks_only_the_readers_row_and_shows_a_chang
         reader = await Surfer.signed_in(person) if person.handle else person
         marked = re.findall(r'title="([\w-]+)">[^\n]*>you<', (await reader.get("/leaderboard")).text)
         assert marked == ([person.handle] if person.handle else [])
-    await arena.staff.final.Disqualify(DisqualifyRequest(actor="operator", handle="kept-two", reason="why"))
+    cheat = DisqualifyRequest(actor="operator", handle="kept-two", reason="why", publicly=True)
+    await arena.staff.final.Disqualify(cheat)
     page = (await arena.visitor.get("/leaderboard")).text
     assert ("kept-one" in page, "kept-two" in page) == (True, False)

@@ -70,7 +70,7 @@ async def test_a_student_acknowledges_warnings_sees_what_blocks_a_run_and_goes_b
         file = {"name": "mine.py", "mimeType": "text/x-python", "buffer": WARNED.encode()}
         await page.get_by_label("One .py file").set_input_files(file)
         await page.get_by_role("button", name="Upload").click()
-        await page.get_by_text("The smoke test is under way").wait_for()
+        await page.get_by_text("is being tested").wait_for()
         await still_arena.report_smoke_test(int(page.url.rpartition("/")[2]))
         await page.get_by_text("its owner must acknowledge them").wait_for()
         await page.get_by_role("button", name="Acknowledge the warnings").click()

@@ -15,6 +15,7 @@ from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from tests.support.agents import FIRST, ROOT, WARNED
 from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.finals import extend
 from tests.support.web import Surfer
 
 LOOKAHEAD = (ROOT / "agents/examples/lookahead_agent.py").read_text()
@@ -138,6 +139,7 @@ async def test_marking_leads_on_and_a_replaced_final_entrant_stays_in_the_queue(
     entered = await activated(arena, student)
     await arena.staff.final.DrawFinal(final_pb2.DrawFinalRequest(actor="operator"), timeout=120)
     await arena.staff.final.StartFinal(final_pb2.StartFinalRequest(actor="operator", override=True))
+    await extend(arena, student.handle)
     newer = await activated(arena, student, FIRST + "\n")
     assert await listed(course) == [course.warned, course.plain, entered, newer]
     assert (await course.staff.get("/staff/review")).text.count("in the final</span>") == 2

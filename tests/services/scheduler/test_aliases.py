@@ -102,12 +102,15 @@ async def test_a_disqualification_changes_nothing_that_is_public_under_a_handle(
     classmate = await arena.student("classmate")
     sweep = classmate, await Surfer.signed_in(classmate), (published, unpublished)
     before = await read_everything(*sweep)
+    for path in ("/account", "/api/v1/tokens"):  # they say when the token was last used
+        del before["student", path]
 
     cheat = HANDLES[0]
     assert arena.admin_json("accounts", "disqualify", cheat, "--reason", "copied")["round_ids"] == [
         unpublished
     ]
-    assert await read_everything(*sweep) == before
+    after = await read_everything(*sweep)
+    assert [place for place in before if after[place] != before[place]] == []
     await arena.staff.rounds.PublishRound(arena.staff.round_request(unpublished))
     assert set(await names(arena.visitor)) == set(HANDLES[1:3])
     assert cheat not in (await arena.visitor.get(f"rounds/{unpublished}/games?per_page=100")).text

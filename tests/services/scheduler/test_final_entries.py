@@ -155,6 +155,9 @@ async def test_only_students_enter_and_a_roster_says_who_they_are(arena):
     assert "not on the class roster" in (await outsider.get("final/entry"))["notes"][0]
     assert "some students have no account: outsider" in await refusal(arena.staff.final.StartFinal(START))
     await arena.student("mistyped")
+    arena.admin_json("accounts", "suspend", "ada")
+    assert "On the roster, but suspended: ada" in await refusal(arena.staff.final.StartFinal(START))
+    arena.admin_json("accounts", "approve", "ada")
     final = await arena.staff.final.StartFinal(START)
     assert final.progress.trials == final.progress.heats
     assert (await assistant.get("final/entry"))["submission_id"] is None
@@ -211,4 +214,4 @@ def test_a_refusal_that_names_a_whole_class_fits_in_a_grpc_status():
         Entries(entrants=entrants, pending=waits, left_out=strays), playing, {}, []
     )
     assert all(" more. " in line for line in lines)
-    assert (len(lines), len("\n".join(lines)) < 7500) == (10, True)
+    assert (len(lines), len("\n".join(lines)) < 7500) == (11, True)

@@ -19,6 +19,7 @@ REASONS = {
     Entries.NO_UPLOAD: "Nothing has been uploaded.",
     Entries.STAFF: "Staff's uploads never play in the final.",
     Entries.NOT_APPROVED: "The account is {status}.",
+    Entries.SUSPENDED: "The account is {status}.",
     Entries.NOT_ON_ROSTER: "The account is not on the class roster; staff can link it to a student.",
     Entries.UNLINKED: "The account is not on the class roster; staff can link it to a student.",
     Entries.LATE: "Submission {id} arrived after the deadline.",
@@ -44,14 +45,16 @@ async def final_entries(database: Pool | Connection, terms: Terms, handle: str |
         found.open_until = terms.deadline.local
     async for person in sql.people(database, handle=handle):
         own = uploads[person["handle"]]
-        newest = own[0] if own else None
+        newest, contenders = own[0] if own else None, _contenders(own)
         if person["staff"]:
             found.left_out.append(_note(person, Entries.STAFF, newest))
         elif person["status"] != "approved":
             found.left_out.append(_note(person, Entries.NOT_APPROVED, newest))
+            if person["status"] == "suspended" and person["on_roster"] and contenders:
+                found.pending.append(_note(person, Entries.SUSPENDED, contenders[0]))
         elif found.has_roster and not person["on_roster"]:
             found.left_out.append(_note(person, Entries.NOT_ON_ROSTER, newest))
-            if roster["unlinked"] and (contenders := _contenders(own)):
+            if roster["unlinked"] and contenders:
                 found.pending.append(_note(person, Entries.UNLINKED, contenders[0]))
         else:
             _add_student(found, person, own)

@@ -10,7 +10,7 @@ from typing import Any
 from arena_client.rule_words import counted
 from arena_proto.v1.registry_pb2 import Entries
 
-MAX_NAMES_CHARACTERS = 500  # on one line, since gRPC refuses a status of over 8 kB
+MAX_NAMES_CHARACTERS = 450  # on one line, since gRPC refuses a status of over 8 kB
 
 # What is waited for, and what staff can do.
 WAITS = {
@@ -28,6 +28,10 @@ WAITS = {
     Entries.UNLINKED: (
         "Not on the roster, where some students have no account",
         "Run `arena admin roster link STUDENT HANDLE`, or `accounts suspend HANDLE` if it is no student.",
+    ),
+    Entries.SUSPENDED: (
+        "On the roster, but suspended",
+        "Run `arena admin accounts approve HANDLE`, or `accounts disqualify`.",
     ),
 }
 NO_STUDENT = (Entries.STAFF, Entries.NOT_ON_ROSTER)
