@@ -39,20 +39,29 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
 
 @app.command()
 def results(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List each student's best climb in the present environments."""
-
-    def show_climbs(best: Fields) -> None:
-        rows = (
-            [each["handle"], f"{each['points']:g}", each["grade"], each["run_id"]] for each in best["climbs"]
-        )
-        print_table(["Student", ">Points", "Grade", ">Run"], rows)
-
+    """List each student's best climb in each set of environments that it has had, open or closed."""
     perform(
         context,
         lambda staff: staff.gauntlet.ListBestClimbs(StaffRequest(actor=staff.actor)),
         as_json,
-        show_climbs,
+        _show_results,
     )
+
+
+def _show_results(best: Fields) -> None:
+    if not best["environment_ids"]:
+        print("The gauntlet has never been open; `arena admin gauntlet set` opens it.")
+        return
+    for label, climbed in (("In", best), *(("\nEarlier, in", each) for each in best["earlier"])):
+        print(f"{label} {', '.join(climbed['environment_ids'])}:")
+        rows = [
+            [each["handle"], f"{each['points']:g}", each["grade"], each["run_id"]]
+            for each in climbed["climbs"]
+        ]
+        if rows:
+            print_table(["Student", ">Points", "Grade", ">Run"], rows)
+        else:
+            print("Nobody has finished a climb.")
 
 
 def _set(context: typer.Context, names: list[str], as_json: bool) -> None:

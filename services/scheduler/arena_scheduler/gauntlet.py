@@ -1,5 +1,6 @@
 """The scheduler's gRPC edge for the gauntlet's environments and results. A climb itself is a scored run."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
@@ -49,20 +50,28 @@ class Gauntlet(gauntlet_pb2_grpc.GauntletServicer):
             ids = [each.id for each in await tiers.named(connection, request.names)]
             await sql.forget_environments(connection)
             await sql.name_environments(connection, ids=ids)
+            if ids:
+                await sql.remember_environments(connection, ids=ids)
             await audit(connection, actor, "gauntlet.set", environments=ids)
         return await self._terms()
 
     @callers("admin")
     async def ListBestClimbs(self, request: registry_pb2.StaffRequest, context: Context) -> pb.BestClimbs:
         await self._peers.staff_handle(request.actor)
-        best: dict[str, pb.BestClimbs.Climb] = {}
+        # Points in different environments can't be compared, so each set has its own list.
+        climbs = defaultdict(list)
         async for row in sql.finished(self._pool):
-            handle, score = row["started_by"], gauntlet_rules.score(row["matches"])
-            if handle not in best or score.points > best[handle].points:
-                best[handle] = pb.BestClimbs.Climb(
-                    handle=handle, run_id=row["id"], points=score.points, grade=score.grade
+            score = gauntlet_rules.score(row["matches"])
+            climbs[frozenset(row["environment_ids"])].append(
+                pb.BestClimbs.Climb(
+                    handle=row["started_by"], run_id=row["id"], points=score.points, grade=score.grade
                 )
-        return pb.BestClimbs(climbs=sorted(best.values(), key=lambda each: (-each.points, each.run_id)))
+            )
+        last = await sql.last_environment_ids(self._pool) or []
+        best = pb.BestClimbs(environment_ids=last, climbs=_best(climbs.pop(frozenset(last), [])))
+        for ids in reversed(climbs):
+            best.earlier.add(environment_ids=sorted(ids), climbs=_best(climbs[ids]))
+        return best
 
     async def _terms(self) -> pb.GauntletTerms:
         return pb.GauntletTerms(
@@ -75,3 +84,11 @@ class Gauntlet(gauntlet_pb2_grpc.GauntletServicer):
                 pb.GauntletTerms.Grade(name=name, lowest=lowest) for name, lowest in gauntlet_rules.GRADES
             ],
         )
+
+
+def _best(climbs: list[pb.BestClimbs.Climb]) -> list[pb.BestClimbs.Climb]:
+    """Each student's best, best first. Of equal climbs the earliest counts."""
+    best: dict[str, pb.BestClimbs.Climb] = {}
+    for climb in sorted(climbs, key=lambda each: (-each.points, each.run_id)):
+        best.setdefault(climb.handle, climb)
+    return list(best.values())

@@ -95,12 +95,18 @@ async def test_staff_open_it_and_a_student_climbs_for_one_run(tmp_path):
         arena.admin_json("gauntlet", "set", "5")
         again = arena.admin_json("rounds", "rerun", run_id, "--follow")
         assert [each["id"] for each in again["score"]["environments"]] == ["one-move"]
-        assert arena.admin_json("gauntlet", "results")["climbs"] == []
+        results = arena.admin_json("gauntlet", "results")
+        [earlier] = results["earlier"]
+        assert (results["climbs"], earlier["environment_ids"]) == ([], ["one-move"])
+        assert all(words in arena.admin("gauntlet", "results").stdout for words in ("in one-move:", "ada"))
         arena.admin_json("gauntlet", "set", "short")
         best = arena.admin_json("gauntlet", "results")["climbs"]
         assert [(each["handle"], each["run_id"]) for each in best] == [
             ("ada", again["id"]),
             ("bo", crashed["id"]),
         ]
+        arena.admin_json("gauntlet", "close")
+        assert "not open" in (await student.post(start))["detail"]
+        assert arena.admin_json("gauntlet", "results")["climbs"] == best == earlier["climbs"]
         arena.admin_json("accounts", "disqualify", "bo", "--reason", "a test")
         assert [each["handle"] for each in arena.admin_json("gauntlet", "results")["climbs"]] == ["ada"]
