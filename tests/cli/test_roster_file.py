@@ -1,6 +1,6 @@
 import pytest
 
-from arena_cli.admin.roster_file import read_roster
+from arena_cli.admin.roster_file import read_links, read_roster
 from arena_common.errors import UsageError
 
 PLAIN = "Student ID,Name,GitHub\n007,Élève One,first\n0120,Student Two,\n"
@@ -50,10 +50,84 @@ def test_a_roster_reads_the_same_however_it_was_saved(data):
 
 def test_the_exports_of_canvas_and_moodle():
     assert students(CANVAS) == [
-        {"student_id": "007", "name": "One, Student", "username": "s1", "section": "Lab A"}
+        {
+            "student_id": "007",
+            "canvas_id": "4711",
+            "name": "One, Student",
+            "username": "s1",
+            "section": "Lab A",
+        }
     ]
     assert students(MOODLE) == [{"student_id": "007", "name": "Student One", "email": "s1@example.edu"}]
-    assert not read_roster(CANVAS.encode(), {}).names_accounts
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["GitHub (12)", "GitHub username (12)", "Lab 0: GitHub", "Handle (12)", "Student ID (12)", "Name (12)"],
+)
+def test_an_assignment_of_canvas_is_never_taken_for_a_field(title):
+    assert students(CANVAS.replace("Quiz (12)", title).replace("9.00", "late")) == students(CANVAS)
+
+
+@pytest.mark.parametrize(
+    ("title", "mark"),
+    [("Assignment: GitHub (Feedback)", "good"), ("GitHub (Punkte)", "9"), ("GitHub setup", "complete")],
+)
+def test_nor_is_another_gradebooks(title, mark):
+    assert students(MOODLE.replace("Course total (Real)", title).replace(",-", f",{mark}")) == students(
+        MOODLE
+    )
+
+
+def test_logins_are_found_beside_an_assignment_which_no_flag_makes_logins():
+    both = CANVAS.replace("Quiz (12)", "GitHub (12),GitHub").replace("9.00", "9,first")
+    assert (
+        students(both)[0]["github_login"]
+        == students(both, github_login="GitHub")[0]["github_login"]
+        == "first"
+    )
+    with pytest.raises(UsageError, match="an assignment's grades"):
+        students(CANVAS, github_login="Quiz")
+
+
+@pytest.mark.parametrize(
+    ("data", "chosen", "student_id", "kind"),
+    [
+        ("ID,Name\n5,One\n", {}, "5", None),
+        (CANVAS.replace("007", ""), {}, "4711", "canvas_id"),
+        (CANVAS.replace("007", "") + "Two,4713,008,s2,,\n", {}, "4711", "canvas_id"),
+        (CANVAS, {"student_id": "ID"}, "4711", "canvas_id"),
+        (CANVAS, {"student_id": "SIS Login ID"}, "s1", "username"),
+        (MOODLE, {"student_id": "Email address"}, "s1@example.edu", "email"),
+        ("id,username,idnumber\n5,s1,\n", {}, "5", "moodle_id"),
+        ("id,username,idnumber\n5,s1,007\n", {}, "007", None),
+    ],
+)
+def test_a_stand_in_for_the_schools_id_is_known_as_one(data, chosen, student_id, kind):
+    first = students(data, **chosen)[0]
+    assert (first["student_id"], first.get("id_kind")) == (student_id, kind)
+
+
+@pytest.mark.parametrize(
+    ("data", "student"),
+    [
+        ("Student ID,Handle\n007,otter\n008,\n009,n/a\n", "007"),
+        ("Timestamp;Email Address;Arena handle\n1/2/2027;s1@example.edu;@otter\n", "s1@example.edu"),
+        ("Student,Handle\ns1,otter\n", "s1"),
+        ("Student,ID,SIS Login ID,Handle\nOne,4711,s1,otter\n", "s1"),
+    ],
+)
+def test_a_file_of_links(data, student):
+    assert read_links(data.encode()) == [(student, "otter")]
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [("Name,Handle\nOne,otter\n", "needs a header"), ("Email,Handle\n,otter\n", "Line 2"), ("", "empty")],
+)
+def test_a_file_of_links_in_doubt_is_refused(data, words):
+    with pytest.raises(UsageError, match=words):
+        read_links(data.encode())
 
 
 def test_columns_can_be_named():

@@ -3,18 +3,25 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.roster_file import read_roster
+from arena_cli.admin.roster_file import read_links, read_roster
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
 from arena_common.errors import UsageError
-from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
+from arena_proto.v1.people_pb2 import (
+    ImportRosterRequest,
+    LinkStudentsRequest,
+    RosterStudent,
+    UnlinkStudentRequest,
+)
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff
 
 app = typer.Typer(help="The class list, which links accounts to student ids.", no_args_is_help=True)
+
+STUDENT_HELP = "A student id, or a username or email that only one student has."
 
 Column = Annotated[str | None, typer.Option(metavar="TITLE", help="If its title is not a usual one.")]
 
@@ -26,9 +33,13 @@ def import_roster(
         Path, typer.Argument(metavar="FILE", help="CSV, as a spreadsheet, Canvas or Moodle saves it.")
     ],
     approve: Annotated[
-        bool, typer.Option("--approve", help="Approve the pending accounts that match.")
+        bool, typer.Option("--approve", help="Approve the pending accounts that are linked.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
+    override: Annotated[
+        bool,
+        typer.Option("--override", help="Although it moves a link, or removes many or someone with uploads."),
+    ] = False,
     id_column: Column = None,
     github_column: Column = None,
     handle_column: Column = None,
@@ -48,30 +59,17 @@ def import_roster(
         "username": username_column,
         "section": section_column,
     }
-    try:
-        data = file.expanduser().read_bytes()
-    except OSError as error:
-        raise UsageError(
-            f"{file} can't be read: {error.strerror}. Check its path and permissions."
-        ) from error
-    roster = read_roster(data, {name: title for name, title in titles.items() if title})
+    roster = read_roster(_read(file), {name: title for name, title in titles.items() if title})
 
     async def call(staff: "Staff") -> Fields:
         from arena_common.messages import to_dict
 
-        request = ImportRosterRequest(
-            actor=staff.actor, approve=approve, dry_run=dry_run, keep_links=not roster.names_accounts
-        )
+        request = ImportRosterRequest(actor=staff.actor, approve=approve, dry_run=dry_run, override=override)
         for line, student in roster.students.items():
             request.rows.add(line=line, student=RosterStudent(**student))  # type: ignore[arg-type]
         report = to_dict(await staff.people.ImportRoster(request))
         for note in roster.notes:
             say(note)
-        if not roster.names_accounts:
-            say(
-                "No column has handles or GitHub logins, so each student keeps the link that they had; "
-                "if one does, give its title in --handle-column or --github-column."
-            )
         return report | {"columns": roster.columns}
 
     perform(context, call, as_json, _show_report)
@@ -83,6 +81,70 @@ def list_roster(context: typer.Context, as_json: JsonOption = False) -> None:
     perform(
         context, lambda staff: staff.people.GetRoster(StaffRequest(actor=staff.actor)), as_json, _show_roster
     )
+
+
+@app.command()
+def link(
+    context: typer.Context,
+    student: Annotated[str | None, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)] = None,
+    handle: Annotated[str | None, typer.Argument(metavar="HANDLE")] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option("--file", metavar="FILE", help="CSV with Handle, and Student ID, Username or Email."),
+    ] = None,
+    approve: Annotated[bool, typer.Option("--approve", help="Approve the accounts, if pending.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whose an account is, for one student or a file of them. It lasts across imports."""
+    if file and not student:
+        links = read_links(_read(file))
+    elif student and handle and not file:
+        links = [(student, handle)]
+    else:
+        raise UsageError("Say whom to link: give either STUDENT and HANDLE, or --file.")
+
+    wanted = [LinkStudentsRequest.Link(student=name, handle=account) for name, account in links]
+    perform(
+        context,
+        lambda staff: staff.people.LinkStudents(
+            LinkStudentsRequest(actor=staff.actor, links=wanted, approve=approve)
+        ),
+        as_json,
+        _show_links,
+    )
+
+
+@app.command()
+def unlink(
+    context: typer.Context,
+    student: Annotated[str, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)],
+    as_json: JsonOption = False,
+) -> None:
+    """Part a student from their account. Only `link` joins those two again."""
+    perform(
+        context,
+        lambda staff: staff.people.UnlinkStudent(UnlinkStudentRequest(actor=staff.actor, student=student)),
+        as_json,
+        _show_links,
+    )
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return file.expanduser().read_bytes()
+    except OSError as error:
+        raise UsageError(
+            f"{file} can't be read: {error.strerror}. Check its path and permissions."
+        ) from error
+
+
+def _show_links(reply: Fields) -> None:
+    for student in reply["students"]:
+        who = f"{student['student_id']} {student['name']}".strip()
+        if account := student.get("account"):
+            print(f"{who} is linked to {account['handle']}, which is {account['status']}.")
+        else:
+            print(f"{who} has no account, and scores 0 unless one is linked.")
 
 
 def _show_report(report: Fields) -> None:
@@ -103,8 +165,12 @@ def _show_report(report: Fields) -> None:
             ["Student id", "Name", "Not linked, because"],
             ([each["student_id"], each["name"], each["problem"]] for each in unmatched),
         )
+        print("To link them: arena admin roster link STUDENT HANDLE, or --file FILE for many.")
     _show_outsiders(roster)
     if report["dry_run"]:
+        if report["objections"]:
+            print("\nWithout --override this import is refused, because students could lose their grades:")
+            print("\n".join(f"  {objection}" for objection in report["objections"]))
         print("\nThis was a dry run, so nothing has changed.")
 
 

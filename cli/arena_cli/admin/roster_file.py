@@ -19,6 +19,7 @@ TITLES = {
     "student_id": "student id, student number, student no, student id number, sis user id, sis id, "
     "id number, matriculation number, matric number, matric no, registration number, roll number, roll no, "
     "university id, org defined id, sid, uid, id",
+    "canvas_id": "canvas id, canvas user id",
     "github_login": "github login, github username, github user name, github user, github handle, "
     "github id, github account, github name, github url, github profile, github link, github",
     "handle": "handle, arena handle",
@@ -29,6 +30,7 @@ TITLES = {
     "username": "username, sis login id, login id, net id, login",
     "section": "section, sections, class section, group, groups",
 }
+ACCOUNT_FIELDS = {"handle": "handle", "github_login": "GitHub login"}
 SAVE_AS_CSV = 'in your spreadsheet, save it as "CSV UTF-8"'
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -44,6 +46,10 @@ _MANGLED = re.compile(
 _NO_STUDENT = re.compile(
     r"points possible|student, test|test student|(grand )?totals?\b[\W\d]*(students)?", re.I
 )
+# Canvas ends an assignment's title with its number, and Moodle with how the grade is shown.
+_CANVAS_ASSIGNMENT = re.compile(r"\(\d+\)$")
+_MOODLE_ASSIGNMENT = re.compile(r"\((real|percentage|letter|feedback)\)$|^(assignment|quiz): ", re.I)
+_MARK = re.compile(r"[\d.,/ ]+%?|[a-f][+-]?|ex|(in)?complete|pass|fail|yes|no|done|missing", re.I)
 
 Record = tuple[int, list[str]]  # with the line that it starts on
 
@@ -56,10 +62,6 @@ class RosterFile:
     students: dict[int, dict[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def names_accounts(self) -> bool:
-        return "handle" in self.columns or "github_login" in self.columns
-
 
 def read_roster(data: bytes, chosen: Mapping[str, str]) -> RosterFile:
     """`chosen` gives a column's title for those fields that are not to be found by TITLES."""
@@ -68,6 +70,7 @@ def read_roster(data: bytes, chosen: Mapping[str, str]) -> RosterFile:
     delimiter, header, records = _table(_text(data), keys, chosen)
     places = _places(header, records, keys, chosen)
     roster = RosterFile({name: header[place] for name, place in places.items()})
+    id_kind = _id_kind(header, places)
     for line, cells in records:
         if any(cells[len(header) :]):
             raise UsageError(
@@ -81,10 +84,44 @@ def read_roster(data: bytes, chosen: Mapping[str, str]) -> RosterFile:
         if remark := _remark(cells, values["student_id"]):
             roster.notes.append(f"Line {line} is not a student, and is left out: {remark[:60]!r}.")
         else:
-            roster.students[line] = _student(line, values, roster)
+            roster.students[line] = _student(line, {**values, "id_kind": id_kind}, roster)
     if len(roster.students) > MOST_STUDENTS:
         raise UsageError(f"The file has more than {MOST_STUDENTS} students; export only this course's.")
     return roster
+
+
+def read_links(data: bytes) -> list[tuple[str, str]]:
+    """Each row's student, by id or else username or email, and its handle. A row with none is left out."""
+    names = ("student_id", "username", "email")
+    keys = {
+        name: [_key(title) for title in TITLES[name].split(", ")] for name in (*names, "canvas_id", "handle")
+    }
+    student_keys = [*(key for name in names for key in keys[name]), "student"]
+    _, header, records = _table(
+        _text(data), {"student_id": [*student_keys, *keys["handle"]], "handle": keys["handle"]}, {}
+    )
+    places = _places(header, records, {**keys, "student": ["student"]}, {})
+    handle_place = places.pop("handle", None)
+    if handle_place is None or not places:
+        raise UsageError(
+            "The file needs a header with `Handle`, and with `Student ID`, `Username` or `Email`; add one."
+        )
+    # Canvas's or Moodle's own number for one student could be the school's id for another.
+    if _id_kind(header, places) and places.keys() & {"username", "email"}:
+        del places["student_id"]
+    places.pop("canvas_id", None)
+    links = []
+    for line, cells in records:
+        handle = _cell(cells, handle_place).removeprefix("@")
+        student = next(filter(None, (_cell(cells, place) for place in places.values())), "")
+        if not handle or _PLACEHOLDER.fullmatch(handle) or cells == header or _remark(cells, student):
+            continue
+        if not student:
+            raise UsageError(f"Line {line} has a handle and no student; fill it in, or delete the row.")
+        links.append((student, handle))
+    if not links:
+        raise UsageError("No row of the file has a handle; add them under its header.")
+    return links
 
 
 def _text(data: bytes) -> str:
@@ -143,14 +180,24 @@ def _places(
     header: list[str], records: list[Record], keys: Mapping[str, list[str]], chosen: Mapping[str, str]
 ) -> dict[str, int]:
     found, places = [_key(title) for title in header], {}
+    points = next((cells for _, cells in records if "pointspossible" in map(_key, cells[:2])), [])
+    from_canvas = bool(points) or not {"sisuserid", "sisloginid"}.isdisjoint(found)
+    assignments = {
+        place
+        for place, title in enumerate(header)
+        if _MOODLE_ASSIGNMENT.search(title)
+        or (from_canvas and _CANVAS_ASSIGNMENT.search(title))
+        or _MARK.fullmatch(_cell(points, place))
+    }
     for name, wanted in keys.items():
+        if name == "canvas_id" and from_canvas:
+            wanted = [*wanted, "id"]
         options = [place for key in wanted for place, title in enumerate(found) if title == key]
-        if name == "github_login" and name not in chosen and not options:  # a form's question
-            options = [place for place, title in enumerate(found) if "github" in title]
-            if len(options) > 1:
-                raise UsageError(
-                    "Several columns mention GitHub; name the one with logins in --github-column."
-                )
+        if name in chosen and options and assignments.issuperset(options):
+            raise UsageError(f"The column {header[options[0]]!r} has an assignment's grades; name another.")
+        options = [place for place in options if place not in assignments]
+        if name == "github_login" and name not in chosen:
+            options = _login_columns(options, found, assignments, records)
         if name in chosen and not options:
             raise _no_column(chosen[name], header, "its flag")
         filled = [place for place in options if any(_cell(cells, place) for _, cells in records)]
@@ -159,6 +206,40 @@ def _places(
         if options:
             places[name] = (filled or options)[0]
     return places
+
+
+def _login_columns(
+    usual: list[int], found: list[str], assignments: set[int], records: list[Record]
+) -> list[int]:
+    """Those with a usual title, or else the one that mentions GitHub, as a form's question does."""
+
+    def has_marks(place: int) -> bool:
+        values = [_cell(cells, place) for _, cells in records]
+        given = [value for value in values if value and not _PLACEHOLDER.fullmatch(value)]
+        return sum(bool(_MARK.fullmatch(value)) for value in given) > len(given) / 2
+
+    if usual := [place for place in usual if not has_marks(place)]:
+        return usual
+    mentions = [
+        place
+        for place, title in enumerate(found)
+        if "github" in title and place not in assignments and not has_marks(place)
+    ]
+    if len(mentions) > 1:
+        raise UsageError("Several columns mention GitHub; name the one with logins in --github-column.")
+    return mentions
+
+
+def _id_kind(header: list[str], places: Mapping[str, int]) -> str:
+    """What stands in for the school's id, if anything does. An export has to know."""
+    place, titles = places.get("student_id"), [_key(title) for title in header]
+    if place is None or titles[place] in {_key(each) for each in TITLES["student_id"].split(", ")} - {"id"}:
+        return ""
+    for kind in ("canvas_id", "username", "email"):
+        if places.get(kind) == place:
+            return kind
+    # Moodle's list of users has its own number as "id", and the school's as "idnumber".
+    return "moodle_id" if titles[place] == "id" and "idnumber" in titles else ""
 
 
 def _no_column(title: str, header: list[str], flag: str) -> UsageError:
@@ -191,15 +272,17 @@ def _remark(cells: list[str], student_id: str) -> str | None:
 
 
 def _student(line: int, values: dict[str, str], roster: RosterFile) -> dict[str, str]:
+    if not values["student_id"] and values.get("canvas_id"):  # someone who was added to the course by hand
+        values |= {"student_id": values["canvas_id"], "id_kind": "canvas_id"}
     student_id = values["student_id"]
     if not student_id or _PLACEHOLDER.fullmatch(student_id):
         raise UsageError(
             f"Line {line} has no student id under {roster.columns['student_id']!r}; "
             "fill it in, delete the row, or name another column in --id-column."
         )
-    if _MANGLED.fullmatch(student_id):
+    if mangled := next(filter(_MANGLED.fullmatch, (student_id, values.get("canvas_id", ""))), None):
         raise UsageError(
-            f"Line {line} has the student id {student_id}, which a spreadsheet has rewritten as a number; "
+            f"Line {line} has the id {mangled}, which a spreadsheet has rewritten as a number; "
             "export the list afresh, and keep that column as text."
         )
     full_name = f"{values.pop('first_name', '')} {values.pop('last_name', '')}".strip()
@@ -207,7 +290,7 @@ def _student(line: int, values: dict[str, str], roster: RosterFile) -> dict[str,
         values["name"] = full_name or values.get("name", "")
     elif full_name and full_name not in values["name"]:  # "Name" beside "Surname" is the first name
         values["name"] += f" {full_name}"
-    for name, words in (("handle", "handle"), ("github_login", "GitHub login")):
+    for name, words in ACCOUNT_FIELDS.items():
         if given := values.get(name):
             match = None if _PLACEHOLDER.fullmatch(given) else _GITHUB.fullmatch(given)
             values[name] = match[1] or match[2] if match else ""

@@ -1,6 +1,6 @@
--- name: add_account(handle, status, staff, github_id, github_login)^
-INSERT INTO accounts (handle, status, staff, github_id, github_login)
-VALUES (:handle, :status, :staff, :github_id, :github_login)
+-- name: add_account(handle, status, staff, github_id, github_login, signed_up)^
+INSERT INTO accounts (handle, status, staff, github_id, github_login, signed_up)
+VALUES (:handle, :status, :staff, :github_id, :github_login, :signed_up)
 ON CONFLICT DO NOTHING
 RETURNING *;
 

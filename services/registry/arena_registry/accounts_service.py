@@ -170,7 +170,7 @@ async def _add_account(
             "use up to 39 of A-Z, a-z, 0-9, - and _, starting with a letter or digit.",
         )
     columns = {"handle": handle, "status": status, "staff": staff, **_columns(user)}
-    account: Row | None = await sql.add_account(connection, **columns)
+    account: Row | None = await sql.add_account(connection, **columns, signed_up=user is not None)
     if account is None:
         raise Refusal(
             Code.ALREADY_EXISTS, f"The handle {handle} is taken (letter case doesn't count); choose another."

@@ -1,15 +1,22 @@
-"""Which account a row of the roster means. Where that is in doubt, it gets none."""
+"""Which account a row of the roster means. Where that is in doubt, it gets none.
+
+GitHub vouches for a login, and staff for a handle that they added. Anyone may sign up under any free handle,
+so such a handle links nobody.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from arena_proto.v1.registry_pb2 import Account
+# By student id and then handle: whether staff linked the two, or parted them.
+Decisions = Mapping[str, Mapping[str, bool]]
 
 
 @dataclass(frozen=True)
 class Student:
     student_id: str
+    id_kind: str = ""
+    canvas_id: str = ""
     name: str = ""
     email: str = ""
     username: str = ""
@@ -20,49 +27,75 @@ class Student:
     account: str | None = None
     problem: str = ""
 
-
-def matched(students: Sequence[Student], accounts: Sequence[Account]) -> list[Student]:
-    """A student who has an account keeps it."""
-    by_handle = {account.handle.lower(): account for account in accounts}
-    by_login = defaultdict(list)
-    for account in accounts:
-        if account.github_login:
-            by_login[account.github_login.lower()].append(account.handle)
-
-    proposed = [
-        student
-        if student.account
-        else _propose(student, by_handle.get(student.handle.lower()), by_login[student.github_login.lower()])
-        for student in students
-    ]
-    claimants = defaultdict(list)
-    for student in proposed:
-        claimants[student.account].append(student.student_id)
-
-    def settled(before: Student, student: Student) -> Student:
-        if before.account or not student.account or len(claimants[student.account]) == 1:
-            return student
-        rival = next(each for each in claimants[student.account] if each != student.student_id)
-        return replace(before, problem=f"the account {student.account} is also student {rival}'s")
-
-    return [settled(*pair) for pair in zip(students, proposed, strict=True)]
+    @property
+    def who(self) -> str:
+        return f"{self.student_id[:60]} {self.name[:60]}".strip()
 
 
-def _propose(student: Student, named: Account | None, with_login: list[str]) -> Student:
-    login = student.github_login
-    # Anyone may choose any free handle, so a handle never outweighs a login.
-    if named and login and named.handle not in with_login and (named.github_login or with_login):
-        problem = f"the account {named.handle} is not the GitHub user {login}"
-    elif named:
-        return replace(student, account=named.handle)
-    elif len(with_login) == 1:
-        return replace(student, account=with_login[0])
-    elif with_login:
-        problem = f"{' and '.join(with_login)} have both been the GitHub user {login}; give the handle"
-    elif login:
-        problem = f"no account has the GitHub login {login}"
-    elif student.handle:
-        problem = f"no account has the handle {student.handle}"
-    else:
-        problem = "the row has no handle or GitHub login"
-    return replace(student, problem=problem)
+@dataclass(frozen=True)
+class Candidate:
+    handle: str
+    github_login: str | None
+    signed_up: bool
+
+
+class Matcher:
+    def __init__(self, accounts: Iterable[Candidate], decisions: Decisions) -> None:
+        self._decisions = decisions
+        self._by_handle: dict[str, Candidate] = {}
+        self._by_login: dict[str, list[str]] = defaultdict(list)
+        for account in accounts:
+            self._by_handle[account.handle.lower()] = account
+            if account.github_login:
+                self._by_login[account.github_login.lower()].append(account.handle)
+
+    def matched(self, students: Sequence[Student]) -> list[Student]:
+        """A student who has an account keeps it."""
+        proposed = [student if student.account else self.propose(student) for student in students]
+        claimants = defaultdict(list)
+        for student in proposed:
+            claimants[student.account].append(student.student_id)
+
+        def settled(before: Student, student: Student) -> Student:
+            if before.account or not student.account or len(claimants[student.account]) == 1:
+                return student
+            rival = next(each for each in claimants[student.account] if each != student.student_id)
+            return replace(before, problem=f"the account {student.account} is also student {rival}'s")
+
+        return [settled(*pair) for pair in zip(students, proposed, strict=True)]
+
+    def chosen_by_staff(self, student: Student) -> str | None:
+        decided = self._decisions.get(student.student_id, {})
+        return next((handle for handle, linked in decided.items() if linked), None)
+
+    def propose(self, student: Student) -> Student:
+        """The row with the account that it names, or with why it names none. Other rows don't count."""
+        if chosen := self.chosen_by_staff(student):
+            return replace(student, account=chosen)
+        parted = self._decisions.get(student.student_id, {})
+        login, named = student.github_login, self._by_handle.get(student.handle.lower())
+        if named and named.handle in parted:
+            named = None
+        with_login = [each for each in self._by_login.get(login.lower(), []) if each not in parted]
+
+        if named and named.handle in with_login:
+            return replace(student, account=named.handle)
+        if len(with_login) == 1 and (not named or named.signed_up):
+            return replace(student, account=with_login[0])
+        if named and login and (named.github_login or with_login):
+            problem = f"the account {named.handle} is not the GitHub user {login}"
+        elif named and not named.signed_up:
+            return replace(student, account=named.handle)
+        elif named:
+            problem = f"anyone could have signed up as {named.handle}"
+        elif with_login:
+            problem = f"{' and '.join(with_login)} have both been the GitHub user {login}; give the handle"
+        elif parted:
+            problem = f"staff unlinked {' and '.join(sorted(parted))}"
+        elif login:
+            problem = f"no account has the GitHub login {login}"
+        elif student.handle:
+            problem = f"no account has the handle {student.handle}"
+        else:
+            problem = "the row has no handle or GitHub login"
+        return replace(student, problem=problem)

@@ -10,7 +10,7 @@ from arena_common.rpc import Code, Context, Refusal, caller_role, callers
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import people_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest
-from arena_registry import roster, statuses
+from arena_registry import roster, roster_import, roster_links, statuses
 from arena_registry.accounts import find_account, staff_handle
 from arena_registry.statuses import account_message
 
@@ -64,12 +64,8 @@ class People(people_pb2_grpc.PeopleServicer):
     async def ListApplicants(self, request: StaffRequest, context: Context) -> pb.Applicants:
         async with transaction(self._pool) as connection:
             await staff_handle(connection, request.actor)
-            students = {each.account.handle: each for each in (await roster.current(connection)).students}
-            applicants = [
-                pb.Applicants.Applicant(account=account_message(row), student=students.get(row["handle"]))
-                async for row in sql.pending(connection)
-            ]
-        return pb.Applicants(applicants=applicants, has_roster=bool(students))
+            pending = [account_message(row) async for row in sql.pending(connection)]
+            return _applicants(pending, await roster.current(connection))
 
     @callers("admin")
     async def SetStaff(self, request: pb.SetStaffRequest, context: Context) -> AccountList:
@@ -100,7 +96,17 @@ class People(people_pb2_grpc.PeopleServicer):
     @callers("admin")
     async def ImportRoster(self, request: pb.ImportRosterRequest, context: Context) -> pb.RosterReport:
         async with self._change(request.actor) as (connection, actor):
-            return await roster.replace_all(connection, actor, request)
+            return await roster_import.replace_all(connection, actor, request)
+
+    @callers("admin")
+    async def LinkStudents(self, request: pb.LinkStudentsRequest, context: Context) -> pb.RosterStudents:
+        async with self._change(request.actor) as (connection, actor):
+            return await roster_links.link(connection, actor, request)
+
+    @callers("admin")
+    async def UnlinkStudent(self, request: pb.UnlinkStudentRequest, context: Context) -> pb.RosterStudents:
+        async with self._change(request.actor) as (connection, actor):
+            return await roster_links.unlink(connection, actor, request.student)
 
     @callers("admin")
     async def ListAudit(self, request: pb.AuditRequest, context: Context) -> AsyncIterator[pb.AuditEntry]:
@@ -129,6 +135,25 @@ class People(people_pb2_grpc.PeopleServicer):
 async def _find_all(connection: Connection, handles: Iterable[str]) -> list[Row]:
     accounts = [await find_account(connection, handle) for handle in handles]
     return list({account["handle"]: account for account in accounts}.values())
+
+
+def _applicants(pending: Iterable[Account], listing: pb.Roster) -> pb.Applicants:
+    linked = {each.account.handle: each for each in listing.students}
+    by_handle = {each.handle.lower(): each for each in listing.students if each.handle}
+    by_login = {each.github_login.lower(): each for each in listing.students if each.github_login}
+
+    def applicant(account: Account) -> pb.Applicants.Applicant:
+        if student := linked.get(account.handle):
+            return pb.Applicants.Applicant(account=account, student=student)
+        claimed = by_login.get(account.github_login.lower()) or by_handle.get(account.handle.lower())
+        return pb.Applicants.Applicant(account=account, claimed=claimed)
+
+    unlinked = [each for each in listing.not_on_roster if listing.students and each.status == "approved"]
+    return pb.Applicants(
+        applicants=map(applicant, pending),
+        has_roster=bool(listing.students),
+        unlinked=map(applicant, unlinked),
+    )
 
 
 def _list(accounts: Iterable[Row]) -> AccountList:

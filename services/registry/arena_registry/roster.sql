@@ -5,8 +5,24 @@ SELECT * FROM roster ORDER BY position;
 DELETE FROM roster;
 
 -- name: add_students*!
-INSERT INTO roster (position, student_id, name, email, username, section, handle, github_login, account)
-VALUES (:position, :student_id, :name, :email, :username, :section, :handle, :github_login, :account);
+INSERT INTO roster (position, student_id, id_kind, canvas_id, name, email, username, section, handle, github_login, account)
+VALUES (:position, :student_id, :id_kind, :canvas_id, :name, :email, :username, :section, :handle, :github_login, :account);
 
 -- name: link(student_id, account)!
 UPDATE roster SET account = :account WHERE student_id = :student_id;
+
+-- name: uploaders()
+SELECT handle, bool_or(active) AS has_active FROM submissions GROUP BY handle ORDER BY handle;
+
+-- name: decisions()
+SELECT student_id, account, linked FROM link_decisions;
+
+-- name: forget_decisions()!
+DELETE FROM link_decisions;
+
+-- name: withdraw_decisions(student_id, account)!
+DELETE FROM link_decisions WHERE linked AND (student_id = :student_id OR account = :account);
+
+-- name: decide(student_id, account, linked)!
+INSERT INTO link_decisions (student_id, account, linked) VALUES (:student_id, :account, :linked)
+ON CONFLICT (student_id, account) DO UPDATE SET linked = excluded.linked;

@@ -16,7 +16,7 @@ sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
 def account_message(account: Row) -> Account:
-    fields = {name: value for name, value in account.items() if name != "status_before"}
+    fields = {name: value for name, value in account.items() if name in Account.DESCRIPTOR.fields_by_name}
     return Account(**fields, blocker=BLOCKERS.get(account["status"]))
 
 

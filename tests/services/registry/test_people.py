@@ -47,6 +47,13 @@ def tls_dir(arena, tmp_path):
     return tmp_path
 
 
+@pytest.fixture(autouse=True)
+async def no_roster_left(arena):
+    """One test's class would be another's mass removal."""
+    yield
+    await arena.sql("DELETE FROM registry.roster")
+
+
 async def refusal(call):
     with pytest.raises(grpc.aio.AioRpcError) as caught:
         await call
@@ -228,8 +235,11 @@ async def test_a_late_student_is_linked_and_the_link_outlasts_the_login(arena):
 
 
 async def test_a_row_in_doubt_is_linked_to_nobody(arena):
-    for handle, login in (("one", "shared"), ("two", "shared"), ("squatter", "other"), ("both", "both-gh")):
+    for handle, login in (("one", "shared"), ("two", "shared"), ("squatter", "other")):
         await sign_up(arena, handle, login)
+    user = registry_pb2.GitHubUser(id=next(_github_ids), login="both-gh")
+    await arena.student("both")
+    await arena.as_gateway.LinkGitHub(registry_pb2.LinkGitHubRequest(actor="both", user=user))
     report = await import_roster(
         arena,
         {"student_id": "1", "github_login": "shared"},
@@ -256,6 +266,7 @@ async def test_a_row_in_doubt_is_linked_to_nobody(arena):
     ],
 )
 async def test_a_bad_roster_changes_nothing(arena, second, words):
+    await import_roster(arena, {"student_id": "a1"})
     before = await links(arena)
     assert words in await refusal(import_roster(arena, {"student_id": "a1", "github_login": "twice"}, second))
     assert await links(arena) == before
