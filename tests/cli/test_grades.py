@@ -5,11 +5,11 @@ from decimal import Decimal
 import pytest
 
 from arena_cli.admin import gradebooks
-from arena_cli.admin.grading import Grading
+from arena_cli.admin.grading import Grading, uncredited
 from arena_common.errors import ArenaError, UsageError
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Letter
 from arena_proto.v1.final_pb2 import DisqualifyRequest, DrawFinalRequest, FinalRequest, StartFinalRequest
-from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
+from arena_proto.v1.people_pb2 import ImportRosterRequest, Roster, RosterStudent
 from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
 from tests.support.arena import arena_without_worker, one_line_error
@@ -111,6 +111,37 @@ def test_moodle_gets_the_roster_by_a_field_that_every_student_has():
         gradebooks.moodle(GRADES, "Arena", Decimal(100), "email")
 
 
+@pytest.mark.parametrize(
+    ("student", "in_moodle"),
+    [
+        (RosterStudent(student_id="5", id_kind="moodle_id"), "User ID"),
+        (RosterStudent(student_id="z@example.edu", id_kind="email", email="z@example.edu"), "Email address"),
+    ],
+)
+def test_a_stand_in_is_never_exported_as_the_schools_id(student, in_moodle):
+    grades = GRADING.grades([student], [])
+    rows = read(gradebooks.moodle(grades, "Arena", Decimal(100), None))
+    assert [row[0] for row in rows] == [in_moodle, student.student_id]
+    with pytest.raises(ArenaError, match="no idnumber"):
+        gradebooks.moodle(grades, "Arena", Decimal(100), "idnumber")
+    with pytest.raises(ArenaError, match="that Canvas knows"):
+        gradebooks.canvas(grades, "Arena", Decimal(100))
+
+
+def test_work_that_earns_no_student_a_grade_is_found():
+    guest, idle = ACCOUNTS[1:3]
+
+    def found(students, outsiders):
+        uploaders = ["zoe", "guest", "idle", "cheat", "operator"]
+        roster = Roster(students=students, not_on_roster=outsiders, with_active_upload=uploaders)
+        return list(uncredited(GRADING.grades(students, ACCOUNTS), roster))
+
+    assert found(ROSTER, [guest, idle]) == ["guest", "idle"]
+    assert found(ROSTER[:2], [guest, idle]) == ["guest"]
+    assert found([RosterStudent(student_id="1", account=each) for each in (guest, idle)], []) == ["idle"]
+    assert found([], ACCOUNTS[:5]) == ["idle"]
+
+
 @pytest.mark.parametrize("title", ["Arena Final Score", "Current Points", "Section", "", "=A1", "a\nb"])
 def test_a_title_that_canvas_would_lose_is_refused(title):
     with pytest.raises(UsageError, match="--assignment"):
@@ -164,8 +195,13 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
             roster.rows.add(student=RosterStudent(student_id=student_id, name="Zoë", handle=handle))
         await arena.staff.people.ImportRoster(roster)
         await arena.staff.final.PublishFinal(FinalRequest(actor="operator"))
-        exported = arena.admin("grades", "export", tmp_path / "moodle.csv", "--format", "moodle")
-        assert ("Not on the roster: guest" in exported.stderr, "Warning" in exported.stderr) == (True, False)
+        for form in ("csv", "moodle"):
+            export = ("grades", "export", tmp_path / "moodle.csv", "--format", form)
+            words = one_line_error(arena.admin(*export, "--allow-missing", "best"))
+            assert all(each in words for each in ("guest was in the final", "roster link", "--allow-missing"))
+            assert not (tmp_path / "moodle.csv").exists()
+        exported = arena.admin(*export, "--allow-missing", "Guest")
+        assert ("not on the roster: guest" in exported.stdout, exported.stderr) == (True, "")
         assert read((tmp_path / "moodle.csv").read_bytes())[1:] == [
             ["01", "Zoë", f"{float(rows['best'][3]):g}", rows["best"][4]],
             ["02", "Zoë", "0", "disqualified"],

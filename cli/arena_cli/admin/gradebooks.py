@@ -17,9 +17,12 @@ CANVAS_DROPS = re.compile(r"(?:Current|Final) (?:Score|Points|Grade)|Override (?
 # By the field that Moodle matches on: the column's title, and the roster's field.
 MOODLE_KEYS = {
     "idnumber": ("ID number", "student_id"),
+    "id": ("User ID", "student_id"),
     "email": ("Email address", "email"),
     "username": ("Username", "username"),
 }
+# The field that Moodle can match a student id to, by the id's kind.
+MOODLE_MATCHES = {"": "idnumber", "moodle_id": "id", "email": "email", "username": "username"}
 PLAIN_HEADS = (
     *("student_id", "name", "email", "username", "section", "handle", "on_roster", "status"),
     *("rank", "sae", "league_points", "possible_league_points", "score", "letter"),
@@ -63,31 +66,32 @@ def plain(grades: Sequence[Grade], grading: Grading) -> bytes:
 
 
 def canvas(grades: Sequence[Grade], title: str, points: Decimal) -> bytes:
-    """ID is Canvas's own number for a person, so it stays empty. A column of notes would be an assignment."""
-    rows = [
-        [
-            student.name or student.student_id,
-            "",
-            student.student_id,
-            student.username,
-            student.section,
-            earned,
-        ]
-        for student, earned, _ in _enrolled(grades, points)
-    ]
+    """ID is Canvas's own number, never the school's id. A column of notes would be an assignment."""
+    rows = []
+    for student, earned, grade in _enrolled(grades, points):
+        ids = [student.canvas_id, "" if student.id_kind else student.student_id, student.username]
+        if not any(ids):
+            raise ArenaError(
+                f"The roster gives {grade.who} no id or username that Canvas knows; "
+                "import Canvas's gradebook export as the roster, or use --format csv."
+            )
+        rows.append([student.name or student.student_id, *ids, student.section, earned])
     return csv_bytes([*CANVAS_HEADS, title], [["Points Possible", "", "", "", "", f"{points:f}"], *rows])
 
 
-def moodle(grades: Sequence[Grade], title: str, points: Decimal, match: str) -> bytes:
-    head, field = MOODLE_KEYS[match]
+def moodle(grades: Sequence[Grade], title: str, points: Decimal, match: str | None) -> bytes:
+    """With no `match`, the ids go back as what they were when they came."""
     enrolled = _enrolled(grades, points)
+    match = match or MOODLE_MATCHES.get(enrolled[0][0].id_kind, "idnumber")
+    head, field = MOODLE_KEYS[match]
     # Moodle gives the grade of a row that has no key to the student in the row before.
     keys = Counter(getattr(student, field).lower() for student, _, _ in enrolled)
     for student, _, grade in enrolled:
         key = getattr(student, field)
-        if not key or keys[key.lower()] > 1:
+        is_another_id = field == "student_id" and MOODLE_MATCHES.get(student.id_kind) != match
+        if not key or keys[key.lower()] > 1 or is_another_id:
             raise ArenaError(
-                f"The roster gives {grade.who} no {field} of their own for Moodle to match; "
+                f"The roster gives {grade.who} no {match} of their own for Moodle to match; "
                 "mend the roster and import it again, or choose another --match."
             )
     rows = (

@@ -31,6 +31,7 @@ class Format(StrEnum):
 
 class Match(StrEnum):
     idnumber = "idnumber"
+    id = "id"
     email = "email"
     username = "username"
 
@@ -41,7 +42,9 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
     from arena_cli.admin.gradebooks import plain_row
 
     async def call(staff: "Staff") -> Fields:
-        grading, grades = await _gather(staff)
+        grading, grades, missing = await _gather(staff)
+        for handle, reason in missing.items():
+            say(f"{handle} {reason}.")
         return {
             "sae_weight": grading.sae_weight,
             "possible_league_points": grading.possible_points,
@@ -68,7 +71,14 @@ def export(
         ),
     ] = None,
     match: Annotated[
-        Match | None, typer.Option(help="The field that Moodle knows students by.", show_default="idnumber")
+        Match | None,
+        typer.Option(help="The field that Moodle knows students by.", show_default="the roster's ids"),
+    ] = None,
+    allow_missing: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HANDLE", help="An account whose work is to earn no student a grade. Repeatable."
+        ),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     as_json: JsonOption = False,
@@ -89,13 +99,14 @@ def export(
     possible = gradebooks.read_points(DEFAULT_POINTS if points is None else points)
 
     async def call(staff: "Staff") -> Fields:
-        grading, grades = await _gather(staff)
+        grading, grades, missing = await _gather(staff)
+        _refuse_if_missing(missing, allow_missing or [])
         if form is Format.csv:
             content = gradebooks.plain(grades, grading)
         elif form is Format.canvas:
             content = gradebooks.canvas(grades, title, possible)
         else:
-            content = gradebooks.moodle(grades, title, possible, match or Match.idnumber)
+            content = gradebooks.moodle(grades, title, possible, match)
         _write(file, content, force)
         written = [grade for grade in grades if grade.student or form is Format.csv]
         return {
@@ -108,12 +119,12 @@ def export(
     perform(context, call, as_json, _show_export)
 
 
-async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade]]":
-    from arena_cli.admin.grading import Grading
+async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade], dict[str, str]]":
+    from arena_cli.admin.grading import Grading, uncredited
 
     # These come first, as they refuse someone who is not staff.
     accounts = (await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))).accounts
-    roster = (await staff.people.GetRoster(StaffRequest(actor=staff.actor))).students
+    roster = await staff.people.GetRoster(StaffRequest(actor=staff.actor))
     final = await staff.final.GetFinal(FinalRequest(actor=staff.actor))
     if not final.HasField("round_id"):
         raise ArenaError("Grades come from the final, which has not started; see `arena admin final show`.")
@@ -124,12 +135,21 @@ async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade]]":
         )
     letters = (await staff.competition.GetTerms(Empty())).letters
     grading = Grading(league.standings, final.environments, final.sae_weight, letters)
-    grades = grading.grades(roster, accounts)
+    grades = grading.grades(roster.students, accounts)
     if not league.published:
         say("Warning: the final is not published yet, so these grades may still change.")
-    if roster and (outsiders := [grade.handle for grade in grades if not grade.student]):
-        say(f"Not on the roster: {', '.join(outsiders)}. If one is a student, add the handle to their row.")
-    return grading, grades
+    return grading, grades, uncredited(grades, roster)
+
+
+def _refuse_if_missing(missing: dict[str, str], allowed: list[str]) -> None:
+    excused = {handle.lower() for handle in allowed}
+    if named := [f"{handle} {reason}" for handle, reason in missing.items() if handle.lower() not in excused]:
+        raise ArenaError(
+            f"Nothing was written, because students could get 0 or no grade: {'; '.join(named)}. "
+            "Link a student's account with `arena admin roster link STUDENT HANDLE`, "
+            "and see `arena admin final show` about work that did not play. "
+            "For each who is to get no credit, such as a student who has left, add --allow-missing HANDLE."
+        )
 
 
 def _write(file: Path, content: bytes, force: bool) -> None:

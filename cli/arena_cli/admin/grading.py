@@ -9,7 +9,7 @@ from fractions import Fraction
 from arena_client.limits import GAMES_PER_CHECKPOINT
 from arena_client.trial import SAE_WEIGHTS_IN_TENTHS
 from arena_proto.v1.competition_pb2 import Letter
-from arena_proto.v1.people_pb2 import RosterStudent
+from arena_proto.v1.people_pb2 import Roster, RosterStudent
 from arena_proto.v1.registry_pb2 import Account
 from arena_proto.v1.scheduler_pb2 import Standing
 
@@ -80,3 +80,21 @@ class Grading:
             *(grade(student.account.handle, student) for student in roster),
             *(grade(handle, None) for handle in sorted(others, key=str.lower)),
         ]
+
+
+def uncredited(grades: Sequence[Grade], roster: Roster) -> dict[str, str]:
+    """By handle, the accounts whose work may be a student's and yet earns no student anything, and why."""
+    uploaders = set(roster.with_active_upload)
+    outsiders = {
+        each.handle for each in roster.not_on_roster if roster.students and each.status != DISQUALIFIED
+    }
+    entrants = {grade.handle for grade in grades if grade.standing}
+    reasons = dict.fromkeys(sorted(outsiders & entrants), "was in the final, and is linked to no student")
+    # Once every student has an account, one more that stayed out of the final is a guest's.
+    if not all(student.HasField("account") for student in roster.students):
+        for handle in sorted(outsiders & uploaders - entrants):
+            reasons[handle] = "has an active upload, is linked to no student, and was not in the final"
+    for grade in grades:
+        if grade.status == NO_ENTRY and grade.handle in uploaders:
+            reasons[grade.handle] = "has an active upload, and was not in the final"
+    return reasons
