@@ -130,6 +130,12 @@ def test_a_file_of_links_in_doubt_is_refused(data, words):
         read_links(data.encode())
 
 
+def test_canvass_points_row_is_known_in_any_order_of_columns():
+    assert students("GitHub (12),ID,Student\n10.00,,Points Possible\n9.00,4711,One\n") == [
+        {"student_id": "4711", "canvas_id": "4711", "id_kind": "canvas_id", "name": "One"}
+    ]
+
+
 def test_columns_can_be_named():
     assert students("Matrikel;Login\n01;s1\n", student_id="matrikel", handle="Login") == [
         {"student_id": "01", "handle": "s1", "username": "s1"}

@@ -97,7 +97,7 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
             (row["handle"], row["points"]) for row in standings
         ]
 
-        await admin("grades", "export", tmp_path / "grades.csv")
+        await admin("grades", "export", tmp_path / "grades.csv", "--allow-missing", "guest")
         with (tmp_path / "grades.csv").open(encoding="utf-8-sig") as file:
             grades = {row["student_id"]: row for row in csv.DictReader(file)}
         [first] = [row for row in standings if row["handle"] == "first"]

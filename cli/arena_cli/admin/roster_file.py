@@ -43,9 +43,7 @@ _PLACEHOLDER = re.compile(r"[-?.\u2013\u2014]+|#?n/?a|nan|none|null|tb[ad]", re.
 _MANGLED = re.compile(
     r"\d([.,]\d+)?e\+\d+|\d[.,]\d+e\d+|[\d,.]+[.,]0{1,2}|\d{1,3}(,\d{3})+|#+|#[a-z/0]+[!?]", re.I
 )
-_NO_STUDENT = re.compile(
-    r"points possible|student, test|test student|(grand )?totals?\b[\W\d]*(students)?", re.I
-)
+_NO_STUDENT = re.compile(r"student, test|test student|(grand )?totals?\b[\W\d]*(students)?", re.I)
 # Canvas ends an assignment's title with its number, and Moodle with how the grade is shown.
 _CANVAS_ASSIGNMENT = re.compile(r"\(\d+\)$")
 _MOODLE_ASSIGNMENT = re.compile(r"\((real|percentage|letter|feedback)\)$|^(assignment|quiz): ", re.I)
@@ -180,7 +178,7 @@ def _places(
     header: list[str], records: list[Record], keys: Mapping[str, list[str]], chosen: Mapping[str, str]
 ) -> dict[str, int]:
     found, places = [_key(title) for title in header], {}
-    points = next((cells for _, cells in records if "pointspossible" in map(_key, cells[:2])), [])
+    points = next((cells for _, cells in records if _is_points_row(cells)), [])
     from_canvas = bool(points) or not {"sisuserid", "sisloginid"}.isdisjoint(found)
     assignments = {
         place
@@ -262,8 +260,14 @@ def _cell(cells: list[str], place: int) -> str:
     return "".join(character for character in text if unicodedata.category(character) != "Cc")
 
 
+def _is_points_row(cells: list[str]) -> bool:
+    return "pointspossible" in map(_key, cells)
+
+
 def _remark(cells: list[str], student_id: str) -> str | None:
     """The words of a row that is a total, a footnote, or Canvas's points or test student."""
+    if _is_points_row(cells):
+        return "Points Possible"
     first, *others = filter(None, cells)
     is_footnote = (
         not others and first == cells[0] and re.search(r"^\W+$|^#+ |: |[a-z]{2} .* ", first) and student_id

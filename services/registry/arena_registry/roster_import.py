@@ -145,9 +145,9 @@ def _disputed_accounts(pairs: Sequence[Pair], matcher: Matcher) -> set[str]:
 def _link_objections(pairs: Sequence[Pair], old: Sequence[Student]) -> Iterator[str]:
     owners = {(field, getattr(each, field).lower()): each for each in old for field in SCHOOL_FIELDS}
     for student, was in pairs:
-        if not was or not was.account:
+        if not was:
             continue
-        if student.account != was.account:
+        if was.account and student.account != was.account:
             instead = f" and linked to {student.account}" if student.account else ""
             yield f"{was.who} would be unlinked from {was.account}{instead}"
             continue
