@@ -13,6 +13,7 @@ from arena_proto.v1.people_pb2 import ImportRosterRequest, Roster, RosterStudent
 from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
 from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.finals import refusal
 from tests.support.results import finish_league
 
 LETTERS = [Letter(name="A", lowest=70), Letter(name="B", lowest=55.1), Letter(name="F", lowest=0)]
@@ -133,7 +134,7 @@ def test_work_that_earns_no_student_a_grade_is_found():
 
     def found(students, outsiders):
         uploaders = ["zoe", "guest", "idle", "cheat", "operator"]
-        roster = Roster(students=students, not_on_roster=outsiders, with_active_upload=uploaders)
+        roster = Roster(students=students, not_on_roster=outsiders, with_on_time_upload=uploaders)
         return list(uncredited(GRADING.grades(students, ACCOUNTS), roster))
 
     assert found(ROSTER, [guest, idle]) == ["guest", "idle"]
@@ -165,7 +166,9 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         change = arena.staff.competition.ChangeTerms
         await change(ChangeTermsRequest(actor="operator", values={"sae_weight": "0.25"}))
         final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
-        await change(ChangeTermsRequest(actor="operator", values={"sae_weight": "1"}))
+        assert "fixed at 0.25" in await refusal(
+            change(ChangeTermsRequest(actor="operator", reset=["sae_weight"]))
+        )
         assert "25% is your SAE" in (await arena.visitor.get("/docs?doc=rules")).text
         assert "fixed at 0.25" in one_line_error(arena.admin("settings", "set", "sae_weight=0.9"))
         assert "once it has finished" in one_line_error(arena.admin("grades", "show"))
@@ -181,6 +184,7 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         rows = {words[0]: words for line in shown.stdout.splitlines() if (words := line.split())}
         expected = 25 * best.sae + 75 * best.points / (2 * drawn.environments)
         assert float(rows["best"][3]) == pytest.approx(expected, abs=0.0051)
+        assert " ".join(rows["best"][-2:]) == best.alias
         assert rows["cheat"] == ["cheat", "0.00", "F", "disqualified"]
 
         file = tmp_path / "grades.csv"
@@ -194,7 +198,8 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         for student_id, handle in (("01", "best"), ("02", "cheat"), ("03", "")):
             roster.rows.add(student=RosterStudent(student_id=student_id, name="Zoë", handle=handle))
         await arena.staff.people.ImportRoster(roster)
-        await arena.staff.final.PublishFinal(FinalRequest(actor="operator"))
+        assert "not on the roster: guest" in arena.admin("grades", "export", file, "--force").stderr
+        await arena.staff.final.PublishFinal(FinalRequest(actor="operator", override=True))
         for form in ("csv", "moodle"):
             export = ("grades", "export", tmp_path / "moodle.csv", "--format", form)
             words = one_line_error(arena.admin(*export, "--allow-missing", "best"))

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.agents import LAST, TEMPLATE, WARNED
 from tests.support.arena import Caller, arena_up, cli
+from tests.support.finals import let_the_deadline_pass
 from tests.support.web import Surfer
 
 pytestmark = [pytest.mark.long, pytest.mark.extra]
@@ -71,8 +72,10 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         await admin("final", "draw")
         assert "final start" in await refusal("final", "publish")
         commitment = (await arena.visitor.get("final"))["commitment"]
-        await admin("settings", "set", "deadline=2020-01-01 12:00 Europe/Paris")
+        await let_the_deadline_pass(arena)
         assert (await students["first"].upload()).status == 409
+        assert "no account: guest" in await refusal("final", "start", "--yes")
+        await admin("accounts", "suspend", "guest")
         final = await admin("final", "start", "--roster-only", "--yes", "--follow")
         assert {row["handle"] for row in final["standings"]} == {"first", "second", "copier"}
 
@@ -100,7 +103,7 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         await admin("grades", "export", tmp_path / "grades.csv", "--allow-missing", "guest")
         with (tmp_path / "grades.csv").open(encoding="utf-8-sig") as file:
             grades = {row["student_id"]: row for row in csv.DictReader(file)}
-        [first] = [row for row in standings if row["handle"] == "first"]
+        [first] = [row for row in standings if row["handle"] == grades["0001"]["alias"]]
         assert float(grades["0001"]["score"]) == pytest.approx(
             50 * (first["sae"] + first["points"] / 56), abs=0.006
         )

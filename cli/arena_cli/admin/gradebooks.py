@@ -25,7 +25,7 @@ MOODLE_KEYS = {
 MOODLE_MATCHES = {"": "idnumber", "moodle_id": "id", "email": "email", "username": "username"}
 PLAIN_HEADS = (
     *("student_id", "name", "email", "username", "section", "handle", "on_roster", "status"),
-    *("rank", "sae", "league_points", "possible_league_points", "score", "letter"),
+    *("rank", "sae", "league_points", "possible_league_points", "score", "letter", "alias"),
 )
 
 
@@ -58,7 +58,8 @@ def plain_row(grade: Grade, grading: Grading) -> dict[str, Cell]:
         cells += [standing.rank, standing.sae, standing.points, grading.possible_points]
     else:
         cells += [None] * 4
-    return dict(zip(PLAIN_HEADS, [*cells, float(grade.score), grade.letter], strict=True))
+    cells += [float(grade.score), grade.letter, standing.alias if standing else ""]
+    return dict(zip(PLAIN_HEADS, cells, strict=True))
 
 
 def plain(grades: Sequence[Grade], grading: Grading) -> bytes:

@@ -100,6 +100,10 @@ def export(
 
     async def call(staff: "Staff") -> Fields:
         grading, grades, missing = await _gather(staff)
+        if unsettled := (await staff.final.GetFinal(FinalRequest(actor=staff.actor))).unsettled:
+            raise ArenaError(
+                "\n".join(["Nothing was written, as the final's entries are not settled.", *unsettled])
+            )
         _refuse_if_missing(missing, allow_missing or [])
         if form is Format.csv:
             content = gradebooks.plain(grades, grading)
@@ -147,7 +151,7 @@ def _refuse_if_missing(missing: dict[str, str], allowed: list[str]) -> None:
         raise ArenaError(
             f"Nothing was written, because students could get 0 or no grade: {'; '.join(named)}. "
             "Link a student's account with `arena admin roster link STUDENT HANDLE`, "
-            "and see `arena admin final show` about work that did not play. "
+            "and until publication let work that did not play do so with `final admit`. "
             "For each who is to get no credit, such as a student who has left, add --allow-missing HANDLE."
         )
 
@@ -172,12 +176,12 @@ def _show(report: Fields) -> None:
         return "" if value is None else f"{value:.{decimals}f}"
 
     print_table(
-        ["Student id", "Name", "Handle", ">SAE", ">Points", ">Score", "Letter", "Status"],
+        ["Student id", "Name", "Handle", ">SAE", ">Points", ">Score", "Letter", "Status", "Alias"],
         (
             [
                 *(row["student_id"], row["name"], row["handle"]),
                 *(figure(row["sae"], 4), figure(row["league_points"], 1), figure(row["score"], 2)),
-                *(row["letter"], row["status"]),
+                *(row["letter"], row["status"], row["alias"]),
             ]
             for row in report["grades"]
         ),

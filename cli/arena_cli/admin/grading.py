@@ -84,7 +84,7 @@ class Grading:
 
 def uncredited(grades: Sequence[Grade], roster: Roster) -> dict[str, str]:
     """By handle, the accounts whose work may be a student's and yet earns no student anything, and why."""
-    uploaders = set(roster.with_active_upload)
+    uploaders = set(roster.with_on_time_upload)
     outsiders = {
         each.handle for each in roster.not_on_roster if roster.students and each.status != DISQUALIFIED
     }
@@ -93,8 +93,8 @@ def uncredited(grades: Sequence[Grade], roster: Roster) -> dict[str, str]:
     # Once every student has an account, one more that stayed out of the final is a guest's.
     if not all(student.HasField("account") for student in roster.students):
         for handle in sorted(outsiders & uploaders - entrants):
-            reasons[handle] = "has an active upload, is linked to no student, and was not in the final"
+            reasons[handle] = "has an on-time upload, is linked to no student, and was not in the final"
     for grade in grades:
         if grade.status == NO_ENTRY and grade.handle in uploaders:
-            reasons[grade.handle] = "has an active upload, and was not in the final"
+            reasons[grade.handle] = "has an on-time upload, and was not in the final"
     return reasons

@@ -78,7 +78,9 @@ async def describe(
             for student in students
         ],
         not_on_roster=[account for account in unlinked.values() if not account.staff],
-        with_active_upload=[handle async for handle, has_active in sql.uploaders(connection) if has_active],
+        with_on_time_upload=[
+            handle async for handle, has_on_time in sql.uploaders(connection) if has_on_time
+        ],
     )
 
 
