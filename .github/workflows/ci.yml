@@ -29,6 +29,10 @@ jobs:
             3.12
             3.13
             3.11
+      # .ci/run fetches other versions of PostgreSQL with it.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Lint and test

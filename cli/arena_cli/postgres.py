@@ -6,6 +6,7 @@ import pwd
 import re
 import shutil
 import signal
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -76,27 +77,43 @@ class Postgres(Child):
 
 async def find_server(data: Path, only_in: Path | None) -> tuple[int, Path]:
     """The version that made the cluster in `data`, or else the newest, and the folder of its programs."""
-    versions = await installed_versions("initdb", only_in)
-    if not versions:
-        where = f"in {only_in}" if only_in else "on this machine"
+    versions = await installed_versions("initdb", [only_in] if only_in else program_folders("initdb"))
+    stamp = data / "PG_VERSION"
+    made_by = stamp.read_text().strip() if stamp.exists() else None
+    if made_by and made_by not in map(str, versions):
         raise ArenaError(
-            f"PostgreSQL's server is not {where}; "
+            f"This arena's database was made by PostgreSQL {made_by}; {how_to_get_server(made_by, only_in)}."
+        )
+    if not versions and only_in:
+        raise ArenaError(
+            f"PostgreSQL's server is not in {only_in}; set postgres_bin to the folder that has initdb, "
+            "or remove that setting to use an installed one (`apt-get install postgresql`)."
+        )
+    if not versions:
+        raise ArenaError(
+            "PostgreSQL's server is not on this machine; "
             "install it (`apt-get install postgresql`, or run `make setup`), or set database_url."
         )
-    stamp = data / "PG_VERSION"
-    wanted = stamp.read_text().strip() if stamp.exists() else str(max(versions))
-    if wanted not in map(str, versions):
-        raise ArenaError(f"This arena's database was made by PostgreSQL {wanted}; install that version.")
-    return int(wanted), versions[int(wanted)]
+    version = int(made_by) if made_by else max(versions)
+    return version, versions[version]
 
 
-async def installed_versions(program: str, only_in: Path | None) -> dict[int, Path]:
-    """The folders that have one of PostgreSQL's programs, by major version."""
-    on_path = shutil.which(program)
-    folders = [Path(on_path).resolve().parent] if on_path else []
-    folders += [folder for pattern in _PACKAGE_FOLDERS for folder in Path("/").glob(pattern)]
+def how_to_get_server(version: int | str, only_in: Path | None) -> str:
+    install = f"install that version's server (`apt-get install postgresql-{version}`)"
     if only_in:
-        folders = [only_in]
+        return f"{install}, and set postgres_bin or ARENA_POSTGRES_BIN to its folder in place of {only_in}"
+    return f"{install}, or put its folder on the PATH"
+
+
+def program_folders(program: str) -> list[Path]:
+    """Where one of PostgreSQL's programs may be: anywhere on the PATH, or where packages put it."""
+    on_path = [shutil.which(program, path=folder) for folder in os.get_exec_path()]
+    folders = [Path(found).resolve().parent for found in reversed(on_path) if found]
+    return folders + [folder for pattern in _PACKAGE_FOLDERS for folder in Path("/").glob(pattern)]
+
+
+async def installed_versions(program: str, folders: Iterable[Path]) -> dict[int, Path]:
+    """The folders that have the program, by major version. Of two with one version, the later counts."""
     return {await _version(folder / program): folder for folder in folders if (folder / program).exists()}
 
 

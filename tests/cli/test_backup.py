@@ -19,7 +19,7 @@ import pytest
 from arena_cli.arena import MIGRATIONS
 from arena_cli.backup.access import access_script
 from arena_cli.backup.archive import checked_backup
-from arena_cli.backup.clients import Clients
+from arena_cli.backup.clients import Clients, or_newer
 from arena_cli.backup.restore import DRAFT, portable_settings, restore_home
 from arena_cli.backup.save import Source, back_up, write_archive
 from arena_cli.children import running
@@ -93,7 +93,7 @@ async def contents(url):
         )
     finally:
         await connection.close()
-    clients = await Clients.find(None, server=server, at_least=server)
+    clients = await Clients.find("pg_dump", None, or_newer(server), "This test")
     async with clients.run("pg_dump", "--schema-only", "--no-owner", url=url) as (_, output):
         lines = b"".join([piece async for piece in output]).decode().splitlines()
     schema = [line.replace(f"ROLE {owner} ", "") for line in lines if not line.startswith(("--", "\\"))]

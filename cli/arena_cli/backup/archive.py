@@ -28,6 +28,9 @@ MANIFEST, DUMP, ACCESS, SETTINGS, SECRET = (
     "arena.toml",
     "final.json",
 )
+# The dump again, as text. It is there only if pg_dump was newer than the server, whose own pg_restore
+# can't read DUMP then.
+PLAIN_DUMP = "database.sql"
 PIECE_BYTES = 1024 * 1024
 
 _FIRST_NAME_AT = 30  # in any zip
@@ -52,9 +55,10 @@ class Writer:
         self.sha256: dict[str, str] = {}
 
     @contextmanager
-    def member(self, name: str) -> Iterator[Callable[[bytes], None]]:
+    def member(self, name: str, *, compress: bool = False) -> Iterator[Callable[[bytes], None]]:
         entry = zipfile.ZipInfo(name, time.localtime()[:6])
         entry.external_attr = 0o100600 << 16  # private also when unzipped by hand
+        entry.compress_type = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
         digest = hashlib.sha256()
         with self._members.open(entry, "w", force_zip64=True) as stream:
 

@@ -5,6 +5,7 @@ import errno
 import os
 import re
 import signal
+import sys
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -14,8 +15,12 @@ from subprocess import PIPE
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from arena_cli.backup.archive import PIECE_BYTES
-from arena_cli.postgres import installed_versions
+from arena_cli.postgres import installed_versions, program_folders
 from arena_common.errors import ArenaError
+
+
+def or_newer(version: int) -> range:
+    return range(version, sys.maxsize)
 
 
 class ClientFailure(ArenaError):
@@ -28,18 +33,20 @@ class Clients:
     version: int
 
     @classmethod
-    async def find(cls, only_in: Path | None, *, server: int, at_least: int) -> "Clients":
-        """The server's own version, or else the nearest that will do."""
-        installed = await installed_versions("pg_dump", only_in)
-        usable = [version for version in installed if version >= at_least]
-        if not usable:
-            where = f"in {only_in}" if only_in else "on this machine"
-            raise ArenaError(
-                f"PostgreSQL's client programs, version {at_least} or newer, are not {where}; "
-                f"install them (`apt-get install postgresql-client-{at_least}`), or set postgres_bin."
-            )
-        version = min(usable, key=lambda version: abs(version - server))
-        return cls(installed[version], version)
+    async def find(cls, program: str, also_in: Path | None, versions: range, purpose: str) -> "Clients":
+        """The folder with the oldest `program` of `versions`. `purpose` says who needs it, for the error.
+
+        It has psql too, since an older psql may not know the commands that the program writes.
+        """
+        folders = [*program_folders(program), *([also_in] if also_in else [])]
+        installed = await installed_versions(program, (each for each in folders if (each / "psql").exists()))
+        if usable := [version for version in installed if version in versions]:
+            return cls(installed[min(usable)], min(usable))
+        found = f"only version {' and '.join(map(str, sorted(installed)))}" if installed else "none"
+        raise ArenaError(
+            f"{purpose} needs {program} {versions.start} with its psql, and this machine has {found}; install "
+            f"them (`apt-get install postgresql-client-{versions.start}`), or put their folder on the PATH."
+        )
 
     @asynccontextmanager
     async def run(
@@ -79,6 +86,11 @@ class Clients:
                 reason = cause[1][:300].rstrip(".") if cause else f"status {process.returncode}"
                 if "Check free disk space" in said:  # the server's only sign of it, after a short write
                     reason = os.strerror(errno.ENOSPC)
+                if "invalid command \\restrict" in said:
+                    raise ArenaError(
+                        f"{self.folder / program} is too old to read this backup, so nothing was restored; "
+                        f"update it to the latest release of PostgreSQL {self.version}."
+                    )
                 raise ClientFailure(f"{program} failed ({reason})")
 
 

@@ -2,18 +2,22 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 
 import asyncpg
 
 from arena_cli.backup.access import access_script
-from arena_cli.backup.archive import ACCESS, DUMP, Backup, Writer
-from arena_cli.backup.clients import ClientFailure, Clients
+from arena_cli.backup.archive import ACCESS, DUMP, PLAIN_DUMP, Backup, Writer
+from arena_cli.backup.clients import ClientFailure, Clients, or_newer
+from arena_cli.backup.script import NEWEST_KNOWN_PG_DUMP, without_unknown_settings
 from arena_common.database import Connection, Row, connect_as_owner, load_queries
 from arena_common.errors import ArenaError
 
 _sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+# The arena's tables have no comments, and only a superuser may repeat those of a hosted database's extensions.
+_FOR_ANY_OWNER = ("--no-owner", "--no-privileges", "--no-tablespaces", "--no-comments")
 
 
 @asynccontextmanager
@@ -36,45 +40,68 @@ async def take_snapshot(connection: Connection) -> Row:
     return snapshot
 
 
-async def dump(clients: Clients, url: str, snapshot: Row, archive: Writer) -> None:
+async def find_pg_dump(server: int, programs: Path | None) -> Clients:
+    """The server's own version if it is here. There is none unless its dump can be restored here too."""
+    purpose = f"A backup of PostgreSQL {server} that can be restored"
+    known = range(server, max(server, NEWEST_KNOWN_PG_DUMP) + 1)
+    clients = await Clients.find("pg_dump", programs, known, purpose)
+    await Clients.find("pg_restore", programs, or_newer(server), purpose)
+    return clients
+
+
+async def dump(clients: Clients, url: str, snapshot: Row, archive: Writer, *, server: int) -> None:
     options = [f"--snapshot={snapshot['id']}", "--encoding=UTF8", "--no-publications", "--no-subscriptions"]
-    with archive.member(DUMP) as write:
-        async with clients.run("pg_dump", "--format=custom", *options, url=url) as (_, output):
-            async for piece in output:
-                write(piece)
+    members = {DUMP: ["--format=custom"]}
+    if clients.version > server:
+        members[PLAIN_DUMP] = ["--format=plain", *_FOR_ANY_OWNER]
+    for name, form in members.items():
+        with archive.member(name, compress=name == PLAIN_DUMP) as write:
+            async with clients.run("pg_dump", *form, *options, url=url) as (_, output):
+                async for piece in output:
+                    write(piece)
     async with clients.run("pg_dump", "--schema-only", *options, url=url) as (_, output):
         schema = b"".join([piece async for piece in output]).decode()
     archive.add(ACCESS, access_script(schema, snapshot["owner"], snapshot["roles"]).encode())
 
 
-async def load(backup: Backup, url: str, programs: Path | None) -> None:
-    """Through psql, so that the roles, the dump and the grants are one transaction."""
+async def load(backup: Backup, url: str, programs: Path | None, *, if_too_old: str) -> None:
+    """Through psql, so that the roles, the dump and the grants are one transaction.
+
+    `if_too_old` says how to get a newer server, which depends on who runs it.
+    """
     async with owner_connection(url) as connection:
         server, needed = connection.get_server_version().major, backup.manifest.postgres
+        settings = await _sql.setting_names(connection)
         if not await _sql.is_empty(connection):
             raise ArenaError(
                 "The database at ARENA_DATABASE_URL is not empty; create a new one, and give its URL."
             )
     if server < needed:
         raise ArenaError(
-            f"This backup needs PostgreSQL {needed} or newer, and here it is {server}; install a newer one."
+            f"This backup needs PostgreSQL {needed} or newer, and the server is {server}; {if_too_old}."
         )
-    clients = await Clients.find(programs, server=server, at_least=backup.manifest.pg_dump)
+    if PLAIN_DUMP in backup.manifest.sha256:
+        clients = await Clients.find("psql", programs, or_newer(needed), "This backup")
+        source: AbstractAsyncContextManager[AsyncIterator[bytes]] = nullcontext(backup.pieces(PLAIN_DUMP))
+    else:
+        clients = await Clients.find("pg_restore", programs, or_newer(backup.manifest.pg_dump), "This backup")
+        source = _dump_as_sql(clients, backup)
     options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--output=/dev/null", "--file=-"]
     async with clients.run("psql", *options, url=url) as (script, _):
         with suppress(ConnectionError):  # psql stopped reading, and its own failure tells why
             script.write(b"BEGIN;\n")
-            await _write_dump_as_sql(clients, backup, script)
+            async with source as sql:
+                await _copy(without_unknown_settings(sql, settings), script)
             script.write(backup.read(ACCESS) + b"COMMIT;\n")
 
 
-async def _write_dump_as_sql(clients: Clients, backup: Backup, script: asyncio.StreamWriter) -> None:
-    options = ["--no-owner", "--no-privileges", "--no-tablespaces", "--file=-"]
-    async with clients.run("pg_restore", *options) as (dump_input, output):
+@asynccontextmanager
+async def _dump_as_sql(clients: Clients, backup: Backup) -> AsyncIterator[AsyncIterator[bytes]]:
+    async with clients.run("pg_restore", *_FOR_ANY_OWNER, "--file=-") as (dump_input, output):
         feeding = asyncio.create_task(_copy(backup.pieces(DUMP), dump_input))
         feeding.add_done_callback(lambda _: dump_input.close())
         try:
-            await _copy(output, script)
+            yield output
         finally:
             feeding.cancel()
             await asyncio.gather(feeding, return_exceptions=True)  # pg_restore fails on a part of a dump

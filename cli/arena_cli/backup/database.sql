@@ -9,6 +9,9 @@ SELECT
     ) AS roles,
     ARRAY(SELECT schema_name || '/' || migration_id FROM public._pogo_migration ORDER BY 1) AS migrations;
 
+-- name: setting_names()$
+SELECT array_agg(lower(name)) FROM pg_settings;
+
 -- name: is_empty()$
 -- A hosted database may come with extensions, and their tables don't count.
 SELECT NOT EXISTS (

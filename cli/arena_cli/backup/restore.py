@@ -16,7 +16,7 @@ from arena_cli.backup.archive import SECRET, SETTINGS, Backup, checked_backup
 from arena_cli.backup.clients import ClientFailure
 from arena_cli.home import Home, checked_settings
 from arena_cli.output import print_json, say
-from arena_cli.postgres import Postgres
+from arena_cli.postgres import Postgres, how_to_get_server
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import decode_text, sync_folder, write_private
 from arena_envd import sealed
@@ -46,7 +46,8 @@ async def restore_home(path: Path, home_path: Path, *, external: bool, as_json: 
                     draft.secret.mkdir(mode=0o700)
                     write_private(draft.secret / sealed.FILE_NAME, backup.read(SECRET))
                 if given.database_url:
-                    await database.load(backup, given.database_url, programs)
+                    newer = "set ARENA_DATABASE_URL to an empty database on a newer server"
+                    await database.load(backup, given.database_url, programs, if_too_old=newer)
                 else:
                     await _load_privately(backup, draft, run_dir, programs)
         except (ClientFailure, OSError) as error:
@@ -88,7 +89,8 @@ async def _load_privately(backup: Backup, draft: Home, run_dir: Path, programs: 
             if points_at_log:
                 raise ClientFailure(cause) from error
             raise
-        await database.load(backup, postgres.url, programs)
+        newer = how_to_get_server(backup.manifest.postgres, programs)
+        await database.load(backup, postgres.url, programs, if_too_old=newer)
     finally:
         stopping = asyncio.create_task(postgres.stop())
         try:

@@ -14,7 +14,7 @@ from typing import IO
 from arena_cli.admin.staff import connect
 from arena_cli.backup import database
 from arena_cli.backup.archive import MANIFEST, SECRET, SETTINGS, Manifest, Writer
-from arena_cli.backup.clients import ClientFailure, Clients
+from arena_cli.backup.clients import ClientFailure
 from arena_cli.children import running
 from arena_cli.home import Home, HomeInUse
 from arena_cli.output import print_json, say
@@ -88,10 +88,10 @@ async def write_archive(source: Source, file: IO[bytes]) -> Manifest:
                     "put that one back from a backup."
                 )
         server = connection.get_server_version().major
-        clients = await Clients.find(source.programs, server=server, at_least=server)
+        clients = await database.find_pg_dump(server, source.programs)
         with zipfile.ZipFile(file, "w") as members:
             archive = Writer(members)
-            await database.dump(clients, source.url, snapshot, archive)
+            await database.dump(clients, source.url, snapshot, archive, server=server)
             archive.add(SETTINGS, source.settings_file.read_bytes())
             if commitment:
                 archive.add(SECRET, secret)

@@ -59,7 +59,11 @@ async def restore_deployment(deployment: Deployment, file: Path) -> datetime:
                         f"{deployment.path} has an arena in its database, and a restore replaces nothing; "
                         "prepare a new folder, and start only its postgres."
                     )
-            await database.load(backup, url, deployment.postgres_bin())
+            newer = (
+                f"prepare a new folder, and add POSTGRES_IMAGE=postgres:{backup.manifest.postgres} "
+                "to its .env before starting its postgres"
+            )
+            await database.load(backup, url, deployment.postgres_bin(), if_too_old=newer)
         except ClientFailure as error:
             raise ArenaError(f"Nothing was restored: {error}; see `docker compose logs postgres`.") from error
         if backup.manifest.commitment:
