@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import certifi
 import docker
@@ -76,8 +77,8 @@ def _import_local_python(api: docker.APIClient, scratch: Path) -> str:
         archive.add(scratch / "root", ".", filter=owned_by_root)
     progress = api.import_image_from_file(str(scratch / "root.tar"))
     last = json.loads(progress.strip().splitlines()[-1])
-    if "error" in last:
-        raise SandboxError(f"Docker could not import the base ({last['error']})")
+    if failure := _failure(last):
+        raise SandboxError(f"Docker could not import the base ({failure})")
     return str(last["status"])  # the new image's id
 
 
@@ -88,10 +89,17 @@ def _build(
     for event in api.build(
         str(context), tag=tag, buildargs=arguments, network_mode="none", forcerm=True, rm=True, decode=True
     ):
-        if "error" in event:
+        if failure := _failure(event):
             raise SandboxError(
-                f"{event['error'][-200:]}; the base must be an image with Python {PYTHON_VERSION} that "
+                f"{failure[-200:]}; the base must be an image with Python {PYTHON_VERSION} that "
                 "Docker has or can pull, and `--base local` needs none"
             )
         if line := event.get("stream", "").strip():
             report(line)
+
+
+def _failure(event: dict[str, Any]) -> str | None:
+    """Docker's API deprecates `error` from 1.48 on, and other engines may send only that."""
+    if "errorDetail" not in event and "error" not in event:
+        return None
+    return str(event.get("errorDetail", {}).get("message") or event.get("error") or "Docker gave no reason")
