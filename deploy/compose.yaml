@@ -16,6 +16,8 @@ services:
       - --tcp_keepalives_count=5
       - --tcp_user_timeout=15000
     environment:
+      # From 18 on the image keeps its data elsewhere, and refuses the mount below unless this is set.
+      PGDATA: /var/lib/postgresql/data
       POSTGRES_USER: arena
       POSTGRES_PASSWORD: ${OWNER_PASSWORD:?}
       POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale=C

@@ -41,5 +41,6 @@ def build_postgres_image(tag, root, user):
     (root / "etc/passwd").write_text(f"postgres:x:{user}::/tmp:/bin/sh\n")
     (root / "entry.sh").write_text(ENTRY_POINT)
     subprocess.run(["chmod", "-R", "a+rX", root], check=True)
-    variables = f"ENV PATH={programs}:/bin PGDATA=/var/lib/postgresql/data"
+    # The default of the official images from 18 on. Nothing is mounted there.
+    variables = f"ENV PATH={programs}:/bin PGDATA=/var/lib/postgresql/{version}/docker"
     import_image(root, tag, variables, 'ENTRYPOINT ["/bin/sh", "/entry.sh"]')
