@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import arena_registry
 import arena_scheduler
+from arena_cli.backup.rules import remember_rules
 from arena_cli.children import Service, running, starting
 from arena_cli.home import Home
+from arena_cli.own_database import refuse_another_database, remember_database
 from arena_cli.postgres import Postgres
 from arena_common import database
 from arena_common.certificates import issue_certificates
@@ -50,6 +52,7 @@ async def running_arena(
     """With `trusted`, the arena also runs where no sandbox works, and then only they may upload."""
     async with AsyncExitStack() as stack:
         run_dir = stack.enter_context(home.occupied())
+        refuse_another_database(home, settings.database_url)
         # Now, so that a port in use is the first thing said.
         port = stack.enter_context(reserved(settings.host, settings.port))
         settings = settings.model_copy(
@@ -66,6 +69,8 @@ async def running_arena(
         grader = await stack.enter_async_context(starting(*services("envd", "sandboxd"), restart=restart))
         await stack.enter_async_context(running(*private, restart=restart))
         await migrate_database(url)
+        remember_database(home, settings.database_url)
+        remember_rules(home.settings_file)
         settings = settings.model_copy(update={"database_url": url})
 
         async def runtime() -> sandboxd_pb2.Runtime:

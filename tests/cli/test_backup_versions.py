@@ -206,6 +206,8 @@ async def test_a_newer_dump_of_the_first_release_restores_once_the_remedy_is_fol
         await restore_home(file, home, external=False, as_json=False)
     install(everything(OLD), clients(NEW))
     await restore_home(file, home, external=False, as_json=False)
+    monkeypatch.delenv("ARENA_POSTGRES_BIN")
+    assert Home(home).settings().postgres_bin == folder
     async with server_in(home, OLD) as url:
         await assert_whole(url)
 

@@ -3,11 +3,14 @@
 import socket
 import ssl
 import stat
+import tomllib
 
 import pytest
+import yaml
 from cryptography import x509
 from dotenv import dotenv_values
 
+from arena_cli.backup.rules import settings_in_force
 from arena_cli.deploy.folder import PASSWORDS, Deployment
 from arena_common.certificates import ROLES
 from arena_common.errors import ArenaError
@@ -57,13 +60,15 @@ def test_preparing_again_applies_the_settings_and_keeps_the_rest(deployment):
     keys, before = files_in(deployment.tls), deployment.variables()
     with deployment.variables_file.open("a") as file:
         file.write("POSTGRES_IMAGE=postgres:16\n")
-    deployment.settings_file.write_text('port = 8080\nadmin_address = "0.0.0.0:9000"\n[limits]\nbudget = 9\n')
+    deployment.settings_file.write_text(
+        'port = 8080\nadmin_address = "127.0.0.2:9000"\n[limits]\nbudget = 9\n'
+    )
     deployment.prepare()
     assert files_in(deployment.tls) == keys
     assert deployment.variables() == before | {
         "POSTGRES_IMAGE": "postgres:16",
         "SITE_PORT": "8080",
-        "PRIVATE_IP": "0.0.0.0",
+        "PRIVATE_IP": "127.0.0.2",
         "REGISTRY_PORT": "9000",
         "SCHEDULER_PORT": "9001",
         "DATABASE_PORT": "9002",
@@ -73,7 +78,7 @@ def test_preparing_again_applies_the_settings_and_keeps_the_rest(deployment):
         '{"budget": 9}',
         "http://127.0.0.1:8080",
     )
-    assert deployment.admin_address() == "127.0.0.1:9000"
+    assert deployment.admin_address() == "127.0.0.2:9000"
     assert stat.S_IMODE(deployment.path.stat().st_mode) == 0o700
 
 
@@ -82,6 +87,7 @@ def test_preparing_again_applies_the_settings_and_keeps_the_rest(deployment):
     [
         ('database_url = "postgresql://user@host/name"', "database_url does not work under Compose"),
         ('host = "localhost"', "an IPv4 address"),
+        ('admin_address = "0.0.0.0:7400"', "publish the database on every network"),
         ("port = 0", "other than 0"),
         ('admin_address = "127.0.0.1:65534"', "three ports"),
         ('github_client_secret = "it\'s"', "can't be given ARENA_GITHUB_CLIENT_SECRET"),
@@ -91,6 +97,23 @@ def test_a_setting_that_cannot_work_is_refused(deployment, setting, said):
     deployment.settings_file.write_text(setting)
     with pytest.raises(ArenaError, match=said):
         deployment.prepare()
+
+
+def test_the_database_stays_where_it_always_was_whatever_the_images_default(deployment):
+    postgres = yaml.safe_load((deployment.path / "compose.yaml").read_text())["services"]["postgres"]
+    assert postgres["environment"]["PGDATA"] == "/var/lib/postgresql/data"
+    assert "./postgres:/var/lib/postgresql/data" in postgres["volumes"]
+
+
+def test_rules_given_to_prepare_as_variables_are_kept_for_backups_until_it_runs_without(deployment):
+    deployment.settings_file.write_text("[limits]\ntrial_seconds = 600\n")
+    cli("deploy", "prepare", deployment.path, ARENA_RUNS_PER_WEEK="5", ARENA_LIMITS__BUDGET="9")
+    assert tomllib.loads(settings_in_force(deployment.settings_file).decode()) == {
+        "runs_per_week": "5",
+        "limits": {"trial_seconds": 600, "budget": "9"},
+    }
+    deployment.prepare()
+    assert settings_in_force(deployment.settings_file) == deployment.settings_file.read_bytes()
 
 
 def test_a_folder_in_other_use_is_left_alone(tmp_path):

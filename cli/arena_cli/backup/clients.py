@@ -44,8 +44,9 @@ class Clients:
             return cls(installed[min(usable)], min(usable))
         found = f"only version {' and '.join(map(str, sorted(installed)))}" if installed else "none"
         raise ArenaError(
-            f"{purpose} needs {program} {versions.start} with its psql, and this machine has {found}; install "
-            f"them (`apt-get install postgresql-client-{versions.start}`), or put their folder on the PATH."
+            f"{purpose} needs {program} {versions.start} with its psql, and this machine has {found}; "
+            f"install them (`apt-get install postgresql-client-{versions.start}`), "
+            "or put their folder on the PATH."
         )
 
     @asynccontextmanager

@@ -16,7 +16,7 @@ from arena_common.errors import ArenaError
 
 _sql = load_queries(Path(__file__).with_suffix(".sql"))
 
-# The arena's tables have no comments, and only a superuser may repeat those of a hosted database's extensions.
+# The arena's tables have no comments, and only a superuser may repeat those of a host's extensions.
 _FOR_ANY_OWNER = ("--no-owner", "--no-privileges", "--no-tablespaces", "--no-comments")
 
 

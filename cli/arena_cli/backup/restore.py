@@ -36,9 +36,9 @@ async def restore_home(path: Path, home_path: Path, *, external: bool, as_json: 
         )
     async with checked_backup(Path(os.path.expanduser(path))) as backup:
         settings, left_out = portable_settings(backup.read(SETTINGS), given.database_url)
-        programs = given.postgres_bin or (
-            Path(str(folder)) if (folder := settings.get("postgres_bin")) else None
-        )
+        if given.postgres_bin:  # `arena up` must find the server that makes the database
+            settings["postgres_bin"] = str(given.postgres_bin.absolute())
+        programs = Path(str(folder)) if (folder := settings.get("postgres_bin")) else None
         try:
             with _drafted(home) as draft, draft.occupied() as run_dir:
                 write_private(draft.settings_file, tomlkit.dumps(settings).encode())

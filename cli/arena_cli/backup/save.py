@@ -15,9 +15,11 @@ from arena_cli.admin.staff import connect
 from arena_cli.backup import database
 from arena_cli.backup.archive import MANIFEST, SECRET, SETTINGS, Manifest, Writer
 from arena_cli.backup.clients import ClientFailure
+from arena_cli.backup.rules import settings_in_force
 from arena_cli.children import running
 from arena_cli.home import Home, HomeInUse
 from arena_cli.output import print_json, say
+from arena_cli.own_database import refuse_another_database
 from arena_cli.postgres import Postgres
 from arena_common.database import audit
 from arena_common.errors import ArenaError
@@ -92,7 +94,7 @@ async def write_archive(source: Source, file: IO[bytes]) -> Manifest:
         with zipfile.ZipFile(file, "w") as members:
             archive = Writer(members)
             await database.dump(clients, source.url, snapshot, archive, server=server)
-            archive.add(SETTINGS, source.settings_file.read_bytes())
+            archive.add(SETTINGS, settings_in_force(source.settings_file))
             if commitment:
                 archive.add(SECRET, secret)
             manifest = Manifest(
@@ -118,6 +120,8 @@ async def _source(home: Home, actor: str) -> AsyncIterator[Source]:
             stopped = False
         settings = home.settings()
         private = Postgres(home.database, settings.run_dir, home.logs, settings.postgres_bin)
+        if not private.is_listening:
+            refuse_another_database(home, settings.database_url)
         url = private.url if private.is_listening else settings.database_url
         if url is None and stopped and home.database.exists():
             await stack.enter_async_context(running(private, restart=False))

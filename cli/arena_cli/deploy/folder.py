@@ -11,6 +11,7 @@ from urllib.parse import quote
 import tomlkit
 from dotenv import dotenv_values
 
+from arena_cli.backup.rules import remember_rules
 from arena_cli.home import SETTINGS_TEMPLATE, Home
 from arena_cli.serve import SERVICES
 from arena_common.certificates import issue_role_folders
@@ -76,6 +77,7 @@ class Deployment:
         if not added:
             issue_role_folders(self.tls)
         self._write_settings(settings, MACHINE_ROLES if added else tuple(SERVICES))
+        remember_rules(self.settings_file)
         sources = installed_folder("arena_deploy")
         for name in ("common.yaml", "ladder-network.yaml"):
             shutil.copyfile(sources / name, self.path / name)
@@ -171,6 +173,11 @@ def _published(settings: Settings) -> dict[str, str]:
             raise ArenaError(
                 f"Docker can't publish on {address}; give the setting {name} an IPv4 address of this machine."
             ) from None
+    if IPv4Address(host).is_unspecified:
+        raise ArenaError(
+            f"With admin_address on {host}, Docker would publish the database on every network, past the "
+            "firewall; give this machine's private address, or remove the setting and use an SSH tunnel."
+        )
     if int(port) + 2 >= 2**16:
         raise ArenaError("A deployment takes three ports from admin_address up; set a lower one.")
     if not settings.port:

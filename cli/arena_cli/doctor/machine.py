@@ -7,6 +7,7 @@ from pathlib import Path
 from arena_cli.arena import describe_runtime
 from arena_cli.doctor.checks import Check, Status
 from arena_cli.home import Home
+from arena_cli.own_database import refuse_another_database
 from arena_cli.postgres import find_server
 from arena_client.limits import GRADER_NUMPY, GRADER_PYTHON
 from arena_common.database import connect_as_owner
@@ -62,6 +63,7 @@ def check_network(runtime: Runtime, *, turned_on: bool) -> Check:
 
 async def check_postgres(home: Home, settings: Settings) -> Check:
     try:
+        refuse_another_database(home, settings.database_url)
         if settings.database_url:
             connection = await connect_as_owner(settings.database_url, "and that its server is running")
             found = f"{connection.get_server_version().major} answers at database_url"
