@@ -18,10 +18,7 @@ OUT_OF_MEMORY = 3  # an exit status
 
 def main() -> None:
     request = json.loads(sys.stdin.buffer.readline())
-    _lower(resource.RLIMIT_CORE, 0, 0)
-    _lower(resource.RLIMIT_CPU, request["cpu_seconds"], request["cpu_seconds"] + 5)  # SIGXCPU comes first
-    with contextlib.suppress(ValueError):  # macOS may refuse this one
-        _lower(resource.RLIMIT_AS, request["memory_bytes"], request["memory_bytes"])
+    limit_this_process(request["cpu_seconds"], request["memory_bytes"])
     screened = screen_upload(
         request["filename"],
         sys.stdin.buffer.read(),
@@ -31,6 +28,13 @@ def main() -> None:
     code = screened.code
     _say(entry=code and code.entry, findings=[dataclasses.asdict(finding) for finding in screened.findings])
     sys.stdout.buffer.write(code.bundle if code else b"")
+
+
+def limit_this_process(cpu_seconds: int, memory_bytes: int) -> None:
+    _lower(resource.RLIMIT_CORE, 0, 0)
+    _lower(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 5)  # SIGXCPU comes first
+    with contextlib.suppress(ValueError):  # macOS may refuse this one
+        _lower(resource.RLIMIT_AS, memory_bytes, memory_bytes)
 
 
 def _lower(limit: int, soft: int, hard: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 FINALISTS = 4
 ANCHOR = 1500
@@ -32,27 +33,32 @@ def fit(records: Iterable[tuple[str, Mapping[str, Sequence[int]]]]) -> list[Rati
             if opponent in index:
                 games[index[handle], index[opponent]] += wins + draws + losses
                 points[index[handle], index[opponent]] += wins + draws / 2
-    # A game that both sides forfeited gave nobody a point, and says nothing of which is stronger.
-    telling = points + points.T
-    strength = np.zeros(len(handles))
-    for _ in range(MOST_STEPS):  # Newton's method on the log-likelihood, which is concave
-        chance = 1 / (1 + np.exp(strength[None, :] - strength[:, None]))
-        prior = 1 / (1 + np.exp(-strength))
-        slope = (points - telling * chance).sum(axis=1) + PRIOR_DRAWS * (0.5 - prior)
-        spread = telling * chance * (1 - chance)
-        step = np.linalg.solve(
-            np.diag(spread.sum(axis=1) + PRIOR_DRAWS * prior * (1 - prior)) - spread, slope
-        )
-        longest = np.abs(step).max(initial=0)
-        strength += step / max(longest, 1)
-        if longest < 1e-9:
-            break
+    strength, _ = fit_strengths(points)
     ratings = [
         # Rounded, so that ratings which are equal on paper compare equal.
         Rating(handle, round(ANCHOR + ELO_PER_LOGIT * float(logit), 3), int(met.sum()), int((met > 0).sum()))
         for handle, logit, met in zip(handles, strength, games, strict=True)
     ]
     return sorted(ratings, key=lambda each: (-each.rating, -each.games))
+
+
+def fit_strengths(points: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """In logits, with the log-likelihood's curvature there. `points[i, j]` is what i took from j."""
+    # A game that both sides forfeited gave nobody a point, and says nothing of which is stronger.
+    telling = points + points.T
+    strength = np.zeros(len(points))
+    for _ in range(MOST_STEPS):  # Newton's method on the log-likelihood, which is concave
+        chance = 1 / (1 + np.exp(strength[None, :] - strength[:, None]))
+        prior = 1 / (1 + np.exp(-strength))
+        slope = (points - telling * chance).sum(axis=1) + PRIOR_DRAWS * (0.5 - prior)
+        spread = telling * chance * (1 - chance)
+        curvature = np.diag(spread.sum(axis=1) + PRIOR_DRAWS * prior * (1 - prior)) - spread
+        step = np.linalg.solve(curvature, slope)
+        longest = np.abs(step).max(initial=0)
+        strength += step / max(longest, 1)
+        if longest < 1e-9:
+            break
+    return strength, curvature
 
 
 def finalists(ratings: Sequence[Rating], least_games: int, least_opponents: int) -> list[str]:
