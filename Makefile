@@ -48,10 +48,10 @@ bench: setup
 	@$(BIN)/python -c 'import pyspiel' 2>/dev/null || $(BIN)/pip install --quiet --constraint constraints.txt open_spiel
 	@$(BIN)/python -m bench $(ARGS)
 
-# After upgrading packages in .venv, this pins what is there. Three pins have no wheel for the newest Pythons.
+# After upgrading packages in .venv, this pins what is there. Two pins have no wheel for the newest Pythons.
 constraints:
 	$(BIN)/pip freeze --exclude-editable | sed -E -e 's/^numpy==.*/&; python_version < "3.14"/' \
-		-e 's/^(contourpy|pettingzoo)==.*/&; python_version < "3.15"/' > constraints.txt
+		-e 's/^pettingzoo==.*/&; python_version < "3.15"/' > constraints.txt
 
 clean:
 	rm -rf .venv build dist *.egg-info proto/arena_proto/v1/*_pb2* services/*/*/*.so

@@ -1,37 +1,25 @@
-import ast
-import builtins
+import json
+import os
+import random
 import subprocess
 import sys
 
 import pytest
 
 from arena_cli.similarity import report, works
-from arena_cli.similarity.matching import similar_pairs
 from arena_client.bundle import pack
-from arena_common.errors import UsageError
+from arena_common.errors import ArenaError, UsageError
+from arena_registry.similarity import REFERENCES_FILE, references
+from arena_registry.similarity.matching import Work, similar_pairs
+from arena_registry.similarity.skeletons import MAX_SOURCE_BYTES, read_files
 from arena_registry.student_text import handed_out
-from tests.support.agents import FIRST, ROOT, TEMPLATE
-
-BASE = TEMPLATE.read_text()
-# Two real modules stand for what two students wrote themselves.
-ORIGINAL = (ROOT / "kit/arena_client/datafiles.py").read_text()
-UNRELATED = (ROOT / "kit/arena_client/archive.py").read_text()
-
-
-def renamed(source):
-    """With other names, no comments and another layout."""
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        for field in ("id", "arg", "name"):
-            name = getattr(node, field, None)
-            if name and name not in ("self", "cls", *dir(builtins)) and not isinstance(node, ast.alias):
-                setattr(node, field, f"my_{name[::-1]}")
-    return ast.unparse(tree)
+from tests.support.agents import FIRST, ROOT
+from tests.support.copies import BASE, ORIGINAL, PART_OF_THE_CHAMPION, UNRELATED, renamed
 
 
 def student(name, source, **more):
     files = {"agent.py": source.encode(), **{f"{stem}.py": data for stem, data in more.items()}}
-    return works.from_files(name, files, submission_id=1)
+    return Work.of(name, read_files(files), submission_id=1)
 
 
 def found(*compared, least_share=0.3):
@@ -58,18 +46,76 @@ def test_a_copy_of_a_reference_agent_is_found(name):
 
 
 def test_a_copy_of_part_of_the_champion_is_found():
-    pairs = found(student("a", BASE + renamed((ROOT / "agents/champion/batch.py").read_text())))
+    pairs = found(student("a", BASE + renamed(PART_OF_THE_CHAMPION)))
     assert list(pairs) == [("a", "reference: champion")]
     assert pairs["a", "reference: champion"][0] > 0.8
 
 
-@pytest.mark.parametrize(("parent", "more"), [("agents", ["reference: new"]), ("site-packages", [])])
-def test_folders_beside_the_examples_are_references_only_in_a_checkout(parent, more, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("parent", "more"), [("agents", ["new"]), ("site-packages", [])])
+def test_folders_beside_the_examples_are_read_only_in_a_checkout(parent, more, tmp_path, monkeypatch):
     for name in ("examples/first.py", "new/agent.py", "misbehaving/loops.py"):
         (tmp_path / parent / name).parent.mkdir(parents=True)
         (tmp_path / parent / name).write_text(FIRST)
-    monkeypatch.setattr(works, "installed_folder", lambda _: tmp_path / parent / "examples")
-    assert [work.name for work in works.reference_agents()] == ["reference: first.py", *more]
+    monkeypatch.setattr(references, "installed_folder", lambda _: tmp_path / parent / "examples")
+    assert list(references.installed_sources()) == ["first.py", *more]
+
+
+def test_the_champion_is_found_where_its_source_is_not_installed(tmp_path, monkeypatch):
+    monkeypatch.setattr(references, "installed_folder", lambda _: tmp_path / "examples")
+    compared = [*works.reference_agents(), student("a", renamed(PART_OF_THE_CHAMPION))]
+    assert {"reference: adaptive_minimax", "reference: ppo"} <= {work.name for work in compared}
+    page = report.as_html(compared, similar_pairs(compared))
+    assert "1. a and reference: champion" in page
+    assert "<mark data-line" in page
+    assert "fingerprints are installed" in page
+
+
+def test_the_shipped_fingerprints_are_not_stale():
+    shipped = json.loads(REFERENCES_FILE.read_text())
+    is_fresh = all(shipped[name] == value for name, value in references.fresh_content().items())
+    assert is_fresh, "run `.venv/bin/python -m arena_registry.similarity.references`"
+
+
+def test_hashes_are_the_same_in_every_process():
+    program = (
+        "from arena_registry.similarity.fingerprints import *; print(hash_runs('V=V.V(V)' * 4).tolist())"
+    )
+    printed = {
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "12"
+    }
+    assert len(printed) == 1
+
+
+def test_a_tokeniser_that_reads_code_differently_is_noticed(monkeypatch):
+    lex = references.read_text
+    monkeypatch.setattr(references, "read_text", lambda path, text: lex(path, text.replace('f"', '"')))
+    with pytest.raises(ArenaError, match=r"pip install pygments==\d"):
+        works.reference_agents()
+
+
+def padding(seed):
+    chance = random.Random(seed)
+    return "".join(f"x = {chance.random()} * y[{chance.randrange(999)}]\n" for _ in range(3000))
+
+
+def test_padding_both_sides_hides_no_copy():
+    pairs = found(
+        student("a", padding(1) + ORIGINAL),
+        student("b", padding(2) + renamed(ORIGINAL)),
+        student("c", padding(3) + PART_OF_THE_CHAMPION),
+    )
+    assert set(pairs) == {("a", "b"), ("c", "reference: champion")}
+    assert max(max(shares) for shares in pairs.values()) < 0.3
+
+
+@pytest.mark.parametrize(
+    "before",
+    ["# padding\n" * 150_000, " \n" * 500_000, "x = r'''\\''' '''\n"],
+    ids=["comments", "spaces", "a raw string that seems to go on"],
+)
+def test_what_comes_before_a_copy_does_not_hide_it(before):
+    assert min(found(student("a", ORIGINAL), student("b", before + ORIGINAL))["a", "b"]) > 0.9
 
 
 def test_the_template_and_the_engine_are_not_copying():
@@ -102,7 +148,7 @@ def test_other_sources_are_compared_with_students_only(tmp_path):
 
 
 def test_a_file_that_is_too_large_is_named():
-    work = student("a", FIRST, table=b"#" * works.MOST_SOURCE_BYTES)
+    work = student("a", FIRST, table=b"#" * MAX_SOURCE_BYTES)
     assert report.as_fields([work], [])["skipped"] == [{"name": "a", "file": "table.py"}]
 
 
@@ -117,12 +163,3 @@ def test_the_page_marks_the_copied_lines_as_text_and_runs_nothing(tmp_path):
     assert "<script" not in page
     assert "def steer" not in page
     assert not ran.exists()
-
-
-def test_without_the_library_the_command_says_how_to_get_it():
-    program = "import sys; sys.modules['copydetect'] = None; from arena_cli.main import main; main()"
-    command = [sys.executable, "-c", program, "admin", "submissions", "similarity"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 1
-    [error] = result.stderr.splitlines()
-    assert "pip install '.[similarity]'" in error

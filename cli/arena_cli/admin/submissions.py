@@ -151,20 +151,26 @@ def similarity(
     ] = 30,
     as_json: JsonOption = False,
 ) -> None:
-    """Rank the pairs of active submissions that share code, leaving out what the kit hands out."""
-    from arena_cli.similarity import matching, report, works
+    """Rank the pairs of active submissions that share code. Once the final has started, of its entries."""
+    from arena_cli.similarity import report, works
+    from arena_proto.v1.copying_pb2 import CopyingRequest
+    from arena_registry.similarity.matching import similar_pairs
 
     refuse_to_overwrite([out] if out else [])
     sources = works.reference_agents() + [works.from_path(path) for path in source or []]
 
     async def compare(staff: "Staff") -> Fields:
-        uploads = (await _uploads(staff, active=True)).submissions
+        entered = (await staff.copying.ListComparedEntries(CopyingRequest(actor=staff.actor))).submission_ids
+        uploads = works.to_compare((await _uploads(staff, active=not entered)).submissions, set(entered))
         everything = list(sources)
         with progress("Uploads") as show:
             for done, upload in enumerate(uploads, 1):
-                everything.append(works.from_upload(upload, await _bundle(staff, upload.id)))
+                is_source = upload.from_staff and upload.id not in entered
+                everything.append(
+                    works.from_upload(upload, await _bundle(staff, upload.id), is_source=is_source)
+                )
                 show(done, len(uploads))
-        pairs = matching.similar_pairs(everything, threshold / 100)
+        pairs = similar_pairs(everything, threshold / 100)
         if out:
             _write_new(out, report.as_html(everything, pairs).encode())
             say(f"Wrote {out}.")

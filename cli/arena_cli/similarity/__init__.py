@@ -1,1 +1,1 @@
-"""The similarity report. Code is only ever tokenised here, never imported or run."""
+"""The similarity report, and the commands for the matches among the final's entries."""

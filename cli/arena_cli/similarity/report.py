@@ -1,20 +1,16 @@
 """The ranked pairs as JSON, as a table, and as a page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import jinja2
 
 from arena_cli.admin.session import Fields
 from arena_cli.output import print_table
-from arena_cli.similarity.fingerprints import Numbers
-from arena_cli.similarity.matching import Pair
-from arena_cli.similarity.works import Work
 from arena_common.files import installed_folder
-from arena_registry.student_text import visible
+from arena_registry.similarity.excerpts import excerpts
+from arena_registry.similarity.matching import Pair, Work
 
 MOST_SIDE_BY_SIDE = 100
-MOST_LINES, LONGEST_LINE = 1000, 400  # of one side of a pair
-LINES_AROUND = 2
 
 
 def as_fields(works: Sequence[Work], pairs: Sequence[Pair]) -> Fields:
@@ -24,7 +20,9 @@ def as_fields(works: Sequence[Work], pairs: Sequence[Pair]) -> Fields:
     return {
         "compared": sum(not work.is_source for work in works),
         "sources": [work.name for work in works if work.is_source],
-        "skipped": [{"name": work.name, "file": path} for work in works for path in work.skipped],
+        "skipped": [
+            {"name": work.name, "file": path} for work in works if work.source for path in work.source.skipped
+        ],
         "pairs": [
             {
                 "first": side(pair.first, pair.shares[0]),
@@ -68,25 +66,8 @@ def as_html(works: Sequence[Work], pairs: Sequence[Pair]) -> str:
     return templates.get_template("report.html").render(
         report=as_fields(works, pairs),
         excerpts=[
-            [list(_excerpts(work, pair.hashes)) for work in (pair.first, pair.second)]
+            [excerpts(pair.first, pair.second), excerpts(pair.second, pair.first)]
             for pair in pairs[:MOST_SIDE_BY_SIDE]
         ],
         theme=(installed_folder("arena_client") / "static" / "theme.css").read_text(encoding="utf-8"),
     )
-
-
-def _excerpts(work: Work, hashes: Numbers) -> Iterator[Fields]:
-    """For each file with a match, the matching lines and those around them, as (number, text, matches)."""
-    room = MOST_LINES
-    for document in work.documents:
-        matching = set(document.lines[document.matched(hashes)].tolist())
-        lines = document.text.removesuffix("\n").split("\n")
-        near = {number + step for number in matching for step in range(-LINES_AROUND, LINES_AROUND + 1)}
-        if numbers := sorted(number for number in near if 1 <= number <= len(lines)):
-            shown = [(number, _short(lines[number - 1]), number in matching) for number in numbers[:room]]
-            room -= len(shown)
-            yield {"name": visible(document.path), "lines": shown, "cut": len(shown) < len(numbers)}
-
-
-def _short(line: str) -> str:
-    return visible(line[:LONGEST_LINE]) + (" ..." if line[LONGEST_LINE:] else "")

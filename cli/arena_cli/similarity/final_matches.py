@@ -1,0 +1,157 @@
+"""`arena admin final matches` and `mark-looked`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena_cli.admin.session import Fields, perform
+from arena_cli.options import JsonOption
+from arena_cli.output import print_table
+from arena_common.errors import ArenaError
+from arena_proto.v1 import copying_pb2 as pb
+
+if TYPE_CHECKING:
+    from arena_cli.admin.staff import Staff
+
+STREAM_SECONDS = 300
+MATCHES_PER_GROUP = 10
+MARK = "arena admin final mark-looked"
+
+
+def matches(
+    context: typer.Context,
+    show_all: Annotated[
+        bool, typer.Option("--all", help=f"Show every match of a group, not only {MATCHES_PER_GROUP}.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List the entries that share code, and the pairs whose results against each other are unusual."""
+
+    async def fetch(staff: "Staff") -> pb.CopyingReport:
+        report, request = pb.CopyingReport(), pb.CopyingRequest(actor=staff.actor)
+        async for piece in staff.copying.GetCopyingReport(request, timeout=STREAM_SECONDS):
+            report.MergeFrom(piece)
+        if not report.HasField("progress"):
+            raise ArenaError(
+                "The final has not started; until then, `arena admin submissions similarity` compares "
+                "the active uploads."
+            )
+        return report
+
+    def show(report: Fields) -> None:
+        _show_progress(report)
+        for group in report["groups"]:
+            _show_group(group, report["matches"], None if show_all else MATCHES_PER_GROUP)
+        _show_uncompared(report["uncompared"])
+        _show_unusual_pairs(report)
+
+    perform(context, fetch, as_json, show)
+
+
+def mark_looked(
+    context: typer.Context,
+    sides: Annotated[
+        list[str],
+        typer.Argument(metavar="SIDE...", help="Ids of submissions, and names of reference agents."),
+    ],
+    note: Annotated[str, typer.Option(metavar="TEXT", help="What you concluded.")] = "",
+    uncompared: Annotated[
+        bool,
+        typer.Option("--uncompared", help="Mark these entries, which were not compared in full, instead."),
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Record that you have looked at every match between two of these sides. Publishing waits for that."""
+    perform(
+        context,
+        lambda staff: staff.similarity.MarkLooked(
+            pb.MarkLookedRequest(actor=staff.actor, sides=sides, uncompared=uncompared, note=note)
+        ),
+        as_json,
+        lambda reply: print(
+            "Marked as looked at: {marked}. Marked before: {already_marked}.".format_map(reply)
+        ),
+    )
+
+
+def _show_progress(report: Fields) -> None:
+    if not report["progress"]["finished"]:
+        print(
+            "The comparison is still running, so more matches may come. "
+            "Entries tokenised: {tokenised} of {entries}.".format_map(report["progress"])
+        )
+        return
+    waiting = sum(each["waiting"] for each in report["matches"] + report["uncompared"])
+    print(
+        f"The comparison has finished. Entries: {report['progress']['entries']}. "
+        f"Matches: {len(report['matches'])}. Waiting for a look: {waiting}."
+    )
+    if report["matches"]:
+        print(
+            "A match is a reason to read both, and no proof of copying. /staff/copying has them side by side."
+        )
+
+
+def _show_group(group: Fields, all_matches: list[Fields], limit: int | None) -> None:
+    def cells(side: Fields) -> list[object]:
+        return [_name(side), side.get("submission_id", ""), f"{side['share']:.0%}"]
+
+    own = [match for match in all_matches if match["group"] == group["number"]]
+    shown = sorted(own, key=lambda match: not match["waiting"])[:limit]
+    print(f"\nGroup {group['number']}: {', '.join(group['names'])}")
+    print_table(
+        ["Entrant", ">Id", ">Share", "Is like", ">Id", ">Share", ">Shared", "Look"],
+        ([*cells(each["first"]), *cells(each["second"]), each["shared"], _look(each)] for each in shown),
+    )
+    if len(own) > len(shown):
+        print(f"And {len(own) - len(shown)} more; --all shows them.")
+    if group["waiting"]:
+        print(f"Once you have looked: {MARK} {' '.join(group['sides'])}")
+
+
+def _show_uncompared(entries: list[Fields]) -> None:
+    if not entries:
+        return
+    print("\nThese entries were not compared in full, so read them for copying yourself:")
+    print_table(
+        ["Entrant", ">Id", "Why", "Look"],
+        (
+            [_name(each["first"]), each["first"]["submission_id"], each["problem"], _look(each)]
+            for each in entries
+        ),
+    )
+    if waiting := [str(each["first"]["submission_id"]) for each in entries if each["waiting"]]:
+        print(f"Once you have looked: {MARK} --uncompared {' '.join(waiting)}")
+
+
+def _show_unusual_pairs(report: Fields) -> None:
+    if not report["games_finished"]:
+        print("\nUnusual results are looked for once the final has finished.")
+    elif not report["unusual_pairs"]:
+        print("\nNo pair has unusual results.")
+    else:
+        print(
+            "\nThese results are far from what the other games of both predict. They don't hold publication."
+        )
+        print_table(
+            ["Gainer", "Loser", ">Games", ">Points", ">Expected", ">Deviations"],
+            (
+                [
+                    *(pair["gainer"], pair["loser"], pair["games"]),
+                    *(f"{pair[name]:.1f}" for name in ("points", "expected_points", "deviations")),
+                ]
+                for pair in report["unusual_pairs"]
+            ),
+        )
+
+
+def _name(side: Fields) -> str:
+    if "submission_id" not in side:
+        return f"reference: {side['name']}"
+    return f"{side['name']}{' (disqualified)' if side['disqualified'] else ''}"
+
+
+def _look(match: Fields) -> str:
+    if look := match.get("look"):
+        return f"by {look['by']} on {look['at'][:10]}" + (f": {look['note']}" if look["note"] else "")
+    return "waiting" if match["waiting"] else "not needed"

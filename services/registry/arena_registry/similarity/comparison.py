@@ -1,0 +1,130 @@
+"""Compares the final's entries in the background. It always finishes: what it can't do is a finding too."""
+
+import asyncio
+import hashlib
+import importlib.metadata
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from arena_client.stamp import RELEASE
+from arena_common.database import OUTAGES, Connection, Pool, load_queries, transaction
+from arena_common.jobs import MAX_ERRORS
+from arena_proto.v1.copying_pb2 import ComparisonProgress
+from arena_registry.similarity import REFERENCES_FILE
+from arena_registry.similarity.steps import COMPARE, TOKENISE, Step, StepFailed, run_step
+
+# Of all skeletons together, which bounds the time and memory of comparing them. An agent has about 10,000.
+MAX_TOTAL_LENGTH = 30_000_000
+
+Inputs = AsyncIterator[tuple[object, bytes]]
+
+log = structlog.get_logger()
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+class Comparer:
+    """The scheduler keeps asking until the final is published, so a request need not be stored."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._wanted: list[int] = []
+        self._asked = asyncio.Event()
+        versions = f"{RELEASE} {importlib.metadata.version('pygments')}"
+        self._method = hashlib.sha256(versions.encode() + REFERENCES_FILE.read_bytes()).hexdigest()
+
+    async def start(self, database: Pool | Connection, submission_ids: Iterable[int]) -> ComparisonProgress:
+        ids = sorted(set(submission_ids))
+        if await sql.is_finished(database, method=self._method, ids=ids):
+            return ComparisonProgress(finished=True, entries=len(ids), tokenised=len(ids))
+        self._wanted = ids
+        self._asked.set()
+        tokenised = [row async for row in sql.tokenised(database, method=self._method, ids=ids)]
+        return ComparisonProgress(entries=len(ids), tokenised=len(tokenised))
+
+    async def keep_comparing(self) -> None:
+        while True:
+            await self._asked.wait()
+            self._asked.clear()
+            try:
+                await self._compare(self._wanted)
+            except OUTAGES as error:
+                log.warning("outage", error=repr(error))
+            except Exception:  # sign-ins and uploads must go on
+                log.exception("comparison_failed")
+
+    async def _compare(self, ids: list[int]) -> None:
+        if await sql.is_finished(self._pool, method=self._method, ids=ids):
+            return
+        done = {row["submission_id"] async for row in sql.tokenised(self._pool, method=self._method, ids=ids)}
+        for submission_id in ids:
+            if submission_id not in done:
+                await self._tokenise(submission_id)
+        matches, problems = await self._find_matches(ids)
+        async with transaction(self._pool) as connection:
+            await sql.replace_comparison(connection, method=self._method, ids=ids)
+            await sql.add_matches(connection, matches)
+            await sql.add_problems(
+                connection,
+                [{"submission_id": each, "problem": " ".join(said)} for each, said in problems.items()],
+            )
+        log.info("entries_compared", entries=len(ids), matches=len(matches), uncompared=len(problems))
+
+    async def _tokenise(self, submission_id: int) -> None:
+        try:
+            [result] = await _with_retries(TOKENISE, lambda: bundles(self._pool, [str(submission_id)]))
+        except StepFailed as failure:
+            result = {"skeleton": "", "problem": f"It could not be tokenised: {failure}."}
+        await sql.save_skeleton(self._pool, id=submission_id, method=self._method, **result)
+
+    async def _find_matches(self, ids: list[int]) -> tuple[list[dict[str, Any]], dict[int, list[str]]]:
+        """The matches, and by entry the reasons why some may be missing."""
+        rows = [row async for row in sql.tokenised(self._pool, method=self._method, ids=ids)]
+        longest = longest_that_fits([row["length"] for row in rows], MAX_TOTAL_LENGTH)
+
+        async def skeletons() -> Inputs:
+            for each in ids:
+                yield each, (await sql.skeleton(self._pool, id=each, length=longest)).encode()
+
+        try:
+            outputs = await _with_retries(COMPARE, skeletons)
+        except StepFailed as failure:
+            outputs = [{"problem": f"The comparison of all pairs failed: {failure}."}]
+        of_all = [output["problem"] for output in outputs if "problem" in output]
+        problems = defaultdict(list, {each: list(of_all) for each in ids if of_all})
+        for row in rows:
+            if row["problem"]:
+                problems[row["submission_id"]].append(row["problem"])
+            if row["length"] > longest:
+                problems[row["submission_id"]].append(
+                    f"It is so long that only {longest * 100 // row['length']}% of it was compared."
+                )
+        return [output for output in outputs if "problem" not in output], problems
+
+
+def longest_that_fits(lengths: list[int], total: int) -> int:
+    """Cutting everything to this length brings the sum within `total`. So only the longest lose anything."""
+    for index, length in enumerate(sorted(lengths)):
+        if length > (even_share := total // (len(lengths) - index)):
+            return even_share
+        total -= length
+    return max(lengths, default=0)
+
+
+async def bundles(pool: Pool, sides: Iterable[str]) -> Inputs:
+    """A side is a submission's id, or the name of a reference agent, which has no bundle."""
+    for side in sides:
+        yield side, await sql.bundle(pool, id=int(side)) if side.isdigit() else b""
+
+
+async def _with_retries(step: Step, inputs: Callable[[], Inputs]) -> list[dict[str, Any]]:
+    for _ in range(MAX_ERRORS - 1):
+        try:
+            return await run_step(step, inputs())
+        except StepFailed as failure:
+            if failure.too_costly:
+                raise
+    return await run_step(step, inputs())
