@@ -1,0 +1,41 @@
+from collections.abc import AsyncIterator
+
+from arena_common.database import Pool
+from arena_common.rpc import Context, callers
+from arena_proto.v1 import copying_pb2 as pb
+from arena_proto.v1 import copying_pb2_grpc
+from arena_scheduler.copying.report import compared_entries, group_matches, read_matches, sql
+from arena_scheduler.copying.thrown_games import read_unusual_pairs
+from arena_scheduler.peers import Peers
+
+MATCHES_PER_PIECE = 500
+
+
+class Copying(copying_pb2_grpc.CopyingServicer):
+    def __init__(self, pool: Pool, peers: Peers) -> None:
+        self._pool = pool
+        self._peers = peers
+
+    @callers("gateway", "admin")
+    async def GetCopyingReport(
+        self, request: pb.CopyingRequest, context: Context
+    ) -> AsyncIterator[pb.CopyingReport]:
+        await self._peers.staff_handle(request.actor)
+        final = await sql.final(self._pool)
+        if final is None:
+            return
+        report = await read_matches(self._pool, self._peers, final)
+        yield pb.CopyingReport(
+            progress=report.progress,
+            groups=group_matches(report.matches),
+            uncompared=report.uncompared,
+            games_finished=final["status"] == "finished",
+            unusual_pairs=await read_unusual_pairs(self._pool, final),
+        )
+        for start in range(0, len(report.matches), MATCHES_PER_PIECE):
+            yield pb.CopyingReport(matches=report.matches[start : start + MATCHES_PER_PIECE])
+
+    @callers("admin")
+    async def ListComparedEntries(self, request: pb.CopyingRequest, context: Context) -> pb.ComparedEntries:
+        await self._peers.staff_handle(request.actor)
+        return await compared_entries(self._pool)
