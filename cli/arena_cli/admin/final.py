@@ -11,6 +11,7 @@ from arena_cli.admin.session import Fields, perform
 from arena_cli.admin.settings import open_deadlines, read_terms
 from arena_cli.options import JsonOption
 from arena_cli.output import say
+from arena_cli.similarity.final_matches import mark_looked, matches
 from arena_common.errors import ArenaError
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
 from arena_proto.v1.scheduler_pb2 import Round
@@ -124,6 +125,8 @@ def reveal(context: typer.Context, yes: Yes = False, as_json: JsonOption = False
 
 
 app.command()(bundle)
+app.command()(matches)
+app.command()(mark_looked)
 
 
 def _get(staff: "Staff") -> Awaitable[FinalState]:

@@ -16,6 +16,7 @@ from arena_gateway.standings import StandingsReader
 from arena_proto.v1 import (
     competition_pb2,
     competition_pb2_grpc,
+    copying_pb2_grpc,
     final_pb2_grpc,
     gauntlet_pb2_grpc,
     matches_pb2_grpc,
@@ -40,8 +41,10 @@ class Backend:
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.people = people_pb2_grpc.PeopleStub(registry)
+        self.similarity = copying_pb2_grpc.SimilarityStub(registry)
         self.review = review_pb2_grpc.ReviewStub(registry)
         self.final = final_pb2_grpc.FinalStub(scheduler)
+        self.copying = copying_pb2_grpc.CopyingStub(scheduler)
         self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
         self.friendlies = matches_pb2_grpc.FriendliesStub(scheduler)
         self.matches = matches_pb2_grpc.MatchesStub(scheduler)

@@ -7,6 +7,7 @@ from arena_common.rpc import grpc_server
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_proto.v1.competition_pb2_grpc import add_CompetitionServicer_to_server
+from arena_proto.v1.copying_pb2_grpc import add_SimilarityServicer_to_server
 from arena_proto.v1.people_pb2_grpc import add_PeopleServicer_to_server
 from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
 from arena_proto.v1.review_pb2_grpc import add_ReviewServicer_to_server
@@ -14,6 +15,7 @@ from arena_registry.accounts_service import Accounts
 from arena_registry.credentials import keep_clearing_expired
 from arena_registry.people import People
 from arena_registry.review import Review
+from arena_registry.similarity.service import Similarity
 from arena_registry.submissions import Submissions, enqueue_untested
 from arena_registry.terms import Competition
 
@@ -22,6 +24,7 @@ from arena_registry.terms import Competition
 async def serve(settings: Settings) -> AsyncIterator[None]:
     async with open_pool(settings, "registry") as pool:
         competition = Competition(pool, settings)
+        similarity = Similarity(pool)
         async with (
             grpc_server(
                 settings,
@@ -34,8 +37,10 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_CompetitionServicer_to_server, competition),
                 (add_PeopleServicer_to_server, People(pool)),
                 (add_ReviewServicer_to_server, Review(pool)),
+                (add_SimilarityServicer_to_server, similarity),
                 outages=OUTAGES,
             ),
             in_background(keep_queued(pool, enqueue_untested), keep_clearing_expired(pool)),
+            in_background(similarity.comparer.keep_comparing()),
         ):
             yield

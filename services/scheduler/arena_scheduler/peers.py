@@ -8,6 +8,7 @@ from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import (
     competition_pb2,
     competition_pb2_grpc,
+    copying_pb2_grpc,
     envd_pb2_grpc,
     people_pb2_grpc,
     registry_pb2,
@@ -21,6 +22,7 @@ class Peers:
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.people = people_pb2_grpc.PeopleStub(registry)
+        self.similarity = copying_pb2_grpc.SimilarityStub(registry)
         self.envd = envd_pb2_grpc.EnvdStub(envd)
 
     async def terms(self) -> competition_pb2.Terms:

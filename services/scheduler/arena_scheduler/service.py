@@ -6,6 +6,7 @@ from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
+from arena_proto.v1.copying_pb2_grpc import add_CopyingServicer_to_server
 from arena_proto.v1.final_pb2_grpc import add_FinalServicer_to_server
 from arena_proto.v1.gauntlet_pb2_grpc import add_GauntletServicer_to_server
 from arena_proto.v1.matches_pb2_grpc import (
@@ -22,6 +23,8 @@ from arena_proto.v1.scheduler_pb2_grpc import (
     add_TiersServicer_to_server,
 )
 from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
+from arena_scheduler.copying.looks import keep_entries_compared
+from arena_scheduler.copying.service import Copying
 from arena_scheduler.final import Final
 from arena_scheduler.gauntlet import Gauntlet
 from arena_scheduler.leaderboard import Standings
@@ -64,8 +67,10 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_PlayoffsServicer_to_server, Playoffs(pool, peers, settings)),
                 (add_MatchesServicer_to_server, Matches(pool, peers)),
                 (add_FriendliesServicer_to_server, Friendlies(pool, peers)),
+                (add_CopyingServicer_to_server, Copying(pool, peers)),
                 outages=OUTAGES,
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),
+            in_background(keep_entries_compared(pool, peers)),
         ):
             yield

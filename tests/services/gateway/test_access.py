@@ -71,6 +71,9 @@ GET    /staff/review                           401 403 403 403 200
 GET    /staff/review/{submission}              401 403 403 403 200
 GET    /staff/review/{submission}/download     401 403 403 403 200
 POST   /staff/review/{submission}/read         401 403 403 403 303
+GET    /staff/copying                          401 403 403 403 200
+GET    /staff/copying/{submission}             401 403 403 403 400
+POST   /staff/copying/looks                    401 403 403 403 400
 GET    /staff/rounds                           401 403 403 403 200
 GET    /staff/rounds/{run}                     401 403 403 403 200
 GET    /staff/rounds/{run}/stderr              401 403 403 403 400
