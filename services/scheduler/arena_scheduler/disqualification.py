@@ -7,6 +7,7 @@ from arena_common.rpc import Code, Refusal
 from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.registry_pb2 import SubmissionIds
+from arena_scheduler.copying.looks import refuse_while_matches_wait
 from arena_scheduler.lifecycle import stop_round
 from arena_scheduler.peers import Peers
 from arena_scheduler.results import store_standings
@@ -55,3 +56,4 @@ async def _refuse_unread_finalist(database: Pool | Connection, peers: Peers, han
             f"The final is published, and nobody has read {handle}'s entry in it. "
             f"Read it, run `arena admin submissions mark-read {entered}`, and reinstate them then.",
         )
+    await refuse_while_matches_wait(database, peers, reinstating=handle)

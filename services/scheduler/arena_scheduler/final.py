@@ -14,6 +14,7 @@ from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler import disqualification, lifecycle, reruns, tiers
+from arena_scheduler.copying.looks import refuse_while_matches_wait
 from arena_scheduler.descriptions import describe
 from arena_scheduler.peers import Peers
 from arena_scheduler.record import freeze_record
@@ -105,6 +106,7 @@ class Final(final_pb2_grpc.FinalServicer):
                         f"Nobody has read these submissions: {names}. "
                         "Read each, and then run `arena admin submissions mark-read ID`.",
                     )
+                await refuse_while_matches_wait(connection, self._peers)
                 games_hash = await freeze_record(connection, row["id"])
                 await sql.set_games_hash(connection, games_hash=games_hash)
                 await lifecycle.sql.publish(connection, id=row["id"])
