@@ -13,6 +13,7 @@ from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
 from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
 from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.looks import look_at_matches
 from tests.support.results import finish_league
 
 LETTERS = [Letter(name="A", lowest=70), Letter(name="B", lowest=55.1), Letter(name="F", lowest=0)]
@@ -163,6 +164,7 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         for student_id, handle in (("01", "best"), ("02", "cheat"), ("03", "")):
             roster.rows.add(student=RosterStudent(student_id=student_id, name="Zoë", handle=handle))
         await arena.staff.people.ImportRoster(roster)
+        await look_at_matches(arena)
         await arena.staff.final.PublishFinal(FinalRequest(actor="operator"))
         exported = arena.admin("grades", "export", tmp_path / "moodle.csv", "--format", "moodle")
         assert ("Not on the roster: guest" in exported.stderr, "Warning" in exported.stderr) == (True, False)

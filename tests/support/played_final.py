@@ -21,6 +21,7 @@ from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalR
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler.worker.attempt import Attempt
+from tests.support.looks import look_at_matches
 from tests.support.results import AGENTS_WORDS
 
 HANDLES = ("Cy", "ada", "bo")
@@ -100,6 +101,7 @@ async def publish_played_final(arena):
         " VALUES ($1, $1, 'ada', $2, 'crash', 'operator', $3, true)",
         *(final.id, heats[0][0], STAFFS_WORDS),
     )
+    await look_at_matches(arena)
     return await staff.final.PublishFinal(FinalRequest(actor=actor))
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.agents import LAST, TEMPLATE, WARNED
 from tests.support.arena import Caller, arena_up, cli
+from tests.support.looks import look_at_matches
 from tests.support.web import Surfer
 
 pytestmark = [pytest.mark.long, pytest.mark.extra]
@@ -80,6 +81,7 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         assert "by first" in await refusal("final", "publish")
         await admin("accounts", "disqualify", "copier", "--reason", "copied")
         await admin("submissions", "mark-read", uploads["first"]["id"])
+        await look_at_matches(arena)
         assert "Not yet" in await refusal("final", "reveal")
         assert "add --yes" in await refusal("final", "publish")
         await admin("final", "publish", "--yes")

@@ -11,6 +11,7 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinal
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from tests.support.agents import WARNED
 from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.looks import look_at_matches
 from tests.support.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.sweep import read_everything
 from tests.support.web import Surfer
@@ -148,6 +149,7 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     assert (await arena.staff.final.Disqualify(cheat)).round_ids == [league, final.id]
     assert (set(await points(arena)), sum((await points(arena)).values())) == ({"ada", "bo"}, 2 * 28)
     await mark_read(arena, uploads["bo"])
+    await look_at_matches(arena)
     published = await arena.staff.final.PublishFinal(STAFF)
     later = await play_league(arena)
     assert later > final.id == (await arena.visitor.get("leaderboard"))["round"]["id"]
