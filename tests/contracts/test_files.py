@@ -16,6 +16,7 @@ from tests.contracts.answers import as_far_as, ask, count_rows
 from tests.contracts.promises import released
 from tests.support.arena import arena_up, arena_without_worker, cli, variables
 from tests.support.kit import UNHURRIED
+from tests.support.looks import copying_report
 from tests.support.needs import missing
 from tests.support.played_final import fetch_bundle
 
@@ -41,11 +42,16 @@ def held_in(release):
     return json.loads((release / "backup.json").read_text())
 
 
-async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_path):
-    held, restored = held_in(release), cli("restore", release / "backup.zip", "--home", tmp_path)
+def restore(release, home):
+    restored = cli("restore", release / "backup.zip", "--home", home)
     if "This backup needs PostgreSQL" in restored.stderr:
         missing(restored.stderr)
     assert restored.returncode == 0, restored.stderr
+
+
+async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_path):
+    held = held_in(release)
+    restore(release, tmp_path)
     assert as_far_as(held["rows"], await count_rows(Home(tmp_path))) == held["rows"]
     async with arena_without_worker(tmp_path) as arena:
         for question, answer in held["answers"].items():
@@ -100,3 +106,13 @@ def only_numpy(folder):
     for path in Path(np.__file__).parents[1].glob("numpy*"):
         (folder / path.name).symlink_to(path)
     return str(folder)
+
+
+async def test_a_final_that_it_published_needs_no_looks(release, tmp_path):
+    restore(release, tmp_path)
+    async with arena_without_worker(tmp_path) as arena:
+        for step in ("disqualify", "reinstate"):
+            arena.admin_json("accounts", step, "ada", "--reason", "a mistake")
+        matches = (await copying_report(arena)).matches
+        assert matches
+        assert not any(match.waiting for match in matches)

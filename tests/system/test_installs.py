@@ -7,14 +7,17 @@ import signal
 import subprocess
 import sys
 import tarfile
+import time
 import zipfile
 
 import pytest
 import requests
 
+from arena_client.bundle import pack
 from arena_gateway.kit import build_kit
-from tests.support.agents import ROOT
+from tests.support.agents import FIRST, ROOT
 from tests.support.arena import variables
+from tests.support.copies import PART_OF_THE_CHAMPION, renamed
 from tests.support.kit import LADDER, UNHURRIED
 from tests.support.sandboxes import best_backend
 
@@ -55,6 +58,33 @@ def test_no_reference_agent_is_shipped(built):
     assert [name for name, data in shipped.items() if data in private or folders & set(name.split("/"))] == []
 
 
+def sources_found_in_a_final(run, url, signed):
+    """The guest hands in a part of the champion, and the final starts."""
+
+    def admin(*arguments):
+        return json.loads(run("arena", "admin", "--home=home", *arguments, "--json"))
+
+    def until(look, is_ready):
+        while not is_ready(seen := look()):
+            time.sleep(0.5)
+        return seen
+
+    copy = pack({"agent.py": FIRST.encode(), "mine.py": renamed(PART_OF_THE_CHAMPION).encode()})
+    requests.post(
+        f"{url}/api/v1/submissions", headers=signed, files={"file": ("a.zip", copy)}
+    ).raise_for_status()
+    [upload] = until(
+        lambda: admin("submissions", "list", "--handle=guest")["submissions"],
+        lambda uploads: uploads[0]["status"] != "testing",
+    )
+    assert upload["active"]
+    admin("final", "draw")
+    admin("final", "start", "--override", "--yes")
+    report = until(lambda: admin("final", "matches"), lambda report: report["progress"]["finished"])
+    assert report["uncompared"] == []
+    return [match["second"]["name"] for match in report["matches"] if match["first"]["name"] == "guest"]
+
+
 @pytest.mark.parametrize(
     "way", ["wheel", *(pytest.param(way, marks=pytest.mark.extra) for way in ("sdist", "git"))]
 )
@@ -66,6 +96,8 @@ def test_the_toolkit_the_demo_and_the_kit_work_from(built, way, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     # The other two take the newest of everything, as a stranger's pip would.
     run("pip", "install", built[way], *(["--constraint", ROOT / "constraints.txt"] if way == "wheel" else []))
+    if way == "wheel":
+        run("pip", "install", "--no-index", f"{built[way]}[similarity]")
     run("python", "-c", TOOLKIT_PROGRAM)
 
     demo = [
@@ -84,10 +116,12 @@ def test_the_toolkit_the_demo_and_the_kit_work_from(built, way, tmp_path):
             signed = {"Authorization": f"Bearer {json.loads(added)['token']}"}
             paths = ("/kit", "/docs?doc=rules", "/leaderboard", "/static/arena.css")
             replies = [requests.get(report["url"] + path, headers=signed) for path in paths]
+            copied_from = sources_found_in_a_final(run, report["url"], signed)
         finally:
             serving.send_signal(signal.SIGINT)
     assert {row["handle"] for row in report["standings"]} == {"random", "greedy", "template", "lookahead"}
     assert [reply.status_code for reply in replies] == [200] * len(paths)
+    assert copied_from == ["champion"]
 
     kit = zipfile.ZipFile(io.BytesIO(replies[0].content))
     from_the_checkout = zipfile.ZipFile(io.BytesIO(build_kit("", UNHURRIED, LADDER).zip))
