@@ -13,7 +13,7 @@ from arena_proto.v1 import copying_pb2 as pb
 if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff
 
-STREAM_SECONDS = 300
+PATIENCE_SECONDS = 300
 MATCHES_PER_GROUP = 10
 MARK = "arena admin final mark-looked"
 
@@ -29,7 +29,7 @@ def matches(
 
     async def fetch(staff: "Staff") -> pb.CopyingReport:
         report, request = pb.CopyingReport(), pb.CopyingRequest(actor=staff.actor)
-        async for piece in staff.copying.GetCopyingReport(request, timeout=STREAM_SECONDS):
+        async for piece in staff.copying.GetCopyingReport(request, timeout=PATIENCE_SECONDS):
             report.MergeFrom(piece)
         if not report.HasField("progress"):
             raise ArenaError(
@@ -65,7 +65,8 @@ def mark_looked(
     perform(
         context,
         lambda staff: staff.similarity.MarkLooked(
-            pb.MarkLookedRequest(actor=staff.actor, sides=sides, uncompared=uncompared, note=note)
+            pb.MarkLookedRequest(actor=staff.actor, sides=sides, uncompared=uncompared, note=note),
+            timeout=PATIENCE_SECONDS,
         ),
         as_json,
         lambda reply: print(

@@ -38,6 +38,20 @@ UPDATE scheduler.games SET winner = CASE black WHEN 'plain-0' THEN 1 ELSE -1 END
     ending = CASE black WHEN 'plain-0' THEN 'out_of_time' ELSE 'illegal_moves' END
 WHERE ARRAY[black, white] <@ ARRAY['plain-0', 'plain-1']
 """
+# Copies of the first entry, and of its skeleton, which spares 299 uploads and processes.
+MULTIPLY = """
+WITH people AS (
+    INSERT INTO registry.accounts (handle, status, staff)
+    SELECT rpad('copier-' || number || '-', 39, 'x'), 'approved', false FROM generate_series(2, 300) AS number
+    RETURNING handle
+), uploads AS (
+    INSERT INTO registry.submissions (handle, filename, entry, findings, has_warnings, read_by)
+    SELECT handle, 'agent.py', 'agent.py', '[]', false, 'operator' FROM people RETURNING handle, id
+), tokenised AS (
+    INSERT INTO registry.skeletons SELECT id, method, skeleton FROM uploads, registry.skeletons
+)
+INSERT INTO scheduler.entrants (round_id, handle, submission_id) SELECT $1, handle, id FROM uploads
+"""
 
 
 async def hand_in(arena, student, modules):
@@ -244,3 +258,22 @@ async def test_a_match_waits_while_either_side_keeps_a_grade(course):
     assert "(flo) and" in await refusal(final.Reinstate(verdict("flo")))
     await look_at_matches(course.arena)
     await final.Reinstate(verdict("flo"))
+
+
+@pytest.mark.long
+async def test_300_copies_of_one_source_give_a_short_refusal_and_take_one_command(tmp_path):
+    async with arena_without_worker(tmp_path) as arena:
+        first = await hand_in(arena, await arena.student(), [ORIGINAL])
+        arena.admin_json("submissions", "mark-read", first)
+        arena.admin_json("final", "draw")
+        final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator", override=True))
+        await finish_league(arena, final.id)
+        await copying_report(arena)
+        await arena.sql(MULTIPLY, final.id)
+        [group] = (await copying_report(arena)).groups
+        assert group.waiting == 300 * 299 // 2
+        said = await refusal(arena.staff.final.PublishFinal(FinalRequest(actor="operator"), timeout=300))
+        assert len(said) < 4000
+        assert "and 44,830 more" in said
+        assert arena.admin_json("final", "mark-looked", *group.sides)["marked"] == group.waiting
+        assert "Waiting for a look: 0." in arena.admin("final", "matches").stdout

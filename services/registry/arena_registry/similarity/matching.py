@@ -13,7 +13,7 @@ DEFAULT_SHARE = 0.3
 MIN_SHARED = 100
 MIN_HASHES = 50
 # Padding lowers the shares of both sides, but not the count of common hashes. So that count is also
-# judged as a share of this many, which is about what 100 lines have.
+# judged as a share of this many, which is about what 200 lines have.
 UNPADDED_HASHES = 2000
 
 

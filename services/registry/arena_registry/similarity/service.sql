@@ -3,7 +3,7 @@
 SELECT code_matches.*, first.handle, second.id AS other_id, second.handle AS other_handle, looked_by, looked_at, note
 FROM code_matches
 JOIN submissions AS first ON first.id = submission_id
-LEFT JOIN submissions AS second ON CAST(second.id AS text) = other
+LEFT JOIN submissions AS second ON second.id = CAST(substring(other FROM '^[0-9]+$') AS integer)
 LEFT JOIN looks USING (submission_id, other)
 WHERE submission_id = ANY(CAST(:ids AS bigint[]))
   AND coalesce(other = CAST(:other AS text), second.id IS NULL OR second.id = ANY(CAST(:ids AS bigint[])))
@@ -11,10 +11,11 @@ ORDER BY round(100 * greatest(share, other_share)) DESC, shared DESC, submission
 
 -- name: among(sides, uncompared)
 SELECT submission_id, other FROM code_matches
-WHERE CAST(submission_id AS text) = ANY(:sides) AND CASE WHEN :uncompared THEN other = '' ELSE other <> '' AND other = ANY(:sides) END;
+WHERE CAST(submission_id AS text) = ANY(:sides)
+  AND CASE WHEN :uncompared THEN other = '' ELSE other <> '' AND other = ANY(:sides) END;
 
 -- name: add_looks(ids, others, actor, note)$
--- Gives the new looks, and by handle the sides that each entrant's are with.
+-- Gives how many are new and, for each entry that has a new one, the other sides.
 WITH added AS (
     INSERT INTO looks (submission_id, other, looked_by, note)
     SELECT *, :actor, :note FROM unnest(CAST(:ids AS integer[]), CAST(:others AS text[]))
@@ -22,7 +23,7 @@ WITH added AS (
 ), by_entry AS (
     SELECT handle, id, array_remove(array_agg(other ORDER BY other), '') AS others
     FROM (SELECT side, other FROM added UNION ALL SELECT other, side FROM added) AS both_ways
-    JOIN submissions ON CAST(id AS text) = side
+    JOIN submissions ON id = CAST(substring(side FROM '^[0-9]+$') AS integer)
     GROUP BY id ORDER BY id
 )
 SELECT json_build_object(
