@@ -14,6 +14,7 @@ from tests.support.web import Surfer
 # Steps of signing in, and downloads of one thing.
 NOT_COUNTED = {"/github/callback", "/github/link", "/github/sign-in", "/sign-in", "/sign-up"}
 NOT_COUNTED |= {"/api/v1/final/bundle", "/final/bundle.zip", "/staff/rounds/{id}/stderr"}
+NOT_COUNTED |= {"/staff/copying/{id}"}  # one match of a final, which this arena lacks
 
 
 @pytest.fixture(scope="module")
