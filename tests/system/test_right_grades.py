@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.agents import FIRST, LAST
 from tests.support.arena import arena_up, child_named, cli, eventually
+from tests.support.looks import copying_report
 
 pytestmark = pytest.mark.long
 
@@ -101,11 +102,10 @@ async def test_a_term_with_the_shortest_commands(tmp_path):
         assert "not in the final: ill" in await refusal("final", "publish", "--yes")
         assert "not in the final: ill" in await refusal("grades", "export", tmp_path / "grades.csv")
         await admin("final", "admit", "ill", "--reason", "a doctor's note", "--follow")
-
-        async def is_compared():
-            return (await admin("final", "matches"))["finished"]
-
-        await eventually(is_compared)
+        await copying_report(arena)
+        assert "possible copies" in await refusal("final", "publish", "--yes")
+        for group in (await admin("final", "matches"))["groups"]:
+            await admin("final", "mark-looked", *group["sides"])
         final = await admin("final", "publish", "--yes")
         await admin("final", "reveal", "--yes")
         await admin("final", "bundle", tmp_path / "bundle.zip")

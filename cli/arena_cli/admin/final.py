@@ -11,6 +11,7 @@ from arena_cli.admin.round_output import show_round
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
+from arena_cli.similarity.final_matches import mark_looked, matches
 from arena_common.errors import ArenaError
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
 from arena_proto.v1.scheduler_pb2 import Round
@@ -24,7 +25,7 @@ NEXT_STEPS = {
     "drawn": "The final is sealed, and its hash is public at /final. Keep a backup made since the draw. "
     "After the deadline: arena admin final start",
     "started": "The final is round {round_id}, and only staff see it. "
-    "Once it has finished and every entry is read: arena admin final publish",
+    "Once it has finished and every entry and match has been looked at: arena admin final publish",
     "published": "The standings are public; the boards and games are not. Next: arena admin final reveal",
     "revealed": "The final is revealed, and /final offers its bundle.",
 }
@@ -158,10 +159,12 @@ def reveal(context: typer.Context, yes: Yes = False, as_json: JsonOption = False
 
 
 app.command()(bundle)
+app.command()(matches)
+app.command()(mark_looked)
 
 
 def _get(staff: "Staff") -> Awaitable[FinalState]:
-    return staff.final.GetFinal(FinalRequest(actor=staff.actor))
+    return staff.final.GetFinal(FinalRequest(actor=staff.actor, with_copying=True), timeout=PUBLISH_SECONDS)
 
 
 async def _preview(staff: "Staff", *, roster_only: bool = False, override: bool) -> Fields:
@@ -191,7 +194,7 @@ def _confirm_step(context: typer.Context, from_stage: str, question: str, *, ove
         waits = [*([] if override else final["unsettled"]), *_unread(final)]
         if STAGES.index(final["stage"]) < STAGES.index(from_stage) or waits:
             raise ArenaError("\n".join([*waits, f"Not yet. {_next_step(final)}"]))
-        for line in final["unsettled"]:
+        for line in (*final["unsettled"], *final["copying"]):
             say(line)
         _confirm(question)
 
@@ -212,7 +215,7 @@ def _show(final: Fields) -> None:
             print(f"{label}: {final[name]}")
     for each in final["entry_changes"]:
         print("{handle} ({alias}) was {change} by {actor}: {reason}".format_map(each))
-    for line in (*final["unsettled"], *_unread(final)):
+    for line in (*final["unsettled"], *final["copying"], *_unread(final)):
         print(line)
 
 

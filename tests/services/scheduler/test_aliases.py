@@ -9,6 +9,7 @@ from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.final_pb2 import DisqualifyRequest, StartFinalRequest
 from tests.support.arena import arena_without_worker
 from tests.support.finals import STAFF, aliases, mark_read
+from tests.support.looks import look_at_matches
 from tests.support.played_final import draw_small_final
 from tests.support.results import finish_league, play_league
 from tests.support.sweep import read_everything
@@ -31,6 +32,7 @@ async def publish_final(arena, handles, faults=None):
         await mark_read(arena, submission)
     final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
     await finish_league(arena, final.id, faults=faults)
+    await look_at_matches(arena)
     await arena.staff.final.PublishFinal(STAFF)
     await arena.staff.final.RevealFinal(STAFF)
     return final.id, students

@@ -8,6 +8,7 @@ from arena_proto.v1.final_pb2 import ChangeEntryRequest, StartFinalRequest
 from tests.support.agents import WARNED
 from tests.support.arena import arena_without_worker, cli
 from tests.support.finals import STAFF, aliases, extend, mark_read, passed_upload, refusal
+from tests.support.looks import look_at_matches
 from tests.support.played_final import ENVIRONMENTS, draw_small_final, fetch_bundle, play_heats
 from tests.support.sweep import as_text
 from tests.support.web import Surfer
@@ -90,6 +91,7 @@ async def test_changed_entries_play_under_the_same_key_are_listed_and_verify(are
     assert f"{replacement['id']} (cy)" in await refusal(arena.staff.final.PublishFinal(STAFF))
     assert (await arena.visitor.get("final"))["entry_changes"] == []
     await mark_read(arena, replacement)
+    await look_at_matches(arena)
     final = await arena.staff.final.PublishFinal(STAFF)
     assert "its entries can't change" in await refusal(change(arena, "admitted", "auditor"))
     await arena.staff.final.RevealFinal(STAFF)
@@ -129,4 +131,5 @@ async def test_only_a_students_tested_and_read_upload_is_admitted_and_cancelling
     assert (await standings(arena), list(final.entry_changes), len(final.unsettled)) == (before, [], 1)
 
     await play_heats(arena, (await change(arena, "admitted", "late", warned["id"])).id)
+    await look_at_matches(arena)
     assert (await arena.staff.final.PublishFinal(STAFF)).stage == "published"

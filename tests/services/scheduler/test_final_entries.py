@@ -20,6 +20,7 @@ from tests.support.finals import (
     refusal,
     set_deadline,
 )
+from tests.support.looks import look_at_matches
 from tests.support.played_final import draw_small_final
 from tests.support.results import finish_league
 from tests.support.web import Surfer
@@ -193,6 +194,7 @@ async def test_publishing_waits_for_what_has_changed_since_the_start(arena):
     own = await students["extended"].get("final/entry")
     assert own["submission_id"] == uploads["extended"]["id"]
     assert f"Submission {newer['id']} was in time, but is not in the final." in own["notes"][0]
+    await look_at_matches(arena)
     published = await arena.staff.final.PublishFinal(FinalRequest(actor="operator", override=True))
     assert published.stage == "published"
 

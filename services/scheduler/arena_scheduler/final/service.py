@@ -13,6 +13,7 @@ from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler import disqualification, lifecycle, reruns, tiers
+from arena_scheduler.copying.looks import copying_summary, refuse_while_matches_wait
 from arena_scheduler.descriptions import describe
 from arena_scheduler.final import checks, names
 from arena_scheduler.final.entry_changes import change_entry
@@ -34,7 +35,10 @@ class Final(final_pb2_grpc.FinalServicer):
     @callers("gateway", "admin")
     async def GetFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
         viewer = await self._peers.viewer(request.actor)
-        return await self._state(for_staff=bool(viewer and viewer.staff))
+        state = await self._state(for_staff=bool(viewer and viewer.staff))
+        if request.with_copying and state.stage == "started":
+            state.copying.extend(await copying_summary(self._pool, self._peers))
+        return state
 
     @callers("admin")
     async def DrawFinal(self, request: pb.DrawFinalRequest, context: Context) -> pb.FinalState:
@@ -134,6 +138,7 @@ class Final(final_pb2_grpc.FinalServicer):
                         f"Nobody has read these submissions: {listed}. "
                         "Read each, and then run `arena admin submissions mark-read ID`."
                     )
+                await refuse_while_matches_wait(connection, self._peers)
                 games_hash = await freeze_record(connection, row["id"])
                 await sql.set_games_hash(connection, games_hash=games_hash)
                 await lifecycle.sql.publish(connection, id=row["id"])
