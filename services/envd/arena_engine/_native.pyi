@@ -65,6 +65,11 @@ class Seat:
         illegal_moves: int,
         budget: int,
     ) -> Seat: ...
+    def attach_meter(self, schedstat: int, cpu_account: int, /) -> None:
+        """From now on, time that others take from the agent is not charged. It takes over the descriptors."""
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """The fields of the Conditions message."""
     @property
     def usage(self) -> dict[str, Any]:
         """The fields of the Usage message."""

@@ -4,7 +4,8 @@ import socket
 import ssl
 
 from arena_common.link import Link, split_address
-from arena_proto.v1.wire_pb2 import RelayAnswer, RelayCall, RelayTicket
+from arena_common.meters import longest_call
+from arena_proto.v1.wire_pb2 import Conditions, RelayAnswer, RelayCall, RelayTicket
 
 # How long the network may take over one call, on top of what the agent is allowed.
 STALL_SECONDS = 20.0
@@ -15,6 +16,7 @@ class Relay:
 
     def __init__(self, ticket: RelayTicket, tls: ssl.SSLContext) -> None:
         self._address = ticket.address
+        self.conditions = Conditions()
         try:
             connection = socket.create_connection(split_address(ticket.address), STALL_SECONDS)
             self._link = Link(connection, tls, STALL_SECONDS, server="sandboxd")
@@ -25,9 +27,11 @@ class Relay:
     def __call__(self, request: bytes, timeout: float) -> tuple[int, float, bytes]:
         try:
             self._link.send(RelayCall(request=request, timeout=timeout))
-            answer = self._link.receive(RelayAnswer, timeout + STALL_SECONDS)
+            answer = self._link.receive(RelayAnswer, longest_call(timeout) + STALL_SECONDS)
         except OSError as error:
             raise self._lost(error) from error
+        if answer.HasField("conditions"):
+            self.conditions = answer.conditions
         return answer.result, answer.seconds, answer.reply
 
     def close(self) -> None:

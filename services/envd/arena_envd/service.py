@@ -22,6 +22,7 @@ from arena_client.games import LOST_TURN
 from arena_client.hosted import HOST_START_SECONDS
 from arena_client.limits import Limits
 from arena_client.random_mover import tape
+from arena_common import meters
 from arena_common.messages import from_message
 from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, tls_context
 from arena_common.settings import Settings
@@ -49,7 +50,7 @@ class Seated:
     gate: Gate
     environment: Environment
     limits: Limits
-    relayed: bool
+    relay: Relay | None
 
     def check_same_heat(self, other: "Seated") -> None:
         if (self.environment, self.limits) != (other.environment, other.limits):
@@ -57,6 +58,7 @@ class Seated:
 
     def report(self, games_played: int = 0, games: Sequence[Any] = ()) -> pb.SeatReport:
         fields: dict[str, Any] = {"usage": self.seat.usage, "breakdown": self.seat.breakdown}
+        fields["conditions"] = self.relay.conditions if self.relay else self.seat.conditions
         return pb.SeatReport(games_played=games_played, games=games, **fields)
 
 
@@ -72,16 +74,18 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     @callers("worker")
     async def OpenSeat(self, request: pb.OpenSeatRequest, context: Context) -> AsyncIterator[pb.SeatOpened]:
         environment, limits = self._environment(request), Limits().changed(request.limits)
-        relayed, name = request.HasField("relay"), secrets.token_hex(16)
+        relay, name = None, secrets.token_hex(16)
         with ExitStack() as stack:
-            if relayed:
+            if request.HasField("relay"):
                 relay = stack.enter_context(closing(await self._on_thread(Relay, request.relay, self._tls)))
                 seat = native_seat(relay, environment, limits)
                 await self._await_host(seat)
             else:
                 with connecting(Path(request.wire), environment, limits) as seat:
+                    if files := await self._on_thread(meters.fetch_files, Path(request.wire)):
+                        seat.attach_meter(*files)
                     await self._await_host(seat)
-            self._seats[name] = Seated(seat, Gate(seat), environment, limits, relayed)
+            self._seats[name] = Seated(seat, Gate(seat), environment, limits, relay)
             stack.callback(lambda: self._seats.pop(name).gate.open())
             del seat  # the FIFOs close with the last reference, which an exception's frames would keep
             yield pb.SeatOpened(seat=name)
@@ -186,7 +190,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         seated = self._seats.get(player.seat)
         if seated is None:
             raise Refusal(Code.UNAVAILABLE, "That seat is gone; envd may have been restarted.")
-        if player.HasField("core") and not seated.relayed:
+        if player.HasField("core") and not seated.relay:
             seated.seat.move_to(player.core)
         if player.held:
             seated.gate.shut()

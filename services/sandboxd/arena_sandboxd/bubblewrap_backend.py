@@ -163,6 +163,11 @@ class BubblewrapSandbox(ChildSandbox):
         self._cgroup.create(keeper, self.plan.memory_mib * MIB)
         self.tree.pin(self.core)
 
+    def _cpu_account(self) -> Path | None:
+        folders = self._cgroup.folders.values()
+        files = (folder / name for name in ("cpuacct.usage", "cpu.stat") for folder in folders)
+        return next(filter(Path.exists, files), None)
+
     async def memory_bytes(self) -> int:
         return self._cgroup.memory_bytes() if self._cgroup.limits_memory else await super().memory_bytes()
 

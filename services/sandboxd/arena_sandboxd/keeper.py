@@ -2,14 +2,16 @@
 
     python -I -S -B keeper.py TASK_LIMIT NAME=VALUE... -- ARGUMENT...
 
-It waits for a byte on stdin, runs Python with the arguments and only those variables, and prints
-STARTED. When that process ends, another byte comes or stdin closes, it kills every other process of
+It waits for a byte on stdin, runs Python with the arguments and only those variables, sends sandboxd the
+files that measure that process, and prints STARTED.
+When that process ends, another byte comes or stdin closes, it kills every other process of
 the sandbox and prints one line: exit code, CPU seconds, peak bytes, kills for memory, and how often the
 memory limit was hit. A container's accounts vanish with it, so someone inside has to read them.
 Only the byte MEASURE does not end it: that gets a line with MEASURE and the bytes now in use.
 It needs only the standard library.
 """
 
+import _socket  # `socket` would add a tenth to every start
 import ctypes
 import os
 import resource
@@ -17,7 +19,7 @@ import select
 import signal
 import struct
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 STARTED, MEASURE = b"started\n", b"m"
 FILTER = "keeper.bpf"  # beside this file, where the back end can't load a filter of ours itself
@@ -73,6 +75,23 @@ def take_charge(task_limit: int) -> None:
                 sys.exit("the keeper could not load its system call filter")
 
 
+def send_meter_files(host: int) -> None:
+    """See arena_common.meters. Where the system has no such files, calls are charged their wall time."""
+    cgroups = CONTAINER_CGROUPS if owns_namespace() else []
+    accounts = [f"{folder}/{file}" for file in ("cpuacct.usage", "cpu.stat") for folder in cgroups]
+    account = next(filter(os.path.exists, accounts), f"/proc/{host}/stat")
+    wire = os.path.join(os.path.dirname(__file__), "wire")
+    with suppress(OSError), ExitStack() as stack:
+        opened = []
+        for path in (wire, f"/proc/{host}/schedstat", account):
+            opened.append(os.open(path, os.O_RDONLY))
+            stack.callback(os.close, opened[-1])
+        sandboxd = _socket.socket(_socket.AF_UNIX)
+        stack.callback(sandboxd.close)
+        sandboxd.connect(f"/proc/self/fd/{opened[0]}/meter")
+        sandboxd.sendmsg([b"m"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("ii", *opened[1:]))])
+
+
 def wait_for_end(host: int) -> int | None:
     """The host's wait status, or None if we are told to stop first."""
     woken, wake = os.pipe()
@@ -119,6 +138,7 @@ def main(task_limit: str, *words: str) -> None:
         file_actions=[(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0), (os.POSIX_SPAWN_DUP2, 2, 1)],
         setpgroup=0,
     )
+    send_meter_files(host)
     with suppress(BrokenPipeError):  # sandboxd has died, and the closed stdin will say so
         os.write(1, STARTED)
     status = wait_for_end(host)

@@ -24,7 +24,7 @@ from arena_common.link import Link, split_address
 from arena_common.rpc import tls_context
 from arena_common.service import in_background
 from arena_common.settings import Settings
-from arena_proto.v1.wire_pb2 import RelayAnswer, RelayCall, RelayTicket
+from arena_proto.v1.wire_pb2 import Conditions, RelayAnswer, RelayCall, RelayTicket
 from arena_sandboxd._wire import Wire
 from arena_sandboxd.sandbox import Sandbox
 
@@ -47,6 +47,9 @@ class _Berth:
         self._wire = self._until_ready.enter_context(
             joining(folder / REQUESTS_FIFO, folder / REPLIES_FIFO, Wire)
         )
+        if files := sandbox.meter_files.take():
+            self._wire.attach_meter(*files)
+        self._conditions = self._wire.conditions
 
     def stop_expecting_the_host(self) -> None:
         with self._lock:
@@ -58,7 +61,11 @@ class _Berth:
         result, seconds, reply = self._wire.exchange(call.request, call.timeout)
         if not call.request:
             self.stop_expecting_the_host()
-        return RelayAnswer(result=result, seconds=seconds, reply=reply)
+        answer = RelayAnswer(result=result, seconds=seconds, reply=reply)
+        if (conditions := self._wire.conditions) != self._conditions:
+            self._conditions = conditions
+            answer.conditions.CopyFrom(Conditions(**conditions))
+        return answer
 
     def _join_core(self) -> None:
         """As the referee does: there, no other agent can delay this thread."""

@@ -13,7 +13,7 @@ import asyncio
 import signal
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from pathlib import PurePath, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import Protocol
 
 from arena_client import agent_host
@@ -22,6 +22,7 @@ from arena_common.rpc import Code, Refusal
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import folders, keeper
 from arena_sandboxd.folders import SandboxFolder
+from arena_sandboxd.meter_files import MeterFiles
 from arena_sandboxd.output import Output
 
 # The same inside every isolated sandbox, so that none of them tells an agent anything.
@@ -70,17 +71,20 @@ class Sandbox(ABC):
         self.paused = False
         self.output = Output(plan.stderr_kib * KIB)
         self.usage = Usage()
+        self.meter_files = MeterFiles(folder.wire)
         self._reason: ExitRecord.Status.ValueType | None = None
         self._killed = False
         self._orders: asyncio.StreamWriter | None = None
         self._measures: asyncio.Queue[int] = asyncio.Queue()
 
     async def start(self) -> None:
+        self.meter_files.expect()
         reports, self._orders = await self._launch()
         self._orders.write(b"g")
         if await asyncio.wait_for(reports.readline(), LAUNCH_SECONDS) != keeper.STARTED:
             await self._settle(reported=False)
             raise self._launch_failure()
+        self.meter_files.receive(self._cpu_account())
         self.ended = asyncio.create_task(self._await_record(reports))
 
     async def pause(self) -> None:
@@ -128,6 +132,10 @@ class Sandbox(ABC):
         answer = asyncio.ensure_future(self._measures.get())
         await asyncio.wait([answer, self.ended], timeout=KEEPER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         return (0 if answer.cancel() else answer.result()) or self.plan.memory_mib * MIB
+
+    def _cpu_account(self) -> Path | None:
+        """The file of its cgroup that counts CPU time, where the keeper can't see it."""
+        return None
 
     def _launch_failure(self) -> SandboxError:
         """No agent code has run yet, so the output is safe to quote."""

@@ -43,7 +43,7 @@ def clang(*arguments):
 def fuzzer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzzer")
     # The rules are sanitized but do not guide the search: tracing their loops would take most of the time.
-    unguided = (ENGINE / "game.c", ENGINE / "planes.c", *ENGINE.glob("kernel*.c"))
+    unguided = (ENGINE / "game.c", ENGINE / "meter.c", ENGINE / "planes.c", *ENGINE.glob("kernel*.c"))
     rules = {source: folder / f"{source.stem}.o" for source in unguided}
     for source, compiled in rules.items():
         clang("-c", source, "-o", compiled)

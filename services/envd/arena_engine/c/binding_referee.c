@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "alarm.h"
+#include "binding_meter.h"
 #include "referee.h"
 
 typedef struct {
@@ -90,6 +91,7 @@ static PyObject *Seat_new(PyTypeObject *type, PyObject *args, PyObject *keywords
 static void Seat_dealloc(PyObject *self) {
     Py_XDECREF(((SeatObject *)self)->gate);
     const Wire *wire = &seat_of(self)->wire;
+    meter_close(wire->meter);
     if (wire->relay) {
         Py_DECREF(wire->relay_context);
     } else {
@@ -111,6 +113,14 @@ static PyObject *Seat_await_ready(PyObject *self, PyObject *args) {
     }
     Py_END_ALLOW_THREADS
     return release(self) ? PyBool_FromLong(result == WIRE_OK) : NULL;
+}
+
+static PyObject *Seat_attach_meter(PyObject *self, PyObject *args) {
+    return binding_attach_meter(&seat_of(self)->wire, args);
+}
+
+static PyObject *Seat_conditions(PyObject *self, void *Py_UNUSED(closure)) {
+    return binding_conditions(&seat_of(self)->wire);
 }
 
 static PyObject *Seat_move_to(PyObject *self, PyObject *args) {
@@ -213,6 +223,7 @@ PyTypeObject SeatType = {
     .tp_new = Seat_new,
     .tp_dealloc = Seat_dealloc,
     .tp_methods = (PyMethodDef[]){{"await_ready", Seat_await_ready, METH_VARARGS, NULL},
+                                  {"attach_meter", Seat_attach_meter, METH_VARARGS, NULL},
                                   {"move_to", Seat_move_to, METH_VARARGS, NULL},
                                   {"hold", Seat_hold, METH_O, NULL},
                                   {"prepare", Seat_prepare, METH_VARARGS, NULL},
@@ -221,6 +232,7 @@ PyTypeObject SeatType = {
                                   {"turn", Seat_turn, METH_VARARGS, NULL},
                                   {0}},
     .tp_getset = (PyGetSetDef[]){{.name = "usage", .get = Seat_usage},
+                                 {.name = "conditions", .get = Seat_conditions},
                                  {.name = "breakdown", .get = Seat_breakdown},
                                  {0}},
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "alarm.h"
+#include "binding_meter.h"
 #include "wire.h"
 
 typedef struct {
@@ -24,6 +25,7 @@ static PyObject *Wire_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSE
 
 /* A running call holds a reference, so the descriptors are never closed under it. */
 static void Wire_dealloc(PyObject *self) {
+    meter_close(wire_of(self)->meter);
     close(wire_of(self)->requests);
     close(wire_of(self)->replies);
     Py_TYPE(self)->tp_free(self);
@@ -44,13 +46,20 @@ static PyObject *Wire_exchange(PyObject *self, PyObject *args) {
     return Py_BuildValue("idy#", heard.result, heard.seconds, heard.frame, (Py_ssize_t)heard.size);
 }
 
+static PyObject *Wire_attach_meter(PyObject *self, PyObject *args) { return binding_attach_meter(wire_of(self), args); }
+
+static PyObject *Wire_conditions(PyObject *self, void *Py_UNUSED(closure)) { return binding_conditions(wire_of(self)); }
+
 static PyTypeObject WireType = {
     PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_sandboxd._wire.Wire",
     .tp_basicsize = sizeof(WireObject),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = Wire_new,
     .tp_dealloc = Wire_dealloc,
-    .tp_methods = (PyMethodDef[]){{"exchange", Wire_exchange, METH_VARARGS, NULL}, {0}},
+    .tp_methods = (PyMethodDef[]){{"exchange", Wire_exchange, METH_VARARGS, NULL},
+                                  {"attach_meter", Wire_attach_meter, METH_VARARGS, NULL},
+                                  {0}},
+    .tp_getset = (PyGetSetDef[]){{.name = "conditions", .get = Wire_conditions}, {0}},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "arena_sandboxd._wire", .m_size = -1};

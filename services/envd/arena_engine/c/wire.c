@@ -68,8 +68,9 @@ static bool decode_reply(const uint8_t *frame, size_t size, uint32_t sequence, R
     return decode_detail(frame + REPLY_SIZE, size - REPLY_SIZE, &reply->detail);
 }
 
+/* After a timeout it can be called again, and goes on from the `heard->size` bytes that it has. */
 static WireResult receive(const Wire *wire, double deadline, Heard *heard) {
-    size_t size = 0;
+    size_t size = heard->size;
     for (;;) {
         ssize_t count = read(wire->replies, heard->frame + size, sizeof heard->frame - size);
         if (count == 0) return WIRE_CLOSED;
@@ -83,7 +84,7 @@ static WireResult receive(const Wire *wire, double deadline, Heard *heard) {
                 return WIRE_OK;
             }
         }
-        if (alarm_clock() >= deadline) return WIRE_TIMEOUT;
+        if (alarm_clock() >= deadline) return heard->size = size, WIRE_TIMEOUT;
     }
 }
 
@@ -106,11 +107,24 @@ int wire_open(Wire *wire) {
 bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard) {
     Alarm alarm;
     heard->size = 0;
-    double started = alarm_set(&alarm, timeout);
-    WireResult result = size ? send_frame(wire, request, size) : WIRE_OK;
-    if (result == WIRE_OK) result = receive(wire, started + timeout, heard);
-    double ended = alarm_clock();
-    heard->seconds = ended - started;
+    if (wire->meter) meter_begin(wire->meter);
+    double started = alarm_set(&alarm, timeout), ended = started;
+    WireResult sent = size ? send_frame(wire, request, size) : WIRE_OK, result;
+    for (heard->seconds = 0;; alarm.deadline = ended + timeout - heard->seconds) {
+        double since = ended;
+        result = sent == WIRE_OK ? receive(wire, since + timeout - heard->seconds, heard) : sent;
+        int error = errno;
+        ended = alarm_clock();
+        double excused = wire->meter ? meter_excuse(wire->meter, ended - since, ended) : 0;
+        errno = error;
+        heard->seconds += ended - since - excused;
+        if (result != WIRE_TIMEOUT || excused == 0 || heard->seconds >= timeout) break;
+        if (ended - started > MAX_STRETCH * timeout + MAX_EXTRA_SECONDS) {
+            meter_conditions(wire->meter)->starved = true;
+            break;
+        }
+    }
+    if (result != WIRE_OK) heard->size = 0;
     heard->result = (int)result;
     alarm_clear(&alarm);
     return !alarm_stood_still(started, ended);

@@ -6,6 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "meter.h"
+
+/* However much is excused, a call ends after this many times its timeout and these seconds more. */
+enum { MAX_STRETCH = 5, MAX_EXTRA_SECONDS = 10 };
+
 enum { MAX_FRAME = 2048, MAX_BODY = MAX_FRAME - 16, MAX_DETAIL = 1000 };
 
 /* The tags of Request.call. */
@@ -30,7 +35,7 @@ typedef struct {
 typedef struct {
     int32_t action;
     ReplyStatus status;
-    double seconds; /* how long the agent held the turn, set whatever the result */
+    double seconds; /* what the agent is charged, set whatever the result */
     Detail detail;
 } Reply;
 
@@ -49,13 +54,15 @@ typedef struct {
     int requests, replies;
     Relay *relay; /* if set, it takes the place of the descriptors */
     void *relay_context;
+    Meter *meter; /* without one, a call is charged its wall time */
     uint32_t sequence;
 } Wire;
 
 /* Call once the descriptors are filled in. Returns 0, or an error number. */
 int wire_open(Wire *wire);
-/* One timed write and read on the descriptors. With a `size` of 0 it only reads. Returns false if this process
- * stood still meanwhile, since our own pause would be on the agent's clock. */
+/* One timed write and read on the descriptors. With a `size` of 0 it only reads. What the meter excuses is neither
+ * charged nor counted towards the timeout. Returns false if this process stood still meanwhile, since our own
+ * pause would be on the agent's clock. */
 bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard);
 WireResult wire_await_ready(Wire *wire, double timeout);
 WireResult wire_call(Wire *wire, Call call, const uint8_t *body, size_t size, double timeout, Reply *reply);

@@ -17,6 +17,7 @@ from arena_common.rpc import open_channel
 from arena_common.settings import Settings
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, game_pb2, sandboxd_pb2, sandboxd_pb2_grpc
 from arena_scheduler.worker.cores import Cores
+from arena_scheduler.worker.disturbance import MachineSpeed
 from arena_scheduler.worker.errors import Interrupted
 from arena_scheduler.worker.sandbox import Sandbox
 from arena_scheduler.worker.seat import RemoteSeat
@@ -28,6 +29,7 @@ class Grader:
     def __init__(self, envd: grpc.aio.Channel, sandboxd: grpc.aio.Channel) -> None:
         self._envd = envd_pb2_grpc.EnvdStub(envd)
         self._sandboxd = sandboxd_pb2_grpc.SandboxdStub(sandboxd)
+        self.speed = MachineSpeed()
 
     async def runtime(self) -> sandboxd_pb2.Runtime:
         """Waits for sandboxd to be up."""
@@ -55,7 +57,7 @@ class Grader:
                 request.relay.CopyFrom(started.relay)
             call = self._envd.OpenSeat(request)
             try:
-                yield RemoteSeat(self._envd, await _seat_name(call, sandbox), sandbox, cores, limits)
+                yield RemoteSeat(self._envd, await _seat_name(call, sandbox), sandbox, cores, limits, self.speed)
             finally:
                 call.cancel()
 

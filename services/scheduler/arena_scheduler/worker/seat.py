@@ -6,14 +6,17 @@ from typing import Any, TypeVar
 
 from arena_client import faults
 from arena_client.faults import Breakdown, Fault
-from arena_client.games import Game, Usage
+from arena_client.games import OUT_OF_TIME, Game, Usage
 from arena_client.limits import Limits
 from arena_client.random_mover import RandomGame
 from arena_client.trial import RANDOM_OPPONENT
 from arena_common.messages import from_message, to_message
+from arena_common.meters import longest_call
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_proto.v1.wire_pb2 import Conditions
 from arena_scheduler.worker.cores import Cores
+from arena_scheduler.worker.disturbance import TIME_FAULTS, TOO_SLOW, Disturbance, MachineSpeed, TimeLoss
 from arena_scheduler.worker.sandbox import Sandbox
 
 Report = TypeVar("Report")
@@ -36,7 +39,9 @@ def decide_fault(breakdown: Breakdown, record: ExitRecord, limits: Limits) -> Fa
 class RemoteSeat:
     """The kit's `trial.Seat`, and a player of league games. `cores` is where its trial runs."""
 
-    def __init__(self, envd: Any, name: str, sandbox: Sandbox, cores: Cores, limits: Limits) -> None:
+    def __init__(
+        self, envd: Any, name: str, sandbox: Sandbox, cores: Cores, limits: Limits, speed: MachineSpeed
+    ) -> None:
         self.sandbox = sandbox
         self.usage = Usage()
         self.fault: Fault | None = None
@@ -45,7 +50,30 @@ class RemoteSeat:
         self._cores = cores
         self._limits = limits
         # The referee's own clocks end a call long before this does.
-        self._deadline = 60 + limits.start_seconds + MOST_CALLS_IN_A_GAME * limits.call_hard_seconds
+        self._deadline = 60 + longest_call(limits.start_seconds + MOST_CALLS_IN_A_GAME * limits.call_hard_seconds)
+        self._speed = speed
+        self._conditions = Conditions()
+        self._since = (Conditions(), Usage())
+        self._lost_a_game_on_time = False
+
+    def start_stretch(self) -> None:
+        """`disturbance` and `time_loss` are about the play from here on. At first that is all of it."""
+        self._since, self._lost_a_game_on_time = (self._conditions, self.usage), False
+
+    def disturbance(self) -> Disturbance:
+        conditions, usage = self._since
+        # `prepare` is on a clock of its own, which usage leaves out.
+        charged = self.usage.seconds - usage.seconds or self._limits.start_seconds
+        return self._speed.disturbance(conditions, self._conditions, charged)
+
+    def time_loss(self) -> TimeLoss | None:
+        if self.fault:
+            kind = self.fault.kind if self.fault.kind in TIME_FAULTS else None
+        elif self._lost_a_game_on_time:
+            kind = OUT_OF_TIME
+        else:
+            kind = TOO_SLOW if self.usage.illegal[TOO_SLOW] > self._since[1].illegal[TOO_SLOW] else None
+        return TimeLoss(kind, self.disturbance()) if kind else None
 
     async def prepare(self) -> None:
         await self._accept(await self._envd.Prepare(self._player(), timeout=self._deadline))
@@ -80,6 +108,7 @@ class RemoteSeat:
             report = await self._steered(self._envd.PlayOpponent, request, self._cores)
             await self._accept(report)
             played += [from_message(Game, game) for game in report.games]
+        self._lost_a_game_on_time |= any(game.ending == OUT_OF_TIME for game in played)
         return played
 
     async def freeze(self) -> None:
@@ -92,13 +121,16 @@ class RemoteSeat:
         report = await self._steered(self._envd.PlayLeagueGame, request, cores, white)
         await self._note(report.black)
         await white._note(report.white)
+        if report.game.ending == OUT_OF_TIME:
+            late = self if report.game.black_seconds > report.game.white_seconds else white
+            late._lost_a_game_on_time = True
         return from_message(Game, report.game) if report.HasField("game") else None
 
     async def play_turn(self, actions: Sequence[int], allowed: float, core: int) -> tuple[int, float]:
         """Wakes it for one turn, and gives the action and the time taken. Look at `fault` afterwards."""
         await self.sandbox.run_on(core)
         request = pb.TurnRequest(player=self._player(), actions=actions, allowed_seconds=allowed)
-        report = await self._envd.PlayTurn(request, timeout=60 + allowed)
+        report = await self._envd.PlayTurn(request, timeout=60 + longest_call(allowed))
         await self._note(report.player)
         await self.sandbox.pause()
         return report.action, report.seconds
@@ -154,6 +186,8 @@ class RemoteSeat:
 
     async def _note(self, report: pb.SeatReport) -> None:
         self.usage = from_message(Usage, report.usage)
+        self._speed.note(self._conditions, report.conditions)
+        self._conditions = report.conditions
         if report.HasField("breakdown"):
             breakdown = Breakdown(report.breakdown.kind, report.breakdown.detail)
             record = await self.sandbox.stop(faults.EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
