@@ -1,6 +1,7 @@
 """What the commands that play with no database share."""
 
 import asyncio
+import itertools
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -89,12 +90,16 @@ async def play_each(
     *,
     done_before: int = 0,
 ) -> None:
-    """Calls `play` with a new seat for each heat, on all cores."""
+    """Calls `play` with a new seat for each heat, on all cores. A heat's last call is the one that counts."""
     troubles: set[str] = set()
 
     async def play_heat(grader: Grader, heat: int, runtime: Runtime) -> None:
-        async with grader.cores(1) as core, grader.seat(code, environments[heat], limits, core) as seat:
-            await play(seat, heat, runtime)
+        for replays in itertools.count():
+            async with grader.cores(1) as core, grader.seat(code, environments[heat], limits, core) as seat:
+                await play(seat, heat, runtime)
+            if not seat.timing().earns_a_replay(replays):
+                break
+            say(f"{environments[heat].id}: lost on time while its core ran slowly, so it is played again.")
         # It is the caller's own agent, so there is no embargo on what it said.
         trouble = str(seat.fault or one_line(seat.usage.first_illegal))
         if trouble and trouble not in troubles:

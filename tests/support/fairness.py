@@ -63,6 +63,12 @@ def code(source):
     return Code(pack({"agent.py": source.encode()}), "agent.py")
 
 
+def in_league(act):
+    """An agent that runs `act` once the 20 games of its last exam are over."""
+    count = "self.games += self.frozen and obs[:2].sum() < 6"
+    return agent(f"{count}\nif self.games > 20:\n    {act}", top=BURN, prepare="self.games = 0")
+
+
 class HeatInMemory:
     """Stands in for an Attempt, so that a heat needs no database."""
 
@@ -73,6 +79,7 @@ class HeatInMemory:
     def __init__(self, **sources):
         self.sources = sources
         self.trials, self.pairings, self.records, self.faults = {}, {}, {}, {}
+        self.timings = []
 
     async def play(self, grader):
         await Heat(self, grader, self.download).play()
@@ -97,6 +104,9 @@ class HeatInMemory:
 
     async def save_exit(self, handle, fault, record):
         self.faults[handle], self.records[handle] = fault, record
+
+    async def save_timing(self, handle, opponent, timing, *, replayed):
+        self.timings.append((handle, opponent, timing, replayed))
 
     def spans(self, handle):
         return [json.loads(line) for line in self.records[handle].stderr.head.split(b"\n")[:-1]]

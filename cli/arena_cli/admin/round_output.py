@@ -46,6 +46,7 @@ def show_detail(detail: Fields) -> None:
                 for each in detail["faults"]
             ),
         )
+    _show_timing(detail)
     for each in detail["forfeits"]:
         print("{handle} lost its two games with a new entry in {environment}, by {kind}.".format_map(each))
     for rerun in detail["reruns"]:
@@ -58,6 +59,29 @@ def show_detail(detail: Fields) -> None:
         print_table(
             ["Environment", "Old fault", "Result"],
             ([heat["environment"], heat["old_fault"], _outcome(rerun, heat)] for heat in rerun["heats"]),
+        )
+
+
+def _show_timing(detail: Fields) -> None:
+    if machine := detail.get("machine"):
+        print(
+            "\nThe machine: {excused_seconds:,.1f} s that others took was left off agents' clocks. "
+            "A core ran slowly in {disturbed_trainings} of {trainings} trainings, at worst taking "
+            "{worst_slowdown:.2f} times as long as usual. Played again: {replays}.".format_map(machine)
+        )
+    if detail["time_losses"]:
+        entrant = "" if detail["kind"] == "scored" else " --entrant HANDLE --reason TEXT"
+        print(f"\nLost on time (`arena admin rounds rerun {detail['id']}{entrant}` plays these again):")
+        print_table(
+            ["Entrant", "Environment", "Loss", ">Count", ">Slowdown", "Machine"],
+            (
+                [
+                    *(each[name] for name in ("handle", "environment", "kind", "count")),
+                    f"{each['slowdown']:.2f}" if "slowdown" in each else "",
+                    "disturbed" if each["disturbed"] else "steady" if "slowdown" in each else "not measured",
+                ]
+                for each in detail["time_losses"]
+            ),
         )
 
 
@@ -75,7 +99,7 @@ def show_output(trial: Fields) -> None:
 def _outcome(rerun: Fields, heat: Fields) -> str:
     if heat["replaced"]:
         return f"replaced: {heat.get('new_fault', 'no fault')}"
-    return "the old one stands" + (": an opponent faulted" if rerun["status"] == "finished" else "")
+    return "the old one stands" + (": someone faulted in the re-run" if rerun["status"] == "finished" else "")
 
 
 def _kind(state: Fields) -> str:

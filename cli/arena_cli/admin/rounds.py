@@ -118,7 +118,7 @@ def rerun(
     wait: Follow = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Play a scored run again, or one entrant's faulted heats. The old result stays on record."""
+    """Play a scored run again, or one entrant's faults and losses on time. The old result stays on record."""
 
     async def call(staff: "Staff") -> Round:
         request = RerunRequest(actor=staff.actor, id=round_id, entrant=entrant, reason=reason)

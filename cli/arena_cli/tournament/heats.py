@@ -19,6 +19,7 @@ from arena_scheduler.standings import Entry, LeagueGame
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.heat import Heat
 from arena_scheduler.worker.ledger import Entrant
+from arena_scheduler.worker.timing import Timing
 
 
 @dataclass
@@ -59,6 +60,10 @@ class LocalLedger:
     async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None:
         if fault:
             self.league_faults[handle], self.troubles[handle] = fault.kind, str(fault)
+
+    async def save_timing(self, handle: str, opponent: str | None, timing: Timing, *, replayed: bool) -> None:
+        if replayed:
+            say(f"{handle} in {self.environment.id}: lost on time while its core ran slowly; playing again.")
 
 
 async def play_league(

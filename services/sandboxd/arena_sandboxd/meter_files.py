@@ -27,7 +27,7 @@ class MeterFiles:
             self._listener.listen()
 
     def receive(self, cpu_account: Path | None) -> None:
-        """Once the keeper has said that it started. `cpu_account` is the sandbox's own, if only we can see it."""
+        """Once the keeper has started. `cpu_account` is the sandbox's own, where only we can see it."""
         if self._listener:
             with suppress(BlockingIOError), self._listener.accept()[0] as keeper:
                 self._files = socket.recv_fds(keeper, 1, meters.FILES, socket.MSG_CMSG_CLOEXEC)[1]

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
-from arena_common.database import Pool, Row, audit, load_queries, transaction
+from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import game_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
@@ -23,6 +23,9 @@ async def detail(pool: Pool, row: Row) -> pb.RoundDetail:
         faults=[pb.RoundDetail.Fault(**fault) async for fault in sql.faults(pool, round_id=row["id"])],
         forfeits=[pb.RoundDetail.Fault(**fault) async for fault in sql.forfeits(pool, round_id=row["id"])],
     )
+    reply.time_losses.extend(await read_time_losses(pool, row["id"]))
+    if machine := await sql.machine(pool, round_id=row["id"]):
+        reply.machine.CopyFrom(pb.RoundDetail.Machine(**machine))
     rerun_heats = [heat async for heat in sql.reruns(pool, round_id=row["id"])]
     before = await read_standings_before_reruns(pool, row["id"])
     for rerun_id, group in itertools.groupby(rerun_heats, key=lambda heat: heat["rerun_id"]):
@@ -37,6 +40,10 @@ async def detail(pool: Pool, row: Row) -> pb.RoundDetail:
             old_standing=before.get(rerun_id),
         )
     return reply
+
+
+async def read_time_losses(database: Pool | Connection, round_id: int) -> list[pb.RoundDetail.TimeLoss]:
+    return [pb.RoundDetail.TimeLoss(**loss) async for loss in sql.time_losses(database, round_id=round_id)]
 
 
 async def read_output(pool: Pool, actor: str, row: Row, request: pb.OutputRequest) -> list[pb.AgentOutput]:

@@ -14,6 +14,26 @@ WHERE round_id = :round_id AND coalesce(fault, league_fault) IS NOT NULL AND (
 )
 ORDER BY lower(handle), position;
 
+-- name: time_losses(round_id)
+SELECT lost.handle, environment_id AS environment, kind, count(*), max(slowdown) AS slowdown,
+       coalesce(bool_or(disturbed), false) AS disturbed
+FROM time_losses AS lost JOIN heats ON heats.id = lost.heat_id
+LEFT JOIN LATERAL (
+    SELECT slowdown, disturbed FROM timings
+    WHERE (timings.heat_id, timings.handle, loss) = (lost.heat_id, lost.handle, kind) AND NOT replayed
+      AND (lost.opponent IS NULL OR timings.opponent = lost.opponent)
+    ORDER BY id DESC LIMIT 1
+) AS latest ON true
+WHERE round_id = :round_id
+GROUP BY lost.handle, position, environment_id, kind ORDER BY lower(lost.handle), position, kind;
+
+-- name: machine(round_id)^
+SELECT sum(excused_seconds) AS excused_seconds, max(slowdown) AS worst_slowdown,
+       count(*) FILTER (WHERE opponent IS NULL) AS trainings,
+       count(*) FILTER (WHERE opponent IS NULL AND disturbed) AS disturbed_trainings,
+       count(*) FILTER (WHERE replayed) AS replays
+FROM timings JOIN heats ON heats.id = heat_id WHERE round_id = :round_id HAVING count(*) > 0;
+
 -- name: forfeits(round_id)
 SELECT handle, environment_id AS environment, fault AS kind, true AS after_trial
 FROM forfeits JOIN heats ON heats.id = heat_id WHERE round_id = :round_id ORDER BY lower(handle), position;

@@ -51,11 +51,11 @@ class HeatLine(_Exact):
 
 
 class RerunLine(_Exact):
-    """Staff had an entrant play the heat again after a fault. Unless `replaced`, the old result stands."""
+    """Staff had an entrant play the heat again after a fault or a loss on time. See `replaced`."""
 
     type: Literal["rerun"] = "rerun"
     handle: str
-    old_fault: FaultKind
+    old_fault: FaultKind | Literal["too_slow", "out_of_time"]
     replaced: bool
     new_fault: FaultKind | None
 

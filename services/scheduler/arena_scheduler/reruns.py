@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from arena_client.faults import FAULT_KINDS
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, load_queries
 from arena_common.rpc import Code, Refusal
@@ -82,9 +83,12 @@ async def take_effect(connection: Connection, rerun_id: int) -> bool:
         if is_new_entry:
             await sql.make_room_for_entry(connection, **place)
             await sql.add_forfeits(connection, **place, opponents=heat["unmet"])
-        elif heat["unmet"]:  # an opponent's new fault must not cost it anything, so the old result stands
+        elif heat["unmet"] or (
+            heat["new_fault"] and heat["old_fault"] not in FAULT_KINDS
+        ):  # an opponent's new fault must not cost it anything, so the old result stands
             continue
-        await sql.exchange(connection, **place, whole=is_new_entry)
+        await sql.exchange(connection, **place, whole=is_new_entry or heat["old_fault"] == "too_slow")
+        await sql.copy_timings(connection, old=heat["heat_id"], new=heat["twin_id"])
         await sql.mark_replaced(
             connection, rerun_id=rerun_id, heat_id=heat["heat_id"], new_fault=heat["new_fault"]
         )
@@ -122,10 +126,10 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
     if handle in await results.sql.disqualified(connection):
         raise _refusal(f"{handle} is disqualified; reinstate them first.")
     await refuse_while_open(connection, round_id)
-    faulted = sql.faulted_heats(connection, round_id=round_id, handle=handle)
+    faulted = sql.rerunnable_heats(connection, round_id=round_id, handle=handle)
     positions = {environment: position async for environment, position in faulted}
     if not positions:
-        raise _refusal(f"{handle} has no fault in round {round_id}, and only faults are re-run.")
+        raise _refusal(f"{handle} has no fault or loss on time in round {round_id}; only those are re-run.")
     entrants = await read_entrants(connection, round_id)
     rerun_id = await _start_heats(connection, actor, league, entrants, positions)
     await sql.add_reruns(
@@ -133,6 +137,7 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
     )
     await sql.copy_opponents(connection, rerun_id=rerun_id)
     await sql.copy_finished_trials(connection, rerun_id=rerun_id)
+    await sql.copy_sound_pairings(connection, rerun_id=rerun_id)
     return rerun_id
 
 

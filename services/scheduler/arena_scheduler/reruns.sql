@@ -1,15 +1,15 @@
 -- name: open_rerun(round_id)$
 SELECT id FROM rounds WHERE kind = 'rerun' AND rerun_of = :round_id AND finished_at IS NULL;
 
--- name: faulted_heats(round_id, handle)
-SELECT environment_id, position FROM heats JOIN trials ON heat_id = heats.id
-WHERE round_id = :round_id AND handle = :handle AND coalesce(fault, league_fault) IS NOT NULL;
+-- name: rerunnable_heats(round_id, handle)
+SELECT environment_id, position FROM heats JOIN rerunnable ON heat_id = heats.id
+WHERE round_id = :round_id AND handle = :handle;
 
 -- name: add_reruns(round_id, rerun_id, handle, actor, reason)!
 INSERT INTO reruns (rerun_id, round_id, handle, heat_id, old_fault, actor, reason)
-SELECT :rerun_id, round_id, handle, heat_id, coalesce(fault, league_fault), :actor, :reason
-FROM heats JOIN trials ON heat_id = heats.id
-WHERE round_id = :round_id AND handle = :handle AND coalesce(fault, league_fault) IS NOT NULL;
+SELECT :rerun_id, round_id, handle, heat_id, cause, :actor, :reason
+FROM heats JOIN rerunnable ON heat_id = heats.id
+WHERE round_id = :round_id AND handle = :handle;
 
 -- name: add_reruns_of_all_heats(round_id, rerun_id, handle, actor, reason)!
 INSERT INTO reruns (rerun_id, round_id, handle, heat_id, actor, reason)
@@ -27,11 +27,28 @@ WHERE rerun_id = :rerun_id;
 INSERT INTO trials (heat_id, handle, curve, moves, illegal, play_seconds, clock_seconds)
 SELECT twin_id, handle, curve, moves, illegal, play_seconds, clock_seconds
 FROM rerun_heats JOIN trials USING (heat_id, handle)
-WHERE rerun_id = :rerun_id AND fault IS NULL;
+WHERE rerun_id = :rerun_id AND fault IS NULL AND old_fault <> 'too_slow';
+
+-- name: copy_sound_pairings(rerun_id)!
+-- Where only games were lost on time, the entrant's other pairings count as played.
+INSERT INTO games (heat_id, black, white, number, actions, black_discs, white_discs, winner, ending,
+                   black_illegal, white_illegal, black_seconds, white_seconds)
+SELECT twin_id, black, white, number, actions, black_discs, white_discs, winner, ending,
+       black_illegal, white_illegal, black_seconds, white_seconds
+FROM rerun_heats JOIN games USING (heat_id)
+WHERE rerun_id = :rerun_id AND old_fault = 'out_of_time' AND checkpoint IS NULL AND handle IN (black, white)
+  AND NOT ARRAY[black, white] && ARRAY(
+      SELECT opponent FROM time_losses WHERE (time_losses.heat_id, time_losses.handle) = (rerun_heats.heat_id, rerun_heats.handle)
+  )
+ORDER BY games.id;
+
+-- name: copy_timings(old, new)!
+INSERT INTO timings (heat_id, handle, opponent, loss, excused_seconds, slowdown, disturbed, replayed)
+SELECT :old, handle, opponent, loss, excused_seconds, slowdown, disturbed, replayed FROM timings WHERE heat_id = :new ORDER BY id;
 
 -- name: played_heats(rerun_id)
 -- `unmet` are the opponents whose new fault left games unplayed that would have counted.
-SELECT rerun_heats.heat_id, twin_id, own.handle, coalesce(own.fault, own.league_fault) AS new_fault, ARRAY(
+SELECT rerun_heats.heat_id, twin_id, own.handle, old_fault, coalesce(own.fault, own.league_fault) AS new_fault, ARRAY(
     SELECT opponent.handle FROM trials AS opponent
     WHERE opponent.heat_id = rerun_heats.heat_id AND opponent.handle <> own.handle
       AND coalesce(own.fault, own.league_fault, opponent.fault, opponent.league_fault) IS NULL

@@ -54,7 +54,7 @@ class Fault(Model):
 
 class RerunHeat(Model):
     environment: str
-    old_fault: FaultKind | Literal[""]
+    old_fault: FaultKind | Literal["too_slow", "out_of_time", ""]
     replaced: bool
     new_fault: FaultKind | None = None
 
@@ -70,12 +70,31 @@ class Rerun(Model):
     old_standing: Standing | None = None
 
 
+class TimeLoss(Model):
+    handle: str
+    environment: str
+    kind: str
+    count: int
+    slowdown: float | None = None
+    disturbed: bool
+
+
+class Machine(Model):
+    excused_seconds: float
+    worst_slowdown: float
+    trainings: int
+    disturbed_trainings: int
+    replays: int
+
+
 class RoundDetail(Model):
     round: StaffRound
     heats: list[Heat]
     faults: list[Fault]
     reruns: list[Rerun]
     forfeits: list[Fault]
+    time_losses: list[TimeLoss]
+    machine: Machine | None = None
 
     @property
     def live(self) -> bool:

@@ -27,6 +27,7 @@ from arena_scheduler.results import store_standings
 from arena_scheduler.scores import TrialResult
 from arena_scheduler.worker.errors import Outdated
 from arena_scheduler.worker.ledger import Entrant
+from arena_scheduler.worker.timing import Timing
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()
@@ -136,6 +137,18 @@ class Attempt:
                 peak_memory_bytes=record.peak_memory_bytes,
             )
             await self._save_output(connection, handle, fault, record)
+
+    async def save_timing(self, handle: str, opponent: str | None, timing: Timing, *, replayed: bool) -> None:
+        """Of a training, or with `opponent` of a league game. `replayed` means that its result is dropped."""
+        async with self.writing() as connection:
+            await sql.add_timing(
+                connection,
+                heat_id=self.heat_id,
+                handle=handle,
+                opponent=opponent,
+                replayed=replayed,
+                **vars(timing),
+            )
 
     async def finish(self) -> None:
         """A match's heat may have more to play, now or when its person comes back."""

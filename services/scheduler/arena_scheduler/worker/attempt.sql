@@ -37,6 +37,10 @@ SET league_fault = CASE WHEN fault IS NULL THEN CAST(:fault AS text) END,
     peak_memory_bytes = coalesce(peak_memory_bytes, :peak_memory_bytes)
 WHERE heat_id = :heat_id AND handle = :handle;
 
+-- name: add_timing(heat_id, handle, opponent, loss, excused_seconds, slowdown, disturbed, replayed)!
+INSERT INTO timings (heat_id, handle, opponent, loss, excused_seconds, slowdown, disturbed, replayed)
+VALUES (:heat_id, :handle, :opponent, :loss, :excused_seconds, :slowdown, :disturbed, :replayed);
+
 -- name: add_output(heat_id, handle, fault_detail, head, dropped_bytes, tail)!
 INSERT INTO agent_output (heat_id, handle, fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail)
 VALUES (:heat_id, :handle, :fault_detail, :head, :dropped_bytes, :tail);

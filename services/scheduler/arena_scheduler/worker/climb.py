@@ -3,6 +3,7 @@
 A rung is decided over all the environments, so no heat can know where the climb ends, and each plays all six.
 """
 
+import itertools
 from collections import Counter
 from dataclasses import replace
 
@@ -36,11 +37,16 @@ async def play_gauntlet_heat(attempt: Attempt, grader: Grader, download: Downloa
     if entrant.has_trial:
         return
     code = await download(entrant.submission_id)
-    async with (
-        grader.cores(1) as core,
-        grader.seat(code, attempt.environment, attempt.limits, core, network=attempt.network) as seat,
-    ):
-        trial, matches = await climb(seat, attempt.limits, attempt.mover_key, attempt.position)
-        record = await seat.sandbox.stop()
+    for replays in itertools.count():
+        async with (
+            grader.cores(1) as core,
+            grader.seat(code, attempt.environment, attempt.limits, core, network=attempt.network) as seat,
+        ):
+            trial, matches = await climb(seat, attempt.limits, attempt.mover_key, attempt.position)
+            record = await seat.sandbox.stop()
+        again = seat.timing().earns_a_replay(replays)
+        await attempt.save_timing(entrant.handle, None, seat.timing(), replayed=again)
+        if not again:
+            break
     trial = replace(trial, play_seconds=trial.play_seconds - core.seconds_given_up)
     await attempt.save_trial(entrant.handle, trial, record, matches)

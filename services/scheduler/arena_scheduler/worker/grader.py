@@ -17,10 +17,10 @@ from arena_common.rpc import open_channel
 from arena_common.settings import Settings
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, game_pb2, sandboxd_pb2, sandboxd_pb2_grpc
 from arena_scheduler.worker.cores import Cores
-from arena_scheduler.worker.disturbance import MachineSpeed
 from arena_scheduler.worker.errors import Interrupted
 from arena_scheduler.worker.sandbox import Sandbox
 from arena_scheduler.worker.seat import RemoteSeat
+from arena_scheduler.worker.timing import MachineSpeed
 
 Where = Environment | envd_pb2.SealedEnvironment
 
@@ -57,7 +57,9 @@ class Grader:
                 request.relay.CopyFrom(started.relay)
             call = self._envd.OpenSeat(request)
             try:
-                yield RemoteSeat(self._envd, await _seat_name(call, sandbox), sandbox, cores, limits, self.speed)
+                yield RemoteSeat(
+                    self._envd, await _seat_name(call, sandbox), sandbox, cores, limits, self.speed
+                )
             finally:
                 call.cancel()
 

@@ -4,6 +4,9 @@ Where the trained agents don't all fit in the heat's share of memory, those that
 of the others is trained, meets the block, and leaves. The next block is made of them, trained again.
 """
 
+from collections import Counter
+
+from arena_client.games import Game
 from arena_client.limits import MIB
 from arena_scheduler.lifecycle import heat_memory_mib
 from arena_scheduler.worker.cores import Cores
@@ -19,6 +22,7 @@ class Heat:
         self._grader = grader
         self._stable = Stable(ledger, grader, download)
         self._seats = self._stable.seats
+        self._replays: Counter[tuple[str, str]] = Counter()  # by black and white
 
     async def play(self) -> None:
         entrants = await self._ledger.entrants()
@@ -72,16 +76,36 @@ class Heat:
             await self._dismiss(newest, cores)
 
     async def _play_pairing(self, first: str, second: str, cores: Cores) -> None:
-        one, other = self._seats[first], self._seats[second]
-        opening = await one.play_black_against(other, cores)
-        reply = await other.play_black_against(one, cores) if opening else None
+        opening = await self._play_game(first, second, cores)
+        reply = await self._play_game(second, first, cores) if opening else None
         if opening and reply:
             await self._ledger.save_pairing(first, second, (opening, reply))
             self._pairings.remove((first, second))
         for handle in (first, second):
-            if self._seats[handle].fault:
+            if handle in self._seats and self._seats[handle].fault:
                 self._pairings.withdraw(handle)
                 await self._stable.dismiss(handle)
+
+    async def _play_game(self, black: str, white: str, cores: Cores) -> Game | None:
+        """None means that one of the two has faulted, or has left to be trained again."""
+        sides = {black: white, white: black}
+        for handle in sides:
+            self._seats[handle].start_stretch()
+        game = await self._seats[black].play_black_against(self._seats[white], cores)
+        losses = {handle: timing for handle in sides if (timing := self._seats[handle].timing()).loss}
+        excused = [handle for handle in losses if losses[handle].earns_a_replay(self._replays[black, white])]
+        for handle, timing in losses.items():
+            await self._ledger.save_timing(handle, sides[handle], timing, replayed=bool(excused))
+        if not excused:
+            return game
+        self._replays[black, white] += 1
+        if game:
+            return await self._play_game(black, white, cores)
+        for handle in excused:
+            if self._seats[handle].fault:  # its sandbox has ended, and its games wait for the next block
+                self._seats[handle].fault = None
+                await self._stable.dismiss(handle)
+        return None
 
     async def _send_away(self, *, everyone: bool) -> None:
         """Those with no games left go, and then the newest, until the rest fit."""

@@ -9,6 +9,7 @@ from arena_client.limits import Limits
 from arena_client.trial import Trial
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler.worker.grader import Where
+from arena_scheduler.worker.timing import Timing
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,6 @@ class Ledger(Protocol):
     async def save_trial(self, handle: str, trial: Trial, record: ExitRecord | None) -> None: ...
     async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None: ...
     async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None: ...
+    async def save_timing(
+        self, handle: str, opponent: str | None, timing: Timing, *, replayed: bool
+    ) -> None: ...

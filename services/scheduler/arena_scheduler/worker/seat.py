@@ -16,8 +16,8 @@ from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_proto.v1.wire_pb2 import Conditions
 from arena_scheduler.worker.cores import Cores
-from arena_scheduler.worker.disturbance import TIME_FAULTS, TOO_SLOW, Disturbance, MachineSpeed, TimeLoss
 from arena_scheduler.worker.sandbox import Sandbox
+from arena_scheduler.worker.timing import TIME_FAULTS, TOO_SLOW, MachineSpeed, Timing
 
 Report = TypeVar("Report")
 
@@ -50,33 +50,33 @@ class RemoteSeat:
         self._cores = cores
         self._limits = limits
         # The referee's own clocks end a call long before this does.
-        self._deadline = 60 + longest_call(limits.start_seconds + MOST_CALLS_IN_A_GAME * limits.call_hard_seconds)
+        self._deadline = 60 + longest_call(
+            limits.start_seconds + MOST_CALLS_IN_A_GAME * limits.call_hard_seconds
+        )
         self._speed = speed
         self._conditions = Conditions()
         self._since = (Conditions(), Usage())
         self._lost_a_game_on_time = False
 
     def start_stretch(self) -> None:
-        """`disturbance` and `time_loss` are about the play from here on. At first that is all of it."""
+        """`timing` is about the play from here on."""
         self._since, self._lost_a_game_on_time = (self._conditions, self.usage), False
 
-    def disturbance(self) -> Disturbance:
+    def timing(self) -> Timing:
         conditions, usage = self._since
+        if self.fault:
+            loss = self.fault.kind if self.fault.kind in TIME_FAULTS else None
+        elif self._lost_a_game_on_time:
+            loss = OUT_OF_TIME
+        else:
+            loss = TOO_SLOW if self.usage.illegal[TOO_SLOW] > usage.illegal[TOO_SLOW] else None
         # `prepare` is on a clock of its own, which usage leaves out.
         charged = self.usage.seconds - usage.seconds or self._limits.start_seconds
-        return self._speed.disturbance(conditions, self._conditions, charged)
-
-    def time_loss(self) -> TimeLoss | None:
-        if self.fault:
-            kind = self.fault.kind if self.fault.kind in TIME_FAULTS else None
-        elif self._lost_a_game_on_time:
-            kind = OUT_OF_TIME
-        else:
-            kind = TOO_SLOW if self.usage.illegal[TOO_SLOW] > self._since[1].illegal[TOO_SLOW] else None
-        return TimeLoss(kind, self.disturbance()) if kind else None
+        return self._speed.timing(loss, conditions, self._conditions, charged)
 
     async def prepare(self) -> None:
         await self._accept(await self._envd.Prepare(self._player(), timeout=self._deadline))
+        self.start_stretch()
 
     async def self_play(self, games: int, game_seconds: float | None = None) -> None:
         while games:

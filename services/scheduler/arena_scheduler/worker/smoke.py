@@ -7,12 +7,32 @@ from functools import partial
 from arena_client.bundle import Code
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_client.smoke import SmokeReport, smoke_test
+from arena_client.presets import preset
+from arena_client.smoke import BoardReport, SmokeReport, smoke_test
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.seat import RemoteSeat
+from arena_scheduler.worker.timing import MAX_REPLAYS, TIME_FAULTS
 
 
 async def run_smoke_test(grader: Grader, code: Code, limits: Limits) -> SmokeReport:
+    """It is run again if every board that failed did so on time, while its core was disturbed."""
+    for _ in range(1 + MAX_REPLAYS):
+        disturbed: set[str] = set()
+        report = await _run_once(grader, code, limits, disturbed)
+        failed = [board for board in report.boards if not board.passed]
+        if not (
+            failed
+            and all(_failed_on_time(board) and preset(board.preset).id in disturbed for board in failed)
+        ):
+            break
+    return report
+
+
+def _failed_on_time(board: BoardReport) -> bool:
+    return board.fault in TIME_FAULTS if board.fault else board.mean_reached > board.mean_allowed
+
+
+async def _run_once(grader: Grader, code: Code, limits: Limits, disturbed: set[str]) -> SmokeReport:
     async with grader.cores(1, urgent=True) as core:
         has_network = (await grader.runtime()).network
 
@@ -20,6 +40,8 @@ async def run_smoke_test(grader: Grader, code: Code, limits: Limits) -> SmokeRep
         async def open_seat(environment: Environment, network: bool = True) -> AsyncIterator[RemoteSeat]:
             async with grader.seat(code, environment, limits, core, network=network) as seat:
                 yield seat
+                if seat.timing().disturbed:
+                    disturbed.add(environment.id)
                 await seat.sandbox.stop()  # so that it is gone before the next one has the core
 
         offline = partial(open_seat, network=False) if has_network else None

@@ -45,7 +45,7 @@ class Stable:
     def owes_a_trial(self, entrant: Entrant) -> bool:
         return not entrant.has_trial and entrant.handle not in self._tried
 
-    async def train(self, entrant: Entrant, *, keep: bool) -> Trial:
+    async def train(self, entrant: Entrant, *, keep: bool, replays: int = 0) -> Trial:
         """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
         ledger, handle = self._ledger, entrant.handle
         code = await self._download(entrant.submission_id)
@@ -56,13 +56,17 @@ class Stable:
                 self._grader.seat(code, ledger.environment, ledger.limits, core, network=ledger.network)
             )
             trial = await run_trial(seat, ledger.limits.budget, ledger.mover_key, ledger.position)
-            record = None
-            if keep and not trial.fault:
+            timing, record = seat.timing(), None
+            again = timing.earns_a_replay(replays)
+            if keep and not (trial.fault or again):
                 await seat.sandbox.pause()
                 self.seats[handle] = seat
             else:
                 record = await seat.sandbox.stop()
                 await self._closers.pop(handle).aclose()
+        await ledger.save_timing(handle, None, timing, replayed=again)
+        if again:
+            return await self.train(entrant, keep=keep, replays=replays + 1)
         if self.owes_a_trial(entrant):
             trial = replace(trial, play_seconds=trial.play_seconds - core.seconds_given_up)
             await ledger.save_trial(handle, trial, record)

@@ -20,23 +20,19 @@ TOO_SLOW = "too_slow"
 
 
 @dataclass(frozen=True)
-class Disturbance:
-    """What the machine did to an agent over a stretch of play. A slowdown of 1 is its usual speed."""
+class Timing:
+    """Of a stretch of play. A slowdown of 1 is the machine's usual speed.
 
-    excused_seconds: float = 0
-    slowdown: float = 1
-    disturbed: bool = False
+    `loss` is one of TIME_FAULTS, TOO_SLOW for a lost turn, "out_of_time" for a lost game, or None.
+    """
 
-
-@dataclass(frozen=True)
-class TimeLoss:
-    """`kind` is one of TIME_FAULTS, TOO_SLOW for a lost turn, or "out_of_time" for a lost league game."""
-
-    kind: str
-    disturbance: Disturbance
+    loss: str | None
+    excused_seconds: float
+    slowdown: float
+    disturbed: bool
 
     def earns_a_replay(self, replays_so_far: int) -> bool:
-        return self.disturbance.disturbed and replays_so_far < MAX_REPLAYS
+        return bool(self.loss) and self.disturbed and replays_so_far < MAX_REPLAYS
 
 
 class MachineSpeed:
@@ -49,13 +45,13 @@ class MachineSpeed:
         if seconds := _probe_seconds(before, after):
             self._probes[round(STEPS_PER_DOUBLING * math.log2(seconds))] += after.probes - before.probes
 
-    def disturbance(self, before: Conditions, after: Conditions, clock_seconds: float) -> Disturbance:
+    def timing(self, loss: str | None, before: Conditions, after: Conditions, clock_seconds: float) -> Timing:
         """`clock_seconds` is what the agent was charged between the two."""
         seconds = _probe_seconds(before, after)
         slowdown = seconds / self._usual() if seconds else 1
         computing = min(after.cpu_seconds - before.cpu_seconds, clock_seconds)
         slowed = computing * (1 - 1 / slowdown) > MIN_SHARE_LOST * clock_seconds
-        return Disturbance(after.excused_seconds - before.excused_seconds, slowdown, slowed or after.starved)
+        return Timing(loss, after.excused_seconds - before.excused_seconds, slowdown, slowed or after.starved)
 
     def _usual(self) -> float:
         to_pass = self._probes.total() / 2
