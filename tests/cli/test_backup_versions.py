@@ -82,7 +82,13 @@ async def server_in(path, version):
 
 
 @pytest.fixture(scope="module")
-async def servers(tmp_path_factory):
+def both_installed():
+    """Apart from `servers`, because a skip can't get out of a task group."""
+    programs_of(OLD), programs_of(NEW)
+
+
+@pytest.fixture(scope="module")
+async def servers(tmp_path_factory, both_installed):
     """A running server of each version, with an arena's tables."""
     async with (
         server_in(tmp_path_factory.mktemp("old"), OLD) as old,

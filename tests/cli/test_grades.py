@@ -14,7 +14,7 @@ from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.finals import refusal
-from tests.support.looks import look_at_matches
+from tests.support.looks import copying_report, look_at_matches
 from tests.support.results import finish_league
 
 LETTERS = [Letter(name="A", lowest=70), Letter(name="B", lowest=55.1), Letter(name="F", lowest=0)]
@@ -76,10 +76,10 @@ def test_a_lone_entrant_is_scored_by_sae():
 
 def test_plain_csv_has_every_roster_student_and_then_the_other_entrants():
     assert [",".join(row) for row in read(gradebooks.plain(GRADES, GRADING))[1:]] == [
-        "007,Zoë, 李,z@example.edu,z1,,zoe,yes,graded,1,0.6995,28.0,40,69.99,B",
-        "008,'=1+1,,c1,'@B,cheat,yes,disqualified,,,,,0.0,F",
-        "009,,,n1,,,yes,no entry,,,,,0.0,F",
-        ",,,,,guest,no,graded,2,0.4,12.0,40,32.0,F",
+        "007,Zoë, 李,z@example.edu,z1,,zoe,yes,graded,1,0.6995,28.0,40,69.99,B,",
+        "008,'=1+1,,c1,'@B,cheat,yes,disqualified,,,,,0.0,F,",
+        "009,,,n1,,,yes,no entry,,,,,0.0,F,",
+        ",,,,,guest,no,graded,2,0.4,12.0,40,32.0,F,",
     ]
 
 
@@ -136,7 +136,7 @@ def test_work_that_earns_no_student_a_grade_is_found():
     def found(students, outsiders):
         uploaders = ["zoe", "guest", "idle", "cheat", "operator"]
         roster = Roster(students=students, not_on_roster=outsiders, with_on_time_upload=uploaders)
-        return list(uncredited(GRADING.grades(students, ACCOUNTS), roster))
+        return list(uncredited(GRADING.grades(students, ACCOUNTS), roster, ACCOUNTS))
 
     assert found(ROSTER, [guest, idle]) == ["guest", "idle"]
     assert found(ROSTER[:2], [guest, idle]) == ["guest"]
@@ -200,7 +200,11 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
             roster.rows.add(student=RosterStudent(student_id=student_id, name="Zoë", handle=handle))
         await arena.staff.people.ImportRoster(roster)
         assert "not on the roster: guest" in arena.admin("grades", "export", file, "--force").stderr
+        early = ("grades", "export", tmp_path / "early.csv", "--format", "moodle", "--allow-missing", "guest")
+        await copying_report(arena)
+        assert "Matches that wait for a look" in arena.admin(*early).stderr
         await look_at_matches(arena)
+        assert arena.admin_json(*early)["students"] == 3
         await arena.staff.final.PublishFinal(FinalRequest(actor="operator", override=True))
         for form in ("csv", "moodle"):
             export = ("grades", "export", tmp_path / "moodle.csv", "--format", form)

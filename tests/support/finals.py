@@ -45,9 +45,9 @@ async def let_the_deadline_pass(arena):
     await set_deadline(arena, f"{now - timedelta(hours=1):%Y-%m-%d %H:%M} UTC")
 
 
-async def extend(arena, handle, until=FAR_AHEAD):
+async def extend(arena, handle, until=FAR_AHEAD, **options):
     """None removes the extension."""
-    request = ExtendDeadlineRequest(actor="operator", handle=handle, until=until)
+    request = ExtendDeadlineRequest(actor="operator", handle=handle, until=until, **options)
     await arena.staff.competition.ExtendDeadline(request)
 
 

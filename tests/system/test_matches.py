@@ -390,7 +390,8 @@ async def test_a_disqualified_entrant_leaves_the_ratings_the_playoff_and_the_opp
     request = pb.OpenOpponentRequest(actor="operator", handle=out, names=["calm"], time_control="1/1")
     await arena.staff.friendlies.OpenOpponent(request)
     match_id = await challenge(term)
-    await arena.staff.final.Disqualify(DisqualifyRequest(actor="operator", handle=out, reason="copied"))
+    cheat = DisqualifyRequest(actor="operator", handle=out, reason="copied", publicly=True)
+    await arena.staff.final.Disqualify(cheat)
     assert (await arena.visitor.get(f"matches/{match_id}"))["match"]["status"] == "cancelled"
     ratings = await arena.visitor.get("ratings")
     assert [(row["games"], row["opponents"], row["qualifies"]) for row in ratings["ratings"]] == [

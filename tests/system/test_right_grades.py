@@ -10,6 +10,7 @@ import pytest
 from tests.support.agents import FIRST, LAST
 from tests.support.arena import arena_up, child_named, cli, eventually
 from tests.support.looks import copying_report
+from tests.support.played_final import ENVIRONMENTS, draw_small_final
 
 pytestmark = pytest.mark.long
 
@@ -59,10 +60,8 @@ async def test_a_term_with_the_shortest_commands(tmp_path):
         return all(each["deadline"]["passed"] for each in (terms, *terms["extensions"]))
 
     async def upload_by_extension(handle):
-        """The extension ends in the second of the upload."""
         upload = await students[handle].submit(LAST)
-        await admin("settings", "extend", handle, second_of(upload))
-        await eventually(deadlines_have_passed)
+        await admin("settings", "extend", handle, "--end")
         return upload
 
     async with arena_up(tmp_path / "home") as arena:
@@ -70,7 +69,7 @@ async def test_a_term_with_the_shortest_commands(tmp_path):
         (tmp_path / "class.csv").write_text(roster())
         await admin("roster", "import", tmp_path / "class.csv", "--handle-column", "SIS Login ID")
         await admin("settings", "set", "deadline=2999-03-14 23:59 UTC")
-        await admin("final", "draw")
+        await draw_small_final(arena)  # six small boards, to be quick
         due = {handle: await students[handle].submit(FIRST) for handle in ("early", "extended")}
         await (await arena.student("assistant", staff=True)).submit(LAST)
         assert "Everyone may upload through 2999" in await refusal("final", "start", "--yes")
@@ -126,6 +125,6 @@ async def test_a_term_with_the_shortest_commands(tmp_path):
     assert list(grades) == [f"007100{number}" for number in range(len(CLASS))]
     for handle, grade in zip(CLASS, grades.values(), strict=True):
         row = replayed.get(entries[handle]["alias"])
-        score = 50 * (row["sae"] + row["points"] / (2 * 28 * 3)) if row else 0
+        score = 50 * (row["sae"] + row["points"] / (2 * len(ENVIRONMENTS) * 3)) if row else 0
         assert (grade["handle"], grade["alias"]) == (handle, entries[handle]["alias"] or "")
         assert (float(grade["score"]), score > 0) == (pytest.approx(score, abs=0.0051), handle in due)

@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -32,6 +32,9 @@ NEXT_STEPS = {
 STAGES = list(NEXT_STEPS)
 
 Yes = Annotated[bool, typer.Option("--yes", help="Don't ask first. It is needed where there is no terminal.")]
+Without = Annotated[
+    list[str] | None, typer.Option(metavar="HANDLE", help="Don't wait for this person. Repeatable.")
+]
 
 app = typer.Typer(
     help="The final: draw, start, publish, reveal. None of them can be undone.", no_args_is_help=True
@@ -83,7 +86,7 @@ def preview(context: typer.Context, as_json: JsonOption = False) -> None:
             print(f"\nEveryone may upload through {entries['open_until']}.")
         print("", *estimate_lines(entries["estimate"]), sep="\n")
 
-    perform(context, lambda staff: _preview(staff, override=True), as_json, show_entries)
+    perform(context, lambda staff: _preview(staff, StartFinalRequest(override=True)), as_json, show_entries)
 
 
 @app.command()
@@ -96,6 +99,7 @@ def start(
         bool,
         typer.Option("--override", help="Start although someone may still upload, or an upload is waiting."),
     ] = False,
+    without: Without = None,
     wait: Annotated[
         bool, typer.Option("--follow", help="Show its progress, and then its standings.")
     ] = False,
@@ -112,13 +116,13 @@ def start(
             entrants = counted(len(entries["entrants"]), "entrant")
             _confirm(f"End uploads, and start the one and only final with {entrants}?")
 
+    request = StartFinalRequest(roster_only=roster_only, override=override, without=without)
+
     async def call(staff: "Staff") -> Round:
-        request = StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
+        request.actor = staff.actor
         return await staff.after_start(await staff.final.StartFinal(request), wait=wait)
 
-    perform(
-        context, lambda staff: _preview(staff, roster_only=roster_only, override=override), False, confirm
-    )
+    perform(context, lambda staff: _preview(staff, request), False, confirm)
     perform(context, call, as_json, show_round)
 
 
@@ -133,17 +137,18 @@ def publish(
     override: Annotated[
         bool, typer.Option("--override", help="Publish although someone's entry is not settled.")
     ] = False,
+    without: Without = None,
     yes: Yes = False,
     as_json: JsonOption = False,
 ) -> None:
     """Make the standings public, under aliases, with a hash of all games. Every entry must have been read."""
     if not yes:
         question = "Publish the final's standings? No entry or game of it can change afterwards."
-        _confirm_step(context, "started", question, override=override)
+        _confirm_step(context, "started", question, override=override, without=without or [])
     perform(
         context,
         lambda staff: staff.final.PublishFinal(
-            FinalRequest(actor=staff.actor, override=override), timeout=PUBLISH_SECONDS
+            FinalRequest(actor=staff.actor, override=override, without=without), timeout=PUBLISH_SECONDS
         ),
         as_json,
         _show,
@@ -163,12 +168,14 @@ app.command()(matches)
 app.command()(mark_looked)
 
 
-def _get(staff: "Staff") -> Awaitable[FinalState]:
-    return staff.final.GetFinal(FinalRequest(actor=staff.actor, with_copying=True), timeout=PUBLISH_SECONDS)
+def _get(staff: "Staff", without: Sequence[str] = ()) -> Awaitable[FinalState]:
+    return staff.final.GetFinal(
+        FinalRequest(actor=staff.actor, with_copying=True, without=without), timeout=PUBLISH_SECONDS
+    )
 
 
-async def _preview(staff: "Staff", *, roster_only: bool = False, override: bool) -> Fields:
-    request = StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
+async def _preview(staff: "Staff", request: StartFinalRequest) -> Fields:
+    request.actor = staff.actor
     return await with_estimate(staff, await staff.final.PreviewFinal(request), "final")
 
 
@@ -187,7 +194,14 @@ def _who_enters(entries: Fields) -> Iterator[str]:
     yield f"Entrants: {len(entered)}. Accounts with no upload: {empty}."
 
 
-def _confirm_step(context: typer.Context, from_stage: str, question: str, *, override: bool = False) -> None:
+def _confirm_step(
+    context: typer.Context,
+    from_stage: str,
+    question: str,
+    *,
+    override: bool = False,
+    without: Sequence[str] = (),
+) -> None:
     """Nobody is asked to confirm a step for which it is too early."""
 
     def ask(final: Fields) -> None:
@@ -198,7 +212,7 @@ def _confirm_step(context: typer.Context, from_stage: str, question: str, *, ove
             say(line)
         _confirm(question)
 
-    perform(context, _get, False, ask)
+    perform(context, lambda staff: _get(staff, without), False, ask)
 
 
 def _confirm(question: str) -> None:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from arena_cli.admin.staff import Staff
 
 DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
+PATIENCE_SECONDS = 300
 
 app = typer.Typer(help="Grades, from the final.", no_args_is_help=True)
 
@@ -100,10 +101,7 @@ def export(
 
     async def call(staff: "Staff") -> Fields:
         grading, grades, missing = await _gather(staff)
-        if unsettled := (await staff.final.GetFinal(FinalRequest(actor=staff.actor))).unsettled:
-            raise ArenaError(
-                "\n".join(["Nothing was written, as the final's entries are not settled.", *unsettled])
-            )
+        await _refuse_if_unsettled(staff, allow_missing or [], for_students=form is not Format.csv)
         _refuse_if_missing(missing, allow_missing or [])
         if form is Format.csv:
             content = gradebooks.plain(grades, grading)
@@ -142,7 +140,18 @@ async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade], dict[str, str]
     grades = grading.grades(roster.students, accounts)
     if not league.published:
         say("Warning: the final is not published yet, so these grades may still change.")
-    return grading, grades, uncredited(grades, roster)
+    return grading, grades, uncredited(grades, roster, accounts)
+
+
+async def _refuse_if_unsettled(staff: "Staff", allowed: list[str], *, for_students: bool) -> None:
+    """Until publication. Students see a gradebook, so that also waits for the look at each match."""
+    request = FinalRequest(actor=staff.actor, without=allowed, with_copying=for_students)
+    final = await staff.final.GetFinal(request, timeout=PATIENCE_SECONDS)
+    if waits := [*final.unsettled, *(final.copying if final.copying_waits else ())]:
+        remedy = ["--allow-missing HANDLE exports one person as they stand."] if final.unsettled else []
+        raise ArenaError(
+            "\n".join(["Nothing was written, as these grades are not settled.", *waits, *remedy])
+        )
 
 
 def _refuse_if_missing(missing: dict[str, str], allowed: list[str]) -> None:

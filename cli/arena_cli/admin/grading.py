@@ -82,7 +82,7 @@ class Grading:
         ]
 
 
-def uncredited(grades: Sequence[Grade], roster: Roster) -> dict[str, str]:
+def uncredited(grades: Sequence[Grade], roster: Roster, accounts: Sequence[Account]) -> dict[str, str]:
     """By handle, the accounts whose work may be a student's and yet earns no student anything, and why."""
     uploaders = set(roster.with_on_time_upload)
     outsiders = {
@@ -90,6 +90,8 @@ def uncredited(grades: Sequence[Grade], roster: Roster) -> dict[str, str]:
     }
     entrants = {grade.handle for grade in grades if grade.standing}
     reasons = dict.fromkeys(sorted(outsiders & entrants), "was in the final, and is linked to no student")
+    for handle in sorted(entrants & {account.handle for account in accounts if account.staff}):
+        reasons[handle] = "is staff, and counts as everyone's opponent until it is withdrawn or disqualified"
     # Once every student has an account, one more that stayed out of the final is a guest's.
     if not all(student.HasField("account") for student in roster.students):
         for handle in sorted(outsiders & uploaders - entrants):

@@ -60,18 +60,26 @@ def extend(
     when: Annotated[
         list[str] | None, typer.Argument(metavar="WHEN", help="Such as 2027-03-16 23:59 America/New_York.")
     ] = None,
+    end: Annotated[bool, typer.Option("--end", help="End it now. What has arrived stays in time.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Take the extension away.")] = False,
+    override: Annotated[
+        bool, typer.Option("--override", help="Shorten or remove it although that makes an upload late.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Give one student a later upload deadline."""
 
-    if bool(when) == remove:
-        raise UsageError('Give either a time, such as "2027-03-16 23:59 America/New_York", or --remove.')
+    if bool(when) + end + remove != 1:
+        raise UsageError(
+            'Give either a time, such as "2027-03-16 23:59 America/New_York", --end or --remove.'
+        )
     until = " ".join(when) if when else None
     perform(
         context,
         lambda staff: staff.competition.ExtendDeadline(
-            ExtendDeadlineRequest(actor=staff.actor, handle=handle, until=until)
+            ExtendDeadlineRequest(
+                actor=staff.actor, handle=handle, until=until, end_now=end, override=override
+            )
         ),
         as_json,
         lambda own: print(f"Deadline for {own['handle']}: {_deadline(own.get('deadline'))}"),

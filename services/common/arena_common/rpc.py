@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -50,6 +50,16 @@ class Refusal(Exception):
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+def listed(items: Iterable[str], separator: str = "; ", max_bytes: int = 1500) -> str:
+    """As many as a refusal has room for. gRPC drops a status of over 8 kB."""
+    items, size = list(items), 0
+    for count, item in enumerate(items):
+        size += len(item.encode()) + len(separator)
+        if count and size > max_bytes:
+            return f"{separator.join(items[:count])}{separator}and {len(items) - count} more"
+    return separator.join(items)
 
 
 def callers(*roles: str) -> Callable[[Handler], Handler]:

@@ -34,9 +34,9 @@ class Deadline:
         return {"last_second": self.last_second.isoformat(), "local": self.local}
 
     def message(self, now: datetime) -> pb.Deadline:
-        passed = now.replace(microsecond=0) > self.last_second
+        passed = now >= self.last_second + timedelta(seconds=1)
         message = pb.Deadline(local=self.local, passed=passed)
-        message.last_second.FromDatetime(self.last_second)
+        message.last_second.FromDatetime(self.last_second.replace(microsecond=0))
         return message
 
 

@@ -15,7 +15,6 @@ COLUMNS = (
     *("name", "email", "username", "section", "handle", "github_login"),
 )
 # gRPC caps a refusal's size, and sends three bytes for each that is not ASCII.
-MAX_LIST_BYTES = 1500
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
@@ -82,13 +81,3 @@ async def describe(
             handle async for handle, has_on_time in sql.uploaders(connection) if has_on_time
         ],
     )
-
-
-def listed(items: Sequence[str]) -> str:
-    """As many as a refusal has room for."""
-    size = 0
-    for count, item in enumerate(items):
-        size += len(item.encode()) + 2
-        if count and size > MAX_LIST_BYTES:
-            return f"{'; '.join(items[:count])}; and {len(items) - count} more"
-    return "; ".join(items)

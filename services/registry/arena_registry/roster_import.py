@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from arena_common.database import Connection, audit
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import Code, Refusal, listed
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry import roster, statuses
 from arena_registry.matching import Decisions, Matcher, Student
-from arena_registry.roster import COLUMNS, listed, sql
+from arena_registry.roster import COLUMNS, sql
 from arena_registry.roster_merge import SCHOOL_FIELDS, lost_zeros, merge, recognise
 
 UNIQUE = {

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from arena_common.database import Connection, audit
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import Code, Refusal, listed
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry import roster, statuses
 from arena_registry.accounts import find_account
 from arena_registry.matching import Student
-from arena_registry.roster import listed, sql
+from arena_registry.roster import sql
 
 
 async def link(connection: Connection, actor: str, request: pb.LinkStudentsRequest) -> pb.RosterStudents:

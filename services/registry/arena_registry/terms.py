@@ -78,7 +78,8 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         others = {name: value for name, value in changed.items() if name not in limits}
         if "deadline" in others:
             others["deadline"] = Deadline.from_json(others["deadline"]).message(datetime.now(UTC))
-        ended_at = await sql.uploads_ended_at(database)
+        stage = await sql.final_stage(database)
+        ended_at = stage["uploads_ended_at"] if stage else None
         return pb.Terms(
             **(self._defaults | others), limits=limits, changed=changed, uploads_ended_at=ended_at
         )
@@ -100,7 +101,8 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
             raise Refusal(Code.INVALID_ARGUMENT, str(error)) from error
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
-            _refuse_what_the_final_fixed(await self.terms(connection), values, request.reset)
+            if await sql.final_stage(connection):
+                _refuse_what_the_final_fixed(await self.terms(connection), values, request.reset)
             for name in request.reset:
                 await sql.reset_term(connection, name=name)
             for name, value in values.items():
@@ -113,15 +115,14 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
             handle = (await find_account(connection, request.handle))["handle"]
-            if request.HasField("until"):
-                until = _extension(request.until, await sql.general_deadline(connection))
-                await sql.extend(connection, handle=handle, last_second=until.last_second, local=until.local)
-                await audit(connection, actor, "deadline.extend", handle=handle, until=until.local)
-            elif await sql.remove_extension(connection, handle=handle):
-                await audit(connection, actor, "deadline.remove_extension", handle=handle)
-            else:
+            in_time = await sql.on_time_uploads(connection, handle=handle)
+            await _change_extension(connection, actor, handle, request)
+            made_late = sorted({*in_time} - {*await sql.on_time_uploads(connection, handle=handle)})
+            if made_late and not request.override:
                 raise Refusal(
-                    Code.NOT_FOUND, f"{handle} has no extension; `arena admin settings show` lists them."
+                    Code.FAILED_PRECONDITION,
+                    f"That would make {handle}'s submission {made_late[-1]} late, so the final would not "
+                    "take it. --end stops the extension now and keeps it in time; --override makes it late.",
                 )
             return await own_deadline(connection, handle, datetime.now(UTC))
 
@@ -153,15 +154,41 @@ async def own_deadline(database: Pool | Connection, handle: str, now: datetime) 
     )
 
 
-def _refuse_what_the_final_fixed(terms: pb.Terms, values: dict[str, Any], reset: Sequence[str]) -> None:
-    if not terms.HasField("uploads_ended_at"):
+async def _change_extension(
+    connection: Connection, actor: str, handle: str, request: pb.ExtendDeadlineRequest
+) -> None:
+    own, now = await sql.own_deadline(connection, handle=handle), datetime.now(UTC)
+    if request.HasField("until"):
+        await refuse_once_published(connection)
+        until = _extension(request.until, await sql.general_deadline(connection))
+    elif request.end_now and own and own["extended"] and now < own["late_from"]:
+        last_second = now - timedelta(seconds=1)
+        until = Deadline(last_second, f"{last_second:%Y-%m-%d %H:%M:%S} UTC")
+    elif not request.end_now and await sql.remove_extension(connection, handle=handle):
+        await audit(connection, actor, "deadline.remove_extension", handle=handle)
         return
+    else:
+        running = " that is still running" if request.end_now else ""
+        raise Refusal(
+            Code.NOT_FOUND, f"{handle} has no extension{running}; `arena admin settings show` lists them."
+        )
+    await sql.extend(connection, handle=handle, last_second=until.last_second, local=until.local)
+    await audit(connection, actor, "deadline.extend", handle=handle, until=until.local)
+
+
+async def refuse_once_published(database: Pool | Connection) -> None:
+    if (stage := await sql.final_stage(database)) and stage["published"]:
+        raise Refusal(Code.FAILED_PRECONDITION, "The final is published, so no further upload can count.")
+
+
+def _refuse_what_the_final_fixed(terms: pb.Terms, values: dict[str, Any], reset: Sequence[str]) -> None:
     if "sae_weight" in (*values, *reset):
         raise Refusal(
             Code.FAILED_PRECONDITION,
             f"sae_weight was fixed at {terms.sae_weight:g} when the final started; leave it out.",
         )
-    if "deadline" in values and Deadline.from_json(values["deadline"]).last_second > datetime.now(UTC):
+    reopens = "deadline" in values and Deadline.from_json(values["deadline"]).last_second > datetime.now(UTC)
+    if reopens and terms.HasField("uploads_ended_at"):
         raise Refusal(
             Code.FAILED_PRECONDITION,
             "The final has started, so a new deadline would not reopen uploads. Give a student more time "

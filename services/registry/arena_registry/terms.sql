@@ -7,8 +7,12 @@ INSERT INTO terms (name, value) VALUES (:name, :value) ON CONFLICT (name) DO UPD
 -- name: reset_term(name)!
 DELETE FROM terms WHERE name = :name;
 
--- name: uploads_ended_at()$
-SELECT at FROM uploads_ended;
+-- name: final_stage()^
+SELECT * FROM final_stage;
+
+-- name: on_time_uploads(handle)$
+SELECT coalesce(array_agg(id ORDER BY id), '{}') FROM submissions
+WHERE handle = :handle AND may_count AND NOT is_late(handle, created_at);
 
 -- name: general_deadline()^
 SELECT * FROM general_deadline;

@@ -75,7 +75,7 @@ async def test_a_student_acknowledges_warnings_sees_what_blocks_a_run_and_goes_b
         await page.get_by_text("its owner must acknowledge them").wait_for()
         await page.get_by_role("button", name="Acknowledge the warnings").click()
         await page.get_by_text("staff must read it").wait_for()
-        await page.get_by_role("link", name="Submissions").click()
+        await page.get_by_role("link", name="Submissions", exact=True).click()
         await page.get_by_role("button", name="Make active").click()
         await page.get_by_text("This is the active upload").wait_for()
     assert (await student.get(f"submissions/{first['id']}"))["active"]

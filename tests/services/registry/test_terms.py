@@ -150,7 +150,8 @@ async def test_an_extension_is_for_one_student_and_only_they_and_staff_see_it(ar
         "2999-06-07",
     ]
 
-    assert arena.admin_json("settings", "extend", "Extended", "--remove")["deadline"]["passed"]
+    assert "--end stops the extension" in arena.admin("settings", "extend", "Extended", "--remove").stderr
+    assert arena.admin_json("settings", "extend", "Extended", "--remove", "--override")["deadline"]["passed"]
     assert (await student.upload()).status == 409
     logged = await arena.sql(
         "SELECT action FROM audit_log WHERE details ->> 'handle' = 'Extended' ORDER BY id"

@@ -7,8 +7,9 @@ import pytest
 
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.final_pb2 import DisqualifyRequest, StartFinalRequest
+from arena_proto.v1.matches_pb2 import StartPlayoffRequest
 from tests.support.arena import arena_without_worker
-from tests.support.finals import STAFF, aliases, mark_read
+from tests.support.finals import STAFF, aliases, mark_read, refusal
 from tests.support.looks import look_at_matches
 from tests.support.played_final import draw_small_final
 from tests.support.results import finish_league, play_league
@@ -20,7 +21,7 @@ HANDLES = [f"pupil-{letter}" for letter in string.ascii_lowercase[:12]]
 
 @pytest.fixture
 async def arena(tmp_path):
-    async with arena_without_worker(tmp_path) as arena:
+    async with arena_without_worker(tmp_path, playoff_opponents=2) as arena:
         await draw_small_final(arena)
         yield arena
 
@@ -113,6 +114,8 @@ async def test_a_disqualification_changes_nothing_that_is_public_under_a_handle(
     ]
     after = await read_everything(*sweep)
     assert [place for place in before if after[place] != before[place]] == []
+    playoff = StartPlayoffRequest(actor="operator", time_control="1/1", environments={"names": ["0"]})
+    assert "would show everyone" in await refusal(arena.staff.playoffs.StartPlayoff(playoff))
     await arena.staff.rounds.PublishRound(arena.staff.round_request(unpublished))
     assert set(await names(arena.visitor)) == set(HANDLES[1:3])
     assert cheat not in (await arena.visitor.get(f"rounds/{unpublished}/games?per_page=100")).text

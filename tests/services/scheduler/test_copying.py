@@ -18,6 +18,7 @@ from arena_scheduler.peers import Peers
 from tests.support.arena import arena_without_worker, eventually, one_line_error
 from tests.support.browser import browser_page
 from tests.support.copies import BASE, ORIGINAL, PART_OF_THE_CHAMPION, UNRELATED, renamed
+from tests.support.finals import extend
 from tests.support.looks import copying_report, look_at_matches
 from tests.support.results import finish_league
 from tests.support.web import Surfer
@@ -61,6 +62,13 @@ async def hand_in(arena, student, modules):
     await arena.report_smoke_test(reply["id"])
     await student.post(f"submissions/{reply['id']}/acknowledge")
     return reply["id"]
+
+
+async def hand_in_after_the_start(course, handle, modules):
+    await extend(course.arena, handle)
+    submission_id = await hand_in(course.arena, course.students[handle], modules)
+    await extend(course.arena, handle, until=None, override=True)
+    return submission_id
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +123,7 @@ async def compared_unasked(course, submission_id):
 
 async def test_the_entries_are_compared_unasked_whatever_is_uploaded_later(course):
     await compared_unasked(course, course.ids["bo"])
-    later = await hand_in(course.arena, course.students["bo"], [])
+    later = await hand_in_after_the_start(course, "bo", [])
     await course.arena.sql("UPDATE registry.submissions SET active = false WHERE handle = 'bo'")
     await course.arena.sql("UPDATE registry.submissions SET active = true WHERE id = $1", later)
     pairs = {("ada", "bo"), ("ada", "cy"), ("bo", "cy")}
@@ -230,7 +238,7 @@ async def test_one_command_marks_a_group_and_each_look_is_audited(course):
 async def test_a_replaced_entry_is_compared_and_holds_publication_meanwhile(course, monkeypatch):
     arena = course.arena
     monkeypatch.setattr(looks, "PATIENCE_SECONDS", 0)
-    copy = await hand_in(arena, course.students["plain-5"], [UNRELATED])
+    copy = await hand_in_after_the_start(course, "plain-5", [UNRELATED])
     arena.admin_json("submissions", "mark-read", copy)
     async with open_pool(arena.settings, "registry") as pool, pool.acquire() as lock, lock.transaction():
         await lock.execute("LOCK TABLE skeletons IN SHARE MODE")  # so that it can't finish

@@ -41,7 +41,7 @@ def change(arena, what, handle, submission=None):
 async def upload_by_extension(arena, handle, **options):
     await extend(arena, handle)
     submission = await passed_upload(arena, arena.students[handle], **options)
-    await arena.sql("UPDATE registry.extensions SET last_second = now() - interval '1 second'")
+    await extend(arena, handle, None, end_now=True)
     return submission
 
 

@@ -105,7 +105,7 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     await fail_run(arena, final.id)
     await extend(arena, "bo")
     await arena.report_smoke_test((await students["bo"].upload())["id"])
-    await extend(arena, "bo", None)
+    await extend(arena, "bo", None, override=True)
     assert "is halted" in await refusal(arena.staff.final.PublishFinal(STAFF))
     await arena.staff.rounds.ResumeRound(arena.staff.round_request(final.id))
     await finish_league(arena, final.id, skills, faults={("ada", 1): "crash"})

@@ -87,7 +87,8 @@ async def test_it_waits_for_all_that_is_on_time_and_names_those_people_first(are
         await arena.report_smoke_test(number)
     await students["warned"].post(f"submissions/{warned['id']}/acknowledge")
     assert "by an extension: extended." in await refusal(arena.staff.final.StartFinal(START))
-    await arena.sql("UPDATE registry.extensions SET last_second = now() - interval '1 second'")
+    assert f"submission {newest['id']} late" in await refusal(extend(arena, "extended", None))
+    assert arena.admin_json("settings", "extend", "extended", "--end")["deadline"]["passed"]
 
     started = arena.admin("final", "start", "--yes")
     assert started.returncode == 0, started.stderr
@@ -197,6 +198,27 @@ async def test_publishing_waits_for_what_has_changed_since_the_start(arena):
     await look_at_matches(arena)
     published = await arena.staff.final.PublishFinal(FinalRequest(actor="operator", override=True))
     assert published.stage == "published"
+    assert "The final is published" in (await students["extended"].upload())["detail"]
+    assert "The final is published" in await refusal(extend(arena, "silent"))
+
+
+async def test_staff_pass_over_one_person_and_still_hear_of_what_is_the_arenas_fault(arena, tmp_path):
+    await mark_read(arena, (await arena.entrant("ada"))[1])
+    await passed_upload(arena, await arena.student("silent"), WARNED)
+    unlucky = (await (await arena.student("unlucky")).upload())["id"]
+    for _ in range(MAX_ERRORS):
+        await arena.as_worker.ReportSmokeError(await arena.as_worker.BeginSmokeTest(SubmissionId(id=unlucky)))
+    refused = arena.admin("final", "start", "--yes", "--without", "SILENT").stderr
+    assert ("unlucky" in refused, "silent" in refused) == (True, False)
+    final = arena.admin_json("final", "start", "--yes", "--without", "silent", "--without", "unlucky")
+    await finish_league(arena, final["id"])
+
+    export = ("grades", "export", tmp_path / "grades.csv", "--allow-missing")
+    assert "The arena failed to test: unlucky" in await refusal(arena.staff.final.PublishFinal(STAFF))
+    assert "The arena failed to test: unlucky" in arena.admin(*export, "silent").stderr
+    assert "silent has an on-time upload" in arena.admin(*export, "unlucky").stderr
+    assert arena.admin_json(*export, "unlucky", "--allow-missing", "silent")["students"] == 3
+    assert arena.admin_json("final", "publish", "--yes", "--without", "unlucky")["stage"] == "published"
 
 
 def test_a_refusal_that_names_a_whole_class_fits_in_a_grpc_status():

@@ -7,7 +7,7 @@ from arena_client.draw import draw_tier
 from arena_common.database import open_pool, transaction
 from arena_proto.v1.final_pb2 import DrawFinalRequest
 from arena_scheduler import tiers
-from arena_scheduler.final import Final
+from arena_scheduler.final.service import Final
 from tests.support.arena import arena_without_worker
 
 

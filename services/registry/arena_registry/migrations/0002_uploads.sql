@@ -12,6 +12,8 @@ ALTER TABLE arrivals ALTER data SET STORAGE EXTERNAL;
 
 ALTER TABLE submissions ADD arena_failed boolean NOT NULL DEFAULT false CHECK (status = 'failed' OR NOT arena_failed);
 UPDATE submissions SET arena_failed = true WHERE status = 'failed' AND smoke_errors >= 3;
+-- It has not failed by its own fault.
+ALTER TABLE submissions ADD may_count boolean GENERATED ALWAYS AS (status <> 'failed' OR arena_failed) STORED;
 
 -- Each time that a student chose an upload by hand. `newest_id` is the newest that they could have chosen.
 CREATE TABLE choices (
@@ -28,15 +30,19 @@ FROM submissions AS chosen,
      LATERAL (SELECT max(id) AS id FROM submissions WHERE handle = chosen.handle AND may_be_active) AS newest
 WHERE chosen.active AND chosen.id < newest.id;
 
--- The final's start ends uploads. Those that were accepted beside an earlier start stay in time.
-CREATE TABLE uploads_ended (
+-- The final's start ends uploads, and its publication ends extensions. A final that started while uploads went on
+-- leaves those that were accepted in time and, until it is published, keeps to the deadline that was posted.
+CREATE TABLE final_stage (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    at timestamptz NOT NULL
+    uploads_ended_at timestamptz,
+    published boolean NOT NULL DEFAULT false
 );
-INSERT INTO uploads_ended (at)
-SELECT greatest(at, (SELECT max(created_at) FROM submissions) + interval '1 second',
-                    (SELECT max(at) FROM choices) + interval '1 second')
-FROM public.audit_log WHERE action = 'final.start';
+INSERT INTO final_stage (uploads_ended_at, published)
+SELECT CASE WHEN published OR NOT EXISTS (SELECT FROM terms WHERE name = 'deadline') THEN greatest(
+           at, (SELECT max(created_at) FROM submissions), (SELECT max(at) FROM choices)
+       ) + interval '1 microsecond' END, published
+FROM public.audit_log, (SELECT EXISTS (SELECT FROM public.audit_log WHERE action = 'final.publish') AS published) AS stage
+WHERE action = 'final.start';
 
 -- `late_from` is the first moment that is too late. There is no row while nothing ends uploads.
 CREATE VIEW general_deadline AS
@@ -44,7 +50,8 @@ SELECT CAST(value ->> 'last_second' AS timestamptz) + interval '1 second' AS lat
        false AS ended_by_final
 FROM terms WHERE name = 'deadline'
 UNION ALL
-SELECT at, to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"'), true FROM uploads_ended
+SELECT uploads_ended_at, to_char(uploads_ended_at AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"'), true
+FROM final_stage WHERE uploads_ended_at IS NOT NULL
 ORDER BY late_from LIMIT 1;
 
 -- An extension never shortens anyone's time, wherever the general deadline has moved since.

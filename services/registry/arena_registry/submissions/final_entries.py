@@ -40,9 +40,8 @@ async def final_entries(database: Pool | Connection, terms: Terms, handle: str |
     async for upload in sql.uploads(database, handle=handle):
         uploads[upload["handle"]].append(upload)
     found = Entries(has_roster=roster["students"] > 0)
-    ended = terms.closed or terms.deadline.passed or terms.HasField("uploads_ended_at")
-    if terms.HasField("deadline") and not ended:
-        found.open_until = terms.deadline.local
+    if not terms.closed and (deadline := await sql.open_until(database, now=now)):
+        found.open_until = deadline
     async for person in sql.people(database, handle=handle):
         own = uploads[person["handle"]]
         newest, contenders = own[0] if own else None, _contenders(own)
@@ -95,9 +94,7 @@ def _add_student(found: Entries, person: Row, uploads: Sequence[Row]) -> None:
 
 def _contenders(uploads: Sequence[Row]) -> list[Row]:
     """Those that were in time and have not failed by their own fault, newest first."""
-    return [
-        each for each in uploads if not each["late"] and (each["status"] != "failed" or each["arena_failed"])
-    ]
+    return [each for each in uploads if each["may_count"] and not each["late"]]
 
 
 def _why_not(upload: Row) -> Entries.Cause.ValueType:

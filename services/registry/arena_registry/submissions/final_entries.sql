@@ -15,12 +15,16 @@ WHERE CAST(:handle AS text) IS NULL OR lower(accounts.handle) = lower(:handle)
 ORDER BY lower(accounts.handle);
 
 -- name: uploads(handle)
-SELECT id, handle, entry, status, arena_failed, has_warnings, read_by, may_be_active, is_late(handle, created_at) AS late
+SELECT id, handle, entry, status, arena_failed, has_warnings, read_by, may_be_active, may_count,
+       is_late(handle, created_at) AS late
 FROM submissions WHERE CAST(:handle AS text) IS NULL OR lower(handle) = lower(:handle)
 ORDER BY id DESC;
 
 -- name: roster_size()^
 SELECT count(*) AS students, count(*) FILTER (WHERE account IS NULL) AS unlinked FROM roster;
 
+-- name: open_until(now)$
+SELECT local FROM general_deadline WHERE :now < late_from;
+
 -- name: end_uploads(at)!
-INSERT INTO uploads_ended (at) VALUES (:at) ON CONFLICT DO NOTHING;
+INSERT INTO final_stage (uploads_ended_at) VALUES (:at) ON CONFLICT DO NOTHING;

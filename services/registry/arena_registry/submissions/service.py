@@ -29,7 +29,7 @@ from arena_registry.submissions.activation import (
 )
 from arena_registry.submissions.final_entries import end_uploads, final_entries
 from arena_registry.submissions.verdicts import count_arena_error, end_testing
-from arena_registry.terms import Competition, own_deadline
+from arena_registry.terms import Competition, own_deadline, refuse_once_published
 
 SCREEN_WAIT_SECONDS = 45  # for the screen, before an upload is answered without it; proxies often allow 60
 
@@ -168,6 +168,11 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         return Empty()
 
     @callers("scheduler")
+    async def EndExtensions(self, request: Empty, context: Context) -> Empty:
+        await sql.note_publication(self._pool)
+        return Empty()
+
+    @callers("scheduler")
     async def FindUnread(self, request: pb.SubmissionIds, context: Context) -> pb.SubmissionIds:
         return pb.SubmissionIds(ids=await sql.unread(self._pool, ids=list(request.ids)))
 
@@ -207,6 +212,7 @@ def _refuse_if_closed(terms: Terms) -> None:
 
 
 async def _refuse_if_late(database: Pool | Connection, handle: str, moment: datetime) -> None:
+    await refuse_once_published(database)
     own = await own_deadline(database, handle, moment)
     if own.deadline.passed:
         what = "The final started at" if own.ended_by_final else "Your deadline was"

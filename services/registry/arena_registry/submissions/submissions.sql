@@ -43,6 +43,9 @@ UPDATE submissions SET acknowledged = true WHERE id = :id AND has_warnings AND N
 -- name: mark_read(id, actor)!
 UPDATE submissions SET read_by = :actor WHERE id = :id;
 
+-- name: note_publication()!
+UPDATE final_stage SET published = true;
+
 -- name: unread(ids)$
 SELECT coalesce(array_agg(id), '{}') FROM submissions WHERE id = ANY(:ids) AND read_by IS NULL;
 

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from arena_client.rule_words import counted
+from arena_common.rpc import listed
 from arena_proto.v1.registry_pb2 import Entries
 
-MAX_NAMES_CHARACTERS = 450  # on one line, since gRPC refuses a status of over 8 kB
+MAX_NAMES_BYTES = 450  # on each of up to a dozen lines
 
 # What is waited for, and what staff can do.
 WAITS = {
     Entries.EXTENSION: (
         "May still upload, by an extension",
-        "Wait, or run `arena admin settings extend HANDLE --remove`.",
+        "Wait, or end it now with `arena admin settings extend HANDLE --end`.",
     ),
     Entries.TESTING: ("Still being tested", "Wait for the result."),
     Entries.ARENA_FAILED: ("The arena failed to test", "Run `arena admin submissions retest ID`."),
@@ -34,6 +35,8 @@ WAITS = {
         "Run `arena admin accounts approve HANDLE`, or `accounts disqualify`.",
     ),
 }
+# These are not the arena's fault. Once staff have passed over one at the start, it is not raised again.
+RAISED_ONCE = (Entries.UNACKNOWLEDGED, Entries.UNLINKED, Entries.SUSPENDED)
 NO_STUDENT = (Entries.STAFF, Entries.NOT_ON_ROSTER)
 
 
@@ -42,10 +45,7 @@ def wait_key(wait: Entries.LeftOut) -> list[Any]:
 
 
 def before_start(entries: Entries) -> list[str]:
-    lines = _wait_lines(entries.pending)
-    if entries.HasField("open_until"):
-        lines.append(f"Everyone may upload through {entries.open_until}. Wait until then.")
-    return lines
+    return _wait_lines(entries.pending) + _deadline_lines(entries)
 
 
 def the_rest(entries: Entries) -> str:
@@ -64,14 +64,15 @@ def before_publishing(
     """`playing` are the final's entries, and `entries` what the rules give now.
 
     `decided` has what the rules gave when staff last changed a person's entry, and `overridden` the waits
-    that staff passed over at the start. Neither is asked about again, though an extension is.
+    that staff passed over at the start.
     """
     lines = _wait_lines(
         wait
         for wait in entries.pending
-        if wait.cause == Entries.EXTENSION
-        or not (wait_key(wait) in overridden or playing.get(wait.handle) == wait.submission_id)
+        if not (wait.cause in RAISED_ONCE and wait_key(wait) in overridden)
+        and playing.get(wait.handle) != wait.submission_id
     )
+    lines += _deadline_lines(entries)
     due = [
         each
         for each in entries.entrants
@@ -101,31 +102,41 @@ def before_publishing(
         ),
     ):
         if people:
-            lines.append(f"{what}: {listed(map(_with_submission, people))}. {remedy}")
+            lines.append(f"{what}: {_named(people)}. {remedy}")
     return lines
 
 
-def listed(names: Iterable[str]) -> str:
-    shown: list[str] = []
-    more = 0
-    for name in names:
-        if more or len(", ".join([*shown, name])) > MAX_NAMES_CHARACTERS:
-            more += 1
-        else:
-            shown.append(name)
-    return ", ".join(shown) + (f" and {more} more" if more else "")
+def without(entries: Entries, handles: Iterable[str]) -> Entries:
+    """As if these people had no account, for staff who have decided not to wait for them."""
+    passed_over, rest = {handle.lower() for handle in handles}, Entries()
+    rest.CopyFrom(entries)
+    for people in (rest.entrants, rest.left_out, rest.pending):
+        for place in reversed(range(len(people))):
+            if people[place].handle.lower() in passed_over:
+                del people[place]
+    return rest
+
+
+def _deadline_lines(entries: Entries) -> list[str]:
+    return (
+        [f"Everyone may upload through {entries.open_until}. Wait until then."] if entries.open_until else []
+    )
 
 
 def _wait_lines(waits: Iterable[Entries.LeftOut]) -> list[str]:
     by_cause = defaultdict(list)
     for wait in waits:
-        by_cause[wait.cause].append(_with_submission(wait))
+        by_cause[wait.cause].append(wait)
     return [
-        f"{what}: {listed(by_cause[cause])}. {remedy}"
+        f"{what}: {_named(by_cause[cause])}. {remedy}"
         for cause, (what, remedy) in WAITS.items()
         if cause in by_cause
     ]
 
 
-def _with_submission(person: Entries.LeftOut | Entries.Entrant) -> str:
-    return f"{person.handle} (submission {person.submission_id})" if person.submission_id else person.handle
+def _named(people: Iterable[Entries.LeftOut | Entries.Entrant]) -> str:
+    names = (
+        f"{each.handle} (submission {each.submission_id})" if each.submission_id else each.handle
+        for each in people
+    )
+    return listed(names, ", ", MAX_NAMES_BYTES)

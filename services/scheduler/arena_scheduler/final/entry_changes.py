@@ -65,7 +65,9 @@ async def _new_entry(peers: Peers, request: ChangeEntryRequest, handle: str, ent
     """Staff may name a late or unacknowledged upload, but never one that is untested or unread."""
     for out in entries.left_out:
         if out.cause in (*NO_STUDENT, Entries.NOT_APPROVED):
-            raise _refusal(f"{handle} can't enter. {out.reason}")
+            raise _refusal(
+                f"{handle} can't enter; `arena admin accounts` and `roster` change who can. {out.reason}"
+            )
     if not request.HasField("submission_id"):
         waits = [each for each in entries.pending if each.cause != Entries.EXTENSION]
         if problems := [*waits, *entries.left_out]:

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Code, Context, Refusal, callers, listed
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
@@ -35,8 +36,12 @@ class Final(final_pb2_grpc.FinalServicer):
     @callers("gateway", "admin")
     async def GetFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
         viewer = await self._peers.viewer(request.actor)
-        state = await self._state(for_staff=bool(viewer and viewer.staff))
+        state = await self._state(for_staff=bool(viewer and viewer.staff), without=request.without)
         if request.with_copying and state.stage == "started":
+            try:
+                await refuse_while_matches_wait(self._pool, self._peers)
+            except Refusal:
+                state.copying_waits = True
             state.copying.extend(await copying_summary(self._pool, self._peers))
         return state
 
@@ -85,7 +90,7 @@ class Final(final_pb2_grpc.FinalServicer):
             overridden = [checks.wait_key(each) for each in entries.pending]
             await sql.start(connection, sae_weight=terms.sae_weight, overridden=overridden)
             options = {
-                "roster_only": entries.has_roster,
+                "has_roster": entries.has_roster,
                 "overrode": sorted({each.handle for each in entries.pending}),
                 "before_the_deadline": entries.HasField("open_until"),
             }
@@ -125,17 +130,17 @@ class Final(final_pb2_grpc.FinalServicer):
             row = await lock_finished_round(connection, "publish it")
             if row["published_at"] is None:
                 await reruns.refuse_while_open(connection, row["id"])
-                unsettled = await self._unsettled(connection)
+                unsettled = await self._unsettled(connection, request.without)
                 if unsettled and not request.override:
                     raise _refusal(
                         "No entry can change once the final is published, and these are not settled.",
                         *unsettled,
-                        "With --override it is published as it stands.",
+                        "--without HANDLE leaves one person as they stand, and --override everyone.",
                     )
                 if unread := await self._unread(connection, row["id"]):
-                    listed = checks.listed(f"{each.submission_id} ({each.handle})" for each in unread)
+                    ids = listed((f"{each.submission_id} ({each.handle})" for each in unread), ", ")
                     raise _refusal(
-                        f"Nobody has read these submissions: {listed}. "
+                        f"Nobody has read these submissions: {ids}. "
                         "Read each, and then run `arena admin submissions mark-read ID`."
                     )
                 await refuse_while_matches_wait(connection, self._peers)
@@ -149,7 +154,9 @@ class Final(final_pb2_grpc.FinalServicer):
                     id=row["id"],
                     games_hash=games_hash,
                     overrode=unsettled,
+                    without=list(request.without),
                 )
+                await self._peers.submissions.EndExtensions(Empty())  # last, since it is not rolled back
         return await self._state()
 
     @callers("admin")
@@ -204,19 +211,19 @@ class Final(final_pb2_grpc.FinalServicer):
         entries: registry_pb2.Entries = await self._peers.submissions.ListFinalEntries(EVERYONE)
         if request.roster_only and not entries.has_roster:
             raise _refusal("There is no roster; import one with `arena admin roster import FILE`.")
-        if not request.override and (waits := checks.before_start(entries)):
+        if not request.override and (waits := checks.before_start(checks.without(entries, request.without))):
             raise _refusal(
                 "The final would leave out work that is on time.",
                 *waits,
-                f"{checks.the_rest(entries)} `arena admin final preview` lists everyone, "
-                "and --override starts without waiting.",
+                f"{checks.the_rest(entries)} `arena admin final preview` lists everyone. "
+                "--without HANDLE starts without waiting for one person, and --override for anyone.",
             )
         return entries
 
-    async def _unsettled(self, database: Pool | Connection) -> list[str]:
+    async def _unsettled(self, database: Pool | Connection, without: Sequence[str]) -> list[str]:
         final = await sql.final(database)
         return checks.before_publishing(
-            await self._peers.submissions.ListFinalEntries(EVERYONE),
+            checks.without(await self._peers.submissions.ListFinalEntries(EVERYONE), without),
             await standing_entries(database, final["round_id"]),
             {row["handle"]: row["due_submission_id"] async for row in sql.entry_changes(database)},
             final["overridden"],
@@ -233,7 +240,7 @@ class Final(final_pb2_grpc.FinalServicer):
             if number in unread
         ]
 
-    async def _state(self, *, for_staff: bool = True) -> pb.FinalState:
+    async def _state(self, *, for_staff: bool = True, without: Sequence[str] = ()) -> pb.FinalState:
         final = await sql.final(self._pool)
         if final is None:
             return pb.FinalState(stage="undrawn")
@@ -248,7 +255,9 @@ class Final(final_pb2_grpc.FinalServicer):
         elif final["round_id"] and for_staff:
             state.stage, state.round_id = "started", final["round_id"]
             state.unread.extend(await self._unread(self._pool, final["round_id"]))
-            state.unsettled.extend(await self._unsettled(self._pool))
+            state.unsettled.extend(await self._unsettled(self._pool, without))
+            if rerun_id := await reruns.sql.open_rerun(self._pool, round_id=final["round_id"]):
+                state.unsettled.append(f"Round {rerun_id} is playing a part of the final again. Wait for it.")
         if final["revealed_at"]:
             state.bundle_is_for_staff = final["record_has_handles"]
             state.replays_are_for_staff = final["games_in_handle_order"]

@@ -45,6 +45,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
         actor = await self._peers.staff_handle(request.actor)
         control = store.checked_control(request.time_control)
         secret = await environments.secret_ones(self._pool, request.environments, TIER_SIZE)
+        await _refuse_to_give_away(self._pool, [row.handle for row in await self._ratings() if row.qualifies])
         agents = await self._finalists()
         if len(agents) < 2:
             raise Refusal(
@@ -155,14 +156,23 @@ async def playoff_named(connection: Connection, playoff_id: int) -> Row:
 async def _winner(connection: Connection, playoff_id: int) -> str:
     playoff = await playoff_named(connection, playoff_id)
     order = await views.order(connection, playoff, await views.counted_games(connection, playoff_id))
-    disqualified = await results.sql.disqualified(connection)
-    order = [tally for tally in order if tally.side not in disqualified]
+    await _refuse_to_give_away(connection, [str(tally.side) for tally in order[:1]])
     if playoff["status"] != "finished" or not order:
         raise Refusal(
             Code.FAILED_PRECONDITION,
             f"Playoff {playoff_id} is {playoff['status']} and has no winner; name one that has.",
         )
     return str(order[0].side)
+
+
+async def _refuse_to_give_away(database: Pool | Connection, due: list[str]) -> None:
+    """`due` are those whom the public expects to play."""
+    if hidden := sorted({*due} & {*await results.sql.disqualified(database)}):
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"{' and '.join(hidden)} should play, and passing them over would show everyone that they are "
+            "disqualified. If that is meant, run `arena admin accounts disqualify HANDLE --publicly` first.",
+        )
 
 
 async def _start(connection: Connection, actor: str, terms: Terms, limits: Limits) -> int:
