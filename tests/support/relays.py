@@ -16,6 +16,7 @@ from arena_common.link import split_address
 from arena_common.rpc import tls_context
 from arena_common.settings import Settings
 from arena_envd.relay import Relay
+from arena_sandboxd.meter_files import MeterFiles
 from arena_sandboxd.relay import open_relay
 
 
@@ -38,7 +39,10 @@ class SharedRelay:
 
     def ticket(self, folder):
         core = min(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
-        return self._relay.ticket(SimpleNamespace(folder=SimpleNamespace(wire=folder), core=core))
+        sandbox = SimpleNamespace(
+            folder=SimpleNamespace(wire=folder), core=core, meter_files=MeterFiles(folder)
+        )
+        return self._relay.ticket(sandbox)
 
     def connect(self, ticket, role="envd"):
         return Relay(ticket, tls_context(self.settings, role, server=False))
