@@ -40,7 +40,7 @@ async def on_a_busy_arena() -> dict[str, float]:
 async def on_few_cores(count: int) -> dict[str, float]:
     from arena_cli.local_grader import local_grader
     from arena_common.settings import Settings
-    from arena_sandboxd.cores import usable_cores
+    from arena_sandboxd.usable_cores import usable_cores
     from tests.support import fairness
     from tests.support.agents import FIRST, agent
     from tests.support.sandboxes import best_backend

@@ -16,7 +16,7 @@ from arena_common.errors import ArenaError
 from arena_common.messages import to_message
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
-from arena_sandboxd.cores import usable_cores
+from arena_sandboxd.usable_cores import usable_cores
 from arena_scheduler.lifecycle import heats_at_once
 from bench.figures import Figure
 from bench.memory import held_by, peak_memory

@@ -14,10 +14,10 @@ from arena_common.errors import ArenaError
 from arena_common.settings import Settings
 from arena_sandboxd import image, runtime
 from arena_sandboxd.backends import choose_backend
-from arena_sandboxd.cores import usable_cores
 from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
 from arena_sandboxd.folders import work_folder
 from arena_sandboxd.sandbox import SandboxError
+from arena_sandboxd.usable_cores import usable_cores
 from tests.support.needs import missing
 
 TEST_IMAGE = "othello-arena-grader:test"

@@ -1,13 +1,10 @@
 """Who holds which core."""
 
 import asyncio
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-
-from arena_common.errors import ArenaError
 
 TURN_SECONDS = 2.0  # how far league rounds may get ahead of runs, or runs of them, on each core
 PATIENCE_SECONDS = 1.0  # with a holder that was asked for its cores, before another is asked too
@@ -119,14 +116,3 @@ class CorePool:
             smallest_enough.asked_at = now
             smallest_enough.wanted.set()
             short -= smallest_enough.count
-
-
-def usable_cores(configured: list[int] | None) -> list[int]:
-    can_pin = hasattr(os, "sched_getaffinity")
-    available = sorted(os.sched_getaffinity(0) if can_pin else range(os.cpu_count() or 1))
-    for core in configured or ():
-        if core not in available:
-            raise ArenaError(
-                f"The setting cores names core {core}, which sandboxd can't use; choose from {available}."
-            )
-    return configured or available

@@ -21,11 +21,12 @@ from arena_proto.v1.sandboxd_pb2 import (
     SandboxEvent,
 )
 from arena_sandboxd.backends import choose_backend, sweep_orphans
-from arena_sandboxd.cores import CorePool, usable_cores
+from arena_sandboxd.cores import CorePool
 from arena_sandboxd.folders import work_folder
 from arena_sandboxd.relay import Relay, open_relay
 from arena_sandboxd.run import SandboxRun
 from arena_sandboxd.sandbox import Backend
+from arena_sandboxd.usable_cores import usable_cores
 
 _free_cores = Gauge("arena_cores_free", "Cores that nobody holds")
 _waiting_claims = Gauge("arena_core_requests_waiting", "Requests that wait for cores")

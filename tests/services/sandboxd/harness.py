@@ -20,9 +20,9 @@ from arena_proto.v1 import wire_pb2
 from arena_proto.v1.sandboxd_pb2 import SandboxCommand
 from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 from arena_sandboxd import cgroups, docker_backend
-from arena_sandboxd.cores import usable_cores
 from arena_sandboxd.sandbox import SandboxError
 from arena_sandboxd.service import serve
+from arena_sandboxd.usable_cores import usable_cores
 from tests.support.sandboxes import TEST_IMAGE
 
 CORES = usable_cores(None)

@@ -3,8 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from arena_common.errors import ArenaError
-from arena_sandboxd.cores import PATIENCE_SECONDS, TURN_SECONDS, CorePool, usable_cores
+from arena_sandboxd.cores import PATIENCE_SECONDS, TURN_SECONDS, CorePool
 
 
 class Claims:
@@ -89,11 +88,6 @@ def test_urgent_holders_are_never_asked():
     claims.add(1, urgent=True)
     claims.add(1, urgent=True)
     assert claims.wanted() == []
-
-
-def test_a_core_that_the_machine_lacks_is_an_error():
-    with pytest.raises(ArenaError, match=r"core 9999, .* choose from \[\d"):
-        usable_cores([9999])
 
 
 def test_another_holder_is_asked_when_the_first_is_slow_to_leave():

@@ -7,7 +7,7 @@ import pytest
 from arena_cli.local_grader import local_grader
 from arena_client.limits import MIB, Limits
 from arena_common.settings import Settings
-from arena_sandboxd.cores import usable_cores
+from arena_sandboxd.usable_cores import usable_cores
 from arena_scheduler.worker.heat import Heat
 from tests.support.agents import agent
 from tests.support.fairness import HeatInMemory

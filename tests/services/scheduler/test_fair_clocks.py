@@ -10,7 +10,7 @@ from arena_cli.local_grader import local_grader
 from arena_client.limits import Limits
 from arena_common import rpc
 from arena_common.settings import Settings
-from arena_sandboxd.cores import usable_cores
+from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import FIRST, LAST, agent
 from tests.support.fairness import SMALL_BOARD, SPINNER, THINKER, HeatInMemory, code, cores_filled
 from tests.support.needs import missing
