@@ -17,6 +17,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arena_client.bundle import Code, pack
+from arena_client.busy import show_if_busy
+from arena_client.clock import Load
 from arena_client.console import ToolError, run_tool
 from arena_client.findings import REJECTED, WARNING, printable
 from arena_client.hosted import numpy_folder
@@ -93,17 +95,19 @@ def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
     show_findings(screened.findings)
     if any(finding.severity == WARNING for finding in screened.findings):
         print("An upload with warnings needs your acknowledgement, and staff read it before it is scored.")
-    report = _play(screened.code, presets)
+    load = Load()
+    report = _play(screened.code, presets, load)
     show_smoke_test(report)
+    show_if_busy(load)
     if screened.code.entry == LONE_ENTRY and re.search(rf"[ (]{re.escape(LONE_ENTRY)}, line", report.problem):
         print(f"The arena calls your agent's own file {LONE_ENTRY}.")
     print("PASS" if report.passed else f"FAIL: {for_this_machine(report.problem)}")
     return report.passed
 
 
-def _play(code: Code, presets: Sequence[int]) -> SmokeReport:
+def _play(code: Code, presets: Sequence[int], load: Load | None = None) -> SmokeReport:
     try:
-        return rehearse(code, STAMP.limits, presets)
+        return rehearse(code, STAMP.limits, presets, load)
     except OSError as error:
         raise ToolError(f"The check cannot run on this machine: {error}") from None
 

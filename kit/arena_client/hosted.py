@@ -5,22 +5,22 @@ from __future__ import annotations
 import importlib.util
 import io
 import os
-import queue
 import subprocess
 import sys
-import threading
-import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
 from arena_client import agent_host, referee, wire
+from arena_client.clock import CallClock, Load
+from arena_client.counters import open_counters, run_ahead_of_other_programs
 from arena_client.engine import BLACK, Position
 from arena_client.environment import Environment
 from arena_client.faults import EXIT_GRACE_SECONDS, Breakdown, Fault, judge
 from arena_client.games import Game, Usage
 from arena_client.limits import Limits
+from arena_client.pipes import open_pipes
 from arena_client.random_mover import RandomGame, RandomMover
 from arena_client.referee import Outcome, RefereedAgent, Reply
 
@@ -45,9 +45,10 @@ def host_environment() -> dict[str, str]:
 
 
 class HostLink:
-    """The agent's output goes to our stderr."""
+    """The agent's output goes to our stderr. Timeouts are in charged time. `load` gets each call's waits."""
 
-    def __init__(self, entry: Path, root: Path | None = None) -> None:
+    def __init__(self, entry: Path, root: Path | None = None, load: Load | None = None) -> None:
+        run_ahead_of_other_programs()
         self._process = subprocess.Popen(
             host_command(entry, root),
             stdin=subprocess.PIPE,
@@ -59,14 +60,12 @@ class HostLink:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._sequence = 0
-        # Windows cannot wait on a pipe with a timeout, so threads do the reading and the writing.
-        self._frames: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._pipes = open_pipes(cast(io.FileIO, self._process.stdin), cast(io.FileIO, self._process.stdout))
         self._stopped = False
         try:
-            threading.Thread(target=self._read, daemon=True).start()
-            threading.Thread(target=self._write, daemon=True).start()
-            self._receive(time.perf_counter(), HOST_START_SECONDS)
+            self._clock = CallClock(open_counters(self._process.pid), load or Load())
+            self._clock.start()
+            self._receive(HOST_START_SECONDS)
         except Breakdown:
             self.stop()
             raise OSError(f"{sys.executable} could not start the agent host; its message is above.") from None
@@ -105,47 +104,31 @@ class HostLink:
                 os.killpg(self._process.pid, 9)
         self._process.kill()
         self._process.wait()
-        self._frames.put(b"")
-
-    def _write(self) -> None:
-        with cast(io.FileIO, self._process.stdin) as requests:
-            try:
-                while frame := self._frames.get():
-                    requests.write(frame)
-            except OSError:
-                self._chunks.put(b"")
-
-    def _read(self) -> None:
-        with cast(io.FileIO, self._process.stdout) as replies:
-            received = 0
-            # A sound agent has one reply under way at most, so a flood need not be kept.
-            while received < agent_host.MAX_FRAME * (self._sequence + 2):
-                chunk = replies.read(agent_host.MAX_FRAME)
-                self._chunks.put(chunk)
-                if not chunk:
-                    return
-                received += len(chunk)
+        self._pipes.close()
 
     def _call(self, call: int, body: bytes, timeout: float) -> Reply:
         self._sequence += 1
         frame = wire.request(self._sequence, call, body)
-        started = time.perf_counter()
         if self._stopped:
             raise Breakdown("closed")
-        self._frames.put(frame)
-        return self._receive(started, timeout)
+        self._clock.start()
+        self._pipes.send(frame)
+        return self._receive(timeout)
 
-    def _receive(self, started: float, timeout: float) -> Reply:
-        received = b""
-        while not wire.is_whole_reply(received):
-            try:
-                chunk = self._chunks.get(timeout=max(0, started + timeout - time.perf_counter()))
-            except queue.Empty:
-                raise Breakdown("timeout") from None
-            if not chunk:
+    def _receive(self, timeout: float) -> Reply:
+        self._clock.sent(self._pipes.has_reply)
+        received, left = b"", timeout
+        while True:
+            chunk = self._pipes.receive(left)
+            if chunk == b"":
                 raise Breakdown("closed")
-            received += chunk
-        seconds = time.perf_counter() - started
+            received += chunk or b""
+            if wire.is_whole_reply(received):
+                break
+            left = timeout - self._clock.read()
+            if left <= 0:
+                raise Breakdown("timeout")
+        seconds = self._clock.stop()
         if seconds > timeout:
             raise Breakdown("timeout")
         return Reply(*wire.decode_reply(received, self._sequence), seconds)
@@ -206,9 +189,9 @@ class LocalSeat:
 
 @asynccontextmanager
 async def local_seat(
-    entry: Path, environment: Environment, limits: Limits, root: Path | None = None
+    entry: Path, environment: Environment, limits: Limits, root: Path | None = None, load: Load | None = None
 ) -> AsyncIterator[LocalSeat]:
-    link = HostLink(entry, root)
+    link = HostLink(entry, root, load)
     try:
         yield LocalSeat(link, environment, limits)
     finally:

@@ -54,6 +54,11 @@ def grader_files(root: str, shared: list[str], private: list[str]) -> Callable[[
 
 
 def main(root: str, host: str, entry: str, numpy_folder: str) -> None:
+    if sys.platform == "win32":
+        import ctypes
+
+        # As counters.run_ahead_of_other_programs does for the referee. A child doesn't inherit it.
+        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), 0x8000)
     library = os.path.dirname(os.path.abspath(__file__))
     shared = [library, sys.base_prefix, sys.base_exec_prefix, os.path.abspath(numpy_folder)]
     sys.addaudithook(grader_files(root, shared, private=[os.path.dirname(library)]))

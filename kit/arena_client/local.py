@@ -20,6 +20,8 @@ from typing import Any
 
 from arena_client import env_dir, report, tables
 from arena_client.bundle import Code
+from arena_client.busy import show_if_busy
+from arena_client.clock import Load
 from arena_client.console import ToolError, run_tool, run_without_loop
 from arena_client.draw import draw_tier
 from arena_client.environment import Environment
@@ -169,7 +171,9 @@ async def play(
     }
     blind = bool(options.blind)
     matches, trials = [], []
-    async with python_referee() if options.envd is None else envd_referee(options.envd or None) as open_seat:
+    machine = Load()
+    referee = python_referee(machine) if options.envd is None else envd_referee(options.envd or None)
+    async with referee as open_seat:
         practice = Practice(open_seat, agent, limits, options.seed)
         if options.score:
             tables.print_trial_heading(limits.budget)
@@ -179,6 +183,8 @@ async def play(
                 _stop_if_unloadable(agent, trials[-1].trial.fault)
                 tables.print_trial(trials[-1], limits, blind=blind)
             tables.print_score(trials)
+            if options.envd is None:
+                show_if_busy(machine)
         else:
             tables.print_match_heading()
             for environment, name in [(each, name) for each in environments.values() for name in names]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Protocol
 
 from arena_client import engine, opponents
 from arena_client.bundle import Code, pack
+from arena_client.clock import Load
 from arena_client.console import ToolError
 from arena_client.environment import Environment
 from arena_client.faults import Fault
@@ -38,8 +40,8 @@ OpenSeat = Callable[[Code, Environment, Limits], AbstractAsyncContextManager[Pra
 
 
 @asynccontextmanager
-async def python_referee() -> AsyncIterator[OpenSeat]:
-    yield staged_seat
+async def python_referee(load: Load | None = None) -> AsyncIterator[OpenSeat]:
+    yield partial(staged_seat, load=load)
 
 
 def envd_referee(address: str | None) -> AbstractAsyncContextManager[OpenSeat]:

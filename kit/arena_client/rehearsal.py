@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from arena_client.bundle import Code, unpack
+from arena_client.clock import Load
 from arena_client.console import run_without_loop
 from arena_client.environment import Environment
 from arena_client.hosted import LocalSeat, local_seat, numpy_folder
@@ -18,22 +19,24 @@ GET_NUMPY = "Install it with `python -m pip install numpy`."
 
 
 @asynccontextmanager
-async def staged_seat(code: Code, environment: Environment, limits: Limits) -> AsyncIterator[LocalSeat]:
+async def staged_seat(
+    code: Code, environment: Environment, limits: Limits, load: Load | None = None
+) -> AsyncIterator[LocalSeat]:
     """A seat for a fresh copy of `code`."""
     temporary = tempfile.TemporaryDirectory(prefix="arena-check-")
     try:
         folder = Path(temporary.name).resolve() / "agent"
         unpack(code.bundle, folder)
-        async with local_seat(folder / code.entry, environment, limits, root=folder) as seat:
+        async with local_seat(folder / code.entry, environment, limits, folder, load) as seat:
             yield seat
     finally:
         with suppress(OSError):  # on Windows, a child of the agent may still have a file open
             temporary.cleanup()
 
 
-def rehearse(code: Code, limits: Limits, presets: Sequence[int]) -> SmokeReport:
+def rehearse(code: Code, limits: Limits, presets: Sequence[int], load: Load | None = None) -> SmokeReport:
     """The smoke test. Raises OSError where this machine, not the agent, is at fault."""
-    return run_without_loop(smoke_test(lambda where: staged_seat(code, where, limits), limits, presets))
+    return run_without_loop(smoke_test(lambda where: staged_seat(code, where, limits, load), limits, presets))
 
 
 def for_this_machine(problem: str) -> str:

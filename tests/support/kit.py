@@ -17,7 +17,7 @@ LADDER = [
     Environment(f"ladder-{number:02}", ["......"] * 5 + ["#....."], k)
     for number, k in enumerate((0.57, -0.01))
 ]
-# The pace is a wall clock, so at the default one a busy machine fails even an agent that does nothing.
+# For tests that are not about time, so that no machine is too slow for them.
 UNHURRIED = Limits(trial_seconds=30_000)
 
 
