@@ -3,18 +3,19 @@ from pathlib import Path
 
 import pytest
 
-from arena_cli.doctor import machine
+from arena_cli.doctor import machine, speed
 from arena_cli.doctor.cases import read_cases
 from arena_cli.doctor.misbehaviour import Outcome, judge_set
 from arena_cli.doctor.speed import SAMPLES, CoreTiming, judge_noise, judge_speed
 from arena_cli.home import Home
-from arena_client.limits import GRADER_NUMPY
+from arena_client.limits import GRADER_NUMPY, Limits
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd.cgroups import V1_CONTROLLERS, V2, Cgroup
-from arena_sandboxd.cores import usable_cores
+from arena_sandboxd.usable_cores import usable_cores
 from tests.support.arena import cli, one_line_error
 
+HOME = Path("/srv/my arena")
 LOOKERS = ["looks_for_a_secret", "looks_for_a_submission", "looks_for_a_variable", "looks_for_leftovers"]
 
 
@@ -59,26 +60,64 @@ def test_it_will_not_disturb_a_running_arena(tmp_path):
         assert "stop it first" in one_line_error(cli("doctor", "--home", tmp_path), status=2)
 
 
+def timed(*cores, waiting=0.02):
+    return [CoreTiming(core, samples, waiting) for core, samples in enumerate(cores)]
+
+
 @pytest.mark.parametrize(
-    ("cores", "waiting", "slow", "noisy"),
+    ("timings", "status", "words"),
     [
-        ([[2.0, 2.1] * 20] * 2, 0.02, False, None),
-        ([[0.5] * 40], 0, False, None),
-        ([[3.0] * 40], 0.15, False, None),
-        ([[3.1] * 40], 0, True, None),
-        ([[2.0] * 39 + [50.0]], 0, False, None),
-        ([[2.0] * 30 + [3.0] * 10], 0, False, "1.50 times as long as fast ones on core 0"),
-        ([[2.0] * 40], 0.5, False, "during 50% of its clock"),
-        ([[2.0] * 40, [4.0] * 40], 0, True, "slowest core takes 2.00 times"),
+        pytest.param(timed([2.0, 2.1] * 20, [2.0] * 40), "ok", "", id="steady"),
+        pytest.param(timed([5.4] * 40, [5.4] * 40), "ok", "", id="evenly slow"),
+        pytest.param(timed([2.0] * 39 + [50.0]), "ok", "", id="one hiccup"),
+        pytest.param(timed([2.0, 3.4] * 20, [2.0] + [3.4] * 39), "ok", "", id="two speeds"),
+        pytest.param(timed([2.0] * 40, [3.4] * 40), "warning", "every time, put `cores = [0]`", id="a spell"),
+        pytest.param(timed([2.0] * 30 + [5.0] * 10), "warning", "2.50 times as long as fast", id="bursts"),
+        pytest.param(timed([4.4] * 40, [2.0] * 40, [2.2] * 40), "failed", "`cores = [1, 2]`", id="unlike"),
+        pytest.param(timed([2.0] * 40, waiting=0.3), "ok", "", id="on the line"),
+        pytest.param(timed([2.0] * 40, waiting=0.5), "failed", "50% of an agent's clock", id="charged waits"),
     ],
-    ids=["steady", "fast", "on the line", "slow", "one hiccup", "bursts", "fast but shared", "unlike cores"],
 )
-def test_speed_and_noise_are_judged_apart(cores, waiting, slow, noisy):
-    timings = [CoreTiming(core, samples, waiting) for core, samples in enumerate(cores)]
-    speed, noise = judge_speed(timings, reference_ms=2.0), judge_noise(timings)
-    assert (speed.status == "failed") == ("too slow for the clocks" in speed.message) == slow
-    assert (noise.status == "failed") == ("too noisy for the clocks" in noise.message) == bool(noisy)
-    assert not noisy or noisy in noise.message
+def test_only_what_stays_unfair_fails(timings, status, words):
+    check = judge_noise(timings)
+    assert check.status == status
+    assert words in check.message
+
+
+@pytest.mark.parametrize(
+    ("second_core", "timings_made", "fails"),
+    [([2.1], 1, False), ([5.0, 5.0, 2.0], 3, False), ([5.0] * 9, speed.MAX_TIMINGS, True)],
+    ids=["alike", "a spell that passes", "a lasting difference"],
+)
+async def test_cores_that_differ_are_timed_for_longer(monkeypatch, second_core, timings_made, fails):
+    speeds = iter(second_core)
+
+    async def time_every_core(grader):
+        return timed([2.0] * SAMPLES, [next(speeds)] * SAMPLES)
+
+    monkeypatch.setattr(speed, "_time_every_core", time_every_core)
+    timings = await speed.time_cores(None)
+    assert [len(timing.samples_ms) for timing in timings] == [timings_made * SAMPLES] * 2
+    assert (judge_noise(timings).status == "failed") == fails
+
+
+@pytest.mark.parametrize("ms", [0.5, 2.0, 3.0])
+def test_a_machine_near_the_reference_needs_no_other_limits(ms):
+    assert judge_speed(timed([ms] * 40), Limits(), HOME, reference_ms=2.0).status == "ok"
+
+
+def test_an_evenly_slow_machine_is_given_the_limits_that_make_up_for_it():
+    slow = timed([5.4] * 40, [5.4] * 40)
+    check = judge_speed(slow, Limits(), HOME, reference_ms=2.0)
+    assert check.status == "warning"
+    assert "2.70 times the reference" in check.message
+    pairs = check.message.partition("arena admin --home '/srv/my arena' settings set ")[2]
+    assert pairs == (
+        "act_soft_seconds=2.7 call_hard_seconds=13.5 start_seconds=81 trial_seconds=810 pairing_seconds=8.1"
+    )
+    raised = Limits().changed(dict(pair.split("=") for pair in pairs.split()))
+    assert judge_speed(slow, raised, HOME, reference_ms=2.0).status == "ok"
+    assert "trial_seconds" not in judge_speed(slow, Limits(trial_seconds=900), HOME, reference_ms=2.0).message
 
 
 def test_a_crash_for_another_reason_is_not_the_expected_one():

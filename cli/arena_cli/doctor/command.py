@@ -14,6 +14,7 @@ from arena_cli.doctor.ward import Ward, open_ward
 from arena_cli.home import Home
 from arena_cli.output import print_json, print_table, say
 from arena_client.faults import Fault
+from arena_client.limits import Limits
 from arena_common.errors import ArenaError, UsageError
 from arena_common.settings import Settings
 from arena_sandboxd.cgroups import arena_group
@@ -34,7 +35,7 @@ async def examine(path: Path, *, sandbox: str | None, as_json: bool) -> None:
     report = Report([await machine.check_postgres(home, settings), machine.check_disk(free)])
     try:
         async with open_ward(settings) as ward:
-            await _examine_grading(ward, settings, report)
+            await _examine_grading(ward, home, settings, report)
     except (*ARENA_FAILURES, Fault) as error:
         report.checks.append(Check("grading", Status.failed, describe_failure(error)))
     failed = [check.name for check in report.checks if check.status == Status.failed]
@@ -48,7 +49,7 @@ async def examine(path: Path, *, sandbox: str | None, as_json: bool) -> None:
     say("This machine is fit to grade.")
 
 
-async def _examine_grading(ward: Ward, settings: Settings, report: Report) -> None:
+async def _examine_grading(ward: Ward, home: Home, settings: Settings, report: Report) -> None:
     runtime = await ward.grader.runtime()
     report.checks += [
         machine.check_backend(runtime, arena_group(settings.arena_id), root=os.geteuid() == 0),
@@ -57,7 +58,8 @@ async def _examine_grading(ward: Ward, settings: Settings, report: Report) -> No
     ]
     say("Timing every core ...")
     report.cores = await time_cores(ward.grader)
-    report.checks += [judge_speed(report.cores), judge_noise(report.cores)]
+    limits = Limits().changed(settings.limits)
+    report.checks += [judge_speed(report.cores, limits, home.path), judge_noise(report.cores)]
     say("Playing the agents that misbehave ...")
     async for outcome in play_set(ward):
         report.agents.append(outcome)

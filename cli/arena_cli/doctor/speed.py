@@ -1,6 +1,8 @@
 """How fast and how steady each core is, by the referee's own clock."""
 
 import asyncio
+import math
+import shlex
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,11 +17,15 @@ from arena_scheduler.worker.grader import Grader
 
 REFERENCE_MS = 2.0  # a move of the workload, on the machine that docs/doctor.md describes
 SAMPLES = 40
+MAX_TIMINGS = 4
 
-# Students are told to stay under half the pace. The first two together stay within that margin.
-MOST_SLOWDOWN = 1.5
-MOST_SPREAD = 1.3
-MOST_WAITING = 0.15
+# Students are told to stay under half the pace, so a factor of two is all the margin that they have.
+NOTABLE_SLOWDOWN = 1.5
+NOTABLE_UNEVENNESS, MAX_UNEVENNESS = 1.3, 2.0
+NOTABLE_SPREAD = 2.0
+MAX_WAITING = 0.3  # beyond this, an agent at 70% of the pace runs out of time
+
+TIME_LIMITS = ("act_soft_seconds", "call_hard_seconds", "start_seconds", "trial_seconds", "pairing_seconds")
 
 
 @dataclass(frozen=True)
@@ -35,12 +41,30 @@ class CoreTiming:
         return statistics.median(self.samples_ms)
 
     @property
+    def best_ms(self) -> float:
+        """The core's speed outside any slow spell."""
+        return min(self.samples_ms)
+
+    @property
     def spread(self) -> float:
         deciles = statistics.quantiles(self.samples_ms, n=10, method="inclusive")
         return deciles[-1] / deciles[0]
 
 
 async def time_cores(grader: Grader) -> list[CoreTiming]:
+    """Cores that seem to differ are timed for longer, to let a slow spell pass."""
+    timings = await _time_every_core(grader)
+    for _ in range(MAX_TIMINGS - 1):
+        if _unevenness(timings) <= NOTABLE_UNEVENNESS:
+            break
+        timings = [
+            CoreTiming(old.core, old.samples_ms + new.samples_ms, max(old.waiting, new.waiting))
+            for old, new in zip(timings, await _time_every_core(grader), strict=True)
+        ]
+    return timings
+
+
+async def _time_every_core(grader: Grader) -> list[CoreTiming]:
     """All at once, as in a round, so that cores that share hardware show it."""
     count = (await grader.runtime()).cores
     ready = asyncio.Barrier(count)
@@ -52,44 +76,66 @@ async def time_cores(grader: Grader) -> list[CoreTiming]:
     return sorted((task.result() for task in tasks), key=lambda timing: timing.core)
 
 
-def judge_speed(timings: Sequence[CoreTiming], reference_ms: float = REFERENCE_MS) -> Check:
+def judge_speed(
+    timings: Sequence[CoreTiming], limits: Limits, home: Path, reference_ms: float = REFERENCE_MS
+) -> Check:
+    """Never fails, since a slow machine is slow for everyone. `limits` are the home's."""
     slowest = max(timings, key=lambda timing: timing.median_ms)
     slowdown = slowest.median_ms / reference_ms
     figures = (
         f"The slowest core, {slowest.core}, takes {slowest.median_ms:.2f} ms a move, "
         f"{slowdown:.2f} times the reference of {reference_ms:g} ms."
     )
-    if slowdown <= MOST_SLOWDOWN:
+    if slowdown <= NOTABLE_SLOWDOWN:
         return Check("speed", Status.ok, figures)
+    factor = math.ceil(round(10 * slowdown, 6)) / 10
+    needed = {name: round(factor * Limits().as_dict()[name], 1) for name in TIME_LIMITS}
+    raises = [f"{name}={seconds:g}" for name, seconds in needed.items() if limits.as_dict()[name] < seconds]
+    if not raises:
+        return Check("speed", Status.ok, f"{figures} The time limits already make up for that.")
+    command = ["arena", "admin", "--home", str(home), "settings", "set", *raises]
     return Check(
         "speed",
-        Status.failed,
-        f"This machine is too slow for the clocks. {figures} The most is {MOST_SLOWDOWN:g}. "
-        "Stop other work, or grade on a faster machine.",
+        Status.warning,
+        f"{figures} That is the same for everyone. To give agents what the default limits give them at the "
+        f"reference speed, start the arena and run: {shlex.join(command)}",
     )
 
 
 def judge_noise(timings: Sequence[CoreTiming]) -> Check:
-    unsteadiest = max(timings, key=lambda timing: timing.spread)
+    """Fails only for what the clock can't subtract and playing again can't make up for."""
+    slowest = max(timings, key=lambda timing: timing.best_ms)
     busiest = max(timings, key=lambda timing: timing.waiting)
-    medians = [timing.median_ms for timing in timings]
-    unevenness = max(medians) / min(medians)
-    measures = {
-        f"slow games take {unsteadiest.spread:.2f} times as long as fast ones on core {unsteadiest.core} "
-        f"(at most {MOST_SPREAD:g})": unsteadiest.spread > MOST_SPREAD,
-        f"an agent waits for core {busiest.core} during {busiest.waiting:.0%} of its clock "
-        f"(at most {MOST_WAITING:.0%})": busiest.waiting > MOST_WAITING,
-        f"the slowest core takes {unevenness:.2f} times as long as the fastest "
-        f"(at most {MOST_SPREAD:g})": unevenness > MOST_SPREAD,
-    }
-    if too_much := [words for words, exceeded in measures.items() if exceeded]:
-        return Check(
-            "noise",
-            Status.failed,
-            f"This machine is too noisy for the clocks: {'; '.join(too_much)}. "
-            "Stop other work, or name only quiet cores of one kind in the setting cores.",
+    unsteadiest = max(timings, key=lambda timing: timing.spread)
+    unevenness = _unevenness(timings)
+    uneven = f"At its best, core {slowest.core} takes {unevenness:.2f} times as long as the fastest core."
+    waiting = f"On core {busiest.core}, {busiest.waiting:.0%} of an agent's clock was not its own CPU time."
+    spread = (
+        f"On core {unsteadiest.core}, slow games take {unsteadiest.spread:.2f} times as long as fast ones."
+    )
+    fastest_ms = min(timing.best_ms for timing in timings)
+    fast = [timing.core for timing in timings if timing.best_ms <= NOTABLE_UNEVENNESS * fastest_ms]
+    fix = f"put `cores = {fast}` in arena.toml."
+    failures, warnings = [], []
+    if busiest.waiting > MAX_WAITING:
+        failures.append(
+            f"{waiting} The most is {MAX_WAITING:.0%}: agents are paying for waits that this machine doesn't "
+            "report. Stop other work, lift any CPU quota on the arena, or grade on another machine."
         )
-    return Check("noise", Status.ok, f"Steady: {'; '.join(measures)}.")
+    if unevenness > MAX_UNEVENNESS:
+        failures.append(f"{uneven} The most is {MAX_UNEVENNESS:g}. To grade on the fast cores only, {fix}")
+    elif unevenness > NOTABLE_UNEVENNESS:
+        warnings.append(f"{uneven} That may be a long slow spell. If it shows every time, {fix}")
+    if unsteadiest.spread > NOTABLE_SPREAD:
+        warnings.append(f"{spread} What is lost on time in a slow spell is played again, which takes longer.")
+    if failures or warnings:
+        return Check("noise", Status.failed if failures else Status.warning, " ".join(failures + warnings))
+    return Check("noise", Status.ok, f"{uneven} {waiting} {spread}")
+
+
+def _unevenness(timings: Sequence[CoreTiming]) -> float:
+    best = [timing.best_ms for timing in timings]
+    return max(best) / min(best)
 
 
 async def _time_a_core(grader: Grader, ready: asyncio.Barrier) -> CoreTiming:
