@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from arena_client.counters import Counters, Counts
 
 SHORT_CALL_SECONDS = 0.00025  # nothing is taken off a shorter call, as on the grader
+MAX_UNREAD_SECONDS = 0.01  # short calls share a reading of the counters, which costs more than they do
 MAX_CPU_LAG_SECONDS = 0.02  # how late the system may count CPU time
 
 
@@ -33,12 +34,16 @@ class CallClock:
         self._load = load
         self._before = self._counts = Counts()
         self._referee_before = self._referee = 0.0
-        self._started = self._wall = 0.0
+        self._started = self._wall = self._read_at = 0.0
         # Time that was charged before the system counted it as CPU time, and must not be charged again.
         self._prepaid = 0.0
 
     def start(self) -> None:
         if self._counters:
+            if time.perf_counter() - self._read_at > MAX_UNREAD_SECONDS:
+                self._read_counts(self._counters)
+                # What was lost between calls excuses nothing in this one.
+                self._before = self._before._replace(waited=self._counts.waited, stolen=self._counts.stolen)
             self._referee_before = self._counters.referee_waited()
         self._started = time.perf_counter()
 
@@ -52,15 +57,13 @@ class CallClock:
     def read(self) -> float:
         """The charge for this call so far."""
         self._wall = time.perf_counter() - self._started
-        if self._counters:
+        is_long = self._wall > SHORT_CALL_SECONDS
+        if self._counters and is_long:
             self._referee = self._counters.referee_waited()
-            with suppress(OSError):  # the agent's process has gone, which the wire will show
-                counts = self._counters.agent()
-                # The count dips when a child's time passes to its parent, in whole ticks.
-                self._counts = counts._replace(cpu=max(counts.cpu, self._counts.cpu))
-        cpu, others_cpu, waited, stolen = (now - then for now, then in zip(self._counts, self._before))
+            self._read_counts(self._counters)
+        cpu, others_cpu, waited, stolen = (new - old for new, old in zip(self._counts, self._before))
         excused = 0.0
-        if self._wall > SHORT_CALL_SECONDS:
+        if is_long:
             # Waiting behind the agent's own threads and children stays on its clock.
             excused = max(0.0, waited - max(0.0, others_cpu)) + stolen
             excused += max(0.0, self._referee - self._referee_before)
@@ -76,3 +79,10 @@ class CallClock:
             self._load.wall += self._wall
             self._load.excused += self._wall - charge
         return charge
+
+    def _read_counts(self, counters: Counters) -> None:
+        self._read_at = time.perf_counter()
+        with suppress(OSError):  # the agent's process has gone, which the wire will show
+            counts = counters.agent()
+            # The count dips when a child's time passes to its parent, in whole ticks.
+            self._counts = counts._replace(cpu=max(counts.cpu, self._counts.cpu))

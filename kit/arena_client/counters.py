@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+import weakref
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
@@ -58,6 +59,9 @@ class LinuxCounters:
         self._steal_by_core = _steal_by_core()
         self._steal_read_at = time.perf_counter()
         self._stolen = 0.0
+        # Kept open, since it is read on every call.
+        self._referee = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+        weakref.finalize(self, os.close, self._referee)
 
     def agent(self) -> Counts:
         main_cpu, waited = _schedstat(self._pid)
@@ -72,7 +76,7 @@ class LinuxCounters:
         return Counts(cpu, cpu - main_cpu, waited, self._stolen)
 
     def referee_waited(self) -> float:
-        return _schedstat("thread-self")[1]
+        return int(os.pread(self._referee, 100, 0).split()[1]) / 1e9
 
     def _session(self) -> list[int]:
         """Listing all processes is slow, so it is done only after the machine has started another."""

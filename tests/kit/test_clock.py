@@ -168,6 +168,18 @@ def test_cpu_time_that_is_counted_late_is_charged_once(monkeypatch):
     assert [machine.call(0.002), machine.call(0.002, cpu=0.004)] == pytest.approx([0.002, 0.002])
 
 
+def test_work_behind_short_calls_is_charged(monkeypatch):
+    machine = Machine(monkeypatch)
+    charged = sum(machine.call(0.0002, cpu=0.001, others_cpu=0.0009) for _ in range(1000))
+    assert charged == pytest.approx(1, rel=0.06)  # the last few calls have not been read yet
+
+
+def test_what_was_lost_between_calls_excuses_no_sleep(monkeypatch):
+    machine = Machine(monkeypatch)
+    machine.now, machine.counts = 5, Counts(waited=2, stolen=1)
+    assert machine.call(4) == 4
+
+
 def test_a_long_sleep_does_not_pay_for_later_work(monkeypatch):
     machine = Machine(monkeypatch)
     machine.call(10)

@@ -40,7 +40,8 @@ def played(kit, *arguments, **options):
     def timeless(fields):
         return {name: value for name, value in fields.items() if not name.endswith("_seconds")}
 
-    return json.loads(result.stdout, object_hook=timeless), re.sub(CLOCK_COLUMN, "", result.stderr)
+    table = re.sub(r"The machine was busy.*\n", "", result.stderr)
+    return json.loads(result.stdout, object_hook=timeless), re.sub(CLOCK_COLUMN, "", table)
 
 
 def rows(printed, prefix):
