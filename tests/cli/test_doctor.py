@@ -60,7 +60,7 @@ def test_it_will_not_disturb_a_running_arena(tmp_path):
         assert "stop it first" in one_line_error(cli("doctor", "--home", tmp_path), status=2)
 
 
-def timed(*cores, waiting=0.02):
+def timed(*cores, waiting=0):
     return [CoreTiming(core, samples, waiting) for core, samples in enumerate(cores)]
 
 
@@ -104,6 +104,10 @@ async def test_cores_that_differ_are_timed_for_longer(monkeypatch, second_core, 
 @pytest.mark.parametrize("ms", [0.5, 2.0, 3.0])
 def test_a_machine_near_the_reference_needs_no_other_limits(ms):
     assert judge_speed(timed([ms] * 40), Limits(), HOME, reference_ms=2.0).status == "ok"
+
+
+def test_waits_do_not_count_as_slowness():
+    assert judge_speed(timed([8.0] * 40, waiting=0.75), Limits(), HOME, reference_ms=2.0).status == "ok"
 
 
 def test_an_evenly_slow_machine_is_given_the_limits_that_make_up_for_it():

@@ -41,6 +41,11 @@ class CoreTiming:
         return statistics.median(self.samples_ms)
 
     @property
+    def cpu_ms(self) -> float:
+        """The median without waits, which higher limits are not the fix for."""
+        return self.median_ms * (1 - self.waiting)
+
+    @property
     def best_ms(self) -> float:
         """The core's speed outside any slow spell."""
         return min(self.samples_ms)
@@ -80,10 +85,10 @@ def judge_speed(
     timings: Sequence[CoreTiming], limits: Limits, home: Path, reference_ms: float = REFERENCE_MS
 ) -> Check:
     """Never fails, since a slow machine is slow for everyone. `limits` are the home's."""
-    slowest = max(timings, key=lambda timing: timing.median_ms)
-    slowdown = slowest.median_ms / reference_ms
+    slowest = max(timings, key=lambda timing: timing.cpu_ms)
+    slowdown = slowest.cpu_ms / reference_ms
     figures = (
-        f"The slowest core, {slowest.core}, takes {slowest.median_ms:.2f} ms a move, "
+        f"The slowest core, {slowest.core}, takes {slowest.cpu_ms:.2f} ms of CPU time a move, "
         f"{slowdown:.2f} times the reference of {reference_ms:g} ms."
     )
     if slowdown <= NOTABLE_SLOWDOWN:
