@@ -35,15 +35,19 @@ class CallClock:
         self._before = self._counts = Counts()
         self._referee_before = self._referee = 0.0
         self._started = self._wall = self._read_at = 0.0
+        self._answered_at = time.perf_counter()
         # Time that was charged before the system counted it as CPU time, and must not be charged again.
         self._prepaid = 0.0
 
     def start(self) -> None:
         if self._counters:
-            if time.perf_counter() - self._read_at > MAX_UNREAD_SECONDS:
+            if self._counts.runnable or time.perf_counter() - self._read_at > MAX_UNREAD_SECONDS:
                 self._read_counts(self._counters)
                 # What was lost between calls excuses nothing in this one.
-                self._before = self._before._replace(waited=self._counts.waited, stolen=self._counts.stolen)
+                waited = self._counts.waited
+                if self._counts.runnable:  # it has waited since its reply, which is counted once it runs
+                    waited += time.perf_counter() - self._answered_at
+                self._before = self._before._replace(waited=waited, stolen=self._counts.stolen)
             self._referee_before = self._counters.referee_waited()
         self._started = time.perf_counter()
 
@@ -61,7 +65,7 @@ class CallClock:
         if self._counters and is_long:
             self._referee = self._counters.referee_waited()
             self._read_counts(self._counters)
-        cpu, others_cpu, waited, stolen = (new - old for new, old in zip(self._counts, self._before))
+        cpu, others_cpu, waited, stolen, _ = (new - old for new, old in zip(self._counts, self._before))
         excused = 0.0
         if is_long:
             # Waiting behind the agent's own threads and children stays on its clock.
@@ -75,6 +79,7 @@ class CallClock:
         cpu = self._counts.cpu - self._before.cpu
         self._prepaid = min(self._prepaid + charge - cpu, MAX_CPU_LAG_SECONDS)
         self._before = self._counts
+        self._answered_at = self._started + self._wall
         if self._counters:
             self._load.wall += self._wall
             self._load.excused += self._wall - charge

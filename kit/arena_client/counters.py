@@ -19,6 +19,7 @@ class Counts(NamedTuple):
     others_cpu: float = 0.0  # the part of that which was not its main thread's
     waited: float = 0.0  # by its main thread, for a core
     stolen: float = 0.0  # from its core, by a hypervisor
+    runnable: bool = False  # not a total: whether its main thread wants a core now
 
 
 class Counters(Protocol):
@@ -65,15 +66,16 @@ class LinuxCounters:
 
     def agent(self) -> Counts:
         main_cpu, waited = _schedstat(self._pid)
-        cpu = 0.0
+        cpu, runnable = 0.0, False
         for pid in self._session():
             with suppress(OSError):  # it has ended, and its parent's count has its time
                 stat = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
                 ended_children = (int(stat[13]) + int(stat[14])) * self._tick
                 cpu += time.clock_gettime(~pid << 3 | 2) + ended_children  # as clock_getcpuclockid does
                 if pid == self._pid:
+                    runnable = stat[0] == b"R"
                     self._count_steal(core=int(stat[36]))
-        return Counts(cpu, cpu - main_cpu, waited, self._stolen)
+        return Counts(cpu, cpu - main_cpu, waited, self._stolen, runnable)
 
     def referee_waited(self) -> float:
         return int(os.pread(self._referee, 100, 0).split()[1]) / 1e9

@@ -180,6 +180,12 @@ def test_what_was_lost_between_calls_excuses_no_sleep(monkeypatch):
     assert machine.call(4) == 4
 
 
+def test_a_wait_that_began_before_the_call_counts_from_its_start(monkeypatch):
+    machine = Machine(monkeypatch)
+    machine.now, machine.counts = 2, Counts(runnable=True)
+    assert machine.call(4, waited=3) == 3
+
+
 def test_a_long_sleep_does_not_pay_for_later_work(monkeypatch):
     machine = Machine(monkeypatch)
     machine.call(10)
