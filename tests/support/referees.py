@@ -91,7 +91,7 @@ class RelayedSeat(NativeSeat):
 
 class PythonSeat:
     def __init__(self, command, folder, environment, limits):
-        # Like the C referee's seats here, it has no counters to excuse waits by. Each clock has its own tests.
+        # Like the C seats here, it has no counters to excuse waits by. Each clock has its own tests.
         with mock.patch.multiple(hosted, host_command=lambda *_: command, open_counters=lambda _: None):
             link = hosted.HostLink(folder)
         self.agent = referee.RefereedAgent(link, environment, limits)
