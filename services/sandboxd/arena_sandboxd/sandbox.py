@@ -13,6 +13,7 @@ import asyncio
 import signal
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import PurePath, PurePosixPath
 from typing import Protocol
 
@@ -190,8 +191,24 @@ class Sandbox(ABC):
         """Leave nothing but the folder, however far `start` got."""
 
 
+class Limit(Enum):
+    memory = "the memory limit"
+    processes = "the process limit"
+    core = "the single core"
+    pause = "a pause"
+    tmp = "the size of /tmp"
+
+
 class Backend(Protocol):
     name: str
     isolated: bool
+
+    @property
+    def unenforced(self) -> list[Limit]:
+        """What it knows that the kernel won't enforce. The probe tries all the rest."""
+
+    @property
+    def limits_remedy(self) -> str:
+        """A clause that says why a limit may be missing, and what to do."""
 
     def sandbox(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> Sandbox: ...
