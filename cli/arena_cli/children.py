@@ -16,7 +16,7 @@ from arena_cli.runner import GRPC_VARIABLES, stop_signals
 from arena_cli.serve import SERVICES
 from arena_common.errors import ArenaError
 from arena_common.priority import lower_priority
-from arena_common.service import READY, in_background
+from arena_common.service import READY, SUPERVISOR_VARIABLE, in_background
 from arena_common.settings import PREFIX, Settings
 
 STOP_SECONDS = 30
@@ -49,7 +49,7 @@ class Child(ABC):
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=log,
-                env=GRPC_VARIABLES | inherited | variables,
+                env=GRPC_VARIABLES | inherited | variables | {SUPERVISOR_VARIABLE: str(os.getpid())},
                 start_new_session=True,
             )
         return self.process

@@ -11,7 +11,6 @@ from arena_cli.home import Home
 from arena_client.limits import GRADER_NUMPY
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import Runtime
-from arena_sandboxd.cgroups import V1_CONTROLLERS, V2, Cgroup
 from arena_sandboxd.cores import usable_cores
 from tests.support.arena import cli, one_line_error
 
@@ -96,20 +95,11 @@ def test_a_late_verdict_warns_and_a_problem_fails(seconds, problems, status):
     assert judge_set([Outcome("forks", "crash", "crash", seconds, problems)]).status == status
 
 
-@pytest.mark.parametrize(
-    ("backend", "controllers", "root", "gaps"),
-    [
-        ("docker", [], False, []),
-        ("bubblewrap", V1_CONTROLLERS, True, []),
-        ("bubblewrap", [V2], True, ["memory"]),
-        ("bubblewrap", [], False, ["memory", "SIGSTOP", "garble"]),
-    ],
-)
-def test_the_gaps_of_a_back_end_are_named(backend, controllers, root, gaps):
-    cgroup = Cgroup(dict.fromkeys(controllers, Path()))
-    check = machine.check_backend(Runtime(backend=backend, isolated=True), cgroup, root=root)
-    assert [gap for gap in ("memory", "SIGSTOP", "garble") if gap in check.message] == gaps
-    assert check.status == ("warning" if gaps else "ok")
+def test_a_sandbox_that_lacks_a_limit_fails_with_the_reason():
+    sound = Runtime(backend="bubblewrap", isolated=True, limits_enforced=True)
+    assert machine.check_backend(sound).status == "ok"
+    check = machine.check_backend(Runtime(backend="bubblewrap", isolated=True, limits_problem="no cgroups"))
+    assert (check.status, "no cgroups" in check.message) == ("failed", True)
 
 
 @pytest.mark.parametrize(

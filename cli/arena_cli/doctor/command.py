@@ -1,7 +1,6 @@
 """Runs every check, and prints what came of them."""
 
 import fcntl
-import os
 import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -16,7 +15,6 @@ from arena_cli.output import print_json, print_table, say
 from arena_client.faults import Fault
 from arena_common.errors import ArenaError, UsageError
 from arena_common.settings import Settings
-from arena_sandboxd.cgroups import arena_group
 
 
 @dataclass
@@ -51,7 +49,7 @@ async def examine(path: Path, *, sandbox: str | None, as_json: bool) -> None:
 async def _examine_grading(ward: Ward, settings: Settings, report: Report) -> None:
     runtime = await ward.grader.runtime()
     report.checks += [
-        machine.check_backend(runtime, arena_group(settings.arena_id), root=os.geteuid() == 0),
+        machine.check_backend(runtime),
         machine.check_versions(runtime),
         machine.check_network(runtime, turned_on=settings.ladder_network),
     ]

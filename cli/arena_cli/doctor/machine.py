@@ -14,27 +14,19 @@ from arena_common.database import connect_as_owner
 from arena_common.errors import ArenaError
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import Runtime
-from arena_sandboxd.cgroups import Cgroup
 
 GIB = 2**30
 LEAST_GIB, AMPLE_GIB = 1, 5
 _USE_DOCKER = "Run `arena image build` to grade with Docker."
 
 
-def check_backend(runtime: Runtime, cgroup: Cgroup, *, root: bool) -> Check:
-    """`cgroup` is the one that bubblewrap sandboxes would be made in."""
+def check_backend(runtime: Runtime) -> Check:
     described = describe_runtime(runtime)
     if not runtime.isolated:
         message = f"{described} They can read this user's files, so the harmful ones were not played."
         return Check("sandbox", Status.failed, f"{message} Choose docker or bubblewrap.")
-    closed = {
-        "memory is only watched, which misses brief spikes and files in /tmp": cgroup.limits_memory,
-        "pausing is by SIGSTOP, which an agent with several processes may undo": cgroup.freezes,
-        "sandboxes share sandboxd's user, so an agent can garble its own replies": root,
-    }
-    gaps = [gap for gap, is_closed in closed.items() if not is_closed]
-    if runtime.backend == "bubblewrap" and gaps:
-        return Check("sandbox", Status.warning, f"{described} Gaps: {'; '.join(gaps)}. {_USE_DOCKER}")
+    if not runtime.limits_enforced:
+        return Check("sandbox", Status.failed, described)
     return Check("sandbox", Status.ok, described)
 
 

@@ -19,6 +19,7 @@ from arena_common.settings import Settings
 Service = Callable[[Settings], AbstractAsyncContextManager[object]]
 
 READY = "ready"
+SUPERVISOR_VARIABLE = "OTHELLO_ARENA_SUPERVISOR"  # its process id, by which sandboxd knows the arena's own
 
 log = structlog.get_logger()
 

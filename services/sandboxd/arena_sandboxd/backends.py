@@ -39,7 +39,7 @@ async def sweep_orphans(arena_id: str) -> None:
 async def choose_backend(
     settings: Settings, work: Path, cores: list[int]
 ) -> AsyncIterator[tuple[Backend, Runtime]]:
-    """The first allowed back end in which the probe agent runs."""
+    """The first allowed back end in which the probe agent runs, and meets the limits that it should."""
     names: list[str] = [settings.sandbox]
     if settings.sandbox == "auto":
         names = ["docker", "bubblewrap", "process"] if settings.process_fallback else ["docker", "bubblewrap"]
@@ -52,12 +52,13 @@ async def choose_backend(
             except (SandboxError, OSError) as error:
                 failures[name] = _clause(error)
                 continue
-            (log.info if backend.isolated else log.warning)(
+            (log.info if runtime.limits_enforced else log.warning)(
                 "backend_chosen",
                 backend=name,
                 isolated=backend.isolated,
                 python=runtime.python,
                 numpy=runtime.numpy,
+                limits_problem=runtime.limits_problem,
                 cores=cores,
                 passed_over=failures,
             )

@@ -1,4 +1,4 @@
-"""The back end for Linux without Docker: namespaces, a seccomp filter, and cgroups where we may make them."""
+"""The back end for Linux without Docker: namespaces, a seccomp filter, and a cgroup for each sandbox."""
 
 import asyncio
 import itertools
@@ -20,7 +20,7 @@ from arena_client.limits import MIB
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import SandboxCommand
 from arena_sandboxd import runtime, syscalls
-from arena_sandboxd.cgroups import Cgroup, open_arena_group
+from arena_sandboxd.cgroups import Cgroup, obtain_controllers, open_arena_group
 from arena_sandboxd.child_sandbox import ChildSandbox
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.process_tree import ProcessTree
@@ -31,6 +31,7 @@ from arena_sandboxd.sandbox import (
     SHM_BYTES,
     VIEW,
     Backend,
+    Limit,
     Sandbox,
     SandboxError,
 )
@@ -49,10 +50,27 @@ class BubblewrapBackend:
     root: Path
     seccomp_filter: Path
     cgroup: Cgroup
+    cgroup_problem: str
     # From a random start, so that two arenas on one machine don't share users.
     users: "itertools.count[int]" = field(
         default_factory=lambda: itertools.count(secrets.choice(SPARE_USERS))
     )
+
+    @property
+    def unenforced(self) -> list[Limit]:
+        counts_tasks = self.cgroup.limits_tasks or _tasks_are_counted_by_namespace() or self.setpriv
+        enforced = {
+            Limit.memory: self.cgroup.limits_memory,
+            Limit.processes: counts_tasks,
+            Limit.pause: self.cgroup.freezes,
+        }
+        return [limit for limit in enforced if not enforced[limit]]
+
+    @property
+    def limits_remedy(self) -> str:
+        return self.cgroup_problem or (
+            "the kernel must be Linux 5.2 or later and, if there is swap, account for it (`swapaccount=1`)"
+        )
 
     def sandbox(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> Sandbox:
         return BubblewrapSandbox(plan, folder, self)
@@ -68,8 +86,9 @@ async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]
     stage = work / "runtime"
     try:
         await asyncio.to_thread(_stage, stage)
+        problem = await asyncio.to_thread(obtain_controllers)
         async with open_arena_group(settings.arena_id) as cgroup:
-            yield BubblewrapBackend(bwrap, setpriv, stage / "root", stage / "seccomp", cgroup)
+            yield BubblewrapBackend(bwrap, setpriv, stage / "root", stage / "seccomp", cgroup, problem)
     finally:
         await asyncio.to_thread(shutil.rmtree, stage, ignore_errors=True)
 
@@ -118,7 +137,7 @@ class BubblewrapSandbox(ChildSandbox):
             except (json.JSONDecodeError, ProcessLookupError, psutil.NoSuchProcess) as error:
                 await self._settle(reported=False)
                 raise self._launch_failure() from error
-        if not self._cgroup.limits_memory:
+        if {Limit.memory, Limit.processes}.intersection(self._backend.unenforced):
             self._watch_limits()
         return reports, orders
 
@@ -160,7 +179,7 @@ class BubblewrapSandbox(ChildSandbox):
         """The keeper starts the agent only when told to, so all this is in place by then."""
         keeper = json.load(info)["child-pid"]
         self.tree = ProcessTree(keeper)
-        self._cgroup.create(keeper, self.plan.memory_mib * MIB)
+        self._cgroup.create(keeper, self.plan.memory_mib * MIB, self.plan.processes + 1)  # the keeper
         self.tree.pin(self.core)
 
     async def memory_bytes(self) -> int:

@@ -31,6 +31,7 @@ from arena_sandboxd.sandbox import (
     SHM_BYTES,
     VIEW,
     Backend,
+    Limit,
     Sandbox,
     SandboxError,
 )
@@ -72,6 +73,10 @@ async def remove_network(arena_id: str) -> None:
 class DockerBackend:
     name = "docker"
     isolated = True
+    limits_remedy = (
+        "Docker drops a limit that it can't set (see the warnings of `docker info`), so use a daemon that "
+        "runs as root, or give a rootless one `Delegate=cpu cpuset memory pids` in user@.service"
+    )
 
     api: docker.APIClient
     image: str
@@ -80,6 +85,10 @@ class DockerBackend:
     calls: ThreadPoolExecutor
     removals: ThreadPoolExecutor  # apart, so that a pause never queues behind them
     network: LadderNetwork | None = None
+
+    @property
+    def unenforced(self) -> list[Limit]:
+        return []
 
     def sandbox(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> Sandbox:
         return DockerSandbox(plan, folder, self)

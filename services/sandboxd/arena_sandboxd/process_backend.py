@@ -12,12 +12,17 @@ from arena_sandboxd import runtime
 from arena_sandboxd.child_sandbox import ChildSandbox
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.process_tree import ProcessTree
-from arena_sandboxd.sandbox import Backend, Sandbox
+from arena_sandboxd.sandbox import Backend, Limit, Sandbox
 
 
 class ProcessBackend:
     name = "process"
     isolated = False
+    limits_remedy = "the process back end has no isolation; choose docker or bubblewrap"
+
+    @property
+    def unenforced(self) -> list[Limit]:
+        return list(Limit)
 
     def sandbox(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> Sandbox:
         return ProcessSandbox(plan, folder)

@@ -1,7 +1,7 @@
-"""Control groups for bubblewrap sandboxes, made only below the groups that sandboxd is in.
+"""Control groups for bubblewrap sandboxes, made only within the groups that sandboxd is in.
 
-On v1 a group limits memory, freezes and counts CPU time. On v2 it only freezes and counts: a v2 group
-that holds processes can't hand the memory controller down, and those processes aren't ours to move.
+A group limits memory, freezes and counts CPU time. On v2 it also limits processes, and for both limits
+sandboxd first needs a group of its own, which delegation.py gets.
 """
 
 import asyncio
@@ -14,6 +14,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from arena_sandboxd import keeper
+from arena_sandboxd.cgroups import delegation
+from arena_sandboxd.sandbox import SandboxError
 
 V1_CONTROLLERS = ("memory", "freezer", "cpuacct")
 V2 = ""  # its name in /proc/self/cgroup
@@ -27,15 +29,18 @@ _THAW_WHEN_STDIN_CLOSES = 'read _; for state in "$1"/*/freezer.state; do echo TH
 class Cgroup:
     """One group in each hierarchy of `folders`, by controller. With none, it does nothing."""
 
-    def __init__(self, folders: dict[str, Path]) -> None:
+    def __init__(self, folders: dict[str, Path], v2_controllers: frozenset[str] = frozenset()) -> None:
         self.folders = folders
-        self.limits_memory = "memory" in folders
+        self.v2_controllers = v2_controllers
+        self.limits_memory = "memory" in folders or "memory" in v2_controllers
+        self.limits_tasks = "pids" in v2_controllers
         self.freezes = "freezer" in folders or V2 in folders
 
     def child(self, name: str) -> "Cgroup":
-        return Cgroup({controller: folder / name for controller, folder in self.folders.items()})
+        folders = {controller: folder / name for controller, folder in self.folders.items()}
+        return Cgroup(folders, self.v2_controllers)
 
-    def create(self, pid: int, memory_bytes: int) -> None:
+    def create(self, pid: int, memory_bytes: int, tasks: int) -> None:
         """Blocks for some milliseconds, while the kernel moves the process in."""
         for folder in self.folders.values():
             folder.mkdir(exist_ok=True)  # controllers may share a hierarchy
@@ -44,6 +49,12 @@ class Cgroup:
             (memory / "memory.swappiness").write_text("0")
             if (with_swap := memory / "memory.memsw.limit_in_bytes").exists():
                 with_swap.write_text(str(memory_bytes))
+        if "memory" in self.v2_controllers:
+            (self.folders[V2] / "memory.max").write_text(str(memory_bytes))
+            if (swap := self.folders[V2] / "memory.swap.max").exists():
+                swap.write_text("0")
+        if self.limits_tasks:
+            (self.folders[V2] / "pids.max").write_text(str(tasks))
         for folder in self.folders.values():
             (folder / "cgroup.procs").write_text(str(pid))
 
@@ -60,7 +71,7 @@ class Cgroup:
             self._set_frozen(False)
 
     def memory_bytes(self) -> int:
-        return keeper.cgroup_memory([str(self.folders["memory"])])
+        return keeper.cgroup_memory([str(folder) for folder in self.folders.values()])
 
     def usage(self) -> tuple[float, int, int, int]:
         return keeper.cgroup_usage([str(folder) for folder in self.folders.values()])
@@ -100,27 +111,47 @@ class Cgroup:
         return "frozen 1" in (self.folders[V2] / "cgroup.events").read_text()
 
 
+def obtain_controllers() -> str:
+    """Makes `arena_group` able to limit memory, or says why it can't and what to do. Blocks."""
+    own = _own_groups()
+    if "memory" in own:
+        if all(name in own and os.access(own[name], os.W_OK) for name in V1_CONTROLLERS):
+            return ""
+        return "sandboxd may not write this machine's cgroups, which are v1; run it as root, or use Docker"
+    if V2 not in own:
+        return "no cgroups are mounted here; use Docker"
+    try:
+        delegation.claim_group(lambda: _own_groups()[V2])
+    except SandboxError as error:
+        return str(error)
+    return ""
+
+
 def arena_group(arena_id: str) -> Cgroup:
     """Where this arena's sandboxes have their groups, in each hierarchy that we may write."""
-    own = {name: folder for name, folder in _own_groups().items() if os.access(folder, os.W_OK)}
+    tops = {name: delegation.top_group(folder) for name, folder in _own_groups().items()}
+    own = {name: folder for name, folder in tops.items() if os.access(folder, os.W_OK)}
     usable = {name: own[name] for name in V1_CONTROLLERS if name in own}
     if "freezer" not in usable and V2 in own and os.access(own[V2] / "cgroup.procs", os.W_OK):
         usable[V2] = own[V2]
-    return Cgroup(usable).child(f"othello-arena-{quote(arena_id, safe='')}")
+    controllers = delegation.handed_down(usable[V2]) if V2 in usable else frozenset()
+    return Cgroup(usable, controllers).child(f"othello-arena-{quote(arena_id, safe='')}")
 
 
 @asynccontextmanager
 async def open_arena_group(arena_id: str) -> AsyncIterator[Cgroup]:
-    made = {}
-    for controller, folder in arena_group(arena_id).folders.items():
+    made, wanted = {}, arena_group(arena_id)
+    for controller, folder in wanted.folders.items():
         with suppress(OSError):
             folder.mkdir(exist_ok=True)
             if controller == V2 and not (folder / "cgroup.freeze").exists():  # before Linux 5.2
                 folder.rmdir()
             else:
                 made[controller] = folder
-    group, thawer = Cgroup(made), None
+    group, thawer = Cgroup(made, wanted.v2_controllers if V2 in made else frozenset()), None
     try:
+        if group.v2_controllers:
+            delegation.enable_controllers(made[V2], group.v2_controllers)
         if "freezer" in made:
             thawer = await asyncio.create_subprocess_exec(
                 *("/bin/sh", "-c", _THAW_WHEN_STDIN_CLOSES, "thawer", made["freezer"]),
