@@ -20,10 +20,11 @@ from arena_client.trial import Trial
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
 from arena_proto.v1.envd_pb2 import SealedEnvironment
-from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
 from arena_scheduler import lifecycle, reruns
 from arena_scheduler.gauntlet_rules import Matches
 from arena_scheduler.results import store_standings
+from arena_scheduler.runtimes import store as runtimes
 from arena_scheduler.scores import TrialResult
 from arena_scheduler.worker.errors import Outdated
 from arena_scheduler.worker.ledger import Entrant
@@ -46,13 +47,19 @@ class Attempt:
     mover_key: bytes
     network: bool
     rerun_for: str | None  # in a re-run, the entrant whose games are the only ones played
+    runtime: Runtime | None = None  # of the sandboxes that it began with
 
     @classmethod
-    async def begin(cls, pool: Pool, heat_id: int) -> Self | None:
-        """Outdates any other attempt. None means that the heat no longer needs playing."""
+    async def begin(cls, pool: Pool, heat_id: int, runtime: Runtime | None = None) -> Self | None:
+        """Outdates any other attempt. None means that the heat no longer needs playing, or not in `runtime`.
+
+        The scheduler keeps queueing a heat that is left unplayed.
+        """
         async with transaction(pool) as connection:
             round_id = await sql.round_of(connection, heat_id=heat_id)
             row = await lifecycle.sql.lock_round(connection, id=round_id)
+            if row["live"] and runtime and not await runtimes.admit(connection, round_id, runtime):
+                return None
             heat = await sql.begin_attempt(connection, heat_id=heat_id) if row["live"] else None
             if heat is None:
                 return None
@@ -73,6 +80,7 @@ class Attempt:
             # Code that could call out would not be frozen.
             network=heat["network"] and row["tier"] != lifecycle.MATCH_TIER,
             rerun_for=heat["rerun_for"],
+            runtime=runtime,
         )
 
     async def check(self, connection: Connection | None = None) -> None:

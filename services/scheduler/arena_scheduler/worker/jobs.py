@@ -62,7 +62,7 @@ class Jobs:
 
     async def heat(self, heat_id: int) -> None:
         # A person may come back to a match just as its attempt ends, too soon to queue another job.
-        while attempt := await Attempt.begin(self._pool, heat_id):
+        while attempt := await Attempt.begin(self._pool, heat_id, await self._grader.runtime_now()):
             await self._attempt(attempt)
 
     async def _attempt(self, attempt: Attempt) -> None:
@@ -87,12 +87,13 @@ class Jobs:
             raise
 
     async def _play_heat(self, attempt: Attempt) -> None:
+        grader = self._grader.keeping_to(attempt.runtime)
         if attempt.tier == gauntlet_rules.TIER:
-            await play_gauntlet_heat(attempt, self._grader, self._download)
+            await play_gauntlet_heat(attempt, grader, self._download)
         elif attempt.tier == MATCH_TIER:
-            await MatchHeat(attempt, self._grader, self._download, self._venue).play()
+            await MatchHeat(attempt, grader, self._download, self._venue).play()
         else:
-            await Heat(attempt, self._grader, self._download).play()
+            await Heat(attempt, grader, self._download).play()
 
     async def _play_smoke_test(self, attempt: registry_pb2.SmokeAttempt) -> None:
         code = await self._download(attempt.submission_id)
