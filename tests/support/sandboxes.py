@@ -18,6 +18,7 @@ from arena_sandboxd.cores import usable_cores
 from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
 from arena_sandboxd.folders import work_folder
 from arena_sandboxd.sandbox import SandboxError
+from arena_scheduler.runtimes.rules import unfit_for_final
 from tests.support.needs import missing
 
 TEST_IMAGE = "othello-arena-grader:test"
@@ -37,13 +38,23 @@ def best_backend():
     return "process" if _why_not("bubblewrap") else "bubblewrap"
 
 
+def final_flags():
+    """What `final start` needs where the best back end is not fit to grade, as on a newer Python."""
+    return ["--accept-sandbox"] if unfit_for_final(_runtime(best_backend())) else []
+
+
+@functools.cache
+def _runtime(name):
+    with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
+        return thread.submit(asyncio.run, _probe(name)).result()
+
+
 @functools.cache
 def _why_not(name):
     try:
         if name == "docker":
             _build_test_image()
-        with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
-            thread.submit(asyncio.run, _probe(name)).result()
+        _runtime(name)
     except ArenaError as error:
         return str(error)
     return None
@@ -54,8 +65,8 @@ async def _probe(name):
     with tempfile.TemporaryDirectory(prefix="arena-", dir="/tmp") as run_dir:
         Path(run_dir).chmod(0o711)
         with work_folder(Path(run_dir)) as work:
-            async with choose_backend(settings, work, usable_cores(None)):
-                pass
+            async with choose_backend(settings, work, usable_cores(None)) as (_, found):
+                return found
 
 
 def has_image(tag):

@@ -19,7 +19,7 @@ from tests.support.agents import FIRST, ROOT
 from tests.support.arena import variables
 from tests.support.copies import PART_OF_THE_CHAMPION, renamed
 from tests.support.kit import LADDER, UNHURRIED
-from tests.support.sandboxes import best_backend
+from tests.support.sandboxes import best_backend, final_flags
 
 pytestmark = pytest.mark.long
 
@@ -79,7 +79,7 @@ def sources_found_in_a_final(run, url, signed):
     )
     assert upload["active"]
     admin("final", "draw")
-    admin("final", "start", "--override", "--yes")
+    admin("final", "start", "--override", "--yes", *final_flags())
     report = until(lambda: admin("final", "matches"), lambda report: report["progress"]["finished"])
     assert report["uncompared"] == []
     return [match["second"]["name"] for match in report["matches"] if match["first"]["name"] == "guest"]

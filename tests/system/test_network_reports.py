@@ -26,6 +26,7 @@ from tests.support.arena import arena_without_worker
 from tests.support.sandboxes import require_backend
 
 DOCKER = {"backend": "docker", "isolated": True, "python": "3.11.7", "numpy": "2.2.6", "cores": 2}
+DOCKER["limits_enforced"] = True
 OFF, ON, LOST = (
     Runtime(**DOCKER),
     Runtime(**DOCKER, network=True),

@@ -10,6 +10,7 @@ import pytest
 from tests.support.agents import FIRST, LAST
 from tests.support.arena import arena_up, child_named, cli, eventually
 from tests.support.looks import copying_report
+from tests.support.sandboxes import final_flags
 
 pytestmark = pytest.mark.long
 
@@ -73,7 +74,7 @@ async def test_a_term_with_the_shortest_commands(tmp_path):
         await admin("final", "draw")
         due = {handle: await students[handle].submit(FIRST) for handle in ("early", "extended")}
         await (await arena.student("assistant", staff=True)).submit(LAST)
-        assert "Everyone may upload through 2999" in await refusal("final", "start", "--yes")
+        assert "Everyone may upload through 2999" in await refusal("final", "start", "--yes", *final_flags())
 
         # An upload arrives in the deadline's last second, and its sender gives up on the screen.
         sending = asyncio.create_task(students["slow"].upload(SLOW_TO_SCREEN))
@@ -84,17 +85,17 @@ async def test_a_term_with_the_shortest_commands(tmp_path):
             await admin("settings", "set", f"deadline={second_of(due['slow'])}")
             await eventually(deadlines_have_passed)
             assert (await students["early"].upload()).status == 409
-            assert "Still being tested: slow" in await refusal("final", "start", "--yes")
+            assert "Still being tested: slow" in await refusal("final", "start", "--yes", *final_flags())
         finally:
             screen.resume()
         assert (await students["slow"].wait(f"submissions/{due['slow']['id']}", "testing"))["active"]
 
         await admin("settings", "extend", "extended", "2999-03-16 23:59 UTC")
-        assert "by an extension: extended" in await refusal("final", "start", "--yes")
+        assert "by an extension: extended" in await refusal("final", "start", "--yes", *final_flags())
         due["extended"] = await upload_by_extension("extended")
         (tmp_path / "class.csv").write_text(roster(",Lab 0: GitHub setup (48211)", ",9.00"))
         await admin("roster", "import", tmp_path / "class.csv")
-        await admin("final", "start", "--yes", "--follow")
+        await admin("final", "start", "--yes", "--follow", *final_flags())
 
         await admin("settings", "extend", "ill", "2999-03-16 23:59 UTC")
         due["ill"] = await upload_by_extension("ill")

@@ -11,6 +11,7 @@ from arena_gateway.manual import sources
 from tests.support.agents import AFTER_SMOKE_TEST, LAST, agent
 from tests.support.arena import arena_up, shorten
 from tests.support.looks import look_at_matches
+from tests.support.sandboxes import final_flags
 from tests.support.sweep import as_text, read_everything
 from tests.support.web import Surfer
 
@@ -83,7 +84,7 @@ async def test_neither_the_k_nor_an_agents_words_get_out(tmp_path):
         assert {trial["fault"] for trial in run["score"]["environments"]} == {"crash"}
 
         await staff("final", "draw")
-        final = await staff("final", "start", "--yes", "--follow")
+        final = await staff("final", "start", "--yes", "--follow", *final_flags())
         assert MARKER in json.dumps(await staff("rounds", "stderr", final["id"], loud.handle))
         await staff("submissions", "mark-read", *(upload["id"] for upload in uploads))
         await look_at_matches(arena)

@@ -10,6 +10,7 @@ from tests.support.agents import LAST, TEMPLATE, WARNED
 from tests.support.arena import Caller, arena_up, cli
 from tests.support.finals import let_the_deadline_pass
 from tests.support.looks import look_at_matches
+from tests.support.sandboxes import final_flags
 from tests.support.web import Surfer
 
 pytestmark = [pytest.mark.long, pytest.mark.extra]
@@ -75,9 +76,9 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         commitment = (await arena.visitor.get("final"))["commitment"]
         await let_the_deadline_pass(arena)
         assert (await students["first"].upload()).status == 409
-        assert "no account: guest" in await refusal("final", "start", "--yes")
+        assert "no account: guest" in await refusal("final", "start", "--yes", *final_flags())
         await admin("accounts", "suspend", "guest")
-        final = await admin("final", "start", "--roster-only", "--yes", "--follow")
+        final = await admin("final", "start", "--roster-only", "--yes", "--follow", *final_flags())
         assert {row["handle"] for row in final["standings"]} == {"first", "second", "copier"}
 
         assert "(first)" in await refusal("final", "publish", "--yes")

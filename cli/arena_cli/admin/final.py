@@ -83,7 +83,7 @@ def preview(context: typer.Context, as_json: JsonOption = False) -> None:
             print(f"\nEveryone may upload through {entries['open_until']}.")
         print("", *estimate_lines(entries["estimate"]), sep="\n")
 
-    perform(context, lambda staff: _preview(staff, override=True), as_json, show_entries)
+    perform(context, lambda staff: _preview(staff, override=True, accept_sandbox=True), as_json, show_entries)
 
 
 @app.command()
@@ -96,6 +96,13 @@ def start(
         bool,
         typer.Option("--override", help="Start although someone may still upload, or an upload is waiting."),
     ] = False,
+    accept_sandbox: Annotated[
+        bool,
+        typer.Option(
+            "--accept-sandbox",
+            help="Play it although the sandboxes don't enforce the limits, or have the wrong Python.",
+        ),
+    ] = False,
     wait: Annotated[
         bool, typer.Option("--follow", help="Show its progress, and then its standings.")
     ] = False,
@@ -105,6 +112,8 @@ def start(
     """End uploads, and start the final over what students sent in time. It can't be cancelled."""
     from arena_client.rule_words import counted
 
+    options = {"roster_only": roster_only, "override": override, "accept_sandbox": accept_sandbox}
+
     def confirm(entries: Fields) -> None:
         for line in (*_who_enters(entries), *estimate_lines(entries["estimate"])):
             say(line)
@@ -113,12 +122,10 @@ def start(
             _confirm(f"End uploads, and start the one and only final with {entrants}?")
 
     async def call(staff: "Staff") -> Round:
-        request = StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
+        request = StartFinalRequest(actor=staff.actor, **options)
         return await staff.after_start(await staff.final.StartFinal(request), wait=wait)
 
-    perform(
-        context, lambda staff: _preview(staff, roster_only=roster_only, override=override), False, confirm
-    )
+    perform(context, lambda staff: _preview(staff, **options), False, confirm)
     perform(context, call, as_json, show_round)
 
 
@@ -167,8 +174,8 @@ def _get(staff: "Staff") -> Awaitable[FinalState]:
     return staff.final.GetFinal(FinalRequest(actor=staff.actor, with_copying=True), timeout=PUBLISH_SECONDS)
 
 
-async def _preview(staff: "Staff", *, roster_only: bool = False, override: bool) -> Fields:
-    request = StartFinalRequest(actor=staff.actor, roster_only=roster_only, override=override)
+async def _preview(staff: "Staff", **options: bool) -> Fields:
+    request = StartFinalRequest(actor=staff.actor, **options)
     return await with_estimate(staff, await staff.final.PreviewFinal(request), "final")
 
 
@@ -210,6 +217,8 @@ def _confirm(question: str) -> None:
 
 def _show(final: Fields) -> None:
     print(_next_step(final))
+    if "sandbox_wait" in final:
+        print(final["sandbox_wait"])
     for name, label in (("commitment", "Commitment"), ("games_hash", "Hash of all games")):
         if name in final:
             print(f"{label}: {final[name]}")

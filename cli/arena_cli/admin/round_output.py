@@ -16,6 +16,8 @@ def show_round(state: Fields) -> None:
         print(f"Staff ran it again as round {state['rerun_id']}; this result stays on record.")
     if state["status"] == "halted":
         print(f"Mend what logs/worker.log shows, then run `arena admin rounds resume {state['id']}`.")
+    if "sandbox_wait" in state:
+        print(state["sandbox_wait"])
     if state["standings"]:
         if state["kind"] == "rerun":
             print(f"The standings before it; `arena admin rounds show {state['rerun_of']}` has the new ones.")
@@ -29,6 +31,8 @@ def show_round(state: Fields) -> None:
 
 def show_detail(detail: Fields) -> None:
     show_round(detail)
+    if "sandbox" in detail:
+        print(f"Sandboxes: {detail['sandbox']}.")
     for heat in detail["heats"]:
         if heat["errors"]:
             print(f"Errors of the arena's own in {heat['environment']}: {heat['errors']}.")
@@ -88,9 +92,8 @@ def _kind(state: Fields) -> str:
 
 def _state(state: Fields) -> str:
     if state["status"] != "finished":
-        return "{status}, {trials_done} of {trials} trials played".format(
-            status=state["status"], **state["progress"]
-        )
+        status = "waiting for its sandboxes" if "sandbox_wait" in state else state["status"]
+        return "{status}, {trials_done} of {trials} trials played".format(status=status, **state["progress"])
     if state["kind"] == "league" and not state["dry_run"]:
         return "finished and published" if state["published"] else "finished, not published"
     return "finished"

@@ -180,6 +180,14 @@ def resume(context: typer.Context, round_id: Id, as_json: JsonOption = False) ->
 
 
 @app.command()
+def accept_sandbox(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+    """Let a round that waits for its sandboxes go on in those that the worker has now. It is audited."""
+    perform(
+        context, lambda staff: staff.rounds.AcceptSandbox(staff.round_request(round_id)), as_json, show_round
+    )
+
+
+@app.command()
 def games(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """List a round's evaluation and league games. With --json each has its moves."""
 

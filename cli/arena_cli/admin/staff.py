@@ -76,12 +76,15 @@ class Staff:
 
     async def follow(self, round_id: int) -> scheduler_pb2.Round:
         """Show a round's progress until it stops. It is an error if it stops unfinished."""
+        told = ""
         with progress("Trials") as show:
             while True:
                 state = await self.rounds.GetRound(
                     self.round_request(round_id), wait_for_ready=True, timeout=PATIENCE_SECONDS
                 )
                 show(state.progress.trials_done, state.progress.trials)
+                if state.sandbox_wait not in ("", told):
+                    say(told := state.sandbox_wait)
                 if state.status not in ("queued", "running"):
                     break
                 await asyncio.sleep(POLL_SECONDS)

@@ -6,6 +6,7 @@ from arena_scheduler import gauntlet_rules, results
 from arena_scheduler.final import names
 from arena_scheduler.gauntlet import read_gauntlets
 from arena_scheduler.lifecycle import sql
+from arena_scheduler.runtimes import store as runtimes
 
 _COLUMNS = ("id", "kind", "tier", "status", "started_by", "created_at", "finished_at", "dry_run")
 _RUN_COLUMNS = ("submission_id", "queue_place", "previous_id", "rerun_id", "rerun_of")
@@ -27,6 +28,8 @@ def summary(row: Row) -> pb.Round:
 
 async def with_results(pool: Pool, row: Row, *, for_staff: bool) -> pb.Round:
     message = summary(row)
+    if for_staff:
+        await runtimes.tell_staff(pool, [message])
     if row["status"] == "finished" and row["kind"] == "scored":
         message.score.CopyFrom(await results.read_score(pool, row["id"]))
         message.sae = message.score.sae

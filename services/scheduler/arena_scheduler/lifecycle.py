@@ -10,6 +10,7 @@ from arena_common import jobs
 from arena_common.database import Connection, audit, load_queries
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.registry_pb2 import Entries
+from arena_scheduler.runtimes import store as runtimes
 
 LEAST_SLOTS = 2  # for jobs in a worker; pgqueuer's own minimum
 MATCH_TIER = "match"  # of a playoff, a challenge or a friendly
@@ -70,6 +71,7 @@ async def start_round(
         dry_run=dry_run,
         rerun_of=rerun_of,
     )
+    await runtimes.sql.add(connection, round_id=round_id, rerun_of=rerun_of, is_final=tier == "final")
     rows = [
         {"round_id": round_id, "handle": handle, "submission_id": number}
         for handle, number in entrants.items()

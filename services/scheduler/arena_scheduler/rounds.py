@@ -15,6 +15,7 @@ from arena_scheduler import estimates, inspection, reruns, tiers
 from arena_scheduler.descriptions import describe, summary, with_results
 from arena_scheduler.lifecycle import enqueue_unplayed, entrants_of, sql, start_round, stop_round
 from arena_scheduler.peers import Peers
+from arena_scheduler.runtimes import store as runtimes
 from arena_scheduler.visibility import visible_round
 
 LISTED_KINDS = ("scored", "league", "dry-run", "final", "rerun", "playoff", "challenge", "friendly")
@@ -93,7 +94,9 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         if request.kind:
             _check_choice("kind", request.kind, LISTED_KINDS)
         ids, page = paged(await sql.round_ids(self._pool, kind=request.kind), request.page)
-        return pb.RoundList(rounds=[summary(row) async for row in sql.rounds(self._pool, ids=ids)], page=page)
+        rounds = [summary(row) async for row in sql.rounds(self._pool, ids=ids)]
+        await runtimes.tell_staff(self._pool, rounds)
+        return pb.RoundList(rounds=rounds, page=page)
 
     @callers("gateway", "admin")
     async def CancelRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
@@ -120,6 +123,16 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
             await sql.set_status(connection, id=request.id, status="running")
             await sql.forgive_errors(connection, round_id=request.id)
             await enqueue_unplayed(connection, request.id)
+        return await describe(self._pool, request.id)
+
+    @callers("admin")
+    async def AcceptSandbox(self, request: pb.RoundRequest, context: Context) -> pb.Round:
+        actor, _ = await self._for_staff(request)
+        async with transaction(self._pool) as connection:
+            await sql.lock_round(connection, id=request.id)
+            change = await runtimes.accept_refused(connection, request.id)
+            await enqueue_unplayed(connection, request.id)
+            await audit(connection, actor, "round.accept_sandbox", id=request.id, **change)
         return await describe(self._pool, request.id)
 
     @callers("admin")

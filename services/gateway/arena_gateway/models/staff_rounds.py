@@ -20,6 +20,8 @@ class StaffRound(RoundSummary):
     started_by: str
     rerun_of: int | None = None
     rerun_id: int | None = None
+    sandbox: str | None = None
+    sandbox_wait: str | None = None
 
     @property
     def name(self) -> str:

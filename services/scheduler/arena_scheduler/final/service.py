@@ -18,9 +18,11 @@ from arena_scheduler.descriptions import describe
 from arena_scheduler.final import checks, names
 from arena_scheduler.final.entry_changes import change_entry
 from arena_scheduler.final.own_entry import own_entry
+from arena_scheduler.final.sandboxes import check_sandboxes
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
 from arena_scheduler.peers import Peers
 from arena_scheduler.record import freeze_record
+from arena_scheduler.runtimes import store as runtimes
 
 DRAW_SECONDS = 120
 EVERYONE = registry_pb2.FinalEntriesRequest()
@@ -61,6 +63,7 @@ class Final(final_pb2_grpc.FinalServicer):
     async def PreviewFinal(self, request: pb.StartFinalRequest, context: Context) -> registry_pb2.Entries:
         await self._peers.staff_handle(request.actor)
         _refuse_unless_drawn(await sql.final(self._pool))
+        await check_sandboxes(self._pool, accepted=request.accept_sandbox)
         return await self._ready_entries(request)
 
     @callers("admin")
@@ -69,6 +72,7 @@ class Final(final_pb2_grpc.FinalServicer):
         async with transaction(self._pool) as connection:
             await sql.lock_final(connection)
             final = _refuse_unless_drawn(await sql.final(connection))
+            unfit = await check_sandboxes(connection, accepted=request.accept_sandbox)
             entries = await self._ready_entries(request)
             entrants, terms = lifecycle.entrants_of(entries), await self._peers.terms()
             await names.sql.add_aliases(connection, handles=list(entrants))
@@ -82,6 +86,9 @@ class Final(final_pb2_grpc.FinalServicer):
                 environment_ids=final["environment_ids"],
                 mover_key=final["mover_key"],
             )
+            if request.accept_sandbox:
+                await runtimes.sql.allow_unfit(connection, round_id=round_id)
+                await audit(connection, actor, "final.accept_sandbox", id=round_id, unfit=unfit)
             overridden = [checks.wait_key(each) for each in entries.pending]
             await sql.start(connection, sae_weight=terms.sae_weight, overridden=overridden)
             options = {
@@ -249,6 +256,8 @@ class Final(final_pb2_grpc.FinalServicer):
             state.stage, state.round_id = "started", final["round_id"]
             state.unread.extend(await self._unread(self._pool, final["round_id"]))
             state.unsettled.extend(await self._unsettled(self._pool))
+            if wait := await runtimes.wait_of(self._pool, final["round_id"]):
+                state.sandbox_wait = wait
         if final["revealed_at"]:
             state.bundle_is_for_staff = final["record_has_handles"]
             state.replays_are_for_staff = final["games_in_handle_order"]

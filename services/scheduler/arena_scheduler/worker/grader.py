@@ -1,9 +1,10 @@
 """One envd and one sandboxd: all that playing an agent needs. There is no database here."""
 
 import asyncio
+import copy
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
-from typing import Any
+from typing import Any, Self
 
 import grpc
 
@@ -16,6 +17,7 @@ from arena_common.messages import to_message
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, game_pb2, sandboxd_pb2, sandboxd_pb2_grpc
+from arena_scheduler.runtimes.rules import can_stand_in
 from arena_scheduler.worker.cores import Cores
 from arena_scheduler.worker.errors import Interrupted
 from arena_scheduler.worker.sandbox import Sandbox
@@ -28,10 +30,21 @@ class Grader:
     def __init__(self, envd: grpc.aio.Channel, sandboxd: grpc.aio.Channel) -> None:
         self._envd = envd_pb2_grpc.EnvdStub(envd)
         self._sandboxd = sandboxd_pb2_grpc.SandboxdStub(sandboxd)
+        self._kept_to: sandboxd_pb2.Runtime | None = None
 
     async def runtime(self) -> sandboxd_pb2.Runtime:
         """Waits for sandboxd to be up."""
         return await self._sandboxd.Describe(sandboxd_pb2.DescribeRequest(), wait_for_ready=True, timeout=120)
+
+    async def runtime_now(self) -> sandboxd_pb2.Runtime:
+        """Fails if sandboxd is down."""
+        return await self._sandboxd.Describe(sandboxd_pb2.DescribeRequest(), timeout=120)
+
+    def keeping_to(self, runtime: sandboxd_pb2.Runtime | None) -> Self:
+        """A grader that refuses other sandboxes, since sandboxd may restart between two of a heat's."""
+        grader = copy.copy(self)
+        grader._kept_to = runtime
+        return grader
 
     def cores(self, count: int, *, urgent: bool = False, league: bool = False) -> Cores:
         return Cores(self._sandboxd, count, urgent=urgent, league=league)
@@ -50,6 +63,8 @@ class Grader:
             started = await sandbox.start(code, cores.numbers[0], limits, network=network)
             if started is None:
                 raise _host_failed(await sandbox.ended)
+            if self._kept_to and not can_stand_in(await self.runtime_now(), self._kept_to):
+                raise Interrupted("sandboxd has restarted with other sandboxes")
             request.wire = started.wire
             if started.HasField("relay"):
                 request.relay.CopyFrom(started.relay)

@@ -1,0 +1,27 @@
+"""The final starts only where sandboxes enforce the limits and have the Python that students are told."""
+
+from arena_common.database import Connection, Pool
+from arena_common.rpc import Code, Refusal
+from arena_proto.v1.sandboxd_pb2 import Runtime
+from arena_scheduler import tiers
+from arena_scheduler.runtimes import rules
+
+
+async def check_sandboxes(database: Pool | Connection, *, accepted: bool) -> list[str]:
+    """Gives what is wrong with them, if staff accept that.
+
+    It goes by what a worker last described. Every worker checks its own again before each heat.
+    """
+    description = await tiers.sql.runtime(database)
+    if not description or "limits_enforced" not in description:  # no worker of this release has run
+        return []
+    runtime = Runtime(**description)
+    causes = rules.unfit_for_final(runtime)
+    if causes and not accepted:
+        lines = [
+            f"The final can't be graded fairly in these sandboxes: {rules.describe(runtime)}.",
+            *causes,
+            "Then restart the arena. --accept-sandbox plays the final in them as they are, and is audited.",
+        ]
+        raise Refusal(Code.FAILED_PRECONDITION, "\n".join(lines))
+    return causes

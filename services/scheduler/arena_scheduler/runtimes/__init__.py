@@ -1,0 +1,1 @@
+"""A round keeps to one back end, Python and numpy."""
