@@ -38,7 +38,7 @@ def describe_runtime(runtime: sandboxd_pb2.Runtime) -> str:
     versions = f"Python {runtime.python} and numpy {runtime.numpy}"
     said = f"Agents run {sandboxes} with {versions}, on {runtime.cores} core{'s' * (runtime.cores != 1)}."
     if runtime.isolated and runtime.limits_problem:
-        said += f" LIMITS ARE MISSING, so these can't play the final: {runtime.limits_problem}."
+        said = f"LIMITS ARE MISSING, as {runtime.limits_problem}. {said}"
     if runtime.network:
         return f"{said} The ladder reaches the public internet."
     if runtime.network_problem:
