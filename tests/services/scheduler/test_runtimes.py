@@ -98,7 +98,7 @@ async def test_a_round_and_its_rerun_wait_for_the_sandboxes_of_its_first_heat(ar
     )
     await finish_league(arena, league, faults={("ada", 0): "crash"})
     rerun = await arena.staff.rounds.Rerun(
-        RerunRequest(actor="operator", id=league, handle="ada", reason="why")
+        RerunRequest(actor="operator", id=league, entrant="ada", reason="why")
     )
     assert not await plays(arena, rerun.id, BUBBLEWRAP)
     assert await plays(arena, rerun.id, DOCKER)
