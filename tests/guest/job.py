@@ -36,7 +36,7 @@ async def exhaust_the_machine(ward):
         async with ward.grader.cores(1) as core, ward.grader.seat(code, BOARD, limits, core) as seat:
             trial = await run_trial(seat, limits.budget, KEY, heat=0)
     except grpc.aio.AioRpcError as error:
-        return {"arena_error": error.code().name}
+        return {"arena_error": error.details()}
     return {"fault": trial.fault and trial.fault.kind}
 
 

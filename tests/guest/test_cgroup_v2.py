@@ -39,8 +39,11 @@ def test_agents_get_their_verdicts_and_none_is_blamed_for_a_full_machine(guest, 
     assert groups["parent"] == groups["command"] == groups["envd"]
     assert groups["parent"].name.startswith(home)
     assert groups["sandboxd"].match("othello-arena-*.scope/othello-arena.services")
-    assert seen["exhausted"] == {"arena_error": "INTERNAL"}
-    assert "the machine ran out of memory" in seen["log"]
+    # As memory runs out the guest thrashes, and envd may notice that before the kernel kills the agent.
+    assert list(seen["exhausted"]) == ["arena_error"]
+    cause = seen["exhausted"]["arena_error"]
+    assert "the machine ran out of memory" in seen["log"] or "envd stood still" in cause
+    assert "global_oom" in guest.run("dmesg", "--read-clear")
     assert seen["problems"] == {name: [] for name in read_cases()}
 
 
