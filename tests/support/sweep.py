@@ -2,12 +2,16 @@
 
 import gzip
 import io
+import re
 import zipfile
 
 import aiohttp
 
 from arena_gateway.pages.visits import VISITOR_COOKIE
 from tests.support.queries import readable_paths
+
+# Reading uses the reader's token, so this moves on by itself each minute.
+LAST_USED = re.compile(r'"last_used_at": ?"[-0-9T:.Z+]+"|Last used <time[^>]*>[^<]*</time>')
 
 
 async def read_everything(student, surfer, ids, docs=()):
@@ -27,7 +31,8 @@ async def read_everything(student, surfer, ids, docs=()):
                 async with session.get(address, allow_redirects=False) as reply:
                     assert reply.status < 500, address
                     headers = [header for header in reply.headers.items() if header[0] != "Date"]
-                    seen[who, address] = f"{reply.status} {headers} {as_text(await reply.read())}"
+                    text = LAST_USED.sub("", as_text(await reply.read()))
+                    seen[who, address] = f"{reply.status} {headers} {text}"
     return seen
 
 

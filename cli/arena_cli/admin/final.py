@@ -86,7 +86,8 @@ def preview(context: typer.Context, as_json: JsonOption = False) -> None:
             print(f"\nEveryone may upload through {entries['open_until']}.")
         print("", *estimate_lines(entries["estimate"]), sep="\n")
 
-    perform(context, lambda staff: _preview(staff, StartFinalRequest(override=True)), as_json, show_entries)
+    request = StartFinalRequest(override=True, accept_sandbox=True)
+    perform(context, lambda staff: _preview(staff, request), as_json, show_entries)
 
 
 @app.command()
@@ -100,6 +101,13 @@ def start(
         typer.Option("--override", help="Start although someone may still upload, or an upload is waiting."),
     ] = False,
     without: Without = None,
+    accept_sandbox: Annotated[
+        bool,
+        typer.Option(
+            "--accept-sandbox",
+            help="Play it although the sandboxes don't enforce the limits, or have the wrong Python.",
+        ),
+    ] = False,
     wait: Annotated[
         bool, typer.Option("--follow", help="Show its progress, and then its standings.")
     ] = False,
@@ -116,7 +124,9 @@ def start(
             entrants = counted(len(entries["entrants"]), "entrant")
             _confirm(f"End uploads, and start the one and only final with {entrants}?")
 
-    request = StartFinalRequest(roster_only=roster_only, override=override, without=without)
+    request = StartFinalRequest(
+        roster_only=roster_only, override=override, without=without, accept_sandbox=accept_sandbox
+    )
 
     async def call(staff: "Staff") -> Round:
         request.actor = staff.actor
@@ -224,6 +234,8 @@ def _confirm(question: str) -> None:
 
 def _show(final: Fields) -> None:
     print(_next_step(final))
+    if "sandbox_wait" in final:
+        print(final["sandbox_wait"])
     for name, label in (("commitment", "Commitment"), ("games_hash", "Hash of all games")):
         if name in final:
             print(f"{label}: {final[name]}")
