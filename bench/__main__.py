@@ -16,7 +16,9 @@ from arena_common.errors import ArenaError
 from arena_common.logs import configure_logging
 from bench.figures import Figure
 
-Part = StrEnum("Part", ["engine", "toolkit", "move", "relay", "run", "workers", "start", "site", "league"])
+Part = StrEnum(
+    "Part", ["engine", "toolkit", "move", "relay", "run", "workers", "start", "site", "league", "night"]
+)
 
 
 def measure(part: str) -> list[Figure]:

@@ -10,6 +10,7 @@ services:
     restart: unless-stopped
     logging:
       driver: local
+      options: {max-size: 20m, max-file: "5"}
 
   service:
     extends: {service: confined}

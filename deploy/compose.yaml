@@ -62,6 +62,8 @@ services:
       ARENA_ADDRESSES__SCHEDULER: scheduler:${SCHEDULER_PORT:?}
     volumes:
       - ./tls/gateway:/etc/arena/tls:ro
+      # Uploads pass through here. /tmp would keep them in memory.
+      - /var/tmp
     networks: [site, public]
     ports: ["${SITE_IP:?}:${SITE_PORT:?}:8000"]
 
@@ -76,6 +78,7 @@ services:
       ARENA_ADDRESSES__REGISTRY: 0.0.0.0:${REGISTRY_PORT:?}
     volumes:
       - ./tls/registry:/etc/arena/tls:ro
+      - /var/tmp
     networks: [site, database, private]
     ports: ["${PRIVATE_IP:?}:${REGISTRY_PORT:?}:${REGISTRY_PORT:?}"]
     depends_on:

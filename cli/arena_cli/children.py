@@ -15,6 +15,7 @@ from arena_cli.output import say
 from arena_cli.runner import GRPC_VARIABLES, stop_signals
 from arena_cli.serve import SERVICES
 from arena_common.errors import ArenaError
+from arena_common.logs import keep_rotating
 from arena_common.priority import lower_priority
 from arena_common.service import READY, in_background
 from arena_common.settings import PREFIX, Settings
@@ -142,7 +143,7 @@ async def starting(*children: Child, restart: bool) -> AsyncIterator[Awaitable[o
         await child.watch(restart=restart)
 
     try:
-        async with in_background(*map(watch, children)):
+        async with in_background(*map(watch, children), *(keep_rotating(child.log) for child in children)):
             yield started
     finally:
         for task in tasks:

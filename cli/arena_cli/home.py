@@ -81,6 +81,7 @@ class Home:
             "run_dir": self._run_link.resolve(),
             "tls_dir": self.path / "tls",
             "secret_dir": self.secret,
+            "spool_dir": self.path,
         }
         return checked_settings(
             self.settings_file if self.settings_file.exists() else None, **wiring, **flags

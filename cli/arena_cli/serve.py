@@ -16,6 +16,7 @@ class ServiceSpec(NamedTuple):
 
 _SITE = ("host", "port", "public_url")
 _RATES = ("uploads_per_hour", "sign_ins_per_minute", "trusted_proxies")
+_UPLOADS = ("uploads_only_from", "stored_mib_per_account", "spool_dir")
 _GITHUB = (
     "github_client_id",
     "github_client_secret",
@@ -25,10 +26,10 @@ _GITHUB = (
 )
 
 SERVICES = {
-    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, *_RATES, *_GITHUB)),
+    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, *_RATES, *_GITHUB, "spool_dir")),
     "registry": ServiceSpec(
         "arena_registry.service",
-        (*_SITE, "limits", "runs_per_week", "database_url", "admin_address", "uploads_only_from"),
+        (*_SITE, *_UPLOADS, "limits", "runs_per_week", "database_url", "admin_address"),
     ),
     "scheduler": ServiceSpec(
         "arena_scheduler.service",

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from arena_client.environment import Environment
 from arena_client.faults import Fault, one_line
@@ -45,19 +47,24 @@ async def smoke_test(
     limits: Limits,
     presets: Sequence[int] = SMOKE_PRESETS,
     open_offline_seat: OpenSeat | None = None,
+    play_board: Callable[[Callable[[], Awaitable[Any]]], Awaitable[Any]] = lambda play: play(),
 ) -> SmokeReport:
-    """Each try on each board gets a new seat. `open_offline_seat` is for where the others have a network."""
+    """Each try on each board gets a new seat. `open_offline_seat` is for where the others have a network.
+
+    Each board goes through `play_board`, with which the server can stop it and start it again later.
+    """
     largest = max(presets, key=lambda number: preset(number).cells)
     boards, warnings = [], []
     for number in presets:
-        board, league_warnings = await _try_board(open_seat, number, limits, league_game=number == largest)
+        play = partial(_try_board, open_seat, number, limits, league_game=number == largest)
+        board, league_warnings = await play_board(play)
         boards.append(board)
         warnings += league_warnings
         if board.fault == "load_error":  # it came before the agent saw the board, so the rest would repeat it
             break
     problems = [f"On preset {board.preset}: {board.problem}" for board in boards if not board.passed]
     if open_offline_seat and not problems:
-        warnings += await _try_offline_game(open_offline_seat, presets[0], limits)
+        warnings += await play_board(partial(_try_offline_game, open_offline_seat, presets[0], limits))
     return SmokeReport(not problems, tuple(boards), tuple(warnings), problems[0] if problems else "")
 
 

@@ -2,31 +2,17 @@
 
 import asyncio
 import os
-import subprocess
 import tempfile
-from contextlib import asynccontextmanager, contextmanager, suppress
-from pathlib import Path
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 
 from tests.support.agents import FIRST
 from tests.support.arena import arena_up, child_named, eventually, is_alive
-from tests.support.needs import missing
+from tests.support.disks import small_disk
 from tests.support.turmoil import SHORT_LEASE, Turmoil
 
 pytestmark = pytest.mark.long
-
-
-@contextmanager
-def small_disk(mib):
-    with tempfile.TemporaryDirectory(prefix="disk-", dir="/tmp") as folder:  # short, for sockets
-        mount = ["mount", "-t", "tmpfs", "-o", f"size={mib}m,mode=755", "arena-test", folder]
-        if subprocess.run(mount, capture_output=True).returncode:
-            missing("only root can mount a small file system")
-        try:
-            yield Path(folder)
-        finally:
-            subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 @asynccontextmanager

@@ -15,7 +15,10 @@ def show_round(state: Fields) -> None:
     if "rerun_id" in state:
         print(f"Staff ran it again as round {state['rerun_id']}; this result stays on record.")
     if state["status"] == "halted":
-        print(f"Mend what logs/worker.log shows, then run `arena admin rounds resume {state['id']}`.")
+        print(
+            f"Fix the error that `arena admin rounds show {state['id']}` gives, "
+            f"then run `arena admin rounds resume {state['id']}`."
+        )
     if state["standings"]:
         if state["kind"] == "rerun":
             print(f"The standings before it; `arena admin rounds show {state['rerun_of']}` has the new ones.")
@@ -32,6 +35,8 @@ def show_detail(detail: Fields) -> None:
     for heat in detail["heats"]:
         if heat["errors"]:
             print(f"Errors of the arena's own in {heat['environment']}: {heat['errors']}.")
+        if "last_error" in heat:
+            print(f"Last error in {heat['environment']}: {heat['last_error']}")
     if detail["faults"]:
         print(f"\nFaults (`arena admin rounds stderr {detail['id']} HANDLE --environment ID` says more):")
         print_table(

@@ -91,7 +91,7 @@ class Staff:
             then = f", then run `arena admin rounds resume {round_id}`" if state.status == "halted" else ""
             raise ArenaError(
                 f"Round {round_id} {state.status} after errors of the arena's own; "
-                f"mend what logs/worker.log shows{then}."
+                f"fix the error that `arena admin rounds show {round_id}` gives{then}."
             )
         return state
 

@@ -18,6 +18,7 @@ _RULES = {
     "limits",
     "runs_per_week",
     "uploads_per_hour",
+    "stored_mib_per_account",
     "playoff_games",
     "playoff_opponents",
     "ladder_variants",

@@ -27,7 +27,7 @@ PASSWORDS = ("OWNER_PASSWORD", "REGISTRY_PASSWORD", "SCHEDULER_PASSWORD")
 FOR_MACHINES = ("SCHEDULER_PASSWORD", "REGISTRY_PORT", "DATABASE_PORT")
 
 _FOR_EVERY_SERVICE = ("log_level", "metrics_host", "metrics_port")
-_SET_BY_COMPOSE = ("host", "port", "admin_address", "database_url", "secret_dir", "sandbox")
+_SET_BY_COMPOSE = ("host", "port", "admin_address", "database_url", "secret_dir", "spool_dir", "sandbox")
 NOT_IN_CONTAINERS = {
     "database_url": "the deployment has a PostgreSQL of its own",
     "relay_address": "each envd shares a machine with its sandboxd",

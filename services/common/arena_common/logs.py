@@ -1,9 +1,18 @@
-"""One JSON object a line on stderr, from structlog and from libraries alike."""
+"""One JSON object a line on stderr, from structlog and from libraries alike, and rotating where it lands."""
 
+import asyncio
 import logging
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
 
 import structlog
 from structlog.typing import Processor
+
+MAX_BYTES = 20 * 1024 * 1024
+OLD_LOGS = 4
+CHECK_SECONDS = 5
 
 
 def configure_logging(service: str, level: str) -> None:
@@ -26,3 +35,27 @@ def configure_logging(service: str, level: str) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=level.upper(), force=True)
+
+
+async def keep_rotating(log: Path) -> None:
+    while True:
+        with suppress(OSError):  # on a full disk the log stays as it is, until there is room for the copy
+            await asyncio.to_thread(_rotate_if_full, log)
+        await asyncio.sleep(CHECK_SECONDS)
+
+
+def _rotate_if_full(log: Path) -> None:
+    """Copied and then emptied, since its writer keeps it open. It appends, so it goes on at the start."""
+    if log.stat().st_size < MAX_BYTES:
+        return
+    copy, *older = (log.with_name(f"{log.name}.{number}") for number in range(OLD_LOGS + 1))
+    try:
+        with log.open("rb") as source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+            target.flush()
+            os.truncate(log, 0)
+        for newer, old in reversed(list(zip([copy, *older], older, strict=False))):
+            with suppress(FileNotFoundError):
+                newer.replace(old)
+    finally:
+        copy.unlink(missing_ok=True)

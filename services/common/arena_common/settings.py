@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     match_idle_seconds: Annotated[int, Field(ge=1, le=86400)] = 120
     runs_per_week: NonNegativeInt = 3
     uploads_per_hour: PositiveInt = 60
+    stored_mib_per_account: PositiveInt = 500
     sign_ins_per_minute: PositiveInt = 1500
     trusted_proxies: list[IPvAnyNetwork] = [ip_network("127.0.0.0/8"), ip_network("::1")]
     github_client_id: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = None
@@ -84,6 +85,7 @@ class Settings(BaseSettings):
     run_dir: Path = Path("/run/arena")
     tls_dir: Path = Path("/etc/arena/tls")
     secret_dir: Path = Path("/var/lib/arena")
+    spool_dir: Path = Path("/var/tmp")
     addresses: dict[str, str] = {}
     database_passwords: dict[Literal["registry", "scheduler"], str] = Field(default={}, repr=False)
     relay_address: str | None = None

@@ -10,7 +10,7 @@ from arena_client.limits import Limits
 from arena_common.messages import from_message
 from arena_common.settings import Settings
 from arena_gateway.kit import Kit, build_kit
-from arena_gateway.rate_limits import AddressLimit, RateLimit
+from arena_gateway.rate_limits import AddressLimit, ConcurrencyLimit, RateLimit
 from arena_gateway.sharing import SharedCalls
 from arena_gateway.standings import StandingsReader
 from arena_proto.v1 import (
@@ -32,6 +32,7 @@ from arena_proto.v1 import (
 )
 
 MYSTERIES_AN_HOUR = 600  # a whole class may share one address
+UPLOADS_AT_ONCE = 25  # from one account; each takes room on the disk until it is answered
 BUNDLES_AN_HOUR = 30  # each holds every game of the final
 
 
@@ -59,6 +60,7 @@ class Backend:
         self.settings = settings
         self.site_url = settings.site_url
         self.upload_limit = RateLimit(RateLimitItemPerHour(settings.uploads_per_hour), "uploads in an hour")
+        self.open_uploads = ConcurrencyLimit(UPLOADS_AT_ONCE, "uploads under way")
         self.sign_in_limit = AddressLimit(
             RateLimitItemPerMinute(settings.sign_ins_per_minute),
             "sign-ins in a minute from your network",

@@ -3,12 +3,14 @@
 import enum
 import re
 from collections.abc import AsyncIterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from aiohttp import web
 
 from arena_client.limits import MIB
+from arena_common.spool import open_spool
 from arena_gateway.backend import BACKEND, Backend
 from arena_gateway.forms import Form, read_form
 from arena_gateway.inputs import Input, checked
@@ -27,6 +29,7 @@ class Access(enum.Enum):
 class Call:
     request: web.Request
     account: Account | None
+    resources: ExitStack = field(default_factory=ExitStack, init=False)  # closed once it is answered
     _form: Form | None = field(default=None, init=False)
 
     @property
@@ -49,7 +52,10 @@ class Call:
         """The body can be read only once, so the first call decides whether a file is kept."""
         if self._form is None:
             most_bytes = (await self.backend.limits()).upload_mib * MIB if with_file else 0
-            self._form = await read_form(self.request, most_bytes)
+            if with_file:
+                self.resources.enter_context(self.backend.open_uploads.hold(self.actor))
+            spool = self.resources.enter_context(open_spool(self.backend.settings.spool_dir))
+            self._form = await read_form(self.request, spool, most_bytes)
         return self._form
 
     def admit(self, access: Access) -> None:

@@ -1,14 +1,17 @@
 """Reads a posted form or body, and never more of it than can be of use."""
 
+import io
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import parse_qsl
 
+import structlog
 from aiohttp import BodyPartReader, web
 from aiohttp.http_exceptions import HttpProcessingError
 
 from arena_gateway.backend import sendable
 from arena_gateway.problems import Problem
+from arena_gateway.stalls import while_moving
 
 MOST_FIELDS, LONGEST_FIELD, CHUNK_BYTES = 20, 4096, 64 * 1024
 BROKEN_BODY = (HttpProcessingError, web.RequestPayloadError, ConnectionError)
@@ -16,10 +19,12 @@ HOW_TO_UPLOAD = (
     'Send multipart/form-data with the upload in the field "file", as `curl -F file=@agent.py` does.'
 )
 
+log = structlog.get_logger()
+
 
 class File(NamedTuple):
     name: str
-    data: bytes
+    content: IO[bytes]
 
 
 @dataclass
@@ -34,20 +39,23 @@ class Form:
 
 async def read_body(request: web.Request) -> bytes:
     try:
-        return await request.read()
+        async with while_moving(request):
+            return await request.read()
     except BROKEN_BODY as error:
         raise Problem(
             400, "The body is cut off, or not encoded as its headers say; send it again."
         ) from error
 
 
-async def read_form(request: web.Request, most_file_bytes: int) -> Form:
+async def read_form(request: web.Request, spool: IO[bytes], most_file_bytes: int) -> Form:
     """A file is cut once past its limit, for the screen to refuse. Nothing after a file is read."""
     try:
-        if request.content_type == "multipart/form-data":
-            return await _read_parts(request, most_file_bytes)
-        if request.content_type == "application/x-www-form-urlencoded":
-            return Form(parse_qsl((await request.read()).decode(errors="replace"), keep_blank_values=True))
+        async with while_moving(request):
+            if request.content_type == "multipart/form-data":
+                return await _read_parts(request, spool, most_file_bytes)
+            if request.content_type == "application/x-www-form-urlencoded":
+                body = await request.read()
+                return Form(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
     except web.HTTPRequestEntityTooLarge:
         raise Problem(400, f"The form is too long. {HOW_TO_UPLOAD}") from None
     except (ValueError, AssertionError, RuntimeError, *BROKEN_BODY) as error:
@@ -55,20 +63,27 @@ async def read_form(request: web.Request, most_file_bytes: int) -> Form:
     return Form()
 
 
-async def _read_parts(request: web.Request, most_file_bytes: int) -> Form:
+async def _read_parts(request: web.Request, spool: IO[bytes], most_file_bytes: int) -> Form:
     form = Form()
     async for part in await request.multipart():
         if not isinstance(part, BodyPartReader) or len(form.pairs) == MOST_FIELDS:
             break
         if part.name == "file" and part.filename:
-            form.file = File(sendable(part.filename), await _read_part(part, most_file_bytes))
+            await _copy_part(part, spool, most_file_bytes)
+            form.file = File(sendable(part.filename), spool)
             break
-        form.pairs.append((part.name or "", (await _read_part(part, LONGEST_FIELD)).decode(errors="replace")))
+        await _copy_part(part, value := io.BytesIO(), LONGEST_FIELD)
+        form.pairs.append((part.name or "", value.read().decode(errors="replace")))
     return form
 
 
-async def _read_part(part: BodyPartReader, most_bytes: int) -> bytes:
-    data = bytearray()
-    while len(data) <= most_bytes and not part.at_eof():
-        data += await part.read_chunk(CHUNK_BYTES)
-    return bytes(data)
+async def _copy_part(part: BodyPartReader, target: IO[bytes], most_bytes: int) -> None:
+    while target.tell() <= most_bytes and not part.at_eof():
+        chunk = await part.read_chunk(CHUNK_BYTES)
+        try:
+            target.write(chunk)
+            target.flush()
+        except OSError as error:
+            log.warning("outage", error=repr(error))
+            raise Problem(503, "The arena has no room for the file; try again in a moment.") from error
+    target.seek(0)

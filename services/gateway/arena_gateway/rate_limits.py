@@ -2,7 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address
 
 from aiohttp import web
@@ -27,6 +29,23 @@ class RateLimit:
                 f"That is more than {self._rate.amount} {self._what}; try again in {wait} seconds.",
                 headers={"Retry-After": str(wait)},
             )
+
+
+class ConcurrencyLimit:
+    def __init__(self, at_once: int, what: str) -> None:
+        self._at_once = at_once
+        self._what = what
+        self._held: Counter[str] = Counter()
+
+    @contextmanager
+    def hold(self, key: str) -> Iterator[None]:
+        if self._held[key] >= self._at_once:
+            raise Problem(429, f"You have {self._at_once} {self._what}; let one end, and try again.")
+        self._held[key] += 1
+        try:
+            yield
+        finally:
+            self._held[key] -= 1
 
 
 class AddressLimit:

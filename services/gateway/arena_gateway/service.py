@@ -14,7 +14,7 @@ from arena_client import report
 from arena_common.ports import listen
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
-from arena_gateway import api, pages
+from arena_gateway import api, pages, stalls
 from arena_gateway.api import openapi
 from arena_gateway.api.routing import PREFIX
 from arena_gateway.backend import BACKEND, Backend
@@ -92,10 +92,18 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         open_channel(settings, role="gateway", to="scheduler") as scheduler,
     ):
         backend = Backend(registry, scheduler, settings)
-        runner = web.AppRunner(make_app(backend), access_log=None, shutdown_timeout=5)
+        runner = web.AppRunner(
+            make_app(backend),
+            access_log=None,
+            shutdown_timeout=5,
+            keepalive_timeout=stalls.IDLE_SECONDS,
+            lingering_time=stalls.LINGER_SECONDS,
+        )
         await runner.setup()
         try:
-            await web.SockSite(runner, listen(settings.host, settings.port)).start()
+            listener = listen(settings.host, settings.port)
+            stalls.drop_stalled_readers(listener)
+            await web.SockSite(runner, listener).start()
             yield
         finally:
             await runner.cleanup()

@@ -1,7 +1,8 @@
 -- name: uploads(handle, only_active, only_unread)
 -- Everyone's where the handle is null.
 SELECT id, handle, filename, submissions.status, active, submissions.created_at, has_warnings, read_by,
-       may_be_active, entry, arena_failed, is_late(handle, submissions.created_at) AS late, staff AS from_staff
+       may_be_active, entry, arena_failed, files_removed,
+       is_late(handle, submissions.created_at) AS late, staff AS from_staff
 FROM submissions JOIN accounts USING (handle)
 WHERE (CAST(:handle AS text) IS NULL OR handle = :handle)
   AND (active OR NOT :only_active)

@@ -17,14 +17,15 @@ from arena_registry.people import People
 from arena_registry.review import Review
 from arena_registry.similarity.service import Similarity
 from arena_registry.submissions.intake import ScreenQueue
-from arena_registry.submissions.service import Submissions, enqueue_untested
+from arena_registry.submissions.service import Submissions
+from arena_registry.submissions.verdicts import enqueue_next
 from arena_registry.terms import Competition
 
 
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
     async with open_pool(settings, "registry") as pool:
-        competition, screens = Competition(pool, settings), ScreenQueue(pool)
+        competition, screens = Competition(pool, settings), ScreenQueue(pool, settings)
         similarity = Similarity(pool)
         async with (
             grpc_server(
@@ -33,7 +34,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_AccountsServicer_to_server, Accounts(pool, settings.site_url)),
                 (
                     add_SubmissionsServicer_to_server,
-                    Submissions(pool, competition, screens, settings.uploads_only_from),
+                    Submissions(pool, competition, screens, settings),
                 ),
                 (add_CompetitionServicer_to_server, competition),
                 (add_PeopleServicer_to_server, People(pool)),
@@ -42,7 +43,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 outages=OUTAGES,
             ),
             in_background(
-                keep_queued(pool, enqueue_untested),
+                keep_queued(pool, enqueue_next),
                 keep_clearing_expired(pool),
                 screens.keep_screening(),
                 similarity.comparer.keep_comparing(),

@@ -3,21 +3,25 @@
 import array
 import errno
 import fcntl
+import io
 import os
 import secrets
 import shutil
+import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena_client import agent_host, bundle
+from arena_client.limits import MIB
 from arena_common.errors import ArenaError
 from arena_common.rpc import Code, Refusal
 from arena_sandboxd import keeper
 
 CODE, WIRE, HOST, KEEPER = "code", "wire", "agent_host.py", "keeper.py"
 FS_IOC_GETFLAGS, FS_IOC_SETFLAGS, FS_NOATIME_FL = 0x80086601, 0x40086602, 0x80  # of 64-bit Linux
+ROOM_WAIT_SECONDS = 1  # a sandbox's folder is removed just after its end is reported
 
 
 class SandboxFolder:
@@ -31,22 +35,33 @@ class SandboxFolder:
 
     def fill(self, code: bundle.Code) -> None:
         try:
+            with zipfile.ZipFile(io.BytesIO(code.bundle)) as archive:
+                size = sum(file.file_size for file in archive.infolist())
+            self._wait_for_room(size)
             self._write(code)
+        except zipfile.BadZipFile as error:
+            raise Refusal(Code.INVALID_ARGUMENT, "The code is not a bundle; send all its pieces.") from error
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
-            # An outage, so the job waits for room and is not given up.
             raise Refusal(
-                Code.UNAVAILABLE, f"The disk that holds {self.path.parent} is full; free some space."
+                Code.RESOURCE_EXHAUSTED,
+                f"The disk that holds {self.path.parent} is full, and an agent needs {size / MIB:.1f} MiB "
+                "there; free some space, or put the run folder on a larger disk.",
             ) from error
+
+    def _wait_for_room(self, size: int) -> None:
+        """Writing what can't fit would fill the disk for a moment, and fail those that can."""
+        give_up_at = time.monotonic() + ROOM_WAIT_SECONDS
+        while (disk := shutil.disk_usage(self.path.parent)).total and disk.free < size:
+            if time.monotonic() > give_up_at:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            time.sleep(ROOM_WAIT_SECONDS / 20)
 
     def _write(self, code: bundle.Code) -> None:
         self.path.mkdir(mode=0o700)
         self.wire.mkdir(parents=True)
-        try:
-            bundle.unpack(code.bundle, self.view / CODE)
-        except zipfile.BadZipFile as error:
-            raise Refusal(Code.INVALID_ARGUMENT, "The code is not a bundle; send all its pieces.") from error
+        bundle.unpack(code.bundle, self.view / CODE)
         if self.view / CODE / code.entry not in (self.view / CODE).rglob("*"):
             raise Refusal(Code.INVALID_ARGUMENT, "The entry is not in the bundle; send its path there.")
         shutil.copyfile(agent_host.__file__, self.view / HOST)

@@ -16,6 +16,8 @@ from arena_proto.v1.sandboxd_pb2 import (
     CoreEvent,
     CoreRequest,
     DescribeRequest,
+    MarkSlowReply,
+    MarkSlowRequest,
     Runtime,
     SandboxCommand,
     SandboxEvent,
@@ -78,7 +80,10 @@ class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
     async def HoldCores(self, request: CoreRequest, context: Context) -> AsyncIterator[CoreEvent]:
         if not request.count:
             raise Refusal(Code.INVALID_ARGUMENT, "Ask for one core or more.")
-        with self._pool.claim(request.count, urgent=request.urgent, league=request.league) as claim:
+        slow_seconds = request.slow_seconds if request.HasField("slow_seconds") else None
+        with self._pool.claim(
+            request.count, urgent=request.urgent, league=request.league, slow_seconds=slow_seconds
+        ) as claim:
             await claim.granted.wait()
             self._refuse_if_closing()
             yield CoreEvent(granted=CoreEvent.Granted(cores=claim.cores))
@@ -86,6 +91,11 @@ class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
             yield CoreEvent(wanted=CoreEvent.Wanted())
             await self._closing.wait()
             self._refuse_if_closing()
+
+    @callers("worker")
+    async def MarkSlow(self, request: MarkSlowRequest, context: Context) -> MarkSlowReply:
+        self._pool.mark_slow(request.core)
+        return MarkSlowReply()
 
     @callers("worker")
     async def Run(

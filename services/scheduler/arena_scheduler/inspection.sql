@@ -1,5 +1,5 @@
 -- name: heats(round_id)
-SELECT environment_id AS environment, status, errors,
+SELECT environment_id AS environment, status, errors, last_error,
        (SELECT count(*) FROM trials WHERE heat_id = heats.id) AS trials_done,
        (SELECT count(*) FROM games WHERE heat_id = heats.id AND checkpoint IS NULL) AS league_games
 FROM heats WHERE round_id = :round_id ORDER BY position;

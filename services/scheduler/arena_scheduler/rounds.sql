@@ -60,7 +60,7 @@ WHERE id = :id;
 UPDATE heats SET status = 'waiting', attempt = attempt + 1 WHERE round_id = :round_id AND status = 'running';
 
 -- name: forgive_errors(round_id)!
-UPDATE heats SET errors = 0 WHERE round_id = :round_id;
+UPDATE heats SET errors = 0, lost_attempts = 0 WHERE round_id = :round_id;
 
 -- name: publish(id)!
 UPDATE rounds SET published_at = coalesce(published_at, clock_timestamp()) WHERE id = :id;

@@ -1,11 +1,14 @@
 """An upload is on record from its last byte, and is judged whatever happens next."""
 
 import asyncio
+import io
+import os
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from google.protobuf.empty_pb2 import Empty
 
+from arena_client.bundle import pack
 from arena_common.database import open_pool
 from arena_common.rpc import open_channel
 from arena_proto.v1 import registry_pb2 as pb
@@ -13,10 +16,11 @@ from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.registry_pb2_grpc import SubmissionsStub
 from arena_registry.service import serve
 from arena_registry.submissions import intake, service
-from arena_registry.submissions.screening import ScreenFailed, screen_apart
+from arena_registry.submissions.screening import ScreenFailed, screen_streamed
 from tests.support.agents import FIRST, WARNED
 from tests.support.arena import arena_without_worker, eventually
 from tests.support.finals import refusal
+from tests.support.uploads import zipped
 
 
 class Screen:
@@ -24,15 +28,17 @@ class Screen:
 
     def __init__(self):
         self.gate, self.broken, self.running, self.most = asyncio.Event(), False, 0, 0
+        self.begun = []
 
     async def __call__(self, *arguments):
+        self.begun.append(arguments[0])
         self.running += 1
         self.most = max(self.most, self.running)
         try:
             await self.gate.wait()
             if self.broken:
                 raise ScreenFailed("as the test asked")
-            return await screen_apart(*arguments)
+            return await screen_streamed(*arguments)
         finally:
             self.running -= 1
 
@@ -48,7 +54,7 @@ async def arena(tmp_path_factory):
 
 @pytest.fixture
 async def screen(arena, monkeypatch):
-    monkeypatch.setattr(intake, "screen_apart", screen := Screen())
+    monkeypatch.setattr(intake, "screen_streamed", screen := Screen())
     yield screen
     await arena.staff.competition.ChangeTerms(ChangeTermsRequest(actor="operator", reset=["deadline"]))
 
@@ -131,14 +137,60 @@ async def test_what_a_stopped_registry_left_unscreened_is_taken_up(arena, screen
     student = await arena.student()
     screen.gate.set()
     async with open_pool(arena.settings, "registry") as pool, pool.acquire() as connection:
-        arrival = (student.handle, "agent.py", FIRST.encode(), intake.Limits(), datetime.now(UTC))
+        arrival = (student.handle, "agent.py", io.BytesIO(FIRST.encode()), intake.Limits(), datetime.now(UTC))
         await screened(arena, await intake.record_arrival(connection, *arrival))
 
 
 async def test_at_most_two_are_screened_at_once(arena, screen):
-    student = await arena.student()
-    numbers = [(await student.upload())["id"] for _ in range(5)]
+    numbers = [(await (await arena.student()).upload())["id"] for _ in range(5)]
     screen.gate.set()
     for number in numbers:
         await screened(arena, number)
     assert screen.most == 2
+
+
+async def until_begun(screen, filename):
+    async def has_begun():
+        return filename in screen.begun
+
+    await eventually(has_begun)
+
+
+async def test_a_student_has_one_screen_at_a_time_and_holds_up_nobody(arena, screen):
+    eager, other = await arena.student(), await arena.student()
+    numbers = [(await eager.upload(filename="eager.py"))["id"] for _ in range(3)]
+    await other.upload(filename="other.py")
+    await until_begun(screen, "other.py")
+    assert sorted(screen.begun) == ["eager.py", "other.py"]
+    screen.gate.set()
+    for number in numbers:
+        await screened(arena, number)
+
+
+async def test_large_uploads_hold_up_no_small_one_and_come_back_whole(arena, screen):
+    files = {"agent.py": FIRST.encode(), "weights.bin": os.urandom(intake.LARGE_BYTES + 12345)}
+    numbers = [(await (await arena.student()).upload(zipped(files), "large.zip"))["id"] for _ in range(3)]
+    await (await arena.student()).upload(filename="small.py")
+    await until_begun(screen, "small.py")
+    screen.gate.set()
+    for number in numbers:
+        await screened(arena, number)
+    pieces = [piece.data async for piece in arena.as_worker.Download(pb.SubmissionId(id=numbers[0]))]
+    assert b"".join(pieces) == pack(files)
+
+
+async def test_a_students_next_smoke_test_joins_the_back_of_the_queue(arena, screen):
+    eager, other = await arena.student(), await arena.student()
+    screen.gate.set()
+    numbers = []
+    for student in (eager, eager, eager, other):
+        numbers.append((await student.upload())["id"])
+        await screened(arena, numbers[-1])
+
+    async def queued():
+        jobs = await arena.sql("SELECT payload FROM pgqueuer WHERE entrypoint = 'smoke_test' ORDER BY id")
+        return [numbers.index(int(payload)) for (payload,) in jobs if int(payload) in numbers]
+
+    assert await queued() == [0, 3]
+    await arena.report_smoke_test(numbers[0])
+    assert await queued() == [0, 3, 1]

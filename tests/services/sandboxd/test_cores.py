@@ -13,9 +13,11 @@ class Claims:
         self.pool = CorePool(cores, clock=lambda: self.now)
         self._open = {}
 
-    def add(self, count, urgent=False, league=False):
+    def add(self, count, urgent=False, league=False, slow_seconds=None):
         stack = ExitStack()
-        claim = stack.enter_context(self.pool.claim(count, urgent=urgent, league=league))
+        claim = stack.enter_context(
+            self.pool.claim(count, urgent=urgent, league=league, slow_seconds=slow_seconds)
+        )
         self._open[claim] = stack
         return claim
 
@@ -151,3 +153,54 @@ async def test_a_turn_ends_with_no_claim_coming_or_going():
     claims.now += TURN_SECONDS
     await holder.wanted.wait()
     assert claims.wanted() == [holder]
+
+
+def test_slow_claims_share_half_the_cores_and_the_least_served_goes_first():
+    claims = Claims([0, 1])
+    holder, long, short = (claims.add(1, slow_seconds=seconds) for seconds in (5, 60, 3))
+    assert (holder.cores, long.cores, short.cores, claims.add(1).cores) == ([0], [], [], [1])
+    claims.release(holder)
+    assert (long.cores, short.cores) == ([], [0])
+
+
+def test_an_urgent_claim_asks_a_heat_before_a_slow_smoke_test():
+    claims = Claims([0, 1])
+    slow, heat = claims.add(1, slow_seconds=2), claims.add(1)
+    claims.add(1, urgent=True)
+    assert claims.wanted() == [heat]
+    claims.add(1, urgent=True)
+    assert claims.wanted() == [slow, heat]
+
+
+def test_smoke_tests_that_turn_slow_leave_a_core_to_the_heats():
+    claims = Claims([0, 1])
+    _, second, _ = claims.add(1, urgent=True), claims.add(1, urgent=True), claims.add(1)
+    claims.pool.mark_slow(0)
+    assert claims.wanted() == []
+    claims.pass_time(1)
+    claims.pool.mark_slow(1)
+    assert claims.wanted() == [second]
+
+
+@pytest.mark.parametrize("cores", [1, 2, 8])
+def test_endless_slow_smoke_tests_stop_neither_runs_nor_league_games(cores):
+    claims, used, ages = Claims(range(cores)), Counter(), {}
+    kinds = {
+        "run": {"count": 1},
+        "league": {"count": 2, "league": True},
+        "slow": {"count": 1, "slow_seconds": 9},
+    }
+    for kind in [*kinds] * max(2, cores):
+        ages[claims.add(**kinds[kind]), kind] = 0
+    for _ in range(2000):
+        claims.pass_time(0.25)
+        for claim, kind in [key for key in ages if key[0].cores]:
+            used[kind] += claim.count
+            ages[claim, kind] += 0.25
+            if claim.wanted.is_set() or ages[claim, kind] >= 30:
+                del ages[claim, kind]
+                claims.release(claim)
+                ages[claims.add(**kinds[kind]), kind] = 0
+    assert used["slow"] / used.total() <= 0.55
+    assert min(used.values()) / used.total() >= 0.2
+    assert len(used) == 3

@@ -55,7 +55,8 @@ class Route:
             given["query"] = call.query(self.models["query"])
         if "body" in self.models:
             given["body"] = checked(self.models["body"], await read_body(request) or b"{}")
-        result = await self.handler(call, **given)
+        with call.resources:
+            result = await self.handler(call, **given)
         if isinstance(result, Download):
             return result.response()
         if result is None:

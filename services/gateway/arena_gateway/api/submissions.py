@@ -1,8 +1,10 @@
+import itertools
+
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from arena_client import findings
 from arena_common.messages import from_message
-from arena_common.rpc import pieces
+from arena_common.spool import rest_of
 from arena_gateway.api.routing import route
 from arena_gateway.calls import Call
 from arena_gateway.forms import HOW_TO_UPLOAD
@@ -21,9 +23,10 @@ UPLOAD_SECONDS = 300
     takes_file=True,
     errors={
         400: "No file was sent.",
+        408: "The upload stopped arriving.",
         409: "The competition takes no more uploads.",
         422: "The screen rejected it; see `findings`.",
-        429: "You have uploaded too often this hour.",
+        429: "You have uploaded too often this hour, or too much at once.",
     },
 )
 async def upload(call: Call) -> Submission:
@@ -34,11 +37,11 @@ async def upload(call: Call) -> Submission:
     received_at = Timestamp()
     received_at.GetCurrentTime()
     call.backend.upload_limit.spend(call.actor)
-    stream = [
-        UploadPiece(actor=call.actor, filename=file.name, received_at=received_at),
-        *(UploadPiece(data=piece) for piece in pieces(file.data)),
-    ]
-    result = await call.backend.submissions.Upload(iter(stream), timeout=UPLOAD_SECONDS)
+    stream = itertools.chain(
+        [UploadPiece(actor=call.actor, filename=file.name, received_at=received_at)],
+        (UploadPiece(data=piece) for piece in rest_of(file.content)),
+    )
+    result = await call.backend.submissions.Upload(stream, timeout=UPLOAD_SECONDS)
     if not result.HasField("submission"):
         first = next(each for each in result.findings if each.severity == findings.REJECTED)
         detail = str(from_message(findings.Finding, first))

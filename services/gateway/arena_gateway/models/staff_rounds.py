@@ -41,6 +41,7 @@ class Heat(Model):
     environment: str
     status: str
     errors: int
+    last_error: str | None = None
     trials_done: int
     league_games: int
 

@@ -33,9 +33,10 @@ class Page:
         else:
             visit = await Visit.of(request)
         visit.admit(self.access)
-        if self.method == "POST":
-            await visit.refuse_a_forged_form(with_file=self.takes_file)
-        return await self.handler(visit)
+        with visit.resources:
+            if self.method == "POST":
+                await visit.refuse_a_forged_form(with_file=self.takes_file)
+            return await self.handler(visit)
 
 
 PAGES: list[Page] = []

@@ -17,7 +17,16 @@ def needs_reading(submission: Row) -> bool:
     return bool(submission["has_warnings"]) and submission["read_by"] is None
 
 
+def _files_removed(submission: Row) -> str:
+    return (
+        f"The files of submission {submission['id']} were removed to make room for its owner's newer "
+        "uploads; to use it, upload it again."
+    )
+
+
 def refuse_without_files(submission: Row) -> None:
+    if submission["files_removed"]:
+        raise Refusal(Code.FAILED_PRECONDITION, _files_removed(submission))
     if not submission["entry"]:
         raise Refusal(
             Code.FAILED_PRECONDITION,
@@ -29,6 +38,8 @@ def refuse_without_files(submission: Row) -> None:
 def why_not_active(submission: Row) -> str | None:
     """What keeps a submission from being made active, if anything does."""
     name = f"Submission {submission['id']}"
+    if submission["files_removed"]:
+        return _files_removed(submission)
     if submission["status"] == "testing":
         return f"{name} is still in its smoke test; wait for the result."
     if submission["arena_failed"]:

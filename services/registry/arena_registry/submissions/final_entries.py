@@ -94,9 +94,12 @@ def _add_student(found: Entries, person: Row, uploads: Sequence[Row]) -> None:
 
 
 def _contenders(uploads: Sequence[Row]) -> list[Row]:
-    """Those that were in time and have not failed by their own fault, newest first."""
+    """Those that were in time, have their files and have not failed by their own fault, newest first."""
     return [
-        each for each in uploads if not each["late"] and (each["status"] != "failed" or each["arena_failed"])
+        each
+        for each in uploads
+        if not (each["late"] or each["files_removed"])
+        and (each["status"] != "failed" or each["arena_failed"])
     ]
 
 

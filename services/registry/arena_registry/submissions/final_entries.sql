@@ -15,7 +15,8 @@ WHERE CAST(:handle AS text) IS NULL OR lower(accounts.handle) = lower(:handle)
 ORDER BY lower(accounts.handle);
 
 -- name: uploads(handle)
-SELECT id, handle, entry, status, arena_failed, has_warnings, read_by, may_be_active, is_late(handle, created_at) AS late
+SELECT id, handle, entry, status, arena_failed, has_warnings, read_by, may_be_active, files_removed,
+       is_late(handle, created_at) AS late
 FROM submissions WHERE CAST(:handle AS text) IS NULL OR lower(handle) = lower(:handle)
 ORDER BY id DESC;
 

@@ -2,24 +2,29 @@
 
 import asyncio
 import dataclasses
+import json
+from collections import defaultdict
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import structlog
 
 from arena_client.faults import one_line
 from arena_client.findings import REJECTED, WARNING
-from arena_client.limits import Limits
-from arena_client.upload import Screened
-from arena_common import jobs
+from arena_client.limits import MIB, Limits
 from arena_common.database import OUTAGES, Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.settings import Settings
+from arena_common.spool import open_spool
 from arena_proto.v1.game_pb2 import SmokeReport
-from arena_registry.submissions import activation
-from arena_registry.submissions.screening import ScreenFailed, screen_apart
-from arena_registry.submissions.verdicts import count_arena_error, end_testing
+from arena_registry.submissions import activation, blobs, storage
+from arena_registry.submissions.screening import ScreenFailed, Verdict, screen_streamed
+from arena_registry.submissions.verdicts import count_arena_error, end_testing, enqueue_next
 
 LONGEST_FILENAME = 200
-SCREENS_AT_ONCE = 2
+SCREENS_AT_ONCE = 2  # of small uploads, and as many of large ones
+LARGE_BYTES = MIB
 RETRY_SECONDS = 5
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
@@ -27,24 +32,26 @@ log = structlog.get_logger()
 
 
 async def record_arrival(
-    connection: Connection, handle: str, filename: str, data: bytes, limits: Limits, received_at: datetime
+    connection: Connection, handle: str, filename: str, file: IO[bytes], limits: Limits, received_at: datetime
 ) -> int:
-    submission_id: int = await sql.add_arrival(
-        connection,
-        handle=handle,
-        filename=one_line(filename)[-LONGEST_FILENAME:],
-        received_at=received_at,
-        request={"filename": filename, "limits": limits.as_dict()},
-        data=data,
+    submission_id: int = await sql.add_submission(
+        connection, handle=handle, filename=one_line(filename)[-LONGEST_FILENAME:], received_at=received_at
     )
+    request = json.dumps({"filename": filename, "limits": limits.as_dict()})
+    await blobs.insert(connection, "arrivals", submission_id, file, request)
     await audit(connection, handle, "submission.upload", id=submission_id)
     return submission_id
 
 
 class ScreenQueue:
-    def __init__(self, pool: Pool) -> None:
+    """A student has one upload in line for a slot, and their next joins its back. So students take turns."""
+
+    def __init__(self, pool: Pool, settings: Settings) -> None:
         self._pool = pool
-        self._slots = asyncio.Semaphore(SCREENS_AT_ONCE)
+        self._settings = settings
+        self._students: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._small_slots = asyncio.Semaphore(SCREENS_AT_ONCE)
+        self._large_slots = asyncio.Semaphore(SCREENS_AT_ONCE)
         self._screens: dict[int, asyncio.Task[None]] = {}
 
     def start(self, submission_id: int) -> asyncio.Task[None]:
@@ -70,18 +77,26 @@ class ScreenQueue:
 
     async def _screen(self, submission_id: int) -> None:
         try:
-            # An upload is read only in its turn, so that those which wait take no memory.
-            async with self._slots:
-                if arrival := await sql.arrival(self._pool, id=submission_id):
-                    await self._judge(submission_id, arrival)
+            if not (arrival := await sql.arrival(self._pool, id=submission_id)):
+                return
+            async with transaction(self._pool) as connection:
+                await storage.make_room(
+                    connection, submission_id, self._settings.stored_mib_per_account * MIB
+                )
+            slots = self._large_slots if arrival["size"] > LARGE_BYTES else self._small_slots
+            async with self._students[arrival["handle"]], slots:
+                if arrival := await sql.arrival(self._pool, id=submission_id):  # unless it had to make room
+                    with open_spool(self._settings.spool_dir) as spool:
+                        await self._judge(submission_id, arrival, spool)
         except Exception as error:
             log.error("screen_will_run_again", submission=submission_id, exc_info=error)
 
-    async def _judge(self, submission_id: int, arrival: Row) -> None:
+    async def _judge(self, submission_id: int, arrival: Row, spool: IO[bytes]) -> None:
         request = arrival["request"]
+        upload = blobs.read(partial(sql.piece_of_arrival, self._pool, id=submission_id), arrival["size"])
         try:
-            screened = await screen_apart(
-                request["filename"], arrival["data"], Limits().changed(request["limits"])
+            screened = await screen_streamed(
+                request["filename"], upload, Limits().changed(request["limits"]), spool
             )
         except ScreenFailed as error:
             log.error("screen_failed", submission=submission_id, error=str(error))
@@ -89,22 +104,24 @@ class ScreenQueue:
                 await count_arena_error(connection, submission_id, arrival["smoke_attempt"])
             return
         async with transaction(self._pool) as connection:
-            await _store(connection, submission_id, arrival, screened)
+            await _store(connection, submission_id, arrival, screened, spool)
 
 
-async def _store(connection: Connection, submission_id: int, arrival: Row, screened: Screened) -> None:
+async def _store(
+    connection: Connection, submission_id: int, arrival: Row, screened: Verdict, bundle: IO[bytes]
+) -> None:
     await activation.sql.lock_owner(connection, id=submission_id)
     if not await sql.end_screen(
         connection,
         id=submission_id,
-        entry=screened.code.entry if screened.code else "",
+        entry=screened.entry or "",
         findings=[dataclasses.asdict(finding) for finding in screened.findings],
         has_warnings=any(finding.severity == WARNING for finding in screened.findings),
     ):
         return
-    if screened.code:
-        await sql.add_bundle(connection, id=submission_id, zip=screened.code.bundle)
-        await jobs.enqueue(connection, jobs.SMOKE_TEST, [submission_id])
+    if screened.entry:
+        await blobs.insert(connection, "bundles", submission_id, bundle)
+        await enqueue_next(connection, arrival["handle"])
         return
     log.info("upload_rejected", handle=arrival["handle"])
     cause = next(finding for finding in screened.findings if finding.severity == REJECTED)

@@ -6,12 +6,15 @@ import io
 import json
 import signal
 import sys
+from collections.abc import AsyncIterable, AsyncIterator
+from typing import IO, NamedTuple
 
 from arena_client.bundle import Code
 from arena_client.findings import Finding, too_complex
 from arena_client.limits import MIB, Limits
 from arena_client.upload import Screened
 from arena_common.priority import lower_priority
+from arena_common.spool import PIECE_BYTES
 from arena_registry.submissions import screening_child
 
 COMMAND = (sys.executable, "-P", "-m", screening_child.__name__)
@@ -30,56 +33,100 @@ class ScreenFailed(Exception):
     """The screen broke, through no fault of the upload."""
 
 
+class Verdict(NamedTuple):
+    """`entry` is None exactly when a finding is a rejection."""
+
+    entry: str | None
+    findings: tuple[Finding, ...]
+
+
 def memory_cap(limits: Limits) -> int:
     held = 128 + 2 * (limits.upload_mib + limits.unpacked_mib)
     return (held + MEMORY_PER_SOURCE_BYTE * limits.source_mib) * MIB
 
 
 async def screen_apart(filename: str, data: bytes, limits: Limits) -> Screened:
-    """What `screen_upload` gives, or a rejection if that costs too much. Raises ScreenFailed."""
+    """`screen_streamed`, for an upload that is in memory."""
+
+    async def upload() -> AsyncIterator[bytes]:
+        yield data
+
+    spool = io.BytesIO()
+    entry, findings = await screen_streamed(filename, upload(), limits, spool)
+    return Screened(Code(spool.read(), entry) if entry else None, findings)
+
+
+async def screen_streamed(
+    filename: str, upload: AsyncIterable[bytes], limits: Limits, spool: IO[bytes]
+) -> Verdict:
+    """What `screen_upload` finds, or a rejection if that costs too much. Raises ScreenFailed.
+
+    If the upload is accepted, what is left to read of `spool` is its bundle.
+    """
     request = {
         "filename": filename,
         "limits": limits.as_dict(),
         "memory_bytes": memory_cap(limits),
         "cpu_seconds": CPU_SECONDS,
     }
-    try:
-        async with asyncio.timeout(WALL_SECONDS):
-            status, output, errors = await _run(json.dumps(request).encode() + b"\n" + data)
-    except OSError as error:  # TimeoutError is one
-        raise ScreenFailed(f"The screen could not run: {error!r}") from error
-    file, screened = _read_reply(output)
-    if status == 0 and screened:
-        return screened
+    status, errors = await _run(json.dumps(request).encode() + b"\n", upload, spool)
+    spool.seek(0)
+    file, verdict = _read_reply(spool)
+    if status == 0 and verdict:
+        return verdict
     if status in OVER_THE_CAP and file:
-        return Screened(None, (too_complex(file).finding,))
+        return Verdict(None, (too_complex(file).finding,))
     raise ScreenFailed(f"The screen ended with status {status}: {errors[-2000:].decode(errors='replace')}")
 
 
-async def _run(request: bytes) -> tuple[int, bytes, bytes]:
+async def _run(request: bytes, upload: AsyncIterable[bytes], output: IO[bytes]) -> tuple[int, bytes]:
+    """A failure to read the upload or to write the output is an outage, and is passed on as it is."""
     pipe = asyncio.subprocess.PIPE
-    child = await asyncio.create_subprocess_exec(
-        *COMMAND, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-    )
+    try:
+        child = await asyncio.create_subprocess_exec(
+            *COMMAND, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        )
+    except OSError as error:
+        raise ScreenFailed(f"The screen could not run: {error!r}") from error
+    assert child.stdin
+    assert child.stdout
+    assert child.stderr
+    errors = asyncio.create_task(child.stderr.read())
     try:
         lower_priority(child.pid, NICENESS)
-        output, errors = await child.communicate(request)
-    except BaseException:
-        with contextlib.suppress(ProcessLookupError):
-            child.kill()
-        await child.communicate()  # a bare wait() would hang on output that nobody reads
-        raise
-    return await child.wait(), output, errors
+        async with asyncio.timeout(WALL_SECONDS):
+            await _feed(child.stdin, request, upload)  # it says nothing until it has read it all
+            while piece := await child.stdout.read(PIECE_BYTES):
+                output.write(piece)
+            return await child.wait(), await errors
+    except TimeoutError as error:
+        raise ScreenFailed(f"The screen had not ended after {WALL_SECONDS} s.") from error
+    finally:
+        if child.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                child.kill()
+            child.stdin.close()
+            await child.stdout.read()  # a bare wait() would hang on output that nobody reads
+            await child.wait()
 
 
-def _read_reply(output: bytes) -> tuple[str | None, Screened | None]:
+async def _feed(stdin: asyncio.StreamWriter, request: bytes, upload: AsyncIterable[bytes]) -> None:
+    stdin.write(request)
+    async for piece in upload:
+        stdin.write(piece)
+        try:
+            await stdin.drain()
+        except ConnectionError:  # the child has ended, and its status says why
+            break
+    stdin.close()
+
+
+def _read_reply(output: IO[bytes]) -> tuple[str | None, Verdict | None]:
     """The last file that the child started on, and its verdict if it got that far."""
     file = None
-    stream = io.BytesIO(output)
-    while (line := stream.readline()).endswith(b"\n"):
+    while (line := output.readline()).endswith(b"\n"):
         message = json.loads(line)
         if "findings" in message:
-            code = Code(stream.read(), message["entry"]) if message["entry"] else None
-            return file, Screened(code, tuple(Finding(**fields) for fields in message["findings"]))
+            return file, Verdict(message["entry"], tuple(Finding(**fields) for fields in message["findings"]))
         file = message["file"]
     return file, None

@@ -3,19 +3,22 @@
 import asyncio
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
+from functools import partial
+from typing import IO
 
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import MIB, Limits
-from arena_common import jobs
 from arena_common.database import Connection, Pool, Row, audit, transaction
 from arena_common.paging import paged
-from arena_common.rpc import Code, Context, Refusal, callers, pieces
+from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.settings import Settings
+from arena_common.spool import open_spool
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
 from arena_proto.v1.competition_pb2 import Terms
 from arena_registry.accounts import approved_account, staff_handle
-from arena_registry.submissions import intake
+from arena_registry.submissions import blobs, intake
 from arena_registry.submissions.activation import (
     activate,
     activate_if_newest,
@@ -28,14 +31,10 @@ from arena_registry.submissions.activation import (
     why_not_in_a_round,
 )
 from arena_registry.submissions.final_entries import end_uploads, final_entries
-from arena_registry.submissions.verdicts import count_arena_error, end_testing
+from arena_registry.submissions.verdicts import count_arena_error, end_testing, enqueue_next
 from arena_registry.terms import Competition, own_deadline
 
 SCREEN_WAIT_SECONDS = 45  # for the screen, before an upload is answered without it; proxies often allow 60
-
-
-async def enqueue_untested(connection: Connection) -> None:
-    await jobs.enqueue(connection, jobs.SMOKE_TEST, await sql.testing(connection))
 
 
 class Submissions(registry_pb2_grpc.SubmissionsServicer):
@@ -44,30 +43,33 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         pool: Pool,
         competition: Competition,
         screens: intake.ScreenQueue,
-        uploads_only_from: list[str] | None,
+        settings: Settings,
     ) -> None:
         self._pool = pool
         self._competition = competition
         self._screens = screens
-        self._uploads_only_from = uploads_only_from
+        self._uploads_only_from = settings.uploads_only_from
+        self._spool_dir = settings.spool_dir
 
     @callers("gateway")
     async def Upload(
         self, request_iterator: AsyncIterator[pb.UploadPiece], context: Context
     ) -> pb.UploadResult:
-        submission_id = await self._record(request_iterator)
+        with open_spool(self._spool_dir) as spool:
+            submission_id = await self._record(request_iterator, spool)
         await asyncio.wait([self._screens.start(submission_id)], timeout=SCREEN_WAIT_SECONDS)
         row = await sql.submission(self._pool, id=submission_id)
-        if is_rejected(row) and not context.done():  # its sender is told, so only the audit log need keep it
+        # Its sender is told, so only the audit log need keep it.
+        if is_rejected(row) and not row["files_removed"] and not context.done():
             await intake.sql.forget(self._pool, id=submission_id)
             return pb.UploadResult(findings=row["findings"])
         return pb.UploadResult(submission=_message(row), findings=row["findings"])
 
-    async def _record(self, upload: AsyncIterator[pb.UploadPiece]) -> int:
+    async def _record(self, upload: AsyncIterator[pb.UploadPiece], spool: IO[bytes]) -> int:
         called_at = datetime.now(UTC)
         terms = await self._competition.terms(self._pool)
         limits = Limits().changed(terms.limits)
-        first, data = await _receive(upload, limits.upload_mib * MIB)
+        first = await _receive(upload, spool, limits.upload_mib * MIB)
         received_at = called_at
         if first.HasField("received_at"):
             received_at = min(called_at, first.received_at.ToDatetime(UTC))
@@ -81,7 +83,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
                     Code.PERMISSION_DENIED,
                     "This demo has no isolation, so it takes no uploads; install bubblewrap or Docker.",
                 )
-            return await intake.record_arrival(connection, handle, first.filename, data, limits, received_at)
+            return await intake.record_arrival(connection, handle, first.filename, spool, limits, received_at)
 
     @callers("gateway", "scheduler", "admin")
     async def GetSubmission(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
@@ -113,11 +115,12 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
     @callers("gateway")
     async def Activate(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
-            if reason := why_not_active(await _visible(connection, request, to_staff=False)):
-                raise Refusal(Code.FAILED_PRECONDITION, reason)
-            _refuse_if_closed(await self._competition.terms(connection))
+            await _visible(connection, request, to_staff=False)
             await intake.sql.share_intake_lock(connection)
             handle, now = await sql.lock_owner(connection, id=request.id), datetime.now(UTC)
+            if reason := why_not_active(await sql.submission(connection, id=request.id)):
+                raise Refusal(Code.FAILED_PRECONDITION, reason)
+            _refuse_if_closed(await self._competition.terms(connection))
             await _refuse_if_late(connection, handle, now)
             await activate(connection, request.id, handle)
             await sql.add_choice(connection, id=request.id, handle=handle, at=now)
@@ -136,16 +139,17 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
     async def Retest(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
-            row = await _visible(connection, request, to_staff=True)
-            if is_rejected(row):
+            await _visible(connection, request, to_staff=True)
+            await sql.lock_owner(connection, id=request.id)
+            row = await sql.submission(connection, id=request.id)
+            if is_rejected(row) or row["files_removed"]:
                 refuse_without_files(row)
             if not await sql.retest(connection, id=request.id):
                 raise Refusal(
                     Code.FAILED_PRECONDITION,
                     f"Submission {request.id} has not failed, and only a failed one is tested again.",
                 )
-            if row["entry"]:
-                await jobs.enqueue(connection, jobs.SMOKE_TEST, [request.id])
+            await enqueue_next(connection, row["handle"])
             await audit(connection, actor, "submission.retest", id=request.id, handle=row["handle"])
             submission = await _current(connection, request.id)
         self._screens.start(request.id)  # in case it was the screen that broke
@@ -179,7 +183,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
                 Code.NOT_FOUND, f"There is no submission {request.id}; see `arena admin submissions list`."
             )
         yield pb.CodePiece(entry=code["entry"])
-        for piece in pieces(code["zip"]):
+        async for piece in blobs.read(partial(sql.piece_of_code, self._pool, id=request.id), code["size"]):
             yield pb.CodePiece(data=piece)
 
     @callers("worker")
@@ -217,13 +221,16 @@ async def _refuse_if_late(database: Pool | Connection, handle: str, moment: date
         )
 
 
-async def _receive(upload: AsyncIterator[pb.UploadPiece], most_bytes: int) -> tuple[pb.UploadPiece, bytes]:
-    """The first piece, and the file. One byte over the limit is enough for the screen to refuse it."""
-    first, data = None, bytearray()
+async def _receive(
+    upload: AsyncIterator[pb.UploadPiece], spool: IO[bytes], most_bytes: int
+) -> pb.UploadPiece:
+    """Spools the file, and gives its first piece. One byte over the limit makes the screen refuse it."""
+    first = None
     async for piece in upload:
         first = first or piece
-        data += piece.data[: most_bytes + 1 - len(data)]
-    return first or pb.UploadPiece(), bytes(data)
+        spool.write(piece.data[: most_bytes + 1 - spool.tell()])
+    spool.seek(0)
+    return first or pb.UploadPiece()
 
 
 async def _visible(database: Pool | Connection, request: pb.SubmissionRequest, *, to_staff: bool) -> Row:

@@ -8,7 +8,10 @@ SELECT *, is_late(handle, created_at) AS late FROM submissions WHERE handle = :h
 SELECT *, is_late(handle, created_at) AS late FROM submissions WHERE handle = :handle AND active;
 
 -- name: code(id)^
-SELECT entry, zip FROM submissions JOIN bundles ON submission_id = id WHERE id = :id;
+SELECT entry, octet_length(zip) AS size FROM submissions JOIN bundles ON submission_id = id WHERE id = :id;
+
+-- name: piece_of_code(id, start, length)$
+SELECT substr(zip, :start, :length) FROM bundles WHERE submission_id = :id;
 
 -- name: candidates()
 -- Each account with its active submission, or else its newest, or else none.
@@ -28,7 +31,7 @@ SELECT handle FROM accounts WHERE handle = (SELECT handle FROM submissions WHERE
 SELECT max(id) = :id FROM submissions WHERE handle = :handle AND may_be_active;
 
 -- name: deactivate(handle)!
-UPDATE submissions SET active = false WHERE handle = :handle AND active;
+UPDATE submissions SET active = false, active_until = now() WHERE handle = :handle AND active;
 
 -- name: activate(id)!
 UPDATE submissions SET active = true WHERE id = :id;
@@ -46,8 +49,14 @@ UPDATE submissions SET read_by = :actor WHERE id = :id;
 -- name: unread(ids)$
 SELECT coalesce(array_agg(id), '{}') FROM submissions WHERE id = ANY(:ids) AND read_by IS NULL;
 
--- name: testing()$
-SELECT coalesce(array_agg(id ORDER BY id), '{}') FROM submissions WHERE status = 'testing' AND entry <> '';
+-- name: next_to_test(handle)$
+-- The oldest untested upload of each student, or of one, if it has passed the screen.
+SELECT coalesce(array_agg(id ORDER BY id), '{}') FROM (
+    SELECT DISTINCT ON (handle) id, entry FROM submissions
+    WHERE status = 'testing' AND (CAST(:handle AS text) IS NULL OR handle = :handle)
+    ORDER BY handle, id
+) AS oldest
+WHERE entry <> '';
 
 -- name: begin_smoke_test(id)$
 UPDATE submissions SET smoke_attempt = smoke_attempt + 1 WHERE id = :id AND status = 'testing'

@@ -16,6 +16,11 @@ COULD_NOT_TEST = (
 log = structlog.get_logger()
 
 
+async def enqueue_next(connection: Connection, handle: str | None = None) -> None:
+    """A student has one smoke test in the queue, and their next joins its back. So students take turns."""
+    await jobs.enqueue(connection, jobs.SMOKE_TEST, await sql.next_to_test(connection, handle=handle))
+
+
 async def end_testing(
     connection: Connection,
     submission_id: int,
@@ -37,6 +42,7 @@ async def end_testing(
         log.info("smoke_test_ended", submission=submission_id, status=status)
         await audit(connection, handle, "submission.smoke_test", id=submission_id, status=status)
         await activate_if_newest(connection, submission_id, handle)
+        await enqueue_next(connection, handle)
 
 
 async def count_arena_error(connection: Connection, submission_id: int, attempt: int) -> None:

@@ -32,6 +32,12 @@ sql = load_queries(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()
 
 
+async def count_lost_attempts(pool: Pool, heat_id: int) -> int:
+    """Call once before each attempt. How many in a row were never ended, and stored no result."""
+    results = await sql.results(pool, heat_id=heat_id)
+    return await sql.count_lost_attempt(pool, heat_id=heat_id, results=results) or 0
+
+
 @dataclass(frozen=True)
 class Attempt:
     pool: Pool
@@ -78,6 +84,10 @@ class Attempt:
     async def check(self, connection: Connection | None = None) -> None:
         if not await sql.is_current(connection or self.pool, heat_id=self.heat_id, attempt=self.number):
             raise Outdated
+
+    async def results(self) -> int:
+        count: int = await sql.results(self.pool, heat_id=self.heat_id)
+        return count
 
     async def entrants(self) -> list[Entrant]:
         return [
@@ -141,7 +151,7 @@ class Attempt:
         """A match's heat may have more to play, now or when its person comes back."""
         async with self.writing() as connection:
             left = await sql.status_left(connection, heat_id=self.heat_id)
-            await sql.end_attempt(connection, heat_id=self.heat_id, status=left, errors=0)
+            await sql.end_attempt(connection, heat_id=self.heat_id, status=left, errors=0, cause=None)
             if await sql.all_done(connection, round_id=self.round_id):
                 if self.kind == "league":
                     await store_standings(connection, self.round_id)
@@ -150,16 +160,24 @@ class Attempt:
                 await lifecycle.stop_round(connection, self.round_id, status)
                 log.info("round_finished", round=self.round_id, status=status)
 
-    async def abandon(self, *, error: bool) -> None:
+    async def abandon(self, *, error: bool, cause: str | None = None) -> None:
         """A scored run that fails no longer counts against the quota, which is its refund."""
         async with self.writing() as connection:
             errors = await sql.end_attempt(
-                connection, heat_id=self.heat_id, status="waiting", errors=int(error)
+                connection, heat_id=self.heat_id, status="waiting", errors=int(error), cause=cause
             )
             if errors >= MAX_ERRORS:
-                status = "failed" if self.kind == "scored" else "halted"
-                await lifecycle.stop_round(connection, self.round_id, status)
-                log.error("round_stopped", round=self.round_id, status=status)
+                await self._stop_round(connection)
+
+    async def halt(self, cause: str) -> None:
+        async with self.writing() as connection:
+            await sql.end_attempt(connection, heat_id=self.heat_id, status="waiting", errors=1, cause=cause)
+            await self._stop_round(connection)
+
+    async def _stop_round(self, connection: Connection) -> None:
+        status = "failed" if self.kind == "scored" else "halted"
+        await lifecycle.stop_round(connection, self.round_id, status)
+        log.error("round_stopped", round=self.round_id, status=status)
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[Connection]:

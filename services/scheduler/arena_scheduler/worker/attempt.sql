@@ -47,8 +47,21 @@ INSERT INTO games (heat_id, black, white, checkpoint, number, actions, black_dis
 VALUES (:heat_id, :black, :white, :checkpoint, :number, :actions, :black_discs, :white_discs, :winner, :ending,
         :black_illegal, :white_illegal, :black_seconds, :white_seconds);
 
--- name: end_attempt(heat_id, status, errors)$
-UPDATE heats SET status = :status, errors = errors + :errors WHERE id = :heat_id RETURNING errors;
+-- name: end_attempt(heat_id, status, errors, cause)$
+UPDATE heats SET status = :status, errors = errors + :errors, last_error = :cause WHERE id = :heat_id RETURNING errors;
+
+-- name: results(heat_id)$
+-- It grows with whatever a later attempt need not play again.
+SELECT (SELECT count(*) + count(league_fault) FROM trials WHERE heat_id = :heat_id)
+     + (SELECT count(*) FROM games WHERE heat_id = :heat_id)
+     + (SELECT count(*) FROM match_games WHERE heat_id = :heat_id AND status NOT IN ('scheduled', 'ready', 'playing'));
+
+-- name: count_lost_attempt(heat_id, results)$
+-- Null unless the last attempt was never ended.
+UPDATE heats
+SET lost_attempts = CASE WHEN results_when_lost = :results THEN lost_attempts + 1 ELSE 1 END, results_when_lost = :results
+WHERE id = :heat_id AND status = 'running'
+RETURNING lost_attempts;
 
 -- name: status_left(heat_id)$
 SELECT CASE WHEN count(*) = 0 THEN 'done' WHEN bool_or(awaits_an_agent) THEN 'waiting' ELSE 'idle' END

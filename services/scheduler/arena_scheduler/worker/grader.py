@@ -18,6 +18,7 @@ from arena_common.settings import Settings
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, game_pb2, sandboxd_pb2, sandboxd_pb2_grpc
 from arena_scheduler.worker.cores import Cores
 from arena_scheduler.worker.errors import Interrupted
+from arena_scheduler.worker.guards.smoke_core import SmokeCore
 from arena_scheduler.worker.sandbox import Sandbox
 from arena_scheduler.worker.seat import RemoteSeat
 
@@ -35,6 +36,9 @@ class Grader:
 
     def cores(self, count: int, *, urgent: bool = False, league: bool = False) -> Cores:
         return Cores(self._sandboxd, count, urgent=urgent, league=league)
+
+    def smoke_core(self) -> SmokeCore:
+        return SmokeCore(self._sandboxd)
 
     @asynccontextmanager
     async def seat(

@@ -1,12 +1,14 @@
 """Plays one heat: every entrant's trial, and then every pairing. What is stored is not played again.
 
-Where the trained agents don't all fit in the heat's share of memory, those that came first are a block. Each
-of the others is trained, meets the block, and leaves. The next block is made of them, trained again.
+Where the trained agents don't all fit in the heat's share of memory, or in the run folder, those that came
+first are a block. Each of the others is trained, meets the block, and leaves. The next block is made of them,
+trained again.
 """
 
 from arena_client.limits import MIB
 from arena_scheduler.lifecycle import heat_memory_mib
 from arena_scheduler.worker.cores import Cores
+from arena_scheduler.worker.errors import NoRoom
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.ledger import Entrant, Ledger
 from arena_scheduler.worker.pairings import Pairings
@@ -19,6 +21,7 @@ class Heat:
         self._grader = grader
         self._stable = Stable(ledger, grader, download)
         self._seats = self._stable.seats
+        self._largest_block: int | None = None  # known once the run folder has filled
 
     async def play(self) -> None:
         entrants = await self._ledger.entrants()
@@ -35,6 +38,10 @@ class Heat:
     def _is_needed(self, entrant: Entrant) -> bool:
         return self._stable.owes_a_trial(entrant) or self._pairings.include(entrant.handle)
 
+    def _is_overfull(self) -> bool:
+        too_many = self._largest_block is not None and len(self._seats) > self._largest_block
+        return too_many or (len(self._seats) > 1 and self._stable.memory_bytes > self._room)
+
     async def _play_block(self, waiting: list[Entrant]) -> None:
         full = False
         for entrant in waiting:
@@ -42,10 +49,14 @@ class Heat:
             has_games = self._pairings.join(handle, self._seats) if full else self._pairings.include(handle)
             if not (has_games or self._stable.owes_a_trial(entrant)):
                 continue
-            trial = await self._stable.train(entrant, keep=has_games)
-            if trial.fault:
-                self._pairings.withdraw(handle)
-            if len(self._seats) > 1 and self._stable.memory_bytes > self._room:
+            try:
+                if (await self._stable.train(entrant, keep=has_games)).fault:
+                    self._pairings.withdraw(handle)
+            except NoRoom:
+                if len(self._seats) < 2:
+                    raise
+                self._largest_block = len(self._seats) - 1  # this entrant joins a later block
+            if self._is_overfull():
                 full = True
                 await self._play_pairings()
                 await self._send_away(everyone=False)
@@ -91,7 +102,7 @@ class Heat:
             for handle in list(self._seats):
                 if everyone or not self._pairings.include(handle):
                     await self._dismiss(handle, core)
-            while len(self._seats) > 1 and self._stable.memory_bytes > self._room:
+            while self._is_overfull():
                 await self._dismiss(next(reversed(self._seats)), core)
 
     async def _dismiss(self, handle: str, cores: Cores) -> None:

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
-from datetime import timedelta
+from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any
 
 import grpc
@@ -14,20 +14,29 @@ from prometheus_client import Counter
 from arena_client.bundle import Code
 from arena_client.limits import Limits
 from arena_common.database import OUTAGES, Pool
+from arena_common.jobs import HEAT, MAX_RESTARTS, SMOKE_TEST
 from arena_common.messages import to_message
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from arena_scheduler import gauntlet_rules
 from arena_scheduler.lifecycle import MATCH_TIER
-from arena_scheduler.worker.attempt import Attempt
+from arena_scheduler.worker.attempt import Attempt, count_lost_attempts
 from arena_scheduler.worker.climb import play_gauntlet_heat
-from arena_scheduler.worker.errors import Interrupted, Outdated, is_interruption
+from arena_scheduler.worker.errors import (
+    Interrupted,
+    NoRoom,
+    Outdated,
+    RegistryAway,
+    describe,
+    is_interruption,
+)
 from arena_scheduler.worker.grader import Grader
+from arena_scheduler.worker.guards.restarts import Restarts, can_start_an_agent
+from arena_scheduler.worker.guards.smoke_core import SmokeCore
 from arena_scheduler.worker.heat import Heat
 from arena_scheduler.worker.match import MatchHeat
 from arena_scheduler.worker.smoke import run_smoke_test
 from arena_scheduler.worker.venue import Venue
 
-RETRY_DELAY = timedelta(seconds=1)
 STILL_WANTED_SECONDS = 1
 DOWNLOAD_SECONDS = 120
 
@@ -41,11 +50,19 @@ class Jobs:
         self._submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self._grader = grader
         self._venue = venue
+        self._restarts = Restarts(partial(can_start_an_agent, grader))
+        self._smoke_cores: set[SmokeCore] = set()
+        self._rounds_short_of_room: set[int] = set()
+        self._one_heat_at_a_time = asyncio.Lock()
         self.stopping = asyncio.Event()
+
+    def slow_smoke_tests(self) -> int:
+        return sum(core.slow for core in self._smoke_cores)
 
     async def run(self, job: Job, handler: Callable[[int], Awaitable[None]]) -> None:
         """The job leaves the queue only if its work is done or no longer wanted."""
         number, ending = int(job.payload or b""), "done"
+        name = f"{SMOKE_TEST if job.entrypoint == SMOKE_TEST else HEAT}:{number}"
         with structlog.contextvars.bound_contextvars(job=f"{job.entrypoint}:{number}"):
             try:
                 await handler(number)
@@ -56,23 +73,32 @@ class Jobs:
                 log.warning(
                     "job_will_run_again", exc_info=error if ending == "error" else None, cause=repr(error)
                 )
-                raise RetryRequested(RETRY_DELAY, ending) from None
+                raise RetryRequested(self._restarts.delay(name), ending) from None
             finally:
                 _jobs.labels(job.entrypoint, ending).inc()
+            self._restarts.forget(name)
 
     async def heat(self, heat_id: int) -> None:
+        lost = await count_lost_attempts(self._pool, heat_id)
         # A person may come back to a match just as its attempt ends, too soon to queue another job.
         while attempt := await Attempt.begin(self._pool, heat_id):
-            await self._attempt(attempt)
+            await self._attempt(attempt, lost)
 
-    async def _attempt(self, attempt: Attempt) -> None:
+    async def _attempt(self, attempt: Attempt, lost: int) -> None:
         try:
-            await self._until_stopped(self._play_heat(attempt), _watch(attempt))
+            if lost >= MAX_RESTARTS:
+                cause = (
+                    f"Its worker died or went silent {lost} times in a row, with no progress; "
+                    "check the worker's log and the machine's memory."
+                )
+                await attempt.halt(cause)
+                return
+            await self._until_stopped(self._play_when_there_is_room(attempt), _watch(attempt))
             await attempt.finish()
         except Outdated:
             raise
         except Exception as error:
-            await attempt.abandon(error=not is_interruption(error))
+            await attempt.abandon(error=not is_interruption(error), cause=describe(error))
             raise
 
     async def smoke_test(self, submission_id: int) -> None:
@@ -86,6 +112,18 @@ class Jobs:
                 await self._submissions.ReportSmokeError(attempt)
             raise
 
+    async def _play_when_there_is_room(self, attempt: Attempt) -> None:
+        """Heats that keep trained agents can each hold part of the run folder, and leave none enough."""
+        in_turn = attempt.round_id in self._rounds_short_of_room
+        async with self._one_heat_at_a_time if in_turn else nullcontext():
+            try:
+                async with self._restarts.attempt(f"{HEAT}:{attempt.heat_id}", await attempt.results()):
+                    await self._play_heat(attempt)
+            except NoRoom:
+                if attempt.kind in ("league", "rerun", "playoff"):
+                    self._rounds_short_of_room.add(attempt.round_id)
+                raise
+
     async def _play_heat(self, attempt: Attempt) -> None:
         if attempt.tier == gauntlet_rules.TIER:
             await play_gauntlet_heat(attempt, self._grader, self._download)
@@ -95,8 +133,13 @@ class Jobs:
             await Heat(attempt, self._grader, self._download).play()
 
     async def _play_smoke_test(self, attempt: registry_pb2.SmokeAttempt) -> None:
-        code = await self._download(attempt.submission_id)
-        report = await run_smoke_test(self._grader, code, Limits().changed(attempt.limits))
+        async with self._restarts.attempt(f"{SMOKE_TEST}:{attempt.submission_id}"):
+            code = await self._download(attempt.submission_id)
+            self._smoke_cores.add(core := self._grader.smoke_core())
+            try:
+                report = await run_smoke_test(self._grader, code, Limits().changed(attempt.limits), core)
+            finally:
+                self._smoke_cores.remove(core)
         await self._submissions.ReportSmokeTest(
             registry_pb2.SmokeResult(
                 submission_id=attempt.submission_id,
@@ -109,7 +152,12 @@ class Jobs:
         call = self._submissions.Download(
             registry_pb2.SubmissionId(id=submission_id), timeout=DOWNLOAD_SECONDS
         )
-        received = [piece async for piece in call]
+        try:
+            received = [piece async for piece in call]
+        except grpc.aio.AioRpcError as error:
+            if error.code() == grpc.StatusCode.UNAVAILABLE:
+                raise RegistryAway(describe(error)) from error
+            raise
         return Code(b"".join(piece.data for piece in received), received[0].entry)
 
     async def _until_stopped(

@@ -22,8 +22,15 @@ log = structlog.get_logger()
 class WorkerQueue(Queries):
     """pgqueuer lets a worker that was given up for dead delete or requeue a job that another now has."""
 
-    def __init__(self, pool: Pool, stopping: asyncio.Event) -> None:
+    def __init__(self, pool: Pool, stopping: asyncio.Event, set_aside: Callable[[], int] = lambda: 0) -> None:
+        """`set_aside` is how many of the running jobs take up no slot."""
         super().__init__(_PatientDriver(pool, stopping), *queue_builders())
+        self._set_aside = set_aside
+
+    async def dequeue(self, *arguments: Any, **options: Any) -> list[Job]:
+        if options.get("global_concurrency_limit"):
+            options["global_concurrency_limit"] += self._set_aside()
+        return await super().dequeue(*arguments, **options)
 
     async def log_jobs(self, job_status: list[Any]) -> None:
         if ours := [ending for ending in job_status if await self._holds(ending[0])]:

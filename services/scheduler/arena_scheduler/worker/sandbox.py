@@ -10,7 +10,7 @@ from arena_client.bundle import Code
 from arena_client.limits import Limits
 from arena_common.rpc import pieces
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
-from arena_scheduler.worker.errors import Interrupted
+from arena_scheduler.worker.errors import Interrupted, NoRoom
 
 
 class Sandbox:
@@ -38,7 +38,12 @@ class Sandbox:
             stderr_kib=limits.stderr_kib,
             network=network,
         )
-        event = await self._ask(SandboxCommand(start=start))
+        try:
+            event = await self._ask(SandboxCommand(start=start))
+        except grpc.aio.AioRpcError as error:
+            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+                raise NoRoom(error.details()) from error
+            raise
         self.core = core
         return event.started if event else None
 

@@ -71,8 +71,11 @@ async def _consume(
     async def run(job: Job) -> None:
         await jobs.run(job, handler)
 
+    def set_aside() -> int:
+        return jobs.slow_smoke_tests() if kind == SMOKE_TEST else 0
+
     while not jobs.stopping.is_set():
-        manager = QueueManager(WorkerQueue(pool, jobs.stopping))
+        manager = QueueManager(WorkerQueue(pool, jobs.stopping, set_aside))
         manager.shutdown = jobs.stopping
         manager.min_dequeue_poll_interval = POLL / 4  # it polls this often while every slot is full
         manager.entrypoint(kind)(run)

@@ -1,0 +1,1 @@
+"""Keeps a job that hangs, or keeps failing, from holding up the rest."""

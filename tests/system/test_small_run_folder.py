@@ -1,0 +1,42 @@
+"""A real `arena up` whose run folder holds only a few of its entrants at once."""
+
+import pytest
+
+from arena_client.limits import MIB
+from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
+from tests.support.agents import FIRST
+from tests.support.arena import arena_up, shorten
+from tests.support.disks import small_disk
+from tests.support.uploads import zipped
+
+pytestmark = pytest.mark.long
+
+UNPACKED_MIB = 20
+
+
+async def league_of(arena, entrants):
+    await shorten(arena, heats=2)
+    upload = zipped({"agent.py": FIRST, "table.txt": b"0" * UNPACKED_MIB * MIB})
+    for _ in range(entrants):
+        assert (await (await arena.student()).submit(upload, "agent.zip"))["status"] == "passed"
+    return (await arena.staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="ladder"))).id
+
+
+async def test_a_round_finishes_where_two_entrants_fit(tmp_path):
+    with small_disk(int(2.5 * UNPACKED_MIB)) as disk:
+        async with arena_up(tmp_path, TMPDIR=str(disk)) as arena:
+            league = await league_of(arena, entrants=3)
+            standings = arena.admin_json("rounds", "follow", league)["standings"]
+            assert [row["faults"] for row in standings] == [{}] * 3
+            games = await arena.sql("SELECT count(*) FROM scheduler.games WHERE checkpoint IS NULL")
+            assert games == [(2 * 6,)]
+
+
+@pytest.mark.extra
+@pytest.mark.timeout(900)
+async def test_a_round_halts_where_only_one_fits_and_says_why(tmp_path):
+    with small_disk(int(1.5 * UNPACKED_MIB)) as disk:
+        async with arena_up(tmp_path, TMPDIR=str(disk)) as arena:
+            league = await league_of(arena, entrants=2)
+            assert "halted" in arena.admin("rounds", "follow", league).stderr
+            assert f"needs {UNPACKED_MIB}.0 MiB there" in arena.admin("rounds", "show", league).stdout
