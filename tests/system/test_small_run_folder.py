@@ -1,5 +1,9 @@
 """A real `arena up` whose run folder holds only a few of its entrants at once."""
 
+import os
+import shutil
+from contextlib import asynccontextmanager
+
 import pytest
 
 from arena_client.limits import MIB
@@ -11,7 +15,17 @@ from tests.support.uploads import zipped
 
 pytestmark = pytest.mark.long
 
-UNPACKED_MIB = 20
+UNPACKED_MIB = 8
+
+
+@asynccontextmanager
+async def arena_with_room_for(entrants, home):
+    with small_disk(400) as disk:
+        async with arena_up(home, TMPDIR=str(disk)) as arena:
+            with (disk / "ballast").open("wb") as ballast:
+                room = int((entrants + 0.5) * UNPACKED_MIB * MIB)
+                os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(disk).free - room)
+            yield arena
 
 
 async def league_of(arena, entrants):
@@ -23,20 +37,17 @@ async def league_of(arena, entrants):
 
 
 async def test_a_round_finishes_where_two_entrants_fit(tmp_path):
-    with small_disk(int(2.5 * UNPACKED_MIB)) as disk:
-        async with arena_up(tmp_path, TMPDIR=str(disk)) as arena:
-            league = await league_of(arena, entrants=3)
-            standings = arena.admin_json("rounds", "follow", league)["standings"]
-            assert [row["faults"] for row in standings] == [{}] * 3
-            games = await arena.sql("SELECT count(*) FROM scheduler.games WHERE checkpoint IS NULL")
-            assert games == [(2 * 6,)]
+    async with arena_with_room_for(2, tmp_path) as arena:
+        league = await league_of(arena, entrants=3)
+        standings = arena.admin_json("rounds", "follow", league)["standings"]
+        assert [row["faults"] for row in standings] == [{}] * 3
+        games = await arena.sql("SELECT count(*) FROM scheduler.games WHERE checkpoint IS NULL")
+        assert games == [(2 * 6,)]
 
 
 @pytest.mark.extra
-@pytest.mark.timeout(900)
 async def test_a_round_halts_where_only_one_fits_and_says_why(tmp_path):
-    with small_disk(int(1.5 * UNPACKED_MIB)) as disk:
-        async with arena_up(tmp_path, TMPDIR=str(disk)) as arena:
-            league = await league_of(arena, entrants=2)
-            assert "halted" in arena.admin("rounds", "follow", league).stderr
-            assert f"needs {UNPACKED_MIB}.0 MiB there" in arena.admin("rounds", "show", league).stdout
+    async with arena_with_room_for(1, tmp_path) as arena:
+        league = await league_of(arena, entrants=2)
+        assert "halted" in arena.admin("rounds", "follow", league).stderr
+        assert f"needs {UNPACKED_MIB}.0 MiB there" in arena.admin("rounds", "show", league).stdout
