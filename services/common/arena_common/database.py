@@ -30,6 +30,7 @@ OUTAGES = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InterfaceError,
+    asyncpg.InternalClientError,  # from a connection that the server has said goodbye on, but not yet closed
     asyncpg.InsufficientResourcesError,  # a full disk, or no connection to spare
     asyncpg.IdleInTransactionSessionTimeoutError,
 )
