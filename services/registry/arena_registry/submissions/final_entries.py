@@ -93,8 +93,8 @@ def _add_student(found: Entries, person: Row, uploads: Sequence[Row]) -> None:
 
 
 def _contenders(uploads: Sequence[Row]) -> list[Row]:
-    """Those that were in time and have not failed by their own fault, newest first."""
-    return [each for each in uploads if each["may_count"] and not each["late"]]
+    """Those that were in time, have their files and have not failed by their own fault, newest first."""
+    return [each for each in uploads if each["may_count"] and not (each["late"] or each["files_removed"])]
 
 
 def _why_not(upload: Row) -> Entries.Cause.ValueType:
