@@ -41,7 +41,7 @@ INT_BITS = 0xFFFFFFFF  # the kernel ignores the rest of the register, so the fil
 
 
 def keeper_filter() -> bytes:
-    """What Docker's own filter lacks if the keeper is to be out of the agent's reach."""
+    """What Docker's own filter lacks if the keeper, and the agent's priority, are to be out of its reach."""
     return _compiled(_keeper_rules())
 
 
@@ -68,6 +68,9 @@ def _keeper_rules() -> Any:
     seccomp = _seccomp()
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
     rules.add_rule(seccomp.ERRNO(errno.EPERM), "prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # would starve it
+    # An agent that starved itself would look disturbed. They report success, for `os.nice`.
+    for name in ("setpriority", "sched_setscheduler", "sched_setattr"):
+        rules.add_rule(seccomp.ERRNO(0), name)
     return rules
 
 

@@ -67,9 +67,18 @@ async def test_only_its_own_time_runs_down_an_agents_clock(grader):
     assert verdicts == {name: "clock_exhausted" for name, (_, passes) in AGENTS.items() if not passes}
 
 
-@pytest.mark.parametrize(("work", "fault"), [(0.7, None), (1.3, "call_timeout")])
+@pytest.mark.parametrize(
+    ("work", "fault"),
+    [
+        ("burn(0.7)", None),
+        (IN_A_THREAD.format(0.7) + "\nthread.join()", None),
+        ("burn(1.3)", "call_timeout"),
+        (IN_A_THREAD.format(1.3) + "\nthread.join()", "call_timeout"),
+    ],
+    ids=["70%", "70% in a thread", "130%", "130% in a thread"],
+)
 async def test_a_call_is_extended_by_what_others_took(grader, work, fault):
-    source = agent(top=BURN, prepare=f"burn({work})")
+    source = agent(top=TOP, prepare=work)
     async with (
         grader.cores(1) as core,
         grader.seat(code(source), SMALL_BOARD, Limits(start_seconds=1), core) as seat,
@@ -77,6 +86,16 @@ async def test_a_call_is_extended_by_what_others_took(grader, work, fault):
         with busy_cores(cores=core.numbers), suppress(Fault):
             await seat.prepare()
     assert (seat.fault and seat.fault.kind) == fault
+
+
+async def test_an_agent_cannot_starve_itself(grader):
+    lowers = "os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))\nbefore = os.nice(0)\n"
+    source = agent(
+        prepare=lowers + "assert (os.nice(19), os.sched_getscheduler(0)) == (before, os.SCHED_OTHER)"
+    )
+    async with grader.cores(1) as core, grader.seat(code(source), SMALL_BOARD, Limits(), core) as seat:
+        await seat.prepare()
+    assert seat.fault is None
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,10 @@ from arena_common.database import open_pool
 from arena_common.errors import ArenaError
 from arena_common.jobs import MAX_RESTARTS
 from arena_common.rpc import open_channel
+from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_scheduler.worker import jobs
-from arena_scheduler.worker.attempt import Attempt, count_lost_attempts
+from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.errors import Interrupted, NoRoom, RegistryAway
 from arena_scheduler.worker.guards.restarts import FIRST_DELAY, Restarts
 from tests.support.arena import arena_without_worker
@@ -68,13 +69,15 @@ async def arena(tmp_path_factory):
 async def test_a_heat_whose_worker_keeps_dying_halts_and_staff_see_why(arena):
     league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="ladder"))
     [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", league.id)
+    usual, other = (
+        Runtime(backend=name, python="3.11.7", numpy="2.2.6") for name in ("docker", "bubblewrap")
+    )
     async with open_pool(arena.settings, "scheduler") as pool:
         for lost in range(MAX_RESTARTS):
-            assert await count_lost_attempts(pool, heat) == lost
-            await Attempt.begin(pool, heat)
+            assert (await Attempt.begin(pool, heat, usual)).lost_before == lost
+            assert await Attempt.begin(pool, heat, other) is None  # waiting for its sandboxes is no loss
         async with open_channel(arena.settings, role="worker", to="registry") as registry:
-            lost = await count_lost_attempts(pool, heat)
-            await jobs.Jobs(pool, registry, None, None)._attempt(await Attempt.begin(pool, heat), lost)
+            await jobs.Jobs(pool, registry, None, None)._attempt(await Attempt.begin(pool, heat, usual))
     shown = arena.admin("rounds", "show", league.id).stdout
     page = await (await Surfer.signed_in(await arena.student(staff=True))).get(f"/staff/rounds/{league.id}")
     for text in (shown, page.text):

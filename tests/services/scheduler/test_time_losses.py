@@ -93,6 +93,16 @@ async def test_a_sleeper_earns_no_second_try_even_on_a_slow_core(grader):
 
 
 @pytest.mark.usefixtures("slow_cores")
+async def test_a_lost_turn_buys_no_second_draw_of_a_finished_trial(grader):
+    class Heat(Hurried):
+        limits = Limits(budget=1, act_soft_seconds=0.5)
+
+    act = "burn(0 if hasattr(self, 'was_late') else 0.6)\nself.was_late = True"
+    heat = await Heat(late=agent(act, top=BURN), other=FIRST).play(grader)
+    assert heat.losses() == [("too_slow", False)]
+
+
+@pytest.mark.usefixtures("slow_cores")
 @pytest.mark.parametrize(("act", "tries"), [("burn(9)", 1 + MAX_REPLAYS), ("time.sleep(9)", 1)])
 async def test_a_smoke_test_that_failed_on_a_slow_core_is_run_again(grader, monkeypatch, act, tries):
     runs = []

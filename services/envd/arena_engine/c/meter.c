@@ -23,9 +23,9 @@ static const double QUICK_SECONDS = 250e-6;
 /* Quick calls share one reading for this long, which bounds what a slow one can inherit from them. */
 static const double STALE_SECONDS = 0.01;
 static const double SAMPLE_SECONDS = 0.1;
-/* The waits of the agent's other threads and children are not counted anywhere that outlives them. While others
- * keep the core full, they are taken to wait up to this many times as long as they run. */
-static const double MAX_WAIT_OF_HELPERS = 4;
+/* The waits of the agent's other threads and children are not counted anywhere that outlives them. They are
+ * estimated from the share of the core that others had, on the generous side and up to a bound. */
+static const double BENEFIT_OF_DOUBT = 2, MAX_WAIT_OF_HELPERS = 4;
 
 /* Running totals, in seconds. */
 typedef struct {
@@ -39,10 +39,10 @@ struct Meter {
     double helpers_cpu;
     double wall, last_end; /* of the calls since then */
 
-    /* At the last sample of the core. `stolen` is what is left to excuse, and `waited` is counted since. */
-    double sampled_at, idle, steal, stolen, waited;
+    /* At the last sample of the core. `stolen` is what is left to excuse, and `cpu` the sandbox's. */
+    double sampled_at, idle, steal, stolen, cpu;
     int core;
-    bool contended;
+    double wait_of_helpers; /* for each second that they run */
 
     Conditions conditions;
 };
@@ -153,12 +153,14 @@ static void sample_core(Meter *meter, double now, bool playing) {
     int core = sched_getcpu();
     bool comparable = read_core(core, &idle, &steal) && core == meter->core;
     meter->stolen = comparable && (playing || since < 2 * SAMPLE_SECONDS) ? steal - meter->steal : 0;
-    meter->contended = comparable && idle == meter->idle && meter->waited > 0;
+    double available = least(since, positive(idle - meter->idle + meter->conditions.cpu_seconds - meter->cpu));
+    double crowding = (since - available) / (available + QUICK_SECONDS);
+    meter->wait_of_helpers = comparable ? least(MAX_WAIT_OF_HELPERS, BENEFIT_OF_DOUBT * crowding) : 0;
     meter->sampled_at = now;
     meter->core = core;
     meter->idle = idle;
     meter->steal = steal;
-    meter->waited = 0;
+    meter->cpu = meter->conditions.cpu_seconds;
     meter->conditions.probes++;
     meter->conditions.probe_seconds += time_a_probe();
 }
@@ -204,10 +206,9 @@ double meter_excuse(Meter *meter, double seconds, double now) {
     /* A wait may have been for the agent's own work: its helpers' or, if this thread was preempted, any of it. */
     double waited = positive(meter->host.wait - before.host.wait - helpers_cpu) +
                     positive(timer.wait - timer_waited - (timer.preemptions == preemptions ? helpers_cpu : cpu));
-    double excused = least(spare, waited + (meter->contended ? MAX_WAIT_OF_HELPERS * helpers_cpu : 0));
+    double excused = least(spare, waited + meter->wait_of_helpers * helpers_cpu);
     double stolen = least(spare - excused, meter->stolen);
     meter->stolen -= stolen;
-    if (waited > QUICK_SECONDS) meter->waited += waited;
     meter->conditions.excused_seconds += excused + stolen;
     meter->last_end = timer.last_end = alarm_clock();
     return excused + stolen;

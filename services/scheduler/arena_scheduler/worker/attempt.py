@@ -34,12 +34,6 @@ sql = load_queries(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()
 
 
-async def count_lost_attempts(pool: Pool, heat_id: int) -> int:
-    """Call once before each attempt. How many in a row were never ended, and stored no result."""
-    results = await sql.results(pool, heat_id=heat_id)
-    return await sql.count_lost_attempt(pool, heat_id=heat_id, results=results) or 0
-
-
 @dataclass(frozen=True)
 class Attempt:
     pool: Pool
@@ -55,6 +49,7 @@ class Attempt:
     network: bool
     rerun_for: str | None  # in a re-run, the entrant whose games are the only ones played
     runtime: Runtime | None = None  # of the sandboxes that it began with
+    lost_before: int = 0  # how many attempts in a row were never ended, and stored no result
 
     @classmethod
     async def begin(cls, pool: Pool, heat_id: int, runtime: Runtime | None = None) -> Self | None:
@@ -65,9 +60,11 @@ class Attempt:
         async with transaction(pool) as connection:
             round_id = await sql.round_of(connection, heat_id=heat_id)
             row = await lifecycle.sql.lock_round(connection, id=round_id)
-            if row["live"] and runtime and not await runtimes.admit(connection, round_id, runtime):
+            if not row["live"] or (runtime and not await runtimes.admit(connection, round_id, runtime)):
                 return None
-            heat = await sql.begin_attempt(connection, heat_id=heat_id) if row["live"] else None
+            results = await sql.results(connection, heat_id=heat_id)
+            lost = await sql.count_lost_attempt(connection, heat_id=heat_id, results=results)
+            heat = await sql.begin_attempt(connection, heat_id=heat_id)
             if heat is None:
                 return None
             await lifecycle.sql.set_status(connection, id=round_id, status="running")
@@ -88,6 +85,7 @@ class Attempt:
             network=heat["network"] and row["tier"] != lifecycle.MATCH_TIER,
             rerun_for=heat["rerun_for"],
             runtime=runtime,
+            lost_before=lost or 0,
         )
 
     async def check(self, connection: Connection | None = None) -> None:

@@ -47,7 +47,7 @@ class Heat:
         return too_many or (len(self._seats) > 1 and self._stable.memory_bytes > self._room)
 
     async def _play_block(self, waiting: list[Entrant]) -> None:
-        full = False
+        full, self._largest_block = False, None  # the run folder may have room again
         for entrant in waiting:
             handle = entrant.handle
             has_games = self._pairings.join(handle, self._seats) if full else self._pairings.include(handle)

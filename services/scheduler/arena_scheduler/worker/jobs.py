@@ -19,7 +19,7 @@ from arena_common.messages import to_message
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from arena_scheduler import gauntlet_rules
 from arena_scheduler.lifecycle import MATCH_TIER
-from arena_scheduler.worker.attempt import Attempt, count_lost_attempts
+from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.climb import play_gauntlet_heat
 from arena_scheduler.worker.errors import (
     Interrupted,
@@ -79,16 +79,15 @@ class Jobs:
             self._restarts.forget(name)
 
     async def heat(self, heat_id: int) -> None:
-        lost = await count_lost_attempts(self._pool, heat_id)
         # A person may come back to a match just as its attempt ends, too soon to queue another job.
         while attempt := await Attempt.begin(self._pool, heat_id, await self._grader.runtime_now()):
-            await self._attempt(attempt, lost)
+            await self._attempt(attempt)
 
-    async def _attempt(self, attempt: Attempt, lost: int) -> None:
+    async def _attempt(self, attempt: Attempt) -> None:
         try:
-            if lost >= MAX_RESTARTS:
+            if attempt.lost_before >= MAX_RESTARTS:
                 cause = (
-                    f"Its worker died or went silent {lost} times in a row, with no progress; "
+                    f"Its worker died or went silent {attempt.lost_before} times in a row, with no progress; "
                     "check the worker's log and the machine's memory."
                 )
                 await attempt.halt(cause)

@@ -32,7 +32,8 @@ class Timing:
     disturbed: bool
 
     def earns_a_replay(self, replays_so_far: int) -> bool:
-        return bool(self.loss) and self.disturbed and replays_so_far < MAX_REPLAYS
+        """Not for a lost turn: play went on, so an agent could have a bad result drawn afresh."""
+        return self.loss not in (None, TOO_SLOW) and self.disturbed and replays_so_far < MAX_REPLAYS
 
 
 class MachineSpeed:
