@@ -162,6 +162,8 @@ class Arena:
             attempt
             or (await self.as_worker.BeginSmokeTest(registry_pb2.SubmissionId(id=submission_id))).attempt
         )
+        if not attempt:  # it is still in its screen, or has its verdict
+            return
         report = game_pb2.SmokeReport(passed=passed)
         await self.as_worker.ReportSmokeTest(
             registry_pb2.SmokeResult(submission_id=submission_id, attempt=attempt, report=report)

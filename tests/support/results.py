@@ -65,9 +65,12 @@ async def finish_league(arena, round_id, skills=None, *, faults=None):
             if not fault:
                 sound[entrant.handle] = skill
         chance = random.Random(attempt.heat_id)
-        for first, second in await attempt.unplayed_pairs(await attempt.entrants()):
+        pairs, games = await attempt.unplayed_pairs(await attempt.entrants()), {}
+        for first, second in sorted(map(sorted, pairs)):  # the final's own order is random
             lead = sound[first] - sound[second]
-            await attempt.save_pairing(first, second, (_game(chance, lead), _game(chance, -lead)))
+            games[first, second], games[second, first] = _game(chance, lead), _game(chance, -lead)
+        for first, second in pairs:
+            await attempt.save_pairing(first, second, (games[first, second], games[second, first]))
         await attempt.finish()
 
 

@@ -7,7 +7,7 @@ import pytest
 from arena_cli.local_grader import local_grader
 from arena_client.limits import Limits
 from arena_common.settings import Settings
-from arena_sandboxd.cores import usable_cores
+from arena_sandboxd.usable_cores import usable_cores
 from arena_scheduler.worker.guards import smoke_core
 from arena_scheduler.worker.guards.restarts import can_start_an_agent
 from arena_scheduler.worker.smoke import run_smoke_test

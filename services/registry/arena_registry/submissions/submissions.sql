@@ -62,7 +62,8 @@ SELECT coalesce(array_agg(id ORDER BY id), '{}') FROM (
 WHERE entry <> '';
 
 -- name: begin_smoke_test(id)$
-UPDATE submissions SET smoke_attempt = smoke_attempt + 1 WHERE id = :id AND status = 'testing'
+UPDATE submissions SET smoke_attempt = smoke_attempt + 1
+WHERE id = :id AND status = 'testing' AND id NOT IN (SELECT submission_id FROM arrivals)
 RETURNING smoke_attempt;
 
 -- name: end_smoke_test(id, attempt, status, smoke, arena_failed)$

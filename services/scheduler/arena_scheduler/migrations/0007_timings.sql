@@ -24,15 +24,16 @@ CREATE VIEW time_losses AS
 SELECT heat_id, handle, NULL AS opponent, CAST(coalesce(fault, league_fault) AS text) AS kind
 FROM trials WHERE coalesce(fault, league_fault) IN ('call_timeout', 'clock_exhausted')
 UNION ALL
-SELECT heat_id, handle, NULL, 'too_slow' FROM trials WHERE fault IS NULL AND CAST(illegal ->> 'too_slow' AS integer) > 0
+SELECT heat_id, handle, NULL AS opponent, 'too_slow' AS kind
+FROM trials WHERE fault IS NULL AND CAST(illegal ->> 'too_slow' AS integer) > 0
 UNION ALL
-SELECT heat_id, CASE WHEN black_seconds > white_seconds THEN black ELSE white END,
-       CASE WHEN black_seconds > white_seconds THEN white ELSE black END, ending
+SELECT heat_id, CASE WHEN black_seconds > white_seconds THEN black ELSE white END AS handle,
+       CASE WHEN black_seconds > white_seconds THEN white ELSE black END AS opponent, ending
 FROM games WHERE checkpoint IS NULL AND ending = 'out_of_time'
 UNION ALL
 SELECT DISTINCT heat_id, handle, opponent, loss FROM timings JOIN games USING (heat_id)
 WHERE loss = 'too_slow' AND NOT replayed AND checkpoint IS NULL
-  AND ((black, white) = (handle, opponent) AND black_illegal > 0 OR (white, black) = (handle, opponent) AND white_illegal > 0);
+  AND (black = handle AND white = opponent AND black_illegal > 0 OR white = handle AND black = opponent AND white_illegal > 0);
 
 -- A re-run may now be for a loss on time: 'too_slow' repeats the trial, and 'out_of_time' only those pairings.
 DROP VIEW rerun_heats;
