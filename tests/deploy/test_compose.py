@@ -105,7 +105,9 @@ def networks_of(container):
 def mounts_of(container, folder):
     """Each thing of the host's that it sees, and whether it may write there."""
     return {
-        mount["Source"].removeprefix(f"{folder}/"): mount["RW"]
+        mount["Destination" if mount["Type"] == "volume" else "Source"].removeprefix(f"{folder}/"): mount[
+            "RW"
+        ]
         for mount in container["Mounts"]
         if mount["Type"] != "tmpfs"
     }
@@ -149,6 +151,8 @@ def test_each_container_is_on_only_the_networks_that_it_needs(main, added):
 def test_each_container_sees_only_its_own_files_and_has_no_privileges(main, added):
     for machine in (main, added):
         beyond_its_key = {
+            "gateway": {"/var/tmp": True},  # a volume of its own, which uploads pass through
+            "registry": {"/var/tmp": True},
             "postgres": {"postgres": True},
             "envd": {"secret": True, "run": False},
             "sandboxd": {"run": True, machine.variables()["DOCKER_SOCKET"]: True},

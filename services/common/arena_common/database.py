@@ -2,11 +2,13 @@
 
 import json
 import logging
+import socket
+import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import aiosql
 import asyncpg
@@ -35,6 +37,7 @@ OUTAGES = (
     asyncpg.IdleInTransactionSessionTimeoutError,
 )
 
+_KEEPALIVE_SECONDS = 5
 _MIGRATION_LOCK = 0x6172656E61  # any number that no other program locks
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -65,7 +68,7 @@ async def open_pool(
             min_size=1,
             max_size=10,
             timeout=10,
-            init=_decode_json,
+            init=_set_up,
             server_settings=session,
         )
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
@@ -128,7 +131,13 @@ async def migrate(url: str, folders: Mapping[str, Path]) -> None:
         await connection.close()
 
 
-async def _decode_json(connection: Connection) -> None:
+async def _set_up(connection: Connection) -> None:
+    # A query whose answer is lost with the network would otherwise wait for ever. asyncpg has no option.
+    link = cast(Any, connection)._transport.get_extra_info("socket")
+    if link.family != socket.AF_UNIX and sys.platform == "linux":
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, _KEEPALIVE_SECONDS)
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, _KEEPALIVE_SECONDS)
     # `json` is ours. pgqueuer's columns are `jsonb`, and it encodes those itself.
     await connection.set_type_codec("json", encoder=json.dumps, decoder=json.loads, schema="pg_catalog")
 

@@ -39,7 +39,9 @@ AGENTS = {
 }
 
 
-@pytest.fixture(scope="module", params=["bubblewrap", "docker", "relayed"])
+@pytest.fixture(
+    scope="module", params=["bubblewrap", "docker", pytest.param("relayed", marks=pytest.mark.extra)]
+)
 async def grader(request):
     backend = best_backend() if request.param == "relayed" else request.param
     require_backend(backend)

@@ -269,6 +269,7 @@ async def test_a_match_waits_while_either_side_keeps_a_grade(course):
 
 
 @pytest.mark.long
+@pytest.mark.extra
 async def test_300_copies_of_one_source_give_a_short_refusal_and_take_one_command(tmp_path):
     async with arena_without_worker(tmp_path) as arena:
         first = await hand_in(arena, await arena.student(), [ORIGINAL])
