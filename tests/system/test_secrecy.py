@@ -10,6 +10,7 @@ import pytest
 from arena_gateway.manual import sources
 from tests.support.agents import AFTER_SMOKE_TEST, LAST, agent
 from tests.support.arena import arena_up, shorten
+from tests.support.finals import aliases
 from tests.support.looks import look_at_matches
 from tests.support.sandboxes import final_flags
 from tests.support.sweep import as_text, read_everything
@@ -88,12 +89,14 @@ async def test_neither_the_k_nor_an_agents_words_get_out(tmp_path):
         assert MARKER in json.dumps(await staff("rounds", "stderr", final["id"], loud.handle))
         await staff("submissions", "mark-read", *(upload["id"] for upload in uploads))
         await look_at_matches(arena)
+        alias = (await aliases(arena))[quiet.handle]
         for step in (("final", "show"), ("final", "publish", "--yes"), ("settings", "set", "closed=yes")):
             await staff(*step)
             seen, kept = await check()
             assert places(seen, K_AS_WRITTEN) == places(kept, K_AS_WRITTEN) == []
             assert places(seen, "final-06") == []
-            assert bool(places(seen, quiet.handle)) == (step != ("final", "show"))
+            assert bool(places(seen, alias)) == (step != ("final", "show"))
+            assert places(seen, rf"{quiet.handle}\b") == []
 
         await staff("final", "reveal", "--yes")
         seen, kept = await check()

@@ -281,7 +281,9 @@ async def test_300_copies_of_one_source_give_a_short_refusal_and_take_one_comman
         await arena.sql(MULTIPLY, final.id)
         [group] = (await copying_report(arena)).groups
         assert group.waiting == 300 * 299 // 2
-        said = await refusal(arena.staff.final.PublishFinal(FinalRequest(actor="operator"), timeout=300))
+        copiers = [handle for (handle,) in await arena.sql("SELECT handle FROM scheduler.entrants")]
+        request = FinalRequest(actor="operator", without=copiers)  # their uploads were never tested
+        said = await refusal(arena.staff.final.PublishFinal(request, timeout=300))
         assert len(said) < 4000
         assert "and 44,830 more" in said
         assert arena.admin_json("final", "mark-looked", *group.sides)["marked"] == group.waiting
