@@ -17,6 +17,7 @@ from arena_client.entry import KIT_PACKAGE
 from arena_client.environment import Environment
 from arena_client.faults import one_line
 from arena_client.findings import REJECTED
+from arena_client.games import Game
 from arena_client.limits import Limits
 from arena_client.presets import PRESETS, preset
 from arena_client.upload import screen_path
@@ -94,8 +95,10 @@ async def play_each(
     troubles: set[str] = set()
 
     async def play_heat(grader: Grader, heat: int, runtime: Runtime) -> None:
+        finished: list[Game] = []
         for replays in itertools.count():
             async with grader.cores(1) as core, grader.seat(code, environments[heat], limits, core) as seat:
+                seat.finished_games = finished
                 await play(seat, heat, runtime)
             if not seat.timing().earns_a_replay(replays):
                 break

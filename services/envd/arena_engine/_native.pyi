@@ -107,6 +107,17 @@ def paper_mcts(
 ) -> int: ...
 def mcts(position: Position, seed: int, simulations: int, exploration: float, /) -> int: ...
 def minimax(position: Position, seed: int, depth: int, /) -> int: ...
+def resume(
+    black: Seat,
+    white: Seat,
+    game_seconds: float,
+    actions: tuple[int, ...],
+    black_seconds: float,
+    white_seconds: float,
+    /,
+) -> dict[str, Any]:
+    """As `play`, after `actions` and with those times used. After a breakdown it gives the game so far."""
+
 def playouts(position: Position, seed: int, games: int, /) -> tuple[int, int, int, int]:
     """Black's wins, draws, white's wins and placements in that many random games, without the GIL."""
 

@@ -123,8 +123,9 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     async def PlayLeagueGame(self, request: pb.LeagueGameRequest, context: Context) -> pb.LeagueGameReport:
         black, white = self._find(request.black), self._find(request.white)
         black.check_same_heat(white)
+        so_far = (tuple(request.so_far.actions), request.so_far.black_seconds, request.so_far.white_seconds)
         game: Any = await self._play(
-            [black, white], arena_engine.play, black.seat, white.seat, black.limits.pairing_seconds
+            [black, white], arena_engine.resume, black.seat, white.seat, black.limits.pairing_seconds, *so_far
         )
         _games.labels("league").inc()
         return pb.LeagueGameReport(game=game, black=black.report(), white=white.report())

@@ -5,6 +5,7 @@ import os
 import pytest
 
 import arena_engine
+from arena_client.games import LOST_TURN
 from arena_client.random_mover import RandomMover, tape
 from arena_envd.seats import connecting, native_rules, native_seat
 from tests.support.hosts import agent_with
@@ -122,3 +123,22 @@ def test_an_illegal_turn_is_lost_and_counted(table):
     seat = table.seat(agent_with(act="return 999")).seat
     assert seat.turn(native_rules(SMALL).start(), 100)[0] == -1
     assert seat.usage["illegal"]["illegal_action"] == 1
+
+
+def test_a_resumed_game_keeps_its_turns_its_lost_turns_and_its_clocks(table):
+    seats = [table.seat(agent_with()).seat for _ in range(2)]
+    whole = arena_engine.resume(*seats, 60, (LOST_TURN,), 0, 0)
+    resumed = arena_engine.resume(*seats, 60, whole["actions"][:9], 20, 30)
+    assert without_times(resumed) == without_times(whole)
+    assert (resumed["black_illegal"], int(resumed["black_seconds"]), int(resumed["white_seconds"])) == (
+        1,
+        20,
+        30,
+    )
+
+
+@pytest.mark.parametrize("actions", [(0,), (-2,), (10**6,), (LOST_TURN,) * 999])
+def test_a_game_that_could_not_have_been_played_is_not_resumed(table, actions):
+    seats = [table.seat(agent_with()).seat for _ in range(2)]
+    with pytest.raises(ValueError, match="can't go on"):
+        arena_engine.resume(*seats, 60, actions, 0, 0)

@@ -1,5 +1,7 @@
 """What was lost on time while a core ran slowly is played again, and staff see and can re-run the rest."""
 
+import itertools
+
 import pytest
 
 from arena_cli.local_grader import local_grader
@@ -82,6 +84,45 @@ async def test_a_loss_on_a_slow_core_is_played_again_a_bounded_number_of_times(
     heat = await Hurried(late=source, other=FIRST).play(grader)
     assert heat.losses() == ([(loss, True)] * MAX_REPLAYS + [(loss, False)]) * games
     assert ((heat.faults["late"] and heat.faults["late"].kind), heat.faults["other"]) == (fault, None)
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_a_game_cut_short_goes_on_from_its_position_with_the_lost_time_back(grader):
+    class Heat(Hurried):
+        limits = Limits(budget=1, pairing_seconds=0.5)
+
+    gambler = in_league(
+        "if obs[:2].sum() > 12 and not hasattr(self, 'gave_up'):\n"
+        "        self.gave_up = burn(0.6)\n"
+        "    os.write(2, b'%d ' % obs[:2].sum())"
+    )
+    heat = await Heat(late=gambler, other=FIRST).play(grader)
+    honest = await Heat(late=FIRST, other=FIRST).play(grader)
+    [games], [honest_games] = heat.pairings.values(), honest.pairings.values()
+    assert heat.losses() == [(OUT_OF_TIME, True)]
+    assert [game.actions for game in games] == [game.actions for game in honest_games]
+    assert 0 < games[0].black_seconds < 0.5
+    discs = list(map(int, heat.records["late"].stderr.head.split()))
+    assert sum(later < earlier for earlier, later in itertools.pairwise(discs)) == 1  # two games began
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_the_games_that_a_trial_had_finished_stand_when_it_is_played_again(grader):
+    class Heat(Hurried):
+        tries = iter([agent("return -1", freeze="burn(1)", top=BURN), FIRST])
+
+        async def download(self, number):
+            return code(next(self.tries))
+
+    heat = await Heat(late=None).play(grader)
+    assert heat.losses() == [("call_timeout", True)]
+    assert [checkpoint.losses == 20 for checkpoint in heat.trials["late"].curve] == [True] * 4 + [False]
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_computing_on_a_slow_core_does_not_excuse_a_later_sleep(grader):
+    heat = await Hurried(late=agent("burn(0.001)", freeze="time.sleep(1)", top=BURN)).play(grader)
+    assert heat.losses() == [("call_timeout", False)]
 
 
 @pytest.mark.usefixtures("slow_cores")

@@ -306,3 +306,31 @@ PyObject *binding_play(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!sound || PyErr_Occurred()) return NULL;
     return finished ? game_fields(&game) : Py_NewRef(Py_None);
 }
+
+PyObject *binding_resume(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *black, *white, *actions;
+    double game_seconds;
+    Game game = {.ending = PLAYED_OUT};
+    if (!PyArg_ParseTuple(args, "O!O!dO!dd", &SeatType, &black, &SeatType, &white, &game_seconds, &PyTuple_Type, &actions,
+                          &game.seconds[0], &game.seconds[1])) {
+        return NULL;
+    }
+    Position position = position_start(&seat_of(black)->rules);
+    for (Py_ssize_t turn = 0; turn < PyTuple_GET_SIZE(actions); turn++) {
+        int action;
+        if (!PyArg_Parse(PyTuple_GET_ITEM(actions, turn), "i", &action)) return NULL;
+        if (!referee_follow(seat_of(black), action, &position, &game)) {
+            return PyErr_Format(PyExc_ValueError, "the game can't go on after turn %zd", turn + 1);
+        }
+    }
+    if (!claim(black)) return NULL;
+    if (!claim(white)) {
+        release(black);
+        return NULL;
+    }
+    Py_BEGIN_ALLOW_THREADS
+    referee_resume(seat_of(black), seat_of(white), position, game_seconds, &game);
+    Py_END_ALLOW_THREADS
+    bool sound = release(black);
+    return release(white) && sound ? game_fields(&game) : NULL;
+}

@@ -94,11 +94,8 @@ static int random_move(Player *player, Cells legal) {
     return cells_nth(legal, (int)(word * (uint64_t)cells_count(legal) >> 32));
 }
 
-/* Plays to the end. `winner` is by the rules alone. */
-static bool play_out(Player players[2], double game_seconds, Game *game) {
-    const Rules *rules = &(players[0].seat ? players[0].seat : players[1].seat)->rules;
-    Position position = position_start(rules);
-    *game = (Game){.ending = PLAYED_OUT};
+/* Plays to the end from `position`, to which `game` has led. `winner` is by the rules alone. */
+static bool play_on(Player players[2], const Rules *rules, Position position, double game_seconds, Game *game) {
     while (cells_any(position.legal) && game->ending == PLAYED_OUT) {
         int side = position.player == BLACK ? 0 : 1, action;
         Seat *seat = players[side].seat;
@@ -135,6 +132,17 @@ static bool play_out(Player players[2], double game_seconds, Game *game) {
     return true;
 }
 
+static bool play_out(Player players[2], double game_seconds, Game *game) {
+    const Rules *rules = &(players[0].seat ? players[0].seat : players[1].seat)->rules;
+    *game = (Game){.ending = PLAYED_OUT};
+    return play_on(players, rules, position_start(rules), game_seconds, game);
+}
+
+/* A lost turn can be worth more than any move, so it must never pay. */
+static void score(Game *game) {
+    if (game->winner != DRAW && game->illegal[game->winner == BLACK ? 0 : 1]) game->winner = DRAW;
+}
+
 /* Spends one game of the budget. A forfeited game gives no outcome. */
 static bool observe(Seat *seat, const Game *game, int color, double game_seconds) {
     seat->games_used++;
@@ -150,8 +158,27 @@ bool referee_play(Player black, Player white, double game_seconds, bool feedback
     if (!play_out((Player[]){black, white}, game_seconds, game)) return false;
     if (feedback && black.seat && !observe(black.seat, game, BLACK, game_seconds)) return false;
     if (feedback && white.seat && !observe(white.seat, game, WHITE, game_seconds)) return false;
-    /* A lost turn can be worth more than any move, so it must never pay. */
-    if (game->winner != DRAW && game->illegal[game->winner == BLACK ? 0 : 1]) game->winner = DRAW;
+    score(game);
+    return true;
+}
+
+bool referee_follow(const Seat *seat, int action, Position *position, Game *game) {
+    int *illegal = &game->illegal[position->player == BLACK ? 0 : 1];
+    if (!cells_any(position->legal)) return false;
+    if (action == LOST_TURN) {
+        if (++*illegal >= seat->limits.illegal_moves) return false;
+        position_lose_turn(&seat->rules, position);
+    } else {
+        if (action < 0 || action >= MAX_CELLS || !position_allows(position, action)) return false;
+        position_play(&seat->rules, position, action);
+    }
+    game->actions[game->turns++] = (int16_t)action;
+    return true;
+}
+
+bool referee_resume(Seat *black, Seat *white, Position position, double game_seconds, Game *game) {
+    if (!play_on((Player[]){{.seat = black}, {.seat = white}}, &black->rules, position, game_seconds, game)) return false;
+    score(game);
     return true;
 }
 

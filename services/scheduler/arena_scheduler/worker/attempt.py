@@ -163,7 +163,10 @@ class Attempt:
                 handle=handle,
                 opponent=opponent,
                 replayed=replayed,
-                **vars(timing),
+                loss=timing.loss,
+                excused_seconds=timing.excused_seconds,
+                slowdown=timing.slowdown,
+                disturbed=timing.disturbed,
             )
 
     async def finish(self) -> None:

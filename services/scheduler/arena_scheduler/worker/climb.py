@@ -7,6 +7,7 @@ import itertools
 from collections import Counter
 from dataclasses import replace
 
+from arena_client.games import Game
 from arena_client.limits import CHECKPOINT_PERCENTS, Limits
 from arena_client.random_mover import random_game
 from arena_client.trial import Trial, run_trial
@@ -37,11 +38,13 @@ async def play_gauntlet_heat(attempt: Attempt, grader: Grader, download: Downloa
     if entrant.has_trial:
         return
     code = await download(entrant.submission_id)
+    finished: list[Game] = []
     for replays in itertools.count():
         async with (
             grader.cores(1) as core,
             grader.seat(code, attempt.environment, attempt.limits, core, network=attempt.network) as seat,
         ):
+            seat.finished_games = finished
             trial, matches = await climb(seat, attempt.limits, attempt.mover_key, attempt.position)
             record = await seat.sandbox.stop()
         again = seat.timing().earns_a_replay(replays)

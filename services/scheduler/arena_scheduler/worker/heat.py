@@ -15,7 +15,9 @@ from arena_scheduler.worker.errors import NoRoom
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.ledger import Entrant, Ledger
 from arena_scheduler.worker.pairings import Pairings
+from arena_scheduler.worker.seat import NEW_GAME
 from arena_scheduler.worker.stable import Download, Stable
+from arena_scheduler.worker.timing import with_time_back
 
 
 class Heat:
@@ -24,7 +26,9 @@ class Heat:
         self._grader = grader
         self._stable = Stable(ledger, grader, download)
         self._seats = self._stable.seats
-        self._replays: Counter[tuple[str, str]] = Counter()  # by black and white
+        self._replays: Counter[tuple[str, str]] = Counter()  # by black and white, as are the next two
+        self._cut_short: dict[tuple[str, str], Game] = {}
+        self._finished: dict[tuple[str, str], Game] = {}  # until their pairing is stored
         self._largest_block: int | None = None  # known once the run folder has filled
 
     async def play(self) -> None:
@@ -92,31 +96,44 @@ class Heat:
         if opening and reply:
             await self._ledger.save_pairing(first, second, (opening, reply))
             self._pairings.remove((first, second))
+            del self._finished[first, second], self._finished[second, first]
         for handle in (first, second):
             if handle in self._seats and self._seats[handle].fault:
                 self._pairings.withdraw(handle)
                 await self._stable.dismiss(handle)
 
     async def _play_game(self, black: str, white: str, cores: Cores) -> Game | None:
-        """None means that one of the two has faulted, or has left to be trained again."""
-        sides = {black: white, white: black}
-        for handle in sides:
-            self._seats[handle].start_stretch()
-        game = await self._seats[black].play_black_against(self._seats[white], cores)
-        losses = {handle: timing for handle in sides if (timing := self._seats[handle].timing()).loss}
-        excused = [handle for handle in losses if losses[handle].earns_a_replay(self._replays[black, white])]
-        for handle, timing in losses.items():
-            await self._ledger.save_timing(handle, sides[handle], timing, replayed=bool(excused))
-        if not excused:
-            return game
-        self._replays[black, white] += 1
-        if game:
-            return await self._play_game(black, white, cores)
-        for handle in excused:
-            if self._seats[handle].fault:  # its sandbox has ended, and its games wait for the next block
-                self._seats[handle].fault = None
-                await self._stable.dismiss(handle)
-        return None
+        """None means that one of the two has faulted, or has left to be trained again.
+
+        A game that a slow core cut short goes on from where it stood, so a side that is behind gains nothing.
+        """
+        colours, sides = (black, white), {black: white, white: black}
+        while colours not in self._finished:
+            seats = {handle: self._seats[handle] for handle in colours}
+            for seat in seats.values():
+                seat.start_stretch()
+            game = await seats[black].play_black_against(
+                seats[white], cores, self._cut_short.pop(colours, NEW_GAME)
+            )
+            excused = None
+            for handle, seat in seats.items():
+                timing = seat.timing()
+                again = timing.earns_a_replay(self._replays[colours])
+                if timing.loss:
+                    await self._ledger.save_timing(handle, sides[handle], timing, replayed=again)
+                if again:
+                    excused = handle
+                    self._cut_short[colours] = with_time_back(game, timing)
+            if excused:
+                self._replays[colours] += 1
+            if any(seat.fault for seat in seats.values()):
+                if excused:  # its sandbox has ended, and its games wait for the next block
+                    seats[excused].fault = None
+                    await self._stable.dismiss(excused)
+                return None
+            if not excused:
+                self._finished[colours] = game
+        return self._finished[colours]
 
     async def _send_away(self, *, everyone: bool) -> None:
         """Those with no games left go, and then the newest, until the rest fit."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from arena_client import faults
@@ -13,6 +14,7 @@ from arena_client.trial import RANDOM_OPPONENT
 from arena_common.messages import from_message, to_message
 from arena_common.meters import longest_call
 from arena_proto.v1 import envd_pb2 as pb
+from arena_proto.v1 import game_pb2
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_proto.v1.wire_pb2 import Conditions
 from arena_scheduler.worker.cores import Cores
@@ -26,6 +28,7 @@ SLICE_SECONDS = 2
 MOST_CALLS_IN_A_GAME = 500
 # A halted game waits for cores as long as it must, but a call that names no deadline gets a short one.
 NO_DEADLINE_SECONDS = 365 * 24 * 3600
+NEW_GAME = Game((), 0, 0, 0)
 
 
 def decide_fault(breakdown: Breakdown, record: ExitRecord, limits: Limits) -> Fault:
@@ -45,6 +48,9 @@ class RemoteSeat:
         self.sandbox = sandbox
         self.usage = Usage()
         self.fault: Fault | None = None
+        # The tries at one trial share this list, so that running out of time undoes no finished game.
+        self.finished_games: list[Game] = []
+        self._games_played = 0
         self._envd = envd
         self._name = name
         self._cores = cores
@@ -55,7 +61,7 @@ class RemoteSeat:
         )
         self._speed = speed
         self._conditions = Conditions()
-        self._since = (Conditions(), Usage())
+        self._since = self._before_last_report = (Conditions(), Usage())
         self._lost_a_game_on_time = False
 
     def start_stretch(self) -> None:
@@ -64,6 +70,9 @@ class RemoteSeat:
 
     def timing(self) -> Timing:
         conditions, usage = self._since
+        excused = self._conditions.excused_seconds - conditions.excused_seconds
+        if self.fault and self.fault.kind == "call_timeout":
+            conditions, usage = self._before_last_report  # how the core ran long before has no bearing on it
         if self.fault:
             loss = self.fault.kind if self.fault.kind in TIME_FAULTS else None
         elif self._lost_a_game_on_time:
@@ -72,7 +81,9 @@ class RemoteSeat:
             loss = TOO_SLOW if self.usage.illegal[TOO_SLOW] > usage.illegal[TOO_SLOW] else None
         # `prepare` is on a clock of its own, which usage leaves out.
         charged = self.usage.seconds - usage.seconds or self._limits.start_seconds
-        return self._speed.timing(loss, conditions, self._conditions, charged)
+        return replace(
+            self._speed.timing(loss, conditions, self._conditions, charged), excused_seconds=excused
+        )
 
     async def prepare(self) -> None:
         await self._accept(await self._envd.Prepare(self._player(), timeout=self._deadline))
@@ -106,25 +117,37 @@ class RemoteSeat:
                 slice_seconds=SLICE_SECONDS,
             )
             report = await self._steered(self._envd.PlayOpponent, request, self._cores)
+            played += [self._first_finished(from_message(Game, game)) for game in report.games]
             await self._accept(report)
-            played += [from_message(Game, game) for game in report.games]
         self._lost_a_game_on_time |= any(game.ending == OUT_OF_TIME for game in played)
         return played
+
+    def _first_finished(self, game: Game) -> Game:
+        """The game that counts in the place of `game`."""
+        number, finished = self._games_played, self.finished_games
+        self._games_played += 1
+        if number == len(finished):
+            finished.append(game)
+        elif finished[number].ending == OUT_OF_TIME:
+            finished[number] = game
+        return finished[number]
 
     async def freeze(self) -> None:
         await self._accept(await self._envd.Freeze(self._player(), timeout=self._deadline))
 
-    async def play_black_against(self, white: "RemoteSeat", cores: Cores) -> Game | None:
-        """Nobody else may be running on `cores`. None means that one of the two now has a `fault`."""
+    async def play_black_against(self, white: "RemoteSeat", cores: Cores, so_far: Game = NEW_GAME) -> Game:
+        """Nobody else may be running on `cores`. If either now has a `fault`, the game is unfinished."""
         await _place([self, white], cores, self)
-        request = pb.LeagueGameRequest(black=self._player(), white=white._player())
+        request = pb.LeagueGameRequest(
+            black=self._player(), white=white._player(), so_far=to_message(game_pb2.Game, so_far)
+        )
         report = await self._steered(self._envd.PlayLeagueGame, request, cores, white)
         await self._note(report.black)
         await white._note(report.white)
         if report.game.ending == OUT_OF_TIME:
             late = self if report.game.black_seconds > report.game.white_seconds else white
             late._lost_a_game_on_time = True
-        return from_message(Game, report.game) if report.HasField("game") else None
+        return from_message(Game, report.game)
 
     async def play_turn(self, actions: Sequence[int], allowed: float, core: int) -> tuple[int, float]:
         """Wakes it for one turn, and gives the action and the time taken. Look at `fault` afterwards."""
@@ -185,6 +208,7 @@ class RemoteSeat:
             raise self.fault
 
     async def _note(self, report: pb.SeatReport) -> None:
+        self._before_last_report = (self._conditions, self.usage)
         self.usage = from_message(Usage, report.usage)
         self._speed.note(self._conditions, report.conditions)
         self._conditions = report.conditions

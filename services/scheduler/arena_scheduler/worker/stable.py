@@ -1,11 +1,12 @@
 """A heat's trained agents. Each exists only as a live process, so they wait, paused, for their games."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Self
 
 from arena_client.bundle import Code
+from arena_client.games import Game
 from arena_client.trial import Trial, run_trial
 from arena_scheduler.worker.grader import Grader
 from arena_scheduler.worker.ledger import Entrant, Ledger
@@ -45,7 +46,9 @@ class Stable:
     def owes_a_trial(self, entrant: Entrant) -> bool:
         return not entrant.has_trial and entrant.handle not in self._tried
 
-    async def train(self, entrant: Entrant, *, keep: bool, replays: int = 0) -> Trial:
+    async def train(
+        self, entrant: Entrant, *, keep: bool, replays: int = 0, finished: Sequence[Game] = ()
+    ) -> Trial:
         """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
         ledger, handle = self._ledger, entrant.handle
         code = await self._download(entrant.submission_id)
@@ -55,6 +58,7 @@ class Stable:
             seat = await closer.enter_async_context(
                 self._grader.seat(code, ledger.environment, ledger.limits, core, network=ledger.network)
             )
+            seat.finished_games = list(finished)
             trial = await run_trial(seat, ledger.limits.budget, ledger.mover_key, ledger.position)
             timing, record = seat.timing(), None
             again = timing.earns_a_replay(replays)
@@ -66,7 +70,7 @@ class Stable:
                 await self._closers.pop(handle).aclose()
         await ledger.save_timing(handle, None, timing, replayed=again)
         if again:
-            return await self.train(entrant, keep=keep, replays=replays + 1)
+            return await self.train(entrant, keep=keep, replays=replays + 1, finished=seat.finished_games)
         if self.owes_a_trial(entrant):
             trial = replace(trial, play_seconds=trial.play_seconds - core.seconds_given_up)
             await ledger.save_trial(handle, trial, record)

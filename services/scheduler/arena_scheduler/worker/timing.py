@@ -6,8 +6,9 @@ speed is sampled during play, and compared with this machine's usual speed.
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from arena_client.games import OUT_OF_TIME, Game
 from arena_proto.v1.wire_pb2 import Conditions
 
 MAX_REPLAYS = 2  # of one trial, smoke test or league game
@@ -30,10 +31,20 @@ class Timing:
     excused_seconds: float
     slowdown: float
     disturbed: bool
+    seconds_lost: float = 0  # of its clock, to the slow core
 
     def earns_a_replay(self, replays_so_far: int) -> bool:
         """Not for a lost turn: play went on, so an agent could have a bad result drawn afresh."""
         return self.loss not in (None, TOO_SLOW) and self.disturbed and replays_so_far < MAX_REPLAYS
+
+
+def with_time_back(game: Game, timing: Timing) -> Game:
+    """The side that ran out of its game's clock is given what the slow core cost it."""
+    if game.ending != OUT_OF_TIME:
+        return game
+    if game.black_seconds > game.white_seconds:
+        return replace(game, black_seconds=game.black_seconds - timing.seconds_lost)
+    return replace(game, white_seconds=game.white_seconds - timing.seconds_lost)
 
 
 class MachineSpeed:
@@ -51,8 +62,9 @@ class MachineSpeed:
         seconds = _probe_seconds(before, after)
         slowdown = seconds / self._usual() if seconds else 1
         computing = min(after.cpu_seconds - before.cpu_seconds, clock_seconds)
-        slowed = computing * (1 - 1 / slowdown) > MIN_SHARE_LOST * clock_seconds
-        return Timing(loss, after.excused_seconds - before.excused_seconds, slowdown, slowed or after.starved)
+        lost = max(0, computing * (1 - 1 / slowdown))
+        disturbed = lost > MIN_SHARE_LOST * clock_seconds or after.starved
+        return Timing(loss, after.excused_seconds - before.excused_seconds, slowdown, disturbed, lost)
 
     def _usual(self) -> float:
         to_pass = self._probes.total() / 2
