@@ -11,9 +11,9 @@ import typer
 
 from arena_cli.options import JsonOption
 from arena_cli.output import print_json, print_table, say
-from arena_cli.runner import quiet_grpc, run
 from arena_common.errors import ArenaError
 from arena_common.logs import configure_logging
+from arena_ops.runner import quiet_grpc, run
 from bench.figures import Figure
 
 Part = StrEnum(

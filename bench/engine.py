@@ -9,8 +9,8 @@ from typing import Any
 from arena_client import preset
 from arena_engine import Position
 from arena_engine._native import by_kernel, playouts
+from arena_engine.environments import native_rules
 from arena_engine.opponents import mcts
-from arena_envd.seats import native_rules
 from bench import peer
 from bench.figures import Figure, in_turns
 

@@ -13,13 +13,13 @@ import typer
 
 from arena_cli.options import JsonOption
 from arena_cli.output import print_json, print_table, say
-from arena_cli.runner import quiet_grpc, run
+from arena_ops.runner import quiet_grpc, run
 
 SMOKE_TESTS = 3
 
 
 async def on_a_busy_arena() -> dict[str, float]:
-    from tests.support import fairness
+    from tests.support.play import fairness
 
     with tempfile.TemporaryDirectory() as home:
         async with fairness.short_arena(Path(home)) as arena:
@@ -38,12 +38,12 @@ async def on_a_busy_arena() -> dict[str, float]:
 
 
 async def on_few_cores(count: int) -> dict[str, float]:
-    from arena_cli.local_grader import local_grader
     from arena_common.settings import Settings
+    from arena_ops.local_grader import local_grader
     from arena_sandboxd.usable_cores import usable_cores
-    from tests.support import fairness
     from tests.support.agents import FIRST, agent
-    from tests.support.sandboxes import best_backend
+    from tests.support.machine.sandboxes import best_backend
+    from tests.support.play import fairness
 
     async with local_grader(Settings(sandbox=best_backend(), cores=usable_cores(None)[:count])) as grader:
         heat = fairness.HeatInMemory(thinker=fairness.THINKER, quiet=FIRST, spinner=fairness.SPINNER)

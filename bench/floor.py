@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from arena_client import agent_host, preset, wire
-from arena_client.bundle import Code, pack
+from arena_client import preset
 from arena_client.environment import Environment
-from arena_client.random_mover import RandomMover
+from arena_client.play import agent_host, wire
+from arena_client.play.random_mover import RandomMover
+from arena_client.screen.bundle import Code, pack
 
 HERE = Path(__file__).parent
 AGENT = HERE.parent / "agents" / "examples" / "random_agent.py"

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from arena_cli.output import print_table, progress
-from arena_client import play_local, preset, referee
+from arena_client import play_local, preset
+from arena_client.boards.presets import CONDITIONS, LAYOUTS
 from arena_client.engine import winner
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_client.local_play import DirectLink
-from arena_client.presets import CONDITIONS, LAYOUTS
-from arena_client.random_mover import RandomMover, key_for_seed, random_game
+from arena_client.offline.in_process import DirectLink
+from arena_client.play import referee
+from arena_client.play.random_mover import RandomMover, key_for_seed, random_game
 from arena_client.results import LocalResult
 from bench.floor import load_agent
 

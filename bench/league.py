@@ -14,16 +14,16 @@ from arena_client import preset
 from arena_client.limits import MIB, Limits
 from arena_common.errors import ArenaError
 from arena_common.messages import to_message
+from arena_grading.play.slots import heats_at_once
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
 from arena_sandboxd.usable_cores import usable_cores
-from arena_scheduler.lifecycle import heats_at_once
 from bench.figures import Figure
 from bench.memory import held_by, peak_memory
-from tests.support import crowd
 from tests.support.agents import agent
 from tests.support.arena import arena_up
-from tests.support.sandboxes import isolating_backends, require_backend
+from tests.support.data import crowd
+from tests.support.machine.sandboxes import isolating_backends, require_backend
 
 BUDGET = 10
 TIER = [replace(preset(number), id=f"light-{number}") for number in (42, 49)]  # 8x8, and ten placements

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from arena_cli.serve import SERVICES
+from arena_ops.serve import SERVICES
 from bench.figures import Figure
 
 

@@ -5,15 +5,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from arena_cli.home import checked_settings
-from arena_cli.local_grader import local_grader
 from arena_client import preset
 from arena_client.limits import Limits
-from arena_scheduler.worker.grader import Grader
-from arena_scheduler.worker.seat import RemoteSeat
+from arena_grading.play.grader import Grader
+from arena_grading.play.seat import RemoteSeat
+from arena_ops.home import checked_settings
+from arena_ops.local_grader import local_grader
 from bench.figures import Figure
 from bench.floor import CODE, Floor, bare_pipes
-from tests.support.sandboxes import TEST_IMAGE, isolating_backends
+from tests.support.machine.sandboxes import TEST_IMAGE, isolating_backends
 
 TURNS, GAMES = 41, 500
 

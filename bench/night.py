@@ -14,13 +14,14 @@ from typing import Any
 from arena_cli.output import say
 from arena_client.limits import MIB, Limits
 from arena_common.errors import ArenaError
-from arena_gateway.stalls import STALL_SECONDS
+from arena_gateway.web.stalls import STALL_SECONDS
 from bench.figures import Figure
 from bench.memory import peak_memory
-from tests.support import fairness, night
+from tests.support import night
 from tests.support.agents import FIRST, agent
 from tests.support.arena import arena_up
-from tests.support.uploads import zipped
+from tests.support.data.uploads import zipped
+from tests.support.play import fairness
 
 TURNS = 5
 STUDENTS, UPLOADS, ZIPS, SECONDS = 60, 70, 10, 60

@@ -16,12 +16,12 @@ from typing import Any
 import psutil
 import typer
 
-from arena_cli.home import Home
 from arena_cli.options import JsonOption
 from arena_cli.output import print_json, print_table, say
-from arena_cli.runner import quiet_grpc, run
-from arena_cli.serve import SERVICES
 from arena_common.errors import ArenaError
+from arena_ops.home import Home
+from arena_ops.runner import quiet_grpc, run
+from arena_ops.serve import SERVICES
 from bench.floor import AGENT
 
 TARGET_SECONDS = 60
@@ -34,8 +34,8 @@ async def measure(home: Home, sandbox: str) -> dict[str, float]:
     import asyncpg
 
     from arena_cli.admin.staff import connect
-    from arena_cli.arena import running_arena
     from arena_common.database import OUTAGES
+    from arena_ops.arena import running_arena
     from arena_proto.v1.registry_pb2 import AddAccountRequest
     from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 

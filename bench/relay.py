@@ -5,7 +5,7 @@ import subprocess
 
 from bench.figures import Figure
 from bench.move import seated, take_turn
-from tests.support.two_hosts import two_hosts
+from tests.support.machine.two_hosts import two_hosts
 
 
 def slow_the_cable(namespace: str) -> None:

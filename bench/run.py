@@ -13,7 +13,7 @@ from typing import Any
 from arena_client import preset
 from arena_client.limits import Limits
 from arena_common.errors import ArenaError
-from arena_scheduler.worker.grader import Grader, open_grader
+from arena_grading.play.grader import Grader, open_grader
 from bench.figures import Figure
 from bench.floor import AGENT, CODE, Floor, bare_pipes
 from tests.support.arena import arena_up

@@ -19,8 +19,8 @@ from arena_proto.v1.registry_pb2 import AccountRequest
 from bench.figures import Figure
 from bench.memory import peak_memory
 from tests.support.arena import Caller, arena_without_worker
-from tests.support.growth import GrowingArena
-from tests.support.web import Surfer
+from tests.support.site.growth import GrowingArena
+from tests.support.site.web import Surfer
 
 READERS, REQUESTS_EACH, TURNS = 50, 40, 5
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bench.figures import Figure, in_turns
 from tests.support.arena import variables
-from tests.support.sandboxes import isolating_backends
+from tests.support.machine.sandboxes import isolating_backends
 
 ARENA = str(Path(sys.executable).with_name("arena"))
 

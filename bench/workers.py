@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from arena_cli.children import Service, running
-from arena_cli.home import run_folder
+from arena_ops.children import Service, running
+from arena_ops.home import run_folder
 from bench.figures import Figure
 from bench.floor import AGENT, bare_pipes
 from bench.run import on_each_core, scored_run, two_cores
 from tests.support.arena import arena_without_worker
-from tests.support.sandboxes import best_backend
+from tests.support.machine.sandboxes import best_backend
 
 TURNS = 3
 

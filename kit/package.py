@@ -11,6 +11,6 @@ if __name__ == "__main__":
 
     arena_client.prefer_standard_library()
     from arena_client.console import run_tool
-    from arena_client.package import main
+    from arena_client.tools.package import main
 
     run_tool(main)

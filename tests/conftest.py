@@ -9,7 +9,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 pytest.register_assert_rewrite("tests.support")
 
 TESTS = Path(__file__).parent
-SLOWEST_FIRST = ("deploy", "system", "contracts", "services", "cli")
+SLOWEST_FIRST = ("deploy", "system", "contracts", "ops", "grading", "services", "cli")
 
 
 def pytest_collection_modifyitems(items):

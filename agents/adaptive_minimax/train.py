@@ -13,7 +13,7 @@ from board import Board, Values
 from evolution import Population
 from posnet import POSNET_GENES, POSNETS_FILE, Floats, describe_cells, in_points, positional_values
 
-from arena_client.draw import draw_tier
+from arena_client.boards.draw import draw_tier
 
 POPULATION = 32
 SURVIVORS = 8

@@ -22,8 +22,8 @@ from arena_cli.options import (
     SandboxOption,
     SeedOption,
 )
-from arena_cli.runner import run
 from arena_common.errors import UsageError
+from arena_ops.runner import run
 
 ONE_PRESET_OF_EACH_CONDITION = (0, 8, 16, 24, 32, 40, 48, 49)  # and of each layout
 
@@ -102,8 +102,8 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score one agent, with no database. It plays all 56 presets unless told otherwise."""
-    from arena_cli.local_trials import choose_environments, choose_limits
-    from arena_cli.score import score_agent
+    from arena_cli.offline.score import score_agent
+    from arena_cli.offline.trials import choose_environments, choose_limits
 
     environments = choose_environments(preset or [], env_dir)
     limits = choose_limits(limit or [], budget)
@@ -145,7 +145,7 @@ def benchmark(
     """Run the paper's protocol for one agent, and write its tables and curves. Run it again to continue."""
     from arena_cli.benchmark import code, plan
     from arena_cli.benchmark.command import run_benchmark
-    from arena_cli.local_trials import choose_limits, screened_code
+    from arena_cli.offline.trials import choose_limits, screened_code
 
     limits = choose_limits(limit or [], budget)
     code.check_apart(agent, out)
@@ -179,8 +179,8 @@ def gauntlet(
     as_json: JsonOption = False,
 ) -> None:
     """Climb six opponents, with no database. It plays one preset of each condition unless told otherwise."""
-    from arena_cli.gauntlet import environments_at, run_gauntlet
-    from arena_cli.local_trials import choose_environments, choose_limits
+    from arena_cli.offline.gauntlet import environments_at, run_gauntlet
+    from arena_cli.offline.trials import choose_environments, choose_limits
 
     if arena and (preset or env_dir):
         raise UsageError("--arena takes the place of --preset and --env-dir; give one or the other.")
@@ -206,7 +206,7 @@ def tournament(
     as_json: JsonOption = False,
 ) -> None:
     """Play a league round between folders, with no database, and write a static leaderboard."""
-    from arena_cli.local_trials import choose_environments, choose_limits
+    from arena_cli.offline.trials import choose_environments, choose_limits
     from arena_cli.tournament.command import run_tournament
 
     environments = choose_environments(preset or [], env_dir)
@@ -223,7 +223,7 @@ def doctor(
     home: HomeOption = DEFAULT_HOME, sandbox: SandboxOption = None, as_json: JsonOption = False
 ) -> None:
     """Say whether this machine is fit to grade. It takes about a minute, on every core."""
-    from arena_cli.doctor.command import examine
+    from arena_cli.doctor import examine
 
     run(examine(home, sandbox=sandbox, as_json=as_json))
 
@@ -242,7 +242,7 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check a final offline: both hashes, every game, and the standings."""
-    from arena_cli.verify.command import verify_bundle
+    from arena_cli.offline.verify import verify_bundle
 
     verify_bundle(bundle, commitment, games_hash, as_json=as_json)
 
@@ -250,7 +250,7 @@ def verify(
 @app.command()
 def serve(service: Annotated[ServiceName, typer.Argument(metavar="SERVICE")]) -> None:
     """Run gateway, registry, scheduler, worker, envd or sandboxd alone, with ARENA_ variables as settings."""
-    from arena_cli.serve import serve_one
+    from arena_ops.serve import serve_one
 
     serve_one(service.value, supervised=False)
 
@@ -258,9 +258,9 @@ def serve(service: Annotated[ServiceName, typer.Argument(metavar="SERVICE")]) ->
 @app.command()
 def migrate() -> None:
     """Bring the database at ARENA_DATABASE_URL up to date. `arena up` does this by itself."""
-    from arena_cli.arena import migrate_database
-    from arena_cli.deploy.logins import allow_logins
-    from arena_cli.home import checked_settings
+    from arena_ops.arena import migrate_database
+    from arena_ops.deploy.logins import allow_logins
+    from arena_ops.home import checked_settings
 
     settings = checked_settings()
     if (url := settings.database_url) is None:
@@ -293,7 +293,7 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Save the database, the final's secret and arena.toml, whether the arena is running or stopped."""
-    from arena_cli.backup.save import back_up
+    from arena_ops.backup.save import back_up
 
     run(back_up(file, home, actor, as_json=as_json))
 
@@ -309,6 +309,6 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Make a new or empty home from a backup."""
-    from arena_cli.backup.restore import restore_home
+    from arena_ops.backup.restore import restore_home
 
     run(restore_home(file, home, external=external, as_json=as_json))

@@ -23,7 +23,7 @@ def new(
     rule: Annotated[bool, typer.Option("--rule", help="With a rule.py in place of K, for the kit.")] = False,
 ) -> None:
     """Write an environment to edit, or its next version."""
-    from arena_client import authoring
+    from arena_client.boards import authoring
 
     with _explaining():
         place = authoring.scaffold(folder, name, size, with_rule=rule)
@@ -33,7 +33,7 @@ def new(
 @app.command()
 def validate(folder: Folder = FOLDER) -> None:
     """Check every field, and play some random games. This runs any rule.py."""
-    from arena_client import authoring
+    from arena_client.boards import authoring
 
     with _explaining():
         for line in authoring.validate(folder):
@@ -46,7 +46,7 @@ def draw(
     out: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also write a picture.")] = None,
 ) -> None:
     """Show the board and the rules. This runs any rule.py."""
-    from arena_client import authoring
+    from arena_client.boards import authoring
 
     with _explaining():
         for line in authoring.draw(folder, out):

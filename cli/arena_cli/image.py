@@ -20,8 +20,8 @@ def build(
     ] = None,
 ) -> None:
     """Build the grader image. From then on the arena prefers Docker."""
-    from arena_cli.home import checked_settings
     from arena_cli.output import say
-    from arena_sandboxd.image import build_image
+    from arena_ops.home import checked_settings
+    from arena_sandboxd.backends.image import build_image
 
     build_image(tag or checked_settings().grader_image, base, say)

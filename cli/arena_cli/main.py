@@ -10,7 +10,7 @@ from arena_common.errors import ArenaError, UsageError
 def main() -> None:
     gc.set_threshold(50_000)  # at 700, collecting takes a sixth of the time of a command's imports
     try:
-        from arena_cli.runner import quiet_grpc
+        from arena_ops.runner import quiet_grpc
 
         quiet_grpc()
         from arena_cli.commands import app

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from arena_cli.admin.staff import connect
-from arena_cli.arena import Arena, describe_runtime, running_arena
-from arena_cli.home import DEMO_MARKER, Home
 from arena_cli.output import print_json, say
-from arena_cli.runner import until_stopped
 from arena_common.rpc import open_channel
 from arena_common.service import in_background
+from arena_grading.play.runtime_watch import watch_runtime
+from arena_ops.arena import Arena, describe_runtime, running_arena
+from arena_ops.home import DEMO_MARKER, Home
+from arena_ops.runner import until_stopped
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, Runtime
 from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
-from arena_scheduler.worker.runtime_watch import watch_runtime
 
 
 async def serve_arena(path: Path, *, port: int | None, sandbox: str | None, as_json: bool) -> None:

@@ -4,13 +4,13 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from arena_client.local_play import play_local
-    from arena_client.presets import preset
+    from arena_client.boards.presets import preset
+    from arena_client.offline.in_process import play_local
     from arena_client.stamp import KIT_VERSION
 
 __all__ = ["KIT_VERSION", "play_local", "preset"]
 
-_MODULES = {"KIT_VERSION": "stamp", "play_local": "local_play", "preset": "presets"}
+_MODULES = {"KIT_VERSION": "stamp", "play_local": "offline.in_process", "preset": "boards.presets"}
 
 
 def __getattr__(name: str) -> object:

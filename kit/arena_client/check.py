@@ -16,25 +16,25 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from arena_client.bundle import Code, pack
-from arena_client.busy import show_if_busy
-from arena_client.clock import Load
+from arena_client.boards.presets import preset
 from arena_client.console import ToolError, run_tool
-from arena_client.findings import REJECTED, WARNING, printable
-from arena_client.hosted import numpy_folder
 from arena_client.limits import GRADER_NUMPY
-from arena_client.presets import preset
-from arena_client.rehearsal import GET_NUMPY, for_this_machine, rehearse
-from arena_client.smoke import SMOKE_PRESETS, SmokeReport
-from arena_client.staging import Contents, stage_contents
+from arena_client.offline.busy import show_if_busy
+from arena_client.offline.clock import Load
+from arena_client.offline.process_seat import numpy_folder
+from arena_client.offline.upload_seats import GET_NUMPY, for_this_machine, rehearse
+from arena_client.play.smoke import SMOKE_PRESETS, SmokeReport
+from arena_client.report.verdicts import show_findings, show_smoke_test
+from arena_client.screen.bundle import Code, pack
+from arena_client.screen.findings import REJECTED, WARNING, printable
+from arena_client.screen.syntax import unjudged
+from arena_client.screen.upload import LONE_ENTRY, Screened, screen_path
 from arena_client.stamp import KIT_VERSION, STAMP
-from arena_client.syntax import unjudged
-from arena_client.upload import LONE_ENTRY, Screened, screen_path
-from arena_client.verdicts import show_findings, show_smoke_test
+from arena_client.tools.staging import Contents, stage_contents
 
 KIT_FOLDER = Path(__file__).absolute().parents[1]
 MY_AGENT = KIT_FOLDER / "my_agent.py"
-MOST_LISTED = 40
+MAX_LISTED = 40
 
 FILE_HELP = "a .py file, a zip or a folder, taken as it is (default: what package.py would put in its zip)"
 
@@ -139,9 +139,9 @@ def _show_contents(contents: Contents) -> None:
 
 def _show_list(title: str, lines: Sequence[str]) -> None:
     if lines:
-        print(title, *map(printable, lines[:MOST_LISTED]), sep="\n")
-    if len(lines) > MOST_LISTED:
-        print(f"  and {len(lines) - MOST_LISTED:,} more")
+        print(title, *map(printable, lines[:MAX_LISTED]), sep="\n")
+    if len(lines) > MAX_LISTED:
+        print(f"  and {len(lines) - MAX_LISTED:,} more")
 
 
 def _show_unjudged() -> None:

@@ -19,7 +19,7 @@ from arena_client.engine import (
 )
 
 FREE, OBSTACLE = ".", "#"
-MOST_COUNT = 1_000_000  # of turns or of games
+MAX_COUNT = 1_000_000  # of turns or of games
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,9 @@ class Environment:
         if abs(self.k * K_SCALE - round(self.k * K_SCALE)) > 1e-6:
             raise ValueError(f'"k" may have six decimals at most; round {self.k!r}')
         limit = self.turn_limit
-        if limit is not None and (type(limit) is not int or not 1 <= limit <= MOST_COUNT):
+        if limit is not None and (type(limit) is not int or not 1 <= limit <= MAX_COUNT):
             raise ValueError(
-                f'"turn_limit" must be a whole number from 1, or null, '
-                f"and at most {MOST_COUNT}, not {limit!r}"
+                f'"turn_limit" must be a whole number from 1, or null, and at most {MAX_COUNT}, not {limit!r}'
             )
         if not isinstance(self.capture_through_obstacles, bool):
             found = self.capture_through_obstacles
@@ -132,8 +131,8 @@ def _check_board(board: object) -> None:
 
 
 def _check_baseline(games: object, rate: object) -> None:
-    if games is not None and (type(games) is not int or not 1 <= games <= MOST_COUNT):
-        raise ValueError(f'"baseline_games" must be a whole number from 1 to {MOST_COUNT}, not {games!r}')
+    if games is not None and (type(games) is not int or not 1 <= games <= MAX_COUNT):
+        raise ValueError(f'"baseline_games" must be a whole number from 1 to {MAX_COUNT}, not {games!r}')
     if rate is not None and (
         isinstance(rate, bool) or not isinstance(rate, (int, float)) or not 0 < rate <= 1
     ):

@@ -10,7 +10,7 @@ if __name__ == "__main__":
 import argparse
 from pathlib import Path
 
-from arena_client import authoring
+from arena_client.boards import authoring
 from arena_client.console import run_tool
 
 FOLDER = Path("environments")

@@ -18,26 +18,27 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from arena_client import env_dir, report, tables
-from arena_client.bundle import Code
-from arena_client.busy import show_if_busy
-from arena_client.clock import Load
+from arena_client.boards import folders
+from arena_client.boards.draw import draw_tier
+from arena_client.boards.presets import LAYOUTS, PRESETS
 from arena_client.console import ToolError, run_tool, run_without_loop
-from arena_client.draw import draw_tier
 from arena_client.environment import Environment
-from arena_client.faults import Fault
-from arena_client.findings import REJECTED
 from arena_client.limits import Limits
-from arena_client.opponents import OPPONENTS, ORACLE_NEEDS_K
-from arena_client.practice import Practice, envd_referee, opponent_code, python_referee
-from arena_client.presets import LAYOUTS, PRESETS
-from arena_client.random_mover import key_for_seed
-from arena_client.rehearsal import for_this_machine
+from arena_client.offline.busy import show_if_busy
+from arena_client.offline.clock import Load
+from arena_client.offline.matches import Practice, envd_referee, opponent_code, python_referee
+from arena_client.offline.upload_seats import for_this_machine
+from arena_client.play.faults import Fault
+from arena_client.play.opponents import OPPONENTS, ORACLE_NEEDS_K
+from arena_client.play.random_mover import key_for_seed
+from arena_client.play.trial import mean
+from arena_client.report import page, tables
 from arena_client.results import LocalResult, Match, ScoredTrial
-from arena_client.staging import stage
+from arena_client.screen.bundle import Code
+from arena_client.screen.findings import REJECTED
+from arena_client.screen.upload import screen_path
 from arena_client.stamp import STAMP
-from arena_client.trial import mean
-from arena_client.upload import screen_path
+from arena_client.tools.staging import stage
 
 KIT = Path(__file__).parents[1]
 MATCH_GAMES = 200
@@ -124,7 +125,7 @@ def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
         return dict(enumerate(drawn, start=len(PRESETS)))
     if options.env_dir:
         try:
-            own = env_dir.scan(options.env_dir, with_rules=options.envd is None)
+            own = folders.scan(options.env_dir, with_rules=options.envd is None)
         except ValueError as error:
             raise ToolError(str(error)) from None
         if "oracle" in (options.opponent or []) and not all(each.has_threshold for each in own):
@@ -250,7 +251,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     if options.report:
         try:
             options.report.write_text(
-                report.render(Path(options.agent).name, matches, trials), encoding="utf-8"
+                page.render(Path(options.agent).name, matches, trials), encoding="utf-8"
             )
         except OSError as error:
             raise ToolError(

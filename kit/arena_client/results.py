@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
-from arena_client.faults import Fault
-from arena_client.games import Game, Usage
-from arena_client.random_mover import agent_color
-from arena_client.trial import Trial, efficiency
+from arena_client.play.faults import Fault
+from arena_client.play.games import Game, Usage
+from arena_client.play.random_mover import agent_color
+from arena_client.play.trial import Trial, efficiency
 
 
 @dataclass(frozen=True)

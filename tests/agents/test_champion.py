@@ -8,12 +8,12 @@ from arena_client import play_local, preset
 from arena_client.engine import list_cells
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_client.local_play import DirectLink
-from arena_client.random_mover import RandomMover
-from arena_client.referee import RefereedAgent, play
-from arena_client.rehearsal import staged_seat
-from arena_client.smoke import smoke_test
-from arena_client.upload import screen_path
+from arena_client.offline.in_process import DirectLink
+from arena_client.offline.upload_seats import staged_seat
+from arena_client.play.random_mover import RandomMover
+from arena_client.play.referee import RefereedAgent, play
+from arena_client.play.smoke import smoke_test
+from arena_client.screen.upload import screen_path
 from tests.agents.trials import ROOT, modules_of
 
 FOLDER = ROOT / "agents/champion"

@@ -7,9 +7,9 @@ import pytest
 
 from arena_client import preset
 from arena_client.environment import Environment
-from arena_client.hosted import local_seat
 from arena_client.limits import Limits
-from arena_client.smoke import smoke_test
+from arena_client.offline.process_seat import local_seat
+from arena_client.play.smoke import smoke_test
 from tests.agents.trials import AGENT_FILES, trial_of
 
 ONE_OF_EACH_KIND = [preset(number) for number in (0, 8, 16, 24, 33, 40, 48, 49)]

@@ -8,16 +8,16 @@ import pytest
 from arena_client import play_local, preset
 from arena_client.engine import BLACK, WHITE
 from arena_client.environment import Environment
-from arena_client.games import ILLEGAL_MOVES
-from arena_client.hosted import LocalSeat
 from arena_client.limits import Limits
-from arena_client.local_play import DirectLink
-from arena_client.random_mover import key_for_seed, random_game
-from arena_client.referee import RefereedAgent
-from arena_client.rehearsal import staged_seat
-from arena_client.smoke import smoke_test
-from arena_client.trial import run_trial
-from arena_client.upload import screen_path
+from arena_client.offline.in_process import DirectLink
+from arena_client.offline.process_seat import LocalSeat
+from arena_client.offline.upload_seats import staged_seat
+from arena_client.play.games import ILLEGAL_MOVES
+from arena_client.play.random_mover import key_for_seed, random_game
+from arena_client.play.referee import RefereedAgent
+from arena_client.play.smoke import smoke_test
+from arena_client.play.trial import run_trial
+from arena_client.screen.upload import screen_path
 from tests.agents.trials import ROOT, modules_of
 
 FOLDER = ROOT / "agents/ppo"

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 import numpy
 import pytest
 
-from arena_client.hosted import LocalSeat
 from arena_client.limits import Limits
-from arena_client.local_play import DirectLink
-from arena_client.random_mover import key_for_seed
-from arena_client.trial import run_trial
+from arena_client.offline.in_process import DirectLink
+from arena_client.offline.process_seat import LocalSeat
+from arena_client.play.random_mover import key_for_seed
+from arena_client.play.trial import run_trial
 from tests.support.agents import ROOT
 
 AGENT_FILES = {

@@ -10,21 +10,21 @@ import pytest
 
 from arena_cli.benchmark import code, plan, tables
 from arena_cli.benchmark.folder import Folder
-from arena_cli.home import run_folder
-from arena_cli.local_trials import longest_first, screened_code
+from arena_cli.offline.trials import longest_first, screened_code
 from arena_client import engine
-from arena_client.bundle import pack
+from arena_client.boards.presets import CONDITIONS, PRESETS
 from arena_client.limits import Limits
-from arena_client.presets import CONDITIONS, PRESETS
-from arena_client.random_mover import RandomMover, key_for_seed, random_game
+from arena_client.play.random_mover import RandomMover, key_for_seed, random_game
+from arena_client.screen.bundle import pack
 from arena_common.errors import ArenaError, UsageError
 from arena_common.messages import from_dict
+from arena_engine.environments import native_rules
 from arena_envd.opponents import named_opponent
-from arena_envd.seats import native_rules
-from arena_scheduler.intervals import wilson
+from arena_grading.scoring.intervals import wilson
+from arena_ops.home import run_folder
 from tests.support.agents import FIRST, LAST, agent
 from tests.support.arena import ARENA, cli, eventually, variables
-from tests.support.sandboxes import best_backend
+from tests.support.machine.sandboxes import best_backend
 
 # K = 1.01, 0.6 and 0.4, on the smallest board.
 HEATS = (5, 26, 33)

@@ -4,18 +4,18 @@ from decimal import Decimal
 
 import pytest
 
-from arena_cli.admin import gradebooks
-from arena_cli.admin.grading import Grading, uncredited
 from arena_common.errors import ArenaError, UsageError
+from arena_grading.scoring import gradebooks
+from arena_grading.scoring.grades import Grading, uncredited
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Letter
 from arena_proto.v1.final_pb2 import DisqualifyRequest, DrawFinalRequest, FinalRequest, StartFinalRequest
 from arena_proto.v1.people_pb2 import ImportRosterRequest, Roster, RosterStudent
 from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
 from tests.support.arena import arena_without_worker, one_line_error
-from tests.support.finals import refusal
-from tests.support.looks import copying_report, look_at_matches
-from tests.support.results import finish_league
+from tests.support.data.finals import refusal
+from tests.support.data.looks import copying_report, look_at_matches
+from tests.support.data.results import finish_league
 
 LETTERS = [Letter(name="A", lowest=70), Letter(name="B", lowest=55.1), Letter(name="F", lowest=0)]
 ACCOUNTS = [

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.agents import TEMPLATE, agent
 from tests.support.arena import cli, one_line_error
-from tests.support.sandboxes import best_backend
+from tests.support.machine.sandboxes import best_backend
 
 
 def score(*arguments):

@@ -9,12 +9,12 @@ import pytest
 import yaml
 
 from arena_cli.tournament.teams import find_teams, screen_teams
-from arena_client.bundle import pack
+from arena_client.boards.presets import PRESETS
 from arena_client.limits import Limits
-from arena_client.presets import PRESETS
+from arena_client.screen.bundle import pack
 from tests.support.agents import FIRST, LAST, ROOT, agent
 from tests.support.arena import cli, one_line_error, variables
-from tests.support.sandboxes import best_backend
+from tests.support.machine.sandboxes import best_backend
 
 HEATS = (5, 12)
 OPTIONS = [*(f"--preset={heat}" for heat in HEATS), "--budget=2"]

@@ -4,8 +4,8 @@ import json
 
 import asyncpg
 
-from arena_cli.children import running
-from arena_cli.postgres import Postgres
+from arena_ops.children import running
+from arena_ops.postgres import Postgres
 from tests.support.arena import Caller
 
 # Worded when they are asked for, and a release may word them otherwise.

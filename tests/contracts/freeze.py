@@ -13,8 +13,8 @@ from tests.contracts import term
 from tests.contracts.answers import ask, count_rows
 from tests.contracts.promises import RELEASES, SURFACES, lines_of
 from tests.support.arena import arena_up, arena_without_worker, cli
+from tests.support.data.played_final import fetch_bundle
 from tests.support.kit import LADDER, UNHURRIED
-from tests.support.played_final import fetch_bundle
 
 
 async def write_files(folder, scratch):

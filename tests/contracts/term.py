@@ -5,11 +5,11 @@ No answer may depend on the day on which it is asked.
 
 import json
 
-from arena_client.bundle import pack
+from arena_client.screen.bundle import pack
 from tests.support.agents import WARNED
 from tests.support.arena import eventually
-from tests.support.played_final import publish_played_final
-from tests.support.results import finish_run, play_league
+from tests.support.data.played_final import publish_played_final
+from tests.support.data.results import finish_run, play_league
 
 ROSTER = "Student ID,Name,Handle\n0001,Première Élève,ada\n0002,Second Student,bo\n0003,Absent Student,\n"
 SHORT = {"id": "short-1", "board": ["....."] * 4, "k": 1.01, "turn_limit": 4}

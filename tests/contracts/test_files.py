@@ -10,17 +10,17 @@ import aiohttp
 import numpy as np
 import pytest
 
-from arena_cli.home import Home
-from arena_client.bundle import unpack
-from arena_client.env_dir import scan
+from arena_client.boards.folders import scan
+from arena_client.screen.bundle import unpack
+from arena_ops.home import Home
 from tests.contracts.answers import as_far_as, ask, count_rows
 from tests.contracts.promises import released
 from tests.support.arena import arena_up, arena_without_worker, cli, variables
-from tests.support.finals import aliases
+from tests.support.data.finals import aliases
+from tests.support.data.looks import copying_report
+from tests.support.data.played_final import fetch_bundle
 from tests.support.kit import UNHURRIED
-from tests.support.looks import copying_report
-from tests.support.needs import missing
-from tests.support.played_final import fetch_bundle
+from tests.support.machine.needs import missing
 
 pytestmark = pytest.mark.parametrize("release", released(), ids=lambda folder: folder.name)
 

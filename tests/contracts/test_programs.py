@@ -5,7 +5,7 @@ import runpy
 from pathlib import Path
 
 from tests.support.arena import cli
-from tests.support.sandboxes import best_backend
+from tests.support.machine.sandboxes import best_backend
 
 PROGRAMS = Path(__file__).with_name("programs")
 

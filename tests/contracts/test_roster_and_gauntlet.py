@@ -4,12 +4,12 @@ import json
 
 import asyncpg
 
-from arena_cli.children import running
-from arena_cli.home import Home
-from arena_cli.postgres import Postgres
+from arena_ops.children import running
+from arena_ops.home import Home
+from arena_ops.postgres import Postgres
 from tests.contracts.promises import RELEASES
 from tests.support.arena import arena_without_worker, cli
-from tests.support.needs import missing
+from tests.support.machine.needs import missing
 
 # What it stored on `gauntlet close`, and for two who signed up: by a listed handle, and by a listed login.
 LATER = """

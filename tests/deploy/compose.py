@@ -9,12 +9,12 @@ from contextlib import closing, contextmanager
 
 import asyncpg
 
-from arena_cli.deploy.folder import Deployment
-from arena_sandboxd.docker_backend import ARENA_LABEL, connect, remove_containers
+from arena_ops.deploy.folder import Deployment
+from arena_sandboxd.backends.container import ARENA_LABEL, connect, remove_containers
 from tests.support.arena import cli, variables
-from tests.support.needs import missing
-from tests.support.ports import free_ports
-from tests.support.sandboxes import TEST_IMAGE
+from tests.support.machine.needs import missing
+from tests.support.machine.ports import free_ports
+from tests.support.machine.sandboxes import TEST_IMAGE
 
 
 @functools.cache

@@ -5,8 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from arena_cli.deploy.services_image import import_image
-from tests.support.needs import missing
+from arena_ops.deploy.services_image import import_image
+from tests.support.machine.needs import missing
 
 # What the official entry point does with the variables that compose.yaml sets.
 ENTRY_POINT = """\

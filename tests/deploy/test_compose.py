@@ -13,12 +13,12 @@ import aiohttp
 import asyncpg
 import pytest
 
-from arena_cli.deploy.folder import PASSWORDS, USER_FOR_ROOT
+from arena_ops.deploy.folder import PASSWORDS, USER_FOR_ROOT
 from tests.deploy.compose import arena, compose_command, main_settings, project
 from tests.deploy.postgres_image import build_postgres_image
 from tests.support.agents import FIRST, LAST
 from tests.support.arena import Caller, cli, eventually, one_line_error, shorten
-from tests.support.sandboxes import TEST_IMAGE, require_backend
+from tests.support.machine.sandboxes import TEST_IMAGE, require_backend
 
 pytestmark = pytest.mark.long
 

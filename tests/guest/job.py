@@ -8,12 +8,12 @@ from pathlib import Path
 import grpc
 import psutil
 
-from arena_cli.doctor.misbehaviour import BOARD, KEY, play_set
-from arena_cli.doctor.ward import open_ward
-from arena_client import bundle
 from arena_client.limits import Limits
-from arena_client.trial import run_trial
+from arena_client.play.trial import run_trial
+from arena_client.screen import bundle
 from arena_common.settings import Settings
+from arena_ops.doctor.misbehaviour import BOARD, KEY, play_set
+from arena_ops.doctor.rig import open_rig
 
 HOARDER = b"""
 class Agent:
@@ -27,13 +27,13 @@ def group_of(pid):
     return Path(f"/proc/{pid}/cgroup").read_text().strip().removeprefix("0::")
 
 
-async def exhaust_the_machine(ward):
+async def exhaust_the_machine(rig):
     """The agent asks for more than the guest has, and less than its limit."""
     mib = psutil.virtual_memory().total // 2**20
     limits = Limits(budget=4, memory_mib=2 * mib, act_soft_seconds=200, call_hard_seconds=200)
     code = bundle.Code(bundle.pack({"agent.py": HOARDER % mib}), "agent.py")
     try:
-        async with ward.grader.cores(1) as core, ward.grader.seat(code, BOARD, limits, core) as seat:
+        async with rig.grader.cores(1) as core, rig.grader.seat(code, BOARD, limits, core) as seat:
             trial = await run_trial(seat, limits.budget, KEY, heat=0)
     except grpc.aio.AioRpcError as error:
         return {"arena_error": error.details()}
@@ -41,8 +41,8 @@ async def exhaust_the_machine(ward):
 
 
 async def main(steps):
-    async with open_ward(Settings(sandbox="bubblewrap")) as ward:
-        runtime = await ward.grader.runtime()
+    async with open_rig(Settings(sandbox="bubblewrap")) as rig:
+        runtime = await rig.grader.runtime()
         children = psutil.Process().children()
         seen = {
             "enforced": runtime.limits_enforced,
@@ -55,11 +55,11 @@ async def main(steps):
         }
         print(seen, flush=True)
         if "exhaust" in steps:
-            seen["exhausted"] = await exhaust_the_machine(ward)
-            seen["log"] = (ward.folder / "sandboxd.log").read_text()
+            seen["exhausted"] = await exhaust_the_machine(rig)
+            seen["log"] = (rig.folder / "sandboxd.log").read_text()
         if "misbehave" in steps:
             seen["problems"] = {}
-            async for outcome in play_set(ward):
+            async for outcome in play_set(rig):
                 print(outcome, flush=True)
                 seen["problems"][outcome.agent] = outcome.problems
     print(json.dumps(seen))

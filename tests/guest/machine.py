@@ -10,7 +10,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.needs import missing
+from tests.support.machine.needs import missing
 
 CHECKOUT = Path(__file__).parents[2]
 MEMORY_MIB = 1280

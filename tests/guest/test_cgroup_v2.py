@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import pytest
 
-from arena_cli.doctor.cases import read_cases
+from arena_ops.doctor.cases import read_cases
 from tests.guest.machine import CHECKOUT, booted
 
 pytestmark = [pytest.mark.long, pytest.mark.extra, pytest.mark.timeout(3600)]

@@ -9,19 +9,19 @@ import sys
 import pytest
 
 from arena_client import KIT_VERSION
-from arena_client.faults import Breakdown
-from arena_client.hosted import HostLink
-from arena_client.imitation import is_spelt_exactly
+from arena_client.boards.presets import preset
 from arena_client.limits import Limits
-from arena_client.presets import preset
-from arena_client.smoke import BoardReport, SmokeReport
-from arena_client.verdicts import show_smoke_test
-from arena_client.wire import planes
-from tests.support import pythons
+from arena_client.offline.grader_files import is_spelt_exactly
+from arena_client.offline.process_seat import HostLink
+from arena_client.play.faults import Breakdown
+from arena_client.play.smoke import BoardReport, SmokeReport
+from arena_client.play.wire import planes
+from arena_client.report.verdicts import show_smoke_test
 from tests.support.agents import agent
+from tests.support.data.uploads import AGENT, zipped
 from tests.support.kit import Kit, local
-from tests.support.needs import missing
-from tests.support.uploads import AGENT, zipped
+from tests.support.machine import pythons
+from tests.support.machine.needs import missing
 
 ONE_BOARD = ("check.py", "--preset", "5")
 

@@ -7,10 +7,11 @@ import subprocess
 import numpy
 import pytest
 
-from arena_client import agent_host, engine, preset, wire
+from arena_client import engine, preset
 from arena_client.engine import Position, Rules
-from tests.support import pythons
-from tests.support.needs import missing
+from arena_client.play import agent_host, wire
+from tests.support.machine import pythons
+from tests.support.machine.needs import missing
 
 
 def obs_of(position, module):

@@ -10,15 +10,15 @@ import sys
 
 import pytest
 
-from arena_cli.children import Service, running
-from arena_cli.home import run_folder
 from arena_client.limits import Limits
 from arena_common.certificates import issue_certificates
 from arena_common.settings import Settings
+from arena_ops.children import Service, running
+from arena_ops.home import run_folder
 from tests.support.agents import agent
 from tests.support.arena import cli
 from tests.support.kit import local, unzipped_kit
-from tests.support.sandboxes import best_backend
+from tests.support.machine.sandboxes import best_backend
 
 BARE = (sys.executable, "-S")  # neither numpy nor the full package
 CLUMSY = agent(

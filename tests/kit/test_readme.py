@@ -2,8 +2,8 @@
 
 import pytest
 
-from arena_client.faults import FAULT_KINDS
 from arena_client.limits import Limits
+from arena_client.play.faults import FAULT_KINDS
 from tests.support.agents import ROOT
 
 

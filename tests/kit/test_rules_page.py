@@ -2,7 +2,9 @@
 
 import pytest
 
-from arena_client import draw, limits, trial
+from arena_client import limits
+from arena_client.boards import draw
+from arena_client.play import trial
 from tests.support.agents import ROOT
 
 
@@ -19,11 +21,11 @@ def listed(numbers):
         f"by up to {draw.K_SPREAD_HUNDREDTHS / 100}, in hundredths",
         "between {} and {}".format(*draw.TURN_LIMITS),
         "sides of {} to {}".format(*draw.SIDES),
-        f"{draw.MOST_CELLS} cells",
-        f"{draw.MOST_OBSTACLE_PERCENT}% obstacles",
+        f"{draw.MAX_CELLS} cells",
+        f"{draw.MAX_OBSTACLE_PERCENT}% obstacles",
         f"{draw.TEST_GAMES} random games",
-        f"wins at least {draw.LEAST_WINS}",
-        f"at most {draw.MOST_EARLY_ENDS} end",
+        f"wins at least {draw.MIN_WINS}",
+        f"at most {draw.MAX_EARLY_ENDS} end",
         f"{listed(limits.CHECKPOINT_PERCENTS)}% of the budget",
         f"{limits.GAMES_PER_CHECKPOINT} games against a random mover",
         listed(tenths / 10 for tenths in trial.SAE_WEIGHTS_IN_TENTHS),

@@ -9,13 +9,14 @@ from statistics import mean
 
 import pytest
 
-from arena_client import agent_host, play_local, preset
+from arena_client import play_local, preset
+from arena_client.boards.presets import PRESETS
 from arena_client.engine import winner
 from arena_client.limits import Limits
-from arena_client.presets import PRESETS
+from arena_client.play import agent_host
 from tests.agents.trials import AGENT_FILES, load, trial_of
-from tests.support import pythons
-from tests.support.needs import missing
+from tests.support.machine import pythons
+from tests.support.machine.needs import missing
 
 TEMPLATE = AGENT_FILES["template"]
 BANDS = PRESETS[14:42]

@@ -14,17 +14,17 @@ import asyncpg
 import psutil
 
 from arena_cli.admin.staff import Staff
-from arena_cli.arena import migrate_database
-from arena_cli.children import Service, running
-from arena_cli.home import Home
-from arena_cli.postgres import Postgres
 from arena_common.certificates import issue_certificates
 from arena_common.ports import reserved
 from arena_common.rpc import open_channel
+from arena_ops.arena import migrate_database
+from arena_ops.children import Service, running
+from arena_ops.home import Home
+from arena_ops.postgres import Postgres
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from tests.support.agents import FIRST
 from tests.support.head_start import give_head_start
-from tests.support.sandboxes import TEST_IMAGE, best_backend
+from tests.support.machine.sandboxes import TEST_IMAGE, best_backend
 
 ARENA = [sys.executable, "-m", "arena_cli"]
 

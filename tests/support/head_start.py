@@ -6,12 +6,12 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from arena_cli.arena import migrate_database
-from arena_cli.children import running
-from arena_cli.home import Home
-from arena_cli.postgres import Postgres
 from arena_common.database import open_pool
-from arena_scheduler.tiers import create_public_tiers
+from arena_ops.arena import migrate_database
+from arena_ops.children import running
+from arena_ops.home import Home
+from arena_ops.postgres import Postgres
+from arena_scheduler.tiers.store import create_public_tiers
 
 
 async def give_head_start(home):

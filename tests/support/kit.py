@@ -6,9 +6,9 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from arena_client.bundle import unpack
 from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_client.screen.bundle import unpack
 from arena_client.stamp import STAMP_FILE, Stamp
 from arena_gateway.kit import build_kit
 from tests.support.agents import ROOT

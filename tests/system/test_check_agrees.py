@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from arena_client.findings import Finding
 from arena_client.limits import Limits
+from arena_client.screen.findings import Finding
 from tests.support.arena import arena_up
+from tests.support.data.uploads import CORPUS
 from tests.support.kit import Kit
-from tests.support.uploads import CORPUS
 
 BUDGET = 4  # so that the pace is generous, and speed decides nothing
 

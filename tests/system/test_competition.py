@@ -6,10 +6,10 @@ from itertools import permutations
 import pytest
 
 from arena_client.environment import Environment
-from arena_client.random_mover import RandomMover, random_game
+from arena_client.play.random_mover import RandomMover, random_game
 from tests.support.agents import AFTER_SMOKE_TEST, FIRST, LAST, TEMPLATE, agent
 from tests.support.arena import arena_up, eventually, one_line_error
-from tests.support.browser import browser_page
+from tests.support.site.browser import browser_page
 
 MARKER = "planted-marker-7f3a"
 CHOICES = {"first": min, "last": max, "quitter": min}

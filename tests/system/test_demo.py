@@ -8,11 +8,11 @@ import psutil
 import pytest
 import requests
 
-from arena_cli.home import Home
-from arena_sandboxd.docker_backend import connect
+from arena_ops.home import Home
+from arena_sandboxd.backends.container import connect
 from tests.support.agents import FIRST
 from tests.support.arena import ARENA, cli, variables
-from tests.support.sandboxes import require_backend
+from tests.support.machine.sandboxes import require_backend
 
 pytestmark = pytest.mark.long
 

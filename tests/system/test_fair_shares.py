@@ -6,7 +6,14 @@ import pytest
 
 from tests.support.agents import FIRST
 from tests.support.arena import arena_up, child_named, eventually
-from tests.support.fairness import ENDLESS, busy_site, entrant, half_pace_verdict, league_round, short_arena
+from tests.support.play.fairness import (
+    ENDLESS,
+    busy_site,
+    entrant,
+    half_pace_verdict,
+    league_round,
+    short_arena,
+)
 
 
 @pytest.mark.long

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.agents import FIRST
 from tests.support.arena import arena_up, child_named, eventually, is_alive
-from tests.support.disks import small_disk
+from tests.support.machine.disks import small_disk
 from tests.support.turmoil import SHORT_LEASE, Turmoil
 
 pytestmark = pytest.mark.long

@@ -13,13 +13,13 @@ import zipfile
 import pytest
 import requests
 
-from arena_client.bundle import pack
+from arena_client.screen.bundle import pack
 from arena_gateway.kit import build_kit
 from tests.support.agents import FIRST, ROOT
 from tests.support.arena import variables
-from tests.support.copies import PART_OF_THE_CHAMPION, renamed
+from tests.support.data.copies import PART_OF_THE_CHAMPION, renamed
 from tests.support.kit import LADDER, UNHURRIED
-from tests.support.sandboxes import best_backend, final_flags
+from tests.support.machine.sandboxes import best_backend, final_flags
 
 pytestmark = pytest.mark.long
 

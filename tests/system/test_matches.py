@@ -8,16 +8,16 @@ import grpc
 import pytest
 from playwright.async_api import expect
 
+from arena_grading.play.grader import open_grader
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1.final_pb2 import DisqualifyRequest
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
-from arena_scheduler.worker.grader import open_grader
 from tests.support.agents import agent
 from tests.support.arena import arena_up, child_named, eventually, one_line_error
-from tests.support.browser import browser_page
-from tests.support.web import Surfer
+from tests.support.site.browser import browser_page
+from tests.support.site.web import Surfer
 
 SECRET_K, AGENTS_WORDS = 0.8731, "what-the-agent-wrote"
 # An agent's mood goes by the board's width, once it has made the 40 moves of its last checkpoint.

@@ -6,24 +6,24 @@ from ipaddress import IPv4Address
 
 import pytest
 
-from arena_cli.arena import describe_runtime
-from arena_client.hosted import LocalSeat
 from arena_client.limits import Limits
-from arena_client.referee import Reply
-from arena_client.smoke import smoke_test
+from arena_client.offline.process_seat import LocalSeat
+from arena_client.play.referee import Reply
+from arena_client.play.smoke import smoke_test
 from arena_common.database import open_pool
 from arena_common.service import in_background
+from arena_grading.play import runtime_watch
+from arena_ops.arena import describe_runtime
 from arena_proto.v1.final_pb2 import DrawFinalRequest, StartFinalRequest
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, Runtime
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
-from arena_sandboxd.firewall import host_resolvers
-from arena_scheduler.tiers import record_runtime
-from arena_scheduler.worker import runtime_watch
+from arena_sandboxd.network.firewall import host_resolvers
+from arena_scheduler.tiers.store import record_runtime
 from arena_scheduler.worker.attempt import Attempt
-from tests.kit.test_smoke import Pretender
+from tests.kit.play.test_smoke import Pretender
 from tests.services.sandboxd.harness import fresh_settings, serving
 from tests.support.arena import arena_without_worker
-from tests.support.sandboxes import require_backend
+from tests.support.machine.sandboxes import require_backend
 
 DOCKER = {"backend": "docker", "isolated": True, "python": "3.11.7", "numpy": "2.2.6", "cores": 2}
 DOCKER["limits_enforced"] = True

@@ -8,13 +8,13 @@ import asyncpg
 import psutil
 import pytest
 
-from arena_cli.children import Service, running
-from arena_cli.home import run_folder
-from arena_cli.serve import SERVICES
 from arena_client.limits import Limits
+from arena_ops.children import Service, running
+from arena_ops.home import run_folder
+from arena_ops.serve import SERVICES
 from tests.support.agents import agent
 from tests.support.arena import arena_up, child_named, eventually
-from tests.support.sandboxes import best_backend
+from tests.support.machine.sandboxes import best_backend
 from tests.support.turmoil import ENTRANTS, HEATS, SHORT_LEASE, Turmoil, paused
 
 pytestmark = pytest.mark.long

@@ -9,9 +9,9 @@ import pytest
 
 from tests.support.agents import FIRST, LAST
 from tests.support.arena import arena_up, child_named, cli, eventually
-from tests.support.looks import copying_report
-from tests.support.played_final import ENVIRONMENTS, draw_small_final
-from tests.support.sandboxes import final_flags
+from tests.support.data.looks import copying_report
+from tests.support.data.played_final import ENVIRONMENTS, draw_small_final
+from tests.support.machine.sandboxes import final_flags
 
 pytestmark = pytest.mark.long
 

@@ -7,14 +7,14 @@ import re
 import aiohttp
 import pytest
 
-from arena_gateway.manual import sources
+from arena_gateway.display.manual import sources
 from tests.support.agents import AFTER_SMOKE_TEST, LAST, agent
 from tests.support.arena import arena_up, shorten
-from tests.support.finals import aliases
-from tests.support.looks import look_at_matches
-from tests.support.sandboxes import final_flags
-from tests.support.sweep import as_text, read_everything
-from tests.support.web import Surfer
+from tests.support.data.finals import aliases
+from tests.support.data.looks import look_at_matches
+from tests.support.machine.sandboxes import final_flags
+from tests.support.site.sweep import as_text, read_everything
+from tests.support.site.web import Surfer
 
 pytestmark = pytest.mark.long
 

@@ -10,8 +10,8 @@ from arena_client.limits import MIB
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from tests.support.agents import FIRST
 from tests.support.arena import arena_up, shorten
-from tests.support.disks import small_disk
-from tests.support.uploads import zipped
+from tests.support.data.uploads import zipped
+from tests.support.machine.disks import small_disk
 
 pytestmark = pytest.mark.long
 

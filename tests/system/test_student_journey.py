@@ -9,10 +9,10 @@ import zipfile
 import aiohttp
 import pytest
 
-from tests.support import pythons
 from tests.support.arena import arena_up
 from tests.support.kit import UNHURRIED
-from tests.support.needs import missing
+from tests.support.machine import pythons
+from tests.support.machine.needs import missing
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ import pytest
 
 from tests.support.agents import LAST, TEMPLATE, WARNED
 from tests.support.arena import Caller, arena_up, cli
-from tests.support.finals import let_the_deadline_pass
-from tests.support.looks import look_at_matches
-from tests.support.sandboxes import final_flags
-from tests.support.web import Surfer
+from tests.support.data.finals import let_the_deadline_pass
+from tests.support.data.looks import look_at_matches
+from tests.support.machine.sandboxes import final_flags
+from tests.support.site.web import Surfer
 
 pytestmark = [pytest.mark.long, pytest.mark.extra]
 

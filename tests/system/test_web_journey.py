@@ -3,8 +3,8 @@ import re
 
 from tests.support.agents import TEMPLATE
 from tests.support.arena import arena_up
-from tests.support.browser import browser_page
-from tests.support.github import github_stand_in
+from tests.support.site.browser import browser_page
+from tests.support.site.github import github_stand_in
 
 
 async def test_a_student_goes_from_github_to_a_finished_run_and_its_replay(tmp_path):

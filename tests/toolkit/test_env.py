@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 
-from arena_client import presets
+from arena_client.boards import presets
 from expanded_othello import PRESETS, OthelloEnv
 from expanded_othello.agents import RandomAgent
 from tests.support.reference import GAMES

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from arena_client import agent_host, presets, wire
+from arena_client.boards import presets
 from arena_client.engine import BLACK, WHITE
 from arena_client.limits import Limits
+from arena_client.play import agent_host, wire
 from arena_engine import Position, opponents
 from expanded_othello.agents import BaseAgent, RandomAgent
 from expanded_othello.arguments import whole_number

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from arena_client import presets
+from arena_client.boards import presets
 from expanded_othello.arguments import NO_LIMIT, whole_number
 
 

@@ -27,7 +27,7 @@ def say_before_start(entries: Fields) -> None:
 
 
 def estimate_lines(cost: Fields) -> list[str]:
-    from arena_client.rule_words import counted
+    from arena_client.boards.rule_words import counted
 
     if not cost["trials"]:
         return []

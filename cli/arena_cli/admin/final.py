@@ -115,7 +115,7 @@ def start(
     as_json: JsonOption = False,
 ) -> None:
     """End uploads, and start the final over what students sent in time. It can't be cancelled."""
-    from arena_client.rule_words import counted
+    from arena_client.boards.rule_words import counted
 
     def confirm(entries: Fields) -> None:
         for line in (*_who_enters(entries), *estimate_lines(entries["estimate"])):

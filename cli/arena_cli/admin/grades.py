@@ -15,8 +15,8 @@ from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.grading import Grade, Grading
     from arena_cli.admin.staff import Staff
+    from arena_grading.scoring.grades import Grade, Grading
 
 DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
 PATIENCE_SECONDS = 300
@@ -40,7 +40,7 @@ class Match(StrEnum):
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """Show every student's score and letter."""
-    from arena_cli.admin.gradebooks import plain_row
+    from arena_grading.scoring.gradebooks import plain_row
 
     async def call(staff: "Staff") -> Fields:
         grading, grades, missing = await _gather(staff)
@@ -85,7 +85,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write the grades as plain CSV, or in the form that Canvas or Moodle imports."""
-    from arena_cli.admin import gradebooks
+    from arena_grading.scoring import gradebooks
 
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise UsageError(
@@ -122,7 +122,7 @@ def export(
 
 
 async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade], dict[str, str]]":
-    from arena_cli.admin.grading import Grading, uncredited
+    from arena_grading.scoring.grades import Grading, uncredited
 
     # These come first, as they refuse someone who is not staff.
     accounts = (await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))).accounts
@@ -204,7 +204,7 @@ def _show(report: Fields) -> None:
 
 
 def _show_export(export: Fields) -> None:
-    from arena_client.rule_words import counted
+    from arena_client.boards.rule_words import counted
 
     print(f"Wrote {counted(export['students'], 'grade')} to {export['file']}.")
     for each in export["zeros"]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from arena_common.errors import UsageError
 from arena_common.files import decode_text
 
-MOST_STUDENTS = 5000
+MAX_STUDENTS = 5000
 HEADER_WITHIN = 50  # rows
 DELIMITERS = ",;\t|"
 
@@ -83,8 +83,8 @@ def read_roster(data: bytes, chosen: Mapping[str, str]) -> RosterFile:
             roster.notes.append(f"Line {line} is not a student, and is left out: {remark[:60]!r}.")
         else:
             roster.students[line] = _student(line, {**values, "id_kind": id_kind}, roster)
-    if len(roster.students) > MOST_STUDENTS:
-        raise UsageError(f"The file has more than {MOST_STUDENTS} students; export only this course's.")
+    if len(roster.students) > MAX_STUDENTS:
+        raise UsageError(f"The file has more than {MAX_STUDENTS} students; export only this course's.")
     return roster
 
 

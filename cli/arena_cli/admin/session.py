@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena_cli.output import print_json
-from arena_cli.runner import run
 from arena_common.errors import ArenaError
+from arena_ops.runner import run
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -33,7 +33,7 @@ class Session:
     def settings(self) -> "Settings":
         """How to reach the arena, having checked that it is there."""
         from arena_cli.admin.remote import remote_settings
-        from arena_cli.home import Home
+        from arena_ops.home import Home
 
         if self.address is not None:
             return remote_settings(self.address, self.tls_dir)

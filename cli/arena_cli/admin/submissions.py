@@ -163,9 +163,10 @@ def similarity(
     as_json: JsonOption = False,
 ) -> None:
     """Rank the pairs of active submissions that share code. Once the final has started, of its entries."""
-    from arena_cli.similarity import report, works
+    from arena_cli.similarity import report
+    from arena_grading.similarity import works
+    from arena_grading.similarity.matching import similar_pairs
     from arena_proto.v1.copying_pb2 import CopyingRequest
-    from arena_registry.similarity.matching import similar_pairs
 
     refuse_to_overwrite([out] if out else [])
     sources = works.reference_agents() + [works.from_path(path) for path in source or []]

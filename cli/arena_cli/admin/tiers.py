@@ -65,11 +65,11 @@ def list_tiers(context: typer.Context, as_json: JsonOption = False) -> None:
 
 
 def read_environments(folder: Path) -> list[Environment]:
-    from arena_client import env_dir
+    from arena_client.boards import folders
     from arena_common.messages import to_message
 
     try:
-        return [to_message(Environment, each) for each in env_dir.scan(folder)]
+        return [to_message(Environment, each) for each in folders.scan(folder)]
     except ValueError as error:
         raise ArenaError(str(error)) from error
 

@@ -6,8 +6,8 @@ import sysconfig
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from arena_client.bundle import Code, pack
-from arena_client.filenames import VENV_MARKER
+from arena_client.screen.bundle import Code, pack
+from arena_client.screen.filenames import VENV_MARKER
 from arena_common.errors import UsageError
 
 LOADER_NAME = "_arena_packages.py"

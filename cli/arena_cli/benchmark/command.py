@@ -11,12 +11,12 @@ from arena_cli.benchmark.folder import FIGURE, JSON, TABLES, Folder
 from arena_cli.benchmark.plan import Plan
 from arena_cli.benchmark.protocol import play_environment
 from arena_cli.benchmark.summary import summarise
-from arena_cli.local_trials import play_each
+from arena_cli.offline.trials import play_each
 from arena_cli.output import print_json, say
-from arena_client.bundle import Code
-from arena_client.faults import one_line
+from arena_client.play.faults import one_line
+from arena_client.screen.bundle import Code
+from arena_grading.play.seat import RemoteSeat
 from arena_proto.v1.sandboxd_pb2 import Runtime
-from arena_scheduler.worker.seat import RemoteSeat
 
 
 async def run_benchmark(

@@ -4,11 +4,11 @@ import math
 from html import escape
 
 from arena_cli.benchmark.summary import Summary
-from arena_client import charts
-from arena_client.faults import one_line
+from arena_client.play.faults import one_line
+from arena_client.report import charts
 
 KINDS = {"wins": "Won", "draws": "Drawn", "losses": "Lost"}
-MOST_COLUMNS, LEAST_WIDTH, HEADER = 4, 720, 76
+MAX_COLUMNS, MIN_WIDTH, HEADER = 4, 720, 76
 PANEL_WIDTH, PANEL_HEIGHT = 270, 205
 LONGEST_TITLE = 26
 
@@ -31,8 +31,8 @@ text { font: 12px sans-serif; fill: #4a544f }
 
 def learning_curves(summary: Summary) -> str:
     rows = summary["rows"]
-    columns = min(len(rows), MOST_COLUMNS)
-    width = max(columns * PANEL_WIDTH + 10, LEAST_WIDTH)
+    columns = min(len(rows), MAX_COLUMNS)
+    width = max(columns * PANEL_WIDTH + 10, MIN_WIDTH)
     height = HEADER + math.ceil(len(rows) / columns) * PANEL_HEIGHT
     panels = "".join(
         _panel(row, number % columns * PANEL_WIDTH, HEADER + number // columns * PANEL_HEIGHT)

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena_cli.local_trials import choose_environments
-from arena_client.draw import draw_tier
+from arena_cli.offline.trials import choose_environments
+from arena_client.boards.draw import draw_tier
+from arena_client.boards.presets import PRESETS, condition_of
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, Limits
-from arena_client.presets import PRESETS, condition_of
+from arena_client.play.trial import RANDOM_OPPONENT
 from arena_client.stamp import RELEASE
-from arena_client.trial import RANDOM_OPPONENT
 from arena_common.errors import UsageError
 from arena_engine.opponents import PAPER_OPPONENT, opponent
 
-MOST_GAMES = 10_000
+MAX_GAMES = 10_000
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,9 @@ class Plan:
 
 
 def choose_games(games: int) -> int:
-    if games % 2 or not 0 < games <= MOST_GAMES:
+    if games % 2 or not 0 < games <= MAX_GAMES:
         raise UsageError(
-            f"--games must be an even number from 2 to {MOST_GAMES}, half with each colour, not {games}."
+            f"--games must be an even number from 2 to {MAX_GAMES}, half with each colour, not {games}."
         )
     return games
 

@@ -6,16 +6,16 @@ from typing import Any
 
 from arena_cli.benchmark.plan import Plan
 from arena_cli.benchmark.protocol import Result, Tally
+from arena_client.boards.presets import CONDITIONS
 from arena_client.limits import GAMES_PER_CHECKPOINT, MIB, Limits, games_before
-from arena_client.presets import CONDITIONS
-from arena_client.trial import mean
-from arena_scheduler.intervals import interval, wilson
+from arena_client.play.trial import mean
+from arena_grading.scoring.intervals import interval, wilson
 
 Summary = Mapping[str, Any]
 
 ALL, NARROW = "All conditions", "Narrow bands"
 NARROW_CONDITIONS = [condition.name for condition in CONDITIONS if condition.k in (0.6, 0.4)]
-LEAST_ENVIRONMENTS_FOR_STUDENT = 10
+MIN_ENVIRONMENTS_FOR_STUDENT = 10
 
 
 def summarise(agent: str, plan: Plan, results: Mapping[int, Result]) -> Summary:
@@ -57,7 +57,7 @@ def _row(name: str, plan: Plan, results: Sequence[Result]) -> Summary:
 def _final(tallies: Sequence[Tally]) -> Summary:
     total = Tally.total(tallies)
     counts = {"win": total.wins, "draw": total.draws, "loss": total.losses}
-    enough = len(tallies) >= LEAST_ENVIRONMENTS_FOR_STUDENT
+    enough = len(tallies) >= MIN_ENVIRONMENTS_FOR_STUDENT
     return {
         "games": total.games,
         **asdict(total),

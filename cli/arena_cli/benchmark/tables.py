@@ -5,13 +5,13 @@ from collections import defaultdict
 
 from arena_cli.benchmark.summary import Summary
 from arena_cli.output import print_table
-from arena_client.draw import K_SPREAD_HUNDREDTHS, TURN_LIMITS
-from arena_client.faults import one_line
+from arena_client.boards.draw import K_SPREAD_HUNDREDTHS, TURN_LIMITS
+from arena_client.boards.rule_words import counted
 from arena_client.limits import Limits
-from arena_client.rule_words import counted
+from arena_client.play.faults import one_line
 
 COLUMNS = ["Condition", ">Games", ">Win %", ">Draw %", ">Loss %"]
-MOST_NAMED = 5
+MAX_NAMED = 5
 
 # The limits that can cause each fault.
 FAULT_LIMITS = {
@@ -59,11 +59,11 @@ def warnings(summary: Summary) -> list[str]:
 
 
 def _fault_warning(kind: str, found: list[Summary], summary: Summary) -> str:
-    names = ", ".join(environment["id"] for environment in found[:MOST_NAMED])
+    names = ", ".join(environment["id"] for environment in found[:MAX_NAMED])
     detail = found[0]["fault_detail"]
     said = (
         f"FAULT: {kind} in {len(found)} of {counted(len(summary['environments']), 'environment')} "
-        f"({names}{', ...' if len(found) > MOST_NAMED else ''}), where every final game counts as lost. "
+        f"({names}{', ...' if len(found) > MAX_NAMED else ''}), where every final game counts as lost. "
         f"{detail.rstrip('.')}."
     )
     if kind in FAULT_LIMITS:

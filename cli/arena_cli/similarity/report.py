@@ -7,10 +7,10 @@ import jinja2
 from arena_cli.admin.session import Fields
 from arena_cli.output import print_table
 from arena_common.files import installed_folder
-from arena_registry.similarity.excerpts import excerpts
-from arena_registry.similarity.matching import Pair, Work
+from arena_grading.similarity.excerpts import excerpts
+from arena_grading.similarity.matching import Pair, Work
 
-MOST_SIDE_BY_SIDE = 100
+MAX_SIDE_BY_SIDE = 100
 
 
 def as_fields(works: Sequence[Work], pairs: Sequence[Pair]) -> Fields:
@@ -67,7 +67,7 @@ def as_html(works: Sequence[Work], pairs: Sequence[Pair]) -> str:
         report=as_fields(works, pairs),
         excerpts=[
             [excerpts(pair.first, pair.second), excerpts(pair.second, pair.first)]
-            for pair in pairs[:MOST_SIDE_BY_SIDE]
+            for pair in pairs[:MAX_SIDE_BY_SIDE]
         ],
-        theme=(installed_folder("arena_client") / "static" / "theme.css").read_text(encoding="utf-8"),
+        theme=(installed_folder("arena_client.report") / "static" / "theme.css").read_text(encoding="utf-8"),
     )

@@ -4,22 +4,22 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from arena_cli.local_trials import play_heats
+from arena_cli.offline.trials import play_heats
 from arena_cli.output import say
-from arena_client.bundle import Code
 from arena_client.environment import Environment
-from arena_client.faults import Fault, one_line
-from arena_client.games import Game
 from arena_client.limits import Limits
-from arena_client.random_mover import key_for_seed
-from arena_client.trial import Trial
+from arena_client.play.faults import Fault, one_line
+from arena_client.play.games import Game
+from arena_client.play.random_mover import key_for_seed
+from arena_client.play.trial import Trial
+from arena_client.screen.bundle import Code
+from arena_grading.play.grader import Grader
+from arena_grading.play.heat import Heat
+from arena_grading.play.ledger import Entrant
+from arena_grading.play.timing import Timing
+from arena_grading.scoring.scores import TrialResult
+from arena_grading.scoring.standings import Entry, LeagueGame
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
-from arena_scheduler.scores import TrialResult
-from arena_scheduler.standings import Entry, LeagueGame
-from arena_scheduler.worker.grader import Grader
-from arena_scheduler.worker.heat import Heat
-from arena_scheduler.worker.ledger import Entrant
-from arena_scheduler.worker.timing import Timing
 
 
 @dataclass

@@ -7,10 +7,10 @@ from typing import Any
 
 from arena_cli.tournament.heats import LocalLedger
 from arena_cli.tournament.teams import Team
-from arena_client.findings import REJECTED
 from arena_client.limits import Limits
+from arena_client.screen.findings import REJECTED
 from arena_client.stamp import RELEASE
-from arena_scheduler.standings import League
+from arena_grading.scoring.standings import League
 
 Results = dict[str, Any]
 

@@ -11,15 +11,15 @@ from arena_cli.new_files import write_report
 from arena_cli.tournament.results import Results
 from arena_common.errors import UsageError
 from arena_common.files import installed_folder
-from arena_gateway import figures
+from arena_gateway.display import figures
+from arena_gateway.display.standings_csv import standings_csv
+from arena_gateway.display.templating import TEMPLATES
 from arena_gateway.models.leaderboard import GameRecord
-from arena_gateway.standings_csv import standings_csv
-from arena_gateway.templating import TEMPLATES
 from arena_proto.v1.scheduler_pb2 import Standing
 
 PAGE, JSON, CSV = "index.html", "results.json", "leaderboard.csv"
 GENERATOR = '<meta name="generator" content="arena tournament">'
-STYLES = {"arena_client": ("theme.css", "charts.css"), "arena_gateway": ("arena.css", "results.css")}
+STYLES = {"arena_client.report": ("theme.css", "charts.css"), "arena_gateway": ("arena.css", "results.css")}
 
 
 def prepare_site(site: Path, teams: Path) -> None:

@@ -5,12 +5,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena_client import filenames
-from arena_client.findings import Refusal, printable
 from arena_client.limits import Limits
-from arena_client.upload import Screened, read_path
+from arena_client.screen import filenames
+from arena_client.screen.findings import Refusal, printable
+from arena_client.screen.upload import Screened, read_path
 from arena_common.errors import ArenaError, UsageError
-from arena_registry.submissions.screening import ScreenFailed, screen_apart
+from arena_grading.uploads.screening import ScreenFailed, screen_apart
 
 UPLOADS = (".py", ".zip", ".ipynb", ".rar", ".7z", ".tar", ".gz", ".tgz")
 PAPERWORK = ("readme", "license", "licence", "authors")

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from arena_client.random_mover import tape
-from arena_client.trial import RANDOM_OPPONENT
+from arena_client.play.random_mover import tape
+from arena_client.play.trial import RANDOM_OPPONENT
 from arena_common.rpc import Code, Refusal
 from arena_engine import Position
 from arena_engine.opponents import opponent

@@ -4,26 +4,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 import arena_engine
-from arena_client import wire
-from arena_client.agent_host import REPLIES_FIFO, REQUESTS_FIFO
-from arena_client.engine import K_SCALE, list_cells
 from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_client.play.agent_host import REPLIES_FIFO, REQUESTS_FIFO
 from arena_common.fifos import joining
+from arena_engine.environments import native_rules
 from arena_envd.relay import Relay
-
-
-def native_rules(environment: Environment) -> arena_engine.Rules:
-    return arena_engine.Rules(
-        rows=environment.rows,
-        cols=environment.cols,
-        obstacles=wire.obstacle_bytes(environment),
-        k_millionths=round(environment.k * K_SCALE),
-        turn_limit=min(environment.turn_limit or 0, environment.cells),
-        capture_through_obstacles=environment.capture_through_obstacles,
-        fewer_consecutive=environment.turn_rule == "fewer_consecutive",
-        unjudged=bytes(list_cells(environment.rules.free & ~environment.rules.judged)),
-    )
 
 
 def native_seat(way: tuple[int, int] | Relay, environment: Environment, limits: Limits) -> arena_engine.Seat:

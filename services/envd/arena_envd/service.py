@@ -15,22 +15,23 @@ from google.protobuf.empty_pb2 import Empty
 from prometheus_client import Counter, Gauge
 
 import arena_engine
-from arena_client import wire
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
-from arena_client.games import LOST_TURN
-from arena_client.hosted import HOST_START_SECONDS
 from arena_client.limits import Limits
-from arena_client.random_mover import tape
+from arena_client.offline.process_seat import HOST_START_SECONDS
+from arena_client.play import wire
+from arena_client.play.games import LOST_TURN
+from arena_client.play.random_mover import tape
 from arena_common import meters
 from arena_common.messages import from_message
 from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, tls_context
 from arena_common.settings import Settings
-from arena_envd import sealed
+from arena_engine.environments import native_rules
 from arena_envd.gate import Gate, first_reached
 from arena_envd.opponents import Opponent, named_opponent
 from arena_envd.relay import Relay
-from arena_envd.seats import connecting, native_rules, native_seat
+from arena_envd.seats import connecting, native_seat
+from arena_grading.record import sealed
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1 import envd_pb2_grpc
 
@@ -38,7 +39,7 @@ Result = TypeVar("Result")
 Player = arena_engine.Seat | Opponent
 
 # A thread waits for one agent. There is about one for each core, and the rest are never started.
-MOST_THREADS = 1024
+MAX_THREADS = 1024
 
 _seats_open = Gauge("arena_envd_seats", "Agents connected to a referee")
 _games = Counter("arena_envd_games", "Games refereed", ["kind"])
@@ -244,7 +245,7 @@ def _play_opponent(seat: arena_engine.Seat, request: pb.PlayOpponentRequest) -> 
 
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
-    threads = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="referee")
+    threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="referee")
     envd = Envd(settings.secret_dir, threads, tls_context(settings, "envd", server=False))
     try:
         async with grpc_server(settings, "envd", (envd_pb2_grpc.add_EnvdServicer_to_server, envd)):

@@ -9,10 +9,10 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.messages import from_message
 from arena_common.settings import Settings
+from arena_gateway.display.standings import StandingsReader
 from arena_gateway.kit import Kit, build_kit
-from arena_gateway.rate_limits import AddressLimit, ConcurrencyLimit, RateLimit
-from arena_gateway.sharing import SharedCalls
-from arena_gateway.standings import StandingsReader
+from arena_gateway.web.rate_limits import AddressLimit, ConcurrencyLimit, RateLimit
+from arena_gateway.web.sharing import SharedCalls
 from arena_proto.v1 import (
     competition_pb2,
     competition_pb2_grpc,

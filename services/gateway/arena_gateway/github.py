@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from arena_common.errors import ArenaError
 from arena_common.settings import Settings
-from arena_gateway.problems import Problem
+from arena_gateway.web.problems import Problem
 from arena_proto.v1.registry_pb2 import GitHubUser
 
 CALLBACK = "/github/callback"

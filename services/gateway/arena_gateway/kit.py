@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import arena_client
-from arena_client.bundle import pack
 from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_client.screen.bundle import pack
 from arena_client.stamp import RELEASE, STAMP_FILE, Stamp
 from arena_common.files import installed_folder
 
@@ -27,7 +27,7 @@ LOOSE_FILES = (
     "submit.py",
     "tests/test_my_agent.py",
 )
-LIBRARY_FILES = ("*.py", "py.typed", "static/*")
+LIBRARY_FILES = ("**/*.py", "py.typed", "report/static/*")
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,18 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import Histogram
 
-from arena_client import report
+from arena_client.report import page as report
 from arena_common.ports import listen
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
-from arena_gateway import api, pages, stalls
+from arena_gateway import api, pages
 from arena_gateway.api import openapi
 from arena_gateway.api.routing import PREFIX
 from arena_gateway.backend import BACKEND, Backend
 from arena_gateway.github import GITHUB, GitHubApp
 from arena_gateway.pages.routing import problem_page
-from arena_gateway.problems import problem_of
+from arena_gateway.web import stalls
+from arena_gateway.web.problems import problem_of
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; "

@@ -11,15 +11,15 @@ from arena_proto.v1.copying_pb2_grpc import add_SimilarityServicer_to_server
 from arena_proto.v1.people_pb2_grpc import add_PeopleServicer_to_server
 from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
 from arena_proto.v1.review_pb2_grpc import add_ReviewServicer_to_server
-from arena_registry.accounts_service import Accounts
-from arena_registry.credentials import keep_clearing_expired
-from arena_registry.people import People
-from arena_registry.review import Review
+from arena_registry.accounts.credentials import keep_clearing_expired
+from arena_registry.accounts.people import People
+from arena_registry.accounts.service import Accounts
+from arena_registry.review.service import Review
+from arena_registry.settings.terms import Competition
 from arena_registry.similarity.service import Similarity
 from arena_registry.submissions.intake import ScreenQueue
 from arena_registry.submissions.service import Submissions
 from arena_registry.submissions.verdicts import enqueue_next
-from arena_registry.terms import Competition
 
 
 @asynccontextmanager

@@ -13,8 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from arena_client import agent_host, bundle
 from arena_client.limits import MIB
+from arena_client.play import agent_host
+from arena_client.screen import bundle
 from arena_common.errors import ArenaError
 from arena_common.rpc import Code, Refusal
 from arena_sandboxd import keeper

@@ -17,7 +17,7 @@ from typing import Any
 
 import structlog
 
-from arena_client.agent_host import REPLIES_FIFO, REQUESTS_FIFO
+from arena_client.play.agent_host import REPLIES_FIFO, REQUESTS_FIFO
 from arena_common.errors import ArenaError
 from arena_common.fifos import joining
 from arena_common.link import Link, split_address
@@ -30,7 +30,7 @@ from arena_sandboxd.sandbox import Sandbox
 
 SECRET_BYTES = 32
 GREETING_SECONDS = 10
-MOST_GREETINGS = 64  # connections that have not yet shown who they are
+MAX_GREETINGS = 64  # connections that have not yet shown who they are
 
 log = structlog.get_logger()
 
@@ -80,7 +80,7 @@ class Relay:
         self._address = address
         self._tls = tls
         self._berths: dict[bytes, _Berth] = {}
-        self._greetings = threading.Semaphore(MOST_GREETINGS)
+        self._greetings = threading.Semaphore(MAX_GREETINGS)
 
     @contextmanager
     def ticket(self, sandbox: Sandbox) -> Iterator[RelayTicket]:

@@ -10,7 +10,7 @@ from typing import Any
 import structlog
 from prometheus_client import Counter, Gauge, Histogram
 
-from arena_client import bundle
+from arena_client.screen import bundle
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 from arena_sandboxd.folders import SandboxFolder

@@ -17,8 +17,8 @@ from enum import Enum
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Protocol
 
-from arena_client import agent_host
 from arena_client.limits import KIB, MIB
+from arena_client.play import agent_host
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import folders, keeper

@@ -22,7 +22,7 @@ from arena_proto.v1.sandboxd_pb2 import (
     SandboxCommand,
     SandboxEvent,
 )
-from arena_sandboxd.backends import choose_backend, sweep_orphans
+from arena_sandboxd.backends.choice import choose_backend, sweep_orphans
 from arena_sandboxd.cores import CorePool
 from arena_sandboxd.folders import work_folder
 from arena_sandboxd.relay import Relay, open_relay

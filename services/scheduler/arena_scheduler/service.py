@@ -25,21 +25,21 @@ from arena_proto.v1.scheduler_pb2_grpc import (
 from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
 from arena_scheduler.copying.looks import keep_entries_compared
 from arena_scheduler.copying.service import Copying
+from arena_scheduler.final.record import Record
 from arena_scheduler.final.service import Final
-from arena_scheduler.gauntlet import Gauntlet
-from arena_scheduler.leaderboard import Standings
-from arena_scheduler.lifecycle import enqueue_unplayed
 from arena_scheduler.matches.friendlies import Friendlies
 from arena_scheduler.matches.playoffs import Playoffs
 from arena_scheduler.matches.service import Matches
-from arena_scheduler.mysteries import Mysteries
+from arena_scheduler.mystery.service import Mysteries
 from arena_scheduler.peers import Peers
-from arena_scheduler.record import Record
-from arena_scheduler.replays import Replays
-from arena_scheduler.rounds import Rounds
-from arena_scheduler.runs import Runs
-from arena_scheduler.tiers import create_public_tiers
-from arena_scheduler.tiers_service import Tiers
+from arena_scheduler.results.gauntlet import Gauntlet
+from arena_scheduler.results.leaderboard import Standings
+from arena_scheduler.results.replays import Replays
+from arena_scheduler.rounds.lifecycle import enqueue_unplayed
+from arena_scheduler.rounds.runs import Runs
+from arena_scheduler.rounds.service import Rounds
+from arena_scheduler.tiers.service import Tiers
+from arena_scheduler.tiers.store import create_public_tiers
 
 
 @asynccontextmanager

@@ -12,7 +12,7 @@ from arena_cli.commands import app
 from arena_cli.groups import GROUPS, load_group
 from tests.support.agents import ROOT
 
-KIT_TOOLS = ("check", "envs", "local", "package", "submit")
+KIT_TOOLS = [f"arena_client.{tool}" for tool in ("check", "envs", "local", "tools.package", "tools.submit")]
 
 
 def facts():
@@ -52,7 +52,7 @@ def _parser_of(tool):
     stop = mock.patch.object(argparse.ArgumentParser, "parse_args", autospec=True, side_effect=SystemExit)
     with stop as parse_args:
         try:
-            importlib.import_module(f"arena_client.{tool}").main()
+            importlib.import_module(tool).main()
         except SystemExit:
             return parse_args.call_args.args[0]
 

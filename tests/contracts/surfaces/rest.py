@@ -4,8 +4,8 @@ from types import SimpleNamespace
 from arena_common.settings import Settings
 from arena_gateway.api import ROUTES, openapi
 from arena_gateway.api.routing import PREFIX
-from arena_gateway.calls import Access
 from arena_gateway.service import make_app
+from arena_gateway.web.calls import Access
 
 LEVELS = (Access.PUBLIC, Access.SIGNED_IN, Access.APPROVED, Access.STAFF)
 

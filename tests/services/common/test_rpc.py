@@ -10,11 +10,11 @@ from arena_common.certificates import issue_certificates
 from arena_common.rpc import open_channel
 from arena_envd.service import Envd
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, registry_pb2, registry_pb2_grpc, scheduler_pb2_grpc
-from arena_registry.accounts_service import Accounts
+from arena_registry.accounts.service import Accounts
 from arena_registry.submissions.service import Submissions
 from arena_sandboxd.service import Sandboxd
-from arena_scheduler.rounds import Rounds
-from arena_scheduler.tiers_service import Tiers
+from arena_scheduler.rounds.service import Rounds
+from arena_scheduler.tiers.service import Tiers
 
 
 async def code_of(call):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.referees import NativeSeat, PythonSeat, RelayedSeat, Table
+from tests.support.play.referees import NativeSeat, PythonSeat, RelayedSeat, Table
 
 
 @pytest.fixture(params=[NativeSeat, RelayedSeat, PythonSeat], ids=["c", "relay", "python"])

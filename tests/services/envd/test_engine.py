@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import arena_engine
 from arena_client import engine
 from arena_client.environment import Environment
-from arena_envd.seats import native_rules
-from tests.support import slow_rules
+from arena_engine.environments import native_rules
+from tests.support.play import slow_rules
 from tests.support.reference import GAMES, LAYOUTS, board, environment_of
 
 

@@ -12,8 +12,8 @@ from arena_client.engine import BLACK
 from arena_client.environment import Environment
 from arena_proto.v1.wire_pb2 import Reply
 from tests.support.agents import ROOT
-from tests.support.hosts import framed
-from tests.support.needs import missing
+from tests.support.machine.needs import missing
+from tests.support.play.hosts import framed
 from tests.support.reference import board
 
 pytestmark = pytest.mark.long

@@ -13,9 +13,9 @@ import arena_engine
 from arena_client.engine import TURN_RULES
 from arena_client.environment import Environment
 from arena_engine._native import by_kernel, playouts
+from arena_engine.environments import native_rules
 from arena_engine.opponents import opponent
-from arena_envd.seats import native_rules
-from tests.support.needs import missing
+from tests.support.machine.needs import missing
 from tests.support.reference import LAYOUTS, board
 
 SIZES = [(rows, cols) for rows in range(4, 17) for cols in range(4, 17) if rows * cols <= 128]

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
+from arena_client.boards.presets import CONDITIONS, LAYOUTS, preset
 from arena_client.engine import TURN_RULES
 from arena_client.environment import Environment
-from arena_client.presets import CONDITIONS, LAYOUTS, preset
+from arena_engine.environments import native_rules
 from arena_engine.opponents import mcts, minimax, opponent, paper_mcts
-from arena_envd.seats import native_rules
 from tests.support.reference import board
 
 NAMES = ["paper-mcts-30", "mcts-30", "minimax-3"]

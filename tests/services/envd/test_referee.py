@@ -5,14 +5,14 @@ from itertools import pairwise
 
 import pytest
 
+from arena_client.boards.presets import preset
 from arena_client.engine import BLACK, DRAW, WHITE
 from arena_client.environment import Environment
-from arena_client.games import ILLEGAL_CAUSES, ILLEGAL_MOVES, LOST_TURN, PLAYED_OUT
-from arena_client.presets import preset
-from tests.support.hosts import agent_with
-from tests.support.referees import SMALL, NativeSeat, PythonSeat, Table
+from arena_client.play.games import ILLEGAL_CAUSES, ILLEGAL_MOVES, LOST_TURN, PLAYED_OUT
+from tests.support.play.hosts import agent_with
+from tests.support.play.referees import SMALL, NativeSeat, PythonSeat, Table
+from tests.support.play.slow_rules import SlowGame, winner
 from tests.support.reference import GAMES, board, environment_of
-from tests.support.slow_rules import SlowGame, winner
 
 PLAIN = agent_with()
 ONE_MOVE = replace(SMALL, turn_limit=1)

@@ -5,11 +5,12 @@ import os
 import pytest
 
 import arena_engine
-from arena_client.games import LOST_TURN
-from arena_client.random_mover import RandomMover, tape
-from arena_envd.seats import connecting, native_rules, native_seat
-from tests.support.hosts import agent_with
-from tests.support.referees import GENEROUS, SMALL, NativeSeat, Table, breakdown_of
+from arena_client.play.games import LOST_TURN
+from arena_client.play.random_mover import RandomMover, tape
+from arena_engine.environments import native_rules
+from arena_envd.seats import connecting, native_seat
+from tests.support.play.hosts import agent_with
+from tests.support.play.referees import GENEROUS, SMALL, NativeSeat, Table, breakdown_of
 
 
 @pytest.fixture

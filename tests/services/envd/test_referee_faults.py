@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from arena_client.engine import BLACK, WHITE
-from arena_client.faults import judge
-from arena_client.games import OUT_OF_TIME, PLAYED_OUT
-from tests.support.hosts import agent_with
-from tests.support.referees import GENEROUS, SMALL, breakdown_of
+from arena_client.play.faults import judge
+from arena_client.play.games import OUT_OF_TIME, PLAYED_OUT
+from tests.support.play.hosts import agent_with
+from tests.support.play.referees import GENEROUS, SMALL, breakdown_of
 
 TWO_MOVES = replace(SMALL, turn_limit=2)
 HANG = "time.sleep(60)"

@@ -19,9 +19,9 @@ from arena_envd import relay as envds_end
 from arena_envd.seats import native_seat
 from arena_proto.v1.wire_pb2 import RelayAnswer, RelayTicket, Reply
 from arena_sandboxd.relay import open_relay
-from tests.support.hosts import framed
-from tests.support.referees import GENEROUS, SMALL
-from tests.support.relays import open_proxy, shared_relay
+from tests.support.play.hosts import framed
+from tests.support.play.referees import GENEROUS, SMALL
+from tests.support.play.relays import open_proxy, shared_relay
 
 FIRST_REPLY = framed(Reply(sequence=1, action=-1, status=Reply.OK))
 

@@ -6,8 +6,8 @@ import pytest
 
 from arena_client.engine import SHARES, winner
 from arena_client.environment import Environment
+from arena_engine.environments import native_rules
 from arena_engine.opponents import opponent
-from arena_envd.seats import native_rules
 from tests.support.reference import board
 
 

@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena_client import agent_host, wire
+from arena_client.boards.presets import preset
 from arena_client.environment import Environment
-from arena_client.presets import preset
+from arena_client.play import agent_host, wire
 from arena_proto.v1.wire_pb2 import EnvInfo, Freeze, Outcome, Reply, Request
-from tests.support import scripted_host
-from tests.support.hosts import framed
-from tests.support.referees import SMALL, breakdown_of
+from tests.support.play import scripted_host
+from tests.support.play.hosts import framed
+from tests.support.play.referees import SMALL, breakdown_of
+from tests.support.play.slow_rules import SlowGame, winner
 from tests.support.reference import board
-from tests.support.slow_rules import SlowGame, winner
 
 repeatable = settings(derandomize=True, database=None, deadline=None)
 ONE_MOVE = replace(SMALL, turn_limit=1)

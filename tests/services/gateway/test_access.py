@@ -12,8 +12,8 @@ from arena_gateway.pages import PAGES
 from arena_proto.v1.matches_pb2 import OpenOpponentRequest
 from tests.support.agents import FIRST
 from tests.support.arena import Caller, arena_without_worker
-from tests.support.results import play_league
-from tests.support.web import Surfer
+from tests.support.data.results import play_league
+from tests.support.site.web import Surfer
 
 PEOPLE = ("visitor", "unapproved", "other", "owner", "staff")
 TABLE = """

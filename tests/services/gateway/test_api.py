@@ -4,7 +4,7 @@ from openapi_spec_validator import validate
 
 from arena_gateway.api import ROUTES
 from arena_gateway.backend import BUNDLES_AN_HOUR
-from arena_gateway.calls import Access
+from arena_gateway.web.calls import Access
 from tests.support.arena import Caller
 
 PRIVATE = [(route.method, route.path) for route in ROUTES if route.access is not Access.PUBLIC]

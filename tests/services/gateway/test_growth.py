@@ -6,10 +6,10 @@ import pytest
 
 from arena_proto.v1.final_pb2 import DisqualifyRequest
 from tests.support.arena import arena_without_worker
-from tests.support.growth import GrowingArena
-from tests.support.queries import readable_paths
-from tests.support.results import play_league
-from tests.support.web import Surfer
+from tests.support.data.results import play_league
+from tests.support.site.growth import GrowingArena
+from tests.support.site.queries import readable_paths
+from tests.support.site.web import Surfer
 
 # Steps of signing in, and downloads of one thing.
 NOT_COUNTED = {"/github/callback", "/github/link", "/github/sign-in", "/sign-in", "/sign-up"}

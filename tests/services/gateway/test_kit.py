@@ -7,7 +7,7 @@ import aiohttp
 from arena_client.limits import Limits
 from arena_gateway.kit import build_kit
 from tests.support.kit import LADDER
-from tests.support.web import Surfer
+from tests.support.site.web import Surfer
 
 
 async def test_an_approved_student_gets_the_kit_stamped_for_this_arena(still_arena):

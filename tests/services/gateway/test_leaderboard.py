@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.agents import ROOT
 from tests.support.arena import arena_without_worker
-from tests.support.results import AGENTS_WORDS, play_league
-from tests.support.web import Surfer
+from tests.support.data.results import AGENTS_WORDS, play_league
+from tests.support.site.web import Surfer
 
 VIEWS = ("leaderboard", "leaderboard/head-to-head", "leaderboard/conditions", "leaderboard.csv")
 SKILLS = {"best": 1, "middle": 0.5, "worst": 0}

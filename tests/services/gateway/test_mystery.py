@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 from playwright.async_api import expect
 
+from arena_client.boards.presets import preset
 from arena_client.engine import winner
-from arena_client.presets import preset
 from arena_gateway.pages.mysteries import Guess
-from arena_scheduler.mysteries import MOST_KEPT
-from arena_scheduler.mystery import MOST_GAMES, Mystery, NotNow
+from arena_scheduler.mystery.game import MAX_GAMES, Mystery, NotNow
+from arena_scheduler.mystery.service import MAX_KEPT
 from tests.support.arena import Caller, another_gateway
-from tests.support.browser import browser_page
+from tests.support.site.browser import browser_page
 
 
 async def step(caller, mystery, **fields):
@@ -46,11 +46,11 @@ def test_the_form_says_k_in_words():
 def test_colours_alternate_up_to_the_most_games():
     mystery = Mystery(replace(preset(5), turn_limit=2))
     mystery.finish()
-    for _ in range(MOST_GAMES - 1):
+    for _ in range(MAX_GAMES - 1):
         mystery.next_game()
         assert mystery.position.player == mystery.color
         mystery.finish()
-    assert [outcome.my_color for outcome in mystery.outcomes] == [1, -1] * (MOST_GAMES // 2)
+    assert [outcome.my_color for outcome in mystery.outcomes] == [1, -1] * (MAX_GAMES // 2)
     with pytest.raises(NotNow, match="make your guess"):
         mystery.next_game()
 
@@ -115,15 +115,15 @@ async def test_a_flood_of_boards_pushes_out_the_longest_idle_and_shuts_nobody_ou
     await still_arena.sql(
         "INSERT INTO scheduler.mysteries SELECT 'flood' || n, '{}', now() - make_interval(secs => 3600 + n) "
         "FROM generate_series(1, $1) AS n",
-        MOST_KEPT,
+        MAX_KEPT,
     )
     assert (await still_arena.visitor.post("mysteries")).status == 201
-    assert await still_arena.sql("SELECT count(*) FROM scheduler.mysteries") == [(MOST_KEPT,)]
+    assert await still_arena.sql("SELECT count(*) FROM scheduler.mysteries") == [(MAX_KEPT,)]
     flood = await still_arena.sql(
         "DELETE FROM scheduler.mysteries WHERE secret LIKE 'flood%' RETURNING secret"
     )
     assert ("flood1",) in flood
-    assert (f"flood{MOST_KEPT}",) not in flood
+    assert (f"flood{MAX_KEPT}",) not in flood
 
 
 async def test_in_a_browser_by_keyboard_on_a_phone(still_arena):

@@ -1,8 +1,8 @@
 import re
 
 from arena_client.limits import Limits
-from arena_gateway import manual
-from tests.support.browser import browser_page
+from arena_gateway.display import manual
+from tests.support.site.browser import browser_page
 
 
 async def test_pages_load_nothing_from_elsewhere_and_a_wrong_address_is_a_page_too(still_arena):

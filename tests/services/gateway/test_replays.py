@@ -3,20 +3,20 @@ from types import SimpleNamespace
 
 import pytest
 
-from arena_client import referee
 from arena_client.engine import BLACK
-from arena_client.faults import Fault
-from arena_client.games import ILLEGAL_MOVES, LOST_TURN, Game, Usage
-from arena_client.random_mover import RandomMover
-from arena_client.trial import Checkpoint, Trial
+from arena_client.play import referee
+from arena_client.play.faults import Fault
+from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, Game, Usage
+from arena_client.play.random_mover import RandomMover
+from arena_client.play.trial import Checkpoint, Trial
 from arena_common.database import open_pool
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_proto.v1.scheduler_pb2 import RoundRequest, StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.arena import arena_without_worker
-from tests.support.browser import browser_page
-from tests.support.web import Surfer
+from tests.support.site.browser import browser_page
+from tests.support.site.web import Surfer
 
 CURVE = tuple(Checkpoint(games, 10, 0, 10) for games in range(5))
 PAIRS = [("ada", "Bob"), ("ada", "cy"), ("Bob", "cy")]

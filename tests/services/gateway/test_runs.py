@@ -4,13 +4,13 @@ import pytest
 from grpc.aio import AioRpcError
 from playwright.async_api import expect
 
+from arena_client.boards.presets import CONDITIONS, PRESETS, condition_of
 from arena_client.environment import Environment
 from arena_client.limits import MIB
-from arena_client.presets import CONDITIONS, PRESETS, condition_of
-from arena_gateway.groups import size_of
-from tests.support.browser import browser_page
-from tests.support.results import AGENTS_WORDS, fail_run, finish_run
-from tests.support.web import Surfer
+from arena_gateway.display.groups import size_of
+from tests.support.data.results import AGENTS_WORDS, fail_run, finish_run
+from tests.support.site.browser import browser_page
+from tests.support.site.web import Surfer
 
 
 def test_an_environment_is_grouped_with_the_condition_that_it_was_drawn_around():

@@ -3,9 +3,9 @@ import re
 from arena_proto.v1 import game_pb2, registry_pb2
 from tests.support.agents import FIRST, WARNED
 from tests.support.arena import Caller, another_gateway
-from tests.support.browser import browser_page
-from tests.support.uploads import zipped
-from tests.support.web import Surfer
+from tests.support.data.uploads import zipped
+from tests.support.site.browser import browser_page
+from tests.support.site.web import Surfer
 
 
 def marked_lines(page):

@@ -2,7 +2,7 @@ import pytest
 
 from arena_sandboxd import cgroups
 from tests.services.sandboxd.harness import fresh_settings, serving
-from tests.support.sandboxes import require_backend
+from tests.support.machine.sandboxes import require_backend
 
 # bubblewrap has three ways to limit and pause. Hiding cgroups from it shows the other two on any machine.
 VARIANTS = ["docker", "bubblewrap", "bubblewrap-without-v1", "bubblewrap-without-cgroups", "process"]

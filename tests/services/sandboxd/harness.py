@@ -12,18 +12,20 @@ from pathlib import Path
 import grpc
 import psutil
 
-from arena_client import agent_host, bundle
+from arena_client.play import agent_host
+from arena_client.screen import bundle
 from arena_common.certificates import issue_certificates
 from arena_common.rpc import open_channel, pieces
 from arena_common.settings import Settings
 from arena_proto.v1 import wire_pb2
 from arena_proto.v1.sandboxd_pb2 import SandboxCommand
 from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
-from arena_sandboxd import cgroups, docker_backend
+from arena_sandboxd import cgroups
+from arena_sandboxd.backends import container as docker_backend
 from arena_sandboxd.sandbox import SandboxError
 from arena_sandboxd.service import serve
 from arena_sandboxd.usable_cores import usable_cores
-from tests.support.sandboxes import TEST_IMAGE
+from tests.support.machine.sandboxes import TEST_IMAGE
 
 CORES = usable_cores(None)
 PATIENCE_SECONDS = 30

@@ -16,7 +16,7 @@ from tests.services.sandboxd.harness import (
     serving,
     until,
 )
-from tests.support.sandboxes import require_backend
+from tests.support.machine.sandboxes import require_backend
 
 
 @pytest.fixture(scope="module", params=["docker", "bubblewrap"])

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from arena_common.errors import ArenaError
-from arena_sandboxd import image
+from arena_sandboxd.backends import image
 
 
 @pytest.mark.parametrize("step", ["import", "build"])

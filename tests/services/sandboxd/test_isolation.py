@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from arena_client import agent_host
 from arena_client.limits import MIB
+from arena_client.play import agent_host
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from tests.services.sandboxd.harness import leftovers, marked_entry, processes_of, until
 

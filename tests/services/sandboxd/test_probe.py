@@ -8,7 +8,7 @@ from arena_proto.v1.sandboxd_pb2 import DescribeRequest
 from arena_sandboxd import cgroups
 from arena_sandboxd.sandbox import Limit
 from tests.services.sandboxd.harness import CORES, fresh_settings, leftovers, serving
-from tests.support.sandboxes import require_backend
+from tests.support.machine.sandboxes import require_backend
 
 
 async def described(backend):
@@ -48,7 +48,9 @@ async def test_a_docker_that_drops_a_limit_is_refused_with_the_reason(monkeypatc
     if limit == Limit.pause:
         for call in ("pause", "unpause"):
             monkeypatch.setattr(docker.APIClient, call, lambda *_: None)
-        monkeypatch.setattr("arena_sandboxd.probe.PAUSE_SECONDS", 30)  # ends as soon as the agent answers
+        monkeypatch.setattr(
+            "arena_sandboxd.backends.probe.PAUSE_SECONDS", 30
+        )  # ends as soon as the agent answers
     with pytest.raises(ArenaError, match=f"does not enforce {limit.value}; .*rootless"):
         await described("docker")
 

@@ -13,7 +13,8 @@ from arena_common.rpc import Code, open_channel
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import CoreRequest, DescribeRequest, SandboxCommand
 from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
-from arena_sandboxd import cgroups, image
+from arena_sandboxd import cgroups
+from arena_sandboxd.backends import image
 from arena_sandboxd.service import serve
 from tests.services.sandboxd.harness import (
     CORES,
@@ -24,7 +25,7 @@ from tests.services.sandboxd.harness import (
     serving,
     until,
 )
-from tests.support.sandboxes import TEST_IMAGE, has_image, require_backend
+from tests.support.machine.sandboxes import TEST_IMAGE, has_image, require_backend
 
 BACKENDS = ["docker", "bubblewrap", "process"]
 SANDBOXD = """

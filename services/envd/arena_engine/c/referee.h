@@ -1,4 +1,4 @@
-/* Plays whole games and keeps the clocks. kit/arena_client/referee.py does the same in Python. */
+/* Plays whole games and keeps the clocks. kit/arena_client/play/referee.py does the same in Python. */
 #ifndef ARENA_REFEREE_H
 #define ARENA_REFEREE_H
 

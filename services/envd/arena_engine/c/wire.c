@@ -20,7 +20,7 @@
 enum { LENGTH_SIZE = 4, AT_SEQUENCE = 5, AT_ACTION = 10, AT_STATUS = 15, REPLY_SIZE = 16 };
 
 /* Longer than any limit, and short enough that no sum of times overflows. */
-static const double MOST_SECONDS = 1e9;
+static const double MAX_SECONDS = 1e9;
 
 static void put32(uint8_t *at, uint32_t value) {
     for (int i = 0; i < 4; i++) at[i] = (uint8_t)(value >> 8 * i);
@@ -132,7 +132,7 @@ bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double
 
 /* Whether wire_exchange can have heard this. The relay runs beside agent code, so it is not taken on trust. */
 static bool is_possible(const Heard *heard) {
-    if (!(heard->seconds >= 0 && heard->seconds < MOST_SECONDS)) return false;
+    if (!(heard->seconds >= 0 && heard->seconds < MAX_SECONDS)) return false;
     if (heard->result != WIRE_OK) return heard->result > WIRE_OK && heard->result < WIRE_SYSTEM_ERROR;
     return heard->size >= REPLY_SIZE && heard->size <= MAX_FRAME && heard->size - LENGTH_SIZE == get32(heard->frame);
 }

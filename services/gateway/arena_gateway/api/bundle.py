@@ -1,7 +1,7 @@
 from collections.abc import AsyncIterator
 
 from arena_gateway.api.routing import route
-from arena_gateway.calls import Access, Call, Download
+from arena_gateway.web.calls import Access, Call, Download
 from arena_proto.v1.record_pb2 import BundleRequest
 
 ZIP = "application/zip"

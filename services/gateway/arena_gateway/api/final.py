@@ -1,6 +1,6 @@
 from arena_gateway.api.routing import route
-from arena_gateway.calls import Access, Call
 from arena_gateway.models.final import Final, NameChoice, OwnEntry
+from arena_gateway.web.calls import Access, Call
 from arena_proto.v1.final_pb2 import FinalRequest, ShowHandleRequest
 
 

@@ -3,15 +3,16 @@ from collections.abc import Iterable, Mapping
 
 from google.protobuf.empty_pb2 import Empty
 
+from arena_client.boards.presets import condition_of
 from arena_client.environment import Environment
-from arena_client.presets import condition_of
-from arena_client.trial import mean
+from arena_client.play.trial import mean
 from arena_common import spreadsheets
 from arena_common.paging import paged
 from arena_gateway.api.final import get_own_entry
 from arena_gateway.api.routing import route
-from arena_gateway.calls import Access, Call, Download
-from arena_gateway.groups import CONDITION_NAMES
+from arena_gateway.display.groups import CONDITION_NAMES
+from arena_gateway.display.standings import Standings
+from arena_gateway.display.standings_csv import standings_csv
 from arena_gateway.models.base import Page, PageQuery
 from arena_gateway.models.leaderboard import (
     Breakdown,
@@ -25,8 +26,7 @@ from arena_gateway.models.leaderboard import (
     StandingsQuery,
 )
 from arena_gateway.models.rounds import RoundSummary
-from arena_gateway.standings import Standings
-from arena_gateway.standings_csv import standings_csv
+from arena_gateway.web.calls import Access, Call, Download
 from arena_proto.v1 import paging_pb2
 from arena_proto.v1 import standings_pb2 as pb
 

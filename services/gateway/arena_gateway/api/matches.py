@@ -1,7 +1,6 @@
 from google.protobuf.empty_pb2 import Empty
 
 from arena_gateway.api.routing import route
-from arena_gateway.calls import Access, Call
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.matches import (
     Match,
@@ -14,6 +13,7 @@ from arena_gateway.models.matches import (
     Ratings,
     ReplayOrder,
 )
+from arena_gateway.web.calls import Access, Call
 from arena_proto.v1 import matches_pb2 as pb
 
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from arena_gateway.api.routing import PREFIX, Route
-from arena_gateway.calls import Access
-from arena_gateway.problems import MEDIA_TYPE, ProblemDetails
+from arena_gateway.web.calls import Access
+from arena_gateway.web.problems import MEDIA_TYPE, ProblemDetails
 
 _SCHEMAS = "#/components/schemas/"
 _SECRET = {"name": "secret", "in": "path", "required": True, "schema": {"type": "string"}}

@@ -1,6 +1,6 @@
 from arena_gateway.api.routing import route
-from arena_gateway.calls import Call
 from arena_gateway.models.rounds import Quota, Round
+from arena_gateway.web.calls import Call
 from arena_proto.v1.scheduler_pb2 import QuotaRequest, RoundRequest, RunRequest
 
 

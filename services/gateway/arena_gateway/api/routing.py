@@ -13,9 +13,9 @@ from aiohttp import web
 from pydantic import BaseModel
 
 from arena_gateway.backend import BACKEND
-from arena_gateway.calls import Access, Call, Download, bearer_token, pattern
-from arena_gateway.forms import read_body
-from arena_gateway.inputs import checked
+from arena_gateway.web.calls import Access, Call, Download, bearer_token, pattern
+from arena_gateway.web.forms import read_body
+from arena_gateway.web.inputs import checked
 
 PREFIX = "/api/v1"
 

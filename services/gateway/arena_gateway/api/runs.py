@@ -1,9 +1,9 @@
-from arena_gateway import run_reports
 from arena_gateway.api.routing import route
-from arena_gateway.calls import Call
+from arena_gateway.display import run_reports
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.runs import Run, RunReport, Runs
-from arena_gateway.problems import Problem
+from arena_gateway.web.calls import Call
+from arena_gateway.web.problems import Problem
 from arena_proto.v1.scheduler_pb2 import ListRunsRequest, RoundRequest
 
 

@@ -4,14 +4,14 @@ import grpc
 from aiohttp import web
 
 from arena_gateway.api.accounts import create_token, get_account, list_tokens, revoke_token
-from arena_gateway.calls import Access
 from arena_gateway.github import GITHUB
-from arena_gateway.inputs import checked
 from arena_gateway.models.accounts import NewToken, TokenRequest
 from arena_gateway.models.base import PageQuery
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.problems import Problem, problem_of
+from arena_gateway.web.calls import Access
+from arena_gateway.web.inputs import checked
+from arena_gateway.web.problems import Problem, problem_of
 
 
 @page("GET", "/account", access=Access.SIGNED_IN)

@@ -2,11 +2,11 @@ from aiohttp import web
 
 from arena_gateway.api.bundle import get_bundle
 from arena_gateway.api.final import choose_name, get_final, get_own_entry
-from arena_gateway.calls import Access
-from arena_gateway.inputs import checked
 from arena_gateway.models.final import NameChoice
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.web.calls import Access
+from arena_gateway.web.inputs import checked
 
 
 @page("GET", "/final", access=Access.PUBLIC)

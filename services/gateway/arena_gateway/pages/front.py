@@ -6,14 +6,15 @@ from functools import cache
 
 from aiohttp import web
 
-from arena_client import referee, replays
+from arena_client.boards.presets import CONDITIONS, preset
 from arena_client.engine import BLACK, winner
-from arena_client.games import Game
-from arena_client.presets import CONDITIONS, preset
-from arena_client.random_mover import RandomMover
-from arena_gateway.calls import Access
+from arena_client.play import referee
+from arena_client.play.games import Game
+from arena_client.play.random_mover import RandomMover
+from arena_client.report import replays
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
+from arena_gateway.web.calls import Access
 
 EXAMPLE = preset(3)
 THRESHOLDS = sorted({condition.k for condition in CONDITIONS}, reverse=True)

@@ -1,9 +1,9 @@
 from aiohttp import web
 
 from arena_gateway.api import gauntlet as api
-from arena_gateway.calls import Access
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.web.calls import Access
 
 
 @page("GET", "/gauntlet", access=Access.PUBLIC)

@@ -15,12 +15,12 @@ from aiohttp import web
 from pydantic import BaseModel, Field
 
 from arena_gateway.backend import sendable
-from arena_gateway.calls import Access
 from arena_gateway.github import CALLBACK, GITHUB, GitHubApp, refusal
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.sessions import enter, landing, local, next_path, sign_in_page
 from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.problems import Problem, problem_of
+from arena_gateway.web.calls import Access
+from arena_gateway.web.problems import Problem, problem_of
 from arena_proto.v1.registry_pb2 import LinkGitHubRequest, SignUpRequest, Ticket
 
 TRIP_COOKIE, TICKET_COOKIE = "arena_github", "arena_ticket"

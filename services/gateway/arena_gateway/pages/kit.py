@@ -1,8 +1,8 @@
 from aiohttp import web
 
-from arena_gateway.calls import Access, Download
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
+from arena_gateway.web.calls import Access, Download
 
 
 @page("GET", "/kit", takes_token=True)

@@ -1,12 +1,12 @@
 from aiohttp import web
 
-from arena_gateway import figures
 from arena_gateway.api import leaderboard as api
-from arena_gateway.calls import Access
+from arena_gateway.display import figures
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.leaderboard import HeadToHeadQuery, LeagueQuery, StandingsQuery
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
+from arena_gateway.web.calls import Access
 
 
 @page("GET", "/leaderboard", access=Access.PUBLIC)

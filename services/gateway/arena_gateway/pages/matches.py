@@ -2,13 +2,13 @@ import grpc
 from aiohttp import web
 
 from arena_gateway.api import matches as api
-from arena_gateway.calls import Access
-from arena_gateway.inputs import checked
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.matches import MatchQuery, MatchStep, NewFriendly, ReplayOrder
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.problems import ignoring
+from arena_gateway.web.calls import Access
+from arena_gateway.web.inputs import checked
+from arena_gateway.web.problems import ignoring
 
 
 @page("GET", "/playoff", access=Access.PUBLIC)

@@ -6,13 +6,13 @@ from aiohttp import web
 from pydantic import Field
 
 from arena_gateway.api import mysteries as api
-from arena_gateway.calls import Access
-from arena_gateway.inputs import checked
 from arena_gateway.models.base import Model
 from arena_gateway.models.play import MysteryStep
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.problems import ignoring
+from arena_gateway.web.calls import Access
+from arena_gateway.web.inputs import checked
+from arena_gateway.web.problems import ignoring
 
 COOKIE = "arena_mystery"  # the way back to the last one
 

@@ -1,9 +1,9 @@
 from aiohttp import web
 
-from arena_gateway.calls import Access
 from arena_gateway.pages import mysteries
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
+from arena_gateway.web.calls import Access
 
 
 @page("GET", "/play", access=Access.PUBLIC)

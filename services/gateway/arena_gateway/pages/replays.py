@@ -1,15 +1,15 @@
 from aiohttp import web
 
-from arena_client import replays
 from arena_client.engine import BLACK, WHITE
 from arena_client.environment import Environment
-from arena_client.games import LOST_TURN, Game
+from arena_client.play.games import LOST_TURN, Game
+from arena_client.report import replays
 from arena_gateway.api.replays import get_game, list_games
-from arena_gateway.calls import Access
-from arena_gateway.inputs import checked
 from arena_gateway.models.replays import GameQuery, GameSide, Replay
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit
+from arena_gateway.web.calls import Access
+from arena_gateway.web.inputs import checked
 
 
 @page("GET", "/rounds/{id}/games", access=Access.PUBLIC)

@@ -8,9 +8,9 @@ import grpc
 from aiohttp import web
 
 from arena_gateway.backend import BACKEND
-from arena_gateway.calls import Access, bearer_token, pattern
 from arena_gateway.pages.visits import Visit
-from arena_gateway.problems import Problem
+from arena_gateway.web.calls import Access, bearer_token, pattern
+from arena_gateway.web.problems import Problem
 
 Handler = Callable[[Visit], Awaitable[web.Response]]
 

@@ -1,8 +1,8 @@
 from aiohttp import web
 
-from arena_client.games import ILLEGAL_CAUSES
-from arena_gateway import figures, groups
+from arena_client.play.games import ILLEGAL_CAUSES
 from arena_gateway.api import gauntlet, rounds, runs, submissions
+from arena_gateway.display import figures, groups
 from arena_gateway.models.base import PageQuery
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect

@@ -7,11 +7,11 @@ import grpc
 from aiohttp import web
 
 from arena_gateway.backend import sendable
-from arena_gateway.calls import Access
 from arena_gateway.github import GITHUB
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import SESSION_COOKIE, Visit, redirect
-from arena_gateway.problems import Problem, problem_of
+from arena_gateway.web.calls import Access
+from arena_gateway.web.problems import Problem, problem_of
 from arena_proto.v1.registry_pb2 import Account, Credential, Session
 
 # Browsers read a backslash as a slash and skip tabs and newlines, and two slashes start another site's name.

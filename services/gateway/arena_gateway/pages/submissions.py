@@ -2,7 +2,7 @@ import grpc
 from aiohttp import web
 from google.protobuf.empty_pb2 import Empty
 
-from arena_client.presets import preset
+from arena_client.boards.presets import preset
 from arena_gateway.api import submissions as api
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.competition import OwnDeadline
@@ -10,7 +10,7 @@ from arena_gateway.models.final import OwnEntry
 from arena_gateway.models.matches import MatchList, MatchSummary
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.problems import Problem, ProblemDetails
+from arena_gateway.web.problems import Problem, ProblemDetails
 from arena_proto.v1.competition_pb2 import OwnDeadlineRequest
 from arena_proto.v1.final_pb2 import FinalRequest
 

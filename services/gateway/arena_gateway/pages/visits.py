@@ -11,9 +11,9 @@ import grpc
 from aiohttp import web
 
 from arena_gateway.backend import BACKEND, sendable
-from arena_gateway.calls import Call
-from arena_gateway.problems import Problem, ignoring
-from arena_gateway.templating import TEMPLATES
+from arena_gateway.display.templating import TEMPLATES
+from arena_gateway.web.calls import Call
+from arena_gateway.web.problems import Problem, ignoring
 
 SESSION_COOKIE = "arena_session"
 VISITOR_COOKIE = "arena_visitor"  # what the forms of someone who is not signed in are tied to

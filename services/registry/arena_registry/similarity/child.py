@@ -12,8 +12,8 @@ from typing import Any
 
 from arena_client.limits import MIB
 from arena_common.errors import ArenaError
-from arena_registry.similarity.skeletons import MAX_SOURCE_BYTES, read_bundle
-from arena_registry.submissions.screening_child import OUT_OF_MEMORY, limit_this_process
+from arena_grading.similarity.skeletons import MAX_SOURCE_BYTES, read_bundle
+from arena_grading.uploads.screening_child import OUT_OF_MEMORY, limit_this_process
 
 Inputs = Iterator[tuple[str, bytes]]
 Outputs = Iterator[dict[str, Any]]
@@ -34,7 +34,7 @@ def tokenise(inputs: Inputs) -> Outputs:
 def compare(inputs: Inputs) -> Outputs:
     """Each input is a submission's id and its skeleton. Gives matches, and any problem of all entries."""
     # Tokenising starts a process for each entry, and has no need of numpy.
-    from arena_registry.similarity import fingerprints, matching, references
+    from arena_grading.similarity import fingerprints, matching, references
 
     works = [
         # Works are paired in the order of their names.
@@ -57,7 +57,7 @@ def compare(inputs: Inputs) -> Outputs:
 
 def show(inputs: Inputs) -> Outputs:
     """The inputs are two bundles, or a bundle and the name of a reference agent. Gives their excerpts."""
-    from arena_registry.similarity import excerpts, matching, references
+    from arena_grading.similarity import excerpts, matching, references
 
     first, second = (
         matching.Work.of(label, read_bundle(bundle))

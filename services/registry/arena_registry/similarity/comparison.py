@@ -13,8 +13,8 @@ import structlog
 from arena_client.stamp import RELEASE
 from arena_common.database import OUTAGES, Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
+from arena_grading.similarity import REFERENCES_FILE
 from arena_proto.v1.copying_pb2 import ComparisonProgress
-from arena_registry.similarity import REFERENCES_FILE
 from arena_registry.similarity.steps import COMPARE, TOKENISE, Step, StepFailed, run_step
 
 # Of all skeletons together, which bounds the time and memory of comparing them. An agent has about 10,000.

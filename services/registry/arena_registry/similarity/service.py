@@ -8,7 +8,7 @@ from arena_common.database import Pool, Row, audit, load_queries, transaction
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1 import copying_pb2_grpc
-from arena_registry.accounts import staff_handle
+from arena_registry.accounts.lookup import staff_handle
 from arena_registry.similarity.comparison import Comparer, bundles
 from arena_registry.similarity.steps import SHOW, StepFailed, run_step
 

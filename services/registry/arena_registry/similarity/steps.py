@@ -13,7 +13,7 @@ import structlog
 
 from arena_client.limits import MIB
 from arena_common.priority import lower_priority
-from arena_registry.submissions.screening import NICENESS, OVER_THE_CAP
+from arena_grading.uploads.screening import NICENESS, OVER_THE_CAP
 
 COMMAND = (sys.executable, "-P", "-m", "arena_registry.similarity.child")
 WALL_SECONDS_PER_CPU_SECOND = 15  # it gets about a tenth of a core that an agent is on

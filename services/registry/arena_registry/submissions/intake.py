@@ -11,15 +11,15 @@ from typing import IO
 
 import structlog
 
-from arena_client.faults import one_line
-from arena_client.findings import REJECTED, WARNING
 from arena_client.limits import MIB, Limits
+from arena_client.play.faults import one_line
+from arena_client.screen.findings import REJECTED, WARNING
 from arena_common.database import OUTAGES, Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.settings import Settings
 from arena_common.spool import open_spool
+from arena_grading.uploads.screening import ScreenFailed, Verdict, screen_streamed
 from arena_proto.v1.game_pb2 import SmokeReport
 from arena_registry.submissions import activation, blobs, storage
-from arena_registry.submissions.screening import ScreenFailed, Verdict, screen_streamed
 from arena_registry.submissions.verdicts import count_arena_error, end_testing, enqueue_next
 
 LONGEST_FILENAME = 200

@@ -17,7 +17,8 @@ from arena_common.spool import open_spool
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
 from arena_proto.v1.competition_pb2 import Terms
-from arena_registry.accounts import approved_account, staff_handle
+from arena_registry.accounts.lookup import approved_account, staff_handle
+from arena_registry.settings.terms import Competition, own_deadline, refuse_once_published
 from arena_registry.submissions import blobs, intake
 from arena_registry.submissions.activation import (
     activate,
@@ -32,7 +33,6 @@ from arena_registry.submissions.activation import (
 )
 from arena_registry.submissions.final_entries import end_uploads, final_entries
 from arena_registry.submissions.verdicts import count_arena_error, end_testing, enqueue_next
-from arena_registry.terms import Competition, own_deadline, refuse_once_published
 
 SCREEN_WAIT_SECONDS = 45  # for the screen, before an upload is answered without it; proxies often allow 60
 

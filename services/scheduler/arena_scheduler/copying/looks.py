@@ -6,7 +6,7 @@ import time
 import grpc
 import structlog
 
-from arena_client.rule_words import counted
+from arena_client.boards.rule_words import counted
 from arena_common.database import OUTAGES, Connection, Pool
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import copying_pb2 as pb

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from arena_common.database import Connection, Pool, Row, load_queries
+from arena_grading.scoring.surprises import Matrix, surprises
 from arena_proto.v1.copying_pb2 import UnusualPair
-from arena_scheduler import results
-from arena_scheduler.copying.surprises import Matrix, surprises
+from arena_scheduler.results import store as results
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from arena_client.rule_words import counted
+from arena_client.boards.rule_words import counted
 from arena_common.rpc import listed
 from arena_proto.v1.registry_pb2 import Entries
 

@@ -4,11 +4,12 @@ from arena_common.database import Connection, audit
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.final_pb2 import ChangeEntryRequest
 from arena_proto.v1.registry_pb2 import Entries, FinalEntriesRequest, SubmissionRequest
-from arena_scheduler import reruns, results
 from arena_scheduler.final import names
 from arena_scheduler.final.checks import NO_STUDENT
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
 from arena_scheduler.peers import Peers
+from arena_scheduler.results import store as results
+from arena_scheduler.rounds import reruns
 
 ADMITTED, REPLACED, WITHDRAWN = CHANGES = ("admitted", "replaced", "withdrawn")
 

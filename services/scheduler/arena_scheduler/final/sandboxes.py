@@ -2,9 +2,9 @@
 
 from arena_common.database import Connection, Pool
 from arena_common.rpc import Code, Refusal
+from arena_grading.play import runtimes as rules
 from arena_proto.v1.sandboxd_pb2 import Runtime
-from arena_scheduler import tiers
-from arena_scheduler.runtimes import rules
+from arena_scheduler.tiers import store as tiers
 
 
 async def check_sandboxes(database: Pool | Connection, *, accepted: bool) -> list[str]:

@@ -13,17 +13,18 @@ from arena_common.rpc import Code, Context, Refusal, callers, listed
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
-from arena_scheduler import disqualification, lifecycle, reruns, tiers
 from arena_scheduler.copying.looks import copying_summary, refuse_while_matches_wait
-from arena_scheduler.descriptions import describe
 from arena_scheduler.final import checks, names
 from arena_scheduler.final.entry_changes import change_entry
 from arena_scheduler.final.own_entry import own_entry
+from arena_scheduler.final.record import freeze_record
 from arena_scheduler.final.sandboxes import check_sandboxes
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
 from arena_scheduler.peers import Peers
-from arena_scheduler.record import freeze_record
-from arena_scheduler.runtimes import store as runtimes
+from arena_scheduler.results import disqualification
+from arena_scheduler.rounds import lifecycle, reruns, runtimes
+from arena_scheduler.rounds.descriptions import describe
+from arena_scheduler.tiers import store as tiers
 
 DRAW_SECONDS = 120
 EVERYONE = registry_pb2.FinalEntriesRequest()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.rpc import Code, Refusal
-from arena_scheduler import lifecycle
+from arena_scheduler.rounds import lifecycle
 
 sql = load_queries(Path(__file__).with_name("final.sql"))
 

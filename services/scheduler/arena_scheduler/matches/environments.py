@@ -7,8 +7,9 @@ from arena_client.environment import Environment
 from arena_common.database import Connection, Pool
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.matches_pb2 import EnvironmentChoice
-from arena_scheduler import staff_tiers, tiers
 from arena_scheduler.matches import store
+from arena_scheduler.tiers import staff_tiers
+from arena_scheduler.tiers import store as tiers
 
 
 async def secret_ones(pool: Pool, choice: EnvironmentChoice, most: int) -> list[Environment]:

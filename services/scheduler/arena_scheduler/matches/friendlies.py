@@ -8,12 +8,14 @@ from arena_common.database import Connection, Pool, Row, audit, load_queries, tr
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
-from arena_scheduler import lifecycle, results, tiers
-from arena_scheduler.entrants import entrant_named, read_entrants
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.playoffs import playoff_named
 from arena_scheduler.matches.store import Fixture, Terms
 from arena_scheduler.peers import Peers
+from arena_scheduler.results import store as results
+from arena_scheduler.rounds import lifecycle
+from arena_scheduler.rounds.entrants import entrant_named, read_entrants
+from arena_scheduler.tiers import store as tiers
 
 FRIENDLIES_A_DAY = 20  # each costs a trial
 

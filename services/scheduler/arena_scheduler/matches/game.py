@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from arena_client.engine import Position
 from arena_client.environment import Environment
-from arena_client.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT
+from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT
 from arena_scheduler.matches.time_control import TimeControl
 
 GAME_TIME, RESIGNED, FAULT, BOTH_FAULTED = "game_time", "resigned", "fault", "both_faulted"

@@ -6,20 +6,22 @@ from pathlib import Path
 
 import grpc
 
-from arena_client.draw import TIER_SIZE
+from arena_client.boards.draw import TIER_SIZE
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_common.settings import Settings
+from arena_grading.scoring import ratings
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.paging_pb2 import Page
-from arena_scheduler import results, tiers
-from arena_scheduler.entrants import read_entrants
-from arena_scheduler.matches import environments, ratings, store, views
+from arena_scheduler.matches import environments, store, views
 from arena_scheduler.matches.store import Fixture, Terms
 from arena_scheduler.peers import Peers
+from arena_scheduler.results import store as results
+from arena_scheduler.rounds.entrants import read_entrants
+from arena_scheduler.tiers import store as tiers
 
 CHALLENGE_PAIRS = 4  # of games, one with each colour
 BACKUPS = 2

@@ -11,11 +11,13 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account
-from arena_scheduler import lifecycle, results, tiers
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.game import RESIGNED
 from arena_scheduler.peers import Peers
-from arena_scheduler.reruns import checked_reason
+from arena_scheduler.results import store as results
+from arena_scheduler.rounds import lifecycle
+from arena_scheduler.rounds.reruns import checked_reason
+from arena_scheduler.tiers import store as tiers
 
 ANSWER_SECONDS = 1  # how long a step's reply waits for the agent's move, to save the person a poll
 LOOK_SECONDS = 0.05

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena_client.engine import BLACK, WHITE
+from arena_grading.scoring.standings import LOSS, Record
 from arena_scheduler.matches.game import BOTH_FAULTED
-from arena_scheduler.standings import LOSS, Record
 
 PERSON = None  # the side that the person or a backup plays
 

@@ -10,9 +10,9 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.rpc import Code, Refusal
-from arena_scheduler import lifecycle
 from arena_scheduler.matches.game import TimedGame, Turn
 from arena_scheduler.matches.time_control import TimeControl
+from arena_scheduler.rounds import lifecycle
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 

@@ -10,10 +10,10 @@ from arena_common.messages import to_message
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import game_pb2
 from arena_proto.v1 import matches_pb2 as pb
-from arena_scheduler import results
 from arena_scheduler.matches import store
 from arena_scheduler.matches.game import TimedGame
 from arena_scheduler.matches.standings import PERSON, Result, Tally, challenge_order, playoff_order
+from arena_scheduler.results import store as results
 
 
 def summary(match: Row) -> pb.MatchSummary:

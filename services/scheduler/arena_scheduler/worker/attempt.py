@@ -12,23 +12,22 @@ import structlog
 
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
-from arena_client.faults import Fault
-from arena_client.games import Game
 from arena_client.limits import Limits
-from arena_client.random_mover import agent_color
-from arena_client.trial import Trial
+from arena_client.play.faults import Fault
+from arena_client.play.games import Game
+from arena_client.play.random_mover import agent_color
+from arena_client.play.trial import Trial
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
+from arena_grading.play.errors import Outdated
+from arena_grading.play.ledger import Entrant
+from arena_grading.play.timing import Timing
+from arena_grading.scoring.gauntlet_rules import Matches
+from arena_grading.scoring.scores import TrialResult
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
-from arena_scheduler import lifecycle, reruns
-from arena_scheduler.gauntlet_rules import Matches
-from arena_scheduler.results import store_standings
-from arena_scheduler.runtimes import store as runtimes
-from arena_scheduler.scores import TrialResult
-from arena_scheduler.worker.errors import Outdated
-from arena_scheduler.worker.ledger import Entrant
-from arena_scheduler.worker.timing import Timing
+from arena_scheduler.results.store import store_standings
+from arena_scheduler.rounds import lifecycle, reruns, runtimes
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()

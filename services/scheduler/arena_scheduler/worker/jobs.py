@@ -11,17 +11,12 @@ import structlog
 from pgqueuer import Job, RetryRequested
 from prometheus_client import Counter
 
-from arena_client.bundle import Code
 from arena_client.limits import Limits
+from arena_client.screen.bundle import Code
 from arena_common.database import OUTAGES, Pool
 from arena_common.jobs import HEAT, MAX_RESTARTS, SMOKE_TEST
 from arena_common.messages import to_message
-from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
-from arena_scheduler import gauntlet_rules
-from arena_scheduler.lifecycle import MATCH_TIER
-from arena_scheduler.worker.attempt import Attempt
-from arena_scheduler.worker.climb import play_gauntlet_heat
-from arena_scheduler.worker.errors import (
+from arena_grading.play.errors import (
     Interrupted,
     NoRoom,
     Outdated,
@@ -29,13 +24,18 @@ from arena_scheduler.worker.errors import (
     describe,
     is_interruption,
 )
-from arena_scheduler.worker.grader import Grader
-from arena_scheduler.worker.guards.restarts import Restarts, can_start_an_agent
-from arena_scheduler.worker.guards.smoke_core import SmokeCore
-from arena_scheduler.worker.heat import Heat
+from arena_grading.play.grader import Grader
+from arena_grading.play.heat import Heat
+from arena_grading.play.smoke import run_smoke_test
+from arena_grading.play.smoke_core import SmokeCore
+from arena_grading.scoring import gauntlet_rules
+from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
+from arena_scheduler.rounds.lifecycle import MATCH_TIER
+from arena_scheduler.worker.attempt import Attempt
+from arena_scheduler.worker.gauntlet import play_gauntlet_heat
 from arena_scheduler.worker.match import MatchHeat
-from arena_scheduler.worker.smoke import run_smoke_test
-from arena_scheduler.worker.venue import Venue
+from arena_scheduler.worker.match_cores import MatchCores
+from arena_scheduler.worker.restarts import Restarts, can_start_an_agent
 
 STILL_WANTED_SECONDS = 1
 DOWNLOAD_SECONDS = 120
@@ -45,11 +45,13 @@ _jobs = Counter("arena_worker_jobs", "Attempts at jobs, by how they ended", ["ki
 
 
 class Jobs:
-    def __init__(self, pool: Pool, registry: grpc.aio.Channel, grader: Grader, venue: Venue) -> None:
+    def __init__(
+        self, pool: Pool, registry: grpc.aio.Channel, grader: Grader, match_cores: MatchCores
+    ) -> None:
         self._pool = pool
         self._submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self._grader = grader
-        self._venue = venue
+        self._match_cores = match_cores
         self._restarts = Restarts(partial(can_start_an_agent, grader))
         self._smoke_cores: set[SmokeCore] = set()
         self._rounds_short_of_room: set[int] = set()
@@ -128,7 +130,7 @@ class Jobs:
         if attempt.tier == gauntlet_rules.TIER:
             await play_gauntlet_heat(attempt, grader, self._download)
         elif attempt.tier == MATCH_TIER:
-            await MatchHeat(attempt, grader, self._download, self._venue).play()
+            await MatchHeat(attempt, grader, self._download, self._match_cores).play()
         else:
             await Heat(attempt, grader, self._download).play()
 

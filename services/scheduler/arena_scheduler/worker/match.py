@@ -8,16 +8,16 @@ import asyncio
 import time
 
 from arena_client.engine import BLACK, WHITE
-from arena_client.faults import Fault
-from arena_client.games import OUT_OF_TIME
+from arena_client.play.faults import Fault
+from arena_client.play.games import OUT_OF_TIME
 from arena_common.database import Connection, Row
+from arena_grading.play.grader import Grader
+from arena_grading.play.trained_agents import Download, TrainedAgents
 from arena_scheduler.matches import store
 from arena_scheduler.matches.game import FAULT, TimedGame
 from arena_scheduler.matches.store import StoredGame
 from arena_scheduler.worker.attempt import Attempt
-from arena_scheduler.worker.grader import Grader
-from arena_scheduler.worker.stable import Download, Stable
-from arena_scheduler.worker.venue import Venue
+from arena_scheduler.worker.match_cores import MatchCores
 
 LOOK_SECONDS = 0.1
 # A person who has waited longer for the agent may be away, so must start the clock anew.
@@ -25,18 +25,18 @@ ATTENTION_SECONDS = 60
 
 
 class MatchHeat:
-    def __init__(self, attempt: Attempt, grader: Grader, download: Download, venue: Venue) -> None:
-        self._stable = Stable(attempt, grader, download)
-        self._trained = self._stable.seats
+    def __init__(self, attempt: Attempt, grader: Grader, download: Download, match_cores: MatchCores) -> None:
+        self._agents = TrainedAgents(attempt, grader, download)
+        self._trained = self._agents.seats
         self._attempt = attempt
-        self._venue = venue
+        self._match_cores = match_cores
         self._friendly = attempt.kind == "friendly"
 
     async def play(self) -> None:
         """Returns when no game is left, or when the person has been away too long."""
         if not self._friendly:  # a friendly goes on with an agent that is trained again
             await self._replay_what_was_cut_off()
-        async with self._stable:
+        async with self._agents:
             busy_at = time.monotonic()
             while games := await self._unfinished():
                 stored = await store.load(self._attempt.pool, games[0]["id"])
@@ -44,17 +44,17 @@ class MatchHeat:
                     await self._advance(stored, games)
                 elif stored.awaits_person and not self._friendly:
                     await self._watch_the_clock(stored)
-                elif self._trained and time.monotonic() - busy_at < self._venue.idle_seconds:
+                elif self._trained and time.monotonic() - busy_at < self._match_cores.idle_seconds:
                     await asyncio.sleep(LOOK_SECONDS)
                     continue
                 else:
                     break
                 busy_at = time.monotonic()
             for handle, seat in list(self._trained.items()):
-                async with self._venue.turn(friendly=self._friendly) as core:
+                async with self._match_cores.turn(friendly=self._friendly) as core:
                     await seat.sandbox.run_on(core)  # it has to wake in order to end
                     await seat.sandbox.stop()
-                await self._stable.dismiss(handle)
+                await self._agents.dismiss(handle)
 
     async def _unfinished(self, connection: Connection | None = None) -> list[Row]:
         rows = store.sql.unfinished_in(connection or self._attempt.pool, heat_id=self._attempt.heat_id)
@@ -86,8 +86,8 @@ class MatchHeat:
         """One whose trial faults loses the games that it has left here, as in a league round."""
         for entrant in await self._attempt.entrants():
             if entrant.handle in handles:
-                async with self._venue.trial(friendly=self._friendly):
-                    await self._stable.train(entrant, keep=True)
+                async with self._match_cores.trial(friendly=self._friendly):
+                    await self._agents.train(entrant, keep=True)
         if faulted := handles - self._trained.keys():
             async with self._attempt.writing() as connection:
                 for row in await self._unfinished(connection):
@@ -98,7 +98,7 @@ class MatchHeat:
 
     async def _play_turn(self, stored: StoredGame, handle: str) -> None:
         seat, game = self._trained[handle], stored.game
-        async with self._venue.turn(friendly=self._friendly) as core:
+        async with self._match_cores.turn(friendly=self._friendly) as core:
             action, seconds = await seat.play_turn(game.actions, game.allowed, core)
         if not seat.fault:
             await self._write(stored, game.after(action, seconds))
@@ -110,7 +110,7 @@ class MatchHeat:
                 seat.fault.kind, f"The agent had {game.allowed:.1f} s for a move, and overran it."
             )
         await self._write(stored, game.given_up(OUT_OF_TIME if late else FAULT, seconds))
-        await self._stable.dismiss(handle)
+        await self._agents.dismiss(handle)
 
     async def _watch_the_clock(self, stored: StoredGame) -> None:
         for seat in self._trained.values():

@@ -16,13 +16,13 @@ from arena_common.jobs import FRIENDLY_HEAT, HEAT, LEAGUE_HEAT, MATCH_HEAT, SMOK
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
-from arena_scheduler.lifecycle import LEAST_SLOTS, heats_at_once
-from arena_scheduler.tiers import record_runtime
-from arena_scheduler.worker.grader import open_grader
+from arena_grading.play.grader import open_grader
+from arena_grading.play.runtime_watch import watch_runtime
+from arena_grading.play.slots import MIN_SLOTS, heats_at_once
+from arena_scheduler.tiers.store import record_runtime
 from arena_scheduler.worker.jobs import Jobs
+from arena_scheduler.worker.match_cores import MatchCores
 from arena_scheduler.worker.queue import WorkerQueue
-from arena_scheduler.worker.runtime_watch import watch_runtime
-from arena_scheduler.worker.venue import Venue
 
 POLL = timedelta(seconds=2)
 
@@ -45,19 +45,19 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             raise ArenaError(f"The worker can't reach sandboxd at {address}; start it first.") from error
         await record_runtime(pool, runtime)
         slots = heats_at_once(runtime.cores)
-        jobs = Jobs(pool, registry, grader, Venue(grader, settings.match_idle_seconds))
+        jobs = Jobs(pool, registry, grader, MatchCores(grader, settings.match_idle_seconds))
         watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool))
         async with in_background(watch), asyncio.TaskGroup() as consumers:
             heats = {
                 HEAT: runtime.cores + 1,  # one is always ready for the next core that comes free
                 LEAGUE_HEAT: slots,
-                MATCH_HEAT: LEAST_SLOTS,
+                MATCH_HEAT: MIN_SLOTS,
                 FRIENDLY_HEAT: settings.friendly_sandboxes,
             }
             for kind, at_once in heats.items():
                 consumers.create_task(_consume(pool, jobs, kind, jobs.heat, at_once, lease))
             consumers.create_task(
-                _consume(pool, jobs, SMOKE_TEST, jobs.smoke_test, max(LEAST_SLOTS, slots // 2), lease)
+                _consume(pool, jobs, SMOKE_TEST, jobs.smoke_test, max(MIN_SLOTS, slots // 2), lease)
             )
             try:
                 yield

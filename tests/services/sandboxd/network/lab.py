@@ -17,11 +17,11 @@ from pathlib import Path
 import docker
 
 from arena_common.rpc import open_channel
-from arena_sandboxd.docker_backend import ENGINE_ERRORS, connect
+from arena_sandboxd.backends.container import ENGINE_ERRORS, connect
 from tests.services.sandboxd.harness import Client, until
 from tests.support.arena import variables
-from tests.support.needs import missing
-from tests.support.sandboxes import TEST_IMAGE, require_backend
+from tests.support.machine.needs import missing
+from tests.support.machine.sandboxes import TEST_IMAGE, require_backend
 
 SITE_NAME = "model.test"
 SITE, CAMPUS, PUBLIC_RESOLVER, HOST_PUBLIC = "11.0.0.2", "11.0.0.130", "11.0.0.53", "11.0.0.1"
@@ -86,7 +86,7 @@ class Lab:
     @asynccontextmanager
     async def sandboxd(self, settings, *, within=None, prefix=()):
         """A client of a real sandboxd. `process` is its process."""
-        command = [*(within or self.host).enter, *prefix, sys.executable, "-m", "arena_cli.serve", "sandboxd"]
+        command = [*(within or self.host).enter, *prefix, sys.executable, "-m", "arena_ops.serve", "sandboxd"]
         given = settings.as_variables(settings.model_fields_set)
         process = await asyncio.create_subprocess_exec(
             *command,

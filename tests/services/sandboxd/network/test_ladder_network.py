@@ -9,13 +9,13 @@ from ipaddress import ip_network
 import grpc
 import pytest
 
-from arena_cli.children import Service, running
-from arena_client.bundle import Code, pack
 from arena_client.limits import Limits
+from arena_client.screen.bundle import Code, pack
+from arena_grading.play.grader import open_grader
+from arena_grading.play.smoke import run_smoke_test
+from arena_ops.children import Service, running
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest
-from arena_sandboxd.network import network_name
-from arena_scheduler.worker.grader import open_grader
-from arena_scheduler.worker.smoke import run_smoke_test
+from arena_sandboxd.network.bridge import network_name
 from tests.services.sandboxd.harness import fresh_settings, until
 from tests.services.sandboxd.network import lab as hosts
 from tests.support.agents import agent

@@ -1,5 +1,5 @@
 """Pages for staff."""
 
-from arena_gateway.discovery import import_modules
+from arena_gateway.web.discovery import import_modules
 
 import_modules(__name__)

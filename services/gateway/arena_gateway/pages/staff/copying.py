@@ -8,10 +8,10 @@ from pydantic import Field
 
 from arena_common.paging import paged
 from arena_gateway.backend import sendable
-from arena_gateway.calls import Access
 from arena_gateway.models.base import Model, Page, PageQuery
 from arena_gateway.pages.routing import page
 from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.web.calls import Access
 from arena_proto.v1 import copying_pb2 as pb
 
 STREAM_SECONDS = 120

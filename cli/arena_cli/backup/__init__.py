@@ -1,1 +1,0 @@
-"""`arena backup` and `arena restore`."""

@@ -1,0 +1,100 @@
+"""`arena deploy`: an arena in containers. Each command imports its work only when it runs."""
+
+import asyncio
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena_cli.options import FIRST_STAFF_HANDLE, ActorOption, JsonOption
+from arena_cli.output import print_json, say
+from arena_ops.runner import run
+
+app = typer.Typer(no_args_is_help=True)
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The deployment's folder.")]
+
+
+@app.command()
+def image(
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="IMAGE", help="An image with Python 3.11, or `local` to use this machine's and pull none."
+        ),
+    ] = None,
+    tag: Annotated[str, typer.Option(metavar="NAME")] = "othello-arena:latest",
+) -> None:
+    """Build the services' image from this checkout."""
+    from arena_ops.deploy.services_image import build_services_image
+
+    build_services_image(tag, base, say)
+
+
+@app.command()
+def prepare(folder: Folder) -> None:
+    """Make DIR, with Compose files, certificates and passwords. Repeat it after changing arena.toml."""
+    from arena_ops.deploy.folder import Deployment
+
+    deployment = Deployment(folder)
+    run(asyncio.to_thread(deployment.prepare))
+    print(f"Prepared. Next: cd {shlex.quote(str(deployment.path))} && docker compose up -d")
+
+
+@app.command()
+def first_account(folder: Folder, as_json: JsonOption = False) -> None:
+    """Make the first staff account, and print its sign-in link."""
+    from arena_ops.deploy.folder import Deployment
+    from arena_ops.deploy.upkeep import add_first_account
+
+    link = run(add_first_account(Deployment(folder)))
+    if as_json:
+        print_json({"handle": FIRST_STAFF_HANDLE, "sign_in_url": link})
+    else:
+        print(f"Staff sign-in link, for the account {FIRST_STAFF_HANDLE} (it works once): {link}")
+
+
+@app.command()
+def add_machine(
+    folder: Folder,
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder to make, for the other machine.")],
+    main_ip: Annotated[str, typer.Option(metavar="IP", help="This machine's address, as the other sees it.")],
+) -> None:
+    """Make the folder from which another machine runs a worker, an envd and a sandboxd."""
+    from arena_ops.deploy.folder import Deployment
+
+    run(asyncio.to_thread(Deployment(folder).add_machine, Deployment(new), main_ip))
+    print(
+        f"Made {new}, which holds secrets. Move it to the other machine, and `arena deploy prepare` it there."
+    )
+
+
+@app.command()
+def backup(
+    folder: Folder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to make. It must not exist.")],
+    actor: ActorOption = FIRST_STAFF_HANDLE,
+    as_json: JsonOption = False,
+) -> None:
+    """Save a running deployment's database, the final's secret and arena.toml."""
+    from arena_ops.backup.save import save_archive
+    from arena_ops.deploy.folder import Deployment
+    from arena_ops.deploy.upkeep import backup_source
+
+    run(save_archive(file, backup_source(Deployment(folder), actor), as_json=as_json))
+
+
+@app.command()
+def restore(
+    folder: Folder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A backup of a deployment or of a home.")],
+) -> None:
+    """Fill a new deployment from a backup. Only its `postgres` may have been started."""
+    from arena_ops.deploy.folder import Deployment
+    from arena_ops.deploy.upkeep import restore_deployment
+
+    deployment = Deployment(folder)
+    made = run(restore_deployment(deployment, file))
+    start = f"cd {shlex.quote(str(deployment.path))} && docker compose up -d"
+    print(f"Restored the arena as it was on {made:%Y-%m-%d at %H:%M %Z}. Next: {start}")

@@ -1,1 +1,0 @@
-"""`arena doctor`: is this machine fit to grade?"""

@@ -1,0 +1,55 @@
+"""`arena gauntlet`: the server's climb, with no database and no quota."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import aiohttp
+
+from arena_cli.offline.trials import play_each, screened_code
+from arena_cli.output import print_gauntlet, print_json
+from arena_client.environment import Environment
+from arena_client.limits import Limits
+from arena_client.play.random_mover import key_for_seed
+from arena_common.errors import ArenaError
+from arena_common.messages import from_dict, to_dict, to_message
+from arena_grading.play.climb import climb
+from arena_grading.play.seat import RemoteSeat
+from arena_grading.scoring import gauntlet_rules
+from arena_proto.v1.gauntlet_pb2 import GauntletScore
+from arena_proto.v1.sandboxd_pb2 import Runtime
+
+PATIENCE = aiohttp.ClientTimeout(total=30)
+
+
+async def environments_at(url: str) -> dict[int, Environment]:
+    try:
+        async with aiohttp.request("GET", f"{url.rstrip('/')}/api/v1/gauntlet", timeout=PATIENCE) as reply:
+            environments = [from_dict(Environment, each) for each in (await reply.json())["environments"]]
+    except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError) as error:
+        raise ArenaError(
+            f"No arena answers at {url}; give --arena its front page's address, with http:// or https://."
+        ) from error
+    if not environments:
+        raise ArenaError(f"The gauntlet at {url} is not open; leave out --arena, or ask its staff.")
+    return dict(enumerate(environments))
+
+
+async def run_gauntlet(
+    agent: Path,
+    environments: Mapping[int, Environment],
+    limits: Limits,
+    *,
+    seed: int,
+    sandbox: str | None,
+    as_json: bool,
+) -> None:
+    played: list[gauntlet_rules.Matches] = []
+
+    async def play(seat: RemoteSeat, heat: int, runtime: Runtime) -> None:
+        _, matches = await climb(seat, limits, key_for_seed(seed), heat)
+        played.append(matches)
+        await seat.sandbox.stop()
+
+    await play_each(screened_code(agent, limits), environments, limits, sandbox, play)
+    score = to_dict(to_message(GauntletScore, gauntlet_rules.score(played)))
+    (print_json if as_json else print_gauntlet)(score)

@@ -1,1 +1,0 @@
-"""`arena verify`: checks a final's bundle offline."""

@@ -1,0 +1,45 @@
+"""What a heat needs from whoever keeps its results: the database, or a command that has none."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from arena_client.limits import Limits
+from arena_client.play.faults import Fault
+from arena_client.play.games import Game
+from arena_client.play.trial import Trial
+from arena_grading.play.grader import Where
+from arena_grading.play.timing import Timing
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """As earlier attempts left it."""
+
+    handle: str
+    submission_id: int
+    has_trial: bool
+    faulted: bool
+
+
+class Ledger(Protocol):
+    @property
+    def kind(self) -> str: ...
+    @property
+    def position(self) -> int: ...
+    @property
+    def environment(self) -> Where: ...
+    @property
+    def limits(self) -> Limits: ...
+    @property
+    def mover_key(self) -> bytes: ...
+    @property
+    def network(self) -> bool: ...
+    async def entrants(self) -> list[Entrant]: ...
+    async def unplayed_pairs(self, entrants: list[Entrant]) -> list[tuple[str, str]]: ...
+    async def save_trial(self, handle: str, trial: Trial, record: ExitRecord | None) -> None: ...
+    async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None: ...
+    async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None: ...
+    async def save_timing(
+        self, handle: str, opponent: str | None, timing: Timing, *, replayed: bool
+    ) -> None: ...

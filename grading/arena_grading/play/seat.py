@@ -1,0 +1,238 @@
+"""An agent in a sandbox, refereed by envd. This is where what the referee saw becomes a fault."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from arena_client.limits import Limits
+from arena_client.play import faults
+from arena_client.play.faults import Breakdown, Fault
+from arena_client.play.games import OUT_OF_TIME, Game, Usage
+from arena_client.play.random_mover import RandomGame
+from arena_client.play.trial import RANDOM_OPPONENT
+from arena_common.messages import from_message, to_message
+from arena_common.meters import longest_call
+from arena_grading.play.cores import Cores
+from arena_grading.play.sandbox import Sandbox
+from arena_grading.play.timing import TIME_FAULTS, TOO_SLOW, MachineSpeed, Timing
+from arena_proto.v1 import envd_pb2 as pb
+from arena_proto.v1 import game_pb2
+from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_proto.v1.wire_pb2 import Conditions
+
+Report = TypeVar("Report")
+
+# How long envd plays on before it reports.
+SLICE_SECONDS = 2
+MAX_CALLS_IN_A_GAME = 500
+# A halted game waits for cores as long as it must, but a call that names no deadline gets a short one.
+NO_DEADLINE_SECONDS = 365 * 24 * 3600
+NEW_GAME = Game((), 0, 0, 0)
+
+
+def decide_fault(breakdown: Breakdown, record: ExitRecord, limits: Limits) -> Fault:
+    if record.status == ExitRecord.OUT_OF_MEMORY:
+        return faults.out_of_memory(limits)
+    if record.status == ExitRecord.TOO_MANY_PROCESSES:
+        return faults.too_many_processes(limits)
+    return faults.judge(breakdown, record.exit_code if record.status == ExitRecord.EXITED else None, limits)
+
+
+class RemoteSeat:
+    """The kit's `trial.Seat`, and a player of league games. `cores` is where its trial runs."""
+
+    def __init__(
+        self, envd: Any, name: str, sandbox: Sandbox, cores: Cores, limits: Limits, speed: MachineSpeed
+    ) -> None:
+        self.sandbox = sandbox
+        self.usage = Usage()
+        self.fault: Fault | None = None
+        # The tries at one trial share this list, so that running out of time undoes no finished game.
+        self.finished_games: list[Game] = []
+        self._games_played = 0
+        self._envd = envd
+        self._name = name
+        self._cores = cores
+        self._limits = limits
+        # The referee's own clocks end a call long before this does.
+        self._deadline = 60 + longest_call(
+            limits.start_seconds + MAX_CALLS_IN_A_GAME * limits.call_hard_seconds
+        )
+        self._speed = speed
+        self._conditions = Conditions()
+        self._since = self._before_last_report = (Conditions(), Usage())
+        self._lost_a_game_on_time = False
+
+    def start_stretch(self) -> None:
+        """`timing` is about the play from here on."""
+        self._since, self._lost_a_game_on_time = (self._conditions, self.usage), False
+
+    def timing(self) -> Timing:
+        conditions, usage = self._since
+        excused = self._conditions.excused_seconds - conditions.excused_seconds
+        if self.fault and self.fault.kind == "call_timeout":
+            conditions, usage = self._before_last_report  # how the core ran long before has no bearing on it
+        if self.fault:
+            loss = self.fault.kind if self.fault.kind in TIME_FAULTS else None
+        elif self._lost_a_game_on_time:
+            loss = OUT_OF_TIME
+        else:
+            loss = TOO_SLOW if self.usage.illegal[TOO_SLOW] > usage.illegal[TOO_SLOW] else None
+        # `prepare` is on a clock of its own, which usage leaves out.
+        charged = self.usage.seconds - usage.seconds or self._limits.start_seconds
+        return replace(
+            self._speed.timing(loss, conditions, self._conditions, charged), excused_seconds=excused
+        )
+
+    async def prepare(self) -> None:
+        await self._accept(await self._envd.Prepare(self._player(), timeout=self._deadline))
+        self.start_stretch()
+
+    async def self_play(self, games: int, game_seconds: float | None = None) -> None:
+        while games:
+            await self._give_way_if_wanted()
+            request = pb.SelfPlayRequest(
+                player=self._player(), games=games, game_seconds=game_seconds, slice_seconds=SLICE_SECONDS
+            )
+            report = await self._steered(self._envd.SelfPlay, request, self._cores)
+            await self._accept(report)
+            games -= report.games_played
+
+    async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
+        return await self.play_opponent(RANDOM_OPPONENT, games, game_seconds)
+
+    async def play_opponent(
+        self, opponent: str, games: Sequence[RandomGame], game_seconds: float | None = None
+    ) -> list[Game]:
+        """`opponent` is a name that envd knows. Each of `games` gives the agent's colour, and its seed."""
+        played: list[Game] = []
+        while len(played) < len(games):
+            await self._give_way_if_wanted()
+            request = pb.PlayOpponentRequest(
+                player=self._player(),
+                opponent=opponent,
+                games=[to_message(pb.RandomGame, game) for game in games[len(played) :]],
+                game_seconds=game_seconds,
+                slice_seconds=SLICE_SECONDS,
+            )
+            report = await self._steered(self._envd.PlayOpponent, request, self._cores)
+            played += [self._first_finished(from_message(Game, game)) for game in report.games]
+            await self._accept(report)
+        self._lost_a_game_on_time |= any(game.ending == OUT_OF_TIME for game in played)
+        return played
+
+    def _first_finished(self, game: Game) -> Game:
+        """The game that counts in the place of `game`."""
+        number, finished = self._games_played, self.finished_games
+        self._games_played += 1
+        if number == len(finished):
+            finished.append(game)
+        elif finished[number].ending == OUT_OF_TIME:
+            finished[number] = game
+        return finished[number]
+
+    async def freeze(self) -> None:
+        await self._accept(await self._envd.Freeze(self._player(), timeout=self._deadline))
+
+    async def play_black_against(self, white: "RemoteSeat", cores: Cores, so_far: Game = NEW_GAME) -> Game:
+        """Nobody else may be running on `cores`. If either now has a `fault`, the game is unfinished."""
+        await _place([self, white], cores, self)
+        request = pb.LeagueGameRequest(
+            black=self._player(), white=white._player(), so_far=to_message(game_pb2.Game, so_far)
+        )
+        report = await self._steered(self._envd.PlayLeagueGame, request, cores, white)
+        await self._note(report.black)
+        await white._note(report.white)
+        if report.game.ending == OUT_OF_TIME:
+            late = self if report.game.black_seconds > report.game.white_seconds else white
+            late._lost_a_game_on_time = True
+        return from_message(Game, report.game)
+
+    async def play_turn(self, actions: Sequence[int], allowed: float, core: int) -> tuple[int, float]:
+        """Wakes it for one turn, and gives the action and the time taken. Look at `fault` afterwards."""
+        await self.sandbox.run_on(core)
+        request = pb.TurnRequest(player=self._player(), actions=actions, allowed_seconds=allowed)
+        report = await self._envd.PlayTurn(request, timeout=60 + longest_call(allowed))
+        await self._note(report.player)
+        await self.sandbox.pause()
+        return report.action, report.seconds
+
+    async def practise(self, game: RandomGame, rival: "RemoteSeat | None") -> Game:
+        request = pb.PracticeRequest(
+            player=self._player(),
+            game=to_message(pb.RandomGame, game),
+            rival=rival._player() if rival else None,
+        )
+        report = await self._envd.Practise(request, timeout=self._deadline)
+        await self._accept(report.player)
+        if rival:
+            await rival._note(report.rival)
+            if rival.fault:
+                raise rival.fault.of_the_opponent()
+        return from_message(Game, report.game)
+
+    def _player(self, *, held: bool = False) -> pb.SeatOnCore:
+        return pb.SeatOnCore(seat=self._name, core=self.sandbox.core, held=held or self.sandbox.core is None)
+
+    async def _steered(
+        self, call: Callable[..., Awaitable[Report]], request: object, cores: Cores, *others: "RemoteSeat"
+    ) -> Report:
+        """Between two moves of `call`, gives way if asked to, and passes a lone core to the mover."""
+        seats = {seat._name: seat for seat in (self, *others)}
+        playing = asyncio.ensure_future(call(request, timeout=NO_DEADLINE_SECONDS))
+        try:
+            while not playing.done():
+                if len(seats) <= len(cores.numbers):
+                    async with asyncio.timeout(self._deadline):
+                        await cores.wait_unless_wanted(playing)
+                # The last round of this loop lets the referee go on, or finds that it has ended.
+                while not playing.done() and (due := await self._steer(list(seats.values()), cores)):
+                    await _place(list(seats.values()), cores, seats[due])
+            return playing.result()
+        finally:
+            playing.cancel()
+
+    async def _steer(self, seats: list["RemoteSeat"], cores: Cores) -> str:
+        request = pb.SteerRequest(players=[seat._player(held=cores.wanted) for seat in seats])
+        reply: pb.SteerReply = await self._envd.Steer(request, timeout=self._deadline)
+        return reply.due
+
+    async def _give_way_if_wanted(self) -> None:
+        if self._cores.wanted:
+            await _place([self], self._cores, self)
+
+    async def _accept(self, report: pb.SeatReport) -> None:
+        await self._note(report)
+        if self.fault:
+            raise self.fault
+
+    async def _note(self, report: pb.SeatReport) -> None:
+        self._before_last_report = (self._conditions, self.usage)
+        self.usage = from_message(Usage, report.usage)
+        self._speed.note(self._conditions, report.conditions)
+        self._conditions = report.conditions
+        if report.HasField("breakdown"):
+            breakdown = Breakdown(report.breakdown.kind, report.breakdown.detail)
+            record = await self.sandbox.stop(faults.EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
+            self.fault = decide_fault(breakdown, record, self._limits)
+
+
+async def _place(seats: list[RemoteSeat], cores: Cores, mover: RemoteSeat) -> None:
+    """Gives way if asked to. Then each seat runs on its own core, or with too few only the mover runs."""
+    if cores.wanted:
+        await _all(*(seat.sandbox.pause() for seat in seats))
+        await cores.give_way()
+    running = seats if len(seats) <= len(cores.numbers) else [mover]
+    await _all(*(seat.sandbox.pause() for seat in seats if seat not in running))
+    # One that is on a core of ours stays there, since a move is slow in Docker.
+    staying = {seat.sandbox.core: seat for seat in running if seat.sandbox.core in cores.numbers}
+    moving = [seat for seat in running if seat not in staying.values()]
+    spare = [core for core in cores.numbers if core not in staying]
+    await _all(*(seat.sandbox.run_on(core) for seat, core in zip(moving, spare, strict=False)))
+
+
+async def _all(*steps: Awaitable[None]) -> None:
+    for result in await asyncio.gather(*steps, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result

@@ -1,0 +1,92 @@
+"""A heat's trained agents. Each exists only as a live process, so they wait, paused, for their games."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import Self
+
+from arena_client.play.games import Game
+from arena_client.play.trial import Trial, run_trial
+from arena_client.screen.bundle import Code
+from arena_grading.play.grader import Grader
+from arena_grading.play.ledger import Entrant, Ledger
+from arena_grading.play.seat import RemoteSeat
+
+Download = Callable[[int], Awaitable[Code]]
+
+
+class TrainedAgents:
+    """Whatever sandboxes are left end with its `async with` block."""
+
+    def __init__(self, ledger: Ledger, grader: Grader, download: Download) -> None:
+        self.seats: dict[str, RemoteSeat] = {}  # the longest here first
+        self._ledger = ledger
+        self._grader = grader
+        self._download = download
+        self._closers: dict[str, AsyncExitStack] = {}
+        self._tried: set[str] = set()
+        self._left_with: dict[str, int] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        async with AsyncExitStack() as everything:
+            for closer in self._closers.values():
+                everything.push_async_exit(closer)
+
+    @property
+    def memory_bytes(self) -> int:
+        return sum(map(self._size, self.seats))
+
+    def _size(self, handle: str) -> int:
+        """One that grew in its games is taken to do so again, or it would be sent away over and over."""
+        return max(self.seats[handle].sandbox.memory_bytes, self._left_with.get(handle, 0))
+
+    def owes_a_trial(self, entrant: Entrant) -> bool:
+        return not entrant.has_trial and entrant.handle not in self._tried
+
+    async def train(
+        self, entrant: Entrant, *, keep: bool, replays: int = 0, finished: Sequence[Game] = ()
+    ) -> Trial:
+        """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
+        ledger, handle = self._ledger, entrant.handle
+        code = await self._download(entrant.submission_id)
+        closer = self._closers[handle] = AsyncExitStack()
+        # The core is not held while the registry or the database is awaited, however long they take.
+        async with self._grader.cores(1, league=ledger.kind != "scored") as core:
+            seat = await closer.enter_async_context(
+                self._grader.seat(code, ledger.environment, ledger.limits, core, network=ledger.network)
+            )
+            seat.finished_games = list(finished)
+            trial = await run_trial(seat, ledger.limits.budget, ledger.mover_key, ledger.position)
+            timing, record = seat.timing(), None
+            again = timing.earns_a_replay(replays)
+            if keep and not (trial.fault or again):
+                await seat.sandbox.pause()
+                self.seats[handle] = seat
+            else:
+                record = await seat.sandbox.stop()
+                await self._closers.pop(handle).aclose()
+        await ledger.save_timing(handle, None, timing, replayed=again)
+        if again:
+            return await self.train(entrant, keep=keep, replays=replays + 1, finished=seat.finished_games)
+        if self.owes_a_trial(entrant):
+            trial = replace(trial, play_seconds=trial.play_seconds - core.seconds_given_up)
+            await ledger.save_trial(handle, trial, record)
+            self._tried.add(handle)
+        elif record:
+            await ledger.save_exit(handle, trial.fault, record)
+        return trial
+
+    async def pause_all_but(self, *playing: str) -> None:
+        for handle, seat in self.seats.items():
+            if seat.sandbox.core is not None and handle not in playing:
+                await seat.sandbox.pause()
+
+    async def dismiss(self, handle: str) -> None:
+        """It has to wake in order to end, so it must be on a core that the caller holds, or have ended."""
+        self._left_with[handle] = self._size(handle)
+        seat = self.seats.pop(handle)
+        await self._ledger.save_exit(handle, seat.fault, await seat.sandbox.stop())
+        await self._closers.pop(handle).aclose()

@@ -1,0 +1,166 @@
+"""From a league round's results to its standings."""
+
+import functools
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from arena_client.play.trial import mean
+from arena_grading.scoring.intervals import interval
+
+WIN, DRAW, LOSS = 1, 0, -1
+
+
+class Record(NamedTuple):
+    wins: int
+    draws: int
+    losses: int
+
+    @classmethod
+    def of(cls, results: Counter[int]) -> Self:
+        return cls(results[WIN], results[DRAW], results[LOSS])
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One entrant in one heat. `fault` is from anywhere in the heat; the rest is from its trial."""
+
+    handle: str
+    sae: float
+    curve: Sequence[float]
+    illegal_moves: int
+    fault: str | None = None
+
+
+class LeagueGame(NamedTuple):
+    black: str
+    white: str
+    winner: int
+    black_illegal: int = 0
+    white_illegal: int = 0
+
+
+def forfeited_games(loser: str, opponent: str) -> list[LeagueGame]:
+    """A pairing that one side lost without playing."""
+    return [LeagueGame(loser, opponent, LOSS), LeagueGame(opponent, loser, WIN)]
+
+
+@dataclass(frozen=True)
+class Standing:
+    rank: int
+    handle: str
+    points: float
+    wins: int
+    draws: int
+    losses: int
+    sae: float
+    zero_shot: float
+    illegal_moves: int
+    faults: Mapping[str, int]
+    sae_low: float
+    sae_high: float
+    curve: Sequence[float]
+    head_to_head: Mapping[str, Record]
+
+
+_shared_record = functools.lru_cache(maxsize=4096)(Record)  # a large round has 90,000, and few that differ
+
+
+def _no_games() -> list[int]:
+    """A Record that can be added to. A result counts at the place `WIN - result`."""
+    return [0, 0, 0]
+
+
+@dataclass
+class _Tally:
+    results: list[int] = field(default_factory=_no_games)
+    against: dict[str, list[int]] = field(default_factory=lambda: defaultdict(_no_games))
+    faults: Counter[str] = field(default_factory=Counter)
+    saes: list[float] = field(default_factory=list)
+    curves: list[Sequence[float]] = field(default_factory=list)
+    illegal_moves: int = 0
+
+    @property
+    def points(self) -> float:
+        wins, draws, _ = self.results
+        return wins + draws / 2
+
+    @property
+    def merit(self) -> tuple[float, float, int]:
+        return self.points, mean(self.saes), -self.illegal_moves
+
+    def standing(self, rank: int, handle: str) -> Standing:
+        curve = [mean(rates) for rates in zip(*self.curves, strict=True)]
+        low, high = interval(self.saes)
+        return Standing(
+            rank=rank,
+            handle=handle,
+            points=self.points,
+            **Record(*self.results)._asdict(),
+            sae=mean(self.saes),
+            zero_shot=curve[0],
+            illegal_moves=self.illegal_moves,
+            faults=dict(self.faults),
+            sae_low=low,
+            sae_high=high,
+            curve=curve,
+            head_to_head={opponent: _shared_record(*results) for opponent, results in self.against.items()},
+        )
+
+
+class League:
+    """Takes one heat at a time, so that a large round is never in memory whole."""
+
+    def __init__(self) -> None:
+        self._tallies: dict[str, _Tally] = defaultdict(_Tally)
+
+    def add_heat(self, entries: list[Entry], games: Iterable[LeagueGame]) -> dict[str, Record]:
+        """Returns each entrant's record in this heat."""
+        for entry in entries:
+            tally = self._tallies[entry.handle]
+            tally.saes.append(entry.sae)
+            tally.curves.append(entry.curve)
+            tally.illegal_moves += entry.illegal_moves
+            if entry.fault:
+                tally.faults[entry.fault] += 1
+        before = {entry.handle: tuple(self._tallies[entry.handle].results) for entry in entries}
+        for handle, opponent, result in _results(entries, self._counting_illegal_moves(games)):
+            tally = self._tallies[handle]
+            tally.results[WIN - result] += 1
+            tally.against[opponent][WIN - result] += 1
+        return {
+            handle: Record(*map(operator.sub, self._tallies[handle].results, earlier))
+            for handle, earlier in before.items()
+        }
+
+    def _counting_illegal_moves(self, games: Iterable[LeagueGame]) -> Iterator[LeagueGame]:
+        for game in games:
+            if game.black_illegal or game.white_illegal:
+                self._tallies[game.black].illegal_moves += game.black_illegal
+                self._tallies[game.white].illegal_moves += game.white_illegal
+            yield game
+
+    def standings(self) -> list[Standing]:
+        """By points, then SAE, then fewer illegal moves. What is still equal shares a rank."""
+        merits = sorted((tally.merit for tally in self._tallies.values()), reverse=True)
+        rows = [
+            tally.standing(merits.index(tally.merit) + 1, handle) for handle, tally in self._tallies.items()
+        ]
+        return sorted(rows, key=lambda row: (row.rank, row.handle.lower()))
+
+
+def _results(entries: list[Entry], games: Iterable[LeagueGame]) -> Iterator[tuple[str, str, int]]:
+    """Each game of a heat as each side has it: the entrant, the opponent and the result."""
+    faulted = {entry.handle for entry in entries if entry.fault}
+    for black, white, winner, _, _ in games:
+        if black not in faulted and white not in faulted:
+            yield black, white, winner
+            yield white, black, -winner
+    # A fault loses every game of the heat, played or not. Each pair has two.
+    for handle in faulted:
+        for opponent in (entry.handle for entry in entries if entry.handle != handle):
+            yield from [(handle, opponent, LOSS)] * 2
+            if opponent not in faulted:
+                yield from [(opponent, handle, WIN)] * 2

@@ -1,0 +1,1 @@
+"""Handling students' files without trusting them."""

@@ -1,0 +1,104 @@
+"""Draws the environments of the ladder and the final from a secret."""
+
+from __future__ import annotations
+
+import hmac
+import itertools
+from collections.abc import Iterable
+
+from arena_client.boards.presets import CONDITIONS, LAYOUTS
+from arena_client.engine import BLACK, TURN_RULES, WHITE, Rules, count_cells
+from arena_client.environment import FREE, OBSTACLE, Environment
+from arena_client.play.random_mover import RandomMover
+from arena_client.play.referee import play_out
+
+TIER_SIZE = 28
+SECRET_BYTES = 32
+
+SIDES = (6, 12)
+MAX_CELLS = 120
+MAX_OBSTACLE_PERCENT = 20
+K_SPREAD_HUNDREDTHS = 5
+TURN_LIMITS = (8, 20)
+
+# A board is judged by random games on it.
+TEST_GAMES = 100
+MIN_WINS = 4  # for each colour
+MAX_EARLY_ENDS = 5
+FULL_GAME_SHARE = 0.75  # of the placements that a game could have
+
+
+class Stream:
+    """Uniform choices that cannot be foreseen without the secret, nor tell anything of another label's."""
+
+    def __init__(self, secret: bytes, label: str) -> None:
+        self._blocks = (hmac.digest(secret, f"{label}/{n}".encode(), "sha256") for n in itertools.count())
+
+    def block(self) -> bytes:
+        return next(self._blocks)
+
+    def between(self, least: int, most: int) -> int:
+        return least + int.from_bytes(self.block(), "big") % (most - least + 1)
+
+
+def draw_tier(
+    secret: bytes,
+    name: str,
+    taken: Iterable[Environment] = (),
+    *,
+    size: int = TIER_SIZE,
+    variants: bool = False,
+) -> list[Environment]:
+    """No board repeats, here, among the presets, or in `taken`. `variants` allows the non-standard rules."""
+    seen = {*LAYOUTS.values(), *(environment.board for environment in taken)}
+    tier = []
+    for index in range(size):
+        # The condition is drawn once, from its own stream. Only the board is drawn again.
+        condition = _draw_condition(Stream(secret, f"{name}/condition/{index}"), variants)
+        boards = Stream(secret, f"{name}/board/{index}")
+        while True:
+            environment = Environment(f"{name}-{index:02}", _draw_board(boards), *condition)
+            if environment.board not in seen and is_playable(environment, boards.block()):
+                break
+        seen.add(environment.board)
+        tier.append(environment)
+    return tier
+
+
+def _draw_condition(stream: Stream, variants: bool) -> tuple[float, int | None, bool, str]:
+    _, k, turn_limit = CONDITIONS[stream.between(0, len(CONDITIONS) - 1)]
+    if 0 < k < 1:
+        k = (round(100 * k) + stream.between(-K_SPREAD_HUNDREDTHS, K_SPREAD_HUNDREDTHS)) / 100
+    if turn_limit is not None:
+        turn_limit = stream.between(*TURN_LIMITS)
+    if not variants:
+        return k, turn_limit, False, TURN_RULES[0]
+    return k, turn_limit, bool(stream.between(0, 1)), TURN_RULES[stream.between(0, 1)]
+
+
+def _draw_board(stream: Stream) -> tuple[str, ...]:
+    rows, cols = stream.between(*SIDES), stream.between(*SIDES)
+    while rows * cols > MAX_CELLS:
+        rows, cols = stream.between(*SIDES), stream.between(*SIDES)
+    empty = Rules(rows, cols)
+    starts = empty.black_start | empty.white_start
+    candidates = [cell for cell in range(rows * cols) if not starts >> cell & 1]
+    marks = [FREE] * (rows * cols)
+    for _ in range(stream.between(0, rows * cols * MAX_OBSTACLE_PERCENT // 100)):
+        marks[candidates.pop(stream.between(0, len(candidates) - 1))] = OBSTACLE
+    return tuple("".join(marks[start : start + cols]) for start in range(0, rows * cols, cols))
+
+
+def is_playable(environment: Environment, seed: bytes) -> bool:
+    """Whether random games on it seldom die early, and each colour wins some."""
+    room = count_cells(environment.rules.free) - 4
+    full_game = FULL_GAME_SHARE * min(room, environment.turn_limit or room)
+    wins, early_ends = [], 0
+    for number in range(TEST_GAMES):
+        mover = RandomMover(seed + bytes([number]))
+        game = play_out(environment, mover, mover)
+        wins.append(game.winner)
+        early_ends += len(game.actions) < full_game
+        if early_ends > MAX_EARLY_ENDS:
+            return False
+    return min(wins.count(BLACK), wins.count(WHITE)) >= MIN_WINS

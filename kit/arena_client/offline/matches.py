@@ -1,0 +1,136 @@
+"""Offline play with every agent in a process of its own, under either referee."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Protocol
+
+from arena_client import engine
+from arena_client.console import ToolError
+from arena_client.environment import Environment
+from arena_client.limits import Limits
+from arena_client.offline.clock import Load
+from arena_client.offline.upload_seats import staged_seat
+from arena_client.play import opponents
+from arena_client.play.faults import Fault
+from arena_client.play.games import Game, Usage
+from arena_client.play.random_mover import RandomGame, key_for_seed, random_game
+from arena_client.play.trial import Seat, run_trial
+from arena_client.results import Match, ScoredTrial
+from arena_client.screen.bundle import Code, pack
+from arena_client.stamp import RELEASE
+
+# Matches are for trying ideas, so only a call that seems to hang is stopped.
+NO_CLOCKS = {"act_soft_seconds": 60, "call_hard_seconds": 60, "trial_seconds": 1_000_000}
+GAMES_BETWEEN_REPORTS = 20
+
+Progress = Callable[[int], None]  # is told how many games have been played
+
+
+class PracticeSeat(Seat, Protocol):
+    async def practise(self, game: RandomGame, rival: Any) -> Game:
+        """One game with feedback, against another seat of the same kind, or else the random mover."""
+
+
+OpenSeat = Callable[[Code, Environment, Limits], AbstractAsyncContextManager[PracticeSeat]]
+
+
+@asynccontextmanager
+async def python_referee(load: Load | None = None) -> AsyncIterator[OpenSeat]:
+    yield partial(staged_seat, load=load)
+
+
+def envd_referee(address: str | None) -> AbstractAsyncContextManager[OpenSeat]:
+    """The full package offers this as a plug-in, since the kit imports none of the services."""
+    found = (
+        list(metadata.entry_points(group="arena_client", name="envd")) if sys.version_info >= (3, 11) else []
+    )
+    if not found or metadata.version("othello-arena") != RELEASE:
+        raise ToolError(
+            f"--envd needs the full othello-arena {RELEASE} package, on Python 3.11 or later. Ask the "
+            "course staff for its wheel or repository, and `python -m pip install` that. Or leave --envd "
+            "out: the games are the same."
+        )
+    referee: AbstractAsyncContextManager[OpenSeat] = found[0].load()(address)
+    return referee
+
+
+def opponent_code(name: str, environment: Environment, seed: int) -> Code:
+    making = f"OPPONENTS[{name!r}]({environment.rule_fields!r}, {environment.k!r}, {seed!r})"
+    source = f"from opponents import OPPONENTS\ndef make_agent(): return {making}\n"
+    files = {"agent.py": source.encode(), "arena_client/__init__.py": b""}
+    files["arena_client/engine.py"] = Path(engine.__file__).read_bytes()
+    files["opponents.py"] = Path(opponents.__file__).read_bytes()
+    return Code(pack(files), "agent.py")
+
+
+class Practice:
+    """`limits.budget` is the number of games, in a match as in a trial."""
+
+    def __init__(self, open_seat: OpenSeat, agent: Code, limits: Limits, seed: int) -> None:
+        self._open_seat = open_seat
+        self._agent = agent
+        self._limits = limits
+        self._key = key_for_seed(seed)
+
+    async def match(
+        self, environment: Environment, name: str, opponent: Code | None, progress: Progress
+    ) -> Match:
+        """With no `opponent`, the random mover plays."""
+        limits, rival = self._limits.changed(NO_CLOCKS), None
+        games: list[Game] = []
+        async with AsyncExitStack() as seats:
+            seat = await seats.enter_async_context(self._open_seat(self._agent, environment, limits))
+            if opponent:
+                rival = await seats.enter_async_context(self._open_seat(opponent, environment, limits))
+                try:
+                    await rival.prepare()
+                except Fault as fault:
+                    raise ToolError(f"The opponent {name} could not start. {fault}") from None
+            try:
+                await seat.prepare()
+                for number in range(limits.budget):
+                    games.append(await seat.practise(random_game(self._key, 0, 0, number), rival))
+                    progress(len(games))
+            except Fault as fault:
+                return Match(environment, name, tuple(games), fault, seat.usage)
+        return Match(environment, name, tuple(games), None, seat.usage)
+
+    async def trial(self, environment: Environment, heat: int, progress: Progress) -> ScoredTrial:
+        async with self._open_seat(self._agent, environment, self._limits) as seat:
+            trial = await run_trial(_Reporting(seat, progress), self._limits.budget, self._key, heat)
+        return ScoredTrial(environment, trial)
+
+
+class _Reporting:
+    """A seat that tells of its self-play as it goes."""
+
+    def __init__(self, seat: Seat, progress: Progress) -> None:
+        self._seat = seat
+        self._progress = progress
+        self._played = 0
+
+    @property
+    def usage(self) -> Usage:
+        return self._seat.usage
+
+    async def prepare(self) -> None:
+        await self._seat.prepare()
+
+    async def self_play(self, games: int, game_seconds: float | None = None) -> None:
+        for start in range(0, games, GAMES_BETWEEN_REPORTS):
+            some = min(GAMES_BETWEEN_REPORTS, games - start)
+            await self._seat.self_play(some, game_seconds)
+            self._played += some
+            self._progress(self._played)
+
+    async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
+        return await self._seat.play_random(games, game_seconds)
+
+    async def freeze(self) -> None:
+        await self._seat.freeze()

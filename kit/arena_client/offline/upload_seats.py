@@ -1,0 +1,47 @@
+"""An upload, played on this machine as the server would play it."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from arena_client.console import run_without_loop
+from arena_client.environment import Environment
+from arena_client.limits import Limits
+from arena_client.offline.clock import Load
+from arena_client.offline.process_seat import LocalSeat, local_seat, numpy_folder
+from arena_client.play.smoke import SmokeReport, smoke_test
+from arena_client.screen.bundle import Code, unpack
+
+GET_NUMPY = "Install it with `python -m pip install numpy`."
+
+
+@asynccontextmanager
+async def staged_seat(
+    code: Code, environment: Environment, limits: Limits, load: Load | None = None
+) -> AsyncIterator[LocalSeat]:
+    """A seat for a fresh copy of `code`."""
+    temporary = tempfile.TemporaryDirectory(prefix="arena-check-")
+    try:
+        folder = Path(temporary.name).resolve() / "agent"
+        unpack(code.bundle, folder)
+        async with local_seat(folder / code.entry, environment, limits, folder, load) as seat:
+            yield seat
+    finally:
+        with suppress(OSError):  # on Windows, a child of the agent may still have a file open
+            temporary.cleanup()
+
+
+def rehearse(code: Code, limits: Limits, presets: Sequence[int], load: Load | None = None) -> SmokeReport:
+    """The smoke test. Raises OSError where this machine, not the agent, is at fault."""
+    return run_without_loop(smoke_test(lambda where: staged_seat(code, where, limits, load), limits, presets))
+
+
+def for_this_machine(problem: str) -> str:
+    """The server's words, except that only this machine can lack numpy."""
+    start, missing, _ = problem.partition("No module named 'numpy'")
+    if missing and not numpy_folder():
+        return f"{start}{missing}. The grader has numpy, but this Python doesn't. {GET_NUMPY}"
+    return problem

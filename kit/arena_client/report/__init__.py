@@ -1,0 +1,1 @@
+"""What the kit shows: tables, verdicts, charts, replays and the HTML report."""

@@ -1,0 +1,1 @@
+"""Packaging an agent and submitting it."""

@@ -1,0 +1,1 @@
+"""Running an arena on a machine: its home, processes and database, backups, deployment and the doctor."""

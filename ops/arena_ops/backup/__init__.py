@@ -1,0 +1,1 @@
+"""Saving an arena to one file, and restoring it."""

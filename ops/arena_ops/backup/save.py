@@ -1,0 +1,153 @@
+"""`arena backup`."""
+
+import errno
+import hashlib
+import os
+import zipfile
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from arena_cli.admin.staff import connect
+from arena_cli.output import print_json, say
+from arena_common.database import audit
+from arena_common.errors import ArenaError
+from arena_common.files import private_file
+from arena_common.rpc import Refusal
+from arena_common.settings import Settings
+from arena_grading.record import sealed
+from arena_ops.backup import database
+from arena_ops.backup.archive import MANIFEST, SECRET, SETTINGS, Manifest, Writer
+from arena_ops.backup.clients import ClientFailure
+from arena_ops.backup.rules import settings_in_force
+from arena_ops.children import running
+from arena_ops.home import Home, HomeInUse
+from arena_ops.own_database import refuse_another_database
+from arena_ops.postgres import Postgres
+from arena_proto.v1.final_pb2 import FinalRequest
+from arena_registry.accounts.lookup import staff_handle
+
+
+@dataclass(frozen=True)
+class Source:
+    """`export_secret` is for staff only, is audited, and gives nothing before the draw."""
+
+    url: str
+    programs: Path | None
+    settings_file: Path
+    export_secret: Callable[[], Awaitable[bytes]]
+
+
+async def back_up(path: Path, home_path: Path, actor: str, *, as_json: bool) -> None:
+    home = Home(home_path)
+    if not home.is_made:
+        raise ArenaError(f"There is no arena in {home.path}; give its --home.")
+    await save_archive(path, _source(home, actor), as_json=as_json)
+
+
+async def save_archive(path: Path, opened: AbstractAsyncContextManager[Source], *, as_json: bool) -> None:
+    path = Path(os.path.expanduser(path)).absolute()
+    if os.path.lexists(path):
+        raise ArenaError(f"{path} exists, and a backup replaces nothing; choose a new file name.")
+    if not path.parent.is_dir():
+        raise ArenaError(f"There is no folder {path.parent}; create it, or choose another.")
+    try:
+        async with opened as source:
+            with private_file(path, replace=False) as file:
+                manifest = await write_archive(source, file)
+    except ClientFailure as error:
+        raise ArenaError(
+            f"{error}, so no backup was made; check that the arena's database is up, and try again."
+        ) from error
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise ArenaError(f"The disk is full, so {path} was not made; free some space.") from error
+        raise ArenaError(
+            f"{path} was not made ({error}); check the path, its permissions and the disk."
+        ) from error
+    size = path.stat().st_size
+    secret = "the final's secret, " if manifest.commitment else ""
+    say(f"Keep it from students: it holds {secret}everyone's code and the arena's settings.")
+    if as_json:
+        print_json({"file": str(path), "bytes": size, **manifest.model_dump(mode="json")})
+    else:
+        print(f"Saved {path} ({size / 1e6:.1f} MB).")
+
+
+async def write_archive(source: Source, file: IO[bytes]) -> Manifest:
+    secret = await source.export_secret()  # first, so that the backup has the record of its own export
+    async with database.owner_connection(source.url) as connection:
+        snapshot = await database.take_snapshot(connection)
+        commitment = snapshot["commitment"]
+        if commitment:
+            secret = secret or await source.export_secret()  # it was drawn just now
+            if hashlib.sha256(secret).hexdigest() != commitment:
+                raise ArenaError(
+                    f"envd's {sealed.FILE_NAME} is missing, or is not the one whose hash was published; "
+                    "put that one back from a backup."
+                )
+        server = connection.get_server_version().major
+        clients = await database.find_pg_dump(server, source.programs)
+        with zipfile.ZipFile(file, "w") as members:
+            archive = Writer(members)
+            await database.dump(clients, source.url, snapshot, archive, server=server)
+            archive.add(SETTINGS, settings_in_force(source.settings_file))
+            if commitment:
+                archive.add(SECRET, secret)
+            manifest = Manifest(
+                created_at=snapshot["taken_at"],
+                postgres=server,
+                pg_dump=clients.version,
+                migrations=snapshot["migrations"],
+                commitment=commitment,
+                sha256=dict(archive.sha256),
+            )
+            archive.add(MANIFEST, manifest.model_dump_json(indent=1).encode())
+    return manifest
+
+
+@asynccontextmanager
+async def _source(home: Home, actor: str) -> AsyncIterator[Source]:
+    """Of a stopped arena only the database is started: nothing is migrated or played."""
+    async with AsyncExitStack() as stack:
+        try:
+            stack.enter_context(home.occupied())
+            stopped = True
+        except HomeInUse:
+            stopped = False
+        settings = home.settings()
+        private = Postgres(home.database, settings.run_dir, home.logs, settings.postgres_bin)
+        if not private.is_listening:
+            refuse_another_database(home, settings.database_url)
+        url = private.url if private.is_listening else settings.database_url
+        if url is None and stopped and home.database.exists():
+            await stack.enter_async_context(running(private, restart=False))
+            url = private.url
+        if url is None:
+            raise ArenaError(
+                f"No database was found for {home.path}; wait until `arena up` serves, "
+                "or set ARENA_DATABASE_URL as it is set for `arena up`."
+            )
+        export = partial(_read_secret, home, url) if stopped else partial(ask_for_secret, settings)
+        yield Source(url, settings.postgres_bin, home.settings_file, partial(export, actor))
+
+
+async def ask_for_secret(settings: Settings, actor: str) -> bytes:
+    async with connect(settings, actor) as staff:
+        return bytes((await staff.final.ExportSealed(FinalRequest(actor=actor))).content)
+
+
+async def _read_secret(home: Home, url: str, actor: str) -> bytes:
+    """What Final.ExportSealed does, where no service is running."""
+    async with database.owner_connection(url) as connection:
+        await connection.execute("SET search_path TO registry")
+        try:
+            handle = await staff_handle(connection, actor)
+        except Refusal as refusal:
+            raise ArenaError(str(refusal)) from refusal
+        if secret := sealed.read_file(home.secret):
+            await audit(connection, handle, "final.export")
+        return secret or b""

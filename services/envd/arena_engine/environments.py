@@ -1,0 +1,19 @@
+"""An environment's rules in the C engine."""
+
+import arena_engine
+from arena_client.engine import K_SCALE, list_cells
+from arena_client.environment import Environment
+from arena_client.play import wire
+
+
+def native_rules(environment: Environment) -> arena_engine.Rules:
+    return arena_engine.Rules(
+        rows=environment.rows,
+        cols=environment.cols,
+        obstacles=wire.obstacle_bytes(environment),
+        k_millionths=round(environment.k * K_SCALE),
+        turn_limit=min(environment.turn_limit or 0, environment.cells),
+        capture_through_obstacles=environment.capture_through_obstacles,
+        fewer_consecutive=environment.turn_rule == "fewer_consecutive",
+        unjudged=bytes(list_cells(environment.rules.free & ~environment.rules.judged)),
+    )

@@ -1,0 +1,1 @@
+"""Turns results and docs into what pages show."""

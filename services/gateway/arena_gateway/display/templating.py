@@ -1,0 +1,15 @@
+"""The site's templates, which need no running gateway."""
+
+import jinja2
+
+from arena_client.boards import rule_words
+from arena_client.report import charts
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("arena_gateway"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals.update(charts=charts, rule_words=rule_words)

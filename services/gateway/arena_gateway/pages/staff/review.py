@@ -1,0 +1,91 @@
+"""Staff read students' code here: the queue, and one upload at a time."""
+
+import posixpath
+
+from aiohttp import web
+
+from arena_common import readings
+from arena_gateway.backend import sendable
+from arena_gateway.models.review import FileQuery, QueueQuery, Upload, Uploads
+from arena_gateway.pages.routing import page
+from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.web.calls import Access, Download
+from arena_proto.v1 import review_pb2 as pb
+from arena_proto.v1.final_pb2 import FinalRequest
+from arena_proto.v1.registry_pb2 import SubmissionRequest
+
+STREAM_SECONDS = 120
+
+# What a page holds without making the gateway, or the browser, slow.
+WHOLE_PAGE = pb.TextLimit(lines=10_000, characters=1_000_000)
+EACH_SOURCE = pb.TextLimit(lines=3000, characters=200_000)
+EACH_DATA_FILE = pb.TextLimit(lines=20, characters=2000)
+
+
+@page("GET", "/staff/review", access=Access.STAFF)
+async def queue(visit: Visit) -> web.Response:
+    query, in_final = visit.query(QueueQuery), await _unread_in_final(visit)
+    if query.show == "queue":
+        listing = await visit.backend.review.ListQueue(
+            pb.ListQueueRequest(actor=visit.actor, also_ids=in_final, page=query.message())
+        )
+    else:
+        listing = await visit.backend.review.ListUploads(
+            pb.ListUploadsRequest(actor=visit.actor, only_active=query.show == "active", page=query.message())
+        )
+    return await visit.render(
+        "review_queue.html", listing=Uploads.of(listing), show=query.show, in_final=in_final
+    )
+
+
+@page("GET", "/staff/review/{id}", access=Access.STAFF)
+async def read(visit: Visit) -> web.Response:
+    upload, path = await _upload(visit), _path(visit)
+    request = pb.ReadFilesRequest(actor=visit.actor, id=visit.id, path=path, total=WHOLE_PAGE)
+    if path is None:
+        request.source.CopyFrom(EACH_SOURCE)
+        request.data.CopyFrom(EACH_DATA_FILE)
+    return await visit.render(
+        "review_upload.html",
+        upload=upload,
+        one_file=path is not None,
+        reading=await readings.gather(visit.backend.review.ReadFiles(request, timeout=STREAM_SECONDS)),
+        readings=readings,
+    )
+
+
+@page("GET", "/staff/review/{id}/download", access=Access.STAFF)
+async def download(visit: Visit) -> web.Response:
+    upload, path = await _upload(visit), _path(visit)
+    request = pb.DownloadUploadRequest(actor=visit.actor, id=visit.id, path=path)
+    pieces = visit.backend.review.DownloadUpload(request, timeout=STREAM_SECONDS)
+    content = b"".join([piece.data async for piece in pieces])
+    if path is None:
+        return Download(f"{upload.handle}-{upload.id}.zip", "application/zip", content).response()
+    return Download(posixpath.basename(path), "application/octet-stream", content).response()
+
+
+@page("POST", "/staff/review/{id}/read", access=Access.STAFF)
+async def mark_read(visit: Visit) -> web.Response:
+    """Leads on to the next in the queue. Any that the reader passed over come round again at the end."""
+    request = pb.ListQueueRequest(actor=visit.actor, also_ids=await _unread_in_final(visit))
+    waiting = [upload.id for upload in (await visit.backend.review.ListQueue(request)).submissions]
+    await visit.backend.submissions.MarkRead(SubmissionRequest(actor=visit.actor, id=visit.id))
+    if visit.id in waiting:
+        place = waiting.index(visit.id)
+        waiting = waiting[place + 1 :] + waiting[:place]
+    return redirect(f"/staff/review/{waiting[0]}" if waiting else "/staff/review")
+
+
+async def _upload(visit: Visit) -> Upload:
+    return Upload.of(await visit.backend.review.GetUpload(SubmissionRequest(actor=visit.actor, id=visit.id)))
+
+
+def _path(visit: Visit) -> str | None:
+    path = visit.query(FileQuery).file
+    return None if path is None else sendable(path)
+
+
+async def _unread_in_final(visit: Visit) -> list[int]:
+    final = await visit.backend.final.GetFinal(FinalRequest(actor=visit.actor))
+    return [entrant.submission_id for entrant in final.unread]

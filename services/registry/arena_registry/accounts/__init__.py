@@ -1,0 +1,1 @@
+"""Accounts, the ways into them, and what staff do about people."""

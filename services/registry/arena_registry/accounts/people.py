@@ -1,0 +1,162 @@
+"""What staff do about people."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from datetime import UTC
+from pathlib import Path
+
+from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.rpc import Code, Context, Refusal, caller_role, callers
+from arena_proto.v1 import people_pb2 as pb
+from arena_proto.v1 import people_pb2_grpc
+from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest
+from arena_registry.accounts import statuses
+from arena_registry.accounts.lookup import find_account, staff_handle
+from arena_registry.accounts.statuses import account_message
+from arena_registry.roster import importing, links
+from arena_registry.roster import store as roster
+
+LONGEST_REASON = 1000
+CHANGES = {
+    "admin": {"approved": statuses.approve, "suspended": statuses.suspend},
+    "scheduler": {"approved": statuses.reinstate, "disqualified": statuses.disqualify},
+}
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+class People(people_pb2_grpc.PeopleServicer):
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    @callers("admin", "scheduler")
+    async def SetStatus(self, request: pb.StatusRequest, context: Context) -> AccountList:
+        changes = CHANGES[caller_role(context)]
+        if request.status not in changes:
+            raise Refusal(
+                Code.INVALID_ARGUMENT,
+                f"This call can't make an account {request.status[:40]!r}; ask for {' or '.join(changes)}.",
+            )
+        reason = " ".join(request.reason.split())
+        if (
+            len(reason) > LONGEST_REASON
+            or "\0" in reason
+            or (request.status == "disqualified" and not reason)
+        ):
+            raise Refusal(
+                Code.INVALID_ARGUMENT, f"Give a reason, in 1 to {LONGEST_REASON} characters of text."
+            )
+        async with self._change(request.actor) as (connection, actor):
+            accounts = await _find_all(connection, request.handles)
+            return _list(
+                [await changes[request.status](connection, actor, each, reason) for each in accounts]
+            )
+
+    @callers("admin", "gateway")
+    async def ApprovePending(self, request: pb.ApprovePendingRequest, context: Context) -> AccountList:
+        async with self._change(request.actor) as (connection, actor):
+            if request.everyone:
+                accounts = [row async for row in sql.pending(connection)]
+            else:
+                accounts = await _find_all(connection, request.handles)
+            pending = [account for account in accounts if account["status"] == "pending"]
+            return _list([await statuses.approve(connection, actor, account) for account in pending])
+
+    @callers("admin", "gateway")
+    async def ListApplicants(self, request: StaffRequest, context: Context) -> pb.Applicants:
+        async with transaction(self._pool) as connection:
+            await staff_handle(connection, request.actor)
+            pending = [account_message(row) async for row in sql.pending(connection)]
+            return _applicants(pending, await roster.current(connection))
+
+    @callers("admin")
+    async def SetStaff(self, request: pb.SetStaffRequest, context: Context) -> AccountList:
+        async with self._change(request.actor) as (connection, actor):
+            accounts = await _find_all(connection, request.handles)
+            return _list(
+                [await statuses.set_staff(connection, actor, each, staff=request.staff) for each in accounts]
+            )
+
+    @callers("admin")
+    async def UnlinkGitHub(self, request: AccountRequest, context: Context) -> Account:
+        """It ends the account's sessions too, since that GitHub user may hold one."""
+        async with self._change(request.actor) as (connection, actor):
+            account = await find_account(connection, request.handle)
+            if account["github_id"] is not None:
+                details = {name: account[name] for name in ("handle", "github_id", "github_login")}
+                await audit(connection, actor, "account.unlink_github", **details)
+                account = await sql.unlink_github(connection, handle=account["handle"])
+                await roster.link_waiting(connection, actor)
+            return account_message(account)
+
+    @callers("admin", "scheduler")
+    async def GetRoster(self, request: StaffRequest, context: Context) -> pb.Roster:
+        async with transaction(self._pool) as connection:
+            await staff_handle(connection, request.actor)
+            return await roster.current(connection)
+
+    @callers("admin")
+    async def ImportRoster(self, request: pb.ImportRosterRequest, context: Context) -> pb.RosterReport:
+        async with self._change(request.actor) as (connection, actor):
+            return await importing.replace_all(connection, actor, request)
+
+    @callers("admin")
+    async def LinkStudents(self, request: pb.LinkStudentsRequest, context: Context) -> pb.RosterStudents:
+        async with self._change(request.actor) as (connection, actor):
+            return await links.link(connection, actor, request)
+
+    @callers("admin")
+    async def UnlinkStudent(self, request: pb.UnlinkStudentRequest, context: Context) -> pb.RosterStudents:
+        async with self._change(request.actor) as (connection, actor):
+            return await links.unlink(connection, actor, request.student)
+
+    @callers("admin")
+    async def ListAudit(self, request: pb.AuditRequest, context: Context) -> AsyncIterator[pb.AuditEntry]:
+        await staff_handle(self._pool, request.actor)
+        filters = {"by": request.by, "action": request.action, "about": request.about}
+        if any("\0" in text for text in filters.values()):
+            return
+        since = request.since.ToDatetime(UTC)
+        # Read to the end first, so that a slow reader holds no connection.
+        rows = [
+            row
+            async for row in sql.audit_entries(self._pool, **filters, since=since, most=request.limit or None)
+        ]
+        for row in rows:
+            yield pb.AuditEntry(**dict(row))
+
+    @asynccontextmanager
+    async def _change(self, handle: str) -> AsyncIterator[tuple[Connection, str]]:
+        """Gives a transaction, and the handle of the staff member who acts."""
+        async with transaction(self._pool) as connection:
+            await statuses.lock_people(connection)
+            yield connection, await staff_handle(connection, handle)
+            await statuses.refuse_to_lose_all_staff(connection)
+
+
+async def _find_all(connection: Connection, handles: Iterable[str]) -> list[Row]:
+    accounts = [await find_account(connection, handle) for handle in handles]
+    return list({account["handle"]: account for account in accounts}.values())
+
+
+def _applicants(pending: Iterable[Account], listing: pb.Roster) -> pb.Applicants:
+    linked = {each.account.handle: each for each in listing.students}
+    by_handle = {each.handle.lower(): each for each in listing.students if each.handle}
+    by_login = {each.github_login.lower(): each for each in listing.students if each.github_login}
+
+    def applicant(account: Account) -> pb.Applicants.Applicant:
+        if student := linked.get(account.handle):
+            return pb.Applicants.Applicant(account=account, student=student)
+        claimed = by_login.get(account.github_login.lower()) or by_handle.get(account.handle.lower())
+        return pb.Applicants.Applicant(account=account, claimed=claimed)
+
+    unlinked = [each for each in listing.not_on_roster if listing.students and each.status == "approved"]
+    return pb.Applicants(
+        applicants=map(applicant, pending),
+        has_roster=bool(listing.students),
+        unlinked=map(applicant, unlinked),
+    )
+
+
+def _list(accounts: Iterable[Row]) -> AccountList:
+    return AccountList(accounts=map(account_message, accounts))

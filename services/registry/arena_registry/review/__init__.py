@@ -1,0 +1,1 @@
+"""Staff's reading of uploads."""

@@ -1,0 +1,87 @@
+"""Staff's view of the uploads: what is left to read, and the files themselves."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+
+from arena_common.database import Pool, Row, load_queries
+from arena_common.paging import Asked, paged
+from arena_common.rpc import Code, Context, Refusal, callers, pieces
+from arena_proto.v1 import review_pb2 as pb
+from arena_proto.v1 import review_pb2_grpc
+from arena_proto.v1.registry_pb2 import CodePiece, SubmissionRequest
+from arena_registry.accounts.lookup import find_account, staff_handle
+from arena_registry.review import reading
+from arena_registry.submissions.activation import refuse_without_files, why_not_in_a_round
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+
+
+class Review(review_pb2_grpc.ReviewServicer):
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    @callers("gateway", "admin")
+    async def ListUploads(self, request: pb.ListUploadsRequest, context: Context) -> pb.UploadList:
+        await staff_handle(self._pool, request.actor)
+        owner = await find_account(self._pool, request.handle) if request.HasField("handle") else None
+        rows = sql.uploads(
+            self._pool,
+            handle=owner["handle"] if owner else None,
+            only_active=request.only_active,
+            only_unread=request.only_unread,
+        )
+        return _listing([row async for row in rows], request.page)
+
+    @callers("gateway", "admin")
+    async def ListQueue(self, request: pb.ListQueueRequest, context: Context) -> pb.UploadList:
+        await staff_handle(self._pool, request.actor)
+        rows = sql.queue(self._pool, also_ids=list(request.also_ids))
+        return _listing([row async for row in rows], request.page)
+
+    @callers("gateway", "admin")
+    async def GetUpload(self, request: SubmissionRequest, context: Context) -> pb.Upload:
+        return _message(await self._upload(request.actor, request.id))
+
+    @callers("gateway", "admin")
+    async def ReadFiles(
+        self, request: pb.ReadFilesRequest, context: Context
+    ) -> AsyncIterator[pb.ReadingPiece]:
+        upload = await self._upload(request.actor, request.id)
+        refuse_without_files(upload)
+        bundle = await sql.bundle(self._pool, id=request.id)
+        to_read = reading.read_files(bundle, upload["entry"], upload["findings"], request)
+        # Inflating and hashing can take seconds, and every sign-in waits on this event loop.
+        while (piece := await asyncio.to_thread(next, to_read, None)) is not None:
+            yield piece
+
+    @callers("gateway", "admin")
+    async def DownloadUpload(
+        self, request: pb.DownloadUploadRequest, context: Context
+    ) -> AsyncIterator[CodePiece]:
+        refuse_without_files(await self._upload(request.actor, request.id))
+        data = await sql.bundle(self._pool, id=request.id)
+        if request.HasField("path"):
+            data = await asyncio.to_thread(reading.one_file, data, request.path)
+        for piece in pieces(data):
+            yield CodePiece(data=piece)
+
+    async def _upload(self, actor: str, upload_id: int) -> Row:
+        await staff_handle(self._pool, actor)
+        upload: Row | None = await sql.upload(self._pool, id=upload_id)
+        if upload is None:
+            raise Refusal(
+                Code.NOT_FOUND, f"There is no submission {upload_id}; see `arena admin submissions list`."
+            )
+        return upload
+
+
+def _listing(rows: Sequence[Row], asked: Asked) -> pb.UploadList:
+    shown, page = paged(rows, asked)
+    return pb.UploadList(submissions=map(_message, shown), page=page)
+
+
+def _message(row: Row) -> pb.Upload:
+    blocker = why_not_in_a_round(row)
+    fields = {name: value for name, value in row.items() if name in pb.Upload.DESCRIPTOR.fields_by_name}
+    return pb.Upload(**fields, blocker=blocker, blocks_a_round=row["active"] and blocker is not None)

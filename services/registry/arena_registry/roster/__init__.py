@@ -1,0 +1,1 @@
+"""The class list, and its links to accounts."""

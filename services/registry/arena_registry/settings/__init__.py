@@ -1,0 +1,1 @@
+"""The settings that staff change while the arena runs."""

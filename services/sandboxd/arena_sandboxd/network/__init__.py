@@ -1,0 +1,1 @@
+"""The network that the ladder's sandboxes may have."""

@@ -1,0 +1,1 @@
+"""Mystery boards, on which a person guesses the rule."""

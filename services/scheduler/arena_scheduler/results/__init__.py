@@ -1,0 +1,1 @@
+"""What finished play gives: standings, the leaderboard, replays and the gauntlet's scores."""

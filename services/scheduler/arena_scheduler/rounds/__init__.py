@@ -1,0 +1,1 @@
+"""A round's life: starting, following, stopping and re-running it, and who may see it."""

@@ -1,0 +1,73 @@
+"""Each round's record of its sandboxes. Whoever changes one holds the round's lock."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import structlog
+from google.protobuf.json_format import ParseDict
+
+from arena_common.database import Connection, Pool, Row, load_queries
+from arena_common.messages import to_dict
+from arena_common.rpc import Code, Refusal
+from arena_grading.play import runtimes as rules
+from arena_proto.v1.sandboxd_pb2 import Runtime
+from arena_proto.v1.scheduler_pb2 import Round
+
+sql = load_queries(Path(__file__).with_suffix(".sql"))
+log = structlog.get_logger()
+
+
+async def admit(connection: Connection, round_id: int, offered: Runtime) -> bool:
+    """Whether a worker with these sandboxes may play the round. The first that may is recorded."""
+    row = await sql.read(connection, round_id=round_id)
+    if row and (wait := _wait(row, offered)):
+        if row["refused"] != to_dict(offered):
+            await sql.refuse(connection, round_id=round_id, runtime=to_dict(offered))
+            log.error("round_waits_for_its_sandboxes", round=round_id, why=wait)
+        return False
+    await sql.keep_to(connection, round_id=round_id, runtime=(row and row["runtime"]) or to_dict(offered))
+    return True
+
+
+async def accept_refused(connection: Connection, round_id: int) -> dict[str, Any]:
+    """The round keeps to the sandboxes that staff were shown, from now on. Gives what to audit."""
+    [row] = [each async for each in sql.read_many(connection, ids=[round_id])] or [None]
+    if not (row and row["live"] and row["refused"]):
+        raise Refusal(
+            Code.FAILED_PRECONDITION,
+            f"Round {round_id} is not waiting for its sandboxes; see `arena admin rounds show {round_id}`.",
+        )
+    offered = _parsed(row["refused"])
+    unfit = rules.unfit_for_final(offered) if row["must_be_fit"] else []
+    await sql.keep_to(connection, round_id=round_id, runtime=row["refused"])
+    if unfit:
+        await sql.allow_unfit(connection, round_id=round_id)
+    before = rules.describe(_parsed(row["runtime"])) if row["runtime"] else None
+    return {"before": before, "after": rules.describe(offered), "unfit": unfit}
+
+
+async def tell_staff(pool: Pool, rounds: Sequence[Round]) -> None:
+    """Adds to each its sandboxes, and why it waits."""
+    by_id = {each.id: each for each in rounds}
+    async for row in sql.read_many(pool, ids=list(by_id)):
+        if row["runtime"]:
+            by_id[row["round_id"]].sandbox = rules.describe(_parsed(row["runtime"]))
+        if row["live"] and row["refused"]:
+            by_id[row["round_id"]].sandbox_wait = _wait(row, _parsed(row["refused"]))
+
+
+async def wait_of(pool: Pool, round_id: int) -> str | None:
+    """Why the round waits, or else the re-run of it that is being played."""
+    row = await sql.waiting(pool, round_id=round_id)
+    return _wait(row, _parsed(row["refused"])) if row else None
+
+
+def _wait(row: Row, offered: Runtime) -> str:
+    kept = _parsed(row["runtime"]) if row["runtime"] else None
+    causes = rules.objections(offered, kept, must_be_fit=row["must_be_fit"])
+    return rules.explain_wait(row["round_id"], offered, causes) if causes else ""
+
+
+def _parsed(description: dict[str, Any]) -> Runtime:
+    return ParseDict(description, Runtime(), ignore_unknown_fields=True)

@@ -1,0 +1,203 @@
+"""The scheduler's gRPC edge for rounds."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager
+
+from google.protobuf.empty_pb2 import Empty
+
+from arena_client.limits import Limits
+from arena_common.database import Connection, Pool, Row, audit, transaction
+from arena_common.paging import paged
+from arena_common.rpc import Code, Context, Refusal, callers
+from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
+from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler.peers import Peers
+from arena_scheduler.rounds import estimates, inspection, reruns, runtimes
+from arena_scheduler.rounds.descriptions import describe, summary, with_results
+from arena_scheduler.rounds.lifecycle import enqueue_unplayed, entrants_of, sql, start_round, stop_round
+from arena_scheduler.rounds.visibility import visible_round
+from arena_scheduler.tiers import store as tiers
+
+LISTED_KINDS = ("scored", "league", "dry-run", "final", "rerun", "playoff", "challenge", "friendly")
+
+
+class Rounds(scheduler_pb2_grpc.RoundsServicer):
+    def __init__(self, pool: Pool, peers: Peers) -> None:
+        self._pool = pool
+        self._peers = peers
+
+    @callers("admin")
+    async def PreviewLeague(
+        self, request: registry_pb2.StaffRequest, context: Context
+    ) -> registry_pb2.Entries:
+        await self._peers.staff_handle(request.actor)
+        return await self._peers.submissions.ListEntries(Empty())
+
+    @callers("admin")
+    async def EstimateRound(self, request: pb.EstimateRequest, context: Context) -> pb.Estimate:
+        await self._peers.staff_handle(request.actor)
+        _check_choice("tier", request.tier, (*await tiers.playable(self._pool), "hidden", "final"))
+        return await estimates.estimate(self._pool, self._peers, request, await self._limits(request))
+
+    @callers("admin")
+    async def StartLeague(self, request: pb.StartLeagueRequest, context: Context) -> pb.Round:
+        actor = await self._peers.staff_handle(request.actor)
+        _check_choice("tier", request.tier, (*await tiers.playable(self._pool), "hidden"))
+        if not request.dry_run and (request.tier == "hidden" or request.HasField("budget")):
+            raise Refusal(
+                Code.INVALID_ARGUMENT, "Only a dry run may have the hidden tier or a budget; add --dry-run."
+            )
+        entrants = entrants_of(await self._peers.submissions.ListEntries(Empty()))
+        limits = await self._limits(request)
+        hidden = await tiers.draw_hidden(self._pool) if request.tier == "hidden" else []
+        async with transaction(self._pool) as connection:
+            await tiers.store_tier(connection, "hidden", hidden)
+            round_id = await start_round(
+                connection,
+                "league",
+                request.tier,
+                actor,
+                entrants,
+                limits,
+                environment_ids=[environment.id for environment in hidden],
+                dry_run=request.dry_run,
+            )
+        return await describe(self._pool, round_id)
+
+    @callers("admin")
+    async def Rerun(self, request: pb.RerunRequest, context: Context) -> pb.Round:
+        actor, row = await self._for_staff(request)
+        async with transaction(self._pool) as connection:
+            round_id = await reruns.start(connection, actor, row, request)
+        return await describe(self._pool, round_id)
+
+    @callers("gateway", "admin")
+    async def InspectRound(self, request: pb.RoundRequest, context: Context) -> pb.RoundDetail:
+        _, row = await self._for_staff(request)
+        return await inspection.detail(self._pool, row)
+
+    @callers("gateway", "admin")
+    async def ReadOutput(self, request: pb.OutputRequest, context: Context) -> AsyncIterator[pb.AgentOutput]:
+        actor, row = await self._for_staff(request)
+        for output in await inspection.read_output(self._pool, actor, row, request):
+            yield output
+
+    @callers("gateway", "admin")
+    async def GetRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
+        account = await self._peers.account(request.actor)
+        row = await visible_round(self._pool, account, request.id)
+        return await with_results(self._pool, row, for_staff=account.staff)
+
+    @callers("gateway", "admin")
+    async def ListRounds(self, request: pb.ListRoundsRequest, context: Context) -> pb.RoundList:
+        await self._peers.staff_handle(request.actor)
+        if request.kind:
+            _check_choice("kind", request.kind, LISTED_KINDS)
+        ids, page = paged(await sql.round_ids(self._pool, kind=request.kind), request.page)
+        rounds = [summary(row) async for row in sql.rounds(self._pool, ids=ids)]
+        await runtimes.tell_staff(self._pool, rounds)
+        return pb.RoundList(rounds=rounds, page=page)
+
+    @callers("gateway", "admin")
+    async def CancelRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
+        async with self._changing(request, "round.cancel", by_its_student=True) as (connection, row):
+            if row["tier"] == "final":
+                raise Refusal(Code.FAILED_PRECONDITION, "The final runs only once, so it can't be cancelled.")
+            if not row["live"] and row["status"] != "halted":
+                noun = "Run" if row["kind"] == "scored" else "Round"
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"{noun} {request.id} is {row['status']}; nothing is left to cancel.",
+                )
+            await stop_round(connection, request.id, "cancelled")
+        return await describe(self._pool, request.id)
+
+    @callers("admin")
+    async def ResumeRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
+        async with self._changing(request, "round.resume") as (connection, row):
+            if row["status"] != "halted":
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"Round {request.id} is {row['status']}; only a halted one resumes.",
+                )
+            await sql.set_status(connection, id=request.id, status="running")
+            await sql.forgive_errors(connection, round_id=request.id)
+            await enqueue_unplayed(connection, request.id)
+        return await describe(self._pool, request.id)
+
+    @callers("admin")
+    async def AcceptSandbox(self, request: pb.RoundRequest, context: Context) -> pb.Round:
+        actor, _ = await self._for_staff(request)
+        async with transaction(self._pool) as connection:
+            await sql.lock_round(connection, id=request.id)
+            change = await runtimes.accept_refused(connection, request.id)
+            await enqueue_unplayed(connection, request.id)
+            await audit(connection, actor, "round.accept_sandbox", id=request.id, **change)
+        return await describe(self._pool, request.id)
+
+    @callers("admin")
+    async def PublishRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
+        async with self._changing(request, "round.publish") as (connection, row):
+            if row["tier"] == "final":
+                raise Refusal(Code.FAILED_PRECONDITION, "That is the final; use `arena admin final publish`.")
+            if row["dry_run"]:
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"Round {request.id} is a dry run, so it is never published; start a real one.",
+                )
+            if (row["kind"], row["status"]) != ("league", "finished"):
+                raise Refusal(
+                    Code.FAILED_PRECONDITION,
+                    f"Round {request.id} is a {row['kind']} round and is {row['status']}; "
+                    "only a finished league round can be published.",
+                )
+            await sql.publish(connection, id=request.id)
+        return await describe(self._pool, request.id)
+
+    @callers("admin")
+    async def ListGames(self, request: pb.RoundRequest, context: Context) -> AsyncIterator[pb.StoredGame]:
+        actor, _ = await self._for_staff(request)
+        async with aclosing(inspection.read_games(self._pool, actor, request.id)) as games:
+            async for game in games:
+                yield game
+
+    @callers("gateway", "admin")
+    async def GetLeaderboard(self, request: Empty, context: Context) -> pb.RoundList:
+        return pb.RoundList(rounds=[summary(row) async for row in sql.published_rounds(self._pool)])
+
+    async def _for_staff(
+        self, request: pb.RoundRequest | pb.RerunRequest | pb.OutputRequest
+    ) -> tuple[str, Row]:
+        account = await self._peers.staff(request.actor)
+        return account.handle, await visible_round(self._pool, account, request.id)
+
+    async def _limits(self, request: pb.StartLeagueRequest | pb.EstimateRequest) -> Limits:
+        limits = await self._peers.limits()
+        if not request.HasField("budget"):
+            return limits
+        if not 1 <= request.budget <= limits.budget:
+            raise Refusal(
+                Code.INVALID_ARGUMENT,
+                f"A dry run's budget is from 1 to the arena's {limits.budget}, not {request.budget}.",
+            )
+        return limits.changed({"budget": request.budget})
+
+    @asynccontextmanager
+    async def _changing(
+        self, request: pb.RoundRequest, action: str, *, by_its_student: bool = False
+    ) -> AsyncIterator[tuple[Connection, Row]]:
+        """Lock a round for a change that staff may make, and record the change."""
+        account = await self._peers.account(request.actor)
+        row = await visible_round(self._pool, account, request.id)
+        if not (by_its_student and row["kind"] == "scored"):
+            await self._peers.staff_handle(request.actor)
+        async with transaction(self._pool) as connection:
+            yield connection, await sql.lock_round(connection, id=request.id)
+            await audit(connection, account.handle, action, id=request.id)
+
+
+def _check_choice(name: str, given: str, choices: Sequence[str]) -> None:
+    if given not in choices:
+        raise Refusal(
+            Code.INVALID_ARGUMENT, f"The {name} is one of {', '.join(choices)}, not {given[:40]!r}."
+        )

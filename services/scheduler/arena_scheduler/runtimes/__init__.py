@@ -1,1 +1,0 @@
-"""A round keeps to one back end, Python and numpy."""

@@ -1,0 +1,1 @@
+"""The sets of environments that rounds are played in."""

@@ -1,1 +1,0 @@
-"""Keeps a job that hangs, or keeps failing, from holding up the rest."""

@@ -1,0 +1,132 @@
+"""A heat whose trained agents don't all fit in memory."""
+
+from collections import Counter
+
+import pytest
+
+from arena_client.limits import MIB, Limits
+from arena_common.settings import Settings
+from arena_grading.play.heat import Heat
+from arena_ops.local_grader import local_grader
+from arena_sandboxd.usable_cores import usable_cores
+from tests.support.agents import agent
+from tests.support.machine.sandboxes import best_backend
+from tests.support.play.fairness import HeatInMemory
+
+# Each holds about 125 MiB, so a heat's 300 have room for two.
+BALLAST = "ballast = b'x' * (100 << 20)"
+LEAGUE_MEMORY_MIB = 2 * 300
+
+
+def player(number, **more):
+    choice = f"moves = mask.nonzero()[0]\nreturn int(moves[({number} + self.info.rows) % len(moves)])"
+    return agent(choice, **more)
+
+
+class WatchedHeat(HeatInMemory):
+    limits = Limits(budget=1, memory_mib=200)
+
+    def __init__(self, **sources):
+        super().__init__(**sources)
+        self.trainings, self.saves = Counter(), Counter()
+
+    async def download(self, number):
+        self.trainings[list(self.sources)[number]] += 1
+        return await super().download(number)
+
+    async def save_trial(self, handle, trial, record):
+        self.saves[handle] += 1
+        await super().save_trial(handle, trial, record)
+
+    async def save_pairing(self, first, second, games):
+        self.saves[first, second] += 1
+        await super().save_pairing(first, second, games)
+
+    @property
+    def games(self):
+        return {
+            pair: [(game.actions, game.winner) for game in games] for pair, games in self.pairings.items()
+        }
+
+
+@pytest.fixture(scope="module")
+async def grader():
+    settings = Settings(
+        sandbox=best_backend(), cores=usable_cores(None)[:2], league_memory_mib=LEAGUE_MEMORY_MIB
+    )
+    async with local_grader(settings) as grader:
+        yield grader
+
+
+@pytest.fixture
+def held_mib(monkeypatch):
+    """What the heat's agents held, by their last pauses, as each pairing began."""
+    seen, play = [], Heat._play_pairing
+
+    async def note_and_play(heat, *arguments):
+        seen.append(heat._stable.memory_bytes / MIB)
+        await play(heat, *arguments)
+
+    monkeypatch.setattr(Heat, "_play_pairing", note_and_play)
+    return seen
+
+
+async def test_blocks_give_the_same_games_and_each_trial_once(grader, held_mib):
+    whole = await WatchedHeat(**{name: player(number) for number, name in enumerate("abcde")}).play(grader)
+    heavy = {name: player(number, top=BALLAST) for number, name in enumerate("abcde")}
+    blocks = await WatchedHeat(**heavy).play(grader)
+    assert whole.trainings == dict.fromkeys("abcde", 1)
+    assert blocks.trainings == {"a": 1, "b": 1, "c": 2, "d": 2, "e": 2}
+    assert (blocks.games, blocks.saves) == (whole.games, whole.saves)
+    assert len({str(games) for games in whole.games.values()}) == 10
+    assert set(blocks.saves.values()) == {1}
+    assert {name: trial.curve for name, trial in blocks.trials.items()} == {
+        name: trial.curve for name, trial in whole.trials.items()
+    }
+    assert 300 < max(held_mib) < 300 + 200
+
+
+def in_the_league(statement, **more):
+    """Runs it at each league move. After `freeze` a trial has 20 games, each begun with few discs."""
+    count = "self.games += self.frozen and obs[:2].sum() <= 5"
+    return agent(f"{count}\nif self.games > 20:\n    {statement}", prepare="self.games = 0", **more)
+
+
+async def test_those_that_fault_are_not_trained_again_and_the_rest_all_meet(grader):
+    sources = {name: player(number, top=BALLAST) for number, name in enumerate("abcde")}
+    sources |= {"c": in_the_league("os._exit(1)", top=BALLAST), "d": agent(freeze="os._exit(1)")}
+    heat = await WatchedHeat(**sources).play(grader)
+    assert set(heat.pairings) == {("a", "b"), ("a", "e"), ("b", "e")}
+    assert (heat.trials["c"].fault, heat.faults["c"].kind, heat.faults["d"].kind) == (None, "crash", "crash")
+    assert set(heat.trainings.values()) == {1}
+
+
+async def test_one_that_faults_with_no_block_to_meet_is_not_trained_again(grader):
+    class Resumed(WatchedHeat):
+        async def unplayed_pairs(self, entrants):
+            return sorted(set(await super().unplayed_pairs(entrants)) - {("a", "d"), ("b", "d")})
+
+    sources = {name: player(number, top=BALLAST) for number, name in enumerate("abcde")}
+    heat = await Resumed(**sources | {"d": agent(freeze="os._exit(1)")}).play(grader)
+    assert (heat.trainings["d"], heat.faults["d"].kind) == (1, "crash")
+
+
+async def test_every_other_heat_trains_its_entrants_in_reverse(grader):
+    heat = WatchedHeat(a=player(0), b=player(1))
+    heat.position = 1
+    assert list((await heat.play(grader)).trainings) == ["b", "a"]
+
+
+async def test_agents_that_grow_in_their_games_are_sent_away_and_trained_again(grader, held_mib):
+    grower = in_the_league("self.ballast = getattr(self, 'ballast', None) or b'x' * (130 << 20)")
+    heat = await WatchedHeat(**dict.fromkeys("abcdef", grower)).play(grader)
+    assert (len(heat.pairings), set(heat.faults.values())) == (15, {None})
+    assert max(heat.trainings.values()) > 1
+    assert max(held_mib) <= 300 + 200
+
+
+async def test_league_games_come_after_freeze_and_give_no_feedback(grader):
+    teller = agent(observe="print('outcome', flush=True)", freeze="print('freeze', flush=True)")
+    heat = await HeatInMemory(a=teller, b=teller).play(grader)
+    assert [game.ending for game in heat.pairings["a", "b"]] == ["played_out"] * 2
+    assert [record.stderr.head.split() for record in heat.records.values()] == [[b"outcome", b"freeze"]] * 2

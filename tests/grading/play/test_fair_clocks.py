@@ -1,0 +1,124 @@
+"""Who is on which core, and when. The agents note the times, so a noisy machine changes nothing."""
+
+import asyncio
+import sys
+import time
+
+import pytest
+
+from arena_client.limits import Limits
+from arena_common import rpc
+from arena_common.settings import Settings
+from arena_ops.local_grader import local_grader
+from arena_sandboxd.usable_cores import usable_cores
+from tests.support.agents import FIRST, LAST, agent
+from tests.support.machine.needs import missing
+from tests.support.machine.sandboxes import TEST_IMAGE, best_backend, require_backend
+from tests.support.play.fairness import SMALL_BOARD, SPINNER, THINKER, HeatInMemory, code, cores_filled
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs pinning")
+
+CORES = usable_cores(None)
+
+
+@pytest.fixture(scope="module")
+async def one_core():
+    async with local_grader(Settings(sandbox=best_backend(), cores=CORES[-1:])) as grader:
+        yield grader
+
+
+def intrusions(heat, spinner, thinker):
+    """The moments at which the spinner ran on the thinker's core, during one of the thinker's moves."""
+    moves, moments = heat.spans(thinker), heat.spans(spinner)
+    assert moves
+    assert moments
+    return [
+        moment
+        for moment, _, core in moments
+        if any(since < moment < until and core == its_core for since, until, its_core in moves)
+    ]
+
+
+@pytest.mark.parametrize("backend", [pytest.param("docker", marks=pytest.mark.long), "bubblewrap"])
+async def test_a_spinner_is_never_on_the_core_of_an_opponent_or_of_anyone_it_waits_for(backend):
+    require_backend(backend)
+    if len(CORES) < 2:
+        missing("This needs two cores.")
+    async with local_grader(Settings(sandbox=backend, grader_image=TEST_IMAGE, cores=CORES[:2])) as grader:
+        heat = await HeatInMemory(before=THINKER, spinner=SPINNER, after=THINKER).play(grader)
+    assert (len(heat.pairings), set(heat.faults.values())) == (3, {None})
+    assert intrusions(heat, "spinner", "before") == intrusions(heat, "spinner", "after") == []
+
+
+async def test_the_wait_for_a_smoke_test_is_on_nobodys_clock(one_core):
+    slow_to_start = code(agent(prepare="time.sleep(1)"))
+    async with cores_filled(one_core, agent("time.sleep(0.002)"), games=20) as ([seat], [training]):
+        began = time.monotonic()
+        async with one_core.cores(1, urgent=True) as core:
+            paused_at = time.monotonic()
+            async with one_core.seat(slow_to_start, SMALL_BOARD, Limits(), core) as guest:
+                await guest.prepare()
+            pause = time.monotonic() - paused_at
+        assert not training.done()
+        await training
+        assert (seat.fault, seat.usage.illegal_moves) == (None, 0)
+        assert seat.usage.seconds < time.monotonic() - began - pause
+
+
+@pytest.mark.parametrize("step", ["download", "save_trial"])
+async def test_a_heat_that_waits_for_the_registry_or_the_database_holds_no_core(one_core, step):
+    heat, stuck, answered = HeatInMemory(alone=FIRST), asyncio.Event(), asyncio.Event()
+    at_once = getattr(heat, step)
+
+    async def slowly(*arguments):
+        stuck.set()
+        await answered.wait()
+        return await at_once(*arguments)
+
+    setattr(heat, step, slowly)
+    playing = asyncio.create_task(heat.play(one_core))
+    await stuck.wait()
+    async with one_core.cores(1, urgent=True):
+        assert not playing.done()
+    answered.set()
+    assert (await playing).faults == {"alone": None}
+
+
+async def test_on_one_core_a_spinner_is_paused_for_each_of_its_opponents_moves(one_core):
+    heat = await HeatInMemory(thinker=THINKER, spinner=SPINNER).play(one_core)
+    assert (len(heat.pairings), set(heat.faults.values())) == (1, {None})
+    assert intrusions(heat, "spinner", "thinker") == []
+
+
+async def test_a_core_is_given_up_in_the_midst_of_a_game_which_then_goes_on(one_core):
+    slow = agent("if self.turns < 10:\n    time.sleep(0.2)")
+    async with cores_filled(one_core, slow, games=1) as ([seat], [training]):
+        await one_core.runtime()  # by its answer, the game has been asked for
+        async with one_core.cores(1, urgent=True):
+            assert (seat.sandbox.core, seat.usage.moves) == (None, 0)
+        await training
+        assert (seat.fault, seat.usage.illegal_moves) == (None, 0)
+        assert seat.usage.moves > 10
+
+
+async def test_a_game_may_outlast_the_deadline_of_an_ordinary_call(one_core, monkeypatch):
+    """A slow agent's game does, and a missed deadline is an interruption, which is retried without end."""
+    monkeypatch.setattr(rpc, "DEFAULT_DEADLINE_SECONDS", 1e-6)
+    heat = await HeatInMemory(first=FIRST, last=LAST).play(one_core)
+    assert (len(heat.pairings), set(heat.faults.values())) == (1, {None})
+
+
+@pytest.mark.parametrize("count", [1, 2])
+async def test_games_are_the_same_however_often_the_cores_are_taken(count):
+    def games(heat):
+        assert set(heat.faults.values()) == {None}
+        return [(game.actions, game.winner) for game in heat.pairings["first", "last"]]
+
+    async with local_grader(Settings(sandbox=best_backend(), cores=CORES[:count])) as grader:
+        undisturbed = await HeatInMemory(first=FIRST, last=LAST).play(grader)
+        playing = asyncio.create_task(HeatInMemory(first=THINKER, last=LAST).play(grader))
+        while not playing.done():
+            async with grader.cores(1, urgent=True):
+                await grader.runtime()
+            await asyncio.wait([playing], timeout=0.02)
+    assert games(await playing) == games(undisturbed)

@@ -1,0 +1,207 @@
+"""What was lost on time while a core ran slowly is played again, and staff see and can re-run the rest."""
+
+import itertools
+
+import pytest
+
+from arena_client.limits import Limits
+from arena_client.play.games import OUT_OF_TIME, Game
+from arena_client.play.smoke import smoke_test
+from arena_common.database import open_pool
+from arena_common.settings import Settings
+from arena_grading.play.smoke import run_smoke_test
+from arena_grading.play.timing import MAX_REPLAYS, MachineSpeed, Timing
+from arena_ops.local_grader import local_grader
+from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
+from arena_proto.v1.wire_pb2 import Conditions
+from arena_scheduler.worker.attempt import Attempt
+from tests.support.agents import FIRST, agent
+from tests.support.arena import arena_without_worker, shorten
+from tests.support.data.finals import refusal
+from tests.support.data.results import finish_league
+from tests.support.machine.sandboxes import best_backend
+from tests.support.play.fairness import BURN, HeatInMemory, code, in_league
+from tests.support.site.web import Surfer
+
+
+def conditions(slowdown, cpu_seconds=0, probes=10):
+    return Conditions(probes=probes, probe_seconds=probes * slowdown * 1e-5, cpu_seconds=cpu_seconds)
+
+
+@pytest.mark.parametrize(
+    ("slowdown", "cpu_seconds", "disturbed"),
+    [(1.5, 3, True), (1.1, 3, False), (0.7, 3, False), (1.5, 0.1, False)],
+    ids=["a slow core", "a little slow", "a fast core", "a sleeper on a slow core"],
+)
+def test_a_core_disturbs_an_agent_that_computes_while_it_is_slower_than_usual(
+    slowdown, cpu_seconds, disturbed
+):
+    speed, during = MachineSpeed(), conditions(slowdown, cpu_seconds)
+    speed.note(Conditions(), conditions(1, probes=100))
+    speed.note(Conditions(), during)
+    timing = speed.timing(OUT_OF_TIME, Conditions(), during, clock_seconds=3)
+    assert (timing.disturbed, timing.slowdown) == (disturbed, pytest.approx(slowdown, rel=0.02))
+
+
+def test_a_machine_that_is_always_slow_disturbs_nobody():
+    speed = MachineSpeed()
+    speed.note(Conditions(), conditions(2.7, 3))
+    assert not speed.timing(OUT_OF_TIME, Conditions(), conditions(2.7, 3), clock_seconds=3).disturbed
+
+
+@pytest.fixture(scope="module")
+async def grader():
+    async with local_grader(Settings(sandbox=best_backend())) as grader:
+        yield grader
+
+
+@pytest.fixture
+def slow_cores(grader, monkeypatch):
+    """No test can slow a core, so the machine is said to be usually three times as fast as it measures."""
+    monkeypatch.setattr(grader.speed, "_usual", lambda usual=grader.speed._usual: usual() / 3)
+
+
+class Hurried(HeatInMemory):
+    limits = Limits(budget=1, trial_seconds=30, pairing_seconds=0.2, call_hard_seconds=0.4)
+
+    def losses(self):
+        return [(timing.loss, replayed) for _, _, timing, replayed in self.timings if timing.loss]
+
+
+@pytest.mark.usefixtures("slow_cores")
+@pytest.mark.parametrize(
+    ("source", "loss", "games", "fault"),
+    [
+        (agent("burn(1)", top=BURN), "call_timeout", 1, "call_timeout"),
+        (in_league("burn(1)"), "call_timeout", 1, "call_timeout"),
+        (in_league("burn(0.12)"), OUT_OF_TIME, 2, None),
+    ],
+    ids=["in its trial", "in a league game", "by the league clock"],
+)
+async def test_a_loss_on_a_slow_core_is_played_again_a_bounded_number_of_times(
+    grader, source, loss, games, fault
+):
+    heat = await Hurried(late=source, other=FIRST).play(grader)
+    assert heat.losses() == ([(loss, True)] * MAX_REPLAYS + [(loss, False)]) * games
+    assert ((heat.faults["late"] and heat.faults["late"].kind), heat.faults["other"]) == (fault, None)
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_a_game_cut_short_goes_on_from_its_position_with_the_lost_time_back(grader):
+    class Heat(Hurried):
+        limits = Limits(budget=1, pairing_seconds=0.5)
+
+    gambler = in_league(
+        "if obs[:2].sum() > 12 and not hasattr(self, 'gave_up'):\n"
+        "        self.gave_up = burn(0.6)\n"
+        "    os.write(2, b'%d ' % obs[:2].sum())"
+    )
+    heat = await Heat(late=gambler, other=FIRST).play(grader)
+    honest = await Heat(late=FIRST, other=FIRST).play(grader)
+    [games], [honest_games] = heat.pairings.values(), honest.pairings.values()
+    assert heat.losses() == [(OUT_OF_TIME, True)]
+    assert [game.actions for game in games] == [game.actions for game in honest_games]
+    assert 0 < games[0].black_seconds < 0.5
+    discs = list(map(int, heat.records["late"].stderr.head.split()))
+    assert sum(later < earlier for earlier, later in itertools.pairwise(discs)) == 1  # two games began
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_the_games_that_a_trial_had_finished_stand_when_it_is_played_again(grader):
+    class Heat(Hurried):
+        tries = iter([agent("return -1", freeze="burn(1)", top=BURN), FIRST])
+
+        async def download(self, number):
+            return code(next(self.tries))
+
+    heat = await Heat(late=None).play(grader)
+    assert heat.losses() == [("call_timeout", True)]
+    assert [checkpoint.losses == 20 for checkpoint in heat.trials["late"].curve] == [True] * 4 + [False]
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_computing_on_a_slow_core_does_not_excuse_a_later_sleep(grader):
+    heat = await Hurried(late=agent("burn(0.001)", freeze="time.sleep(1)", top=BURN)).play(grader)
+    assert heat.losses() == [("call_timeout", False)]
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_a_sleeper_earns_no_second_try_even_on_a_slow_core(grader):
+    heat = await Hurried(
+        trial=agent("time.sleep(1)"), league=in_league("time.sleep(0.12)"), other=FIRST
+    ).play(grader)
+    assert heat.losses() == [("call_timeout", False), (OUT_OF_TIME, False), (OUT_OF_TIME, False)]
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_a_lost_turn_buys_no_second_draw_of_a_finished_trial(grader):
+    class Heat(Hurried):
+        limits = Limits(budget=1, act_soft_seconds=0.5)
+
+    act = "burn(0 if hasattr(self, 'was_late') else 0.6)\nself.was_late = True"
+    heat = await Heat(late=agent(act, top=BURN), other=FIRST).play(grader)
+    assert heat.losses() == [("too_slow", False)]
+
+
+@pytest.mark.usefixtures("slow_cores")
+@pytest.mark.parametrize(("act", "tries"), [("burn(9)", 1 + MAX_REPLAYS), ("time.sleep(9)", 1)])
+async def test_a_smoke_test_that_failed_on_a_slow_core_is_run_again(grader, monkeypatch, act, tries):
+    runs = []
+
+    def on_one_board(*arguments, **options):
+        runs.append(arguments)
+        return smoke_test(*arguments, presets=[5], **options)
+
+    monkeypatch.setattr("arena_grading.play.smoke.smoke_test", on_one_board)
+    report = await run_smoke_test(grader, code(agent(act, top=BURN)), Limits(call_hard_seconds=0.4))
+    assert (report.boards[0].fault, len(runs)) == ("call_timeout", tries)
+
+
+async def test_staff_see_a_game_lost_on_time_and_rerun_only_that_pairing(tmp_path):
+    async with arena_without_worker(tmp_path) as arena:
+        await shorten(arena, heats=2)
+        for handle in ("ada", "bo", "cy"):
+            await arena.entrant(handle)
+        league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="ladder"))
+        [(heat,)] = await arena.sql("SELECT id FROM scheduler.heats WHERE position = 0")
+        async with open_pool(arena.settings, "scheduler") as pool:
+            attempt = await Attempt.begin(pool, heat)
+            for replayed in (True, True, False):
+                await attempt.save_timing("ada", "bo", Timing(OUT_OF_TIME, 1.5, 1.6, True), replayed=replayed)
+            lost = Game((), 2, 2, -1, OUT_OF_TIME, black_seconds=3.1, white_seconds=0.1)
+            await attempt.save_pairing("ada", "bo", (lost, Game((), 20, 16, 1)))
+        await finish_league(arena, league.id)
+
+        async def games():
+            listed = arena.staff.rounds.ListGames(arena.staff.round_request(league.id))
+            return {(each.environment, each.black, each.white): each.game async for each in listed}
+
+        shown, before = arena.admin_json("rounds", "show", league.id), await games()
+        [loss] = shown["time_losses"]
+        assert (loss["handle"], loss["kind"], loss["slowdown"], loss["disturbed"]) == (
+            "ada",
+            OUT_OF_TIME,
+            1.6,
+            True,
+        )
+        assert (shown["machine"]["replays"], shown["machine"]["excused_seconds"]) == (2, 4.5)
+        assert "disturbed" in arena.admin("rounds", "show", league.id).stdout
+        staff = await Surfer.signed_in(await arena.student(staff=True))
+        assert "1 out_of_time" in (await staff.get(f"/staff/rounds/{league.id}")).text
+
+        def rerun(handle):
+            return arena.staff.rounds.Rerun(
+                RerunRequest(actor="operator", id=league.id, entrant=handle, reason="load")
+            )
+
+        assert "no fault or loss on time" in await refusal(rerun("bo"))
+        await finish_league(arena, (await rerun("ada")).id, faults={("ada", 0): "crash"})
+        assert await games() == before  # a new fault would cost far more than the lost game did
+        await finish_league(arena, (await rerun("ada")).id)
+        after = await games()
+        assert after.keys() == before.keys()
+        assert {frozenset(place[1:]) for place in after if after[place] != before[place]} == {
+            frozenset(("ada", "bo"))
+        }
+        assert arena.admin_json("rounds", "show", league.id)["time_losses"] == []
+        assert "out_of_time</span>" in (await staff.get(f"/staff/rounds/{league.id}")).text

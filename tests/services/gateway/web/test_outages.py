@@ -1,0 +1,36 @@
+"""The gateway outlives what is behind it."""
+
+import functools
+import signal
+
+from tests.support.arena import arena_up, child_named, eventually, is_alive
+from tests.support.site.web import Surfer
+
+
+async def test_a_service_that_dies_is_a_503_until_it_is_back(tmp_path):
+    async with arena_up(tmp_path) as arena:
+        student = await arena.student()
+        surfer, gateway = await Surfer.signed_in(student), child_named(arena, "gateway")
+
+        async def recovered():
+            return [(await surfer.get("/runs")).status, (await student.get("quota")).status] == [200, 200]
+
+        for name in ("registry", "scheduler", "postgres"):
+            arena.process.suspend()  # so that nothing is restarted before the test has looked
+            try:
+                child = child_named(arena, name)
+                child.send_signal(signal.SIGQUIT if name == "postgres" else signal.SIGKILL)
+                await eventually(functools.partial(has_ended, child))
+                page, reply = await surfer.get("/runs"), await student.get("quota")
+                assert (await surfer.get("/submissions")).status == (200 if name == "scheduler" else 503)
+                assert (await surfer.get("/static/arena.css")).status == 200
+            finally:
+                arena.process.resume()
+            assert (page.status, "A part of the arena is down" in page.text) == (503, True), name
+            assert (reply.status, reply["status"], reply.headers["Retry-After"]) == (503, 503, "5"), name
+            await eventually(recovered)
+        assert child_named(arena, "gateway") == gateway
+
+
+async def has_ended(process):
+    return not is_alive(process)

@@ -1,0 +1,89 @@
+"""The comparison ends whatever it is given, and says what it could not do."""
+
+import dataclasses
+import sys
+
+import pytest
+
+from arena_client.screen.bundle import pack
+from arena_common.database import open_pool
+from arena_common.service import in_background
+from arena_registry.similarity import comparison, steps
+from arena_registry.similarity.comparison import Comparer, longest_that_fits
+from tests.support.arena import eventually
+from tests.support.data.copies import ORIGINAL, UNRELATED
+
+DENSE = f"x = [{'1,' * 2_000_000}]"
+# The real child, but for a tokeniser that reads f-strings as plain ones.
+OTHER_TOKENISER = """
+import sys
+from pygments.lexers.python import PythonLexer as Lexer
+from arena_registry.similarity.child import main
+lex = Lexer.get_tokens_unprocessed
+Lexer.get_tokens_unprocessed = lambda self, text: lex(self, text.replace('f"', '"'))
+main(*sys.argv[1:])
+"""
+
+
+async def entries(arena, *sources):
+    ids = [(await arena.entrant())[1]["id"] for _ in sources]
+    for number, source in zip(ids, sources, strict=True):
+        bundle = pack({"agent.py": source.encode()})
+        await arena.sql("UPDATE registry.bundles SET zip = $2 WHERE submission_id = $1", number, bundle)
+    return ids
+
+
+async def compare(arena, ids):
+    """With a new Comparer, as after a restart. Gives the pairs, and the problems by entry."""
+    async with open_pool(arena.settings, "registry") as pool:
+        comparer = Comparer(pool)
+
+        async def has_finished():
+            return (await comparer.start(pool, ids)).finished
+
+        async with in_background(comparer.keep_comparing()):
+            await eventually(has_finished)
+    rows = await arena.sql("SELECT submission_id, other, problem FROM registry.code_matches")
+    pairs = [(first, int(other)) for first, other, _ in rows if other]
+    return pairs, {first: problem for first, _, problem in rows if problem}
+
+
+async def test_an_entry_that_costs_too_much_is_named_and_the_rest_are_compared(still_arena, monkeypatch):
+    monkeypatch.setattr(comparison, "TOKENISE", dataclasses.replace(steps.TOKENISE, cpu_seconds=3))
+    first, dense, second = ids = await entries(still_arena, ORIGINAL, DENSE, ORIGINAL)
+    pairs, problems = await compare(still_arena, ids)
+    assert (pairs, list(problems)) == ([(first, second)], [dense])
+    assert "over 3 seconds" in problems[dense]
+
+
+async def test_a_restart_keeps_what_was_tokenised(still_arena, monkeypatch):
+    first, second, third = await entries(still_arena, ORIGINAL, ORIGINAL, UNRELATED)
+    await compare(still_arena, [first, second, third])
+    monkeypatch.setattr(comparison, "TOKENISE", dataclasses.replace(steps.TOKENISE, name="broken"))
+    assert await compare(still_arena, [first, second]) == ([(first, second)], {})
+
+
+async def test_only_the_longest_entry_is_cut_to_fit(still_arena, monkeypatch):
+    monkeypatch.setattr(comparison, "MAX_TOTAL_LENGTH", 20_000)
+    first, long = ids = await entries(still_arena, ORIGINAL, ORIGINAL + UNRELATED * 20)
+    pairs, problems = await compare(still_arena, ids)
+    assert (pairs, list(problems)) == ([(first, long)], [long])
+    assert [longest_that_fits([50, 1, 9, 70], total) for total in (130, 100, 16)] == [70, 45, 5]
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ((sys.executable, "-c", "raise SystemExit(9)"), "status 9"),
+        (("/no/such/program",), "could not start"),
+        ((sys.executable, "-c", OTHER_TOKENISER), "pip install pygments=="),
+    ],
+)
+async def test_a_failure_of_the_arenas_own_leaves_each_entry_to_be_looked_at(
+    still_arena, monkeypatch, command, said
+):
+    monkeypatch.setattr(steps, "COMMAND", command)
+    ids = await entries(still_arena, ORIGINAL, UNRELATED)
+    _, problems = await compare(still_arena, ids)
+    assert sorted(problems) == ids
+    assert all(said in problem for problem in problems.values())

@@ -1,0 +1,135 @@
+"""Admitting, replacing and withdrawing, with games that are really played, for the bundle to verify."""
+
+import json
+
+import pytest
+
+from arena_proto.v1.final_pb2 import ChangeEntryRequest, StartFinalRequest
+from tests.support.agents import WARNED
+from tests.support.arena import arena_without_worker, cli
+from tests.support.data.finals import STAFF, aliases, extend, mark_read, passed_upload, refusal
+from tests.support.data.looks import look_at_matches
+from tests.support.data.played_final import ENVIRONMENTS, draw_small_final, fetch_bundle, play_heats
+from tests.support.site.sweep import as_text
+from tests.support.site.web import Surfer
+
+REASON = "what-staff-told-each-other"
+
+
+@pytest.fixture
+async def arena(tmp_path):
+    """Its final has finished, with three entrants."""
+    async with arena_without_worker(tmp_path / "home") as arena:
+        arena.students = {"late": await arena.student("late")}
+        for handle in ("ada", "cy", "auditor"):
+            arena.students[handle], submission = await arena.entrant(handle)
+            await mark_read(arena, submission)
+        await draw_small_final(arena)
+        arena.final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
+        assert "once it has finished" in await refusal(change(arena, "withdrawn", "ada"))
+        await play_heats(arena, arena.final.id)
+        yield arena
+
+
+def change(arena, what, handle, submission=None):
+    request = ChangeEntryRequest(
+        actor="operator", handle=handle, change=what, submission_id=submission, reason=REASON
+    )
+    return arena.staff.final.ChangeEntry(request)
+
+
+async def upload_by_extension(arena, handle, **options):
+    await extend(arena, handle)
+    submission = await passed_upload(arena, arena.students[handle], **options)
+    await extend(arena, handle, None, end_now=True)
+    return submission
+
+
+async def standings(arena):
+    league = await arena.staff.rounds.GetRound(arena.staff.round_request(arena.final.id))
+    return {row.handle: row for row in league.standings}
+
+
+async def games_between(arena, *handles):
+    games = arena.staff.rounds.ListGames(arena.staff.round_request(arena.final.id))
+    return [game async for game in games if {game.black, game.white} <= {"", *handles}]
+
+
+async def test_changed_entries_play_under_the_same_key_are_listed_and_verify(arena, tmp_path):
+    untouched, old_games = await games_between(arena, "ada"), await games_between(arena, "cy")
+    admitted = await upload_by_extension(arena, "late")
+    replacement = await upload_by_extension(arena, "cy")
+    await mark_read(arena, admitted)
+
+    rerun = arena.admin_json("final", "admit", "LATE", "--reason", REASON)
+    assert "has not ended" in await refusal(arena.staff.final.PublishFinal(STAFF))
+    await play_heats(arena, rerun["id"], faults={("ada", 1)})
+    rerun = arena.admin_json("final", "replace", "cy", "--reason", REASON)
+    await play_heats(arena, rerun["id"])
+    names = await aliases(arena)
+    arena.admin_json("final", "withdraw", "auditor", "--reason", REASON)
+
+    after = await standings(arena)
+    assert {handle: row.wins + row.draws + row.losses for handle, row in after.items()} == dict.fromkeys(
+        ("ada", "cy", "late"), 2 * 2 * len(ENVIRONMENTS)
+    )
+    assert dict(after["ada"].faults) == {"load_error": 1}  # its crash costs two games, and not that heat
+    assert await games_between(arena, "ada") == untouched
+    assert await games_between(arena, "cy") != old_games
+    kept = arena.staff.rounds.ListGames(arena.staff.round_request(rerun["id"]))
+    assert [game async for game in kept if {game.black, game.white} == {"", "cy"}] == old_games
+    assert (await arena.students["cy"].get("final/entry"))["submission_id"] == replacement["id"]
+    assert (
+        "ada lost its two games with a new entry in final-01"
+        in arena.admin("rounds", "show", arena.final.id).stdout
+    )
+    page = await (await Surfer.signed_in(await arena.student(staff=True))).get(
+        f"/staff/rounds/{arena.final.id}"
+    )
+    assert "It plays a new entry" in page.text
+
+    assert f"{replacement['id']} (cy)" in await refusal(arena.staff.final.PublishFinal(STAFF))
+    assert (await arena.visitor.get("final"))["entry_changes"] == []
+    await mark_read(arena, replacement)
+    await look_at_matches(arena)
+    final = await arena.staff.final.PublishFinal(STAFF)
+    assert "its entries can't change" in await refusal(change(arena, "admitted", "auditor"))
+    await arena.staff.final.RevealFinal(STAFF)
+    changes = [(names["late"], "admitted"), (names["cy"], "replaced"), (names["auditor"], "withdrawn")]
+    assert [tuple(each.values()) for each in (await arena.visitor.get("final"))["entry_changes"]] == changes
+
+    (tmp_path / "bundle.zip").write_bytes(bundle := await fetch_bundle(arena))
+    assert REASON not in as_text(bundle) + (await arena.visitor.get("/final")).text
+    hashes = ("--commitment", final.commitment, "--games-hash", final.games_hash)
+    verdict = json.loads(cli("verify", tmp_path / "bundle.zip", *hashes, "--json").stdout)
+    assert (verdict["verified"], verdict["problems"]) == (True, [])
+    assert [tuple(each.values()) for each in verdict["attested"]["entry_changes"]] == changes
+    assert verdict["attested"]["forfeits"] == [
+        {"environment": "final-01", "handle": names["ada"], "opponent": names["late"], "fault": "crash"}
+    ]
+    assert {row["handle"]: row["points"] for row in verdict["standings"]} == {
+        names[handle]: row.points for handle, row in after.items()
+    }
+
+
+async def test_only_a_students_tested_and_read_upload_is_admitted_and_cancelling_changes_nothing(arena):
+    before = await standings(arena)
+    assert "Nothing has been uploaded" in await refusal(change(arena, "admitted", "late"))
+    assert "Staff's uploads never play" in await refusal(change(arena, "admitted", "operator"))
+    assert "use `final replace`" in await refusal(change(arena, "admitted", "ada"))
+    assert "entry already" in await refusal(change(arena, "replaced", "ada"))
+    assert "is ada's" in await refusal(change(arena, "admitted", "late", 1))
+    assert arena.admin("final", "admit", "late", "--reason", " ").returncode == 2
+
+    warned = await upload_by_extension(arena, "late", content=WARNED)
+    assert "must acknowledge" in await refusal(change(arena, "admitted", "late"))
+    assert "mark-read" in await refusal(change(arena, "admitted", "late", warned["id"]))
+    await mark_read(arena, warned)
+    rerun = await change(arena, "admitted", "late", warned["id"])
+    await arena.staff.rounds.CancelRound(arena.staff.round_request(rerun.id))
+    final = await arena.staff.final.GetFinal(STAFF)
+    assert (await standings(arena), list(final.entry_changes), len(final.unsettled)) == (before, [], 1)
+
+    await play_heats(arena, (await change(arena, "admitted", "late", warned["id"])).id)
+    await look_at_matches(arena)
+    assert (await arena.staff.final.PublishFinal(STAFF)).stage == "published"

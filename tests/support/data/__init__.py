@@ -1,0 +1,1 @@
+"""Builders of uploads, results and finals."""

@@ -1,0 +1,94 @@
+"""A large class, stored directly, since uploads and rounds of this size would take hours."""
+
+from arena_client.limits import Limits
+from arena_client.screen.bundle import pack
+from arena_common.database import open_pool, transaction
+from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
+from arena_scheduler.matches import store
+from arena_scheduler.results.store import store_standings
+from tests.support.agents import FIRST
+
+_ACCOUNTS = """
+INSERT INTO registry.accounts (handle, status, staff) SELECT unnest($1::text[]), $2, false
+"""
+_UPLOADS = """
+WITH added AS (
+    INSERT INTO registry.submissions (handle, filename, entry, findings, has_warnings, status, smoke, active)
+    SELECT handle, 'agent.py', 'agent.py', '[]', false, 'passed', '{"passed": true}', $4 AND number = $3
+    FROM unnest($1::text[]) AS handle, generate_series(1, $3) AS number ORDER BY number
+    RETURNING id, handle
+)
+INSERT INTO registry.bundles SELECT id, zip
+FROM added JOIN unnest($1::text[], $2::bytea[]) AS code (handle, zip) USING (handle)
+"""
+_TRIALS = """
+INSERT INTO scheduler.trials (heat_id, handle, curve, moves, illegal, play_seconds, clock_seconds,
+                              cpu_seconds, peak_memory_bytes)
+SELECT heats.id, handle, (
+    SELECT json_agg(json_build_object('games', games, 'wins', wins, 'draws', 0, 'losses', 20 - wins))
+    FROM (SELECT games, abs(hashtext(handle || heats.id || games) % 21) AS wins
+          FROM unnest(ARRAY[0, 100, 500, 1000, 2000]) AS games) AS checkpoints
+), 120000, '{}', 2, 1, 2, 40000000
+FROM scheduler.heats JOIN scheduler.entrants USING (round_id) WHERE round_id = $1
+"""
+_GAMES = """
+INSERT INTO scheduler.games (heat_id, black, white, number, actions, black_discs, white_discs, winner, ending,
+                             black_illegal, white_illegal, black_seconds, white_seconds)
+SELECT heats.id, black.handle, white.handle, (black.handle > white.handle)::integer, '{}', 2, 2,
+       floor(3 * random()) - 1, 'out_of_time', 0, 0, 0, 0
+FROM scheduler.heats JOIN scheduler.entrants AS black USING (round_id)
+JOIN scheduler.entrants AS white USING (round_id)
+WHERE round_id = $1 AND black.handle <> white.handle ORDER BY 1, 2, 3
+"""
+_FAULT = """
+UPDATE scheduler.trials SET league_fault = 'crash'
+WHERE handle = $2 AND heat_id = (SELECT min(id) FROM scheduler.heats WHERE round_id = $1)
+"""
+_FINISH = """
+WITH ended AS (UPDATE scheduler.heats SET status = 'done' WHERE round_id = $1)
+UPDATE scheduler.rounds SET status = 'finished', finished_at = now(), published_at = now() WHERE id = $1
+"""
+
+
+async def add_accounts(arena, handles, status="approved"):
+    await arena.sql(_ACCOUNTS, handles, status)
+
+
+async def add_uploads(arena, handles, each=1, *, active=True, source_of=lambda handle: FIRST):
+    """They have all passed. With `active`, each student's last one is."""
+    bundles = [pack({"agent.py": source_of(handle).encode()}) for handle in handles]
+    await arena.sql(_UPLOADS, handles, bundles, each, active)
+
+
+async def add_league(arena):
+    """A published round of everyone who can enter, in an arena with no worker. It has no standings yet."""
+    league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor=arena.staff.actor, tier="ladder"))
+    for step in (_TRIALS, _GAMES, _FINISH):
+        await arena.sql(step, league.id)
+    await arena.sql("ANALYZE")
+    return league.id
+
+
+async def add_standings(arena, round_id):
+    async with open_pool(arena.settings, "scheduler") as pool, transaction(pool) as connection:
+        await store_standings(connection, round_id)
+
+
+async def add_playoff(arena, handles, environment_ids):
+    """Of two students, with a game in each environment. It is cancelled before any is played."""
+    query = "SELECT handle, id FROM registry.submissions WHERE active AND handle = ANY($1)"
+    fixtures = [store.Fixture(position, *handles) for position in range(len(environment_ids))]
+    terms = store.Terms("playoff", dict(await arena.sql(query, handles)), environment_ids, fixtures, "1/1")
+    async with open_pool(arena.settings, "scheduler") as pool, transaction(pool) as connection:
+        match_id = await store.start_match(connection, "operator", terms, Limits())
+    await arena.staff.rounds.CancelRound(arena.staff.round_request(match_id))
+    return match_id
+
+
+async def add_reruns(arena, round_id, handles):
+    """Each is given a fault, whose re-run is then cancelled."""
+    for handle in handles:
+        await arena.sql(_FAULT, round_id, handle)
+        request = RerunRequest(actor="operator", id=round_id, entrant=handle, reason="why")
+        rerun = await arena.staff.rounds.Rerun(request)
+        await arena.staff.rounds.CancelRound(arena.staff.round_request(rerun.id))

@@ -1,0 +1,1 @@
+"""Agents, hosts and referees for the tests of play."""

@@ -1,0 +1,1 @@
+"""Using the site as a browser does."""

@@ -1,0 +1,25 @@
+import shutil
+from contextlib import asynccontextmanager
+
+from playwright.async_api import async_playwright, expect
+
+from tests.support.machine.needs import missing
+
+expect.set_options(timeout=30_000)  # the default is too short for a busy machine
+
+
+@asynccontextmanager
+async def browser_page(**options):
+    """A page in this machine's Chromium that can reach only loopback. Any console error fails the test."""
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        missing("Chromium is not installed")
+    async with async_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = await playwright.chromium.launch(executable_path=program, args=[only_loopback])
+        page, errors = await browser.new_page(**options), []
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error.message))
+        yield page
+        await browser.close()
+    assert errors == []

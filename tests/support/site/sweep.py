@@ -1,0 +1,45 @@
+"""All that the site will show a student and a visitor."""
+
+import gzip
+import io
+import re
+import zipfile
+
+import aiohttp
+
+from arena_gateway.pages.visits import VISITOR_COOKIE
+from tests.support.site.queries import readable_paths
+
+# Reading uses the reader's token, so this moves on by itself each minute.
+LAST_USED = re.compile(r'"last_used_at": ?"[-0-9T:.Z+]+"|Last used <time[^>]*>[^<]*</time>')
+
+
+async def read_everything(student, surfer, ids, docs=()):
+    """Every page, reply and download with each of the ids, as text by (who, address)."""
+    paths = readable_paths()
+    addresses = {path.format(id=number) for path in paths for number in ids}
+    addresses |= {f"{path}?round={number}" for path in paths if "leaderboard" in path for number in ids}
+    addresses |= {f"/docs?doc={name}" for name in docs}
+    readers = {
+        "student": {"cookies": surfer.cookies, "headers": {"Authorization": f"Bearer {student.token}"}},
+        "visitor": {"cookies": {VISITOR_COOKIE: "the-same-each-time"}},
+    }
+    seen = {}
+    for who, options in readers.items():
+        async with aiohttp.ClientSession(student.url, **options) as session:
+            for address in sorted(addresses):
+                async with session.get(address, allow_redirects=False) as reply:
+                    assert reply.status < 500, address
+                    headers = [header for header in reply.headers.items() if header[0] != "Date"]
+                    text = LAST_USED.sub("", as_text(await reply.read()))
+                    seen[who, address] = f"{reply.status} {headers} {text}"
+    return seen
+
+
+def as_text(data):
+    if data.startswith(b"\x1f\x8b"):
+        return as_text(gzip.decompress(data))
+    if data.startswith(b"PK\3\4"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        return " ".join(as_text(archive.read(name)) for name in archive.namelist())
+    return data.decode(errors="replace")
