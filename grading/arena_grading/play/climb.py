@@ -3,18 +3,16 @@
 A rung is decided over all the environments, so no heat can know where the climb ends, and each plays all six.
 """
 
-from collections import Counter
-
 from arena_client.limits import CHECKPOINT_PERCENTS, Limits
+from arena_client.play.games import Tally
 from arena_client.play.random_mover import random_game
 from arena_client.play.trial import Trial, run_trial
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.scoring.gauntlet_rules import GAMES_A_MATCH, MATCH_PERCENTS, RUNGS, Matches
-from arena_grading.scoring.standings import Record
 
 
 async def climb(seat: RemoteSeat, limits: Limits, key: bytes, heat: int) -> tuple[Trial, Matches]:
-    matches: list[Record] = []
+    matches: list[Tally] = []
 
     async def meet_every_rung(percent: int) -> None:
         for rung in RUNGS if percent in MATCH_PERCENTS else ():
@@ -22,6 +20,6 @@ async def climb(seat: RemoteSeat, limits: Limits, key: bytes, heat: int) -> tupl
             draws = [random_game(key, heat, stream, number) for number in range(GAMES_A_MATCH)]
             games = await seat.play_opponent(rung.opponent, draws, limits.pairing_seconds)
             results = (game.winner * draw.agent_color for game, draw in zip(games, draws, strict=True))
-            matches.append(Record.of(Counter(results)))
+            matches.append(Tally.of(results))
 
     return await run_trial(seat, limits.budget, key, heat, after_checkpoint=meet_every_rung), matches

@@ -9,7 +9,7 @@ from typing import Any
 from arena_client.engine import BLACK
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, Limits, games_before
 from arena_client.play import trial as protocol
-from arena_client.play.games import OUT_OF_TIME
+from arena_client.play.games import OUT_OF_TIME, Tally
 from arena_client.play.random_mover import agent_color, random_game
 from arena_engine.environments import native_rules
 from arena_grading.record import formats
@@ -25,7 +25,7 @@ from arena_grading.record.formats import (
 )
 from arena_grading.record.sealed import SealedTier
 from arena_grading.record.verify_game import flaw_in
-from arena_grading.scoring.standings import Entry, League, LeagueGame, Record, Standing, forfeited_games
+from arena_grading.scoring.standings import Entry, League, LeagueGame, Standing, forfeited_games
 
 MAX_PROBLEMS = 100
 GAMES_BETWEEN_PROGRESS = 1000
@@ -225,7 +225,7 @@ class _Heat:
             )
             report.attested.time_losses.append({"environment": self.name, "handle": late, "opponent": other})
 
-    def finish(self, league: League, struck_out: set[str]) -> list[tuple[Entry, Record]]:
+    def finish(self, league: League, struck_out: set[str]) -> list[tuple[Entry, Tally]]:
         """Adds the heat to `league`, where those struck out count as never having entered."""
         for handle in self._entrants:
             if handle not in self._trials:
@@ -248,7 +248,7 @@ class _Heat:
                 if game := self._take((black, white, checkpoint, number)):
                     results[game.winner * color] += 1
                     lost_turns += game.black_illegal + game.white_illegal
-            curve.append(protocol.Checkpoint(games_before(percent, self._limits.budget), *Record.of(results)))
+            curve.append(protocol.Checkpoint(games_before(percent, self._limits.budget), *Tally.of(results)))
         if curve != trial.curve:
             self._problem(f"{handle}'s curve is not what its evaluation games give")
         illegal_moves = sum(trial.illegal.values())

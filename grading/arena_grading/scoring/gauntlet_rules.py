@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arena_client.play.games import Tally
 from arena_client.play.trial import RANDOM_OPPONENT
-from arena_grading.scoring.standings import Record
 
 TIER = "gauntlet"  # of its rounds, whichever tiers the environments are from
 
@@ -30,7 +30,7 @@ BONUS_TENTHS = {25: 2, 50: 1}
 GRADES = (("A+", 90), ("A", 80), ("B", 70), ("C", 60), ("D", 40), ("F", 0))
 
 # One environment's matches as they were played: every rung at each of MATCH_PERCENTS. A fault cuts it short.
-Matches = Sequence[Record]
+Matches = Sequence[Tally]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _result(number: int, environments: Sequence[Matches]) -> RungResult:
     if any(len(matches) <= places[-1] for matches in environments):
         return RungResult(*rung, "fault")
     totals = {
-        percent: Record(*map(sum, zip(*(matches[place] for matches in environments), strict=True)))
+        percent: Tally.total(matches[place] for matches in environments)
         for percent, place in zip(MATCH_PERCENTS, places, strict=True)
     }
     final = totals[100]

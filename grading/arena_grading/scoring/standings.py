@@ -5,22 +5,11 @@ import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
+from arena_client.play.games import LOSS, WIN, Tally
 from arena_client.play.trial import mean
 from arena_grading.scoring.intervals import interval
-
-WIN, DRAW, LOSS = 1, 0, -1
-
-
-class Record(NamedTuple):
-    wins: int
-    draws: int
-    losses: int
-
-    @classmethod
-    def of(cls, results: Counter[int]) -> Self:
-        return cls(results[WIN], results[DRAW], results[LOSS])
 
 
 @dataclass(frozen=True)
@@ -62,19 +51,19 @@ class Standing:
     sae_low: float
     sae_high: float
     curve: Sequence[float]
-    head_to_head: Mapping[str, Record]
+    head_to_head: Mapping[str, Tally]
 
 
-_shared_record = functools.lru_cache(maxsize=4096)(Record)  # a large round has 90,000, and few that differ
+_shared_record = functools.lru_cache(maxsize=4096)(Tally)  # a large round has 90,000, and few that differ
 
 
 def _no_games() -> list[int]:
-    """A Record that can be added to. A result counts at the place `WIN - result`."""
+    """A Tally that can be added to. A result counts at the place `WIN - result`."""
     return [0, 0, 0]
 
 
 @dataclass
-class _Tally:
+class _Totals:
     results: list[int] = field(default_factory=_no_games)
     against: dict[str, list[int]] = field(default_factory=lambda: defaultdict(_no_games))
     faults: Counter[str] = field(default_factory=Counter)
@@ -98,7 +87,7 @@ class _Tally:
             rank=rank,
             handle=handle,
             points=self.points,
-            **Record(*self.results)._asdict(),
+            **Tally(*self.results)._asdict(),
             sae=mean(self.saes),
             zero_shot=curve[0],
             illegal_moves=self.illegal_moves,
@@ -114,9 +103,9 @@ class League:
     """Takes one heat at a time, so that a large round is never in memory whole."""
 
     def __init__(self) -> None:
-        self._tallies: dict[str, _Tally] = defaultdict(_Tally)
+        self._tallies: dict[str, _Totals] = defaultdict(_Totals)
 
-    def add_heat(self, entries: list[Entry], games: Iterable[LeagueGame]) -> dict[str, Record]:
+    def add_heat(self, entries: list[Entry], games: Iterable[LeagueGame]) -> dict[str, Tally]:
         """Returns each entrant's record in this heat."""
         for entry in entries:
             tally = self._tallies[entry.handle]
@@ -131,7 +120,7 @@ class League:
             tally.results[WIN - result] += 1
             tally.against[opponent][WIN - result] += 1
         return {
-            handle: Record(*map(operator.sub, self._tallies[handle].results, earlier))
+            handle: Tally(*map(operator.sub, self._tallies[handle].results, earlier))
             for handle, earlier in before.items()
         }
 

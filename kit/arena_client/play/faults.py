@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Literal, get_args
+
 from arena_client.limits import Limits
 
-FAULT_KINDS = ("load_error", "crash", "call_timeout", "clock_exhausted", "out_of_memory", "protocol_error")
+FaultKind = Literal[
+    "load_error", "crash", "call_timeout", "clock_exhausted", "out_of_memory", "protocol_error"
+]
+FAULT_KINDS = get_args(FaultKind)
 
 # After the wire closes, a process that is exiting gets this long to finish doing so.
 EXIT_GRACE_SECONDS = 3.0

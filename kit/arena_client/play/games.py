@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from arena_client.engine import BLACK
 
 LOST_TURN = -1
+WIN, DRAW, LOSS = 1, 0, -1  # a game as one side has it
 
 PLAYED_OUT, ILLEGAL_MOVES, OUT_OF_TIME = "played_out", "illegal_moves", "out_of_time"
 
@@ -34,6 +38,29 @@ class Game:
 
     def illegal_moves_of(self, color: int) -> int:
         return self.black_illegal if color == BLACK else self.white_illegal
+
+
+class Tally(NamedTuple):
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+
+    @classmethod
+    def of(cls, results: Iterable[int]) -> Tally:
+        counts = Counter(results)
+        return cls(counts[WIN], counts[DRAW], counts[LOSS])
+
+    @classmethod
+    def total(cls, tallies: Iterable[Tally]) -> Tally:
+        return cls(*map(sum, zip(*tallies)))
+
+    @property
+    def games(self) -> int:
+        return sum(self)
+
+    @property
+    def points(self) -> float:
+        return self.wins + self.draws / 2
 
 
 @dataclass

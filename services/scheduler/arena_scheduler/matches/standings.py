@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena_client.engine import BLACK, WHITE
-from arena_grading.scoring.standings import LOSS, Record
+from arena_client.play.games import LOSS, Tally
 from arena_scheduler.matches.game import BOTH_FAULTED
 
 PERSON = None  # the side that the person or a backup plays
@@ -24,9 +24,9 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Tally:
+class SideResult:
     side: str | None
-    record: Record
+    record: Tally
     mean_moves: float  # over its wins and draws, and infinite with neither
     seconds: float
 
@@ -35,20 +35,20 @@ class Tally:
         return self.record.wins + self.record.draws / 2
 
 
-def playoff_order(seeds: Sequence[str], results: Sequence[Result]) -> list[Tally]:
+def playoff_order(seeds: Sequence[str], results: Sequence[Result]) -> list[SideResult]:
     """What is still equal stays in the order of `seeds`. Games against anyone else don't count."""
     counted = [each for each in results if each.black in seeds and each.white in seeds]
     tallies = [_tally(handle, counted) for handle in seeds]
     return sorted(tallies, key=lambda tally: (-tally.points, tally.mean_moves, tally.seconds))
 
 
-def challenge_order(agent: str, results: Sequence[Result]) -> list[Tally]:
+def challenge_order(agent: str, results: Sequence[Result]) -> list[SideResult]:
     """The agent has to be ahead, so a tie that stands leaves the person first."""
     tallies = [_tally(PERSON, results), _tally(agent, results)]
     return sorted(tallies, key=lambda tally: (-tally.points, tally.mean_moves))
 
 
-def _tally(side: str | None, results: Sequence[Result]) -> Tally:
+def _tally(side: str | None, results: Sequence[Result]) -> SideResult:
     outcomes: Counter[int] = Counter()
     moves, seconds = [], 0.0
     for game in results:
@@ -59,4 +59,4 @@ def _tally(side: str | None, results: Sequence[Result]) -> Tally:
             seconds += game.black_seconds if color == BLACK else game.white_seconds
             if outcome != LOSS:
                 moves.append(game.moves)
-    return Tally(side, Record.of(outcomes), sum(moves) / len(moves) if moves else math.inf, seconds)
+    return SideResult(side, Tally.of(outcomes), sum(moves) / len(moves) if moves else math.inf, seconds)

@@ -12,7 +12,7 @@ from arena_proto.v1 import game_pb2
 from arena_proto.v1 import matches_pb2 as pb
 from arena_scheduler.matches import store
 from arena_scheduler.matches.game import TimedGame
-from arena_scheduler.matches.standings import PERSON, Result, Tally, challenge_order, playoff_order
+from arena_scheduler.matches.standings import PERSON, Result, SideResult, challenge_order, playoff_order
 from arena_scheduler.results import store as results
 
 
@@ -38,7 +38,7 @@ def numbered(games: Sequence[Row], number: int) -> Row:
     return games[number - 1]
 
 
-async def order(database: Pool | Connection, match: Row, games: Sequence[Row]) -> list[Tally]:
+async def order(database: Pool | Connection, match: Row, games: Sequence[Row]) -> list[SideResult]:
     fields = [field.name for field in dataclasses.fields(Result)]
     over = [Result(*(row[name] for name in fields)) for row in games if row["status"] == "over"]
     if match["kind"] != "playoff":
@@ -117,7 +117,7 @@ def _game(row: Row) -> pb.MatchGame:
     )
 
 
-def _standing(match: Row, tally: Tally) -> pb.Match.Standing:
+def _standing(match: Row, tally: SideResult) -> pb.Match.Standing:
     return pb.Match.Standing(
         handle=tally.side or match["person"],
         is_person=tally.side is PERSON,

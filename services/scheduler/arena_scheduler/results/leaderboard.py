@@ -1,9 +1,9 @@
 """The scheduler's gRPC edge for the leaderboard. It reads what was stored when the round finished."""
 
+from arena_client.play.games import Tally
 from arena_common.database import Pool
 from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers
-from arena_grading.scoring.standings import Record
 from arena_proto.v1 import standings_pb2 as pb
 from arena_proto.v1 import standings_pb2_grpc
 from arena_proto.v1.scheduler_pb2 import Round, Standing
@@ -34,7 +34,7 @@ class Standings(standings_pb2_grpc.StandingsServicer):
         if league:
             async for handle, records in sql.head_to_head(self._pool, round_id=league.id, handles=list(rows)):
                 for opponent in opponents:
-                    record = Record(*records.get(handles[opponent.handle], (0, 0, 0)))
+                    record = Tally(*records.get(handles[opponent.handle], (0, 0, 0)))
                     rows[handle].records.add(**record._asdict())
         return pb.HeadToHead(
             round=league,
@@ -51,7 +51,7 @@ class Standings(standings_pb2_grpc.StandingsServicer):
         rows = {handles[row.handle]: pb.HeatResults.Row(rank=row.rank, handle=row.handle) for row in shown}
         if league:
             async for heat in sql.public_heat_results(self._pool, round_id=league.id, handles=list(rows)):
-                record = pb.GameRecord(**{name: heat[name] for name in Record._fields})
+                record = pb.GameRecord(**{name: heat[name] for name in Tally._fields})
                 rows[heat["handle"]].heats.add(
                     environment=heat["environment_id"], sae=heat["sae"], record=record
                 )

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
+from arena_client.play.games import Tally
 from arena_grading.scoring.gauntlet_rules import score
-from arena_grading.scoring.standings import Record
 from tests.support.agents import ROOT, agent
 from tests.support.arena import arena_up, cli, one_line_error
 from tests.support.machine.sandboxes import best_backend
 from tests.support.site.web import Surfer
 
-RECORDS = {"W": Record(3, 0, 1), "w": Record(1, 3, 0), "D": Record(1, 2, 1), "L": Record(0, 0, 4)}
+RECORDS = {"W": Tally(3, 0, 1), "w": Tally(1, 3, 0), "D": Tally(1, 2, 1), "L": Tally(0, 0, 4)}
 # A game is one placement, after which black leads. So whoever plays, each side wins its games with black.
 ONE_MOVE = {"id": "one-move", "board": ["...."] * 4, "k": 1.01, "turn_limit": 1}
 BASELINE = {"baseline_games": 1, "target_win_rate": 0.5}
