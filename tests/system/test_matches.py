@@ -25,7 +25,7 @@ WIDTHS = {"calm": 4, "slow": 5, "dies": 6, "stalls": 7, "unfit": 8}
 MOODS = f"""
 self.late += self.frozen
 if self.info.rows == 4 and self.late > 40:
-    if self.info.cols == 5 and self.late == 41: time.sleep(1.1)
+    if self.info.cols == 5 and self.late == 41: time.sleep(1.2)
     if self.info.cols == 6: print({AGENTS_WORDS!r}, flush=True); os._exit(3)
     if self.info.cols == 7: time.sleep(30)
 """
