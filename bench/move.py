@@ -10,7 +10,7 @@ from arena_client.limits import Limits
 from arena_grading.play.grader import Grader
 from arena_grading.play.seat import RemoteSeat
 from arena_ops.home import checked_settings
-from arena_ops.local_grader import local_grader
+from arena_ops.temporary_grader import temporary_grader
 from bench.figures import Figure
 from bench.floor import CODE, Floor, bare_pipes
 from tests.support.machine.sandboxes import TEST_IMAGE, isolating_backends
@@ -48,7 +48,7 @@ async def measure() -> list[Figure]:
     for backend in isolating_backends():
         # The image has the floor's own interpreter, so only the isolation differs.
         settings = checked_settings(sandbox=backend, grader_image=TEST_IMAGE)
-        async with local_grader(settings) as grader, seated(grader) as (seat, floor):
+        async with temporary_grader(settings) as grader, seated(grader) as (seat, floor):
             wall, _, bare = zip(*[await take_turn(seat, floor, GAMES) for _ in range(TURNS)], strict=True)
         figures.append(Figure.cost(f"A sandboxed move, {backend}; bare pipes", "us", wall, bare, at_most=1.2))
     return figures

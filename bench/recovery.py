@@ -33,9 +33,9 @@ async def measure(home: Home, sandbox: str) -> dict[str, float]:
     import aiohttp
     import asyncpg
 
-    from arena_cli.admin.staff import connect
     from arena_common.database import OUTAGES
     from arena_ops.arena import running_arena
+    from arena_ops.staff import connect
     from arena_proto.v1.registry_pb2 import AddAccountRequest
     from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 

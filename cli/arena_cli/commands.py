@@ -143,9 +143,10 @@ def benchmark(
     as_json: JsonOption = False,
 ) -> None:
     """Run the paper's protocol for one agent, and write its tables and curves. Run it again to continue."""
-    from arena_cli.benchmark import code, plan
+    from arena_cli.benchmark import agent_code as code
     from arena_cli.benchmark.command import run_benchmark
     from arena_cli.offline.trials import choose_limits, screened_code
+    from arena_grading.benchmark import plan
 
     limits = choose_limits(limit or [], budget)
     code.check_apart(agent, out)

@@ -8,7 +8,6 @@ from typing import Any
 
 import aiohttp
 
-from arena_cli.admin.staff import Staff, connect
 from arena_cli.output import print_json, print_standings, say
 from arena_client.limits import Limits
 from arena_common.errors import ArenaError, UsageError
@@ -16,6 +15,7 @@ from arena_common.files import installed_folder
 from arena_ops.arena import describe_runtime, running_arena
 from arena_ops.home import DEMO_MARKER, Home
 from arena_ops.runner import until_stopped
+from arena_ops.staff import Staff, connect
 from arena_proto.v1 import registry_pb2, scheduler_pb2
 
 BUDGET = 100

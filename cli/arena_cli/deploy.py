@@ -27,7 +27,7 @@ def image(
     tag: Annotated[str, typer.Option(metavar="NAME")] = "othello-arena:latest",
 ) -> None:
     """Build the services' image from this checkout."""
-    from arena_ops.deploy.services_image import build_services_image
+    from arena_ops.deploy.images import build_services_image
 
     build_services_image(tag, base, say)
 

@@ -7,13 +7,13 @@ import os
 import sys
 from pathlib import Path
 
-PATIENCE_SECONDS = 5
+TIMEOUT_SECONDS = 5
 
 
 def check_site() -> None:
     from http.client import HTTPConnection
 
-    connection = HTTPConnection("127.0.0.1", int(os.environ["ARENA_PORT"]), timeout=PATIENCE_SECONDS)
+    connection = HTTPConnection("127.0.0.1", int(os.environ["ARENA_PORT"]), timeout=TIMEOUT_SECONDS)
     connection.request("GET", "/healthz")
     if (status := connection.getresponse().status) != 200:
         sys.exit(f"/healthz answered {status}.")
@@ -31,7 +31,7 @@ def check_service(role: str) -> None:
             "/grpc.health.v1.Health/Check"
         )
         try:
-            check(b"", timeout=PATIENCE_SECONDS)
+            check(b"", timeout=TIMEOUT_SECONDS)
         except grpc.RpcError as error:
             sys.exit(f"{role} does not answer at {address}: {error.details()}")
 

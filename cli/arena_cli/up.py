@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from arena_cli.admin.staff import connect
 from arena_cli.output import print_json, say
 from arena_common.rpc import open_channel
 from arena_common.service import in_background
 from arena_grading.play.runtime_watch import watch_runtime
-from arena_ops.arena import Arena, describe_runtime, running_arena
+from arena_ops.arena import StartedArena, describe_runtime, running_arena
 from arena_ops.home import DEMO_MARKER, Home
 from arena_ops.runner import until_stopped
+from arena_ops.staff import connect
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, Runtime
 from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 
@@ -37,7 +37,7 @@ async def serve_arena(path: Path, *, port: int | None, sandbox: str | None, as_j
         say("Stopping ...")
 
 
-async def announce_changes(arena: Arena) -> None:
+async def announce_changes(arena: StartedArena) -> None:
     async def announce(runtime: Runtime) -> None:
         say(describe_runtime(runtime))
 

@@ -22,7 +22,7 @@ MIGRATIONS = {"registry": arena_registry.MIGRATIONS, "scheduler": arena_schedule
 
 
 @dataclass(frozen=True)
-class Arena:
+class StartedArena:
     settings: Settings
     runtime: sandboxd_pb2.Runtime
 
@@ -50,7 +50,7 @@ def describe_runtime(runtime: sandboxd_pb2.Runtime) -> str:
 @asynccontextmanager
 async def running_arena(
     home: Home, settings: Settings, *, restart: bool, trusted: Sequence[str] | None = None
-) -> AsyncIterator[Arena]:
+) -> AsyncIterator[StartedArena]:
     """With `trusted`, the arena also runs where no sandbox works, and then only they may upload."""
     async with AsyncExitStack() as stack:
         run_dir = stack.enter_context(home.occupied())
@@ -85,4 +85,4 @@ async def running_arena(
         await stack.enter_async_context(
             running(*services("registry", "scheduler", "worker", "gateway"), restart=restart)
         )
-        yield Arena(settings, await runtime())
+        yield StartedArena(settings, await runtime())

@@ -8,7 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from arena_cli.benchmark import code, plan, tables
+from arena_cli.benchmark import agent_code as code
+from arena_cli.benchmark import tables
 from arena_cli.benchmark.folder import Folder
 from arena_cli.offline.trials import longest_first, screened_code
 from arena_client import engine
@@ -20,6 +21,7 @@ from arena_common.errors import ArenaError, UsageError
 from arena_common.messages import from_dict
 from arena_engine.environments import native_rules
 from arena_envd.opponents import named_opponent
+from arena_grading.benchmark import plan
 from arena_grading.scoring.intervals import wilson
 from arena_ops.home import run_folder
 from tests.support.agents import FIRST, LAST, agent

@@ -1,6 +1,6 @@
 import pytest
 
-from arena_cli.admin.roster_file import read_links, read_roster
+from arena_cli.admin.people.roster_file import read_links, read_roster
 from arena_common.errors import UsageError
 
 PLAIN = "Student ID,Name,GitHub\n007,Élève One,first\n0120,Student Two,\n"

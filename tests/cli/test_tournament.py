@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from arena_cli.tournament.teams import find_teams, screen_teams
 from arena_client.boards.presets import PRESETS
 from arena_client.limits import Limits
 from arena_client.screen.bundle import pack
+from arena_grading.tournament.teams import find_teams, screen_teams
 from tests.support.agents import FIRST, LAST, ROOT, agent
 from tests.support.arena import cli, one_line_error, variables
 from tests.support.machine.sandboxes import best_backend

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from arena_ops.deploy.services_image import import_image
+from arena_ops.deploy.images import import_image
 from tests.support.machine.needs import missing
 
 # What the official entry point does with the variables that compose.yaml sets.

@@ -13,7 +13,6 @@ import aiohttp
 import asyncpg
 import psutil
 
-from arena_cli.admin.staff import Staff
 from arena_common.certificates import issue_certificates
 from arena_common.ports import reserved
 from arena_common.rpc import open_channel
@@ -21,6 +20,7 @@ from arena_ops.arena import migrate_database
 from arena_ops.children import Service, running
 from arena_ops.home import Home
 from arena_ops.postgres import Postgres
+from arena_ops.staff import Staff
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from tests.support.agents import FIRST
 from tests.support.head_start import give_head_start

@@ -6,22 +6,16 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from arena_cli.admin import (
-    accounts,
-    audit,
-    final,
-    gauntlet,
-    grades,
-    matches,
-    opponents,
-    playoff,
-    roster,
-    rounds,
-    settings,
-    submissions,
-    tiers,
-)
+from arena_cli.admin import audit, settings
+from arena_cli.admin.final import commands as final
+from arena_cli.admin.final import grades
+from arena_cli.admin.matches import commands as matches
+from arena_cli.admin.matches import opponents, playoff
+from arena_cli.admin.people import accounts, roster
+from arena_cli.admin.rounds import commands as rounds
+from arena_cli.admin.rounds import gauntlet, tiers
 from arena_cli.admin.session import Session
+from arena_cli.admin.submissions import commands as submissions
 from arena_cli.options import DEFAULT_HOME, FIRST_STAFF_HANDLE, ActorOption, HomeOption
 from arena_common.errors import UsageError
 

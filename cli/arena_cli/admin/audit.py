@@ -12,10 +12,10 @@ from arena_common.errors import UsageError
 from arena_proto.v1.people_pb2 import AuditRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 app = typer.Typer(help="The log of every change.", no_args_is_help=True)
 
@@ -47,7 +47,7 @@ def list_entries(
         request.actor = staff.actor
         entries = [
             to_dict(entry) | {"details": json.loads(entry.details)}
-            async for entry in staff.people.ListAudit(request, timeout=PATIENCE_SECONDS)
+            async for entry in staff.people.ListAudit(request, timeout=TIMEOUT_SECONDS)
         ]
         if limit and len(entries) == limit:
             say(f"These are the latest {limit}; --limit 0 gives all.")

@@ -16,8 +16,8 @@ from arena_ops.runner import run
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
-    from arena_cli.admin.staff import Staff
     from arena_common.settings import Settings
+    from arena_ops.staff import Staff
 
 Fields = dict[str, Any]
 Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1, metavar="ID")]
@@ -32,8 +32,8 @@ class Session:
 
     def settings(self) -> "Settings":
         """How to reach the arena, having checked that it is there."""
-        from arena_cli.admin.remote import remote_settings
         from arena_ops.home import Home
+        from arena_ops.remote import remote_settings
 
         if self.address is not None:
             return remote_settings(self.address, self.tls_dir)
@@ -51,8 +51,8 @@ def perform(
     as_json: bool,
     show: Callable[[Fields], None],
 ) -> None:
-    from arena_cli.admin.staff import connect
     from arena_common.messages import to_dict
+    from arena_ops.staff import connect
 
     session: Session = context.obj
     settings = session.settings()

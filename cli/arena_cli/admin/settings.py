@@ -11,7 +11,7 @@ from arena_proto.v1.competition_pb2 import ChangeTermsRequest, ExtendDeadlineReq
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 app = typer.Typer(help="What can be changed while the arena runs.", no_args_is_help=True)
 

@@ -5,16 +5,16 @@ import json
 from pathlib import Path
 
 from arena_cli.benchmark import tables
-from arena_cli.benchmark.code import with_packages
-from arena_cli.benchmark.figure import learning_curves
+from arena_cli.benchmark.agent_code import with_packages
 from arena_cli.benchmark.folder import FIGURE, JSON, TABLES, Folder
-from arena_cli.benchmark.plan import Plan
-from arena_cli.benchmark.protocol import play_environment
-from arena_cli.benchmark.summary import summarise
 from arena_cli.offline.trials import play_each
 from arena_cli.output import print_json, say
 from arena_client.play.faults import one_line
 from arena_client.screen.bundle import Code
+from arena_grading.benchmark.figure import learning_curves
+from arena_grading.benchmark.plan import Plan
+from arena_grading.benchmark.protocol import play_environment
+from arena_grading.benchmark.summary import summarise
 from arena_grading.play.seat import RemoteSeat
 from arena_proto.v1.sandboxd_pb2 import Runtime
 

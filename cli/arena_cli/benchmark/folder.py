@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from arena_cli.benchmark.plan import Plan
-from arena_cli.benchmark.protocol import Result
 from arena_cli.new_files import write_report
 from arena_cli.output import say
 from arena_common.errors import ArenaError, UsageError
 from arena_common.messages import from_dict
+from arena_grading.benchmark.plan import Plan
+from arena_grading.benchmark.protocol import Result
 
 PLAN, SAVED, LOCK = "plan.json", "environments", ".lock"
 JSON, TABLES, FIGURE = "results.json", "results.md", "curves.svg"

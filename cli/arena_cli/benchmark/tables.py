@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 
-from arena_cli.benchmark.summary import Summary
 from arena_cli.output import print_table
 from arena_client.boards.draw import K_SPREAD_HUNDREDTHS, TURN_LIMITS
 from arena_client.boards.rule_words import counted
 from arena_client.limits import Limits
 from arena_client.play.faults import one_line
+from arena_grading.benchmark.summary import Summary
 
 COLUMNS = ["Condition", ">Games", ">Win %", ">Draw %", ">Loss %"]
 MAX_NAMED = 5

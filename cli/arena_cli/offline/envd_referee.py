@@ -21,11 +21,11 @@ async def envd_referee(address: str | None) -> AsyncIterator[OpenSeat]:
 
     from arena_grading.play.errors import Interrupted
     from arena_ops.home import checked_settings
-    from arena_ops.local_grader import local_grader
+    from arena_ops.temporary_grader import temporary_grader
 
     try:
         async with (
-            local_grader(checked_settings(sandbox="process"), address) as grader,
+            temporary_grader(checked_settings(sandbox="process"), address) as grader,
             grader.cores(1) as core,
         ):
 

@@ -18,12 +18,12 @@ from arena_grading.scoring import gauntlet_rules
 from arena_proto.v1.gauntlet_pb2 import GauntletScore
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
-PATIENCE = aiohttp.ClientTimeout(total=30)
+TIMEOUT = aiohttp.ClientTimeout(total=30)
 
 
 async def environments_at(url: str) -> dict[int, Environment]:
     try:
-        async with aiohttp.request("GET", f"{url.rstrip('/')}/api/v1/gauntlet", timeout=PATIENCE) as reply:
+        async with aiohttp.request("GET", f"{url.rstrip('/')}/api/v1/gauntlet", timeout=TIMEOUT) as reply:
             environments = [from_dict(Environment, each) for each in (await reply.json())["environments"]]
     except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError) as error:
         raise ArenaError(

@@ -25,7 +25,7 @@ from arena_grading.play.grader import Grader
 from arena_grading.play.seat import RemoteSeat
 from arena_ops.arena import describe_runtime
 from arena_ops.home import checked_settings
-from arena_ops.local_grader import local_grader
+from arena_ops.temporary_grader import temporary_grader
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
 
@@ -133,7 +133,7 @@ async def play_heats(
             show(done, total)
 
     settings = checked_settings(sandbox=sandbox, ladder_network=False)
-    async with local_grader(settings) as grader:
+    async with temporary_grader(settings) as grader:
         runtime = await grader.runtime()
         say(describe_runtime(runtime))
         with progress(label) as show:

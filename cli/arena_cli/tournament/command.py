@@ -5,12 +5,12 @@ from pathlib import Path
 
 from arena_cli.output import print_json, print_standings, say
 from arena_cli.tournament.heats import play_league
-from arena_cli.tournament.results import add_up
 from arena_cli.tournament.site import PAGE, prepare_site, write_site
-from arena_cli.tournament.teams import find_teams, screen_teams
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.errors import ArenaError
+from arena_grading.tournament.results import add_up
+from arena_grading.tournament.teams import find_teams, screen_teams
 
 
 async def run_tournament(

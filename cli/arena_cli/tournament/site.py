@@ -8,13 +8,13 @@ from typing import Any
 import jinja2
 
 from arena_cli.new_files import write_report
-from arena_cli.tournament.results import Results
 from arena_common.errors import UsageError
 from arena_common.files import installed_folder
 from arena_gateway.display import figures
 from arena_gateway.display.standings_csv import standings_csv
 from arena_gateway.display.templating import TEMPLATES
 from arena_gateway.models.leaderboard import GameRecord
+from arena_grading.tournament.results import Results
 from arena_proto.v1.scheduler_pb2 import Standing
 
 PAGE, JSON, CSV = "index.html", "results.json", "leaderboard.csv"

@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from arena_cli.admin.staff import connect
 from arena_cli.output import print_json, say
 from arena_common.database import audit
 from arena_common.errors import ArenaError
@@ -27,6 +26,7 @@ from arena_ops.children import running
 from arena_ops.home import Home, HomeInUse
 from arena_ops.own_database import refuse_another_database
 from arena_ops.postgres import Postgres
+from arena_ops.staff import connect
 from arena_proto.v1.final_pb2 import FinalRequest
 from arena_registry.accounts.lookup import staff_handle
 

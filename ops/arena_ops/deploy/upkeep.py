@@ -8,8 +8,6 @@ from pathlib import Path
 
 import tomlkit
 
-from arena_cli.admin.remote import remote_settings
-from arena_cli.admin.staff import connect
 from arena_cli.output import say
 from arena_common.errors import ArenaError
 from arena_common.files import decode_text, write_private
@@ -19,6 +17,8 @@ from arena_ops.backup.archive import SECRET, SETTINGS, checked_backup
 from arena_ops.backup.clients import ClientFailure
 from arena_ops.backup.save import Source, ask_for_secret
 from arena_ops.deploy.folder import NOT_IN_CONTAINERS, Deployment
+from arena_ops.remote import remote_settings
+from arena_ops.staff import connect
 
 _OF_THE_MACHINE = (
     "host",

@@ -14,7 +14,7 @@ import psutil
 from arena_common.settings import Settings
 from arena_grading.play.grader import Grader
 from arena_ops.home import run_folder
-from arena_ops.local_grader import grader_in
+from arena_ops.temporary_grader import grader_in
 
 CLEARING_SECONDS = 30
 

@@ -14,7 +14,7 @@ from arena_client.play.faults import Fault
 from arena_client.play.games import OUT_OF_TIME, PLAYED_OUT
 from arena_common.settings import Settings
 from arena_grading.play.smoke import run_smoke_test
-from arena_ops.local_grader import local_grader
+from arena_ops.temporary_grader import temporary_grader
 from tests.support.agents import agent
 from tests.support.arena import cli
 from tests.support.machine.busy import busy_cores
@@ -46,7 +46,7 @@ async def grader(request):
     backend = best_backend() if request.param == "relayed" else request.param
     require_backend(backend)
     relay = "127.0.0.1:0" if request.param == "relayed" else None
-    async with local_grader(
+    async with temporary_grader(
         Settings(sandbox=backend, grader_image=TEST_IMAGE, relay_address=relay)
     ) as grader:
         yield grader
@@ -102,7 +102,7 @@ async def test_an_agent_cannot_starve_itself(grader):
 
 @pytest.fixture(scope="module")
 async def plain_grader():
-    async with local_grader(Settings(sandbox=best_backend())) as grader:
+    async with temporary_grader(Settings(sandbox=best_backend())) as grader:
         yield grader
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from arena_cli.similarity import report
+from arena_cli.admin.submissions import similarity as report
 from arena_client.screen.bundle import pack
 from arena_common.errors import ArenaError, UsageError
 from arena_grading.similarity import REFERENCES_FILE, references, works

@@ -9,7 +9,7 @@ import pickle
 import numpy as np
 import pytest
 
-from arena_cli.admin.reading import show_reading
+from arena_cli.admin.submissions.reading import show_reading
 from arena_client.limits import MIB, Limits
 from arena_client.screen.bundle import pack
 from arena_client.screen.upload import screen_upload

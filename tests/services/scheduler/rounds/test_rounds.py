@@ -4,7 +4,7 @@ import asyncpg
 import pytest
 from grpc.aio import AioRpcError
 
-from arena_cli.admin.estimates import estimate_lines, with_estimate
+from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.agent_text import harmless, readable

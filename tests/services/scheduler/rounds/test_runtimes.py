@@ -12,7 +12,7 @@ from arena_common.settings import Settings
 from arena_grading.play.errors import Interrupted
 from arena_grading.play.runtimes import objections
 from arena_ops.children import Service, running
-from arena_ops.local_grader import local_grader
+from arena_ops.temporary_grader import temporary_grader
 from arena_proto.v1.final_pb2 import ChangeEntryRequest, StartFinalRequest
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
@@ -129,7 +129,7 @@ async def test_a_real_worker_leaves_the_heats_until_staff_accept_its_sandboxes(a
 
 async def test_a_heat_gets_no_seat_from_a_sandboxd_that_has_changed_since_it_began():
     code = Code(pack({"agent.py": FIRST.encode()}), "agent.py")
-    async with local_grader(Settings(sandbox="process")) as grader, grader.cores(1) as core:
+    async with temporary_grader(Settings(sandbox="process")) as grader, grader.cores(1) as core:
         with pytest.raises(Interrupted, match="other sandboxes"):
             async with grader.keeping_to(DOCKER).seat(code, preset(0), Limits(), core):
                 pass

@@ -7,7 +7,7 @@ from pathlib import Path
 from arena_common.errors import ArenaError, UsageError
 from arena_common.settings import Settings, admin_addresses
 
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 FILES = ("authority.crt", "admin.crt", "admin.key")
 COPY_THEM = "copy authority.crt, admin.crt and admin.key from tls/ in the arena's home"
 
@@ -53,7 +53,7 @@ def _greet(service: str, address: str, context: ssl.SSLContext, tls_dir: Path) -
     host, _, port = address.rpartition(":")
     check = "check that --address is the arena's admin_address"
     try:
-        connection = socket.create_connection((host.strip("[]"), int(port)), PATIENCE_SECONDS)
+        connection = socket.create_connection((host.strip("[]"), int(port)), TIMEOUT_SECONDS)
     except (socket.gaierror, UnicodeError) as error:
         raise ArenaError(f"No machine is called {host}; check --address.") from error
     except OSError as error:

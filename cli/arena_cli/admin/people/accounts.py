@@ -13,7 +13,7 @@ from arena_proto.v1.people_pb2 import ApprovePendingRequest, SetStaffRequest, St
 from arena_proto.v1.registry_pb2 import AccountList, AddAccountRequest, StaffRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 RECOMPUTE_SECONDS = 600
 

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from arena_cli.tournament.heats import LocalLedger
-from arena_cli.tournament.teams import Team
 from arena_client.limits import Limits
 from arena_client.screen.findings import REJECTED
 from arena_client.stamp import RELEASE
 from arena_grading.scoring.standings import League
+from arena_grading.tournament.teams import Team
 
 Results = dict[str, Any]
 

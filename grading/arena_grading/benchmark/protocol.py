@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from arena_cli.benchmark.plan import Plan
 from arena_client.engine import BLACK
 from arena_client.limits import CHECKPOINT_PERCENTS
 from arena_client.play.faults import Fault, one_line
 from arena_client.play.games import OUT_OF_TIME, Game
 from arena_client.play.random_mover import agent_color, key_for_seed, random_game
 from arena_client.play.trial import RANDOM_OPPONENT, run_trial
+from arena_grading.benchmark.plan import Plan
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.scoring.scores import TrialResult
 from arena_proto.v1.sandboxd_pb2 import Runtime

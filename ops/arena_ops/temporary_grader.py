@@ -12,7 +12,7 @@ from arena_ops.home import run_folder
 
 
 @asynccontextmanager
-async def local_grader(settings: Settings, envd_address: str | None = None) -> AsyncIterator[Grader]:
+async def temporary_grader(settings: Settings, envd_address: str | None = None) -> AsyncIterator[Grader]:
     """With `envd_address`, that envd is used, and so are the certificates in `settings.tls_dir`."""
     with run_folder() as folder:
         async with grader_in(folder, settings, envd_address) as grader:

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.roster_file import read_links, read_roster
+from arena_cli.admin.people.roster_file import read_links, read_roster
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
@@ -17,7 +17,7 @@ from arena_proto.v1.people_pb2 import (
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 app = typer.Typer(help="The class list, which links accounts to student ids.", no_args_is_help=True)
 

@@ -4,20 +4,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin import entry_changes
-from arena_cli.admin.bundle import bundle
-from arena_cli.admin.estimates import estimate_lines, with_estimate
-from arena_cli.admin.round_output import show_round
+from arena_cli.admin.final import entry_changes
+from arena_cli.admin.final.bundle import bundle
+from arena_cli.admin.final.copying import mark_looked, matches
+from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
+from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Fields, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table, say
-from arena_cli.similarity.final_matches import mark_looked, matches
 from arena_common.errors import ArenaError
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
 from arena_proto.v1.scheduler_pb2 import Round
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 DRAW_SECONDS, PUBLISH_SECONDS = 150, 3600
 NEXT_STEPS = {

@@ -8,7 +8,7 @@ from arena_proto.v1.registry_pb2 import Entries
 from arena_proto.v1.scheduler_pb2 import EstimateRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 
 async def with_estimate(staff: "Staff", entries: Entries, tier: str, budget: int | None = None) -> Fields:

@@ -13,7 +13,7 @@ from arena_proto.v1.paging_pb2 import Page
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 PAGE_SIZE = 1000  # a term's uploads may not fit in one message
 START_OF_DATA = pb.TextLimit(lines=20, characters=2000)
@@ -50,7 +50,7 @@ def read(
     as_json: JsonOption = False,
 ) -> None:
     """Show a submission's files, with the screen's findings at their lines."""
-    from arena_cli.admin.reading import show_reading
+    from arena_cli.admin.submissions.reading import show_reading
     from arena_common.messages import to_dict
     from arena_common.readings import gather
 
@@ -163,7 +163,7 @@ def similarity(
     as_json: JsonOption = False,
 ) -> None:
     """Rank the pairs of active submissions that share code. Once the final has started, of its entries."""
-    from arena_cli.similarity import report
+    from arena_cli.admin.submissions import similarity as report
     from arena_grading.similarity import works
     from arena_grading.similarity.matching import similar_pairs
     from arena_proto.v1.copying_pb2 import CopyingRequest

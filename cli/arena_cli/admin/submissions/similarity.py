@@ -57,7 +57,7 @@ def show(report: Fields) -> None:
 
 def as_html(works: Sequence[Work], pairs: Sequence[Pair]) -> str:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("arena_cli.similarity"),
+        loader=jinja2.PackageLoader("arena_cli.admin.submissions"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

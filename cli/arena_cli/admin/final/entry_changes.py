@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.round_output import show_round
+from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import perform
 from arena_cli.options import JsonOption
 from arena_proto.v1.final_pb2 import ChangeEntryRequest
 from arena_proto.v1.scheduler_pb2 import Round
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 RECOMPUTE_SECONDS = 600
 

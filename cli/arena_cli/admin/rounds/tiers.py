@@ -12,7 +12,7 @@ from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import StaffTier, TierRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 app = typer.Typer(help="Tiers made of your own environments.", no_args_is_help=True)
 

@@ -3,17 +3,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.match_output import show_match, show_ratings
-from arena_cli.admin.rounds import DRAW_SECONDS, Follow
+from arena_cli.admin.matches.printing import show_match, show_ratings
+from arena_cli.admin.rounds.commands import DRAW_SECONDS, Follow
+from arena_cli.admin.rounds.tiers import read_environments
 from arena_cli.admin.session import Id, perform
-from arena_cli.admin.tiers import read_environments
 from arena_cli.options import JsonOption
 from arena_cli.output import say
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 ARIMAA = "3/3/100/15/8"
 

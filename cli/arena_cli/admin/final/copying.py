@@ -11,9 +11,9 @@ from arena_common.errors import ArenaError
 from arena_proto.v1 import copying_pb2 as pb
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 MATCHES_PER_GROUP = 10
 MARK = "arena admin final mark-looked"
 
@@ -29,7 +29,7 @@ def matches(
 
     async def fetch(staff: "Staff") -> pb.CopyingReport:
         report, request = pb.CopyingReport(), pb.CopyingRequest(actor=staff.actor)
-        async for piece in staff.copying.GetCopyingReport(request, timeout=PATIENCE_SECONDS):
+        async for piece in staff.copying.GetCopyingReport(request, timeout=TIMEOUT_SECONDS):
             report.MergeFrom(piece)
         if not report.HasField("progress"):
             raise ArenaError(
@@ -66,7 +66,7 @@ def mark_looked(
         context,
         lambda staff: staff.similarity.MarkLooked(
             pb.MarkLookedRequest(actor=staff.actor, sides=sides, uncompared=uncompared, note=note),
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
         ),
         as_json,
         lambda reply: print(

@@ -27,7 +27,7 @@ from arena_proto.v1 import (
 )
 
 POLL_SECONDS = 0.5
-PATIENCE_SECONDS = 60  # with a scheduler that is restarting
+TIMEOUT_SECONDS = 60  # with a scheduler that is restarting
 
 
 class Staff:
@@ -80,7 +80,7 @@ class Staff:
         with progress("Trials") as show:
             while True:
                 state = await self.rounds.GetRound(
-                    self.round_request(round_id), wait_for_ready=True, timeout=PATIENCE_SECONDS
+                    self.round_request(round_id), wait_for_ready=True, timeout=TIMEOUT_SECONDS
                 )
                 show(state.progress.trials_done, state.progress.trials)
                 if state.sandbox_wait not in ("", told):

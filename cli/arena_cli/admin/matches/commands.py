@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.match_output import show_log, show_match, show_matches
+from arena_cli.admin.matches.printing import show_log, show_match, show_matches
 from arena_cli.admin.session import Id, perform
 from arena_cli.options import JsonOption
 from arena_proto.v1.matches_pb2 import MatchRequest, ReplayOrder, Substitution

@@ -11,7 +11,7 @@ from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.options import JsonOption
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 
 def bundle(

@@ -15,11 +15,11 @@ from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
     from arena_grading.scoring.grades import Grade, Grading
+    from arena_ops.staff import Staff
 
 DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 app = typer.Typer(help="Grades, from the final.", no_args_is_help=True)
 
@@ -146,7 +146,7 @@ async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade], dict[str, str]
 async def _refuse_if_unsettled(staff: "Staff", allowed: list[str], *, for_students: bool) -> None:
     """Until publication. Students see a gradebook, so that also waits for the look at each match."""
     request = FinalRequest(actor=staff.actor, without=allowed, with_copying=for_students)
-    final = await staff.final.GetFinal(request, timeout=PATIENCE_SECONDS)
+    final = await staff.final.GetFinal(request, timeout=TIMEOUT_SECONDS)
     if waits := [*final.unsettled, *(final.copying if final.copying_waits else ())]:
         remedy = ["--allow-missing HANDLE exports one person as they stand."] if final.unsettled else []
         raise ArenaError(

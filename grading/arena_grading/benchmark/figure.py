@@ -3,9 +3,9 @@
 import math
 from html import escape
 
-from arena_cli.benchmark.summary import Summary
 from arena_client.play.faults import one_line
 from arena_client.report import charts
+from arena_grading.benchmark.summary import Summary
 
 KINDS = {"wins": "Won", "draws": "Drawn", "losses": "Lost"}
 MAX_COLUMNS, MIN_WIDTH, HEADER = 4, 720, 76

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.admin.match_output import show_opponents
-from arena_cli.admin.playoff import Control, Names
+from arena_cli.admin.matches.playoff import Control, Names
+from arena_cli.admin.matches.printing import show_opponents
 from arena_cli.admin.session import Id, perform
 from arena_cli.options import JsonOption
 from arena_proto.v1.matches_pb2 import CloseOpponentRequest, OpenOpponentRequest, OpponentsRequest

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.estimates import estimate_lines, say_before_start, with_estimate
-from arena_cli.admin.round_output import show_detail, show_list, show_output, show_round
+from arena_cli.admin.rounds.estimates import estimate_lines, say_before_start, with_estimate
+from arena_cli.admin.rounds.printing import show_detail, show_list, show_output, show_round
 from arena_cli.admin.session import Fields, Id, perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table
@@ -19,7 +19,7 @@ from arena_proto.v1.scheduler_pb2 import (
 )
 
 if TYPE_CHECKING:
-    from arena_cli.admin.staff import Staff
+    from arena_ops.staff import Staff
 
 DRAW_SECONDS = 120
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from arena_cli.benchmark.plan import Plan
-from arena_cli.benchmark.protocol import Result, Tally
 from arena_client.boards.presets import CONDITIONS
 from arena_client.limits import GAMES_PER_CHECKPOINT, MIB, Limits, games_before
 from arena_client.play.trial import mean
+from arena_grading.benchmark.plan import Plan
+from arena_grading.benchmark.protocol import Result, Tally
 from arena_grading.scoring.intervals import interval, wilson
 
 Summary = Mapping[str, Any]

@@ -1,0 +1,1 @@
+"""The final, from the draw to the grades."""

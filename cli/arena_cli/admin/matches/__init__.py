@@ -1,0 +1,1 @@
+"""Playoffs, challenges and friendlies."""

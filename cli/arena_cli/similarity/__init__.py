@@ -1,1 +1,0 @@
-"""The similarity report, and the commands for the matches among the final's entries."""
