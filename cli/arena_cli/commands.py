@@ -1,5 +1,6 @@
 """The commands and their flags. Each imports its work only when it runs, so that --help is quick."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,6 @@ import typer
 from arena_cli.groups import WithGroups
 from arena_cli.options import (
     DEFAULT_HOME,
-    FIRST_STAFF_HANDLE,
     ActorOption,
     AgentArgument,
     BudgetOption,
@@ -23,6 +23,7 @@ from arena_cli.options import (
     SeedOption,
 )
 from arena_common.errors import UsageError
+from arena_ops import FIRST_STAFF_HANDLE
 from arena_ops.runner import run
 
 ONE_PRESET_OF_EACH_CONDITION = (0, 8, 16, 24, 32, 40, 48, 49)  # and of each layout
@@ -143,24 +144,24 @@ def benchmark(
     as_json: JsonOption = False,
 ) -> None:
     """Run the paper's protocol for one agent, and write its tables and curves. Run it again to continue."""
-    from arena_cli.benchmark import agent_code as code
+    from arena_cli.benchmark import agent_code, options
     from arena_cli.benchmark.command import run_benchmark
     from arena_cli.offline.trials import choose_limits, screened_code
-    from arena_grading.benchmark import plan
+    from arena_grading.benchmark.plan import Plan
 
     limits = choose_limits(limit or [], budget)
-    code.check_apart(agent, out)
+    agent_code.check_apart(agent, out)
     screened = screened_code(agent, limits)
-    planned = plan.Plan(
-        agent_sha256=code.content_hash(screened),
-        packages=code.choose_packages(packages, sandbox),
+    planned = Plan(
+        agent_sha256=agent_code.content_hash(screened),
+        packages=agent_code.choose_packages(packages, sandbox),
         seed=seed,
         limits=limits,
-        games=plan.choose_games(games),
-        opponents=plan.choose_opponents(opponent or []),
+        games=options.choose_games(games),
+        opponents=options.choose_opponents(opponent or []),
         curve=not no_curve,
         fresh=fresh is not None,
-        environments=plan.choose_tier(preset or [], env_dir, fresh, seed),
+        environments=options.choose_tier(preset or [], env_dir, fresh, seed),
     )
     run(run_benchmark(agent, screened, planned, out, sandbox=sandbox, as_json=as_json))
 
@@ -294,9 +295,10 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Save the database, the final's secret and arena.toml, whether the arena is running or stopped."""
+    from arena_cli.backups import print_saved
     from arena_ops.backup.save import back_up
 
-    run(back_up(file, home, actor, as_json=as_json))
+    print_saved(run(back_up(file, home, actor)), as_json)
 
 
 @app.command()
@@ -310,6 +312,15 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Make a new or empty home from a backup."""
+    from arena_cli.backups import print_restored, say_left_out
+    from arena_cli.output import print_json
     from arena_ops.backup.restore import restore_home
+    from arena_ops.home import Home
 
-    run(restore_home(file, home, external=external, as_json=as_json))
+    restored, made = run(restore_home(file, home, external=external)), Home(home)
+    say_left_out(restored, str(made.settings_file))
+    if as_json:
+        manifest = restored.manifest.model_dump(mode="json")
+        print_json({"home": str(made.path), "left_out": restored.left_out, **manifest})
+    else:
+        print_restored(restored, f"arena up --home {shlex.quote(str(made.path))}")

@@ -8,6 +8,7 @@ from typing import Any
 
 import aiohttp
 
+from arena_cli.admin.rounds.following import follow_round
 from arena_cli.output import print_json, print_standings, say
 from arena_client.limits import Limits
 from arena_common.errors import ArenaError, UsageError
@@ -58,13 +59,13 @@ async def run_demo(
             say(describe_runtime(arena.runtime))
             await staff.add_first_account()
             await _upload_agents(staff, rest)
-            await _play_league(staff)
-            leaderboard = await _call(rest, "GET", "leaderboard")
+            league = await _play_league(staff)
             if as_json:
+                leaderboard = await _call(rest, "GET", "leaderboard")
                 print_json({**leaderboard, "sandbox": arena.runtime.backend, "url": arena.settings.site_url})
             else:
                 print()
-                print_standings(leaderboard["standings"])
+                print_standings(league.standings)
             if serve:
                 say(f"\nThe leaderboard is at {arena.settings.site_url}/leaderboard - press Ctrl-C to stop.")
                 link = await staff.accounts.IssueSignInLink(staff.account_request("template"))
@@ -101,13 +102,14 @@ async def _upload_agents(staff: Staff, rest: aiohttp.ClientSession) -> None:
         say(f"  {handle}: {submission['filename']} passed and is active")
 
 
-async def _play_league(staff: Staff) -> None:
+async def _play_league(staff: Staff) -> scheduler_pb2.Round:
     league = await staff.rounds.StartLeague(
         scheduler_pb2.StartLeagueRequest(actor=staff.actor, tier="ladder")
     )
     say(f"Playing a league round on the {league.progress.heats} ladder environments ...")
-    await staff.follow(league.id)
+    finished = await follow_round(staff, league.id)
     await staff.rounds.PublishRound(staff.round_request(league.id))
+    return finished
 
 
 async def _token(staff: Staff, handle: str) -> str:

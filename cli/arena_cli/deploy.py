@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.options import FIRST_STAFF_HANDLE, ActorOption, JsonOption
+from arena_cli.options import ActorOption, JsonOption
 from arena_cli.output import print_json, say
+from arena_ops import FIRST_STAFF_HANDLE
 from arena_ops.runner import run
 
 app = typer.Typer(no_args_is_help=True)
@@ -78,11 +79,12 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Save a running deployment's database, the final's secret and arena.toml."""
+    from arena_cli.backups import print_saved
     from arena_ops.backup.save import save_archive
     from arena_ops.deploy.folder import Deployment
     from arena_ops.deploy.upkeep import backup_source
 
-    run(save_archive(file, backup_source(Deployment(folder), actor), as_json=as_json))
+    print_saved(run(save_archive(file, backup_source(Deployment(folder), actor))), as_json)
 
 
 @app.command()
@@ -91,10 +93,11 @@ def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A backup of a deployment or of a home.")],
 ) -> None:
     """Fill a new deployment from a backup. Only its `postgres` may have been started."""
+    from arena_cli.backups import print_restored, say_left_out
     from arena_ops.deploy.folder import Deployment
     from arena_ops.deploy.upkeep import restore_deployment
 
     deployment = Deployment(folder)
-    made = run(restore_deployment(deployment, file))
-    start = f"cd {shlex.quote(str(deployment.path))} && docker compose up -d"
-    print(f"Restored the arena as it was on {made:%Y-%m-%d at %H:%M %Z}. Next: {start}")
+    restored = run(restore_deployment(deployment, file))
+    say_left_out(restored, "arena.toml")
+    print_restored(restored, f"cd {shlex.quote(str(deployment.path))} && docker compose up -d")

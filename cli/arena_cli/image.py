@@ -21,7 +21,6 @@ def build(
 ) -> None:
     """Build the grader image. From then on the arena prefers Docker."""
     from arena_cli.output import say
-    from arena_ops.home import checked_settings
-    from arena_sandboxd.backends.image import build_image
+    from arena_ops.deploy.images import build_grader_image
 
-    build_image(tag or checked_settings().grader_image, base, say)
+    build_grader_image(tag, base, say)

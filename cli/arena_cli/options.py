@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 DEFAULT_HOME = Path("~/.othello-arena")
-FIRST_STAFF_HANDLE = "operator"
 
 
 class Backend(StrEnum):

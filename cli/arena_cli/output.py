@@ -3,14 +3,19 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
+
+if TYPE_CHECKING:
+    from arena_grading.scoring.standings import Standing
+    from arena_proto.v1 import scheduler_pb2 as pb
+    from arena_proto.v1.gauntlet_pb2 import GauntletScore
 
 SECONDS_BETWEEN_PLAIN_LINES = 10
 
@@ -23,6 +28,13 @@ def say(text: str) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value), flush=True)
+
+
+def print_fields(*values: object, **named: object) -> None:
+    """Prints one JSON object, with the fields of each message or dataclass in `values`, and then `named`."""
+    from arena_common.messages import to_json
+
+    print_json({name: field for value in (*values, named) for name, field in to_json(value).items()})
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -38,59 +50,53 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     Console(markup=False, highlight=False, emoji=False, width=width).print(table)
 
 
-def print_standings(standings: Iterable[Mapping[str, Any]]) -> None:
+def print_standings(standings: "Iterable[Standing | pb.Standing]") -> None:
     print_table(
         [">Rank", "Entrant", ">Points", ">Won", ">Drawn", ">Lost", ">SAE", ">Zero-shot", "Faults"],
         (
             [
-                *(
-                    row["rank"],
-                    row["handle"],
-                    f"{row['points']:.1f}",
-                    row["wins"],
-                    row["draws"],
-                    row["losses"],
-                ),
-                *(f"{row['sae']:.3f}", f"{row['zero_shot']:.3f}"),
-                ", ".join(f"{count} {kind}" for kind, count in sorted(row["faults"].items())) or "none",
+                *(row.rank, row.handle, f"{row.points:.1f}", row.wins, row.draws, row.losses),
+                *(f"{row.sae:.3f}", f"{row.zero_shot:.3f}"),
+                ", ".join(f"{count} {kind}" for kind, count in sorted(row.faults.items())) or "none",
             ]
             for row in standings
         ),
     )
 
 
-def print_score(score: Mapping[str, Any]) -> None:
-    def wins(trial: Mapping[str, Any]) -> str:
-        return " ".join(f"{checkpoint['wins']:2}" for checkpoint in trial["curve"])
+def print_score(score: "pb.Score") -> None:
+    def wins(trial: "pb.TrialSummary") -> str:
+        return " ".join(f"{checkpoint.wins:2}" for checkpoint in trial.curve)
 
-    efficient = [">Efficiency"] if any("efficiency" in trial for trial in score["environments"]) else []
+    efficient = [">Efficiency"] if any(trial.HasField("efficiency") for trial in score.environments) else []
     print_table(
         ["Environment", ">SAE", *efficient, "Wins of 20", ">Moves", ">Illegal", ">Clock", "Fault"],
         (
             [
-                *(trial["id"], f"{trial['sae']:.3f}"),
-                *(f"{trial['efficiency']:.1f}" if "efficiency" in trial else "" for _ in efficient),
-                *(wins(trial), trial["moves"], trial["illegal_moves"]),
-                *(f"{trial['clock_seconds']:.1f} s", trial.get("fault") or ""),
+                *(trial.id, f"{trial.sae:.3f}"),
+                *(f"{trial.efficiency:.1f}" if trial.HasField("efficiency") else "" for _ in efficient),
+                *(wins(trial), trial.moves, trial.illegal_moves),
+                *(f"{trial.clock_seconds:.1f} s", trial.fault),
             ]
-            for trial in score["environments"]
+            for trial in score.environments
         ),
     )
-    curve = ", ".join(f"{rate:.0%}" for rate in score["curve"])
-    print(f"\nSAE {score['sae']:.3f}. Win rate at each checkpoint: {curve}.")
+    curve = ", ".join(f"{rate:.0%}" for rate in score.curve)
+    print(f"\nSAE {score.sae:.3f}. Win rate at each checkpoint: {curve}.")
 
 
-def print_gauntlet(score: Mapping[str, Any]) -> None:
-    def cells(rung: Mapping[str, Any]) -> list[object]:
-        games = "{wins} / {draws} / {losses}".format_map(rung["record"]) if "record" in rung else ""
-        since = f"{rung['won_since_percent']}%" if "won_since_percent" in rung else ""
-        return [rung["opponent"], rung["worth"], rung["result"], games, since, f"{rung['points']:g}"]
+def print_gauntlet(score: "GauntletScore") -> None:
+    def cells(rung: "GauntletScore.Rung") -> list[object]:
+        tally = rung.record
+        games = f"{tally.wins} / {tally.draws} / {tally.losses}" if rung.HasField("record") else ""
+        since = f"{rung.won_since_percent}%" if rung.HasField("won_since_percent") else ""
+        return [rung.opponent, rung.worth, rung.result, games, since, f"{rung.points:g}"]
 
     print_table(
         ["Opponent", ">Worth", "Result", ">Won / drawn / lost", ">Won since", ">Points"],
-        map(cells, score["rungs"]),
+        map(cells, score.rungs),
     )
-    print(f"\n{score['points']:g} of 120: {score['grade']}.")
+    print(f"\n{score.points:g} of 120: {score.grade}.")
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from arena_cli.output import say
 from arena_common.errors import ArenaError
 from arena_common.logs import keep_rotating
 from arena_common.priority import lower_priority
@@ -94,7 +93,7 @@ class Child(ABC):
 def _note(text: str) -> None:
     """Our own stderr may be a file on a full disk, and that is when we are needed most."""
     with suppress(OSError):
-        say(text)
+        print(text, file=sys.stderr, flush=True)
 
 
 class Service(Child):

@@ -1,16 +1,15 @@
 """A staff member's connection to a running arena."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 import grpc
 
-from arena_cli.options import FIRST_STAFF_HANDLE
-from arena_cli.output import progress, say
 from arena_common.errors import ArenaError, UsageError
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
+from arena_ops import FIRST_STAFF_HANDLE
 from arena_proto.v1 import (
     competition_pb2_grpc,
     copying_pb2_grpc,
@@ -27,7 +26,7 @@ from arena_proto.v1 import (
 )
 
 POLL_SECONDS = 0.5
-TIMEOUT_SECONDS = 60  # with a scheduler that is restarting
+TIMEOUT_SECONDS = 60  # long enough for the scheduler to restart
 
 
 class Staff:
@@ -66,28 +65,18 @@ class Staff:
                 raise
             return None
 
-    async def after_start(self, started: scheduler_pb2.Round, *, wait: bool) -> scheduler_pb2.Round:
-        """Follow a new round, or say how to."""
-        if not wait:
-            say(f"To watch it: arena admin rounds follow {started.id}")
-            return started
-        say(f"Round {started.id} has started. It goes on even if you stop following it.")
-        return await self.follow(started.id)
-
-    async def follow(self, round_id: int) -> scheduler_pb2.Round:
-        """Show a round's progress until it stops. It is an error if it stops unfinished."""
-        told = ""
-        with progress("Trials") as show:
-            while True:
-                state = await self.rounds.GetRound(
-                    self.round_request(round_id), wait_for_ready=True, timeout=TIMEOUT_SECONDS
-                )
-                show(state.progress.trials_done, state.progress.trials)
-                if state.sandbox_wait not in ("", told):
-                    say(told := state.sandbox_wait)
-                if state.status not in ("queued", "running"):
-                    break
-                await asyncio.sleep(POLL_SECONDS)
+    async def follow(
+        self, round_id: int, show: Callable[[scheduler_pb2.Round], None] = lambda state: None
+    ) -> scheduler_pb2.Round:
+        """Polls a round until it stops, passing each state to `show`. Raises if it stops unfinished."""
+        while True:
+            state: scheduler_pb2.Round = await self.rounds.GetRound(
+                self.round_request(round_id), wait_for_ready=True, timeout=TIMEOUT_SECONDS
+            )
+            show(state)
+            if state.status not in ("queued", "running"):
+                break
+            await asyncio.sleep(POLL_SECONDS)
         if state.status == "cancelled":
             raise ArenaError(f"Round {round_id} was cancelled.")
         if state.status != "finished":

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from arena_cli.benchmark import agent_code as code
-from arena_cli.benchmark import tables
+from arena_cli.benchmark import options, tables
 from arena_cli.benchmark.folder import Folder
 from arena_cli.offline.trials import longest_first, screened_code
 from arena_client import engine
@@ -22,6 +22,7 @@ from arena_common.messages import from_dict
 from arena_engine.environments import native_rules
 from arena_envd.opponents import named_opponent
 from arena_grading.benchmark import plan
+from arena_grading.benchmark.summary import Summary
 from arena_grading.scoring.intervals import wilson
 from arena_ops.home import run_folder
 from tests.support.agents import FIRST, LAST, agent
@@ -115,9 +116,11 @@ def test_the_reports_give_the_sae_of_all_the_environments(finished):
         assert float(re.search(r"^SAE .*: (\S+)\.$", report, re.M)[1]) == pytest.approx(sae, abs=0.0006)
 
 
-def test_a_missing_module_is_told_both_ways_to_bring_it(finished):
-    missing = {"fault": "load_error", "fault_detail": "ModuleNotFoundError: No module named 'net'"}
-    [warning] = tables.warnings({"environments": [finished[2]["environments"][0] | missing]})
+def test_a_missing_module_is_told_both_ways_to_bring_it(copied):
+    heat, result = min(Folder(*copied).results().items())
+    missing = replace(result, fault="load_error", fault_detail="ModuleNotFoundError: No module named 'net'")
+    planned = replace(copied[1], environments={heat: copied[1].environments[heat]})
+    [warning] = tables.warnings(Summary("agent", planned, {heat: missing}))
     assert re.search("named 'net'.*whole folder.*--packages DIR", warning)
 
 
@@ -269,7 +272,7 @@ def test_an_agent_is_known_by_its_content(tmp_path):
 
 
 def test_fresh_environments_come_from_the_seed():
-    one, again, other = (plan.choose_tier([], None, 1, seed) for seed in (1, 1, 2))
+    one, again, other = (options.choose_tier([], None, 1, seed) for seed in (1, 1, 2))
     assert one == again != other
 
 
@@ -280,10 +283,10 @@ def test_the_longest_games_are_played_first():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda folder: plan.choose_games(3), "even number"),
-        (lambda folder: plan.choose_games(0), "even number"),
-        (lambda folder: plan.choose_opponents(["mcts"]), "paper-mcts-N"),
-        (lambda folder: plan.choose_tier([1], None, 2, 0), "one or the other"),
+        (lambda folder: options.choose_games(3), "even number"),
+        (lambda folder: options.choose_games(0), "even number"),
+        (lambda folder: options.choose_opponents(["mcts"]), "paper-mcts-N"),
+        (lambda folder: options.choose_tier([1], None, 2, 0), "one or the other"),
         (lambda folder: code.choose_packages(folder, None), "--sandbox process"),
         (lambda folder: code.choose_packages(folder / "missing", "process"), "not a folder"),
         (lambda folder: code.check_apart(folder, folder / "out"), "inside the agent's folder"),

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from arena_cli.admin.people.roster_file import read_links, read_roster
@@ -46,6 +48,21 @@ def students(data, **chosen):
 )
 def test_a_roster_reads_the_same_however_it_was_saved(data):
     assert students(data) == STUDENTS
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *itertools.product(
+            ["NGUYỄN VĂN ĐỨC", "李明", "김민준", "Иван Петров"], ["utf-8", "utf-8-sig", "utf-16"]
+        ),
+        *itertools.product(["ÉLODIE CÔTÉ", "Þór O\u2019Brien", "Šárka"], ["utf-8", "utf-16-le", "cp1252"]),
+    ],
+)
+def test_a_name_in_any_script_is_read_as_written(name, encoding, rows):
+    text = "Student ID,Name\n" + "".join(f"{number},{name}\n" for number in range(rows))
+    assert [student["name"] for student in students(text.encode(encoding))] == [name] * rows
 
 
 def test_the_exports_of_canvas_and_moodle():
@@ -164,7 +181,7 @@ def test_what_is_left_out_is_noted():
         (PLAIN.replace("Name", "GitHub"), "Two columns are called 'GitHub'"),
         (PLAIN.partition("\n")[2], "No column is called 'Student ID'.*--id-column"),
         (b"PK\x03\x04\x14\x00", "workbook"),
-        (b"\x89PNG\x81\x00", "not text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not text"),
         (b"", "empty"),
     ],
 )

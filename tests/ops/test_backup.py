@@ -167,8 +167,8 @@ async def test_a_running_arena_comes_back_whole_and_goes_on_and_can_be_backed_up
         assert await contents(url) == await contents(arena.database_url)
 
     with pytest.raises(ArenaError, match="ada is not staff"):
-        await back_up(tmp_path / "stopped", home, "ada", as_json=False)
-    await back_up(tmp_path / "stopped", home, "operator", as_json=False)
+        await back_up(tmp_path / "stopped", home, "ada")
+    await back_up(tmp_path / "stopped", home, "operator")
     async with checked_backup(tmp_path / "stopped") as backup:
         assert backup.read("final.json") == (home / "secret/final.json").read_bytes()
 
@@ -183,9 +183,9 @@ async def test_a_running_arena_comes_back_whole_and_goes_on_and_can_be_backed_up
         assert (await copy.entrant("cyd"))[1]["id"] == 3
 
 
-async def test_the_originals_database_url_is_left_behind(original, tmp_path, capsys):
-    await restore_home(original.file, tmp_path, external=False, as_json=True)
-    assert json.loads(capsys.readouterr().out)["left_out"] == ["database_url"]
+async def test_the_originals_database_url_is_left_behind(original, tmp_path):
+    restored = cli("restore", original.file, "--home", tmp_path, "--json")
+    assert json.loads(restored.stdout)["left_out"] == ["database_url"]
     settings = Home(tmp_path).settings()
     assert (settings.database_url, settings.uploads_per_hour) == (None, 7)
     assert sorted(os.listdir(tmp_path)) == ["arena.toml", "lock", "logs", "postgres", "secret"]
@@ -203,29 +203,29 @@ def test_it_is_left_behind_however_it_was_written(line):
 
 async def test_the_live_database_is_refused_with_the_flag_and_without(original, tmp_path, monkeypatch):
     with pytest.raises(UsageError, match="set ARENA_DATABASE_URL"):
-        await restore_home(original.file, tmp_path / "home", external=True, as_json=False)
+        await restore_home(original.file, tmp_path / "home", external=True)
     monkeypatch.setenv("ARENA_DATABASE_URL", original.arena.database_url)
     for external, words in ((False, "unset it"), (True, "is not empty")):
         with pytest.raises(ArenaError, match=words):
-            await restore_home(original.file, tmp_path / "home", external=external, as_json=False)
+            await restore_home(original.file, tmp_path / "home", external=external)
     assert not os.listdir(tmp_path)
 
 
 async def test_an_external_database_with_another_owner_and_later_migrations(original, tmp_path, monkeypatch):
     arena, url = original.arena, await external_database(original.arena, "other")
-    await back_up(tmp_path / "first", arena.home.path, "operator", as_json=False)
+    await back_up(tmp_path / "first", arena.home.path, "operator")
     commands, spawn = [], asyncio.create_subprocess_exec
     monkeypatch.setattr(
         asyncio, "create_subprocess_exec", lambda *a, **k: commands.append(a) or spawn(*a, **k)
     )
     with monkeypatch.context() as patch:
         patch.setenv("ARENA_DATABASE_URL", url)
-        await restore_home(tmp_path / "first", tmp_path / "home", external=True, as_json=False)
+        await restore_home(tmp_path / "first", tmp_path / "home", external=True)
     assert await contents(url) == await contents(arena.database_url)
     assert Home(tmp_path / "home").settings().database_url == url
     assert not (tmp_path / "home/postgres").exists()
 
-    await back_up(tmp_path / "second", tmp_path / "home", "operator", as_json=False)
+    await back_up(tmp_path / "second", tmp_path / "home", "operator")
     with zipfile.ZipFile(tmp_path / "first") as first, zipfile.ZipFile(tmp_path / "second") as second:
         assert first.read("access.sql") == second.read("access.sql")
     assert "--dbname=postgresql://other@/other" in str(commands)
@@ -255,12 +255,12 @@ async def test_a_restore_that_fails_midway_leaves_the_external_database_empty(
     ):
         file.write_bytes(with_member(original.file, name, change))
         with pytest.raises(ArenaError, match=f"^Nothing was restored: .*{words}.*$"):
-            await restore_home(file, tmp_path / "home", external=True, as_json=False)
+            await restore_home(file, tmp_path / "home", external=True)
         assert (await contents(url)).keys() == {"sequences", "schema"}
         assert os.listdir(tmp_path) == ["file"]
     file.write_bytes(rewritten(original.file, postgres=99))
     with pytest.raises(ArenaError, match="needs PostgreSQL 99 or newer"):
-        await restore_home(file, tmp_path / "home", external=True, as_json=False)
+        await restore_home(file, tmp_path / "home", external=True)
 
 
 def test_grants_follow_the_owner_and_leave_the_sites_own_roles_behind():
@@ -298,7 +298,7 @@ def flipped(data):
 async def test_a_bad_file_is_refused_before_anything_is_written(original, tmp_path, make, words):
     (tmp_path / "file").write_bytes(make(original.file))
     with pytest.raises(ArenaError, match=f"^.*{words}.*$"):
-        await restore_home(tmp_path / "file", tmp_path / "home", external=False, as_json=False)
+        await restore_home(tmp_path / "file", tmp_path / "home", external=False)
     assert os.listdir(tmp_path) == ["file"]
 
 
@@ -320,13 +320,13 @@ async def test_wrong_paths_and_people_lose_nothing(original, tmp_path):
         (tmp_path / "file", home, "ada", "ada is not staff"),
     ):
         with pytest.raises(ArenaError, match=words):
-            await back_up(file, source, actor, as_json=False)
+            await back_up(file, source, actor)
     for file, target, words in (
         (tmp_path / "absent", tmp_path / "home", "There is no file"),
         *((original.file, target, "not an empty folder") for target in (tmp_path, kept, home)),
     ):
         with pytest.raises(ArenaError, match=words):
-            await restore_home(file, target, external=False, as_json=False)
+            await restore_home(file, target, external=False)
     assert (os.listdir(tmp_path), kept.read_text()) == (["kept"], "mine")
 
 
@@ -378,7 +378,7 @@ async def test_a_disk_that_fills_up_while_rows_are_loaded_is_named_as_the_cause(
     arena, disk = original.arena, tmp_path / "disk"
     await arena.sql("CREATE TABLE ballast AS SELECT repeat('x', 1000) FROM generate_series(1, 30000)")
     try:
-        await back_up(tmp_path / "file", arena.home.path, "operator", as_json=False)
+        await back_up(tmp_path / "file", arena.home.path, "operator")
     finally:
         await arena.sql("DROP TABLE ballast")
     disk.mkdir()

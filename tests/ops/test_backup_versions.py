@@ -106,7 +106,7 @@ async def back_up(url, folder):
         yield Source(url, None, folder / "arena.toml", lambda: asyncio.sleep(0, b""))
 
     (folder / "arena.toml").touch()
-    await save_archive(folder / "backup.zip", source(), as_json=False)
+    await save_archive(folder / "backup.zip", source())
     return folder / "backup.zip"
 
 
@@ -137,7 +137,7 @@ async def empty_database(server, folder):
 
 async def restore_into(url, file, monkeypatch):
     monkeypatch.setenv("ARENA_DATABASE_URL", url)
-    await restore_home(file, file.parent / "home", external=True, as_json=False)
+    await restore_home(file, file.parent / "home", external=True)
 
 
 async def assert_whole(url):
@@ -209,9 +209,9 @@ async def test_a_newer_dump_of_the_first_release_restores_once_the_remedy_is_fol
     [folder] = install(everything(OLD))
     monkeypatch.setenv("ARENA_POSTGRES_BIN", str(folder))
     with pytest.raises(ArenaError, match=f"needs pg_restore {NEW}.*postgresql-client-{NEW}.*on the PATH"):
-        await restore_home(file, home, external=False, as_json=False)
+        await restore_home(file, home, external=False)
     install(everything(OLD), clients(NEW))
-    await restore_home(file, home, external=False, as_json=False)
+    await restore_home(file, home, external=False)
     monkeypatch.delenv("ARENA_POSTGRES_BIN")
     assert Home(home).settings().postgres_bin == folder
     async with server_in(home, OLD) as url:
@@ -224,7 +224,7 @@ async def test_a_server_that_is_too_old_is_told_the_remedy_of_its_own_kind(
     [folder, _] = install(everything(OLD), clients(NEW))
     file, url = await back_up(servers[NEW], tmp_path), await empty_database(servers[OLD], tmp_path)
     with pytest.raises(ArenaError, match=f"needs PostgreSQL {NEW}.*apt-get install postgresql-{NEW}"):
-        await restore_home(file, tmp_path / "home", external=False, as_json=False)
+        await restore_home(file, tmp_path / "home", external=False)
     assert f"in place of {folder}" in postgres.how_to_get_server(NEW, folder)
 
     deployment = Deployment(tmp_path)

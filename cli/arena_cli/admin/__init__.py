@@ -16,8 +16,9 @@ from arena_cli.admin.rounds import commands as rounds
 from arena_cli.admin.rounds import gauntlet, tiers
 from arena_cli.admin.session import Session
 from arena_cli.admin.submissions import commands as submissions
-from arena_cli.options import DEFAULT_HOME, FIRST_STAFF_HANDLE, ActorOption, HomeOption
+from arena_cli.options import DEFAULT_HOME, ActorOption, HomeOption
 from arena_common.errors import UsageError
+from arena_ops import FIRST_STAFF_HANDLE
 
 
 class AdminGroup(TyperGroup):

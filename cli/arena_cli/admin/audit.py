@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import ask
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table, say
+from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
-from arena_proto.v1.people_pb2 import AuditRequest
+from arena_proto.v1.people_pb2 import AuditEntry, AuditRequest
 
 if TYPE_CHECKING:
     from arena_ops.staff import Staff
@@ -41,19 +41,19 @@ def list_entries(
     if since is not None:
         request.since.FromDatetime(moment_of(since, datetime.now(UTC)))
 
-    async def call(staff: "Staff") -> Fields:
+    async def call(staff: "Staff") -> list[AuditEntry]:
+        request.actor = staff.actor
+        return [entry async for entry in staff.people.ListAudit(request, timeout=TIMEOUT_SECONDS)]
+
+    entries = ask(context, call)
+    if limit and len(entries) == limit:
+        say(f"These are the latest {limit}; --limit 0 gives all.")
+    if as_json:
         from arena_common.messages import to_dict
 
-        request.actor = staff.actor
-        entries = [
-            to_dict(entry) | {"details": json.loads(entry.details)}
-            async for entry in staff.people.ListAudit(request, timeout=TIMEOUT_SECONDS)
-        ]
-        if limit and len(entries) == limit:
-            say(f"These are the latest {limit}; --limit 0 gives all.")
-        return {"entries": entries}
-
-    perform(context, call, as_json, _show)
+        print_fields(entries=[to_dict(entry) | {"details": json.loads(entry.details)} for entry in entries])
+    else:
+        _show(entries)
 
 
 def moment_of(text: str, now: datetime) -> datetime:
@@ -68,20 +68,22 @@ def moment_of(text: str, now: datetime) -> datetime:
         ) from None
 
 
-def _show(reply: Fields) -> None:
-    if not reply["entries"]:
+def _show(entries: list[AuditEntry]) -> None:
+    if not entries:
         print("No entry matches.")
         return
     print_table(
         ["When (UTC)", "Actor", "Action", "Details"],
         (
             [
-                *(entry["at"][:19].replace("T", " "), entry["actor"], entry["action"]),
+                *(entry.at.ToJsonString()[:19].replace("T", " "), entry.actor, entry.action),
                 # repr keeps what a student typed from steering the terminal.
                 " ".join(
-                    f"{name}={value!r}" for name, value in entry["details"].items() if value is not None
+                    f"{name}={value!r}"
+                    for name, value in json.loads(entry.details).items()
+                    if value is not None
                 ),
             ]
-            for entry in reply["entries"]
+            for entry in entries
         ),
     )

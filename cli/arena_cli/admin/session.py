@@ -1,25 +1,23 @@
-"""What every admin command does around its one call. The imports wait, so that --help is quick."""
+"""What every admin command does around its call. Heavy imports are deferred, so that --help is quick."""
 
 import io
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from arena_cli.output import print_json
+from arena_cli.output import print_fields
 from arena_common.errors import ArenaError
 from arena_ops.runner import run
 
 if TYPE_CHECKING:
-    from google.protobuf.message import Message
-
     from arena_common.settings import Settings
     from arena_ops.staff import Staff
 
-Fields = dict[str, Any]
+Reply = TypeVar("Reply")
 Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1, metavar="ID")]
 
 
@@ -45,24 +43,28 @@ class Session:
         return home.settings()
 
 
-def perform(
-    context: typer.Context,
-    call: "Callable[[Staff], Awaitable[Message | Fields]]",
-    as_json: bool,
-    show: Callable[[Fields], None],
-) -> None:
-    from arena_common.messages import to_dict
+def ask(context: typer.Context, call: "Callable[[Staff], Awaitable[Reply]]") -> Reply:
+    """Connects to the arena, and returns what `call` does."""
     from arena_ops.staff import connect
 
     session: Session = context.obj
     settings = session.settings()
 
-    async def connected() -> Fields:
+    async def connected() -> Reply:
         async with connect(settings, session.actor) as staff:
-            reply = await call(staff)
-        return reply if isinstance(reply, dict) else to_dict(reply)
+            return await call(staff)
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The change is made by the time that it is shown, so a name that the terminal lacks must not fail it.
         sys.stdout.reconfigure(errors="backslashreplace")
-    (print_json if as_json else show)(run(connected()))
+    return run(connected())
+
+
+def perform(
+    context: typer.Context,
+    call: "Callable[[Staff], Awaitable[Reply]]",
+    as_json: bool,
+    show: Callable[[Reply], None],
+) -> None:
+    """`ask`, and print the reply."""
+    (print_fields if as_json else show)(ask(context, call))

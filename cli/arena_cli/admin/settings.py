@@ -3,11 +3,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import ask, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table
+from arena_cli.output import print_fields, print_table
 from arena_common.errors import UsageError
-from arena_proto.v1.competition_pb2 import ChangeTermsRequest, ExtendDeadlineRequest
+from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
@@ -19,7 +19,16 @@ app = typer.Typer(help="What can be changed while the arena runs.", no_args_is_h
 @app.command()
 def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """The settings in force, and who has an extension."""
-    perform(context, _read_terms, as_json, _show)
+    terms, extensions = ask(context, _read_terms)
+    if as_json:
+        print_fields(terms, extensions)
+        return
+    _show(terms)
+    if extensions.extensions:
+        print()
+        print_table(
+            ["Extension for", "Deadline"], ([each.handle, _deadline(each)] for each in extensions.extensions)
+        )
 
 
 @app.command("set")
@@ -77,64 +86,60 @@ def extend(
     perform(
         context,
         lambda staff: staff.competition.ExtendDeadline(
-            ExtendDeadlineRequest(
+            pb.ExtendDeadlineRequest(
                 actor=staff.actor, handle=handle, until=until, end_now=end, override=override
             )
         ),
         as_json,
-        lambda own: print(f"Deadline for {own['handle']}: {_deadline(own.get('deadline'))}"),
+        _show_deadline,
     )
 
 
-async def _read_terms(staff: "Staff") -> Fields:
-    """With the extensions."""
-
-    from arena_common.messages import to_dict
-
+async def _read_terms(staff: "Staff") -> tuple[pb.Terms, pb.ExtensionList]:
     extensions = await staff.competition.ListExtensions(StaffRequest(actor=staff.actor))
-    return to_dict(await staff.competition.GetTerms(Empty())) | to_dict(extensions)
+    return await staff.competition.GetTerms(Empty()), extensions
 
 
 def _change(context: typer.Context, values: dict[str, str], names: list[str], as_json: bool) -> None:
     perform(
         context,
         lambda staff: staff.competition.ChangeTerms(
-            ChangeTermsRequest(actor=staff.actor, values=values, reset=names)
+            pb.ChangeTermsRequest(actor=staff.actor, values=values, reset=names)
         ),
         as_json,
         _show,
     )
 
 
-def _deadline(deadline: Fields | None) -> str:
-    if deadline is None:
+def _show_deadline(own: pb.OwnDeadline) -> None:
+    print(f"Deadline for {own.handle}: {_deadline(own)}")
+
+
+def _deadline(owner: pb.Terms | pb.OwnDeadline | pb.ExtensionList.Extension) -> str:
+    if not owner.HasField("deadline"):
         return "none"
-    utc = deadline["last_second"].replace("T", " ").replace("Z", " UTC")
-    both = utc if utc == deadline["local"] else f"{deadline['local']} ({utc})"
-    return f"through {both}" + (", which has passed" if deadline["passed"] else "")
+    deadline = owner.deadline
+    utc = deadline.last_second.ToJsonString().replace("T", " ").replace("Z", " UTC")
+    both = utc if utc == deadline.local else f"{deadline.local} ({utc})"
+    return f"through {both}" + (", which has passed" if deadline.passed else "")
 
 
-def _show(terms: Fields) -> None:
+def _show(terms: pb.Terms) -> None:
     values = {
-        "announcement": terms["announcement"],
-        "closed": "yes" if terms["closed"] else "no",
-        "deadline": _deadline(terms.get("deadline")),
-        "runs_per_week": terms["runs_per_week"],
-        "sae_weight": f"{terms['sae_weight']:g}",
-        "letters": ", ".join(f"{letter['name']} {letter['lowest']:g}" for letter in terms["letters"]),
+        "announcement": terms.announcement,
+        "closed": "yes" if terms.closed else "no",
+        "deadline": _deadline(terms),
+        "runs_per_week": terms.runs_per_week,
+        "sae_weight": f"{terms.sae_weight:g}",
+        "letters": ", ".join(f"{letter.name} {letter.lowest:g}" for letter in terms.letters),
     }
-    values |= {name: f"{value:.10g}" for name, value in sorted(terms["limits"].items())}
+    values |= {name: f"{value:.10g}" for name, value in sorted(terms.limits.items())}
     print_table(
         ["Setting", "Value", "Set by staff"],
-        ([name, value, "yes" if name in terms["changed"] else ""] for name, value in values.items()),
+        ([name, value, "yes" if name in terms.changed else ""] for name, value in values.items()),
     )
-    if ended := terms.get("uploads_ended_at"):
+    if terms.HasField("uploads_ended_at"):
+        ended = terms.uploads_ended_at.ToJsonString()
         print(
             f"\nThe final started at {ended:.19}Z, which ended uploads for all who have no later extension."
-        )
-    if extensions := terms.get("extensions"):
-        print()
-        print_table(
-            ["Extension for", "Deadline"],
-            ([each["handle"], _deadline(each["deadline"])] for each in extensions),
         )

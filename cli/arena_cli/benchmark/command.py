@@ -14,7 +14,7 @@ from arena_client.screen.bundle import Code
 from arena_grading.benchmark.figure import learning_curves
 from arena_grading.benchmark.plan import Plan
 from arena_grading.benchmark.protocol import play_environment
-from arena_grading.benchmark.summary import summarise
+from arena_grading.benchmark.summary import Summary
 from arena_grading.play.seat import RemoteSeat
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
@@ -43,14 +43,14 @@ async def run_benchmark(
             except asyncio.CancelledError:
                 say(f"Stopped. {saved()}; the same command continues.")
                 raise
-        summary = summarise(one_line(agent.resolve().name), plan, results)
-        reports = {TABLES: tables.markdown(summary), JSON: json.dumps(summary, indent=1)}
+        summary = Summary(one_line(agent.resolve().name), plan, results)
+        reports = {TABLES: tables.markdown(summary), JSON: json.dumps(summary.as_json(), indent=1)}
         if plan.curve:
             reports[FIGURE] = learning_curves(summary)
         for name, text in reports.items():
             folder.write(name, text)
     if as_json:
-        print_json(summary)
+        print_json(summary.as_json())
     else:
         tables.print_tables(summary)
     say(f"Wrote {', '.join(reports)} in {out}.")

@@ -12,7 +12,7 @@ from pathlib import Path
 from arena_cli.new_files import write_report
 from arena_cli.output import say
 from arena_common.errors import ArenaError, UsageError
-from arena_common.messages import from_dict
+from arena_common.messages import from_dict, to_json
 from arena_grading.benchmark.plan import Plan
 from arena_grading.benchmark.protocol import Result
 
@@ -64,7 +64,7 @@ class Folder:
         return results
 
     def save(self, heat: int, result: Result) -> None:
-        saved = {"id": self._plan.environments[heat].id, "result": asdict(result)}
+        saved = {"id": self._plan.environments[heat].id, "result": to_json(result)}
         self.write(_name(heat), json.dumps({**saved, "checksum": self._checksum(heat, result)}, indent=1))
 
     def write(self, name: str, text: str) -> None:
@@ -79,7 +79,7 @@ class Folder:
             return None
 
     def _checksum(self, heat: int, result: Result) -> str:
-        return _hash([self._plan_hash, heat, asdict(result)])
+        return _hash([self._plan_hash, heat, to_json(result)])
 
     def _check(self) -> None:
         names = {path.name for path in self.path.iterdir() if not path.name.startswith(".")} - {"lost+found"}

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
+from dataclasses import astuple
 
 from arena_cli.output import print_table
 from arena_client.boards.draw import K_SPREAD_HUNDREDTHS, TURN_LIMITS
 from arena_client.boards.rule_words import counted
 from arena_client.limits import Limits
 from arena_client.play.faults import one_line
-from arena_grading.benchmark.summary import Summary
+from arena_grading.benchmark.summary import LimitShares, Row, Summary
+from arena_grading.scoring.intervals import wilson
 
 COLUMNS = ["Condition", ">Games", ">Win %", ">Draw %", ">Loss %"]
 MAX_NAMED = 5
@@ -23,7 +25,7 @@ FAULT_LIMITS = {
 
 def print_tables(summary: Summary) -> None:
     print(_setting(summary))
-    for opponent in summary["opponents"]:
+    for opponent in summary.plan.opponents:
         print(f"\nAgainst {opponent}")
         print_table(COLUMNS, _rows(summary, opponent))
     print("", *_notes(summary), sep="\n", flush=True)
@@ -34,40 +36,42 @@ def markdown(summary: Summary) -> str:
         return f"| {' | '.join(map(_escaped, cells))} |"
 
     head = [line([title.lstrip(">") for title in COLUMNS]), "|---|" + "--:|" * (len(COLUMNS) - 1)]
-    parts = [f"# Benchmark of {_escaped(summary['agent']['name'])}", _escaped(_setting(summary))]
+    parts = [f"# Benchmark of {_escaped(summary.agent)}", _escaped(_setting(summary))]
     parts += [f"> **{_escaped(warning)}**" for warning in warnings(summary)]
-    for opponent in summary["opponents"]:
+    for opponent in summary.plan.opponents:
         parts += [f"## Against {opponent}", "\n".join([*head, *map(line, _rows(summary, opponent))])]
     return "\n\n".join([*parts, *_notes(summary)])
 
 
 def warnings(summary: Summary) -> list[str]:
     """Whatever cost the agent games, other than its play."""
-    environments = summary["environments"]
+    results = summary.results.values()
     faulted = defaultdict(list)
-    for environment in environments:
-        if environment["fault"]:
-            faulted[environment["fault"]].append(environment)
+    for heat in summary.plan.environments:
+        if kind := summary.results[heat].fault:
+            faulted[kind].append(heat)
     said = [_fault_warning(kind, found, summary) for kind, found in sorted(faulted.items())]
-    if late := sum(environment["lost_on_time"] for environment in environments):
-        said.append(f"LOST ON TIME: {counted(late, 'final game')}. {_raise(summary, 'pairing_seconds')}")
-    if illegal := sum(environment["illegal_moves"] for environment in environments):
+    if late := sum(result.lost_on_time for result in results):
+        said.append(
+            f"LOST ON TIME: {counted(late, 'final game')}. {_how_to_raise(summary, 'pairing_seconds')}"
+        )
+    if illegal := sum(sum(result.illegal.values()) for result in results):
         said.append(f"ILLEGAL MOVES: {illegal:,}. Each loses the turn, and makes a win in that game a draw.")
-        if slow := sum(environment["illegal_by_cause"]["too_slow"] for environment in environments):
-            said[-1] += f" {slow:,} came too late. {_raise(summary, 'act_soft_seconds')}"
+        if slow := sum(result.illegal["too_slow"] for result in results):
+            said[-1] += f" {slow:,} came too late. {_how_to_raise(summary, 'act_soft_seconds')}"
     return said
 
 
-def _fault_warning(kind: str, found: list[Summary], summary: Summary) -> str:
-    names = ", ".join(environment["id"] for environment in found[:MAX_NAMED])
-    detail = found[0]["fault_detail"]
+def _fault_warning(kind: str, found: list[int], summary: Summary) -> str:
+    names = ", ".join(summary.plan.environments[heat].id for heat in found[:MAX_NAMED])
+    detail = summary.results[found[0]].fault_detail or ""
     said = (
-        f"FAULT: {kind} in {len(found)} of {counted(len(summary['environments']), 'environment')} "
+        f"FAULT: {kind} in {len(found)} of {counted(len(summary.results), 'environment')} "
         f"({names}{', ...' if len(found) > MAX_NAMED else ''}), where every final game counts as lost. "
         f"{detail.rstrip('.')}."
     )
     if kind in FAULT_LIMITS:
-        return f"{said} {_raise(summary, *FAULT_LIMITS[kind])}"
+        return f"{said} {_how_to_raise(summary, *FAULT_LIMITS[kind])}"
     if "ModuleNotFoundError" in detail:
         return (
             f"{said} For modules of your own, give the agent's whole folder; for other packages, run with "
@@ -76,59 +80,58 @@ def _fault_warning(kind: str, found: list[Summary], summary: Summary) -> str:
     return said
 
 
-def _raise(summary: Summary, *names: str) -> str:
-    flags = " or ".join(f"--limit {name}={10 * summary['limits'][name]:.10g}" for name in names)
+def _how_to_raise(summary: Summary, *names: str) -> str:
+    flags = " or ".join(f"--limit {name}={10 * summary.plan.limits.as_dict()[name]:.10g}" for name in names)
     return f"To allow more, run with a higher limit, such as {flags}, and a new --out."
 
 
 def _rows(summary: Summary, opponent: str) -> list[list[str]]:
-    def rate(final: Summary, kind: str) -> str:
-        low, high = final[f"{kind}_interval"]
-        return f"{100 * final[f'{kind}_rate']:.1f} ({100 * low:.1f}-{100 * high:.1f})"
+    def rate(count: int, games: int) -> str:
+        low, high = wilson(count, games)
+        return f"{100 * (count / games):.1f} ({100 * low:.1f}-{100 * high:.1f})"
 
-    return [
-        [
-            one_line(row["condition"]) + (" (!)" if row["faults"] else ""),
-            str(row["final"][opponent]["games"]),
-            *(rate(row["final"][opponent], kind) for kind in ("win", "draw", "loss")),
-        ]
-        for row in summary["rows"]
-    ]
+    def cells(row: Row) -> list[str]:
+        tally, name = row.final(opponent), one_line(row.condition) + (" (!)" if row.faults else "")
+        return [name, str(tally.games), *(rate(count, tally.games) for count in tally)]
+
+    return [cells(row) for row in summary.rows()]
 
 
 def _setting(summary: Summary) -> str:
-    limits, defaults = summary["limits"], Limits().as_dict()
+    plan = summary.plan
+    limits, defaults = plan.limits.as_dict(), Limits().as_dict()
     changed = ", ".join(
         f"{name}={value:.10g}"
         for name, value in limits.items()
         if name != "budget" and value != defaults[name]
     )
-    played = counted(len(summary["environments"]), "fresh environment" if summary["fresh"] else "environment")
+    played = counted(len(plan.environments), "fresh environment" if plan.fresh else "environment")
     return (
         f"{played}, "
-        f"each with {counted(limits['budget'], 'game')} of self-play, then {summary['games']:,} against each "
-        f"opponent. Seed {summary['seed']}, agent {summary['agent']['sha256'][:16]}, "
-        f"arena {summary['arena_version']}, {changed or 'default limits'}."
+        f"each with {counted(plan.limits.budget, 'game')} of self-play, then {plan.games:,} against each "
+        f"opponent. Seed {plan.seed}, agent {plan.agent_sha256[:16]}, "
+        f"arena {plan.release}, {changed or 'default limits'}."
     )
 
 
 def _notes(summary: Summary) -> list[str]:
-    def most(limit: str) -> str:
-        return f"{max(each['share_of_default_limits'][limit] for each in summary['environments']):.0%}"
-
+    rows = summary.rows()
     notes = ["In brackets: Wilson's 95% interval over the games. The narrow bands are K = 0.6 and 0.4."]
-    if summary["fresh"]:
+    if summary.plan.fresh:
         notes.append(
             f"A fresh environment's K is within {K_SPREAD_HUNDREDTHS / 100} of its condition's, "
             f"and its turn limit is {TURN_LIMITS[0]} to {TURN_LIMITS[1]}."
         )
-    if any(row["faults"] for row in summary["rows"]):
+    if any(row.faults for row in rows):
         notes.append("(!) includes games that count as lost because of a fault.")
-    if (sae := summary["rows"][-1]["sae"]) is not None:
+    if (sae := rows[-1].sae) is not None:
         notes.append(f"SAE over all conditions, from the learning curves against random: {sae:.3f}.")
+    used = [astuple(summary.shares(heat, Limits())) for heat in summary.results]
+    most = LimitShares(*map(max, zip(*used, strict=True)))
     notes.append(
-        f"Of the arena's default limits it used at most {most('pace')} of the pace, {most('trial_clock')} of "
-        f"the trial clock, {most('game_clock')} of a game's clock and {most('memory')} of the memory."
+        f"Of the arena's default limits it used at most {most.pace:.0%} of the pace, "
+        f"{most.trial_clock:.0%} of the trial clock, {most.game_clock:.0%} of a game's clock "
+        f"and {most.memory:.0%} of the memory."
     )
     return notes
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import aiohttp
 
 from arena_cli.offline.trials import play_each, screened_code
-from arena_cli.output import print_gauntlet, print_json
+from arena_cli.output import print_fields, print_gauntlet
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.random_mover import key_for_seed
 from arena_common.errors import ArenaError
-from arena_common.messages import from_dict, to_dict, to_message
+from arena_common.messages import from_dict, to_message
 from arena_grading.play.climb import climb
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.scoring import gauntlet_rules
@@ -51,5 +51,5 @@ async def run_gauntlet(
         await seat.sandbox.stop()
 
     await play_each(screened_code(agent, limits), environments, limits, sandbox, play)
-    score = to_dict(to_message(GauntletScore, gauntlet_rules.score(played)))
-    (print_json if as_json else print_gauntlet)(score)
+    score = to_message(GauntletScore, gauntlet_rules.score(played))
+    (print_fields if as_json else print_gauntlet)(score)

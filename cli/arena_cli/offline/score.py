@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from arena_cli.offline.trials import play_each, screened_code
-from arena_cli.output import print_json, print_score
+from arena_cli.output import print_fields, print_score
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.random_mover import key_for_seed
@@ -31,10 +31,11 @@ async def score_agent(
         results[heat] = TrialResult.of(trial, await seat.sandbox.stop())
 
     await play_each(screened_code(agent, limits), environments, limits, sandbox, play)
-    report = to_dict(score({environment: results[heat] for heat, environment in environments.items()}))
-    for trial in report["environments"]:
-        trial.setdefault("fault", None)
+    report = score({environment: results[heat] for heat, environment in environments.items()})
     if as_json:
-        print_json(report)
+        print_fields(
+            report,
+            environments=[to_dict(each) | {"fault": each.fault or None} for each in report.environments],
+        )
     else:
         print_score(report)

@@ -10,8 +10,9 @@ from arena_cli.output import print_json, print_standings, progress
 from arena_client.boards.rule_words import counted
 from arena_client.play.faults import one_line
 from arena_common.errors import ArenaError, UsageError
+from arena_grading.record.attested import Attested, AttestedFault, Forfeit, Rerun, TimeLoss
 from arena_grading.record.files import open_bundle
-from arena_grading.record.verify import Attested, Report, check_bundle
+from arena_grading.record.verify import Report, check_bundle
 
 MAX_SHOWN = 20
 
@@ -54,7 +55,7 @@ def _hash(flag: str, typed: str | None) -> str | None:
 
 
 def _print_success(report: Report, speed: int, commitment: str | None, games_hash: str | None) -> None:
-    print_standings({**vars(row), "handle": one_line(row.handle)} for row in report.standings)
+    print_standings(dataclasses.replace(row, handle=one_line(row.handle)) for row in report.standings)
     print("\nAttested by the arena, not verified:")
     for title, items in _attested(report.attested):
         print(f"  {title}: {len(items) or 'none'}")
@@ -86,32 +87,21 @@ def _attested(attested: Attested) -> Iterator[tuple[str, list[str]]]:
     def by_entrant(counts: Mapping[str, int]) -> list[str]:
         return [f"{handle}: {count:,}" for handle, count in counts.items()]
 
-    def outcome(rerun: Mapping[str, object]) -> str:
-        return f"then {rerun['new_fault'] or 'no fault'}" if rerun["replaced"] else "which stands"
+    def where(each: AttestedFault | TimeLoss | Rerun | Forfeit) -> str:
+        return f"{each.handle} in {each.environment}"
 
-    yield (
-        "Faults",
-        ["{handle} in {environment}: {fault} ({during})".format_map(each) for each in attested.faults],
-    )
-    yield (
-        "Games lost on time",
-        ["{handle} in {environment}, against {opponent}".format_map(each) for each in attested.time_losses],
-    )
+    def outcome(rerun: Rerun) -> str:
+        return f"then {rerun.new_fault or 'no fault'}" if rerun.replaced else "which stands"
+
+    yield "Faults", [f"{where(each)}: {each.fault} ({each.during})" for each in attested.faults]
+    yield "Games lost on time", [f"{where(each)}, against {each.opponent}" for each in attested.time_losses]
     yield (
         "Re-runs by staff",
-        [
-            "{handle} in {environment}: {old_fault}, ".format_map(each) + outcome(each)
-            for each in attested.reruns
-        ],
+        [f"{where(each)}: {each.old_fault}, {outcome(each)}" for each in attested.reruns],
     )
-    yield (
-        "Entries changed by staff",
-        ["{handle}: {change}".format_map(each) for each in attested.entry_changes],
-    )
-    yield (
-        "Pairings forfeited to a new entry",
-        ["{handle} in {environment}, to {opponent}: {fault}".format_map(each) for each in attested.forfeits],
-    )
+    yield "Entries changed by staff", [f"{each.handle}: {each.change}" for each in attested.entry_changes]
+    forfeits = [f"{where(each)}, to {each.opponent}: {each.fault}" for each in attested.forfeits]
+    yield "Pairings forfeited to a new entry", forfeits
     yield "Entrants with lost turns in replayed games", by_entrant(attested.lost_turns)
     yield "Entrants with illegal moves in self-play", by_entrant(attested.self_play_illegal_moves)
     yield "Disqualified", attested.disqualified

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from arena_cli.output import print_json, print_standings, say
+from arena_cli.output import print_fields, print_standings, say
 from arena_cli.tournament.heats import play_league
 from arena_cli.tournament.site import PAGE, prepare_site, write_site
 from arena_client.environment import Environment
@@ -32,17 +32,18 @@ async def run_tournament(
             say(f"{finding.severity.capitalize()}, {team.name}: {finding}")
     codes = {team.name: team.screened.code for team in teams if team.screened.code}
     ledgers = await play_league(codes, environments, limits, seed, sandbox) if codes else []
-    results = add_up(teams, ledgers, limits, seed)
-    refused = [each["team"] for each in results["refused"]]
+    heats = {ledger.environment.id: (ledger.entries, ledger.games) for ledger in ledgers}
+    results = add_up(teams, heats, limits, seed)
+    refused = [each.team for each in results.refused]
     if as_json:
-        print_json(results)
+        print_fields(results)
     else:
-        print_standings(results["standings"])
+        print_standings(results.standings)
         if refused:
             print(f"\nRefused: {', '.join(refused)}.")
     write_site(site, results)
     say(f"Wrote {site / PAGE}.")
-    erring = [row["handle"] for row in results["standings"] if row["faults"] or row["illegal_moves"]]
+    erring = [row.handle for row in results.standings if row.faults or row.illegal_moves]
     if strict and (refused or erring):
         raise ArenaError(
             f"Refused, faulted or moved illegally: {', '.join(refused + erring)}. The lines above say why."

@@ -3,17 +3,17 @@
 import json
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from arena_cli.new_files import write_report
+from arena_client.play.games import Tally
 from arena_common.errors import UsageError
 from arena_common.files import installed_folder
+from arena_common.messages import to_json
 from arena_gateway.display import figures
 from arena_gateway.display.standings_csv import standings_csv
 from arena_gateway.display.templating import TEMPLATES
-from arena_gateway.models.leaderboard import GameRecord
 from arena_grading.tournament.results import Results
 from arena_proto.v1.scheduler_pb2 import Standing
 
@@ -42,28 +42,27 @@ def prepare_site(site: Path, teams: Path) -> None:
 
 def write_site(site: Path, results: Results) -> None:
     rows = [
-        Standing(**{name: value for name, value in row.items() if name != "head_to_head"})
-        for row in results["standings"]
+        Standing(**{name: value for name, value in vars(row).items() if name != "head_to_head"})
+        for row in results.standings
     ]
     write_report(site / PAGE, _page(results).encode())
-    write_report(site / JSON, f"{json.dumps(results, indent=1)}\n".encode())
+    write_report(site / JSON, f"{json.dumps(to_json(results), indent=1)}\n".encode())
     write_report(site / CSV, standings_csv(rows))
 
 
 def _page(results: Results) -> str:
-    standings = results["standings"]
-    no_games = {"wins": 0, "draws": 0, "losses": 0}
-
-    def records(row: dict[str, Any]) -> list[GameRecord]:
-        return [GameRecord(**row["head_to_head"].get(rival["handle"], no_games)) for rival in standings]
-
+    standings = results.standings
+    head_to_head = [
+        vars(row) | {"records": [row.head_to_head.get(rival.handle, Tally()) for rival in standings]}
+        for row in standings
+    ]
     loaders = [jinja2.PackageLoader("arena_cli.tournament"), jinja2.PackageLoader("arena_gateway")]
     sheets = [installed_folder(package) / "static" / name for package in STYLES for name in STYLES[package]]
     template = TEMPLATES.overlay(loader=jinja2.ChoiceLoader(loaders)).get_template("tournament.html")
     return template.render(
         tournament=results,
-        finished_at=datetime.fromisoformat(results["finished_at"]),
-        head_to_head=[row | {"records": records(row)} for row in standings],
+        finished_at=datetime.fromisoformat(results.finished_at),
+        head_to_head=head_to_head,
         generator=GENERATOR,
         styles="\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets),
         figures=figures,

@@ -5,9 +5,9 @@ from html import escape
 
 from arena_client.play.faults import one_line
 from arena_client.report import charts
-from arena_grading.benchmark.summary import Summary
+from arena_grading.benchmark.summary import Row, Summary
 
-KINDS = {"wins": "Won", "draws": "Drawn", "losses": "Lost"}
+SERIES = ("Won", "Drawn", "Lost")  # in the order of a Tally
 MAX_COLUMNS, MIN_WIDTH, HEADER = 4, 720, 76
 PANEL_WIDTH, PANEL_HEIGHT = 270, 205
 LONGEST_TITLE = 26
@@ -30,7 +30,7 @@ text { font: 12px sans-serif; fill: #4a544f }
 
 
 def learning_curves(summary: Summary) -> str:
-    rows = summary["rows"]
+    rows = summary.rows()
     columns = min(len(rows), MAX_COLUMNS)
     width = max(columns * PANEL_WIDTH + 10, MIN_WIDTH)
     height = HEADER + math.ceil(len(rows) / columns) * PANEL_HEIGHT
@@ -41,9 +41,9 @@ def learning_curves(summary: Summary) -> str:
     legend = "".join(
         f'<svg x="{16 + 85 * number}" y="46" width="24" height="10">{charts.swatch(number)}</svg>'
         f'<text x="{46 + 85 * number}" y="55">{name}</text>'
-        for number, name in enumerate(KINDS.values())
+        for number, name in enumerate(SERIES)
     )
-    heading = f"{_text(summary['agent']['name'])} against the random mover"
+    heading = f"{_text(summary.agent)} against the random mover"
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}"><title>{heading}</title><style>{STYLE}</style>'
@@ -53,20 +53,21 @@ def learning_curves(summary: Summary) -> str:
     )
 
 
-def _panel(row: Summary, x: int, y: int) -> str:
-    curve = {number / (len(row["curve"]) - 1): point for number, point in enumerate(row["curve"])}
-    games = sum(curve[0][kind] for kind in KINDS)
+def _panel(row: Row, x: int, y: int) -> str:
+    curve = row.curve()
+    points = [(number / (len(curve) - 1), trained, tally) for number, (trained, tally) in enumerate(curve)]
+    games = curve[0][1].games
     series = [
-        charts.Series(name, [(place, point[kind] / games) for place, point in curve.items()])
-        for kind, name in KINDS.items()
+        charts.Series(name, [(place, tally[index] / games) for place, _, tally in points])
+        for index, name in enumerate(SERIES)
     ]
-    ticks = [(place, str(point["games"])) for place, point in curve.items()]
-    faults = f", {row['faults']} faulted" if row["faults"] else ""
+    ticks = [(place, str(trained)) for place, trained, _ in points]
+    faults = f", {row.faults} faulted" if row.faults else ""
     return (
-        f'<text class="title" x="{x + 56}" y="{y + 14}">{_text(row["condition"])}</text>'
+        f'<text class="title" x="{x + 56}" y="{y + 14}">{_text(row.condition)}</text>'
         f'<text x="{x + 56}" y="{y + 30}">{games:,} games a point{faults}</text>'
         f'<svg x="{x + 56}" y="{y + 42}" width="{PANEL_WIDTH - 76}" height="{PANEL_HEIGHT - 77}">'
-        f"{charts.curves(one_line(row['condition']), series, ticks)}</svg>"
+        f"{charts.curves(one_line(row.condition), series, ticks)}</svg>"
     )
 
 

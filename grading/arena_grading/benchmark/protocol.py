@@ -1,38 +1,18 @@
 """The paper's protocol in one environment: an ordinary trial, then the frozen agent's final games."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena_client.engine import BLACK
 from arena_client.limits import CHECKPOINT_PERCENTS
 from arena_client.play.faults import Fault, one_line
-from arena_client.play.games import OUT_OF_TIME, Game
+from arena_client.play.games import OUT_OF_TIME, Game, Tally
 from arena_client.play.random_mover import agent_color, key_for_seed, random_game
 from arena_client.play.trial import RANDOM_OPPONENT, run_trial
 from arena_grading.benchmark.plan import Plan
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.scoring.scores import TrialResult
 from arena_proto.v1.sandboxd_pb2 import Runtime
-
-
-@dataclass(frozen=True)
-class Tally:
-    wins: int = 0
-    draws: int = 0
-    losses: int = 0
-
-    @classmethod
-    def of(cls, games: Sequence[Game]) -> "Tally":
-        results = [game.winner * agent_color(number) for number, game in enumerate(games)]
-        return cls(results.count(1), results.count(0), results.count(-1))
-
-    @classmethod
-    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
-        return cls(*map(sum, zip(*((each.wins, each.draws, each.losses) for each in tallies), strict=True)))
-
-    @property
-    def games(self) -> int:
-        return self.wins + self.draws + self.losses
 
 
 @dataclass(frozen=True)
@@ -49,6 +29,10 @@ class Result:
     lost_on_time: int
     longest_game_seconds: float
     runtime: dict[str, str]
+
+
+def _tally(games: Sequence[Game]) -> Tally:
+    return Tally.of(game.winner * agent_color(number) for number, game in enumerate(games))
 
 
 async def play_environment(seat: RemoteSeat, plan: Plan, heat: int, runtime: Runtime) -> Result:
@@ -74,9 +58,7 @@ async def play_environment(seat: RemoteSeat, plan: Plan, heat: int, runtime: Run
     return Result(
         trial=TrialResult.of(trial, await seat.sandbox.stop()),
         # As in a league, a fault anywhere loses every game, played or not.
-        final={
-            name: Tally(losses=plan.games) if fault else Tally.of(games) for name, games in played.items()
-        },
+        final={name: Tally(losses=plan.games) if fault else _tally(games) for name, games in played.items()},
         distinct_games={name: len({game.actions for game in games}) for name, games in played.items()},
         fault=fault.kind if fault else None,
         fault_detail=fault.detail if fault else None,

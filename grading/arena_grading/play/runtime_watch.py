@@ -6,19 +6,21 @@ from contextlib import suppress
 
 import grpc
 
-from arena_common.database import OUTAGES
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
 SECONDS = 5
 
 
 async def watch_runtime(
-    describe: Callable[[], Awaitable[Runtime]], known: Runtime, tell: Callable[[Runtime], Awaitable[None]]
+    describe: Callable[[], Awaitable[Runtime]],
+    known: Runtime,
+    tell: Callable[[Runtime], Awaitable[None]],
+    outages: tuple[type[Exception], ...] = (OSError,),
 ) -> None:
-    """Tells of each change, for ever. What an outage spoils is tried again."""
+    """Tells of each change, for ever. A call that fails with one of `outages` is tried again."""
     while True:
         await asyncio.sleep(SECONDS)
-        with suppress(grpc.aio.AioRpcError, *OUTAGES):
+        with suppress(grpc.aio.AioRpcError, *outages):
             if (runtime := await describe()) != known:
                 await tell(runtime)
                 known = runtime

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
+from arena_client.play.faults import FaultKind
 from arena_client.play.trial import Checkpoint
 from arena_grading.scoring.standings import Standing
 
@@ -15,10 +16,6 @@ FORMAT = 2
 READABLE_FORMATS = (1, 2)  # the first has handles for aliases, and no entry changes or forfeits
 SEALED_FILE, RECORD_FILE, STANDINGS_FILE = "final.json", "record.jsonl.gz", "standings.json"
 MICROSECONDS = 1_000_000
-
-FaultKind = Literal[
-    "load_error", "crash", "call_timeout", "clock_exhausted", "out_of_memory", "protocol_error"
-]
 
 
 class _Exact(BaseModel):

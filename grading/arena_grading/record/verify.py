@@ -4,7 +4,6 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from arena_client.engine import BLACK
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, Limits, games_before
@@ -13,6 +12,7 @@ from arena_client.play.games import OUT_OF_TIME, Tally
 from arena_client.play.random_mover import agent_color, random_game
 from arena_engine.environments import native_rules
 from arena_grading.record import formats
+from arena_grading.record.attested import Attested, AttestedFault, EntryChange, Forfeit, Rerun, TimeLoss
 from arena_grading.record.files import Bundle, Damaged
 from arena_grading.record.formats import (
     EntryChangeLine,
@@ -30,29 +30,8 @@ from arena_grading.scoring.standings import Entry, League, LeagueGame, Standing,
 MAX_PROBLEMS = 100
 GAMES_BETWEEN_PROGRESS = 1000
 
-Fields = dict[str, Any]
 # Black, white, the checkpoint and the number: no two games of a heat have the same.
 Place = tuple[str | None, str | None, int | None, int]
-
-
-@dataclass
-class Attested:
-    """What rests on the arena's word."""
-
-    faults: list[Fields] = field(default_factory=list)
-    time_losses: list[Fields] = field(default_factory=list)
-    reruns: list[Fields] = field(default_factory=list)
-    lost_turns: dict[str, int] = field(default_factory=dict)
-    self_play_illegal_moves: dict[str, int] = field(default_factory=dict)
-    disqualified: list[str] = field(default_factory=list)
-    entry_changes: list[Fields] = field(default_factory=list)
-    forfeits: list[Fields] = field(default_factory=list)
-
-    @property
-    def struck_out(self) -> set[str]:
-        """Those who count as never having entered."""
-        latest = {each["handle"]: each["change"] for each in self.entry_changes}
-        return {*self.disqualified, *(handle for handle in latest if latest[handle] == "withdrawn")}
 
 
 @dataclass
@@ -150,13 +129,15 @@ def _heats(
                 raise Damaged("The record", f"its heat {heats} is not that of {formats.SEALED_FILE}")
             heat, heats = _Heat(heats, tier, limits, header.entrants, report), heats + 1
         elif heat is None and isinstance(line, EntryChangeLine):
-            report.attested.entry_changes.append(line.model_dump(exclude={"type"}))
+            report.attested.entry_changes.append(EntryChange(line.handle, line.change))
             if line.handle not in header.entrants:
                 report.problem(f"{line.handle} is listed as {line.change}, but did not enter.")
         elif heat is None or isinstance(line, Header | EntryChangeLine):
             raise Damaged("The record", f"a {line.type} line is out of place")
         elif isinstance(line, RerunLine):
-            report.attested.reruns.append({"environment": heat.name, **line.model_dump(exclude={"type"})})
+            report.attested.reruns.append(
+                Rerun(heat.name, line.handle, line.old_fault, line.replaced, line.new_fault)
+            )
         elif isinstance(line, TrialLine):
             heat.add_trial(line)
         elif isinstance(line, ForfeitLine):
@@ -192,17 +173,15 @@ class _Heat:
         self._trials[trial.handle] = trial
         for stage, kind in (("trial", trial.fault), ("league", trial.league_fault)):
             if kind:
-                fault = {"environment": self.name, "handle": trial.handle, "fault": kind, "during": stage}
+                fault = AttestedFault(self.name, trial.handle, kind, stage)
                 self._report.attested.faults.append(fault)
 
     def add_forfeit(self, forfeit: ForfeitLine) -> None:
         attested, pair = self._report.attested, frozenset((forfeit.handle, forfeit.opponent))
-        if pair in self._forfeits or all(
-            each["handle"] != forfeit.opponent for each in attested.entry_changes
-        ):
+        if pair in self._forfeits or all(each.handle != forfeit.opponent for each in attested.entry_changes):
             self._problem(f"{forfeit.handle}'s forfeit to {forfeit.opponent} is extra")
         self._forfeits[pair] = forfeit
-        attested.forfeits.append({"environment": self.name, **forfeit.model_dump(exclude={"type"})})
+        attested.forfeits.append(Forfeit(self.name, forfeit.handle, forfeit.opponent, forfeit.fault))
 
     def add_game(self, game: GameLine) -> None:
         place, report, draw = (game.black, game.white, game.checkpoint, game.number), self._report, None
@@ -223,7 +202,7 @@ class _Heat:
             late, other = (
                 (black, white) if game.black_microseconds > game.white_microseconds else (white, black)
             )
-            report.attested.time_losses.append({"environment": self.name, "handle": late, "opponent": other})
+            report.attested.time_losses.append(TimeLoss(self.name, late, other))
 
     def finish(self, league: League, struck_out: set[str]) -> list[tuple[Entry, Tally]]:
         """Adds the heat to `league`, where those struck out count as never having entered."""
@@ -293,7 +272,11 @@ def _count(counts: dict[str, int], handle: str, more: int) -> None:
         counts[handle] = counts.get(handle, 0) + more
 
 
-def _compare(claimed: list[tuple[str, Fields]], recomputed: Mapping[str, Fields], report: Report) -> None:
+def _compare(
+    claimed: list[tuple[str, Mapping[str, object]]],
+    recomputed: Mapping[str, Mapping[str, object]],
+    report: Report,
+) -> None:
     unseen = dict(recomputed)
     for name, row in claimed:
         if name not in unseen:

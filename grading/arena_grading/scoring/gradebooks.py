@@ -93,7 +93,7 @@ def moodle(grades: Sequence[Grade], title: str, points: Decimal, match: str | No
         if not key or keys[key.lower()] > 1 or is_another_id:
             raise ArenaError(
                 f"The roster gives {grade.who} no {match} of their own for Moodle to match; "
-                "mend the roster and import it again, or choose another --match."
+                "fix the roster and import it again, or choose another --match."
             )
     rows = (
         [

@@ -9,9 +9,10 @@ from fractions import Fraction
 from arena_client.limits import GAMES_PER_CHECKPOINT
 from arena_client.play.trial import SAE_WEIGHTS_IN_TENTHS
 from arena_proto.v1.competition_pb2 import Letter
+from arena_proto.v1.final_pb2 import FinalState
 from arena_proto.v1.people_pb2 import Roster, RosterStudent
 from arena_proto.v1.registry_pb2 import Account
-from arena_proto.v1.scheduler_pb2 import Standing
+from arena_proto.v1.scheduler_pb2 import Round, Standing
 
 GRADED, NO_ENTRY, DISQUALIFIED = "graded", "no entry", "disqualified"
 
@@ -44,6 +45,10 @@ class Grading:
     environments: int
     sae_weight: float
     letters: Sequence[Letter]
+
+    @property
+    def league_weight(self) -> float:
+        return 1 - self.sae_weight
 
     @property
     def possible_points(self) -> int:
@@ -80,6 +85,22 @@ class Grading:
             *(grade(student.account.handle, student) for student in roster),
             *(grade(handle, None) for handle in sorted(others, key=str.lower)),
         ]
+
+
+@dataclass(frozen=True)
+class GradeSheet:
+    grading: Grading
+    grades: list[Grade]
+    uncredited: dict[str, str]
+
+
+def grade_final(
+    final: FinalState, league: Round, letters: Sequence[Letter], roster: Roster, accounts: Sequence[Account]
+) -> GradeSheet:
+    """Everyone's grade, from the services' replies. `league` is the final's finished round."""
+    grading = Grading(league.standings, final.environments, final.sae_weight, letters)
+    grades = grading.grades(roster.students, accounts)
+    return GradeSheet(grading, grades, uncredited(grades, roster, accounts))
 
 
 def uncredited(grades: Sequence[Grade], roster: Roster, accounts: Sequence[Account]) -> dict[str, str]:

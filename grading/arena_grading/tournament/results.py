@@ -1,49 +1,79 @@
-"""A tournament's results as JSON, from which its site is drawn: no K, and nothing that an agent said."""
+"""A tournament's results. They may be published, so they have no K, and nothing that an agent said."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
-from arena_cli.tournament.heats import LocalLedger
 from arena_client.limits import Limits
 from arena_client.screen.findings import REJECTED
 from arena_client.stamp import RELEASE
-from arena_grading.scoring.standings import League
+from arena_grading.scoring.standings import Entry, League, LeagueGame, Standing
 from arena_grading.tournament.teams import Team
 
-Results = dict[str, Any]
+
+@dataclass(frozen=True)
+class TeamResult:
+    wins: int
+    draws: int
+    losses: int
+    sae: float
+    fault: str | None
 
 
-def add_up(teams: Sequence[Team], ledgers: Sequence[LocalLedger], limits: Limits, seed: int) -> Results:
+@dataclass(frozen=True)
+class EnvironmentResults:
+    id: str
+    teams: dict[str, TeamResult]
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A finding without its excerpt, since the site may be public and the code not."""
+
+    severity: str
+    file: str
+    line: int
+    message: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class RefusedTeam:
+    team: str
+    findings: list[Rejection]
+
+
+@dataclass(frozen=True)
+class Results:
+    arena_version: str
+    finished_at: str
+    seed: int
+    limits: Limits
+    standings: list[Standing]
+    environments: list[EnvironmentResults]
+    refused: list[RefusedTeam]
+
+
+def add_up(
+    teams: Sequence[Team],
+    heats: Mapping[str, tuple[list[Entry], list[LeagueGame]]],
+    limits: Limits,
+    seed: int,
+) -> Results:
+    """`heats` are by the environment's id."""
     league, environments = League(), []
-    for ledger in ledgers:
-        records = league.add_heat(ledger.entries, ledger.games)
-        by_team = {
-            entry.handle: {**records[entry.handle]._asdict(), "sae": entry.sae, "fault": entry.fault}
-            for entry in ledger.entries
-        }
-        environments.append({"id": ledger.environment.id, "teams": by_team})
-    return {
-        "arena_version": RELEASE,
-        "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "seed": seed,
-        "limits": limits.as_dict(),
-        "standings": [
-            vars(row) | {"head_to_head": {rival: each._asdict() for rival, each in row.head_to_head.items()}}
-            for row in league.standings()
-        ],
-        "environments": environments,
-        "refused": [
-            {"team": team.name, "findings": _rejections(team)} for team in teams if not team.screened.code
-        ],
-    }
+    for environment, (entries, games) in heats.items():
+        tallies = league.add_heat(entries, games)
+        by_team = {each.handle: TeamResult(*tallies[each.handle], each.sae, each.fault) for each in entries}
+        environments.append(EnvironmentResults(environment, by_team))
+    refused = [RefusedTeam(team.name, _rejections(team)) for team in teams if not team.screened.code]
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    return Results(RELEASE, now, seed, limits, league.standings(), environments, refused)
 
 
-def _rejections(team: Team) -> list[dict[str, Any]]:
-    """Without their excerpts, since the site may be public and the code not."""
-    rejections = (finding for finding in team.screened.findings if finding.severity == REJECTED)
+def _rejections(team: Team) -> list[Rejection]:
     return [
-        {name: value for name, value in asdict(finding).items() if not name.startswith("excerpt")}
-        for finding in rejections
+        Rejection(each.severity, each.file, each.line, each.message, each.remedy)
+        for each in team.screened.findings
+        if each.severity == REJECTED
     ]

@@ -1,6 +1,6 @@
 """A student's file as text that says what Python will see, and can do nothing to a terminal or a page."""
 
-import codecs
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -26,8 +26,8 @@ def source_text(path: str, data: bytes) -> str:
 
 
 def plain_text(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", "backslashreplace")
+    """UTF-8 or UTF-16. Any other byte is spelled out, since a reviewer must see what is really there."""
+    text = data.decode(json.detect_encoding(data), "backslashreplace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -1,22 +1,21 @@
-"""`arena restore`."""
+"""Makes a home from a backup."""
 
 import asyncio
 import errno
 import os
-import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import tomlkit
 
-from arena_cli.output import print_json, say
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import decode_text, sync_folder, write_private
 from arena_grading.record import sealed
 from arena_ops.backup import database
-from arena_ops.backup.archive import SECRET, SETTINGS, Backup, checked_backup
+from arena_ops.backup.archive import SECRET, SETTINGS, Backup, Manifest, checked_backup
 from arena_ops.backup.clients import ClientFailure
 from arena_ops.home import Home, checked_settings
 from arena_ops.postgres import Postgres, how_to_get_server
@@ -25,7 +24,13 @@ DRAFT = "unfinished-restore"  # not hidden, so that `arena up` refuses a home in
 EMPTY_CLUSTER_BYTES = 48 * 2**20
 
 
-async def restore_home(path: Path, home_path: Path, *, external: bool, as_json: bool) -> None:
+@dataclass(frozen=True)
+class Restored:
+    manifest: Manifest
+    left_out: list[str]  # the settings that did not carry over to this machine
+
+
+async def restore_home(path: Path, home_path: Path, *, external: bool) -> Restored:
     home, given = Home(home_path), checked_settings()
     if external and not given.database_url:
         raise UsageError("--external-database needs an empty database; set ARENA_DATABASE_URL to it.")
@@ -52,13 +57,7 @@ async def restore_home(path: Path, home_path: Path, *, external: bool, as_json: 
                     await _load_privately(backup, draft, run_dir, programs)
         except (ClientFailure, OSError) as error:
             raise _explained(error, home, external=external) from error
-    for name in left_out:
-        say(f"The original's {name} was left out of {home.settings_file}.")
-    if as_json:
-        print_json({"home": str(home.path), "left_out": left_out, **backup.manifest.model_dump(mode="json")})
-    else:
-        made, start = backup.manifest.created_at, f"arena up --home {shlex.quote(str(home.path))}"
-        print(f"Restored the arena as it was on {made:%Y-%m-%d at %H:%M %Z}. Next: {start}")
+    return Restored(backup.manifest, left_out)
 
 
 def portable_settings(original: bytes, database_url: str | None) -> tuple[tomlkit.TOMLDocument, list[str]]:

@@ -1,4 +1,4 @@
-"""`arena backup`."""
+"""Makes a backup, of a home or of a deployment."""
 
 import errno
 import hashlib
@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from arena_cli.output import print_json, say
 from arena_common.database import audit
 from arena_common.errors import ArenaError
 from arena_common.files import private_file
@@ -41,14 +40,20 @@ class Source:
     export_secret: Callable[[], Awaitable[bytes]]
 
 
-async def back_up(path: Path, home_path: Path, actor: str, *, as_json: bool) -> None:
+@dataclass(frozen=True)
+class Saved:
+    path: Path
+    manifest: Manifest
+
+
+async def back_up(path: Path, home_path: Path, actor: str) -> Saved:
     home = Home(home_path)
     if not home.is_made:
         raise ArenaError(f"There is no arena in {home.path}; give its --home.")
-    await save_archive(path, _source(home, actor), as_json=as_json)
+    return await save_archive(path, _source(home, actor))
 
 
-async def save_archive(path: Path, opened: AbstractAsyncContextManager[Source], *, as_json: bool) -> None:
+async def save_archive(path: Path, opened: AbstractAsyncContextManager[Source]) -> Saved:
     path = Path(os.path.expanduser(path)).absolute()
     if os.path.lexists(path):
         raise ArenaError(f"{path} exists, and a backup replaces nothing; choose a new file name.")
@@ -68,13 +73,7 @@ async def save_archive(path: Path, opened: AbstractAsyncContextManager[Source], 
         raise ArenaError(
             f"{path} was not made ({error}); check the path, its permissions and the disk."
         ) from error
-    size = path.stat().st_size
-    secret = "the final's secret, " if manifest.commitment else ""
-    say(f"Keep it from students: it holds {secret}everyone's code and the arena's settings.")
-    if as_json:
-        print_json({"file": str(path), "bytes": size, **manifest.model_dump(mode="json")})
-    else:
-        print(f"Saved {path} ({size / 1e6:.1f} MB).")
+    return Saved(path, manifest)
 
 
 async def write_archive(source: Source, file: IO[bytes]) -> Manifest:

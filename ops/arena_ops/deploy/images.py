@@ -1,4 +1,4 @@
-"""Builds the image that the services run in."""
+"""Builds the two Docker images: the one that agents run in, and the one that the services run in."""
 
 import re
 import shutil
@@ -12,8 +12,9 @@ from pathlib import Path
 from arena_client.limits import GRADER_PYTHON
 from arena_common.errors import ArenaError
 from arena_common.files import installed_folder
+from arena_ops.home import checked_settings
 from arena_sandboxd.backends import python_root
-from arena_sandboxd.backends.image import LOCAL_BASE, PYTHON_VERSION
+from arena_sandboxd.backends.image import LOCAL_BASE, PYTHON_VERSION, build_image
 from arena_sandboxd.sandbox import SandboxError
 
 _SOURCE_FOLDERS = ("agents", "cli", "deploy", "docs", "grading", "kit", "ops", "proto", "services", "toolkit")
@@ -23,6 +24,10 @@ _BUILT = ("__pycache__", "*.so", "*_pb2*")
 _LIBRARIES = ("libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libseccomp.so.2")
 _FOR_THE_LADDER = ("nft", "ip", "setpriv")  # without them an image serves, with no ladder network
 _LDCONFIG = "sbin/ldconfig"
+
+
+def build_grader_image(tag: str | None, base: str | None, report: Callable[[str], None]) -> None:
+    build_image(tag or checked_settings().grader_image, base, report)
 
 
 def build_services_image(tag: str, base: str | None, report: Callable[[str], None]) -> None:

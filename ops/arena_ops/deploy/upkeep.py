@@ -2,25 +2,24 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import tomlkit
 
-from arena_cli.output import say
 from arena_common.errors import ArenaError
 from arena_common.files import decode_text, write_private
 from arena_common.settings import Settings
 from arena_ops.backup import database
 from arena_ops.backup.archive import SECRET, SETTINGS, checked_backup
 from arena_ops.backup.clients import ClientFailure
+from arena_ops.backup.restore import Restored
 from arena_ops.backup.save import Source, ask_for_secret
 from arena_ops.deploy.folder import NOT_IN_CONTAINERS, Deployment
 from arena_ops.remote import remote_settings
 from arena_ops.staff import connect
 
-_OF_THE_MACHINE = (
+_MACHINE_SETTINGS = (
     "host",
     "port",
     "admin_address",
@@ -47,11 +46,11 @@ async def backup_source(deployment: Deployment, actor: str) -> AsyncIterator[Sou
     yield Source(deployment.owner_url(), deployment.postgres_bin(), deployment.settings_file, export)
 
 
-async def restore_deployment(deployment: Deployment, file: Path) -> datetime:
-    """Gives the time of the backup. Nothing is written unless the database is empty."""
+async def restore_deployment(deployment: Deployment, file: Path) -> Restored:
+    """Nothing is written unless the database is empty."""
     url = deployment.owner_url()
     async with checked_backup(file) as backup:
-        settings = _merged_settings(backup.read(SETTINGS), deployment.settings_file.read_bytes())
+        settings, left_out = _merged_settings(backup.read(SETTINGS), deployment.settings_file.read_bytes())
         try:
             async with database.owner_connection(url) as connection:
                 if await connection.fetchval("SELECT to_regnamespace('registry') IS NOT NULL"):
@@ -70,18 +69,19 @@ async def restore_deployment(deployment: Deployment, file: Path) -> datetime:
             deployment.keep_final(backup.read(SECRET))
     write_private(deployment.settings_file, settings)
     deployment.prepare()
-    return backup.manifest.created_at
+    return Restored(backup.manifest, left_out)
 
 
-def _merged_settings(saved: bytes, present: bytes) -> bytes:
-    """The backup's arena.toml, with this machine's addresses and cores."""
+def _merged_settings(saved: bytes, present: bytes) -> tuple[bytes, list[str]]:
+    """The backup's arena.toml, with this machine's addresses and cores, and the names left out."""
     settings, here = tomlkit.parse(decode_text(saved)), tomlkit.parse(decode_text(present))
-    for name in (*_OF_THE_MACHINE, *NOT_IN_CONTAINERS):
+    left_out = []
+    for name in (*_MACHINE_SETTINGS, *NOT_IN_CONTAINERS):
         if settings.pop(name, None) is not None and name not in here:
-            say(f"The original's {name} was left out of arena.toml.")
+            left_out.append(name)
         if name in here:
             settings[name] = here[name]
-    return tomlkit.dumps(settings).encode()
+    return tomlkit.dumps(settings).encode(), left_out
 
 
 def _as_staff(deployment: Deployment) -> Settings:

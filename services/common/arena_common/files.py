@@ -2,21 +2,28 @@
 
 import errno
 import importlib.util
+import math
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+EDITOR_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 
-def decode_text(data: bytes) -> str:
-    """A text file as editors save it: UTF-8 or UTF-16 with any line ends, or else Windows-1252."""
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+def decode_text(data: bytes, encodings: Sequence[str] = EDITOR_ENCODINGS) -> str:
+    """A file's text, with line feeds for line ends. Raises UnicodeError if it is in none of `encodings`."""
+    from charset_normalizer import from_bytes  # here, since most importers of this module never need it
+
+    # With no threshold, a short file is never refused for having many accents or symbols.
+    best = from_bytes(
+        data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False
+    ).best()
+    if best is None:
+        raise UnicodeError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(best).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_private(path: Path, data: bytes) -> None:

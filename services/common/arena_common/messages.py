@@ -1,6 +1,7 @@
-"""Converts between a dataclass and the protobuf message that has the same fields."""
+"""Converts between dataclasses, the protobuf messages that have the same fields, and JSON."""
 
 import dataclasses
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -26,6 +27,19 @@ def from_dict(kind: type[Value], fields: dict[str, Any]) -> Value:
 
 def to_dict(message: Message) -> dict[str, Any]:
     return MessageToDict(message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True)
+
+
+def to_json(value: object) -> Any:
+    """Messages, dataclasses and named tuples become dicts, at any depth."""
+    if isinstance(value, Message):
+        return to_dict(value)
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {name: to_json(each) for name, each in value.items()}
+    return [to_json(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 @cache

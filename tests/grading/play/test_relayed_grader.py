@@ -17,11 +17,11 @@ from arena_client.play.faults import Fault
 from arena_client.play.trial import run_trial
 from arena_common.certificates import issue_certificates
 from arena_common.settings import Settings
-from arena_grading.play.errors import is_interruption
 from arena_grading.play.grader import open_grader
 from arena_grading.play.sandbox import Sandbox
 from arena_ops.children import Service, running
 from arena_ops.home import run_folder
+from arena_scheduler.worker.outages import is_interruption
 from tests.grading.play.test_grader import (
     EVERY_DESCRIPTOR,
     FAULTS,

@@ -213,12 +213,12 @@ def test_the_bundle_verifies_and_lists_what_it_cannot(final):
     assert report.problems == []
     assert (report.evaluation_games, report.league_games) == (5 * 300 - 20, 6 + 6 + 6 + 2 + 4)
     attested = report.attested
-    assert [each for each in attested.faults if each["fault"] != "load_error"] == [
+    assert [vars(each) for each in attested.faults if each.fault != "load_error"] == [
         {"environment": "final-03", "handle": "bo", "fault": "crash", "during": "trial"},
         {"environment": "final-04", "handle": "bo", "fault": "out_of_memory", "during": "league"},
     ]
-    assert {(each["environment"], each["handle"]) for each in attested.time_losses} == {("final-02", "bo")}
-    assert attested.reruns == [
+    assert {(each.environment, each.handle) for each in attested.time_losses} == {("final-02", "bo")}
+    assert [vars(each) for each in attested.reruns] == [
         {
             "environment": "final-00",
             "handle": "ada",

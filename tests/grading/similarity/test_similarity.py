@@ -147,7 +147,7 @@ def test_other_sources_are_compared_with_students_only(tmp_path):
 
 def test_a_file_that_is_too_large_is_named():
     work = student("a", FIRST, table=b"#" * MAX_SOURCE_BYTES)
-    assert report.as_fields([work], [])["skipped"] == [{"name": "a", "file": "table.py"}]
+    assert report.summarise([work], []).skipped == [report.SkippedFile("a", "table.py")]
 
 
 def test_the_page_marks_the_copied_lines_as_text_and_runs_nothing(tmp_path):

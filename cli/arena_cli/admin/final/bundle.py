@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import ask
 from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.options import JsonOption
+from arena_cli.output import print_fields
 
 if TYPE_CHECKING:
     from arena_ops.staff import Staff
@@ -22,10 +23,13 @@ def bundle(
     """Save the revealed final's bundle, which `arena verify` checks."""
     refuse_to_overwrite([file])
 
-    async def save(staff: "Staff") -> Fields:
+    async def save(staff: "Staff") -> None:
         with new_file(file) as saved:
             async for piece in staff.record.GetBundle(Empty()):
                 saved.write(piece.data)
-        return {"file": str(file), "bytes": file.stat().st_size}
 
-    perform(context, save, as_json, lambda _: print(f"Saved the bundle as {file}. Next: arena verify {file}"))
+    ask(context, save)
+    if as_json:
+        print_fields(file=str(file), bytes=file.stat().st_size)
+    else:
+        print(f"Saved the bundle as {file}. Next: arena verify {file}")

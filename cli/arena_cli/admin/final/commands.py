@@ -8,13 +8,15 @@ from arena_cli.admin.final import entry_changes
 from arena_cli.admin.final.bundle import bundle
 from arena_cli.admin.final.copying import mark_looked, matches
 from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
+from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import ask, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table, say
+from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import ArenaError
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
-from arena_proto.v1.scheduler_pb2 import Round
+from arena_proto.v1.registry_pb2 import Entries
+from arena_proto.v1.scheduler_pb2 import Estimate, Round
 
 if TYPE_CHECKING:
     from arena_ops.staff import Staff
@@ -69,25 +71,22 @@ def draw(
 @app.command()
 def preview(context: typer.Context, as_json: JsonOption = False) -> None:
     """Show who would enter the final now, with which upload, and whom it waits for."""
-
-    def show_entries(entries: Fields) -> None:
-        newer = {each["handle"]: each["reason"] for each in entries["not_newest"]}
-        rows = [[each["handle"], f"waiting: {each['reason']}"] for each in entries["pending"]]
-        rows += [[each["handle"], f"left out: {each['reason']}"] for each in entries["left_out"]]
-        rows += [
-            [
-                each["handle"],
-                f"enters with submission {each['submission_id']}. {newer.get(each['handle'], '')}",
-            ]
-            for each in entries["entrants"]
-        ]
-        print_table(["Handle", "In a final started now"], rows)
-        if "open_until" in entries:
-            print(f"\nEveryone may upload through {entries['open_until']}.")
-        print("", *estimate_lines(entries["estimate"]), sep="\n")
-
     request = StartFinalRequest(override=True, accept_sandbox=True)
-    perform(context, lambda staff: _preview(staff, request), as_json, show_entries)
+    entries, cost = ask(context, lambda staff: _preview(staff, request))
+    if as_json:
+        print_fields(entries, estimate=cost)
+        return
+    newer = {each.handle: each.reason for each in entries.not_newest}
+    rows = [[each.handle, f"waiting: {each.reason}"] for each in entries.pending]
+    rows += [[each.handle, f"left out: {each.reason}"] for each in entries.left_out]
+    rows += [
+        [each.handle, f"enters with submission {each.submission_id}. {newer.get(each.handle, '')}"]
+        for each in entries.entrants
+    ]
+    print_table(["Handle", "In a final started now"], rows)
+    if entries.HasField("open_until"):
+        print(f"\nEveryone may upload through {entries.open_until}.")
+    print("", *estimate_lines(cost), sep="\n")
 
 
 @app.command()
@@ -117,22 +116,20 @@ def start(
     """End uploads, and start the final over what students sent in time. It can't be cancelled."""
     from arena_client.boards.rule_words import counted
 
-    def confirm(entries: Fields) -> None:
-        for line in (*_who_enters(entries), *estimate_lines(entries["estimate"])):
-            say(line)
-        if not yes:
-            entrants = counted(len(entries["entrants"]), "entrant")
-            _confirm(f"End uploads, and start the one and only final with {entrants}?")
-
     request = StartFinalRequest(
         roster_only=roster_only, override=override, without=without, accept_sandbox=accept_sandbox
     )
+    entries, cost = ask(context, lambda staff: _preview(staff, request))
+    for line in (*_who_enters(entries), *estimate_lines(cost)):
+        say(line)
+    if not yes:
+        entrants = counted(len(entries.entrants), "entrant")
+        _confirm(f"End uploads, and start the one and only final with {entrants}?")
 
     async def call(staff: "Staff") -> Round:
         request.actor = staff.actor
-        return await staff.after_start(await staff.final.StartFinal(request), wait=wait)
+        return await after_start(staff, await staff.final.StartFinal(request), wait=wait)
 
-    perform(context, lambda staff: _preview(staff, request), False, confirm)
     perform(context, call, as_json, show_round)
 
 
@@ -184,23 +181,25 @@ def _get(staff: "Staff", without: Sequence[str] = ()) -> Awaitable[FinalState]:
     )
 
 
-async def _preview(staff: "Staff", request: StartFinalRequest) -> Fields:
+async def _preview(staff: "Staff", request: StartFinalRequest) -> tuple[Entries, Estimate]:
     request.actor = staff.actor
     return await with_estimate(staff, await staff.final.PreviewFinal(request), "final")
 
 
-def _who_enters(entries: Fields) -> Iterator[str]:
+def _who_enters(entries: Entries) -> Iterator[str]:
     """Names those who have an upload that will not play, and counts the rest."""
-    entered = {each["handle"]: each["submission_id"] for each in entries["entrants"]}
-    for each in entries["pending"]:
-        yield "Not waited for: {handle}. {reason}".format_map(each)
-    for each in entries["left_out"]:
-        if "submission_id" in each:
-            yield "Left out: {handle}. {reason}".format_map(each)
-    for each in entries["not_newest"]:
-        number = entered[each["handle"]]
-        yield f"Older upload: {each['handle']} enters with submission {number}. {each['reason']}"
-    empty = sum("submission_id" not in each and each["cause"] != "STAFF" for each in entries["left_out"])
+    entered = {each.handle: each.submission_id for each in entries.entrants}
+    for each in entries.pending:
+        yield f"Not waited for: {each.handle}. {each.reason}"
+    for each in entries.left_out:
+        if each.HasField("submission_id"):
+            yield f"Left out: {each.handle}. {each.reason}"
+    for each in entries.not_newest:
+        number = entered[each.handle]
+        yield f"Older upload: {each.handle} enters with submission {number}. {each.reason}"
+    empty = sum(
+        not each.HasField("submission_id") and each.cause != Entries.STAFF for each in entries.left_out
+    )
     yield f"Entrants: {len(entered)}. Accounts with no upload: {empty}."
 
 
@@ -213,16 +212,13 @@ def _confirm_step(
     without: Sequence[str] = (),
 ) -> None:
     """Nobody is asked to confirm a step for which it is too early."""
-
-    def ask(final: Fields) -> None:
-        waits = [*([] if override else final["unsettled"]), *_unread(final)]
-        if STAGES.index(final["stage"]) < STAGES.index(from_stage) or waits:
-            raise ArenaError("\n".join([*waits, f"Not yet. {_next_step(final)}"]))
-        for line in (*final["unsettled"], *final["copying"]):
-            say(line)
-        _confirm(question)
-
-    perform(context, lambda staff: _get(staff, without), False, ask)
+    final = ask(context, lambda staff: _get(staff, without))
+    waits = [*([] if override else final.unsettled), *_unread(final)]
+    if STAGES.index(final.stage) < STAGES.index(from_stage) or waits:
+        raise ArenaError("\n".join([*waits, f"Not yet. {_next_step(final)}"]))
+    for line in (*final.unsettled, *final.copying):
+        say(line)
+    _confirm(question)
 
 
 def _confirm(question: str) -> None:
@@ -232,22 +228,22 @@ def _confirm(question: str) -> None:
         raise ArenaError("Nothing was done.")
 
 
-def _show(final: Fields) -> None:
+def _show(final: FinalState) -> None:
     print(_next_step(final))
-    if "sandbox_wait" in final:
-        print(final["sandbox_wait"])
-    for name, label in (("commitment", "Commitment"), ("games_hash", "Hash of all games")):
-        if name in final:
-            print(f"{label}: {final[name]}")
-    for each in final["entry_changes"]:
-        print("{handle} ({alias}) was {change} by {actor}: {reason}".format_map(each))
-    for line in (*final["unsettled"], *final["copying"], *_unread(final)):
+    if final.HasField("sandbox_wait"):
+        print(final.sandbox_wait)
+    for label, value in (("Commitment", final.commitment), ("Hash of all games", final.games_hash)):
+        if value:
+            print(f"{label}: {value}")
+    for each in final.entry_changes:
+        print(f"{each.handle} ({each.alias}) was {each.change} by {each.actor}: {each.reason}")
+    for line in (*final.unsettled, *final.copying, *_unread(final)):
         print(line)
 
 
-def _next_step(final: Fields) -> str:
-    return NEXT_STEPS[final["stage"]].format(**final)
+def _next_step(final: FinalState) -> str:
+    return NEXT_STEPS[final.stage].format(round_id=final.round_id)
 
 
-def _unread(final: Fields) -> list[str]:
-    return [f"Unread: submission {each['submission_id']}, by {each['handle']}" for each in final["unread"]]
+def _unread(final: FinalState) -> list[str]:
+    return [f"Unread: submission {each.submission_id}, by {each.handle}" for each in final.unread]

@@ -1,10 +1,11 @@
 """`arena admin final matches` and `mark-looked`."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table
 from arena_common.errors import ArenaError
@@ -38,11 +39,11 @@ def matches(
             )
         return report
 
-    def show(report: Fields) -> None:
+    def show(report: pb.CopyingReport) -> None:
         _show_progress(report)
-        for group in report["groups"]:
-            _show_group(group, report["matches"], None if show_all else MATCHES_PER_GROUP)
-        _show_uncompared(report["uncompared"])
+        for group in report.groups:
+            _show_group(group, report.matches, None if show_all else MATCHES_PER_GROUP)
+        _show_uncompared(report.uncompared)
         _show_unusual_pairs(report)
 
     perform(context, fetch, as_json, show)
@@ -69,66 +70,65 @@ def mark_looked(
             timeout=TIMEOUT_SECONDS,
         ),
         as_json,
-        lambda reply: print(
-            "Marked as looked at: {marked}. Marked before: {already_marked}.".format_map(reply)
-        ),
+        _show_marked,
     )
 
 
-def _show_progress(report: Fields) -> None:
-    if not report["progress"]["finished"]:
+def _show_marked(reply: pb.MarkedLooks) -> None:
+    print(f"Marked as looked at: {reply.marked}. Marked before: {reply.already_marked}.")
+
+
+def _show_progress(report: pb.CopyingReport) -> None:
+    if not report.progress.finished:
         print(
             "The comparison is still running, so more matches may come. "
-            "Entries tokenised: {tokenised} of {entries}.".format_map(report["progress"])
+            f"Entries tokenised: {report.progress.tokenised} of {report.progress.entries}."
         )
         return
-    waiting = sum(each["waiting"] for each in report["matches"] + report["uncompared"])
+    waiting = sum(each.waiting for each in (*report.matches, *report.uncompared))
     print(
-        f"The comparison has finished. Entries: {report['progress']['entries']}. "
-        f"Matches: {len(report['matches'])}. Waiting for a look: {waiting}."
+        f"The comparison has finished. Entries: {report.progress.entries}. "
+        f"Matches: {len(report.matches)}. Waiting for a look: {waiting}."
     )
-    if report["matches"]:
+    if report.matches:
         print(
             "A match is a reason to read both, and no proof of copying. /staff/copying has them side by side."
         )
 
 
-def _show_group(group: Fields, all_matches: list[Fields], limit: int | None) -> None:
-    def cells(side: Fields) -> list[object]:
-        return [_name(side), side.get("submission_id", ""), f"{side['share']:.0%}"]
+def _show_group(group: pb.CodeMatchGroup, all_matches: Sequence[pb.CodeMatch], limit: int | None) -> None:
+    def cells(side: pb.CodeMatch.Side) -> list[object]:
+        return [_name(side), side.submission_id or "", f"{side.share:.0%}"]
 
-    own = [match for match in all_matches if match["group"] == group["number"]]
-    shown = sorted(own, key=lambda match: not match["waiting"])[:limit]
-    print(f"\nGroup {group['number']}: {', '.join(group['names'])}")
+    own = [match for match in all_matches if match.group == group.number]
+    shown = sorted(own, key=lambda match: not match.waiting)[:limit]
+    print(f"\nGroup {group.number}: {', '.join(group.names)}")
     print_table(
         ["Entrant", ">Id", ">Share", "Is like", ">Id", ">Share", ">Shared", "Look"],
-        ([*cells(each["first"]), *cells(each["second"]), each["shared"], _look(each)] for each in shown),
+        ([*cells(each.first), *cells(each.second), each.shared, _look(each)] for each in shown),
     )
     if len(own) > len(shown):
         print(f"And {len(own) - len(shown)} more; --all shows them.")
-    if group["waiting"]:
-        print(f"Once you have looked: {MARK} {' '.join(group['sides'])}")
+    if group.waiting:
+        print(f"Once you have looked: {MARK} {' '.join(group.sides)}")
 
 
-def _show_uncompared(entries: list[Fields]) -> None:
+def _show_uncompared(entries: Sequence[pb.CodeMatch]) -> None:
     if not entries:
         return
     print("\nThese entries were not compared in full, so read them for copying yourself:")
     print_table(
         ["Entrant", ">Id", "Why", "Look"],
-        (
-            [_name(each["first"]), each["first"]["submission_id"], each["problem"], _look(each)]
-            for each in entries
-        ),
+        ([_name(each.first), each.first.submission_id, each.problem, _look(each)] for each in entries),
     )
-    if waiting := [str(each["first"]["submission_id"]) for each in entries if each["waiting"]]:
+    if waiting := [str(each.first.submission_id) for each in entries if each.waiting]:
         print(f"Once you have looked: {MARK} --uncompared {' '.join(waiting)}")
 
 
-def _show_unusual_pairs(report: Fields) -> None:
-    if not report["games_finished"]:
+def _show_unusual_pairs(report: pb.CopyingReport) -> None:
+    if not report.games_finished:
         print("\nUnusual results are looked for once the final has finished.")
-    elif not report["unusual_pairs"]:
+    elif not report.unusual_pairs:
         print("\nNo pair has unusual results.")
     else:
         print(
@@ -138,21 +138,22 @@ def _show_unusual_pairs(report: Fields) -> None:
             ["Gainer", "Loser", ">Games", ">Points", ">Expected", ">Deviations"],
             (
                 [
-                    *(pair["gainer"], pair["loser"], pair["games"]),
-                    *(f"{pair[name]:.1f}" for name in ("points", "expected_points", "deviations")),
+                    *(pair.gainer, pair.loser, pair.games),
+                    *(f"{value:.1f}" for value in (pair.points, pair.expected_points, pair.deviations)),
                 ]
-                for pair in report["unusual_pairs"]
+                for pair in report.unusual_pairs
             ),
         )
 
 
-def _name(side: Fields) -> str:
-    if "submission_id" not in side:
-        return f"reference: {side['name']}"
-    return f"{side['name']}{' (disqualified)' if side['disqualified'] else ''}"
+def _name(side: pb.CodeMatch.Side) -> str:
+    if not side.HasField("submission_id"):
+        return f"reference: {side.name}"
+    return f"{side.name}{' (disqualified)' if side.disqualified else ''}"
 
 
-def _look(match: Fields) -> str:
-    if look := match.get("look"):
-        return f"by {look['by']} on {look['at'][:10]}" + (f": {look['note']}" if look["note"] else "")
-    return "waiting" if match["waiting"] else "not needed"
+def _look(match: pb.CodeMatch) -> str:
+    if match.HasField("look"):
+        look = match.look
+        return f"by {look.by} on {look.at.ToJsonString()[:10]}" + (f": {look.note}" if look.note else "")
+    return "waiting" if match.waiting else "not needed"

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import perform
 from arena_cli.options import JsonOption
@@ -65,7 +66,7 @@ def _change(context: typer.Context, request: ChangeEntryRequest, wait: bool, as_
         started: Round = await staff.final.ChangeEntry(request, timeout=RECOMPUTE_SECONDS)
         if not started.rerun_of:
             return started
-        started = await staff.after_start(started, wait=wait)
+        started = await after_start(staff, started, wait=wait)
         return await staff.rounds.GetRound(staff.round_request(started.rerun_of)) if wait else started
 
     perform(context, call, as_json, show_round)

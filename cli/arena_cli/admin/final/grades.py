@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import ask
 from arena_cli.new_files import new_file
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table, say
+from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import write_private
 from arena_proto.v1.final_pb2 import FinalRequest
+from arena_proto.v1.people_pb2 import RosterStudent
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
-    from arena_grading.scoring.grades import Grade, Grading
+    from arena_grading.scoring.grades import Grade, GradeSheet
     from arena_ops.staff import Staff
 
 DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
@@ -42,18 +43,18 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """Show every student's score and letter."""
     from arena_grading.scoring.gradebooks import plain_row
 
-    async def call(staff: "Staff") -> Fields:
-        grading, grades, missing = await _gather(staff)
-        for handle, reason in missing.items():
-            say(f"{handle} {reason}.")
-        return {
-            "sae_weight": grading.sae_weight,
-            "possible_league_points": grading.possible_points,
-            "letters": [{"name": each.name, "lowest": each.lowest} for each in grading.letters],
-            "grades": [plain_row(grade, grading) for grade in grades],
-        }
-
-    perform(context, call, as_json, _show)
+    sheet = ask(context, _fetch_sheet)
+    for handle, reason in sheet.uncredited.items():
+        say(f"{handle} {reason}.")
+    if as_json:
+        print_fields(
+            sae_weight=sheet.grading.sae_weight,
+            possible_league_points=sheet.grading.possible_points,
+            letters=list(sheet.grading.letters),
+            grades=[plain_row(grade, sheet.grading) for grade in sheet.grades],
+        )
+    else:
+        _show(sheet)
 
 
 @app.command()
@@ -99,30 +100,27 @@ def export(
     gradebooks.check_title(title, for_canvas=form is Format.canvas)
     possible = gradebooks.read_points(DEFAULT_POINTS if points is None else points)
 
-    async def call(staff: "Staff") -> Fields:
-        grading, grades, missing = await _gather(staff)
+    async def fetch_settled(staff: "Staff") -> "GradeSheet":
+        sheet = await _fetch_sheet(staff)
         await _refuse_if_unsettled(staff, allow_missing or [], for_students=form is not Format.csv)
-        _refuse_if_missing(missing, allow_missing or [])
-        if form is Format.csv:
-            content = gradebooks.plain(grades, grading)
-        elif form is Format.canvas:
-            content = gradebooks.canvas(grades, title, possible)
-        else:
-            content = gradebooks.moodle(grades, title, possible, match)
-        _write(file, content, force)
-        written = [grade for grade in grades if grade.student or form is Format.csv]
-        return {
-            "file": str(file),
-            "students": len(written),
-            "zeros": [{"student": each.who, "status": each.status} for each in written if not each.standing],
-            "left_out": [each.handle for each in grades if not each.student and form is not Format.csv],
-        }
+        _refuse_if_missing(sheet.uncredited, allow_missing or [])
+        return sheet
 
-    perform(context, call, as_json, _show_export)
+    sheet = ask(context, fetch_settled)
+    if form is Format.csv:
+        content = gradebooks.plain(sheet.grades, sheet.grading)
+    elif form is Format.canvas:
+        content = gradebooks.canvas(sheet.grades, title, possible)
+    else:
+        content = gradebooks.moodle(sheet.grades, title, possible, match)
+    _write(file, content, force)
+    written = [grade for grade in sheet.grades if grade.student or form is Format.csv]
+    left_out = [grade.handle for grade in sheet.grades if not grade.student and form is not Format.csv]
+    _report_export(file, written, left_out, as_json)
 
 
-async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade], dict[str, str]]":
-    from arena_grading.scoring.grades import Grading, uncredited
+async def _fetch_sheet(staff: "Staff") -> "GradeSheet":
+    from arena_grading.scoring.grades import grade_final
 
     # These come first, as they refuse someone who is not staff.
     accounts = (await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))).accounts
@@ -136,15 +134,13 @@ async def _gather(staff: "Staff") -> "tuple[Grading, list[Grade], dict[str, str]
             f"Grades come from the final, which is {league.status}; ask again once it has finished."
         )
     letters = (await staff.competition.GetTerms(Empty())).letters
-    grading = Grading(league.standings, final.environments, final.sae_weight, letters)
-    grades = grading.grades(roster.students, accounts)
     if not league.published:
         say("Warning: the final is not published yet, so these grades may still change.")
-    return grading, grades, uncredited(grades, roster, accounts)
+    return grade_final(final, league, letters, roster, accounts)
 
 
 async def _refuse_if_unsettled(staff: "Staff", allowed: list[str], *, for_students: bool) -> None:
-    """Until publication. Students see a gradebook, so that also waits for the look at each match."""
+    """Students can see a gradebook, so exporting one also waits for a look at each code match."""
     request = FinalRequest(actor=staff.actor, without=allowed, with_copying=for_students)
     final = await staff.final.GetFinal(request, timeout=TIMEOUT_SECONDS)
     if waits := [*final.unsettled, *(final.copying if final.copying_waits else ())]:
@@ -180,34 +176,38 @@ def _write(file: Path, content: bytes, force: bool) -> None:
         raise ArenaError(f"{file} can't be written: {error.strerror}. Choose another place.") from error
 
 
-def _show(report: Fields) -> None:
-    def figure(value: float | None, decimals: int) -> str:
-        return "" if value is None else f"{value:.{decimals}f}"
+def _show(sheet: "GradeSheet") -> None:
+    def cells(grade: "Grade") -> list[object]:
+        student, standing = grade.student or RosterStudent(), grade.standing
+        return [
+            *(student.student_id, student.name, grade.handle),
+            *((f"{standing.sae:.4f}", f"{standing.points:.1f}") if standing else ("", "")),
+            *(f"{grade.score:.2f}", grade.letter, grade.status, standing.alias if standing else ""),
+        ]
 
     print_table(
         ["Student id", "Name", "Handle", ">SAE", ">Points", ">Score", "Letter", "Status", "Alias"],
-        (
-            [
-                *(row["student_id"], row["name"], row["handle"]),
-                *(figure(row["sae"], 4), figure(row["league_points"], 1), figure(row["score"], 2)),
-                *(row["letter"], row["status"], row["alias"]),
-            ]
-            for row in report["grades"]
-        ),
+        map(cells, sheet.grades),
     )
-    weight, possible = report["sae_weight"], report["possible_league_points"]
-    if possible:
-        print(f"\nScore = 100 x ({weight:g} x SAE + {1 - weight:g} x points / {possible}).")
+    grading = sheet.grading
+    if possible := grading.possible_points:
+        sae, league = grading.sae_weight, grading.league_weight
+        print(f"\nScore = 100 x ({sae:g} x SAE + {league:g} x points / {possible}).")
     else:
         print("\nScore = 100 x SAE, since a lone entrant has no league games.")
-    print("Letters from:", ", ".join(f"{each['name']} {each['lowest']:g}" for each in report["letters"]))
+    print("Letters from:", ", ".join(f"{each.name} {each.lowest:g}" for each in grading.letters))
 
 
-def _show_export(export: Fields) -> None:
+def _report_export(file: Path, written: "list[Grade]", left_out: list[str], as_json: bool) -> None:
     from arena_client.boards.rule_words import counted
 
-    print(f"Wrote {counted(export['students'], 'grade')} to {export['file']}.")
-    for each in export["zeros"]:
-        print(f"0 for {each['student']}: {each['status']}")
-    if export["left_out"]:
-        print(f"Left out, as not on the roster: {', '.join(export['left_out'])}")
+    zeros = [grade for grade in written if not grade.standing]
+    if as_json:
+        listed = [{"student": grade.who, "status": grade.status} for grade in zeros]
+        print_fields(file=str(file), students=len(written), zeros=listed, left_out=left_out)
+        return
+    print(f"Wrote {counted(len(written), 'grade')} to {file}.")
+    for grade in zeros:
+        print(f"0 for {grade.who}: {grade.status}")
+    if left_out:
+        print(f"Left out, as not on the roster: {', '.join(left_out)}")

@@ -5,6 +5,7 @@ import typer
 
 from arena_cli.admin.matches.printing import show_match, show_ratings
 from arena_cli.admin.rounds.commands import DRAW_SECONDS, Follow
+from arena_cli.admin.rounds.following import follow_round
 from arena_cli.admin.rounds.tiers import read_environments
 from arena_cli.admin.session import Id, perform
 from arena_cli.options import JsonOption
@@ -64,7 +65,7 @@ def start(
         state: pb.Match = await staff.playoffs.StartPlayoff(request, timeout=DRAW_SECONDS)
         if wait:
             say(f"Playoff {state.match.id} has started. It goes on even if you stop following it.")
-            await staff.follow(state.match.id)
+            await follow_round(staff, state.match.id)
             state = await staff.matches.GetMatch(pb.MatchRequest(actor=staff.actor, id=state.match.id))
         return state
 

@@ -1,16 +1,24 @@
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import ask, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table, say
+from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
-from arena_proto.v1.final_pb2 import DisqualifyRequest
+from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import ApprovePendingRequest, SetStaffRequest, StatusRequest
-from arena_proto.v1.registry_pb2 import AccountList, AddAccountRequest, StaffRequest
+from arena_proto.v1.registry_pb2 import (
+    Account,
+    AccountList,
+    AddAccountRequest,
+    NewAccount,
+    SignInLink,
+    StaffRequest,
+    Token,
+)
 
 if TYPE_CHECKING:
     from arena_ops.staff import Staff
@@ -46,7 +54,7 @@ def add(
             AddAccountRequest(actor=staff.actor, handle=handle, approved=approved, staff=is_staff)
         ),
         as_json,
-        _show_secrets,
+        _show_new_account,
     )
     if not (approved or is_staff):
         say(f"It can't upload until you run `arena admin accounts approve {handle}`.")
@@ -96,7 +104,7 @@ def disqualify(
 ) -> None:
     """Put an account out of the competition: out of the final, and of every round that is not yet public."""
     request = DisqualifyRequest(handle=handle, reason=reason, publicly=publicly)
-    _decide(context, lambda staff: staff.final.Disqualify, request, as_json)
+    _change_disqualification(context, lambda staff: staff.final.Disqualify, request, as_json)
 
 
 @app.command()
@@ -104,7 +112,7 @@ def reinstate(
     context: typer.Context, handle: Handle, reason: Reason = "", as_json: JsonOption = False
 ) -> None:
     """Undo a disqualification: the account gets back its results, and the status that it had."""
-    _decide(
+    _change_disqualification(
         context, lambda staff: staff.final.Reinstate, DisqualifyRequest(handle=handle, reason=reason), as_json
     )
 
@@ -124,13 +132,15 @@ def revoke_staff(context: typer.Context, handles: Handles, as_json: JsonOption =
 @app.command()
 def unlink_github(context: typer.Context, handle: Handle, as_json: JsonOption = False) -> None:
     """Part an account from its GitHub user, and sign it out everywhere. Its API tokens stay."""
+
+    def show(account: Account) -> None:
+        print(f"{account.handle} has no GitHub user now. Next: arena admin accounts link {account.handle}")
+
     perform(
         context,
         lambda staff: staff.people.UnlinkGitHub(staff.account_request(handle)),
         as_json,
-        lambda account: print(
-            f"{account['handle']} has no GitHub user now. Next: arena admin accounts link {account['handle']}"
-        ),
+        show,
     )
 
 
@@ -141,7 +151,7 @@ def token(context: typer.Context, handle: Handle, as_json: JsonOption = False) -
         context,
         lambda staff: staff.accounts.IssueToken(staff.account_request(handle)),
         as_json,
-        _show_secrets,
+        _show_token,
     )
 
 
@@ -152,7 +162,7 @@ def link(context: typer.Context, handle: Handle, as_json: JsonOption = False) ->
         context,
         lambda staff: staff.accounts.IssueSignInLink(staff.account_request(handle)),
         as_json,
-        _show_secrets,
+        _show_link,
     )
 
 
@@ -183,9 +193,9 @@ def _set_status(context: typer.Context, handles: list[str], status: str, reason:
 
 
 def _set_staff(context: typer.Context, handles: list[str], as_json: bool, *, is_staff: bool) -> None:
-    def show(reply: Fields) -> None:
-        for account in reply["accounts"]:
-            print(f"{account['handle']} is {'staff' if is_staff else 'not staff'}.")
+    def show(reply: AccountList) -> None:
+        for account in reply.accounts:
+            print(f"{account.handle} is {'staff' if is_staff else 'not staff'}.")
 
     perform(
         context,
@@ -197,45 +207,50 @@ def _set_staff(context: typer.Context, handles: list[str], as_json: bool, *, is_
     )
 
 
-def _decide(
-    context: typer.Context, method: "Callable[[Staff], Any]", request: DisqualifyRequest, as_json: bool
+def _change_disqualification(
+    context: typer.Context,
+    method: "Callable[[Staff], Callable[..., Awaitable[Recomputed]]]",
+    request: DisqualifyRequest,
+    as_json: bool,
 ) -> None:
-    async def call(staff: "Staff") -> Fields:
+    async def call(staff: "Staff") -> tuple[Recomputed, str]:
         request.actor = staff.actor
         done = await method(staff)(request, timeout=RECOMPUTE_SECONDS)
         everyone = await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))
-        status = next(each.status for each in everyone.accounts if each.handle == done.handle)
-        return {"handle": done.handle, "status": status, "round_ids": list(done.round_ids)}
+        return done, next(each.status for each in everyone.accounts if each.handle == done.handle)
 
-    def show(reply: Fields) -> None:
-        _show_statuses({"accounts": [reply]})
-        if reply["round_ids"]:
-            print(f"Standings worked out again, in rounds: {', '.join(map(str, reply['round_ids']))}.")
+    done, status = ask(context, call)
+    if as_json:
+        print_fields(handle=done.handle, status=status, round_ids=list(done.round_ids))
+        return
+    print(f"{done.handle} is {status}.")
+    if done.round_ids:
+        print(f"Standings worked out again, in rounds: {', '.join(map(str, done.round_ids))}.")
 
-    perform(context, call, as_json, show)
 
-
-def _show_statuses(reply: Fields) -> None:
-    for account in reply["accounts"]:
-        print(f"{account['handle']} is {account['status']}.")
-    if not reply["accounts"]:
+def _show_statuses(reply: AccountList) -> None:
+    for account in reply.accounts:
+        print(f"{account.handle} is {account.status}.")
+    if not reply.accounts:
         print("Nobody is waiting for approval.")
 
 
-def _show_secrets(reply: Fields) -> None:
-    for name, label in (("handle", "Handle"), ("token", "API token"), ("sign_in_url", "Sign-in link")):
-        if name in reply:
-            print(f"{label + ':':14}{reply[name]}")
+def _show_new_account(account: NewAccount) -> None:
+    _show_token(account)
+    print(f"Sign-in link: {account.sign_in_url}")
 
 
-def _show_list(reply: Fields) -> None:
+def _show_token(reply: NewAccount | Token) -> None:
+    print(f"Handle:       {reply.handle}\nAPI token:    {reply.token}")
+
+
+def _show_link(reply: SignInLink) -> None:
+    print(f"Handle:       {reply.handle}\nSign-in link: {reply.sign_in_url}")
+
+
+def _show_list(reply: AccountList) -> None:
     rows = (
-        [
-            each["handle"],
-            each["status"],
-            "staff" if each["staff"] else "student",
-            each.get("github_login", ""),
-        ]
-        for each in reply["accounts"]
+        [each.handle, each.status, "staff" if each.staff else "student", each.github_login]
+        for each in reply.accounts
     )
     print_table(["Handle", "Status", "Role", "GitHub"], rows)

@@ -1,23 +1,27 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena_cli.admin.people.roster_file import read_links, read_roster
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import ask, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table, say
+from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
 from arena_proto.v1.people_pb2 import (
     ImportRosterRequest,
     LinkStudentsRequest,
+    Roster,
+    RosterReport,
     RosterStudent,
+    RosterStudents,
     UnlinkStudentRequest,
 )
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 if TYPE_CHECKING:
-    from arena_ops.staff import Staff
+    pass
 
 app = typer.Typer(help="The class list, which links accounts to student ids.", no_args_is_help=True)
 
@@ -61,18 +65,18 @@ def import_roster(
     }
     roster = read_roster(_read(file), {name: title for name, title in titles.items() if title})
 
-    async def call(staff: "Staff") -> Fields:
-        from arena_common.messages import to_dict
-
-        request = ImportRosterRequest(actor=staff.actor, approve=approve, dry_run=dry_run, override=override)
-        for line, student in roster.students.items():
-            request.rows.add(line=line, student=RosterStudent(**student))  # type: ignore[arg-type]
-        report = to_dict(await staff.people.ImportRoster(request))
-        for note in roster.notes:
-            say(note)
-        return report | {"columns": roster.columns}
-
-    perform(context, call, as_json, _show_report)
+    request = ImportRosterRequest(
+        actor=context.obj.actor, approve=approve, dry_run=dry_run, override=override
+    )
+    for line, student in roster.students.items():
+        request.rows.add(line=line, student=RosterStudent(**student))  # type: ignore[arg-type]
+    report = ask(context, lambda staff: staff.people.ImportRoster(request))
+    for note in roster.notes:
+        say(note)
+    if as_json:
+        print_fields(report, columns=roster.columns)
+    else:
+        _show_report(report, roster.columns)
 
 
 @app.command("list")
@@ -138,58 +142,58 @@ def _read(file: Path) -> bytes:
         ) from error
 
 
-def _show_links(reply: Fields) -> None:
-    for student in reply["students"]:
-        who = f"{student['student_id']} {student['name']}".strip()
-        if account := student.get("account"):
-            print(f"{who} is linked to {account['handle']}, which is {account['status']}.")
+def _show_links(reply: RosterStudents) -> None:
+    for student in reply.students:
+        who = f"{student.student_id} {student.name}".strip()
+        if student.HasField("account"):
+            print(f"{who} is linked to {student.account.handle}, which is {student.account.status}.")
         else:
             print(f"{who} has no account, and scores 0 unless one is linked.")
 
 
-def _show_report(report: Fields) -> None:
-    roster = report["roster"]
-    print("Columns:", ", ".join(f"{name} from {title!r}" for name, title in report["columns"].items()))
+def _show_report(report: RosterReport, columns: dict[str, str]) -> None:
+    roster = report.roster
+    print("Columns:", ", ".join(f"{name} from {title!r}" for name, title in columns.items()))
     _show_count(roster)
-    if len(report["added"]) < len(roster["students"]) or report["removed"]:
-        _show_some("Added", report["added"])
-        _show_some("Removed", report["removed"])
-        for change in report["changed"]:
-            print("Changed: {student_id}'s {field}, from {old!r} to {new!r}".format_map(change))
-        if not (report["added"] or report["removed"] or report["changed"]):
+    if len(report.added) < len(roster.students) or report.removed:
+        _show_some("Added", report.added)
+        _show_some("Removed", report.removed)
+        for change in report.changed:
+            print(f"Changed: {change.student_id}'s {change.field}, from {change.old!r} to {change.new!r}")
+        if not (report.added or report.removed or report.changed):
             print("The roster is the same as before.")
-    _show_some("Approved", report["approved"])
-    if unmatched := [student for student in roster["students"] if "account" not in student]:
+    _show_some("Approved", report.approved)
+    if unmatched := [student for student in roster.students if not student.HasField("account")]:
         print()
         print_table(
             ["Student id", "Name", "Not linked, because"],
-            ([each["student_id"], each["name"], each["problem"]] for each in unmatched),
+            ([each.student_id, each.name, each.problem] for each in unmatched),
         )
         print("To link them: arena admin roster link STUDENT HANDLE, or --file FILE for many.")
     _show_outsiders(roster)
-    if report["dry_run"]:
-        if report["objections"]:
+    if report.dry_run:
+        if report.objections:
             print("\nWithout --override this import is refused, because students could lose their grades:")
-            print("\n".join(f"  {objection}" for objection in report["objections"]))
+            print("\n".join(f"  {objection}" for objection in report.objections))
         print("\nThis was a dry run, so nothing has changed.")
 
 
-def _show_roster(roster: Fields) -> None:
-    if not roster["students"]:
+def _show_roster(roster: Roster) -> None:
+    if not roster.students:
         print("There is no roster; import one with `arena admin roster import FILE`.")
         return
     print_table(
         ["Student id", "Name", "Section", "Account", "Status"],
         (
             [
-                *(each["student_id"], each["name"], each["section"]),
+                *(each.student_id, each.name, each.section),
                 *(
-                    (each["account"]["handle"], each["account"]["status"])
-                    if "account" in each
-                    else ("", each["problem"])
+                    (each.account.handle, each.account.status)
+                    if each.HasField("account")
+                    else ("", each.problem)
                 ),
             ]
-            for each in roster["students"]
+            for each in roster.students
         ),
     )
     print()
@@ -197,23 +201,20 @@ def _show_roster(roster: Fields) -> None:
     _show_outsiders(roster)
 
 
-def _show_count(roster: Fields) -> None:
-    linked = sum("account" in student for student in roster["students"])
-    print(f"Students: {len(roster['students'])}, of whom {linked} linked to an account.")
+def _show_count(roster: Roster) -> None:
+    linked = sum(student.HasField("account") for student in roster.students)
+    print(f"Students: {len(roster.students)}, of whom {linked} linked to an account.")
 
 
-def _show_some(label: str, names: list[str]) -> None:
+def _show_some(label: str, names: Sequence[str]) -> None:
     if names:
         print(f"{label} ({len(names)}): {', '.join(names)}")
 
 
-def _show_outsiders(roster: Fields) -> None:
-    if roster["not_on_roster"]:
+def _show_outsiders(roster: Roster) -> None:
+    if roster.not_on_roster:
         print()
         print_table(
             ["Not on the roster", "GitHub", "Status"],
-            (
-                [each["handle"], each.get("github_login", ""), each["status"]]
-                for each in roster["not_on_roster"]
-            ),
+            ([each.handle, each.github_login, each.status] for each in roster.not_on_roster),
         )

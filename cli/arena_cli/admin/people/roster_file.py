@@ -8,10 +8,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from arena_common.errors import UsageError
-from arena_common.files import decode_text
+from arena_common.files import EDITOR_ENCODINGS, decode_text
 
 MAX_STUDENTS = 5000
 HEADER_WITHIN = 50  # rows
+ENCODINGS = (*EDITOR_ENCODINGS, "utf_16_le", "utf_16_be")  # some exports have no byte-order mark
 DELIMITERS = ",;\t|"
 
 # The best title comes first: Canvas's "ID" is its own number, and its "SIS User ID" is the school's.
@@ -126,10 +127,7 @@ def _text(data: bytes) -> str:
     if data.startswith(_WORKBOOK_STARTS):
         raise UsageError(f"The file is a workbook (.xlsx, .xls or .ods) or a zip, not text; {SAVE_AS_CSV}.")
     try:
-        # UTF-16 with no byte-order mark gives itself away by the zero half of each Latin letter.
-        if 0 in data[:2]:
-            data = (b"\xfe\xff" if data[0] == 0 else b"\xff\xfe") + data
-        text = decode_text(data)
+        text = decode_text(data, ENCODINGS)
     except UnicodeError:
         text = "\0"
     if "\0" in text:

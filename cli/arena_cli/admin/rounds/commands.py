@@ -3,19 +3,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.rounds.estimates import estimate_lines, say_before_start, with_estimate
-from arena_cli.admin.rounds.printing import show_detail, show_list, show_output, show_round
-from arena_cli.admin.session import Fields, Id, perform
+from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
+from arena_cli.admin.rounds.following import after_start, follow_round
+from arena_cli.admin.rounds.printing import show_detail, show_games, show_list, show_output, show_round
+from arena_cli.admin.session import Id, ask, perform
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table
+from arena_cli.output import print_fields, print_table, say
+from arena_common.agent_text import TrialOutput, readable
 from arena_common.errors import ArenaError, UsageError
-from arena_proto.v1.registry_pb2 import StaffRequest
+from arena_proto.v1.registry_pb2 import Entries, StaffRequest
 from arena_proto.v1.scheduler_pb2 import (
+    Estimate,
     ListRoundsRequest,
     OutputRequest,
     RerunRequest,
     Round,
+    RoundDetail,
     StartLeagueRequest,
+    StoredGame,
 )
 
 if TYPE_CHECKING:
@@ -40,17 +45,14 @@ def preview(
     context: typer.Context, tier: Tier = "ladder", budget: Budget = None, as_json: JsonOption = False
 ) -> None:
     """Show who would enter a league round now, who would be left out and why, and what it would cost."""
-
-    def show(entries: Fields) -> None:
-        entering = [
-            [each["handle"], f"enters with submission {each['submission_id']}"]
-            for each in entries["entrants"]
-        ]
-        left_out = [[each["handle"], f"left out: {each['reason']}"] for each in entries["left_out"]]
-        print_table(["Handle", "In a round started now"], entering + left_out)
-        print("", *estimate_lines(entries["estimate"]), sep="\n")
-
-    perform(context, lambda staff: _preview(staff, tier, budget), as_json, show)
+    entries, cost = ask(context, lambda staff: _preview(staff, tier, budget))
+    if as_json:
+        print_fields(entries, estimate=cost)
+        return
+    entering = [[each.handle, f"enters with submission {each.submission_id}"] for each in entries.entrants]
+    left_out = [[each.handle, f"left out: {each.reason}"] for each in entries.left_out]
+    print_table(["Handle", "In a round started now"], entering + left_out)
+    print("", *estimate_lines(cost), sep="\n")
 
 
 @app.command()
@@ -76,33 +78,34 @@ def start(
     if not dry_run and (tier == "hidden" or budget):
         raise UsageError("Only a dry run may have the hidden tier or a budget; add --dry-run.")
 
-    def confirm(entries: Fields) -> None:
-        say_before_start(entries)
-        asking = entries["left_out"] and entries["entrants"] and not yes and sys.stdin.isatty()
-        if asking and not typer.confirm("Start without them?", err=True):
-            raise ArenaError("No round was started.")
+    entries, cost = ask(context, lambda staff: _preview(staff, tier, budget))
+    for each in entries.left_out:
+        say(f"Left out: {each.handle}. {each.reason}")
+    for line in estimate_lines(cost):
+        say(line)
+    asking = entries.left_out and entries.entrants and not yes and sys.stdin.isatty()
+    if asking and not typer.confirm("Start without them?", err=True):
+        raise ArenaError("No round was started.")
 
     async def call(staff: "Staff") -> Round:
         request = StartLeagueRequest(actor=staff.actor, tier=tier, dry_run=dry_run, budget=budget)
         league = await staff.rounds.StartLeague(request, timeout=DRAW_SECONDS)
-        league = await staff.after_start(league, wait=wait or publish)
+        league = await after_start(staff, league, wait=wait or publish)
         return await staff.rounds.PublishRound(staff.round_request(league.id)) if publish else league
 
-    perform(context, lambda staff: _preview(staff, tier, budget), False, confirm)
     perform(context, call, as_json, show_round)
 
 
 @app.command()
 def show(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """Show a round's state, results, faults and re-runs."""
-
-    async def call(staff: "Staff") -> Fields:
-        from arena_common.messages import to_dict
-
-        detail = to_dict(await staff.rounds.InspectRound(staff.round_request(round_id)))
-        return {**detail.pop("round"), **detail}
-
-    perform(context, call, as_json, show_detail)
+    detail: RoundDetail = ask(context, lambda staff: staff.rounds.InspectRound(staff.round_request(round_id)))
+    if as_json:
+        state = detail.round
+        detail.ClearField("round")
+        print_fields(state, detail)
+    else:
+        show_detail(detail)
 
 
 @app.command()
@@ -122,7 +125,7 @@ def rerun(
 
     async def call(staff: "Staff") -> Round:
         request = RerunRequest(actor=staff.actor, id=round_id, entrant=entrant, reason=reason)
-        return await staff.after_start(await staff.rounds.Rerun(request), wait=wait)
+        return await after_start(staff, await staff.rounds.Rerun(request), wait=wait)
 
     perform(context, call, as_json, show_round)
 
@@ -140,9 +143,7 @@ def stderr(
 ) -> None:
     """Show a trial's stderr and exception line. Never pass them on to a student."""
 
-    async def call(staff: "Staff") -> Fields:
-        from arena_common.agent_text import readable
-
+    async def call(staff: "Staff") -> TrialOutput:
         request = OutputRequest(actor=staff.actor, id=round_id, handle=handle, environment=environment)
         return readable([output async for output in staff.rounds.ReadOutput(request)])
 
@@ -152,7 +153,7 @@ def stderr(
 @app.command()
 def follow(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """Show a round's progress until it ends, and then its results."""
-    perform(context, lambda staff: staff.follow(round_id), as_json, show_round)
+    perform(context, lambda staff: follow_round(staff, round_id), as_json, show_round)
 
 
 @app.command()
@@ -191,21 +192,14 @@ def accept_sandbox(context: typer.Context, round_id: Id, as_json: JsonOption = F
 def games(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
     """List a round's evaluation and league games. With --json each has its moves."""
 
-    async def call(staff: "Staff") -> Fields:
-        from arena_common.messages import to_dict
+    async def call(staff: "Staff") -> list[StoredGame]:
+        return [game async for game in staff.rounds.ListGames(staff.round_request(round_id))]
 
-        return {
-            "games": [to_dict(game) async for game in staff.rounds.ListGames(staff.round_request(round_id))]
-        }
-
-    def show_games(reply: Fields) -> None:
-        for stored in reply["games"]:
-            sides = f"{stored.get('black', '(random)')} v {stored.get('white', '(random)')}"
-            game = stored["game"]
-            result = {1: "black won", -1: "white won", 0: "draw"}[game["winner"]]
-            print(f"{stored['environment']}  {sides}  {game['black_discs']}-{game['white_discs']}  {result}")
-
-    perform(context, call, as_json, show_games)
+    stored = ask(context, call)
+    if as_json:
+        print_fields(games=stored)
+    else:
+        show_games(stored)
 
 
 @app.command("list")
@@ -228,6 +222,6 @@ def list_rounds(
     )
 
 
-async def _preview(staff: "Staff", tier: str, budget: int | None) -> Fields:
+async def _preview(staff: "Staff", tier: str, budget: int | None) -> tuple[Entries, Estimate]:
     entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
     return await with_estimate(staff, entries, tier, budget)

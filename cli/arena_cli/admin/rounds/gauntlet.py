@@ -3,10 +3,10 @@ from typing import Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table
-from arena_proto.v1.gauntlet_pb2 import SetGauntletRequest
+from arena_proto.v1.gauntlet_pb2 import BestClimbs, GauntletTerms, SetGauntletRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 app = typer.Typer(help="The gauntlet's environments and results.", no_args_is_help=True)
@@ -48,20 +48,21 @@ def results(context: typer.Context, as_json: JsonOption = False) -> None:
     )
 
 
-def _show_results(best: Fields) -> None:
-    if not best["environment_ids"]:
+def _show_results(best: BestClimbs) -> None:
+    if not best.environment_ids:
         print("The gauntlet has never been open; `arena admin gauntlet set` opens it.")
         return
-    for label, climbed in (("In", best), *(("\nEarlier, in", each) for each in best["earlier"])):
-        print(f"{label} {', '.join(climbed['environment_ids'])}:")
-        rows = [
-            [each["handle"], f"{each['points']:g}", each["grade"], each["run_id"]]
-            for each in climbed["climbs"]
-        ]
-        if rows:
-            print_table(["Student", ">Points", "Grade", ">Run"], rows)
-        else:
-            print("Nobody has finished a climb.")
+    _show_climbs("In", best)
+    for earlier in best.earlier:
+        _show_climbs("\nEarlier, in", earlier)
+
+
+def _show_climbs(label: str, best: BestClimbs | BestClimbs.Earlier) -> None:
+    print(f"{label} {', '.join(best.environment_ids)}:")
+    if rows := [[each.handle, f"{each.points:g}", each.grade, each.run_id] for each in best.climbs]:
+        print_table(["Student", ">Points", "Grade", ">Run"], rows)
+    else:
+        print("Nobody has finished a climb.")
 
 
 def _set(context: typer.Context, names: list[str], as_json: bool) -> None:
@@ -73,8 +74,8 @@ def _set(context: typer.Context, names: list[str], as_json: bool) -> None:
     )
 
 
-def _show(terms: Fields) -> None:
-    ids = ", ".join(each["id"] for each in terms["environments"])
+def _show(terms: GauntletTerms) -> None:
+    ids = ", ".join(each.id for each in terms.environments)
     print(
         f"The gauntlet plays {ids}."
         if ids

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import Fields, perform
+from arena_cli.admin.session import perform
 from arena_cli.options import JsonOption
 from arena_cli.output import print_table
 from arena_common.errors import ArenaError
 from arena_proto.v1.game_pb2 import Environment
-from arena_proto.v1.scheduler_pb2 import StaffTier, TierRequest
+from arena_proto.v1.scheduler_pb2 import PublicTiers, StaffTier, TierRequest
 
 if TYPE_CHECKING:
     from arena_ops.staff import Staff
@@ -34,9 +34,9 @@ def add(
         tier: StaffTier = await staff.tiers.AddTier(request)
         return tier
 
-    def show(tier: Fields) -> None:
-        print(f"The tier {tier['name']} has {_ids(tier)}, and is on /envs.")
-        print(f"Play it with `arena admin rounds start --tier {tier['name']}`.")
+    def show(tier: StaffTier) -> None:
+        print(f"The tier {tier.name} has {_ids(tier)}, and is on /envs.")
+        print(f"Play it with `arena admin rounds start --tier {tier.name}`.")
 
     perform(context, call, as_json, show)
 
@@ -44,11 +44,15 @@ def add(
 @app.command()
 def remove(context: typer.Context, name: Name, as_json: JsonOption = False) -> None:
     """Remove a tier that no round has played."""
+
+    def show(tier: StaffTier) -> None:
+        print(f"Removed the tier {tier.name}.")
+
     perform(
         context,
         lambda staff: staff.tiers.RemoveTier(TierRequest(actor=staff.actor, name=name.lower())),
         as_json,
-        lambda tier: print(f"Removed the tier {tier['name']}."),
+        show,
     )
 
 
@@ -56,9 +60,10 @@ def remove(context: typer.Context, name: Name, as_json: JsonOption = False) -> N
 def list_tiers(context: typer.Context, as_json: JsonOption = False) -> None:
     """List the public tiers."""
 
-    def show(tiers: Fields) -> None:
-        rows = [[name, len(tiers[name]), ""] for name in ("practice", "ladder", "final") if tiers[name]]
-        rows += [[tier["name"], len(tier["environments"]), _ids(tier)] for tier in tiers["staff_made"]]
+    def show(tiers: PublicTiers) -> None:
+        built_in = {"practice": tiers.practice, "ladder": tiers.ladder, "final": tiers.final}
+        rows = [[name, len(environments), ""] for name, environments in built_in.items() if environments]
+        rows += [[tier.name, len(tier.environments), _ids(tier)] for tier in tiers.staff_made]
         print_table(["Tier", ">Environments", "Made by staff from"], rows)
 
     perform(context, lambda staff: staff.tiers.ListPublicTiers(Empty()), as_json, show)
@@ -74,5 +79,5 @@ def read_environments(folder: Path) -> list[Environment]:
         raise ArenaError(str(error)) from error
 
 
-def _ids(tier: Fields) -> str:
-    return ", ".join(environment["id"] for environment in tier["environments"])
+def _ids(tier: StaffTier) -> str:
+    return ", ".join(environment.id for environment in tier.environments)

@@ -4,13 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.session import Fields, Id, perform
+from arena_cli.admin.session import Id, ask, perform
+from arena_cli.admin.submissions.reading import show_reading
 from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.options import JsonOption
-from arena_cli.output import print_table, progress, say
+from arena_cli.output import print_fields, print_table, progress, say
+from arena_common.readings import Reading, gather
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
-from arena_proto.v1.registry_pb2 import SubmissionRequest
+from arena_proto.v1.registry_pb2 import Submission, SubmissionRequest
 
 if TYPE_CHECKING:
     from arena_ops.staff import Staff
@@ -50,18 +52,22 @@ def read(
     as_json: JsonOption = False,
 ) -> None:
     """Show a submission's files, with the screen's findings at their lines."""
-    from arena_cli.admin.submissions.reading import show_reading
-    from arena_common.messages import to_dict
-    from arena_common.readings import gather
 
-    async def fetch(staff: "Staff") -> Fields:
+    async def fetch(staff: "Staff") -> tuple[pb.Upload, Reading]:
         upload = await staff.review.GetUpload(SubmissionRequest(actor=staff.actor, id=submission_id))
         request = pb.ReadFilesRequest(
             actor=staff.actor, id=submission_id, path=file, data=START_OF_DATA if file is None else None
         )
-        return {**to_dict(upload), **await gather(staff.review.ReadFiles(request))}
+        return upload, await gather(staff.review.ReadFiles(request))
 
-    perform(context, fetch, as_json, show_reading)
+    upload, reading = ask(context, fetch)
+    if as_json:
+        from arena_common.messages import to_dict
+
+        files = [to_dict(each.about) | {"text": each.text} for each in reading.files]
+        print_fields(upload, findings=reading.findings, files=files)
+    else:
+        show_reading(upload, reading)
 
 
 @app.command()
@@ -80,9 +86,9 @@ def mark_read(
             await staff.submissions.MarkRead(request)
         return pb.UploadList(submissions=[await staff.review.GetUpload(request) for request in requests])
 
-    def show(reply: Fields) -> None:
-        for upload in reply["submissions"]:
-            print(f"Submission {upload['id']} ({upload['handle']}) is marked as read.")
+    def show(reply: pb.UploadList) -> None:
+        for upload in reply.submissions:
+            print(f"Submission {upload.id} ({upload.handle}) is marked as read.")
 
     perform(context, mark, as_json, show)
 
@@ -90,11 +96,15 @@ def mark_read(
 @app.command()
 def retest(context: typer.Context, submission_id: Id, as_json: JsonOption = False) -> None:
     """Test a failed submission again, as when the arena or a busy machine failed it. It keeps its time."""
+
+    def show(upload: Submission) -> None:
+        print(f"Submission {upload.id} ({upload.handle}) is being tested again.")
+
     perform(
         context,
         lambda staff: staff.submissions.Retest(SubmissionRequest(actor=staff.actor, id=submission_id)),
         as_json,
-        lambda upload: print(f"Submission {upload['id']} ({upload['handle']}) is being tested again."),
+        show,
     )
 
 
@@ -107,18 +117,18 @@ def download(
 ) -> None:
     """Save a submission's files, as the sandbox gets them, and show the screen's findings."""
 
-    async def save(staff: "Staff") -> Fields:
-        from arena_common.messages import to_dict
-
+    async def save(staff: "Staff") -> Submission:
         refuse_to_overwrite([file])
         _write_new(file, await _bundle(staff, submission_id))
         request = SubmissionRequest(actor=staff.actor, id=submission_id)
-        return to_dict(await staff.submissions.GetSubmission(request))
+        submission: Submission = await staff.submissions.GetSubmission(request)
+        return submission
 
-    def show(submission: Fields) -> None:
-        print(f"Saved {submission['handle']}'s submission {submission_id} as {file}.")
-        for finding in submission["findings"]:
-            print("{severity}: {file}, line {line}: {message}".format_map(finding).replace(", line 0:", ":"))
+    def show(submission: Submission) -> None:
+        print(f"Saved {submission.handle}'s submission {submission_id} as {file}.")
+        for finding in submission.findings:
+            place = f", line {finding.line}" if finding.line else ""
+            print(f"{finding.severity}: {finding.file}{place}: {finding.message}")
 
     perform(context, save, as_json, show)
 
@@ -131,17 +141,22 @@ def download_active(
 ) -> None:
     """Save every active submission as DIR/HANDLE-ID.zip. If one of those exists, nothing is written."""
 
-    async def save(staff: "Staff") -> Fields:
+    async def save(staff: "Staff") -> dict[Path, pb.Upload]:
         uploads = (await _uploads(staff, active=True)).submissions
         files = {folder / f"{upload.handle}-{upload.id}.zip": upload for upload in uploads}
         refuse_to_overwrite(files)
         folder.mkdir(parents=True, exist_ok=True)
         for file, upload in files.items():
             _write_new(file, await _bundle(staff, upload.id))
-        saved = [{"id": each.id, "handle": each.handle, "file": str(file)} for file, each in files.items()]
-        return {"saved": saved}
+        return files
 
-    perform(context, save, as_json, lambda reply: print(f"Zips saved in {folder}: {len(reply['saved'])}."))
+    files = ask(context, save)
+    if as_json:
+        print_fields(
+            saved=[{"id": each.id, "handle": each.handle, "file": str(file)} for file, each in files.items()]
+        )
+    else:
+        print(f"Zips saved in {folder}: {len(files)}.")
 
 
 @app.command()
@@ -171,7 +186,7 @@ def similarity(
     refuse_to_overwrite([out] if out else [])
     sources = works.reference_agents() + [works.from_path(path) for path in source or []]
 
-    async def compare(staff: "Staff") -> Fields:
+    async def compare(staff: "Staff") -> report.Summary:
         entered = (await staff.copying.ListComparedEntries(CopyingRequest(actor=staff.actor))).submission_ids
         uploads = works.to_compare((await _uploads(staff, active=not entered)).submissions, set(entered))
         everything = list(sources)
@@ -186,7 +201,7 @@ def similarity(
         if out:
             _write_new(out, report.as_html(everything, pairs).encode())
             say(f"Wrote {out}.")
-        return report.as_fields(everything, pairs)
+        return report.summarise(everything, pairs)
 
     perform(context, compare, as_json, report.show)
 
@@ -215,24 +230,24 @@ def _write_new(file: Path, data: bytes) -> None:
         saved.write(data)
 
 
-def _show_list(reply: Fields) -> None:
-    if not reply["submissions"]:
+def _show_list(reply: pb.UploadList) -> None:
+    if not reply.submissions:
         print("There are no such submissions.")
         return
     print_table(
         [">Id", "Handle", "File", "Status", "Active", "Warnings", "Read by"],
         (
             [
-                *(each["id"], each["handle"], each["filename"], _status(each)),
-                "yes" if each["active"] else "",
-                "block rounds" if each["blocks_a_round"] else "yes" if each["has_warnings"] else "",
-                each.get("read_by", ""),
+                *(each.id, each.handle, each.filename, _status(each)),
+                "yes" if each.active else "",
+                "block rounds" if each.blocks_a_round else "yes" if each.has_warnings else "",
+                each.read_by,
             ]
-            for each in reply["submissions"]
+            for each in reply.submissions
         ),
     )
 
 
-def _status(upload: Fields) -> str:
-    status = "the arena failed" if upload["arena_failed"] else upload["status"]
-    return f"{status}, late" if upload["late"] else status
+def _status(upload: pb.Upload) -> str:
+    status = "the arena failed" if upload.arena_failed else upload.status
+    return f"{status}, late" if upload.late else status

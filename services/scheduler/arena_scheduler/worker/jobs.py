@@ -22,7 +22,6 @@ from arena_grading.play.errors import (
     Outdated,
     RegistryAway,
     describe,
-    is_interruption,
 )
 from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
@@ -35,6 +34,7 @@ from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.gauntlet import play_gauntlet_heat
 from arena_scheduler.worker.match import MatchHeat
 from arena_scheduler.worker.match_cores import MatchCores
+from arena_scheduler.worker.outages import is_interruption
 from arena_scheduler.worker.restarts import Restarts, can_start_an_agent
 
 STILL_WANTED_SECONDS = 1

@@ -15,8 +15,9 @@ from arena_client.limits import Limits
 from arena_client.screen.bundle import Code, pack
 from arena_common.errors import ArenaError
 from arena_common.jobs import MAX_RESTARTS
-from arena_grading.play.errors import NoRoom, describe, is_interruption, is_storage_outage
+from arena_grading.play.errors import NoRoom, describe
 from arena_grading.play.grader import Grader
+from arena_scheduler.worker.outages import is_interruption, is_storage_outage
 
 FIRST_DELAY, LONGEST_DELAY = timedelta(seconds=1), timedelta(seconds=30)
 

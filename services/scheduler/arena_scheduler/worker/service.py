@@ -46,7 +46,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         await record_runtime(pool, runtime)
         slots = heats_at_once(runtime.cores)
         jobs = Jobs(pool, registry, grader, MatchCores(grader, settings.match_idle_seconds))
-        watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool))
+        watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool), OUTAGES)
         async with in_background(watch), asyncio.TaskGroup() as consumers:
             heats = {
                 HEAT: runtime.cores + 1,  # one is always ready for the next core that comes free

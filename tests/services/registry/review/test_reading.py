@@ -13,10 +13,10 @@ from arena_cli.admin.submissions.reading import show_reading
 from arena_client.limits import MIB, Limits
 from arena_client.screen.bundle import pack
 from arena_client.screen.upload import screen_upload
-from arena_common.readings import findings_at_no_line, gather, numbered_lines
+from arena_common.readings import gather
 from arena_common.rpc import Refusal
 from arena_grading.uploads.student_text import handed_out
-from arena_proto.v1.review_pb2 import ReadFilesRequest, TextLimit
+from arena_proto.v1.review_pb2 import ReadFilesRequest, TextLimit, Upload
 from arena_registry.review.array_summaries import summarise
 from arena_registry.review.reading import RECODED, read_files
 from tests.support.agents import FIRST, WARNED
@@ -37,11 +37,11 @@ async def reading_of(*given, **asked):
 
 
 async def files_of(*given, **asked):
-    return {file["path"]: file for file in (await reading_of(*given, **asked))["files"]}
+    return {file.about.path: file for file in (await reading_of(*given, **asked)).files}
 
 
 def flagged(file):
-    return [(number, line) for number, line, findings in numbered_lines(file) if findings]
+    return [(number, line) for number, line, findings in file.numbered_lines() if findings]
 
 
 def saved(save, *arrays, **named):
@@ -55,7 +55,7 @@ async def test_a_lone_file_has_its_findings_at_their_lines(line_end):
     source = f"# a\x0cb\u2028c\n{WARNED}".replace("\n", line_end)
     files = await files_of(source.encode(), "mine (2).py")
     assert flagged(files["agent.py"]) == [(3, "import socket")]
-    assert files["agent.py"]["notes"] == []
+    assert files["agent.py"].about.notes == []
 
 
 @pytest.mark.parametrize(("coding", "line_end"), [("utf-7", "+AAo-"), ("unicode_escape", r"\n")])
@@ -63,14 +63,14 @@ async def test_a_coding_line_hides_no_statement(coding, line_end):
     source = f"# coding: {coding}\n# harmless{line_end}import socket\nclass Agent: pass\n".encode()
     file = (await files_of(source, "agent.py"))["agent.py"]
     assert flagged(file) == [(3, "import socket")]
-    assert ast.dump(ast.parse(file["text"])) == ast.dump(ast.parse(source))
-    assert file["notes"] == [RECODED]
+    assert ast.dump(ast.parse(file.text)) == ast.dump(ast.parse(source))
+    assert file.about.notes == [RECODED]
 
 
 async def test_the_terminal_gets_no_control_characters(capsys):
     nasty = "\x1b[2J\x9b\u202e\u2066\u200b\u3164\x7f"
     reading = await reading_of({"agent.py": f"# é{nasty}\n{WARNED}".encode(), "notes.txt": nasty.encode()})
-    show_reading({"id": 1, "handle": "a", "filename": "a.zip", "status": "passed", "active": True, **reading})
+    show_reading(Upload(id=1, handle="a", filename="a.zip", status="passed", active=True), reading)
     shown = capsys.readouterr().out
     assert shown.count("<U+001B>[2J<U+009B><U+202E><U+2066><U+200B><U+3164><U+007F>") == 2
     assert "# é<U+001B>" in shown
@@ -79,28 +79,28 @@ async def test_the_terminal_gets_no_control_characters(capsys):
 
 
 async def test_what_was_handed_out_is_folded_only_while_unchanged():
-    template, engine = handed_out()["template"], handed_out()["kit"]
+    template, engine = handed_out().template, handed_out().kit
     upload = {
         "my_agent.py": template.replace(b"\n", b"\r\n"),
         "arena_client/__init__.py": b"",
         "arena_client/engine.py": engine,
         "lib/arena_client/engine.py": engine + b"x = 1\n",
     }
-    assert [(file["kind"], bool(file["text"])) for file in (await files_of(upload)).values()] == [
+    assert [(file.about.kind, bool(file.text)) for file in (await files_of(upload)).values()] == [
         ("template", False),
         ("kit", False),
         ("kit", False),
         ("source", True),
     ]
-    assert (await files_of(upload, path="my_agent.py"))["my_agent.py"]["text"] == template.decode()
+    assert (await files_of(upload, path="my_agent.py"))["my_agent.py"].text == template.decode()
 
 
 async def test_opaque_files_are_marked_beyond_the_screens_shortlist():
     blobs = {f"blob{number}.bin": bytes([0, 1, number]) for number in range(60)}
     reading = await reading_of({"agent.py": FIRST.encode(), **blobs})
-    opaque = {file["path"]: file["sha256"] for file in reading["files"] if file["kind"] == "opaque"}
+    opaque = {file.about.path: file.about.sha256 for file in reading.files if file.about.kind == "opaque"}
     assert opaque == {path: hashlib.sha256(data).hexdigest() for path, data in blobs.items()}
-    assert "more findings" in reading["findings"][0]["message"]
+    assert "more findings" in reading.findings[0].message
 
 
 async def test_arrays_are_summarised_and_never_unpickled(monkeypatch):
@@ -114,7 +114,7 @@ async def test_arrays_are_summarised_and_never_unpickled(monkeypatch):
     for name in ("load", "loads"):
         monkeypatch.delattr(pickle, name)
     files = await files_of(upload)
-    assert [(file["kind"], *file["notes"]) for file in files.values()][1:] == [
+    assert [(file.about.kind, *file.about.notes) for file in files.values()][1:] == [
         ("arrays", "An array of float32, shape (2, 3)."),
         ("arrays", "weights.npy: An array of int8, shape (4,)."),
         ("opaque", "An array of object, shape (1,). Its objects are a pickle."),
@@ -137,9 +137,9 @@ async def test_limits_cut_text_and_keep_the_findings():
     upload = {"agent.py": WARNED.encode(), "a.txt": b"x" * 50, "b.txt": b"1\n2\n", "c.txt": b"1\n"}
     limit = TextLimit(lines=1, characters=30)
     files = await files_of(upload, source=limit, data=limit, total=TextLimit(lines=2, characters=1000))
-    assert [file["text"] for file in files.values()] == ["import os, sys, time\n", "x" * 30, "1\n", ""]
-    assert all(file["cut"] for file in files.values())
-    assert [finding["line"] for finding in findings_at_no_line(files["agent.py"])] == [2]
+    assert [file.text for file in files.values()] == ["import os, sys, time\n", "x" * 30, "1\n", ""]
+    assert all(file.about.cut for file in files.values())
+    assert [finding.line for finding in files["agent.py"].findings_at_no_line()] == [2]
 
 
 def test_a_large_file_comes_whole_in_pieces_that_grpc_takes():

@@ -8,6 +8,7 @@ from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.agent_text import harmless, readable
+from arena_common.messages import to_json
 from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
@@ -31,7 +32,7 @@ async def arena(tmp_path_factory):
 
 async def estimate(arena):
     entries = await arena.staff.rounds.PreviewLeague(StaffRequest(actor="operator"))
-    return (await with_estimate(arena.staff, entries, "final"))["estimate"]
+    return (await with_estimate(arena.staff, entries, "final"))[1]
 
 
 async def start(arena, tier="ladder", **options):
@@ -53,7 +54,7 @@ async def games(arena, round_id):
 
 async def output(arena, round_id, actor="operator", handle="ada", **options):
     request = pb.OutputRequest(actor=actor, id=round_id, handle=handle, **options)
-    return readable([each async for each in arena.staff.rounds.ReadOutput(request)])
+    return to_json(readable([each async for each in arena.staff.rounds.ReadOutput(request)]))
 
 
 async def test_a_hidden_dry_run_is_for_staff_only_and_is_never_published(arena):

@@ -50,7 +50,6 @@ async def read(visit: Visit) -> web.Response:
         upload=upload,
         one_file=path is not None,
         reading=await readings.gather(visit.backend.review.ReadFiles(request, timeout=STREAM_SECONDS)),
-        readings=readings,
     )
 
 

@@ -1,0 +1,25 @@
+"""What the backup and restore commands print, for a home and for a deployment."""
+
+from arena_cli.output import print_json, say
+from arena_ops.backup.restore import Restored
+from arena_ops.backup.save import Saved
+
+
+def print_saved(saved: Saved, as_json: bool) -> None:
+    size = saved.path.stat().st_size
+    secret = "the final's secret, " if saved.manifest.commitment else ""
+    say(f"Keep it from students: it holds {secret}everyone's code and the arena's settings.")
+    if as_json:
+        print_json({"file": str(saved.path), "bytes": size, **saved.manifest.model_dump(mode="json")})
+    else:
+        print(f"Saved {saved.path} ({size / 1e6:.1f} MB).")
+
+
+def say_left_out(restored: Restored, settings_file: str) -> None:
+    for name in restored.left_out:
+        say(f"The original's {name} was left out of {settings_file}.")
+
+
+def print_restored(restored: Restored, next_command: str) -> None:
+    made = restored.manifest.created_at
+    print(f"Restored the arena as it was on {made:%Y-%m-%d at %H:%M %Z}. Next: {next_command}")

@@ -1,0 +1,21 @@
+"""Tells an outage, which a job waits out, from an error."""
+
+import grpc
+
+from arena_common.database import OUTAGES
+from arena_grading.play.errors import Interrupted, RegistryAway
+
+# No agent can make a call miss its deadline: the referee's clocks end it long before.
+_AWAY = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode.DEADLINE_EXCEEDED)
+
+
+def is_interruption(error: Exception) -> bool:
+    """Anything else is an error, of which a job is allowed only a few."""
+    if isinstance(error, grpc.aio.AioRpcError):
+        return error.code() in _AWAY
+    return isinstance(error, (Interrupted, *OUTAGES))
+
+
+def is_storage_outage(error: Exception) -> bool:
+    """No job can bring one of these about, and a full disk may refuse one write and take another."""
+    return isinstance(error, (RegistryAway, *OUTAGES)) and not isinstance(error, TimeoutError)
