@@ -33,6 +33,7 @@ def students(data, **chosen):
         *(PLAIN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")),
         *(PLAIN.replace(",", delimiter) for delimiter in (";", "\t", " , ")),
         *(PLAIN.replace("\n", ending) for ending in ("\r\n", "\r", ",,\n,,,\n")),
+        PLAIN + "\x1a",
         "sep=;\n" + PLAIN.replace(",", ";"),
         "Class list, spring\nID\n\n" + PLAIN + "\nTotal,2\nExported on: 1 March\n",
         f"```csv\n{PLAIN}```\n",
@@ -63,6 +64,10 @@ def test_a_roster_reads_the_same_however_it_was_saved(data):
 def test_a_name_in_any_script_is_read_as_written(name, encoding, rows):
     text = "Student ID,Name\n" + "".join(f"{number},{name}\n" for number in range(rows))
     assert [student["name"] for student in students(text.encode(encoding))] == [name] * rows
+
+
+def test_a_pasted_zero_width_space_does_not_change_the_encoding():
+    assert students("id;name\n1;Zoë\u200b\n")[0]["name"] == "Zoë"
 
 
 def test_the_exports_of_canvas_and_moodle():

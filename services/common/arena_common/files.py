@@ -2,25 +2,25 @@
 
 import errno
 import importlib.util
+import json
 import math
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-EDITOR_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 
-
-def decode_text(data: bytes, encodings: Sequence[str] = EDITOR_ENCODINGS) -> str:
-    """A file's text, with line feeds for line ends. Raises UnicodeError if it is in none of `encodings`."""
+def decode_text(data: bytes) -> str:
+    """A file's text, with line feeds for line ends. Raises UnicodeError if it is not text."""
     from charset_normalizer import from_bytes  # here, since most importers of this module never need it
 
+    encodings = ["utf_8", "cp1252", json.detect_encoding(data)]  # the last may be a form of UTF-16
     # With no threshold, a short file is never refused for having many accents or symbols.
-    best = from_bytes(
-        data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False
-    ).best()
+    readings = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    # By the library's own ranking, UTF-8 with a zero-width space in it can look more like Windows-1252.
+    best = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if best is None:
         raise UnicodeError("it is not text in UTF-8, UTF-16 or Windows-1252")
     return str(best).replace("\r\n", "\n").replace("\r", "\n")

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from arena_common.errors import UsageError
-from arena_common.files import EDITOR_ENCODINGS, decode_text
+from arena_common.files import decode_text
 
 MAX_STUDENTS = 5000
 HEADER_WITHIN = 50  # rows
-ENCODINGS = (*EDITOR_ENCODINGS, "utf_16_le", "utf_16_be")  # some exports have no byte-order mark
 DELIMITERS = ",;\t|"
 
 # The best title comes first: Canvas's "ID" is its own number, and its "SIS User ID" is the school's.
@@ -127,7 +126,7 @@ def _text(data: bytes) -> str:
     if data.startswith(_WORKBOOK_STARTS):
         raise UsageError(f"The file is a workbook (.xlsx, .xls or .ods) or a zip, not text; {SAVE_AS_CSV}.")
     try:
-        text = decode_text(data, ENCODINGS)
+        text = decode_text(data)
     except UnicodeError:
         text = "\0"
     if "\0" in text:
