@@ -79,7 +79,7 @@ async def test_the_terminal_gets_no_control_characters(capsys):
 
 
 async def test_what_was_handed_out_is_folded_only_while_unchanged():
-    template, engine = handed_out().template, handed_out().kit
+    template, engine = handed_out()["template"], handed_out()["kit"]
     upload = {
         "my_agent.py": template.replace(b"\n", b"\r\n"),
         "arena_client/__init__.py": b"",
