@@ -83,16 +83,10 @@ def extend(
             'Give either a time, such as "2027-03-16 23:59 America/New_York", --end or --remove.'
         )
     until = " ".join(when) if when else None
-    perform(
-        context,
-        lambda staff: staff.competition.ExtendDeadline(
-            pb.ExtendDeadlineRequest(
-                actor=staff.actor, handle=handle, until=until, end_now=end, override=override
-            )
-        ),
-        as_json,
-        _show_deadline,
+    request = pb.ExtendDeadlineRequest(
+        actor=context.obj.actor, handle=handle, until=until, end_now=end, override=override
     )
+    perform(context, lambda staff: staff.competition.ExtendDeadline(request), as_json, _show_deadline)
 
 
 async def _read_terms(staff: "Staff") -> tuple[pb.Terms, pb.ExtensionList]:
@@ -101,14 +95,8 @@ async def _read_terms(staff: "Staff") -> tuple[pb.Terms, pb.ExtensionList]:
 
 
 def _change(context: typer.Context, values: dict[str, str], names: list[str], as_json: bool) -> None:
-    perform(
-        context,
-        lambda staff: staff.competition.ChangeTerms(
-            pb.ChangeTermsRequest(actor=staff.actor, values=values, reset=names)
-        ),
-        as_json,
-        _show,
-    )
+    request = pb.ChangeTermsRequest(actor=context.obj.actor, values=values, reset=names)
+    perform(context, lambda staff: staff.competition.ChangeTerms(request), as_json, _show)
 
 
 def _show_deadline(own: pb.OwnDeadline) -> None:

@@ -12,7 +12,8 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, String, is_token_subtype
 
 from arena_client.limits import MIB
-from arena_grading.uploads.student_text import is_source, source_text, unchanged_kind, visible
+from arena_client.screen.syntax import decode_source
+from arena_grading.uploads.student_text import is_source, unchanged_kind, visible
 
 MAX_SOURCE_BYTES = 4 * MIB  # of one upload: tokenising is slow, and what is larger is tables
 
@@ -81,7 +82,7 @@ def _read(sizes: Mapping[str, int], content: Callable[[str], bytes]) -> Source:
             skipped.append(visible(path))
         elif not unchanged_kind(path, data := content(path)):
             room -= len(data)
-            documents.append(read_text(path, source_text(path, data)))
+            documents.append(read_text(path, decode_source(path, data)))
     return Source(documents, skipped)
 
 

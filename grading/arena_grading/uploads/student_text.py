@@ -7,7 +7,6 @@ from pathlib import Path
 
 from arena_client import engine
 from arena_client.screen.entry import KIT_PACKAGE
-from arena_client.screen.syntax import decode_source
 from arena_common.files import installed_folder
 
 # Python calls these printable, and allows some in names, but they leave no mark: fillers and selectors.
@@ -18,11 +17,6 @@ _BLANK = re.compile(
 
 def is_source(path: str) -> bool:
     return path.lower().endswith(".py")
-
-
-def source_text(path: str, data: bytes) -> str:
-    """As the screen decoded it, so that its findings' line numbers hold. Raises the kit's Refusal."""
-    return decode_source(path, data)
 
 
 def plain_text(data: bytes) -> str:

@@ -58,14 +58,8 @@ def draw(
     as_json: JsonOption = False,
 ) -> None:
     """Have envd draw and seal the environments, and publish their hash. Later calls change nothing."""
-    perform(
-        context,
-        lambda staff: staff.final.DrawFinal(
-            DrawFinalRequest(actor=staff.actor, variants=variants), timeout=DRAW_SECONDS
-        ),
-        as_json,
-        _show,
-    )
+    request = DrawFinalRequest(actor=context.obj.actor, variants=variants)
+    perform(context, lambda staff: staff.final.DrawFinal(request, timeout=DRAW_SECONDS), as_json, _show)
 
 
 @app.command()
@@ -152,14 +146,8 @@ def publish(
     if not yes:
         question = "Publish the final's standings? No entry or game of it can change afterwards."
         _confirm_step(context, "started", question, override=override, without=without or [])
-    perform(
-        context,
-        lambda staff: staff.final.PublishFinal(
-            FinalRequest(actor=staff.actor, override=override, without=without), timeout=PUBLISH_SECONDS
-        ),
-        as_json,
-        _show,
-    )
+    request = FinalRequest(actor=context.obj.actor, override=override, without=without)
+    perform(context, lambda staff: staff.final.PublishFinal(request, timeout=PUBLISH_SECONDS), as_json, _show)
 
 
 @app.command()

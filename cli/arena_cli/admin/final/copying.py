@@ -63,12 +63,10 @@ def mark_looked(
     as_json: JsonOption = False,
 ) -> None:
     """Record that you have looked at every match between two of these sides. Publishing waits for that."""
+    request = pb.MarkLookedRequest(actor=context.obj.actor, sides=sides, uncompared=uncompared, note=note)
     perform(
         context,
-        lambda staff: staff.similarity.MarkLooked(
-            pb.MarkLookedRequest(actor=staff.actor, sides=sides, uncompared=uncompared, note=note),
-            timeout=TIMEOUT_SECONDS,
-        ),
+        lambda staff: staff.similarity.MarkLooked(request, timeout=TIMEOUT_SECONDS),
         as_json,
         _show_marked,
     )

@@ -20,23 +20,15 @@ def list_matches(context: typer.Context, as_json: JsonOption = False) -> None:
 @app.command()
 def show(context: typer.Context, match_id: Id, as_json: JsonOption = False) -> None:
     """Show a match's state and standings."""
-    perform(
-        context,
-        lambda staff: staff.matches.GetMatch(MatchRequest(actor=staff.actor, id=match_id)),
-        as_json,
-        show_match,
-    )
+    request = MatchRequest(actor=context.obj.actor, id=match_id)
+    perform(context, lambda staff: staff.matches.GetMatch(request), as_json, show_match)
 
 
 @app.command()
 def log(context: typer.Context, match_id: Id, as_json: JsonOption = False) -> None:
     """Show every turn and its time, in void games too."""
-    perform(
-        context,
-        lambda staff: staff.matches.ReadMatchLog(MatchRequest(actor=staff.actor, id=match_id)),
-        as_json,
-        show_log,
-    )
+    request = MatchRequest(actor=context.obj.actor, id=match_id)
+    perform(context, lambda staff: staff.matches.ReadMatchLog(request), as_json, show_log)
 
 
 @app.command()

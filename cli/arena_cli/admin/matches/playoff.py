@@ -89,6 +89,7 @@ def challenge(
 ) -> None:
     """Start eight games between a playoff's winner and a person."""
     request = pb.StartChallengeRequest(
+        actor=context.obj.actor,
         environments=_choice(names, draw, own),
         time_control=time_control,
         playoff_id=playoff_id,
@@ -96,13 +97,12 @@ def challenge(
         backups=backups,
         tell_k=tell_k,
     )
-
-    async def call(staff: "Staff") -> pb.Match:
-        request.actor = staff.actor
-        state: pb.Match = await staff.playoffs.StartChallenge(request, timeout=DRAW_SECONDS)
-        return state
-
-    perform(context, call, as_json, show_match)
+    perform(
+        context,
+        lambda staff: staff.playoffs.StartChallenge(request, timeout=DRAW_SECONDS),
+        as_json,
+        show_match,
+    )
 
 
 def _choice(names: list[str] | None, draw: int | None, own: Path | None) -> pb.EnvironmentChoice:

@@ -48,14 +48,8 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Add an account, with an API token and a one-time sign-in link."""
-    perform(
-        context,
-        lambda staff: staff.accounts.AddAccount(
-            AddAccountRequest(actor=staff.actor, handle=handle, approved=approved, staff=is_staff)
-        ),
-        as_json,
-        _show_new_account,
-    )
+    request = AddAccountRequest(actor=context.obj.actor, handle=handle, approved=approved, staff=is_staff)
+    perform(context, lambda staff: staff.accounts.AddAccount(request), as_json, _show_new_account)
     if not (approved or is_staff):
         say(f"It can't upload until you run `arena admin accounts approve {handle}`.")
 
@@ -73,14 +67,8 @@ def approve(
     if handles:
         _set_status(context, handles, "approved", "", as_json)
     else:
-        perform(
-            context,
-            lambda staff: staff.people.ApprovePending(
-                ApprovePendingRequest(actor=staff.actor, everyone=True)
-            ),
-            as_json,
-            _show_statuses,
-        )
+        request = ApprovePendingRequest(actor=context.obj.actor, everyone=True)
+        perform(context, lambda staff: staff.people.ApprovePending(request), as_json, _show_statuses)
 
 
 @app.command()
@@ -136,22 +124,14 @@ def unlink_github(context: typer.Context, handle: Handle, as_json: JsonOption = 
     def show(account: Account) -> None:
         print(f"{account.handle} has no GitHub user now. Next: arena admin accounts link {account.handle}")
 
-    perform(
-        context,
-        lambda staff: staff.people.UnlinkGitHub(staff.account_request(handle)),
-        as_json,
-        show,
-    )
+    perform(context, lambda staff: staff.people.UnlinkGitHub(staff.account_request(handle)), as_json, show)
 
 
 @app.command()
 def token(context: typer.Context, handle: Handle, as_json: JsonOption = False) -> None:
     """Issue another API token."""
     perform(
-        context,
-        lambda staff: staff.accounts.IssueToken(staff.account_request(handle)),
-        as_json,
-        _show_token,
+        context, lambda staff: staff.accounts.IssueToken(staff.account_request(handle)), as_json, _show_token
     )
 
 
@@ -182,14 +162,8 @@ def list_accounts(
 
 
 def _set_status(context: typer.Context, handles: list[str], status: str, reason: str, as_json: bool) -> None:
-    perform(
-        context,
-        lambda staff: staff.people.SetStatus(
-            StatusRequest(actor=staff.actor, handles=handles, status=status, reason=reason)
-        ),
-        as_json,
-        _show_statuses,
-    )
+    request = StatusRequest(actor=context.obj.actor, handles=handles, status=status, reason=reason)
+    perform(context, lambda staff: staff.people.SetStatus(request), as_json, _show_statuses)
 
 
 def _set_staff(context: typer.Context, handles: list[str], as_json: bool, *, is_staff: bool) -> None:
@@ -197,14 +171,8 @@ def _set_staff(context: typer.Context, handles: list[str], as_json: bool, *, is_
         for account in reply.accounts:
             print(f"{account.handle} is {'staff' if is_staff else 'not staff'}.")
 
-    perform(
-        context,
-        lambda staff: staff.people.SetStaff(
-            SetStaffRequest(actor=staff.actor, handles=handles, staff=is_staff)
-        ),
-        as_json,
-        show,
-    )
+    request = SetStaffRequest(actor=context.obj.actor, handles=handles, staff=is_staff)
+    perform(context, lambda staff: staff.people.SetStaff(request), as_json, show)
 
 
 def _change_disqualification(

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -19,9 +19,6 @@ from arena_proto.v1.people_pb2 import (
     UnlinkStudentRequest,
 )
 from arena_proto.v1.registry_pb2 import StaffRequest
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer(help="The class list, which links accounts to student ids.", no_args_is_help=True)
 
@@ -82,9 +79,8 @@ def import_roster(
 @app.command("list")
 def list_roster(context: typer.Context, as_json: JsonOption = False) -> None:
     """List every student, and the accounts that are no student's."""
-    perform(
-        context, lambda staff: staff.people.GetRoster(StaffRequest(actor=staff.actor)), as_json, _show_roster
-    )
+    request = StaffRequest(actor=context.obj.actor)
+    perform(context, lambda staff: staff.people.GetRoster(request), as_json, _show_roster)
 
 
 @app.command()
@@ -108,14 +104,8 @@ def link(
         raise UsageError("Say whom to link: give either STUDENT and HANDLE, or --file.")
 
     wanted = [LinkStudentsRequest.Link(student=name, handle=account) for name, account in links]
-    perform(
-        context,
-        lambda staff: staff.people.LinkStudents(
-            LinkStudentsRequest(actor=staff.actor, links=wanted, approve=approve)
-        ),
-        as_json,
-        _show_links,
-    )
+    request = LinkStudentsRequest(actor=context.obj.actor, links=wanted, approve=approve)
+    perform(context, lambda staff: staff.people.LinkStudents(request), as_json, _show_links)
 
 
 @app.command()
@@ -125,12 +115,8 @@ def unlink(
     as_json: JsonOption = False,
 ) -> None:
     """Part a student from their account. Only `link` joins those two again."""
-    perform(
-        context,
-        lambda staff: staff.people.UnlinkStudent(UnlinkStudentRequest(actor=staff.actor, student=student)),
-        as_json,
-        _show_links,
-    )
+    request = UnlinkStudentRequest(actor=context.obj.actor, student=student)
+    perform(context, lambda staff: staff.people.UnlinkStudent(request), as_json, _show_links)
 
 
 def _read(file: Path) -> bytes:

@@ -214,12 +214,8 @@ def list_rounds(
     as_json: JsonOption = False,
 ) -> None:
     """List rounds, newest first."""
-    perform(
-        context,
-        lambda staff: staff.rounds.ListRounds(ListRoundsRequest(actor=staff.actor, kind=kind)),
-        as_json,
-        show_list,
-    )
+    request = ListRoundsRequest(actor=context.obj.actor, kind=kind)
+    perform(context, lambda staff: staff.rounds.ListRounds(request), as_json, show_list)
 
 
 async def _preview(staff: "Staff", tier: str, budget: int | None) -> tuple[Entries, Estimate]:

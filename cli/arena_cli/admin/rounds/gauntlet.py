@@ -40,12 +40,8 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
 @app.command()
 def results(context: typer.Context, as_json: JsonOption = False) -> None:
     """List each student's best climb in each set of environments that it has had, open or closed."""
-    perform(
-        context,
-        lambda staff: staff.gauntlet.ListBestClimbs(StaffRequest(actor=staff.actor)),
-        as_json,
-        _show_results,
-    )
+    request = StaffRequest(actor=context.obj.actor)
+    perform(context, lambda staff: staff.gauntlet.ListBestClimbs(request), as_json, _show_results)
 
 
 def _show_results(best: BestClimbs) -> None:
@@ -66,12 +62,8 @@ def _show_climbs(label: str, best: BestClimbs | BestClimbs.Earlier) -> None:
 
 
 def _set(context: typer.Context, names: list[str], as_json: bool) -> None:
-    perform(
-        context,
-        lambda staff: staff.gauntlet.SetGauntlet(SetGauntletRequest(actor=staff.actor, names=names)),
-        as_json,
-        _show,
-    )
+    request = SetGauntletRequest(actor=context.obj.actor, names=names)
+    perform(context, lambda staff: staff.gauntlet.SetGauntlet(request), as_json, _show)
 
 
 def _show(terms: GauntletTerms) -> None:

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from google.protobuf.empty_pb2 import Empty
@@ -10,9 +10,6 @@ from arena_cli.output import print_table
 from arena_common.errors import ArenaError
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import PublicTiers, StaffTier, TierRequest
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 app = typer.Typer(help="Tiers made of your own environments.", no_args_is_help=True)
 
@@ -27,18 +24,13 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Make a tier. Its boards and K become public at once."""
-    environments = read_environments(folder)
-
-    async def call(staff: "Staff") -> StaffTier:
-        request = TierRequest(actor=staff.actor, name=name.lower(), environments=environments)
-        tier: StaffTier = await staff.tiers.AddTier(request)
-        return tier
+    request = TierRequest(actor=context.obj.actor, name=name.lower(), environments=read_environments(folder))
 
     def show(tier: StaffTier) -> None:
         print(f"The tier {tier.name} has {_ids(tier)}, and is on /envs.")
         print(f"Play it with `arena admin rounds start --tier {tier.name}`.")
 
-    perform(context, call, as_json, show)
+    perform(context, lambda staff: staff.tiers.AddTier(request), as_json, show)
 
 
 @app.command()
@@ -48,12 +40,8 @@ def remove(context: typer.Context, name: Name, as_json: JsonOption = False) -> N
     def show(tier: StaffTier) -> None:
         print(f"Removed the tier {tier.name}.")
 
-    perform(
-        context,
-        lambda staff: staff.tiers.RemoveTier(TierRequest(actor=staff.actor, name=name.lower())),
-        as_json,
-        show,
-    )
+    request = TierRequest(actor=context.obj.actor, name=name.lower())
+    perform(context, lambda staff: staff.tiers.RemoveTier(request), as_json, show)
 
 
 @app.command("list")

@@ -100,12 +100,8 @@ def retest(context: typer.Context, submission_id: Id, as_json: JsonOption = Fals
     def show(upload: Submission) -> None:
         print(f"Submission {upload.id} ({upload.handle}) is being tested again.")
 
-    perform(
-        context,
-        lambda staff: staff.submissions.Retest(SubmissionRequest(actor=staff.actor, id=submission_id)),
-        as_json,
-        show,
-    )
+    request = SubmissionRequest(actor=context.obj.actor, id=submission_id)
+    perform(context, lambda staff: staff.submissions.Retest(request), as_json, show)
 
 
 @app.command()

@@ -14,9 +14,10 @@ from typing import Any
 from arena_client.limits import MIB
 from arena_client.screen.datafiles import data_finding
 from arena_client.screen.findings import printable
+from arena_client.screen.syntax import decode_source
 from arena_client.screen.upload import LONE_ENTRY
 from arena_common.rpc import Code, Refusal
-from arena_grading.uploads.student_text import is_source, plain_text, source_text, unchanged_kind, visible
+from arena_grading.uploads.student_text import is_source, plain_text, unchanged_kind, visible
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.game_pb2 import Finding
 from arena_registry.review.array_summaries import summarise
@@ -119,7 +120,7 @@ def _by_path(findings: Sequence[Mapping[str, Any]], paths: list[str]) -> dict[st
 def _contents(path: str, data: bytes) -> tuple[str, list[str], str]:
     """Its kind, the notes on it, and its text."""
     if is_source(path):
-        text = source_text(path, data)
+        text = decode_source(path, data)
         if kind := unchanged_kind(path, data):
             return kind, [FOLDED[kind]], text
         return "source", [] if text == plain_text(data) else [RECODED], text
