@@ -1,13 +1,12 @@
 """A student's file as text that says what Python will see, and can do nothing to a terminal or a page."""
 
-import codecs
+import json
 import re
 from functools import cache
 from pathlib import Path
 
 from arena_client import engine
 from arena_client.screen.entry import KIT_PACKAGE
-from arena_client.screen.syntax import decode_source
 from arena_common.files import installed_folder
 
 # Python calls these printable, and allows some in names, but they leave no mark: fillers and selectors.
@@ -20,14 +19,9 @@ def is_source(path: str) -> bool:
     return path.lower().endswith(".py")
 
 
-def source_text(path: str, data: bytes) -> str:
-    """As the screen decoded it, so that its findings' line numbers hold. Raises the kit's Refusal."""
-    return decode_source(path, data)
-
-
 def plain_text(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", "backslashreplace")
+    """UTF-8 or UTF-16. Any other byte is spelled out, since a reviewer must see what is really there."""
+    text = data.decode(json.detect_encoding(data), "backslashreplace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -2,6 +2,8 @@
 
 import errno
 import importlib.util
+import json
+import math
 import os
 import tempfile
 from collections.abc import Iterator
@@ -11,12 +13,17 @@ from typing import IO
 
 
 def decode_text(data: bytes) -> str:
-    """A text file as editors save it: UTF-8 or UTF-16 with any line ends, or else Windows-1252."""
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """A file's text, with line feeds for line ends. Raises UnicodeError if it is not text."""
+    from charset_normalizer import from_bytes  # here, since most importers of this module never need it
+
+    encodings = ["utf_8", "cp1252", json.detect_encoding(data)]  # the last may be a form of UTF-16
+    # With no threshold, a short file is never refused for having many accents or symbols.
+    readings = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    # By the library's own ranking, UTF-8 with a zero-width space in it can look more like Windows-1252.
+    best = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    if best is None:
+        raise UnicodeError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(best).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_private(path: Path, data: bytes) -> None:

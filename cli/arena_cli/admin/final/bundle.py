@@ -1,0 +1,35 @@
+"""`arena admin final bundle`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from google.protobuf.empty_pb2 import Empty
+
+from arena_cli.admin.session import ask
+from arena_cli.new_files import new_file, refuse_to_overwrite
+from arena_cli.options import JsonOption
+from arena_cli.output import print_fields
+
+if TYPE_CHECKING:
+    from arena_ops.staff import Staff
+
+
+def bundle(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip to write; it must not exist.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Save the revealed final's bundle, which `arena verify` checks."""
+    refuse_to_overwrite([file])
+
+    async def save(staff: "Staff") -> None:
+        with new_file(file) as saved:
+            async for piece in staff.record.GetBundle(Empty()):
+                saved.write(piece.data)
+
+    ask(context, save)
+    if as_json:
+        print_fields(file=str(file), bytes=file.stat().st_size)
+    else:
+        print(f"Saved the bundle as {file}. Next: arena verify {file}")

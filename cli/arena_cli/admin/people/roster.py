@@ -1,0 +1,206 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena_cli.admin.people.roster_file import read_links, read_roster
+from arena_cli.admin.session import ask, perform
+from arena_cli.options import JsonOption
+from arena_cli.output import print_fields, print_table, say
+from arena_common.errors import UsageError
+from arena_proto.v1.people_pb2 import (
+    ImportRosterRequest,
+    LinkStudentsRequest,
+    Roster,
+    RosterReport,
+    RosterStudent,
+    RosterStudents,
+    UnlinkStudentRequest,
+)
+from arena_proto.v1.registry_pb2 import StaffRequest
+
+app = typer.Typer(help="The class list, which links accounts to student ids.", no_args_is_help=True)
+
+STUDENT_HELP = "A student id, or a username or email that only one student has."
+
+Column = Annotated[str | None, typer.Option(metavar="TITLE", help="If its title is not a usual one.")]
+
+
+@app.command("import")
+def import_roster(
+    context: typer.Context,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="CSV, as a spreadsheet, Canvas or Moodle saves it.")
+    ],
+    approve: Annotated[
+        bool, typer.Option("--approve", help="Approve the pending accounts that are linked.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
+    override: Annotated[
+        bool,
+        typer.Option("--override", help="Although it moves a link, or removes many or someone with uploads."),
+    ] = False,
+    id_column: Column = None,
+    github_column: Column = None,
+    handle_column: Column = None,
+    name_column: Column = None,
+    email_column: Column = None,
+    username_column: Column = None,
+    section_column: Column = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replace the roster, and report what changed and what did not match."""
+    titles = {
+        "student_id": id_column,
+        "github_login": github_column,
+        "handle": handle_column,
+        "name": name_column,
+        "email": email_column,
+        "username": username_column,
+        "section": section_column,
+    }
+    roster = read_roster(_read(file), {name: title for name, title in titles.items() if title})
+
+    request = ImportRosterRequest(
+        actor=context.obj.actor, approve=approve, dry_run=dry_run, override=override
+    )
+    for line, student in roster.students.items():
+        request.rows.add(line=line, student=RosterStudent(**student))  # type: ignore[arg-type]
+    report = ask(context, lambda staff: staff.people.ImportRoster(request))
+    for note in roster.notes:
+        say(note)
+    if as_json:
+        print_fields(report, columns=roster.columns)
+    else:
+        _show_report(report, roster.columns)
+
+
+@app.command("list")
+def list_roster(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List every student, and the accounts that are no student's."""
+    request = StaffRequest(actor=context.obj.actor)
+    perform(context, lambda staff: staff.people.GetRoster(request), as_json, _show_roster)
+
+
+@app.command()
+def link(
+    context: typer.Context,
+    student: Annotated[str | None, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)] = None,
+    handle: Annotated[str | None, typer.Argument(metavar="HANDLE")] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option("--file", metavar="FILE", help="CSV with Handle, and Student ID, Username or Email."),
+    ] = None,
+    approve: Annotated[bool, typer.Option("--approve", help="Approve the accounts, if pending.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whose an account is, for one student or a file of them. It lasts across imports."""
+    if file and not student:
+        links = read_links(_read(file))
+    elif student and handle and not file:
+        links = [(student, handle)]
+    else:
+        raise UsageError("Say whom to link: give either STUDENT and HANDLE, or --file.")
+
+    wanted = [LinkStudentsRequest.Link(student=name, handle=account) for name, account in links]
+    request = LinkStudentsRequest(actor=context.obj.actor, links=wanted, approve=approve)
+    perform(context, lambda staff: staff.people.LinkStudents(request), as_json, _show_links)
+
+
+@app.command()
+def unlink(
+    context: typer.Context,
+    student: Annotated[str, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)],
+    as_json: JsonOption = False,
+) -> None:
+    """Part a student from their account. Only `link` joins those two again."""
+    request = UnlinkStudentRequest(actor=context.obj.actor, student=student)
+    perform(context, lambda staff: staff.people.UnlinkStudent(request), as_json, _show_links)
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return file.expanduser().read_bytes()
+    except OSError as error:
+        raise UsageError(
+            f"{file} can't be read: {error.strerror}. Check its path and permissions."
+        ) from error
+
+
+def _show_links(reply: RosterStudents) -> None:
+    for student in reply.students:
+        who = f"{student.student_id} {student.name}".strip()
+        if student.HasField("account"):
+            print(f"{who} is linked to {student.account.handle}, which is {student.account.status}.")
+        else:
+            print(f"{who} has no account, and scores 0 unless one is linked.")
+
+
+def _show_report(report: RosterReport, columns: dict[str, str]) -> None:
+    roster = report.roster
+    print("Columns:", ", ".join(f"{name} from {title!r}" for name, title in columns.items()))
+    _show_count(roster)
+    if len(report.added) < len(roster.students) or report.removed:
+        _show_some("Added", report.added)
+        _show_some("Removed", report.removed)
+        for change in report.changed:
+            print(f"Changed: {change.student_id}'s {change.field}, from {change.old!r} to {change.new!r}")
+        if not (report.added or report.removed or report.changed):
+            print("The roster is the same as before.")
+    _show_some("Approved", report.approved)
+    if unmatched := [student for student in roster.students if not student.HasField("account")]:
+        print()
+        print_table(
+            ["Student id", "Name", "Not linked, because"],
+            ([each.student_id, each.name, each.problem] for each in unmatched),
+        )
+        print("To link them: arena admin roster link STUDENT HANDLE, or --file FILE for many.")
+    _show_outsiders(roster)
+    if report.dry_run:
+        if report.objections:
+            print("\nWithout --override this import is refused, because students could lose their grades:")
+            print("\n".join(f"  {objection}" for objection in report.objections))
+        print("\nThis was a dry run, so nothing has changed.")
+
+
+def _show_roster(roster: Roster) -> None:
+    if not roster.students:
+        print("There is no roster; import one with `arena admin roster import FILE`.")
+        return
+    print_table(
+        ["Student id", "Name", "Section", "Account", "Status"],
+        (
+            [
+                *(each.student_id, each.name, each.section),
+                *(
+                    (each.account.handle, each.account.status)
+                    if each.HasField("account")
+                    else ("", each.problem)
+                ),
+            ]
+            for each in roster.students
+        ),
+    )
+    print()
+    _show_count(roster)
+    _show_outsiders(roster)
+
+
+def _show_count(roster: Roster) -> None:
+    linked = sum(student.HasField("account") for student in roster.students)
+    print(f"Students: {len(roster.students)}, of whom {linked} linked to an account.")
+
+
+def _show_some(label: str, names: Sequence[str]) -> None:
+    if names:
+        print(f"{label} ({len(names)}): {', '.join(names)}")
+
+
+def _show_outsiders(roster: Roster) -> None:
+    if roster.not_on_roster:
+        print()
+        print_table(
+            ["Not on the roster", "GitHub", "Status"],
+            ([each.handle, each.github_login, each.status] for each in roster.not_on_roster),
+        )

@@ -1,0 +1,223 @@
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
+from arena_cli.admin.rounds.following import after_start, follow_round
+from arena_cli.admin.rounds.printing import show_detail, show_games, show_list, show_output, show_round
+from arena_cli.admin.session import Id, ask, perform
+from arena_cli.options import JsonOption
+from arena_cli.output import print_fields, print_table, say
+from arena_common.agent_text import TrialOutput, readable
+from arena_common.errors import ArenaError, UsageError
+from arena_proto.v1.registry_pb2 import Entries, StaffRequest
+from arena_proto.v1.scheduler_pb2 import (
+    Estimate,
+    ListRoundsRequest,
+    OutputRequest,
+    RerunRequest,
+    Round,
+    RoundDetail,
+    StartLeagueRequest,
+    StoredGame,
+)
+
+if TYPE_CHECKING:
+    from arena_ops.staff import Staff
+
+DRAW_SECONDS = 120
+
+app = typer.Typer(help="League rounds and students' scored runs.", no_args_is_help=True)
+
+
+Tier = Annotated[
+    str, typer.Option(metavar="NAME", help="ladder, practice or your own, or for a dry run hidden.")
+]
+Budget = Annotated[
+    int | None, typer.Option(min=1, max=2**31 - 1, metavar="GAMES", help="A smaller budget, for a dry run.")
+]
+Follow = Annotated[bool, typer.Option("--follow", help="Show its progress, and then its results.")]
+
+
+@app.command()
+def preview(
+    context: typer.Context, tier: Tier = "ladder", budget: Budget = None, as_json: JsonOption = False
+) -> None:
+    """Show who would enter a league round now, who would be left out and why, and what it would cost."""
+    entries, cost = ask(context, lambda staff: _preview(staff, tier, budget))
+    if as_json:
+        print_fields(entries, estimate=cost)
+        return
+    entering = [[each.handle, f"enters with submission {each.submission_id}"] for each in entries.entrants]
+    left_out = [[each.handle, f"left out: {each.reason}"] for each in entries.left_out]
+    print_table(["Handle", "In a round started now"], entering + left_out)
+    print("", *estimate_lines(cost), sep="\n")
+
+
+@app.command()
+def start(
+    context: typer.Context,
+    tier: Tier = "ladder",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only staff see it, and it can't be published.")
+    ] = False,
+    budget: Budget = None,
+    wait: Follow = False,
+    publish: Annotated[
+        bool, typer.Option("--publish", help="Follow it, and publish it when it finishes.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="On a terminal, don't ask before leaving someone out.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Start a league round over the submissions that are active now."""
+    if dry_run and publish:
+        raise UsageError("A dry run is never published; leave out --publish or --dry-run.")
+    if not dry_run and (tier == "hidden" or budget):
+        raise UsageError("Only a dry run may have the hidden tier or a budget; add --dry-run.")
+
+    entries, cost = ask(context, lambda staff: _preview(staff, tier, budget))
+    for each in entries.left_out:
+        say(f"Left out: {each.handle}. {each.reason}")
+    for line in estimate_lines(cost):
+        say(line)
+    asking = entries.left_out and entries.entrants and not yes and sys.stdin.isatty()
+    if asking and not typer.confirm("Start without them?", err=True):
+        raise ArenaError("No round was started.")
+
+    async def call(staff: "Staff") -> Round:
+        request = StartLeagueRequest(actor=staff.actor, tier=tier, dry_run=dry_run, budget=budget)
+        league = await staff.rounds.StartLeague(request, timeout=DRAW_SECONDS)
+        league = await after_start(staff, league, wait=wait or publish)
+        return await staff.rounds.PublishRound(staff.round_request(league.id)) if publish else league
+
+    perform(context, call, as_json, show_round)
+
+
+@app.command()
+def show(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+    """Show a round's state, results, faults and re-runs."""
+    detail: RoundDetail = ask(context, lambda staff: staff.rounds.InspectRound(staff.round_request(round_id)))
+    if as_json:
+        state = detail.round
+        detail.ClearField("round")
+        print_fields(state, detail)
+    else:
+        show_detail(detail)
+
+
+@app.command()
+def rerun(
+    context: typer.Context,
+    round_id: Id,
+    entrant: Annotated[
+        str, typer.Option(metavar="HANDLE", help="In a league round or the final: whose faulted heats.")
+    ] = "",
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why, for the audit log. --entrant needs it.")
+    ] = "",
+    wait: Follow = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Play a scored run again, or one entrant's faults and losses on time. The old result stays on record."""
+
+    async def call(staff: "Staff") -> Round:
+        request = RerunRequest(actor=staff.actor, id=round_id, entrant=entrant, reason=reason)
+        return await after_start(staff, await staff.rounds.Rerun(request), wait=wait)
+
+    perform(context, call, as_json, show_round)
+
+
+@app.command()
+def stderr(
+    context: typer.Context,
+    round_id: Id,
+    handle: Annotated[str, typer.Argument(metavar="HANDLE")],
+    environment: Annotated[
+        str,
+        typer.Option(metavar="ID", help="By default the first that faulted, or else the first with output."),
+    ] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """Show a trial's stderr and exception line. Never pass them on to a student."""
+
+    async def call(staff: "Staff") -> TrialOutput:
+        request = OutputRequest(actor=staff.actor, id=round_id, handle=handle, environment=environment)
+        return readable([output async for output in staff.rounds.ReadOutput(request)])
+
+    perform(context, call, as_json, show_output)
+
+
+@app.command()
+def follow(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+    """Show a round's progress until it ends, and then its results."""
+    perform(context, lambda staff: follow_round(staff, round_id), as_json, show_round)
+
+
+@app.command()
+def publish(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+    """Publish a finished league round. The newest published one is the leaderboard."""
+    perform(
+        context, lambda staff: staff.rounds.PublishRound(staff.round_request(round_id)), as_json, show_round
+    )
+
+
+@app.command()
+def cancel(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+    """Stop a round for good. A scored run is not refunded."""
+    perform(
+        context, lambda staff: staff.rounds.CancelRound(staff.round_request(round_id)), as_json, show_round
+    )
+
+
+@app.command()
+def resume(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+    """Go on with a league round that halted."""
+    perform(
+        context, lambda staff: staff.rounds.ResumeRound(staff.round_request(round_id)), as_json, show_round
+    )
+
+
+@app.command()
+def accept_sandbox(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+    """Let a round that waits for its sandboxes go on in those that the worker has now. It is audited."""
+    perform(
+        context, lambda staff: staff.rounds.AcceptSandbox(staff.round_request(round_id)), as_json, show_round
+    )
+
+
+@app.command()
+def games(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+    """List a round's evaluation and league games. With --json each has its moves."""
+
+    async def call(staff: "Staff") -> list[StoredGame]:
+        return [game async for game in staff.rounds.ListGames(staff.round_request(round_id))]
+
+    stored = ask(context, call)
+    if as_json:
+        print_fields(games=stored)
+    else:
+        show_games(stored)
+
+
+@app.command("list")
+def list_rounds(
+    context: typer.Context,
+    kind: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", help="Only scored, league, dry-run, final, rerun, playoff, challenge or friendly."
+        ),
+    ] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """List rounds, newest first."""
+    request = ListRoundsRequest(actor=context.obj.actor, kind=kind)
+    perform(context, lambda staff: staff.rounds.ListRounds(request), as_json, show_list)
+
+
+async def _preview(staff: "Staff", tier: str, budget: int | None) -> tuple[Entries, Estimate]:
+    entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
+    return await with_estimate(staff, entries, tier, budget)

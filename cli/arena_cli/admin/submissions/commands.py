@@ -1,0 +1,249 @@
+import itertools
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena_cli.admin.session import Id, ask, perform
+from arena_cli.admin.submissions.reading import show_reading
+from arena_cli.new_files import new_file, refuse_to_overwrite
+from arena_cli.options import JsonOption
+from arena_cli.output import print_fields, print_table, progress, say
+from arena_common.readings import Reading, gather
+from arena_proto.v1 import review_pb2 as pb
+from arena_proto.v1.paging_pb2 import Page
+from arena_proto.v1.registry_pb2 import Submission, SubmissionRequest
+
+if TYPE_CHECKING:
+    from arena_ops.staff import Staff
+
+PAGE_SIZE = 1000  # a term's uploads may not fit in one message
+START_OF_DATA = pb.TextLimit(lines=20, characters=2000)
+
+app = typer.Typer(help="What students have uploaded.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_submissions(
+    context: typer.Context,
+    handle: Annotated[
+        str | None, typer.Option("--handle", metavar="HANDLE", help="Only this person's.")
+    ] = None,
+    active: Annotated[bool, typer.Option("--active", help="Only the active ones.")] = False,
+    unread: Annotated[bool, typer.Option("--unread", help="Only those that nobody has read.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List submissions, newest first, with who has read each."""
+    perform(
+        context,
+        lambda staff: _uploads(staff, handle=handle, active=active, unread=unread),
+        as_json,
+        _show_list,
+    )
+
+
+@app.command()
+def read(
+    context: typer.Context,
+    submission_id: Id,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="Only this file of the upload, in full.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a submission's files, with the screen's findings at their lines."""
+
+    async def fetch(staff: "Staff") -> tuple[pb.Upload, Reading]:
+        upload = await staff.review.GetUpload(SubmissionRequest(actor=staff.actor, id=submission_id))
+        request = pb.ReadFilesRequest(
+            actor=staff.actor, id=submission_id, path=file, data=START_OF_DATA if file is None else None
+        )
+        return upload, await gather(staff.review.ReadFiles(request))
+
+    upload, reading = ask(context, fetch)
+    if as_json:
+        from arena_common.messages import to_dict
+
+        files = [to_dict(each.about) | {"text": each.text} for each in reading.files]
+        print_fields(upload, findings=reading.findings, files=files)
+    else:
+        show_reading(upload, reading)
+
+
+@app.command()
+def mark_read(
+    context: typer.Context,
+    submission_ids: Annotated[list[int], typer.Argument(min=1, max=2**31 - 1, metavar="ID...")],
+    as_json: JsonOption = False,
+) -> None:
+    """Record that you have read submissions. One with warnings enters no round before that."""
+
+    async def mark(staff: "Staff") -> pb.UploadList:
+        requests = [SubmissionRequest(actor=staff.actor, id=each) for each in dict.fromkeys(submission_ids)]
+        for request in requests:  # one mistyped id marks none
+            await staff.review.GetUpload(request)
+        for request in requests:
+            await staff.submissions.MarkRead(request)
+        return pb.UploadList(submissions=[await staff.review.GetUpload(request) for request in requests])
+
+    def show(reply: pb.UploadList) -> None:
+        for upload in reply.submissions:
+            print(f"Submission {upload.id} ({upload.handle}) is marked as read.")
+
+    perform(context, mark, as_json, show)
+
+
+@app.command()
+def retest(context: typer.Context, submission_id: Id, as_json: JsonOption = False) -> None:
+    """Test a failed submission again, as when the arena or a busy machine failed it. It keeps its time."""
+
+    def show(upload: Submission) -> None:
+        print(f"Submission {upload.id} ({upload.handle}) is being tested again.")
+
+    request = SubmissionRequest(actor=context.obj.actor, id=submission_id)
+    perform(context, lambda staff: staff.submissions.Retest(request), as_json, show)
+
+
+@app.command()
+def download(
+    context: typer.Context,
+    submission_id: Id,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip to write; it must not exist.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Save a submission's files, as the sandbox gets them, and show the screen's findings."""
+
+    async def save(staff: "Staff") -> Submission:
+        refuse_to_overwrite([file])
+        _write_new(file, await _bundle(staff, submission_id))
+        request = SubmissionRequest(actor=staff.actor, id=submission_id)
+        submission: Submission = await staff.submissions.GetSubmission(request)
+        return submission
+
+    def show(submission: Submission) -> None:
+        print(f"Saved {submission.handle}'s submission {submission_id} as {file}.")
+        for finding in submission.findings:
+            place = f", line {finding.line}" if finding.line else ""
+            print(f"{finding.severity}: {finding.file}{place}: {finding.message}")
+
+    perform(context, save, as_json, show)
+
+
+@app.command()
+def download_active(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if it is missing.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Save every active submission as DIR/HANDLE-ID.zip. If one of those exists, nothing is written."""
+
+    async def save(staff: "Staff") -> dict[Path, pb.Upload]:
+        uploads = (await _uploads(staff, active=True)).submissions
+        files = {folder / f"{upload.handle}-{upload.id}.zip": upload for upload in uploads}
+        refuse_to_overwrite(files)
+        folder.mkdir(parents=True, exist_ok=True)
+        for file, upload in files.items():
+            _write_new(file, await _bundle(staff, upload.id))
+        return files
+
+    files = ask(context, save)
+    if as_json:
+        print_fields(
+            saved=[{"id": each.id, "handle": each.handle, "file": str(file)} for file, each in files.items()]
+        )
+    else:
+        print(f"Zips saved in {folder}: {len(files)}.")
+
+
+@app.command()
+def similarity(
+    context: typer.Context,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the pairs side by side, as a new HTML file."),
+    ] = None,
+    source: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH", help="Another possible source: a .py file, a zip or a folder. Repeatable."
+        ),
+    ] = None,
+    threshold: Annotated[
+        int, typer.Option(min=0, max=100, metavar="PERCENT", help="The least share that is listed.")
+    ] = 30,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank the pairs of active submissions that share code. Once the final has started, of its entries."""
+    from arena_cli.admin.submissions import similarity as report
+    from arena_grading.similarity import works
+    from arena_grading.similarity.matching import similar_pairs
+    from arena_proto.v1.copying_pb2 import CopyingRequest
+
+    refuse_to_overwrite([out] if out else [])
+    sources = works.reference_agents() + [works.from_path(path) for path in source or []]
+
+    async def compare(staff: "Staff") -> report.Summary:
+        entered = (await staff.copying.ListComparedEntries(CopyingRequest(actor=staff.actor))).submission_ids
+        uploads = works.to_compare((await _uploads(staff, active=not entered)).submissions, set(entered))
+        everything = list(sources)
+        with progress("Uploads") as show:
+            for done, upload in enumerate(uploads, 1):
+                is_source = upload.from_staff and upload.id not in entered
+                everything.append(
+                    works.from_upload(upload, await _bundle(staff, upload.id), is_source=is_source)
+                )
+                show(done, len(uploads))
+        pairs = similar_pairs(everything, threshold / 100)
+        if out:
+            _write_new(out, report.as_html(everything, pairs).encode())
+            say(f"Wrote {out}.")
+        return report.summarise(everything, pairs)
+
+    perform(context, compare, as_json, report.show)
+
+
+async def _uploads(
+    staff: "Staff", *, handle: str | None = None, active: bool = False, unread: bool = False
+) -> pb.UploadList:
+    request = pb.ListUploadsRequest(actor=staff.actor, handle=handle, only_active=active, only_unread=unread)
+    by_id: dict[int, pb.Upload] = {}  # a new upload pushes one on to the next page, where it comes again
+    for number in itertools.count(1):
+        request.page.CopyFrom(Page(number=number, size=PAGE_SIZE))
+        uploads = (await staff.review.ListUploads(request)).submissions
+        by_id |= {upload.id: upload for upload in uploads}
+        if len(uploads) < PAGE_SIZE:
+            break
+    return pb.UploadList(submissions=by_id.values())
+
+
+async def _bundle(staff: "Staff", submission_id: int) -> bytes:
+    request = pb.DownloadUploadRequest(actor=staff.actor, id=submission_id)
+    return b"".join([piece.data async for piece in staff.review.DownloadUpload(request)])
+
+
+def _write_new(file: Path, data: bytes) -> None:
+    with new_file(file) as saved:
+        saved.write(data)
+
+
+def _show_list(reply: pb.UploadList) -> None:
+    if not reply.submissions:
+        print("There are no such submissions.")
+        return
+    print_table(
+        [">Id", "Handle", "File", "Status", "Active", "Warnings", "Read by"],
+        (
+            [
+                *(each.id, each.handle, each.filename, _status(each)),
+                "yes" if each.active else "",
+                "block rounds" if each.blocks_a_round else "yes" if each.has_warnings else "",
+                each.read_by,
+            ]
+            for each in reply.submissions
+        ),
+    )
+
+
+def _status(upload: pb.Upload) -> str:
+    status = "the arena failed" if upload.arena_failed else upload.status
+    return f"{status}, late" if upload.late else status

@@ -1,0 +1,106 @@
+"""A staff member's connection to a running arena."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import grpc
+
+from arena_common.errors import ArenaError, UsageError
+from arena_common.rpc import open_channel
+from arena_common.settings import Settings
+from arena_ops import FIRST_STAFF_HANDLE
+from arena_proto.v1 import (
+    competition_pb2_grpc,
+    copying_pb2_grpc,
+    final_pb2_grpc,
+    gauntlet_pb2_grpc,
+    matches_pb2_grpc,
+    people_pb2_grpc,
+    record_pb2_grpc,
+    registry_pb2,
+    registry_pb2_grpc,
+    review_pb2_grpc,
+    scheduler_pb2,
+    scheduler_pb2_grpc,
+)
+
+POLL_SECONDS = 0.5
+TIMEOUT_SECONDS = 60  # long enough for the scheduler to restart
+
+
+class Staff:
+    def __init__(self, registry: grpc.aio.Channel, scheduler: grpc.aio.Channel, actor: str) -> None:
+        self.accounts = registry_pb2_grpc.AccountsStub(registry)
+        self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
+        self.competition = competition_pb2_grpc.CompetitionStub(registry)
+        self.people = people_pb2_grpc.PeopleStub(registry)
+        self.similarity = copying_pb2_grpc.SimilarityStub(registry)
+        self.review = review_pb2_grpc.ReviewStub(registry)
+        self.final = final_pb2_grpc.FinalStub(scheduler)
+        self.copying = copying_pb2_grpc.CopyingStub(scheduler)
+        self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
+        self.friendlies = matches_pb2_grpc.FriendliesStub(scheduler)
+        self.matches = matches_pb2_grpc.MatchesStub(scheduler)
+        self.playoffs = matches_pb2_grpc.PlayoffsStub(scheduler)
+        self.record = record_pb2_grpc.RecordStub(scheduler)
+        self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
+        self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
+        self.actor = actor
+
+    def account_request(self, handle: str) -> registry_pb2.AccountRequest:
+        return registry_pb2.AccountRequest(actor=self.actor, handle=handle)
+
+    def round_request(self, round_id: int) -> scheduler_pb2.RoundRequest:
+        return scheduler_pb2.RoundRequest(actor=self.actor, id=round_id)
+
+    async def add_first_account(self) -> str | None:
+        """Its sign-in link, or None where the arena has accounts already."""
+        try:
+            return (
+                await self.accounts.AddAccount(registry_pb2.AddAccountRequest(handle=self.actor))
+            ).sign_in_url
+        except grpc.aio.AioRpcError as error:
+            if error.code() != grpc.StatusCode.ALREADY_EXISTS:
+                raise
+            return None
+
+    async def follow(
+        self, round_id: int, show: Callable[[scheduler_pb2.Round], None] = lambda state: None
+    ) -> scheduler_pb2.Round:
+        """Polls a round until it stops, passing each state to `show`. Raises if it stops unfinished."""
+        while True:
+            state: scheduler_pb2.Round = await self.rounds.GetRound(
+                self.round_request(round_id), wait_for_ready=True, timeout=TIMEOUT_SECONDS
+            )
+            show(state)
+            if state.status not in ("queued", "running"):
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        if state.status == "cancelled":
+            raise ArenaError(f"Round {round_id} was cancelled.")
+        if state.status != "finished":
+            then = f", then run `arena admin rounds resume {round_id}`" if state.status == "halted" else ""
+            raise ArenaError(
+                f"Round {round_id} {state.status} after errors of the arena's own; "
+                f"fix the error that `arena admin rounds show {round_id}` gives{then}."
+            )
+        return state
+
+
+@asynccontextmanager
+async def connect(settings: Settings, actor: str = FIRST_STAFF_HANDLE) -> AsyncIterator[Staff]:
+    """A service's refusal inside the block becomes a one-line error."""
+    async with (
+        open_channel(settings, role="admin", to="registry") as registry,
+        open_channel(settings, role="admin", to="scheduler") as scheduler,
+    ):
+        try:
+            yield Staff(registry, scheduler, actor)
+        except grpc.aio.AioRpcError as error:
+            if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
+                raise ArenaError(
+                    "The arena does not answer; check that `arena up` is serving, and see its logs."
+                ) from error
+            wrong_call = error.code() == grpc.StatusCode.INVALID_ARGUMENT
+            raise (UsageError if wrong_call else ArenaError)(error.details()) from error
