@@ -14,6 +14,14 @@ def test_nothing_that_a_release_promised_is_broken(release, surface):
     assert breaks(promised, lines_of(surface)) == []
 
 
+def test_the_calls_that_staff_can_make_are_promised_and_those_between_services_are_not():
+    lines = lines_of("protos")
+    assert "arena.v1.Accounts | rpc AddAccount(AddAccountRequest) returns (NewAccount)" in lines
+    assert "arena.v1.Account | string handle = 1" in lines  # reached only through other messages
+    for internal in ("rpc Authenticate(", "arena.v1.Credential |", "arena.v1.Envd |", ".proto |"):
+        assert [line for line in lines if internal in line] == []
+
+
 def test_this_release_is_frozen():
     assert RELEASE in [folder.name for folder in released()], "run `python -m tests.contracts.freeze`"
 

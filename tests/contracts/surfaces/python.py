@@ -1,42 +1,48 @@
-"""The names that docs/compatibility.md lists. That page is where they are declared."""
+"""The names and members that docs/compatibility.md lists. That page is where they are declared."""
 
 import ast
 import dataclasses
 import importlib
 import inspect
+import pkgutil
 import re
 
 from tests.support.agents import ROOT
 
 
-def public_names():
+def listed(heading):
+    """The rows of the table that starts with `heading`: the first cell's name, and those of the second."""
     page = (ROOT / "docs" / "compatibility.md").read_text()
-    for module, names in re.findall(r"^\| `((?:arena_|expanded_)[\w.]+)` \| (.*) \|$", page, re.MULTILINE):
-        yield from ((module, name) for name in re.findall(r"`(\w+)`", names))
+    table = page.split(f"| {heading} |")[1].split("\n\n")[0]
+    rows = re.findall(r"^\| `([\w.]+)` \| (.*) \|$", table, re.MULTILINE)
+    return {first: re.findall(r"`(\w+)`", second) for first, second in rows}
 
 
 def facts():
-    for module, name in public_names():
-        value = getattr(importlib.import_module(module), name)
-        yield module, f"has {name}"
-        if callable(value):
-            yield from _call(f"{module}.{name}", value)
-        if inspect.isclass(value):
-            yield from _members(f"{module}.{name}", value)
+    members = {pkgutil.resolve_name(name): names for name, names in listed("Class").items()}
+    for module, names in listed("Module").items():
+        for name in names:
+            value = getattr(importlib.import_module(module), name)
+            yield module, f"has {name}"
+            if callable(value):
+                yield from _call(f"{module}.{name}", value)
+            if inspect.isclass(value):
+                promised = {member for base in value.__mro__ for member in members.get(base, ())}
+                yield from _members(f"{module}.{name}", value, promised)
 
 
-def _members(name, kind):
+def _members(name, kind, promised):
     ours = [base for base in kind.__mro__ if base.__module__.startswith(("arena_", "expanded_"))]
-    members = {
+    present = {
         member
         for base in ours
         for member in (*vars(base), *inspect.get_annotations(base), *_set_on_self(base))
     }
-    for member in members:
-        if not member.startswith("_"):
-            yield name, f"has {member}"
-            if callable(value := getattr(kind, member, None)):
-                yield from _call(f"{name}.{member}", value)
+    assert promised <= present, f"docs/compatibility.md lists members that {name} lacks: {promised - present}"
+    for member in promised:
+        yield name, f"has {member}"
+        if callable(value := getattr(kind, member, None)):
+            yield from _call(f"{name}.{member}", value)
 
 
 def _set_on_self(kind):
