@@ -25,6 +25,7 @@ from arena_grading.record.formats import (
 )
 from arena_grading.record.sealed import SealedTier
 from arena_grading.record.verify_game import flaw_in
+from arena_grading.scoring.intervals import interval, t_of_release_0_1_0
 from arena_grading.scoring.standings import Entry, League, LeagueGame, Standing, forfeited_games
 
 MAX_PROBLEMS = 100
@@ -103,7 +104,7 @@ def check_bundle(
     report.standings = league.standings()
     _compare(
         [(row.handle, vars(row)) for row in results.standings],
-        {row.handle: vars(row) for row in report.standings},
+        {row.handle: _expected(row, league, results.standings) for row in report.standings},
         report,
     )
     if any(above.rank > below.rank for above, below in itertools.pairwise(results.standings)):
@@ -291,6 +292,14 @@ def _describe(place: Place) -> str:
 def _count(counts: dict[str, int], handle: str, more: int) -> None:
     if more > 0:
         counts[handle] = counts.get(handle, 0) + more
+
+
+def _expected(row: Standing, league: League, claimed: Sequence[Standing]) -> Fields:
+    """Standings that release 0.1.0 worked out have its approximate interval, in a bundle of any format."""
+    low, high = interval(league.saes(row.handle), t_of_release_0_1_0)
+    if any((each.handle, each.sae_low, each.sae_high) == (row.handle, low, high) for each in claimed):
+        return {**vars(row), "sae_low": low, "sae_high": high}
+    return vars(row)
 
 
 def _compare(claimed: list[tuple[str, Fields]], recomputed: Mapping[str, Fields], report: Report) -> None:

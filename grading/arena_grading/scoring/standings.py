@@ -54,11 +54,12 @@ class Standing:
     head_to_head: Mapping[str, Tally]
 
 
-_shared_record = functools.lru_cache(maxsize=4096)(Tally)  # a large round has 90,000, and few that differ
+# A large round has 90,000 head-to-head tallies but few distinct ones, so equal ones share an object.
+_shared_tally = functools.lru_cache(maxsize=4096)(Tally)
 
 
 def _no_games() -> list[int]:
-    """A Tally that can be added to. A result counts at the place `WIN - result`."""
+    """Wins, draws and losses as a list that can be added to. A result's index is `WIN - result`."""
     return [0, 0, 0]
 
 
@@ -73,11 +74,10 @@ class _Totals:
 
     @property
     def points(self) -> float:
-        wins, draws, _ = self.results
-        return wins + draws / 2
+        return Tally(*self.results).points
 
     @property
-    def merit(self) -> tuple[float, float, int]:
+    def sort_key(self) -> tuple[float, float, int]:
         return self.points, mean(self.saes), -self.illegal_moves
 
     def standing(self, rank: int, handle: str) -> Standing:
@@ -95,7 +95,7 @@ class _Totals:
             sae_low=low,
             sae_high=high,
             curve=curve,
-            head_to_head={opponent: _shared_record(*results) for opponent, results in self.against.items()},
+            head_to_head={opponent: _shared_tally(*results) for opponent, results in self.against.items()},
         )
 
 
@@ -103,39 +103,44 @@ class League:
     """Takes one heat at a time, so that a large round is never in memory whole."""
 
     def __init__(self) -> None:
-        self._tallies: dict[str, _Totals] = defaultdict(_Totals)
+        self._totals: dict[str, _Totals] = defaultdict(_Totals)
 
     def add_heat(self, entries: list[Entry], games: Iterable[LeagueGame]) -> dict[str, Tally]:
-        """Returns each entrant's record in this heat."""
+        """Returns each entrant's tally in this heat."""
         for entry in entries:
-            tally = self._tallies[entry.handle]
-            tally.saes.append(entry.sae)
-            tally.curves.append(entry.curve)
-            tally.illegal_moves += entry.illegal_moves
+            totals = self._totals[entry.handle]
+            totals.saes.append(entry.sae)
+            totals.curves.append(entry.curve)
+            totals.illegal_moves += entry.illegal_moves
             if entry.fault:
-                tally.faults[entry.fault] += 1
-        before = {entry.handle: tuple(self._tallies[entry.handle].results) for entry in entries}
+                totals.faults[entry.fault] += 1
+        before = {entry.handle: tuple(self._totals[entry.handle].results) for entry in entries}
         for handle, opponent, result in _results(entries, self._counting_illegal_moves(games)):
-            tally = self._tallies[handle]
-            tally.results[WIN - result] += 1
-            tally.against[opponent][WIN - result] += 1
+            totals = self._totals[handle]
+            totals.results[WIN - result] += 1
+            totals.against[opponent][WIN - result] += 1
         return {
-            handle: Tally(*map(operator.sub, self._tallies[handle].results, earlier))
+            handle: Tally(*map(operator.sub, self._totals[handle].results, earlier))
             for handle, earlier in before.items()
         }
 
     def _counting_illegal_moves(self, games: Iterable[LeagueGame]) -> Iterator[LeagueGame]:
         for game in games:
             if game.black_illegal or game.white_illegal:
-                self._tallies[game.black].illegal_moves += game.black_illegal
-                self._tallies[game.white].illegal_moves += game.white_illegal
+                self._totals[game.black].illegal_moves += game.black_illegal
+                self._totals[game.white].illegal_moves += game.white_illegal
             yield game
+
+    def saes(self, handle: str) -> Sequence[float]:
+        """The entrant's score in each heat so far."""
+        return self._totals[handle].saes
 
     def standings(self) -> list[Standing]:
         """By points, then SAE, then fewer illegal moves. What is still equal shares a rank."""
-        merits = sorted((tally.merit for tally in self._tallies.values()), reverse=True)
+        sort_keys = sorted((totals.sort_key for totals in self._totals.values()), reverse=True)
         rows = [
-            tally.standing(merits.index(tally.merit) + 1, handle) for handle, tally in self._tallies.items()
+            totals.standing(sort_keys.index(totals.sort_key) + 1, handle)
+            for handle, totals in self._totals.items()
         ]
         return sorted(rows, key=lambda row: (row.rank, row.handle.lower()))
 

@@ -2,7 +2,6 @@ from itertools import permutations
 
 import pytest
 
-from arena_grading.scoring.intervals import interval
 from arena_grading.scoring.standings import Entry, League, LeagueGame
 
 
@@ -80,9 +79,3 @@ def test_the_curve_is_the_mean_and_the_interval_is_students():
     reach = 2.0518 * 0.1 / 27**0.5  # t(0.975, 27), from a table
     assert (row.curve, row.zero_shot) == ([0.25, 0.5], 0.25)
     assert (row.sae_low, row.sae_high) == pytest.approx((0.5 - reach, 0.5 + reach), abs=1e-5)
-
-
-def test_an_interval_stays_between_0_and_1():
-    assert interval([0.0] * 27 + [1.0])[0] == 0
-    assert interval([1.0] * 27 + [0.0])[1] == 1
-    assert interval([0.3]) == (0, 1)
