@@ -105,10 +105,10 @@ def _rule_beside(path: Path) -> Path | None:
 
 def _parse(data: bytes) -> Any:
     try:
-        try:
-            return json.loads(data, object_pairs_hook=_without_repeats)  # knows UTF-16 and BOMs
-        except UnicodeDecodeError:
-            return json.loads(data.decode("cp1252", "replace"), object_pairs_hook=_without_repeats)
+        return json.loads(data, object_pairs_hook=_without_repeats)  # reads UTF-8, UTF-16 and UTF-32
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not valid {error.encoding.upper()}; save it as UTF-8") from error
     except json.JSONDecodeError as error:
         if not error.doc.strip():
             raise ValueError(f"it is empty; write something like {EXAMPLE}") from error

@@ -129,9 +129,7 @@ def _is_pickle(data: bytes) -> bool:
 
 
 def _is_text(data: bytes) -> bool:
+    """In any encoding. Only a byte-order mark tells UTF-16 from an array of 16-bit numbers."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        try:
-            data = data.decode("utf-16").encode()
-        except UnicodeError:
-            return False
+        data = data.decode("utf-16", "replace").encode()
     return CONTROL_BYTE.search(data) is None

@@ -25,7 +25,7 @@ VENV_PARTS = frozenset({VENV_MARKER, "bin", "etc", "include", "lib", "lib64", "s
 
 
 def decode_name(raw: bytes) -> str:
-    """A name whose encoding nobody recorded."""
+    """A name that the zip doesn't mark as UTF-8. macOS writes UTF-8 anyway; the standard says cp437."""
     try:
         return raw.decode("utf-8")
     except UnicodeDecodeError:

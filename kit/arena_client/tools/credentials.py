@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import getpass
+import json
 import os
 import re
 import sys
@@ -26,8 +27,8 @@ def find_token(folder: Path) -> Token:
         return _parse(os.environ[VARIABLE], VARIABLE)
     file = folder / TOKEN_FILE
     try:
-        # A token is ASCII, so this reads UTF-16 too.
-        return _parse(file.read_bytes().replace(b"\0", b"").decode("latin-1"), str(file))
+        saved = file.read_bytes()  # PowerShell writes UTF-16
+        return _parse(saved.decode(json.detect_encoding(saved), "replace"), str(file))
     except FileNotFoundError:
         pass
     except OSError as error:

@@ -14,7 +14,7 @@ def write(folder, content, name="ring/1"):
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
     text = json.dumps(
         {**RING, "k": "0.6", "turn_limit": 9.0, "turn_rule": None}, indent=1, ensure_ascii=False
@@ -29,6 +29,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
     ("content", "words"),
     [
         (b'{"id": "a",\n}', "line"),
+        ('{\n"id": "ring-é"}'.encode("cp1252"), "line 2 is not valid UTF-8; save it as UTF-8"),
         ([RING], "one object"),
         ({**RING, "turnlimit": 9}, 'nearest is "turn_limit"'),
         ({"id": "a", "k": 0.6}, '"board" is missing'),
