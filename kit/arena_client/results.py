@@ -8,9 +8,14 @@ from dataclasses import dataclass, field
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
 from arena_client.play.faults import Fault
-from arena_client.play.games import Game, Usage
+from arena_client.play.games import Game, Tally, Usage
 from arena_client.play.random_mover import agent_color
 from arena_client.play.trial import Trial, efficiency
+
+
+def agents_tally(games: Sequence[Game]) -> Tally:
+    """The agent has `agent_color(number)` in game `number`."""
+    return Tally.of(game.winner * agent_color(number) for number, game in enumerate(games))
 
 
 @dataclass(frozen=True)
@@ -23,15 +28,11 @@ class LocalResult:
 
     @classmethod
     def of(cls, games: Sequence[Game]) -> LocalResult:
-        """The agent has `agent_color(number)` in game `number`."""
-        results, shares = [], []
+        tally, count, shares = agents_tally(games), max(1, len(games)), []
         for number, game in enumerate(games):
-            color = agent_color(number)
-            results.append(game.winner * color)
-            mine = game.black_discs if color == BLACK else game.white_discs
+            mine = game.black_discs if agent_color(number) == BLACK else game.white_discs
             shares.append(mine / max(1, game.black_discs + game.white_discs))
-        count = max(1, len(games))
-        return cls(results.count(1) / count, results.count(0) / count, sum(shares) / count)
+        return cls(tally.wins / count, tally.draws / count, sum(shares) / count)
 
 
 @dataclass(frozen=True)

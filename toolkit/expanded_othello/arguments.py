@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 
 import arena_engine
 from arena_client.engine import K_SCALE, MAX_SIDE, MIN_SIDE, TURN_RULES
+from arena_client.environment import FREE, OBSTACLE, Environment
+from arena_engine.environments import native_rules
 
 BoardSize = int | Sequence[int]
+Move = tuple[int, int]
 Obstacles = Iterable[Sequence[int]] | None
 Planes = NDArray[np.float32]
 Mask = NDArray[np.int8]
@@ -67,17 +70,17 @@ def engine_rules(
     """Cached, because OthelloEnv looks its rules up at each call: its callers may change any of them."""
     if turn_rule not in TURN_RULES:
         raise ValueError(f"turn_rule is {' or '.join(map(repr, TURN_RULES))}, not {turn_rule!r}")
-    rows, cols = shape
     turn_limit = NO_LIMIT if n_turns is None else whole_number("n_turns", n_turns)
-    return arena_engine.Rules(
-        rows,
-        cols,
-        bytes(np.flatnonzero(np.frombuffer(obstacle_plane, np.float32)).tolist()),
-        _millionths(win_cond),
-        min(max(turn_limit, 0), rows * cols),
-        capture_through_obstacles,
-        turn_rule == "fewer_consecutive",
+    blocked = np.frombuffer(obstacle_plane, np.float32).reshape(shape).tolist()
+    environment = Environment(
+        id="toolkit",
+        board=tuple("".join(OBSTACLE if cell else FREE for cell in row) for row in blocked),
+        k=_millionths(win_cond) / K_SCALE,
+        turn_limit=min(turn_limit, math.prod(shape)) if turn_limit > 0 else None,
+        capture_through_obstacles=bool(capture_through_obstacles),
+        turn_rule=turn_rule,
     )
+    return native_rules(environment)
 
 
 def _millionths(win_cond: object) -> int:

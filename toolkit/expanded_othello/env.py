@@ -1,5 +1,6 @@
 """The plain environment: a board that its callers may read, write and search from."""
 
+import warnings
 from typing import Self
 
 import numpy as np
@@ -7,11 +8,25 @@ from numpy.typing import ArrayLike
 
 import arena_engine
 from arena_client.engine import BLACK, WHITE
+from arena_client.limits import Limits
+from arena_client.play.games import scored_winner
 from expanded_othello import rendering
-from expanded_othello.arguments import BoardSize, Obstacles, Planes, empty_board, engine_rules, whole_number
-from expanded_othello.playing import play_out, player_of
+from expanded_othello.arguments import (
+    BoardSize,
+    Move,
+    Obstacles,
+    Planes,
+    empty_board,
+    engine_rules,
+    whole_number,
+)
+from expanded_othello.players import player_of
 
-Move = tuple[int, int]
+LOSING_ILLEGAL_MOVES = Limits().illegal_moves
+ILLEGAL_MOVE_WARNING = (
+    "An agent chose an illegal move or passed with a move to make. That loses the turn and turns "
+    f"a win into a draw, and {LOSING_ILLEGAL_MOVES} in one game lose it."
+)
 
 
 class OthelloEnv:
@@ -163,10 +178,26 @@ class OthelloEnv:
         """Plays on to the end, or plays a new game if this one is over, and returns the winner."""
         if self.is_done():
             self.reset()
-        return play_out(self, player_of(black), player_of(white))
+        players, illegal = {BLACK: player_of(black), WHITE: player_of(white)}, {BLACK: 0, WHITE: 0}
+        while not (position := self.position).is_over:
+            color = self.current_player = position.player
+            move = players[color](self)
+            if move is not None and self.step(*move):
+                continue
+            warnings.warn(ILLEGAL_MOVE_WARNING, stacklevel=2)
+            illegal[color] += 1
+            if illegal[color] == LOSING_ILLEGAL_MOVES:
+                return scored_winner(-color, illegal.__getitem__)
+            self.position = position.lose_turn()
+        return scored_winner(self.get_winner(), illegal.__getitem__)
 
     def render(self, mode: str = "human") -> rendering.Rendering:
-        return rendering.render(self, mode)
+        return rendering.render(self._view(), mode)
 
     def __str__(self) -> str:
-        return rendering.text(self)
+        return rendering.text(self._view())
+
+    def _view(self) -> rendering.View:
+        if self.is_done():
+            return rendering.View(self._board, self._player, [], self.get_winner())
+        return rendering.View(self._board, self._player, self.valid_moves(), None)

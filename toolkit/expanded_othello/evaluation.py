@@ -1,7 +1,6 @@
 """An agent's results against one opponent, preset by preset."""
 
 import random
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +8,7 @@ from arena_client.boards import presets
 from arena_client.engine import BLACK, WHITE
 from arena_client.limits import Limits
 from arena_client.play import agent_host, wire
+from arena_client.play.games import Tally
 from arena_engine import Position, opponents
 from expanded_othello.agents import BaseAgent, RandomAgent
 from expanded_othello.arguments import whole_number
@@ -46,11 +46,11 @@ def evaluate(
         if prepare:
             _prepare(agent, number)
             _prepare(rival, number)
-        outcomes = Counter(_outcome(env, agent, rival, (BLACK, WHITE)[game % 2]) for game in range(n_games))
+        tally = Tally.of(_outcome(env, agent, rival, (BLACK, WHITE)[game % 2]) for game in range(n_games))
         results[number] = {
-            "win_rate": outcomes[1] / n_games,
-            "draw_rate": outcomes[0] / n_games,
-            "loss_rate": outcomes[-1] / n_games,
+            "win_rate": tally.wins / n_games,
+            "draw_rate": tally.draws / n_games,
+            "loss_rate": tally.losses / n_games,
         }
     return results
 

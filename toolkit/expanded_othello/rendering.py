@@ -1,15 +1,13 @@
 """A game as text and as a picture."""
 
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena_client.engine import BLACK, DRAW, WHITE
-
-if TYPE_CHECKING:
-    from expanded_othello.env import OthelloEnv
+from expanded_othello.arguments import Move, Planes
 
 Image = NDArray[np.uint8]
 Rendering = str | Image | None
@@ -24,47 +22,54 @@ FELT, LINE, STONE = (38, 128, 91), (20, 82, 58), (128, 122, 112)
 BLACK_PAINT, WHITE_PAINT = (17, 21, 19), (246, 244, 238)
 
 
+class View(NamedTuple):
+    """What is drawn of a game. `winner` is None until it ends."""
+
+    board: Planes
+    player: int
+    moves: list[Move]
+    winner: int | None
+
+
 def check_mode(mode: str) -> None:
     if mode not in MODES:
         raise ValueError(f"a render mode is {', '.join(map(repr, MODES))}, not {mode!r}")
 
 
-def render(game: "OthelloEnv", mode: str) -> Rendering:
+def render(view: View, mode: str) -> Rendering:
     """Prints the text ("human"), returns it ("ansi") or returns the picture ("rgb_array")."""
     check_mode(mode)
     if mode == "human":
-        print(text(game), end="\n\n")
+        print(text(view), end="\n\n")
         return None
-    return text(game) if mode == "ansi" else image(game)
+    return text(view) if mode == "ansi" else image(view)
 
 
-def text(game: "OthelloEnv") -> str:
-    lines = ["  " + "".join(f"{col:3}" for col in range(game.board_width))]
-    lines += [
-        f"{row:2}" + "".join(f"{MARKS[kind]:>3}" for kind in kinds) for row, kinds in enumerate(_kinds(game))
-    ]
-    black, white = game.position.counts()
-    return "\n".join([*lines, f"Black (X) {black}, white (O) {white}. {_status(game)}"])
+def text(view: View) -> str:
+    kinds = _kinds(view)
+    lines = ["  " + "".join(f"{col:3}" for col in range(kinds.shape[1]))]
+    lines += [f"{row:2}" + "".join(f"{MARKS[kind]:>3}" for kind in cells) for row, cells in enumerate(kinds)]
+    black, white = (kinds == BLACK_DISC).sum(), (kinds == WHITE_DISC).sum()
+    return "\n".join([*lines, f"Black (X) {black}, white (O) {white}. {_status(view)}"])
 
 
-def image(game: "OthelloEnv") -> Image:
+def image(view: View) -> Image:
     """(height, width, 3), with a dot in the mover's colour on each legal move."""
-    by_row = _tiles()[_kinds(game)].swapaxes(1, 2)
-    return by_row.reshape(game.board_height * CELL_PIXELS, game.board_width * CELL_PIXELS, 3)
+    _, rows, cols = view.board.shape
+    return _tiles()[_kinds(view)].swapaxes(1, 2).reshape(rows * CELL_PIXELS, cols * CELL_PIXELS, 3)
 
 
-def _status(game: "OthelloEnv") -> str:
-    if not game.is_done():
-        return f"{SIDES[game.current_player]} {'to move' if game.valid_moves() else 'must pass'}."
-    winner = game.get_winner()
-    return "A draw." if winner == DRAW else f"{SIDES[winner]} has won."
+def _status(view: View) -> str:
+    if view.winner is None:
+        return f"{SIDES[view.player]} {'to move' if view.moves else 'must pass'}."
+    return "A draw." if view.winner == DRAW else f"{SIDES[view.winner]} has won."
 
 
-def _kinds(game: "OthelloEnv") -> NDArray[np.intp]:
-    black, white, obstacles = game.board != 0
+def _kinds(view: View) -> NDArray[np.intp]:
+    black, white, obstacles = view.board != 0
     kinds = np.select([obstacles, black, white], [OBSTACLE, BLACK_DISC, WHITE_DISC], EMPTY)
-    for move in [] if game.is_done() else game.valid_moves():
-        kinds[move] = BLACK_MOVE if game.current_player == BLACK else WHITE_MOVE
+    for move in view.moves:
+        kinds[move] = BLACK_MOVE if view.player == BLACK else WHITE_MOVE
     return kinds
 
 

@@ -73,6 +73,7 @@ class RemoteSeat:
         excused = self._conditions.excused_seconds - conditions.excused_seconds
         if self.fault and self.fault.kind == "call_timeout":
             conditions, usage = self._before_last_report  # how the core ran long before has no bearing on it
+        loss: str | None
         if self.fault:
             loss = self.fault.kind if self.fault.kind in TIME_FAULTS else None
         elif self._lost_a_game_on_time:

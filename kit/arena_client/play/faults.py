@@ -27,7 +27,7 @@ class Breakdown(Exception):
 class Fault(Exception):
     """The end of an agent's trial. `detail` may quote the agent, so a scored round never shows it."""
 
-    def __init__(self, kind: str, detail: str) -> None:
+    def __init__(self, kind: FaultKind, detail: str) -> None:
         super().__init__(f"{kind}: {detail}")
         self.kind = kind
         self.detail = detail

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -38,6 +38,11 @@ class Game:
 
     def illegal_moves_of(self, color: int) -> int:
         return self.black_illegal if color == BLACK else self.white_illegal
+
+
+def scored_winner(winner: int, illegal_moves_of: Callable[[int], int]) -> int:
+    """An illegal move turns that side's win into a draw, since losing a turn can be better than any move."""
+    return DRAW if winner != DRAW and illegal_moves_of(winner) else winner
 
 
 class Tally(NamedTuple):

@@ -6,12 +6,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, Protocol, Union
 
-from arena_client.engine import BLACK, DRAW, WHITE, Position
+from arena_client.engine import BLACK, WHITE, Position
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play import agent_host
 from arena_client.play.faults import Breakdown
-from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT, Game, Usage
+from arena_client.play.games import (
+    ILLEGAL_MOVES,
+    LOST_TURN,
+    OUT_OF_TIME,
+    PLAYED_OUT,
+    Game,
+    Usage,
+    scored_winner,
+)
 from arena_client.play.random_mover import RandomGame, RandomMover
 
 
@@ -73,7 +81,7 @@ class RefereedAgent:
             player = players[color]
             if isinstance(player, RefereedAgent):
                 player.observe(game, color)
-        return scored(game)  # only now, since an outcome must never contradict K
+        return scored(game)  # after the feedback, which must follow from K alone
 
     def observe(self, game: Game, color: int, game_seconds: float | None = None) -> None:
         """Spend one game of the budget. A forfeited game gives no outcome."""
@@ -141,8 +149,7 @@ def play(environment: Environment, black: Player, white: Player, game_seconds: f
 
 
 def scored(game: Game) -> Game:
-    """A lost turn can be worth more than any move, so it must never pay."""
-    return replace(game, winner=DRAW) if game.winner and game.illegal_moves_of(game.winner) else game
+    return replace(game, winner=scored_winner(game.winner, game.illegal_moves_of))
 
 
 def play_out(

@@ -11,7 +11,7 @@ from typing import Protocol
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, games_before
 from arena_client.play.faults import Fault
-from arena_client.play.games import Game, Usage
+from arena_client.play.games import Game, Tally, Usage
 from arena_client.play.random_mover import RandomGame, random_game
 
 SAE_WEIGHTS_IN_TENTHS = (1, 3, 3, 2, 1)
@@ -116,8 +116,8 @@ async def run_trial(
                 await seat.freeze()
             draws = [random_game(key, heat, checkpoint, number) for number in range(GAMES_PER_CHECKPOINT)]
             games = await seat.play_random(draws)
-            results = [game.winner * draw.agent_color for game, draw in zip(games, draws)]
-            curve.append(Checkpoint(due, results.count(1), results.count(0), results.count(-1)))
+            tally = Tally.of(game.winner * draw.agent_color for game, draw in zip(games, draws))
+            curve.append(Checkpoint(due, *tally))
             evaluations.append(tuple(games))
             if after_checkpoint:
                 await after_checkpoint(percent)

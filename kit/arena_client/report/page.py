@@ -15,7 +15,7 @@ from arena_client.play.games import ILLEGAL_CAUSES, Game, Usage
 from arena_client.play.random_mover import agent_color
 from arena_client.play.trial import SAE_WEIGHTS_IN_TENTHS, Checkpoint, Trial, mean, win_rates
 from arena_client.report import charts, replays
-from arena_client.results import LocalResult, Match, ScoredTrial
+from arena_client.results import LocalResult, Match, ScoredTrial, agents_tally
 from arena_client.stamp import KIT_VERSION
 
 STATIC = Path(__file__).parent / "static"
@@ -138,7 +138,7 @@ def _matches(matches: Sequence[Match]) -> str:
             rule_words.brief(environment),
             escape(match.opponent) + " " + _fault_kind(match.fault),
             f"{LocalResult.of(match.games).win_rate:.0%}" if match.games else "",
-            *(f"{count:,}" for count in _tally(match.games)),
+            *(f"{count:,}" for count in agents_tally(match.games)),
             f"{LocalResult.of(match.games).mean_disc_ratio:.0%}" if match.games else "",
         ]
         for number, (environment, group) in enumerate(groups.items())
@@ -154,7 +154,7 @@ def _matches(matches: Sequence[Match]) -> str:
 def _match_group(number: int, group: Sequence[Match]) -> str:
     legend = notes = ""
     for style, match in enumerate(group):
-        wins, draws, losses = _tally(match.games)
+        wins, draws, losses = agents_tally(match.games)
         tally = f"{wins:,} won, {draws:,} drawn, {losses:,} lost" if match.games else "no games"
         legend += (
             f"<li><span>{charts.swatch(style)} {escape(match.opponent)}</span>"
@@ -195,11 +195,6 @@ def block_rates(games: Sequence[Game], size: int) -> list[tuple[int, float]]:
     won = [game.winner == agent_color(number) for number, game in enumerate(games)]
     ends = [*range(size, len(won), size), len(won)] if won else []
     return [(end, mean(won[max(0, end - size) : end])) for end in ends]
-
-
-def _tally(games: Sequence[Game]) -> tuple[int, int, int]:
-    results = [game.winner * agent_color(number) for number, game in enumerate(games)]
-    return results.count(1), results.count(0), results.count(-1)
 
 
 def _card(

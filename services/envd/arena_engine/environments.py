@@ -7,6 +7,8 @@ from arena_client.play import wire
 
 
 def native_rules(environment: Environment) -> arena_engine.Rules:
+    # Only a share of the corners or edges needs the kit's Rules, which are slow to build.
+    unjudged = 0 if environment.share_of == "discs" else environment.rules.free & ~environment.rules.judged
     return arena_engine.Rules(
         rows=environment.rows,
         cols=environment.cols,
@@ -15,5 +17,5 @@ def native_rules(environment: Environment) -> arena_engine.Rules:
         turn_limit=min(environment.turn_limit or 0, environment.cells),
         capture_through_obstacles=environment.capture_through_obstacles,
         fewer_consecutive=environment.turn_rule == "fewer_consecutive",
-        unjudged=bytes(list_cells(environment.rules.free & ~environment.rules.judged)),
+        unjudged=bytes(list_cells(unjudged)),
     )

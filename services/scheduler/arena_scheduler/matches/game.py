@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from arena_client.engine import Position
 from arena_client.environment import Environment
-from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT
+from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT, scored_winner
 from arena_scheduler.matches.time_control import TimeControl
 
 GAME_TIME, RESIGNED, FAULT, BOTH_FAULTED = "game_time", "resigned", "fault", "both_faulted"
@@ -89,6 +89,6 @@ class TimedGame:
         return sum(turn.color == color and turn.action == LOST_TURN for turn in self.turns)
 
     def _ended(self, ending: str, winner: int) -> Self:
-        # As in a league round, a lost turn must never pay, and a fault always loses.
-        spoilt = self._lost_turns(winner) and ending != FAULT
-        return replace(self, ending=ending, winner=0 if spoilt else winner)
+        if ending != FAULT:  # as in a league round, a fault loses whatever the other side did
+            winner = scored_winner(winner, self._lost_turns)
+        return replace(self, ending=ending, winner=winner)
