@@ -22,12 +22,12 @@ from arena_client.limits import GRADER_NUMPY
 from arena_client.offline.busy import show_if_busy
 from arena_client.offline.clock import Load
 from arena_client.offline.process_seat import numpy_folder
-from arena_client.offline.upload_seats import GET_NUMPY, for_this_machine, rehearse
+from arena_client.offline.upload_seats import GET_NUMPY, local_smoke_test, with_numpy_hint
 from arena_client.play.smoke import SMOKE_PRESETS, SmokeReport
 from arena_client.report.verdicts import show_findings, show_smoke_test
 from arena_client.screen.bundle import Code, pack
 from arena_client.screen.findings import REJECTED, WARNING, printable
-from arena_client.screen.syntax import unjudged
+from arena_client.screen.syntax import version_caveats
 from arena_client.screen.upload import LONE_ENTRY, Screened, screen_path
 from arena_client.stamp import KIT_VERSION, STAMP
 from arena_client.tools.staging import Contents, stage_contents
@@ -101,13 +101,13 @@ def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
     show_if_busy(load)
     if screened.code.entry == LONE_ENTRY and re.search(rf"[ (]{re.escape(LONE_ENTRY)}, line", report.problem):
         print(f"The arena calls your agent's own file {LONE_ENTRY}.")
-    print("PASS" if report.passed else f"FAIL: {for_this_machine(report.problem)}")
+    print("PASS" if report.passed else f"FAIL: {with_numpy_hint(report.problem)}")
     return report.passed
 
 
 def _play(code: Code, presets: Sequence[int], load: Load | None = None) -> SmokeReport:
     try:
-        return rehearse(code, STAMP.limits, presets, load)
+        return local_smoke_test(code, STAMP.limits, presets, load)
     except OSError as error:
         raise ToolError(f"The check cannot run on this machine: {error}") from None
 
@@ -145,7 +145,7 @@ def _show_list(title: str, lines: Sequence[str]) -> None:
 
 
 def _show_unjudged() -> None:
-    gaps = list(unjudged())
+    gaps = list(version_caveats())
     numpy = _numpy_version()
     if not numpy:
         gaps.append("Without numpy, obs and action_mask are nested lists; on the grader they are arrays.")

@@ -116,11 +116,10 @@ def _check_board(board: object) -> None:
     if not MIN_SIDE <= len(board) <= MAX_SIDE:
         raise ValueError(f'"board" must have {MIN_SIDE} to {MAX_SIDE} rows, not {len(board)}')
     for number, row in enumerate(board, start=1):
-        strangers = sorted(set(row) - {FREE, OBSTACLE})
-        if strangers:
+        unknown = sorted(set(row) - {FREE, OBSTACLE})
+        if unknown:
             raise ValueError(
-                f'row {number} of "board" has {strangers[0]!r}; '
-                'use "." for a free cell and "#" for an obstacle'
+                f'row {number} of "board" has {unknown[0]!r}; use "." for a free cell and "#" for an obstacle'
             )
         if len(row) != len(board[0]):
             raise ValueError(

@@ -55,9 +55,9 @@ class Limits:
 _DEFAULTS = Limits().as_dict()
 
 # The referee keeps a game's turns in a fixed array, and gRPC carries stderr in one message.
-_MOST = {"illegal_moves": 100, "stderr_kib": 1024}
-_MAX_OTHERWISE = 1_000_000
-_LEAST = {"memory_mib": 64}  # what Python and numpy need in order to start
+_MAXIMUMS = {"illegal_moves": 100, "stderr_kib": 1024}
+_DEFAULT_MAXIMUM = 1_000_000
+_MINIMUMS = {"memory_mib": 64}  # what Python and numpy need in order to start
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -70,8 +70,8 @@ def _checked(name: str, value: Any) -> Any:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     whole = isinstance(_DEFAULTS[name], int)
-    most = _MOST.get(name, _MAX_OTHERWISE)
-    least = _LEAST.get(name, 1)
+    most = _MAXIMUMS.get(name, _DEFAULT_MAXIMUM)
+    least = _MINIMUMS.get(name, 1)
     if not 0 < number <= most or (whole and (number < least or not number.is_integer())):
         kind = f"a whole number from {least} to" if whole else "a number above 0 and up to"
         raise ValueError(

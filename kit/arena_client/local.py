@@ -26,8 +26,8 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.busy import show_if_busy
 from arena_client.offline.clock import Load
-from arena_client.offline.matches import Practice, envd_referee, opponent_code, python_referee
-from arena_client.offline.upload_seats import for_this_machine
+from arena_client.offline.matches import OfflineGames, envd_referee, opponent_code, python_referee
+from arena_client.offline.upload_seats import with_numpy_hint
 from arena_client.play.faults import Fault
 from arena_client.play.opponents import OPPONENTS, ORACLE_NEEDS_K
 from arena_client.play.random_mover import key_for_seed
@@ -175,12 +175,12 @@ async def play(
     machine = Load()
     referee = python_referee(machine) if options.envd is None else envd_referee(options.envd or None)
     async with referee as open_seat:
-        practice = Practice(open_seat, agent, limits, options.seed)
+        offline = OfflineGames(open_seat, agent, limits, options.seed)
         if options.score:
             tables.print_trial_heading(limits.budget)
             for heat, environment in environments.items():
                 with tables.ProgressLine(environment.id, limits.budget) as progress:
-                    trials.append(await practice.trial(environment, heat, progress))
+                    trials.append(await offline.trial(environment, heat, progress))
                 _stop_if_unloadable(agent, trials[-1].trial.fault)
                 tables.print_trial(trials[-1], limits, blind=blind)
             tables.print_score(trials)
@@ -194,7 +194,7 @@ async def play(
                 )
                 with tables.ProgressLine(f"{environment.id} against {name}", limits.budget) as progress:
                     matches.append(
-                        await practice.match(environment, Path(name).stem or name, opponent, progress)
+                        await offline.match(environment, Path(name).stem or name, opponent, progress)
                     )
                 _stop_if_unloadable(agent, matches[-1].fault)
                 tables.print_match(matches[-1], blind=blind)
@@ -204,7 +204,7 @@ async def play(
 def _stop_if_unloadable(agent: Code, fault: Fault | None) -> None:
     if fault and fault.kind == "load_error":
         raise ToolError(
-            f"The agent, which runs as {agent.entry}, can't be loaded. {for_this_machine(fault.detail)}"
+            f"The agent, which runs as {agent.entry}, can't be loaded. {with_numpy_hint(fault.detail)}"
         )
 
 

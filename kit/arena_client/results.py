@@ -1,4 +1,4 @@
-"""What offline play gives, for the table and the report."""
+"""The results of offline play, which the tables and the report show."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the arena that served this kit wrote into it. A kit that no arena served has the defaults."""
+"""Reads arena.json, the settings that an arena writes into its kit. Without that file, defaults apply."""
 
 from __future__ import annotations
 

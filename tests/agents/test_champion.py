@@ -9,7 +9,7 @@ from arena_client.engine import list_cells
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.in_process import DirectLink
-from arena_client.offline.upload_seats import staged_seat
+from arena_client.offline.upload_seats import upload_seat
 from arena_client.play.random_mover import RandomMover
 from arena_client.play.referee import RefereedAgent, play
 from arena_client.play.smoke import smoke_test
@@ -58,7 +58,7 @@ def batch_of(champion, environment, position):
 async def test_passes_the_screen_and_the_smoke_test_with_no_warning():
     screened = screen_path(FOLDER, Limits())
     assert screened.findings == ()
-    report = await smoke_test(lambda board: staged_seat(screened.code, board, UNHURRIED), UNHURRIED, [5])
+    report = await smoke_test(lambda board: upload_seat(screened.code, board, UNHURRIED), UNHURRIED, [5])
     assert (report.passed, report.problem, report.warnings) == (True, "", ())
 
 

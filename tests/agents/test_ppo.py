@@ -11,7 +11,7 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.in_process import DirectLink
 from arena_client.offline.process_seat import LocalSeat
-from arena_client.offline.upload_seats import staged_seat
+from arena_client.offline.upload_seats import upload_seat
 from arena_client.play.games import ILLEGAL_MOVES
 from arena_client.play.random_mover import key_for_seed, random_game
 from arena_client.play.referee import RefereedAgent
@@ -245,5 +245,5 @@ async def test_passes_the_screen_and_the_smoke_test():
     unhurried = Limits(trial_seconds=30_000, act_soft_seconds=30, call_hard_seconds=30, pairing_seconds=60)
     screened = screen_path(FOLDER, unhurried)
     assert not screened.findings
-    report = await smoke_test(lambda board: staged_seat(screened.code, board, unhurried), unhurried, [4])
+    report = await smoke_test(lambda board: upload_seat(screened.code, board, unhurried), unhurried, [4])
     assert (report.passed, report.problem, report.warnings) == (True, "", ())

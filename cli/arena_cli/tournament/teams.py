@@ -86,4 +86,4 @@ def _is_upload(path: Path) -> bool:
 
 def _contents(folder: Path) -> list[Path]:
     shown = (path for path in folder.iterdir() if not path.name.startswith("."))
-    return sorted(path for path in shown if not filenames.is_litter(path.name))
+    return sorted(path for path in shown if not filenames.is_junk(path.name))

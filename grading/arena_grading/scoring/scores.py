@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from arena_client.environment import Environment
 from arena_client.limits import MIB
-from arena_client.play import trial as protocol
-from arena_client.play.trial import Checkpoint, Trial, mean
+from arena_client.play.trial import Checkpoint, Trial, efficiency, mean, sae, win_rates
 from arena_common.messages import to_message
 from arena_grading.scoring.standings import Entry
 from arena_proto.v1 import game_pb2, sandboxd_pb2
@@ -37,11 +36,11 @@ class TrialResult:
 
     @property
     def sae(self) -> float:
-        return protocol.sae(self.curve, faulted=self.fault is not None)
+        return sae(self.curve, faulted=self.fault is not None)
 
     @property
     def win_rates(self) -> list[float]:
-        return protocol.win_rates(self.curve, faulted=self.fault is not None)
+        return win_rates(self.curve, faulted=self.fault is not None)
 
     @property
     def illegal_moves(self) -> int:
@@ -64,7 +63,7 @@ def score(results: Mapping[Environment, TrialResult]) -> pb.Score:
 def _summary(environment: Environment, result: TrialResult) -> pb.TrialSummary:
     return pb.TrialSummary(
         id=environment.id,
-        efficiency=protocol.efficiency(environment, result.curve, faulted=result.fault is not None),
+        efficiency=efficiency(environment, result.curve, faulted=result.fault is not None),
         sae=result.sae,
         fault=result.fault,
         curve=[to_message(game_pb2.Checkpoint, checkpoint) for checkpoint in result.curve],

@@ -28,7 +28,7 @@ MAX_EARLY_ENDS = 5
 FULL_GAME_SHARE = 0.75  # of the placements that a game could have
 
 
-class Stream:
+class SecretRandom:
     """Uniform choices that cannot be foreseen without the secret, nor tell anything of another label's."""
 
     def __init__(self, secret: bytes, label: str) -> None:
@@ -54,8 +54,8 @@ def draw_tier(
     tier = []
     for index in range(size):
         # The condition is drawn once, from its own stream. Only the board is drawn again.
-        condition = _draw_condition(Stream(secret, f"{name}/condition/{index}"), variants)
-        boards = Stream(secret, f"{name}/board/{index}")
+        condition = _draw_condition(SecretRandom(secret, f"{name}/condition/{index}"), variants)
+        boards = SecretRandom(secret, f"{name}/board/{index}")
         while True:
             environment = Environment(f"{name}-{index:02}", _draw_board(boards), *condition)
             if environment.board not in seen and is_playable(environment, boards.block()):
@@ -65,7 +65,7 @@ def draw_tier(
     return tier
 
 
-def _draw_condition(stream: Stream, variants: bool) -> tuple[float, int | None, bool, str]:
+def _draw_condition(stream: SecretRandom, variants: bool) -> tuple[float, int | None, bool, str]:
     _, k, turn_limit = CONDITIONS[stream.between(0, len(CONDITIONS) - 1)]
     if 0 < k < 1:
         k = (round(100 * k) + stream.between(-K_SPREAD_HUNDREDTHS, K_SPREAD_HUNDREDTHS)) / 100
@@ -76,7 +76,7 @@ def _draw_condition(stream: Stream, variants: bool) -> tuple[float, int | None, 
     return k, turn_limit, bool(stream.between(0, 1)), TURN_RULES[stream.between(0, 1)]
 
 
-def _draw_board(stream: Stream) -> tuple[str, ...]:
+def _draw_board(stream: SecretRandom) -> tuple[str, ...]:
     rows, cols = stream.between(*SIDES), stream.between(*SIDES)
     while rows * cols > MAX_CELLS:
         rows, cols = stream.between(*SIDES), stream.between(*SIDES)

@@ -20,13 +20,13 @@ VERSION = r"[vV]?\d+([._-]\d+)*"
 EXAMPLE = '{"id": "ring-0001", "board": ["..#...", ...], "k": 0.6}'
 
 # What stands where the JSON went wrong, and the fix.
-SLIPS = (
+MISTAKES = (
     (r"\s*$", "the file ends too soon, so close every [ and {"),
     (r"-?\.?\d|%", "write a number like 0.6, with a digit before a decimal point"),
     (r"True|False|None", "write true, false and null in lower case"),
 )
 MISSING_COMMA = "put a comma between two items"
-OTHER_SLIP = 'use "straight double quotes", no comments, and no comma after the last item'
+OTHER_MISTAKE = 'use "straight double quotes", no comments, and no comma after the last item'
 
 
 def scan(folder: Path, *, with_rules: bool = False) -> list[Environment]:
@@ -113,8 +113,8 @@ def _parse(data: bytes) -> Any:
         if not error.doc.strip():
             raise ValueError(f"it is empty; write something like {EXAMPLE}") from error
         rest = error.doc[error.pos :]
-        fix = next((fix for start, fix in SLIPS if re.match(start, rest)), None)
-        fix = fix or (MISSING_COMMA if "','" in error.msg else OTHER_SLIP)
+        fix = next((fix for start, fix in MISTAKES if re.match(start, rest)), None)
+        fix = fix or (MISSING_COMMA if "','" in error.msg else OTHER_MISTAKE)
         raise ValueError(
             f"line {error.lineno}, column {error.colno} is not JSON, at {rest[:20]!r}; {fix}"
         ) from error

@@ -65,6 +65,6 @@ class RuledEnvironment(Environment):
         ]
         line = frames[-1].lineno if frames else getattr(error, "lineno", None)
         said = error.msg if isinstance(error, SyntaxError) else error
-        fix = "Mend that line." if line else "It must be a UTF-8 file with `def winner(board):`."
+        fix = "Fix that line." if line else "It must be a UTF-8 file with `def winner(board):`."
         place = f"{self.rule_file}, line {line}" if line else self.rule_file
         return RuleError(f"{place}: {type(error).__name__}: {said}{when}. {fix}")

@@ -26,7 +26,7 @@ def show_if_busy(load: Load) -> None:
 
 
 def share_lost_by_a_probe() -> float:
-    """Computes for a moment, and gives the share of that time in which it had no core."""
+    """Keeps a core busy for a moment, and returns the share of that time that other programs took."""
     started, cpu = time.perf_counter(), time.process_time()
     while (wall := time.perf_counter() - started) < PROBE_SECONDS:
         pass

@@ -1,4 +1,4 @@
-"""What a call costs an agent on this machine, by the grader's rule.
+"""Times an agent's calls on this machine by the same rule as the grader.
 
 A call is charged its wall time, less the time that the agent and the referee waited for a core and the time
 that a hypervisor took. It is never charged less than the CPU time of all the agent's threads and children.
@@ -43,7 +43,7 @@ class CallClock:
         if self._counters:
             if self._counts.runnable or time.perf_counter() - self._read_at > MAX_UNREAD_SECONDS:
                 self._read_counts(self._counters)
-                # What was lost between calls excuses nothing in this one.
+                # Waits that happened between calls are not taken off this call.
                 waited = self._counts.waited
                 if self._counts.runnable:  # it has waited since its reply, which is counted once it runs
                     waited += time.perf_counter() - self._answered_at
@@ -52,7 +52,7 @@ class CallClock:
         self._started = time.perf_counter()
 
     def sent(self, has_reply: Callable[[], bool]) -> None:
-        """The referee often loses its core as it sends. Unless that delayed the reply, it excuses nothing."""
+        """Sending often costs the referee its core. That wait is excused only if it delayed the reply."""
         if self._counters:
             waited = self._counters.referee_waited()
             if not has_reply():

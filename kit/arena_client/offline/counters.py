@@ -1,4 +1,4 @@
-"""What the operating system has counted of an agent's processes and of the referee. All are seconds."""
+"""Reads the operating system's counts of CPU time and of waits for a core, in seconds, for clock.py."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Runs the agent host with files behaving as they do on the grader, so that the check fails where it would.
 
-    python -S imitation.py ROOT HOST ARGUMENT...
+    python -S grader_files.py ROOT HOST ARGUMENT...
 
 ROOT is the unpacked upload. This only catches honest mistakes: it is no sandbox.
 """

@@ -1,4 +1,4 @@
-"""Practice games in this process, with feedback after each one and no clocks."""
+"""`play_local`: practice games in the caller's own process, with no clocks, so that a debugger works."""
 
 from __future__ import annotations
 
@@ -42,12 +42,12 @@ class DirectLink:
             return Reply(status=agent_host.NOT_AN_INTEGER)
 
     def observe_outcome(self, outcome: Outcome, timeout: float) -> Reply:
-        return self._notify("observe_outcome", agent_host.Record(outcome._asdict()))
+        return self._notify("observe_outcome", agent_host.AttributeDict(outcome._asdict()))
 
     def freeze(self, timeout: float) -> Reply:
         return self._notify("freeze")
 
-    def _notify(self, method: str, *arguments: agent_host.Record) -> Reply:
+    def _notify(self, method: str, *arguments: agent_host.AttributeDict) -> Reply:
         if hasattr(self._agent, method):
             getattr(self._agent, method)(*arguments)
         return Reply()

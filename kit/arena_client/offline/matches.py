@@ -1,4 +1,4 @@
-"""Offline play with every agent in a process of its own, under either referee."""
+"""The matches and trials of `arena_client.local`, refereed by the kit or, with --envd, by envd."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from arena_client.console import ToolError
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.clock import Load
-from arena_client.offline.upload_seats import staged_seat
+from arena_client.offline.upload_seats import upload_seat
 from arena_client.play import opponents
 from arena_client.play.faults import Fault
 from arena_client.play.games import Game, Usage
@@ -42,7 +42,7 @@ OpenSeat = Callable[[Code, Environment, Limits], AbstractAsyncContextManager[Pra
 
 @asynccontextmanager
 async def python_referee(load: Load | None = None) -> AsyncIterator[OpenSeat]:
-    yield partial(staged_seat, load=load)
+    yield partial(upload_seat, load=load)
 
 
 def envd_referee(address: str | None) -> AbstractAsyncContextManager[OpenSeat]:
@@ -69,8 +69,8 @@ def opponent_code(name: str, environment: Environment, seed: int) -> Code:
     return Code(pack(files), "agent.py")
 
 
-class Practice:
-    """`limits.budget` is the number of games, in a match as in a trial."""
+class OfflineGames:
+    """Plays one agent's matches and trials. In both, `limits.budget` is the number of games."""
 
     def __init__(self, open_seat: OpenSeat, agent: Code, limits: Limits, seed: int) -> None:
         self._open_seat = open_seat
@@ -103,12 +103,12 @@ class Practice:
 
     async def trial(self, environment: Environment, heat: int, progress: Progress) -> ScoredTrial:
         async with self._open_seat(self._agent, environment, self._limits) as seat:
-            trial = await run_trial(_Reporting(seat, progress), self._limits.budget, self._key, heat)
+            trial = await run_trial(_SeatWithProgress(seat, progress), self._limits.budget, self._key, heat)
         return ScoredTrial(environment, trial)
 
 
-class _Reporting:
-    """A seat that tells of its self-play as it goes."""
+class _SeatWithProgress:
+    """Wraps a seat, and reports how many games of self-play it has finished."""
 
     def __init__(self, seat: Seat, progress: Progress) -> None:
         self._seat = seat

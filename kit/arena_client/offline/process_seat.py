@@ -1,4 +1,4 @@
-"""An agent in a process of its own on this machine, behind the server's host and wire. No isolation."""
+"""Runs an agent in a child process, with the server's host and wire but with no sandbox."""
 
 from __future__ import annotations
 
@@ -35,8 +35,8 @@ def numpy_folder() -> str | None:
 
 def host_command(entry: Path, root: Path | None = None) -> list[str]:
     """With `root`, the folder of the unpacked upload, files behave as they do on the grader."""
-    imitation = [str(Path(__file__).with_name("grader_files.py")), str(root)] if root else []
-    return [sys.executable, "-S", *imitation, agent_host.__file__, str(entry), numpy_folder() or "-"]
+    wrapper = [str(Path(__file__).with_name("grader_files.py")), str(root)] if root else []
+    return [sys.executable, "-S", *wrapper, agent_host.__file__, str(entry), numpy_folder() or "-"]
 
 
 def host_environment() -> dict[str, str]:

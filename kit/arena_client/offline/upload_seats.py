@@ -1,4 +1,4 @@
-"""An upload, played on this machine as the server would play it."""
+"""Unpacks an upload into a temporary folder and runs it there, as the server would."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ GET_NUMPY = "Install it with `python -m pip install numpy`."
 
 
 @asynccontextmanager
-async def staged_seat(
+async def upload_seat(
     code: Code, environment: Environment, limits: Limits, load: Load | None = None
 ) -> AsyncIterator[LocalSeat]:
     """A seat for a fresh copy of `code`."""
@@ -34,13 +34,15 @@ async def staged_seat(
             temporary.cleanup()
 
 
-def rehearse(code: Code, limits: Limits, presets: Sequence[int], load: Load | None = None) -> SmokeReport:
+def local_smoke_test(
+    code: Code, limits: Limits, presets: Sequence[int], load: Load | None = None
+) -> SmokeReport:
     """The smoke test. Raises OSError where this machine, not the agent, is at fault."""
-    return run_without_loop(smoke_test(lambda where: staged_seat(code, where, limits, load), limits, presets))
+    return run_without_loop(smoke_test(lambda where: upload_seat(code, where, limits, load), limits, presets))
 
 
-def for_this_machine(problem: str) -> str:
-    """The server's words, except that only this machine can lack numpy."""
+def with_numpy_hint(problem: str) -> str:
+    """The grader always has numpy, so where this machine lacks it, say how to install it."""
     start, missing, _ = problem.partition("No module named 'numpy'")
     if missing and not numpy_folder():
         return f"{start}{missing}. The grader has numpy, but this Python doesn't. {GET_NUMPY}"

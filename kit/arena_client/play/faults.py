@@ -1,4 +1,4 @@
-"""From what the referee saw, and how the agent's process ended, to the fault that stands."""
+"""Decides an agent's fault from what the referee saw and how the agent's process ended."""
 
 from __future__ import annotations
 

@@ -91,7 +91,7 @@ class ThreadedPipes:
     def _read(self, replies: io.FileIO) -> None:
         with replies:
             received = 0
-            # A sound agent has one reply under way at most, so a flood need not be kept.
+            # A correct agent has at most one unread reply, so anything more can be dropped.
             while received < MAX_FRAME * (self._sent + 2):
                 chunk = replies.read(MAX_FRAME)
                 self._chunks.put(chunk)

@@ -60,7 +60,7 @@ async def smoke_test(
         board, league_warnings = await play_board(play)
         boards.append(board)
         warnings += league_warnings
-        if board.fault == "load_error":  # it came before the agent saw the board, so the rest would repeat it
+        if board.fault == "load_error":  # it failed before it saw the board, so every board would fail alike
             break
     problems = [f"On preset {board.preset}: {board.problem}" for board in boards if not board.passed]
     if open_offline_seat and not problems:

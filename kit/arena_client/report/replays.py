@@ -14,7 +14,7 @@ from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYE
 from arena_client.play.random_mover import agent_color
 from arena_client.report import charts
 
-SPOILT_WIN = "Scored as a draw, since the winner moved illegally."
+WIN_SCORED_AS_DRAW = "Scored as a draw, since the winner moved illegally."
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
 
 
@@ -89,12 +89,12 @@ def verdict(environment: Environment, game: Game, color: int, sides: Sides = UNN
     if game.winner != DRAW:
         return f"{sides.agent.opening} {'wins' if game.winner == color else 'loses'}."
     if not environment.has_threshold:
-        return SPOILT_WIN if environment.winner(_last_position(environment, game)) else "A draw."
+        return WIN_SCORED_AS_DRAW if environment.winner(_last_position(environment, game)) else "A draw."
     black, white = game.black_discs, game.white_discs
     if environment.share_of != "discs":
         black, white = _last_position(environment, game).judged_counts()
     if winner(black, white, environment.k) != DRAW:
-        return SPOILT_WIN
+        return WIN_SCORED_AS_DRAW
     return (
         "A draw: the counts are equal."
         if black == white

@@ -10,10 +10,10 @@ from arena_client.boards.presets import LAYOUTS
 from arena_client.boards.rule_words import baseline
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, Limits, games_before
-from arena_client.play import trial as protocol
 from arena_client.play.faults import Fault
 from arena_client.play.games import Usage
 from arena_client.play.smoke import illegal_problem
+from arena_client.play.trial import mean, win_rates
 from arena_client.results import LocalResult, Match, ScoredTrial
 
 SECONDS_BETWEEN_UPDATES = 0.1
@@ -88,13 +88,13 @@ def _print_trouble(usage: Usage, fault: Fault | None, consequence: str) -> None:
 
 
 def print_score(trials: Sequence[ScoredTrial]) -> None:
-    sae = protocol.mean([each.trial.sae for each in trials])
+    sae = mean([each.trial.sae for each in trials])
     print(f"{'Mean':<{len(_PLACE)}}  {_rates(trials)} {sae:>6.3f}")
 
 
 def _rates(trials: Sequence[ScoredTrial]) -> str:
-    curves = [protocol.win_rates(each.trial.curve, faulted=bool(each.trial.fault)) for each in trials]
-    return " ".join(f"{protocol.mean(rates):>5.0%}" for rates in zip(*curves))
+    curves = [win_rates(each.trial.curve, faulted=bool(each.trial.fault)) for each in trials]
+    return " ".join(f"{mean(rates):>5.0%}" for rates in zip(*curves))
 
 
 class ProgressLine:

@@ -30,7 +30,7 @@ REMAKE = "Make the zip again, for example with `python package.py`."
 
 
 def read_zip(upload: str, data: bytes, limits: Limits) -> dict[str, bytes]:
-    """The files by path, without litter. Raises Refusal."""
+    """The files by path, without junk. Raises Refusal."""
     if data.count(DIRECTORY_RECORD) > limits.upload_files + MAX_LITTER:  # even listing them is costly
         raise _too_many_files(upload, limits)
     try:
@@ -63,7 +63,7 @@ def read_folder(upload: str, folder: Path, limits: Limits) -> dict[str, bytes]:
 def _walk(folder: Path, levels: int) -> Iterator[Path]:
     is_venv = (folder / filenames.VENV_MARKER).is_file()
     for child in sorted(folder.iterdir()):
-        if filenames.is_litter(child.name, is_venv):
+        if filenames.is_junk(child.name, is_venv):
             continue
         if levels >= 0 and stat.S_ISDIR(child.lstat().st_mode):
             yield from _walk(child, levels - 1)
@@ -75,7 +75,7 @@ def _kept_members(archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]
     named = [(_name(info), info) for info in archive.infolist()]
     # Entries for folders are never written, so their names don't matter.
     members = [(filenames.normal_path(name), info) for name, info in named if not _is_folder(name, info)]
-    kept = filenames.without_litter([path for path, _ in members])
+    kept = filenames.without_junk([path for path, _ in members])
     return [(path, info) for path, info in members if path in kept]
 
 

@@ -13,7 +13,7 @@ from arena_client.screen.findings import Refusal
 # The lengths are in bytes of UTF-8. Some file systems of containers take a little under the usual 255.
 LONGEST_NAME, LONGEST_PATH, MAX_FOLDERS = 240, 512, 20
 
-LITTER = frozenset(
+JUNK = frozenset(
     {"__macosx", ".ds_store", "icon\r", "thumbs.db", "desktop.ini"}
     | {"__pycache__", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
     | {".git", ".hg", ".svn", ".idea", ".vscode", ".venv", ".conda"}
@@ -51,18 +51,18 @@ def upload_path(relative: Path) -> str:
     return normal_path(decode_name(os.fsencode(relative.as_posix())))
 
 
-def is_litter(name: str, beside_venv_marker: bool = False) -> bool:
+def is_junk(name: str, beside_venv_marker: bool = False) -> bool:
     name = name.lower()
-    return name in LITTER or name.startswith("._") or (beside_venv_marker and name in VENV_PARTS)
+    return name in JUNK or name.startswith("._") or (beside_venv_marker and name in VENV_PARTS)
 
 
-def without_litter(paths: Collection[str]) -> set[str]:
+def without_junk(paths: Collection[str]) -> set[str]:
     split = [path.split("/", MAX_FOLDERS + 1) for path in paths]
     venvs = {tuple(parts[:-1]) for parts in split if parts[-1] == VENV_MARKER}
     return {
         "/".join(parts)
         for parts in split
-        if not any(is_litter(part, tuple(parts[:depth]) in venvs) for depth, part in enumerate(parts))
+        if not any(is_junk(part, tuple(parts[:depth]) in venvs) for depth, part in enumerate(parts))
     }
 
 

@@ -33,7 +33,7 @@ def parse(file: str, source: bytes) -> ast.Module:
     return tree
 
 
-def unjudged() -> tuple[str, ...]:
+def version_caveats() -> tuple[str, ...]:
     """What the running Python may judge differently from the grader's, as sentences to print."""
     running = sys.version_info[:2]
     if running == GRADER_PYTHON:

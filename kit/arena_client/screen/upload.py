@@ -54,7 +54,7 @@ def screen_upload(
     """Bad input gives a rejection, never an exception. `on_file` hears of each file before it is read."""
     upload = upload_name(filename)
     try:
-        # What the parser thinks of a student's style is not ours to print, or to fail on.
+        # Python's warnings about a student's source must not be printed, or raised as errors.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             on_file(upload)
@@ -154,7 +154,7 @@ def _any_rejected(findings: list[Finding]) -> bool:
 
 
 def _refuse_whole_kit(upload: str, files: Mapping[str, bytes]) -> None:
-    """The kit's tools would fail the screen, in words that help nobody, and a token may lie beside them."""
+    """Otherwise the screen would reject the kit's own tools, confusingly. The zip may hold a token too."""
     if any(f"/{path}".endswith("/arena_client/screen.py") for path in files):
         raise Refusal(
             upload,

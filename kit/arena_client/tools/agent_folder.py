@@ -40,7 +40,7 @@ def _children(folder: Path) -> list[Path]:
         child
         for child in sorted(folder.iterdir())
         if not (child.name.startswith(".") or child.name == KIT_PACKAGE)
-        and not filenames.is_litter(child.name, is_venv)
+        and not filenames.is_junk(child.name, is_venv)
     ]
 
 

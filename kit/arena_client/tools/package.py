@@ -15,7 +15,7 @@ def main() -> int:
     target = KIT_FOLDER / SUBMISSION
     unfinished = KIT_FOLDER / f".{SUBMISSION}.part"
     try:
-        # Whatever happens next, a zip of this name is the current code, and has passed.
+        # Delete the old zip first, so that a failed check leaves none to upload by mistake.
         target.unlink(missing_ok=True)
         screened = screen(None)
         if not check(screened) or screened.code is None:

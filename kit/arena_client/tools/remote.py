@@ -30,7 +30,7 @@ class Outage(ToolError):
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would take the token along."""
+    """urllib would send the token to the new address too."""
 
     def redirect_request(self, *args: Any, **kwargs: Any) -> None:
         return None

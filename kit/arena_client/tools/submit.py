@@ -82,7 +82,7 @@ def _upload_of(file: Path | None, code: Code) -> tuple[str, bytes]:
         return SUBMISSION, code.bundle
     if not zipfile.is_zipfile(file):
         return file.name, file.read_bytes()
-    return file.name, code.bundle  # without the litter, in which no token was looked for
+    return file.name, code.bundle  # drops junk files, which were not searched for tokens
 
 
 def _sign_in(url: str) -> Remote:

@@ -8,7 +8,7 @@ import arena_engine
 
 
 class Gate:
-    """Before one seat. Its methods are for the event loop."""
+    """While shut, it halts the referee before its next call to one seat. Call it from the event loop."""
 
     def __init__(self, seat: arena_engine.Seat) -> None:
         self._seat = seat
@@ -20,7 +20,7 @@ class Gate:
     def shut(self) -> None:
         if self._opened:
             return
-        # New ones each time, so that late news of an earlier halt is not taken for this one's.
+        # Make new ones each time, so that a late signal from an earlier halt is ignored.
         opened = self._opened = threading.Event()
         reached = self.reached = asyncio.Future()
 

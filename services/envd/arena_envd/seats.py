@@ -12,11 +12,11 @@ from arena_engine.environments import native_rules
 from arena_envd.relay import Relay
 
 
-def native_seat(way: tuple[int, int] | Relay, environment: Environment, limits: Limits) -> arena_engine.Seat:
-    """`way` is a relay, or the descriptors for requests and replies, which close when the seat is dropped."""
+def native_seat(wire: tuple[int, int] | Relay, environment: Environment, limits: Limits) -> arena_engine.Seat:
+    """`wire` is a relay, or the descriptors for requests and replies, which close with the seat."""
     return arena_engine.Seat(
         rules=native_rules(environment),
-        wire=way,
+        wire=wire,
         act_soft_seconds=limits.act_soft_seconds,
         call_hard_seconds=limits.call_hard_seconds,
         start_seconds=limits.start_seconds,

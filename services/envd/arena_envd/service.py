@@ -38,7 +38,7 @@ from arena_proto.v1 import envd_pb2_grpc
 Result = TypeVar("Result")
 Player = arena_engine.Seat | Opponent
 
-# A thread waits for one agent. There is about one for each core, and the rest are never started.
+# Each thread waits for one agent. Threads start on demand, so about one for each core exists.
 MAX_THREADS = 1024
 
 _seats_open = Gauge("arena_envd_seats", "Agents connected to a referee")
@@ -46,14 +46,14 @@ _games = Counter("arena_envd_games", "Games refereed", ["kind"])
 
 
 @dataclass(frozen=True)
-class Seated:
+class OpenedSeat:
     seat: arena_engine.Seat
     gate: Gate
     environment: Environment
     limits: Limits
     relay: Relay | None
 
-    def check_same_heat(self, other: "Seated") -> None:
+    def check_same_heat(self, other: "OpenedSeat") -> None:
         if (self.environment, self.limits) != (other.environment, other.limits):
             raise Refusal(Code.INVALID_ARGUMENT, "The two seats are not in the same heat.")
 
@@ -68,7 +68,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         self._secret_dir = secret_dir
         self._threads = threads
         self._tls = tls
-        self._seats: dict[str, Seated] = {}
+        self._seats: dict[str, OpenedSeat] = {}
         self._sealing = asyncio.Lock()
         _seats_open.set_function(lambda: len(self._seats))
 
@@ -86,7 +86,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
                     if files := await self._on_thread(meters.fetch_files, Path(request.wire)):
                         seat.attach_meter(*files)
                     await self._await_host(seat)
-            self._seats[name] = Seated(seat, Gate(seat), environment, limits, relay)
+            self._seats[name] = OpenedSeat(seat, Gate(seat), environment, limits, relay)
             stack.callback(lambda: self._seats.pop(name).gate.open())
             del seat  # the FIFOs close with the last reference, which an exception's frames would keep
             yield pb.SeatOpened(seat=name)
@@ -188,7 +188,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
             )
         return tier.environments[request.sealed.index]
 
-    def _find(self, player: pb.SeatOnCore) -> Seated:
+    def _find(self, player: pb.SeatOnCore) -> OpenedSeat:
         seated = self._seats.get(player.seat)
         if seated is None:
             raise Refusal(Code.UNAVAILABLE, "That seat is gone; envd may have been restarted.")
@@ -200,7 +200,9 @@ class Envd(envd_pb2_grpc.EnvdServicer):
             seated.gate.open()
         return seated
 
-    async def _play(self, seats: Sequence[Seated], call: Callable[..., Result], *arguments: object) -> Result:
+    async def _play(
+        self, seats: Sequence[OpenedSeat], call: Callable[..., Result], *arguments: object
+    ) -> Result:
         play: asyncio.Future[Any] = asyncio.ensure_future(self._on_thread(call, *arguments))
         for seated in seats:
             seated.gate.play = play

@@ -1,4 +1,4 @@
-"""Who holds which core."""
+"""Shares the agents' cores between smoke tests, league rounds and scored runs."""
 
 import asyncio
 import time
@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-TURN_SECONDS = 2.0  # how far league rounds may get ahead of runs, or runs of them, on each core
-PATIENCE_SECONDS = 1.0  # with a holder that was asked for its cores, before another is asked too
+TURN_SECONDS = 2.0  # how far either side may get ahead of the other, on each core
+PATIENCE_SECONDS = 1.0  # how long a holder has to give up its cores before another is asked too
 REVIEW_SECONDS = 0.1
 
 
@@ -16,7 +16,7 @@ class Claim:
     count: int
     urgent: bool
     league: bool
-    slow_seconds: float | None = None  # what a smoke test that has had its turn has used
+    slow_seconds: float | None = None  # time used so far by a smoke test that overran its turn
     cores: list[int] = field(default_factory=list)
     granted: asyncio.Event = field(default_factory=asyncio.Event)
     wanted: asyncio.Event = field(default_factory=asyncio.Event)
@@ -37,8 +37,9 @@ class CorePool:
 
     The two sides are league rounds and everything else. Within a side, claims go in order of arrival.
 
-    Slow claims are on neither side, and share half the cores. They come right after urgent ones, except that
-    once one has had a core they come last for as long again. So they never have over half the time either.
+    A smoke test is urgent until it overruns its turn, and is then slow. Slow claims are on neither side, and
+    share at most half the cores. They come right after urgent ones, but after one has held a core for some
+    time they come last for the same time, so they also get at most half the time.
     """
 
     def __init__(self, cores: Iterable[int], clock: Callable[[], float] = time.monotonic) -> None:
@@ -103,7 +104,7 @@ class CorePool:
         for holder in self._holding:
             if holder.ordinary:
                 self._league_lead += seconds * holder.count * (1 if holder.league else -1)
-        # A side owes only one turn for cores that the other had no use for.
+        # While only one side wants cores, its lead is capped at one turn, so it is not starved later.
         sides = {claim.league for claim in (*self._holding, *self.waiting) if claim.ordinary}
         if len(sides) < 2:
             self._league_lead = max(-self._turn, min(self._league_lead, self._turn))
@@ -136,7 +137,7 @@ class CorePool:
         slow = self._slow_holders()
         if queue:
             self._ask(slow[self._max_slow :], len(self.cores))
-        # A heat only pauses, where a slow smoke test may have to start its board again.
+        # Ask heats first: they only pause, but a slow smoke test may have to restart its board.
         pressing = sum(waiter.count for waiter in queue if waiter.urgent)
         self._ask(ordinary, pressing)
         self._ask(slow, pressing)

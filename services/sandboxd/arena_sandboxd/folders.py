@@ -84,7 +84,7 @@ class SandboxFolder:
 
 
 def _keep_no_access_times(folder: Path) -> None:
-    """`chattr +A`, where the file system has it. The FIFOs inherit it, and each read is spared a clock."""
+    """`chattr +A`, where the file system has it. The FIFOs inherit it, so reads skip the timestamp."""
     descriptor, flags = os.open(folder, os.O_RDONLY), array.array("l", [0])
     with suppress(OSError):
         fcntl.ioctl(descriptor, FS_IOC_GETFLAGS, flags)

@@ -40,7 +40,7 @@ class MeterFiles:
         asyncio.get_running_loop().add_reader(self._listener, self._hand_over, self._listener)
 
     def take(self) -> list[int]:
-        """They are given out once, so the agent finds nobody listening."""
+        """Returns the files once and stops listening, so the agent can't connect and get them."""
         files, self._files = self._files, []
         self.close()
         return files

@@ -29,14 +29,14 @@ from arena_sandboxd._wire import Wire
 from arena_sandboxd.sandbox import Sandbox
 
 SECRET_BYTES = 32
-GREETING_SECONDS = 10
-MAX_GREETINGS = 64  # connections that have not yet shown who they are
+HANDSHAKE_SECONDS = 10
+MAX_HANDSHAKES = 64  # connections that have not yet authenticated
 
 log = structlog.get_logger()
 
 
-class _Berth:
-    """One sandbox's FIFOs. They outlast a lost connection, so the agent never sees one and exits."""
+class _SandboxWire:
+    """One sandbox's FIFOs. They stay open if envd disconnects, or the agent would see EOF and exit."""
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
@@ -56,7 +56,7 @@ class _Berth:
             self._until_ready.close()
 
     def answer(self, call: RelayCall) -> RelayAnswer:
-        self._join_core()
+        self._pin_to_core()
         result: Any
         result, seconds, reply = self._wire.exchange(call.request, call.timeout)
         if not call.request:
@@ -67,8 +67,8 @@ class _Berth:
             answer.conditions.CopyFrom(Conditions(**conditions))
         return answer
 
-    def _join_core(self) -> None:
-        """As the referee does: there, no other agent can delay this thread."""
+    def _pin_to_core(self) -> None:
+        """Runs this thread on the sandbox's core, as the referee does, so no other agent can delay it."""
         if self._core != self._sandbox.core:
             self._core = self._sandbox.core
             with suppress(AttributeError, OSError):  # macOS, or a core that only sandboxes may use
@@ -79,53 +79,53 @@ class Relay:
     def __init__(self, address: str, tls: ssl.SSLContext) -> None:
         self._address = address
         self._tls = tls
-        self._berths: dict[bytes, _Berth] = {}
-        self._greetings = threading.Semaphore(MAX_GREETINGS)
+        self._wires_by_secret: dict[bytes, _SandboxWire] = {}
+        self._handshakes = threading.Semaphore(MAX_HANDSHAKES)
 
     @contextmanager
     def ticket(self, sandbox: Sandbox) -> Iterator[RelayTicket]:
-        """Good for one connection, made before the block ends."""
+        """The ticket admits one connection, which must be made before the block ends."""
         secret = secrets.token_bytes(SECRET_BYTES)
-        berth = self._berths[secret] = _Berth(sandbox)
+        wire = self._wires_by_secret[secret] = _SandboxWire(sandbox)
         try:
             yield RelayTicket(address=self._address, secret=secret)
         finally:
-            self._berths.pop(secret, None)
-            berth.stop_expecting_the_host()
+            self._wires_by_secret.pop(secret, None)
+            wire.stop_expecting_the_host()
 
     async def accept(self, listener: socket.socket) -> None:
         while True:
             try:
                 connection, peer = await asyncio.get_running_loop().sock_accept(listener)
-            except OSError as error:  # out of descriptors, say, which passes
+            except OSError as error:  # such as running out of descriptors, which is temporary
                 log.warning("relay_cannot_accept", cause=str(error))
                 await asyncio.sleep(1)
                 continue
-            if self._greetings.acquire(blocking=False):
+            if self._handshakes.acquire(blocking=False):
                 threading.Thread(target=self._serve, args=(connection, peer[0]), daemon=True).start()
             else:
                 connection.close()
 
     def _serve(self, connection: socket.socket, peer: str) -> None:
         try:
-            link, berth = self._admit(connection)
-            with suppress(ConnectionResetError):  # how envd leaves
+            link, wire = self._admit(connection)
+            with suppress(ConnectionResetError):  # envd hung up, which is the normal end
                 while True:
-                    link.send(berth.answer(link.receive(RelayCall, None)))
+                    link.send(wire.answer(link.receive(RelayCall, None)))
         except OSError as error:
             log.warning("relay_hung_up", peer=peer, cause=str(error))
 
-    def _admit(self, connection: socket.socket) -> tuple[Link, _Berth]:
+    def _admit(self, connection: socket.socket) -> tuple[Link, _SandboxWire]:
         try:
-            link = Link(connection, self._tls, GREETING_SECONDS)
+            link = Link(connection, self._tls, HANDSHAKE_SECONDS)
             if link.peer_role != "envd":
                 raise PermissionError(f"the role {link.peer_role!r} may not use the relay")
-            berth = self._berths.pop(link.receive(RelayTicket, GREETING_SECONDS).secret, None)
-            if berth is None:
+            wire = self._wires_by_secret.pop(link.receive(RelayTicket, HANDSHAKE_SECONDS).secret, None)
+            if wire is None:
                 raise PermissionError("the ticket is used, or its sandbox is gone")
-            return link, berth
+            return link, wire
         finally:
-            self._greetings.release()
+            self._handshakes.release()
 
 
 @asynccontextmanager

@@ -89,7 +89,7 @@ class SandboxRun:
             async with running_sandbox(backend, work, code, plan) as sandbox:
                 with self._way_to(sandbox) as started:
                     self._events.put_nowait(SandboxEvent(started=started))
-                    await self._obey(sandbox)
+                    await self._follow_commands(sandbox)
                     record = await sandbox.stop()
                 self._events.put_nowait(SandboxEvent(exit=record))  # the caller needn't wait for removal
                 self._note(sandbox, record, time.monotonic() - began)
@@ -106,12 +106,12 @@ class SandboxRun:
             with self._relay.ticket(sandbox) as ticket:
                 yield SandboxEvent.Started(relay=ticket)
 
-    async def _obey(self, sandbox: Sandbox) -> None:
+    async def _follow_commands(self, sandbox: Sandbox) -> None:
         """Returns when the sandbox has ended or is to be stopped."""
         while command := await self._next_command(sandbox):
             step = command.WhichOneof("command")
             if step == "stop":
-                if not sandbox.paused:  # a paused one has no core to end on
+                if not sandbox.paused:  # a paused sandbox holds no core on which to exit
                     await self._wait(sandbox, timeout=command.stop.grace_seconds)
                 return
             if step not in ("pause", "resume"):
@@ -134,7 +134,7 @@ class SandboxRun:
             return None
         with suppress(StopAsyncIteration):
             return reading.result()
-        await self._wait(sandbox)  # the caller has no more to say, but still listens
+        await self._wait(sandbox)  # the caller has closed its half of the stream, but still reads
         return None
 
     async def _wait(self, sandbox: Sandbox, *also: asyncio.Future[Any], timeout: float | None = None) -> None:

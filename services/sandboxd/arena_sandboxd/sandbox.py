@@ -124,8 +124,8 @@ class Sandbox(ABC):
         words = ["-I", "-S", "-B", view / folders.KEEPER, task_limit, *variables, "--", "-S", *host]
         return list(map(str, words))
 
-    async def _keepers_measure(self) -> int:
-        """The bytes in use, by a running keeper that sees its cgroup. The limit, if it can't or won't say."""
+    async def _memory_reported_by_keeper(self) -> int:
+        """The bytes in use, as the keeper reads them from its cgroup. With no answer, the memory limit."""
         assert self._orders
         self._measures = asyncio.Queue()
         if not self._orders.is_closing():

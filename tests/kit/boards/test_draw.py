@@ -14,7 +14,7 @@ SECRET = bytes(range(32))
 
 
 @pytest.fixture
-def unjudged(monkeypatch):
+def any_board_is_playable(monkeypatch):
     """Every board counts as playable, so that hundreds can be drawn."""
     monkeypatch.setattr(draw, "is_playable", lambda *_: True)
 
@@ -40,7 +40,7 @@ def test_a_tier_has_28_boards_that_were_each_judged_playable(monkeypatch):
     assert len(verdicts) > len(set(boards(tier))) == 28
 
 
-def test_boards_fill_their_ranges_and_never_repeat(unjudged):
+def test_boards_fill_their_ranges_and_never_repeat(any_board_is_playable):
     tier = draw_tier(SECRET, "ladder", size=600)
     shapes = {(rows, cols) for rows in range(6, 13) for cols in range(6, 13) if rows * cols <= 120}
     assert {(each.rows, each.cols) for each in tier} == shapes
@@ -48,7 +48,7 @@ def test_boards_fill_their_ranges_and_never_repeat(unjudged):
     assert len({*boards(tier), preset(0).board}) == 601
 
 
-def test_conditions_fill_their_ranges_with_the_eight_kinds_equally_likely(unjudged):
+def test_conditions_fill_their_ranges_with_the_eight_kinds_equally_likely(any_board_is_playable):
     tier = draw_tier(SECRET, "ladder", size=1600)
     bands = {((middle + off) / 100, None) for middle in (20, 40, 60, 80) for off in range(-5, 6)}
     plain = {(k, limit) for k in (1.01, -0.01) for limit in (None, *range(8, 21))}
@@ -66,14 +66,14 @@ def test_a_secret_and_a_name_decide_the_tier():
         assert conditions(other) != conditions(tier)
 
 
-def test_a_board_of_another_tier_is_drawn_again_and_its_condition_is_not(unjudged):
+def test_a_board_of_another_tier_is_drawn_again_and_its_condition_is_not(any_board_is_playable):
     first = draw_tier(SECRET, "final")
     second = draw_tier(SECRET, "final", iter(first))
     assert not set(boards(first)) & set(boards(second))
     assert conditions(first) == conditions(second)
 
 
-def test_an_unplayable_board_is_drawn_again_and_its_condition_is_not(unjudged, monkeypatch):
+def test_an_unplayable_board_is_drawn_again_and_its_condition_is_not(any_board_is_playable, monkeypatch):
     first = draw_tier(SECRET, "final", variants=True)
     verdicts = itertools.cycle([False, False, True])
     monkeypatch.setattr(draw, "is_playable", lambda *_: next(verdicts))
@@ -82,7 +82,7 @@ def test_an_unplayable_board_is_drawn_again_and_its_condition_is_not(unjudged, m
     assert conditions(first) == conditions(second)
 
 
-def test_the_other_rules_come_only_on_request(unjudged):
+def test_the_other_rules_come_only_on_request(any_board_is_playable):
     def drawn(**options):
         return {condition[2:] for condition in conditions(draw_tier(SECRET, "final", size=60, **options))}
 

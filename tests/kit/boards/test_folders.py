@@ -20,7 +20,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
         {**RING, "k": "0.6", "turn_limit": 9.0, "turn_rule": None}, indent=1, ensure_ascii=False
     )
     write(tmp_path, text.replace("\n", "\r\n").encode(encoding))
-    write(tmp_path, b"litter", ".ipynb_checkpoints")
+    write(tmp_path, b"junk", ".ipynb_checkpoints")
     [ring] = scan(tmp_path)
     assert (ring.id, ring.rows, ring.cols, ring.k, ring.turn_limit) == ("ring-é", 4, 6, 0.6, 9)
 

@@ -12,7 +12,7 @@ import arena_client
 from arena_client.limits import Limits
 from arena_client.screen import bundle
 from arena_client.screen.findings import LONGEST_TEXT, MAX_PER_SEVERITY, REJECTED, WARNING, Finding
-from arena_client.screen.syntax import unjudged
+from arena_client.screen.syntax import version_caveats
 from arena_client.screen.upload import screen_path, screen_upload
 from tests.support.agents import ROOT
 from tests.support.data.uploads import AGENT, CORPUS, LITTERED, verdict_of, zipped
@@ -77,7 +77,7 @@ def test_litter_is_left_out_of_the_bundle(upload):
 JUDGE_CORPUS = """
 import json, sys
 from arena_client.limits import Limits
-from arena_client.screen.syntax import unjudged
+from arena_client.screen.syntax import version_caveats
 from arena_client.screen.upload import screen_upload
 from tests.support.data.uploads import CORPUS, verdict_of
 wrong = []
@@ -87,7 +87,7 @@ for upload in CORPUS:
     right = verdict_of(result) == upload.verdict and all(word in printed for word in upload.words)
     if not right and sys.version_info >= upload.needs_python:
         wrong.append(upload.name + printed)
-print(json.dumps([wrong, unjudged()]))
+print(json.dumps([wrong, version_caveats()]))
 """
 
 
@@ -104,7 +104,7 @@ def test_other_pythons_agree_and_say_what_they_could_not_judge(version):
 
 
 def test_only_the_graders_python_judges_everything():
-    assert (unjudged() == ()) == (sys.version_info[:2] == (3, 11))
+    assert (version_caveats() == ()) == (sys.version_info[:2] == (3, 11))
 
 
 def test_a_folder_is_judged_as_its_zip_is(tmp_path):

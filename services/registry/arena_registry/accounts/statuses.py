@@ -1,4 +1,4 @@
-"""What an account may do, and the changes to that. A change that changes nothing is not an error."""
+"""What an account may do, and the changes to that. Setting the same status again is not an error."""
 
 from pathlib import Path
 
@@ -36,7 +36,7 @@ async def suspend(connection: Connection, actor: str, account: Row, reason: str)
 
 
 async def disqualify(connection: Connection, actor: str, account: Row, reason: str) -> Row:
-    if account["handle"] == actor:  # who could then not repeat the call, should the scheduler's part fail
+    if account["handle"] == actor:  # they could not retry if the scheduler's half of this failed
         raise Refusal(Code.FAILED_PRECONDITION, "You can't disqualify yourself; ask another staff member.")
     return await _move(connection, actor, account, "disqualified", "account.disqualify", reason)
 

@@ -85,24 +85,24 @@ def _check(lines: Sequence[int], students: Sequence[Student]) -> None:
         if not student.student_id:
             raise _wrong_file(f"Line {line} has no student id; fill it in or delete the row")
         if student.id_kind not in ID_KINDS:
-            raise _wrong_file(f"Line {line}'s id_kind is not one of {ID_KINDS}; mend it")
+            raise _wrong_file(f"Line {line}'s id_kind is not one of {ID_KINDS}; fix it")
         for column in COLUMNS:
             value = getattr(student, column)
             if len(value) > LONGEST_CELL or "\0" in value:
                 raise _wrong_file(
-                    f"Line {line}'s {column} is not text of up to {LONGEST_CELL} characters; mend it"
+                    f"Line {line}'s {column} is not text of up to {LONGEST_CELL} characters; fix it"
                 )
             if value and column in UNIQUE:
                 if (column, value.lower()) in first_lines:
                     raise _wrong_file(
                         f"Lines {first_lines[column, value.lower()]} and {line} both have "
-                        f"the {UNIQUE[column]} {value}; mend or delete one"
+                        f"the {UNIQUE[column]} {value}; fix or delete one"
                     )
                 first_lines[column, value.lower()] = line
 
 
 def _check_zeros(lines: Sequence[int], pairs: Sequence[Pair]) -> None:
-    """The roster gives its own students their zeros back. How many a newcomer has lost would be a guess."""
+    """Spreadsheets drop an id's leading zeros. They can be restored only for students on the roster."""
     whole = [was.student_id for row, was in pairs if was and lost_zeros(was.student_id, row.student_id)]
     longest = max(whole, key=len, default="")
     for line, (row, was) in zip(lines, pairs, strict=True):
@@ -115,7 +115,7 @@ def _check_zeros(lines: Sequence[int], pairs: Sequence[Pair]) -> None:
 
 
 def _under_new_ids(decisions: Decisions, pairs: Sequence[Pair]) -> Decisions:
-    """What staff decided follows a student whose id changes, and never passes to the id's next owner."""
+    """Staff's link decisions follow a student whose id changes, and never pass to the id's next owner."""
     new_ids = {was.student_id: student.student_id for student, was in pairs if was}
     taken = set(new_ids.values())
     return {
@@ -128,7 +128,7 @@ def _under_new_ids(decisions: Decisions, pairs: Sequence[Pair]) -> Decisions:
 def _disputed_accounts(pairs: Sequence[Pair], matcher: Matcher) -> set[str]:
     """Where a new handle or login in a row names another account: that one, and the row's present one.
 
-    Words that the row had already dispute nothing, since someone else may have taken a login by now.
+    An unchanged handle or login is not checked, since someone else may have taken that login by now.
     """
     disputed = set()
     for student, was in pairs:

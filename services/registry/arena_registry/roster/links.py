@@ -13,7 +13,7 @@ from arena_registry.roster.store import sql
 
 
 async def link(connection: Connection, actor: str, request: pb.LinkStudentsRequest) -> pb.RosterStudents:
-    """It takes over no link, since a slip of one character would then cost two students their grades."""
+    """It never replaces an existing link, since one typo could then cost two students their grades."""
     students = await roster.read_students(connection)
     accounts = {student.student_id: student.account for student in students}
     holders = {student.account: student for student in students}

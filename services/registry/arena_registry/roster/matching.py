@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-# By student id and then handle: whether staff linked the two, or parted them.
+# By student id and then handle: whether staff linked the two or unlinked them.
 Decisions = Mapping[str, Mapping[str, bool]]
 
 

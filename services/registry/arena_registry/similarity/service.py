@@ -34,7 +34,7 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
         self, request: pb.ComparedEntries, context: Context
     ) -> AsyncIterator[pb.Comparison]:
         ids = list(request.submission_ids)
-        # One snapshot, so that "finished" is said of these very matches.
+        # One snapshot, so that "finished" and the matches agree.
         async with self._pool.acquire() as connection, connection.transaction(isolation="repeatable_read"):
             piece = pb.Comparison(progress=await self.comparer.start(connection, ids))
             async with sql.matches_cursor(connection, ids=ids, other=None) as rows:
@@ -76,7 +76,9 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
         async with transaction(self._pool) as connection:
             rows = [row async for row in sql.among(connection, sides=sides, uncompared=request.uncompared)]
             ids, others = [row["submission_id"] for row in rows], [row["other"] for row in rows]
-            _refuse_strays(sides, {*map(str, ids), *filter(None, others)}, uncompared=request.uncompared)
+            _refuse_unknown_sides(
+                sides, {*map(str, ids), *filter(None, others)}, uncompared=request.uncompared
+            )
             added = await sql.add_looks(connection, ids=ids, others=others, actor=actor, note=note)
             action = "final.look_at_uncompared" if request.uncompared else "final.look_at_match"
             for entry in added["entries"]:
@@ -89,8 +91,8 @@ def _storable(side: str) -> str:
     return side.replace("\0", "?")
 
 
-def _refuse_strays(sides: list[str], found: set[str], *, uncompared: bool) -> None:
-    """One mistyped side marks nothing."""
+def _refuse_unknown_sides(sides: list[str], found: set[str], *, uncompared: bool) -> None:
+    """If any side is mistyped, nothing is marked."""
     if not sides:
         raise Refusal(Code.INVALID_ARGUMENT, f"Name the sides of the matches to mark; {SEE_THE_LIST}.")
     if stray := [side for side in sides if side not in found]:

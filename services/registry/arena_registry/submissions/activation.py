@@ -45,9 +45,9 @@ def why_not_active(submission: Row) -> str | None:
     if submission["arena_failed"]:
         return f"The arena failed to test submission {submission['id']}; staff must have it tested again."
     if is_rejected(submission):
-        return f"{name} was refused by the screen; mend it and upload it again."
+        return f"{name} was refused by the screen; fix it and upload it again."
     if submission["status"] == "failed":
-        return f"{name} failed its smoke test; mend it and upload it again."
+        return f"{name} failed its smoke test; fix it and upload it again."
     if not submission["may_be_active"]:
         return f"{name} has warnings; its owner must acknowledge them."
     return None

@@ -44,7 +44,7 @@ async def final_entries(database: Pool | Connection, terms: Terms, handle: str |
         found.open_until = deadline
     async for person in sql.people(database, handle=handle):
         own = uploads[person["handle"]]
-        newest, contenders = own[0] if own else None, _contenders(own)
+        newest, contenders = own[0] if own else None, _eligible_uploads(own)
         if person["staff"]:
             found.left_out.append(_note(person, Entries.STAFF, newest))
         elif person["status"] != "approved":
@@ -72,7 +72,7 @@ async def end_uploads(connection: Connection, terms: Terms, expected: Entries) -
 
 
 def _add_student(found: Entries, person: Row, uploads: Sequence[Row]) -> None:
-    contenders = _contenders(uploads)
+    contenders = _eligible_uploads(uploads)
     passed = [upload for upload in contenders if upload["may_be_active"]]
     if passed and person["chosen_id"] and passed[0]["id"] <= person["chosen_over_id"]:
         passed.sort(key=lambda upload: upload["id"] != person["chosen_id"])
@@ -92,7 +92,7 @@ def _add_student(found: Entries, person: Row, uploads: Sequence[Row]) -> None:
         )
 
 
-def _contenders(uploads: Sequence[Row]) -> list[Row]:
+def _eligible_uploads(uploads: Sequence[Row]) -> list[Row]:
     """Those that were in time, have their files and have not failed by their own fault, newest first."""
     return [each for each in uploads if each["may_count"] and not (each["late"] or each["files_removed"])]
 

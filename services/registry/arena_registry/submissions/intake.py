@@ -44,7 +44,7 @@ async def record_arrival(
 
 
 class ScreenQueue:
-    """A student has one upload in line for a slot, and their next joins its back. So students take turns."""
+    """Students take turns: each has one upload in the queue, and their next joins at the back."""
 
     def __init__(self, pool: Pool, settings: Settings) -> None:
         self._pool = pool

@@ -59,7 +59,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             submission_id = await self._record(request_iterator, spool)
         await asyncio.wait([self._screens.start(submission_id)], timeout=SCREEN_WAIT_SECONDS)
         row = await sql.submission(self._pool, id=submission_id)
-        # Its sender is told, so only the audit log need keep it.
+        # The sender gets the rejection in this reply, so only the audit log keeps it.
         if is_rejected(row) and not row["files_removed"] and not context.done():
             await intake.sql.forget(self._pool, id=submission_id)
             return pb.UploadResult(findings=row["findings"])

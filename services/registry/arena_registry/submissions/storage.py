@@ -49,7 +49,7 @@ def _needed(uploads: Sequence[Row]) -> Iterator[Row]:
 
 
 def _least_useful_first(uploads: Sequence[Row]) -> list[Row]:
-    """Failed, then passed, then untested. What was replaced soonest goes first: a day's last upload lasts."""
+    """Failed, then passed, then untested. Within each, the one that was superseded soonest comes first."""
     statuses = ("failed", "passed", "testing")
     ranked = sorted(
         itertools.pairwise(uploads),

@@ -17,7 +17,7 @@ log = structlog.get_logger()
 
 
 async def enqueue_next(connection: Connection, handle: str | None = None) -> None:
-    """A student has one smoke test in the queue, and their next joins its back. So students take turns."""
+    """Students take turns: each has one smoke test in the queue, and their next joins at the back."""
     await jobs.enqueue(connection, jobs.SMOKE_TEST, await sql.next_to_test(connection, handle=handle))
 
 

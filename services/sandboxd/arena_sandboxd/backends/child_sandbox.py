@@ -18,7 +18,7 @@ KEEPER_BYTES = 5 * MIB
 
 
 class ChildSandbox(Sandbox):
-    """Pauses by signals and watches its limits, for want of anything better."""
+    """By default it pauses with signals and polls its limits, which works without cgroups."""
 
     tree: ProcessTree
 
@@ -87,7 +87,7 @@ class ChildSandbox(Sandbox):
 
     async def _move(self, core: int) -> None:
         if not self.paused:
-            await self._freeze()  # or a thread that is born meanwhile stays behind
+            await self._freeze()  # otherwise a thread started meanwhile would stay on the old core
         self.tree.pin(core)
         if not self.paused:
             await self._thaw()

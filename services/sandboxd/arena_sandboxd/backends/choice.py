@@ -12,9 +12,7 @@ from arena_common.rpc import Refusal
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd import cgroups
-from arena_sandboxd.backends import bubblewrap
-from arena_sandboxd.backends import container as docker_backend
-from arena_sandboxd.backends import process as process_backend
+from arena_sandboxd.backends import bubblewrap, container, process
 from arena_sandboxd.backends.probe import probe, probe_network
 from arena_sandboxd.network.bridge import open_network
 from arena_sandboxd.sandbox import Backend, SandboxError
@@ -22,16 +20,16 @@ from arena_sandboxd.sandbox import Backend, SandboxError
 log = structlog.get_logger()
 
 _OPENERS = {
-    "docker": docker_backend.open_backend,
+    "docker": container.open_backend,
     "bubblewrap": bubblewrap.open_backend,
-    "process": process_backend.open_backend,
+    "process": process.open_backend,
 }
 
 
 async def sweep_orphans(arena_id: str) -> None:
     """Remove what a killed sandboxd left, whichever back end it used."""
-    await asyncio.to_thread(docker_backend.remove_containers, arena_id)
-    await docker_backend.remove_network(arena_id)
+    await asyncio.to_thread(container.remove_containers, arena_id)
+    await container.remove_network(arena_id)
     try:
         await asyncio.to_thread(cgroups.arena_group(arena_id).remove)
     except OSError as error:
@@ -80,7 +78,7 @@ async def _with_network(
     backend: Backend, runtime: Runtime, settings: Settings, work: Path, cores: list[int]
 ) -> AsyncIterator[None]:
     """Gives `backend` the ladder's network, and keeps `runtime` true to it."""
-    if not isinstance(backend, docker_backend.DockerBackend):
+    if not isinstance(backend, container.DockerBackend):
         raise SandboxError("only Docker sandboxes can have one; run `arena image build` and use Docker")
     async with open_network(backend.api, settings) as network:
         backend.network = network

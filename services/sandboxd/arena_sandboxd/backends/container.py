@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import docker
+import requests
 from docker.errors import APIError, DockerException, NotFound
 from docker.types import LogConfig, Mount
-from requests import ConnectionError as NoConnection
 
 from arena_client.limits import MIB
 from arena_common.rpc import Code, Refusal
@@ -141,7 +141,7 @@ class DockerSandbox(Sandbox):
             await self._call(lambda: self._api.start(self._container))
         except APIError as error:
             raise SandboxError(f"Docker refused to start a container ({error.explanation})") from error
-        except NoConnection as error:
+        except requests.ConnectionError as error:
             raise _docker_is_down() from error
         finally:
             self._refuse_if_cut_off()
@@ -158,7 +158,7 @@ class DockerSandbox(Sandbox):
         self.end_because(ExitRecord.STOPPED)
 
     def _refuse_if_cut_off(self) -> None:
-        """What an agent does when its network is taken away is no fault of its own, so there is no record."""
+        """An agent that lost its network is not at fault, so raise instead of giving an exit record."""
         if self._network and self._network.problem:
             raise Refusal(Code.UNAVAILABLE, "The sandbox lost its network; try again.")
 
@@ -216,7 +216,9 @@ class DockerSandbox(Sandbox):
         return self._memory_at_pause + SHIM_BYTES
 
     async def _freeze(self) -> None:
-        self._memory_at_pause = await self._keepers_measure()  # Docker's own statistics take a second
+        self._memory_at_pause = (
+            await self._memory_reported_by_keeper()
+        )  # Docker's own statistics take a second
         await self._change(lambda: self._api.pause(self._container))
 
     async def _thaw(self) -> None:
@@ -262,7 +264,7 @@ class DockerSandbox(Sandbox):
                     self._backend.removals,
                     lambda: self._api.remove_container(self._container, force=True, v=True),
                 )
-        except NoConnection as error:
+        except requests.ConnectionError as error:
             raise _docker_is_down() from error
 
     async def _call(self, call: Callable[[], Result]) -> Result:

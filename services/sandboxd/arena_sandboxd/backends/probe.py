@@ -1,4 +1,4 @@
-"""Tries a back end with a real agent, over a real wire. The agent tries to pass each of its limits."""
+"""Tests a back end with a real agent, over a real wire. The agent tries to exceed each of its limits."""
 
 import asyncio
 import json

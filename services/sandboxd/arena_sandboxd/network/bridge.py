@@ -27,7 +27,7 @@ def network_name(arena_id: str) -> str:
 
 
 class LadderNetwork:
-    """Once lost it stays lost: whatever took our rules has probably taken Docker's too."""
+    """It is never repaired: whatever removed our firewall rules has probably removed Docker's too."""
 
     def __init__(self, name: str, installed: str) -> None:
         self.name = name
@@ -49,7 +49,7 @@ class LadderNetwork:
 
     async def watch(self, events: socket.socket) -> None:
         while not self.problem:
-            with suppress(OSError):  # there were too many to keep, which is news enough
+            with suppress(OSError):  # the event queue overflowed, which also means that rules changed
                 await asyncio.get_running_loop().sock_recv(events, 1)
             with suppress(OSError):
                 while events.recv(1):
