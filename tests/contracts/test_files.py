@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 from arena_client.boards.folders import scan
+from arena_client.limits import Limits
 from arena_client.screen.bundle import unpack
+from arena_client.screen.upload import screen_path
 from arena_ops.home import Home
 from tests.contracts.answers import as_far_as, ask, count_rows
 from tests.contracts.promises import released
@@ -98,6 +100,11 @@ def assert_verifies(bundle, answers):
     assert [(row["handle"], row["points"]) for row in verdict["standings"]] == [
         (row["handle"], row["points"]) for row in answers["leaderboard"]["standings"]
     ]
+
+
+def test_a_zip_of_its_whole_kit_is_still_recognised(release):
+    [finding] = screen_path(release / "kit.zip", Limits()).findings
+    assert "the kit's own tools" in finding.message
 
 
 def test_its_kits_environments_are_still_read(release, tmp_path):

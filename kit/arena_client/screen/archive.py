@@ -24,14 +24,14 @@ ENCRYPTED_FLAGS, UTF8_FLAG = 0x41, 0x800
 UNICODE_PATH_FIELD = 0x7075
 LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and of the extra fields
 DIRECTORY_RECORD = b"PK\x01\x02"
-MAX_LITTER = 100_000
+MAX_JUNK_FILES = 100_000
 
 REMAKE = "Make the zip again, for example with `python package.py`."
 
 
 def read_zip(upload: str, data: bytes, limits: Limits) -> dict[str, bytes]:
     """The files by path, without junk. Raises Refusal."""
-    if data.count(DIRECTORY_RECORD) > limits.upload_files + MAX_LITTER:  # even listing them is costly
+    if data.count(DIRECTORY_RECORD) > limits.upload_files + MAX_JUNK_FILES:  # even listing them is costly
         raise _too_many_files(upload, limits)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

@@ -155,7 +155,7 @@ def _any_rejected(findings: list[Finding]) -> bool:
 
 def _refuse_whole_kit(upload: str, files: Mapping[str, bytes]) -> None:
     """Otherwise the screen would reject the kit's own tools, confusingly. The zip may hold a token too."""
-    if any(f"/{path}".endswith("/arena_client/screen.py") for path in files):
+    if any(f"/{path}".endswith("/arena_client/check.py") for path in files):
         raise Refusal(
             upload,
             "This holds the kit's own tools as well as your agent.",

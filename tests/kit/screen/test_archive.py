@@ -46,7 +46,7 @@ def test_names_that_cannot_be_written_are_refused(names, words):
         read(zipped(dict.fromkeys(names, "")))
 
 
-def test_the_limits_are_inclusive_and_litter_does_not_count():
+def test_the_limits_are_inclusive_and_junk_does_not_count():
     files = {"a": bytes(MIB - 1), "b": b"1", ".git/pack": bytes(MIB)}
     assert sorted(read(zipped(files), upload_files=2, unpacked_mib=1)) == ["a", "b"]
     with pytest.raises(Refusal, match="more than 1 MiB"):

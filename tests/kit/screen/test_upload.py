@@ -63,14 +63,14 @@ print(host["load_agent"](sys.argv[2]).act(None, [0, 0, 1]))
 def test_an_accepted_upload_unpacks_to_an_agent_that_moves(upload, tmp_path):
     code = screened(upload).code
     bundle.unpack(code.bundle, tmp_path)
-    host = KIT / "arena_client" / "agent_host.py"
+    host = KIT / "arena_client" / "play" / "agent_host.py"
     command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", PLAY_ONE_MOVE, host, tmp_path / code.entry]
     run = subprocess.run(command, capture_output=True, text=True)
     assert run.stdout == ("" if upload.smoke_failure else "2\n"), run.stderr
 
 
 @each(LITTERED)
-def test_litter_is_left_out_of_the_bundle(upload):
+def test_junk_is_left_out_of_the_bundle(upload):
     assert names_in(screened(upload).code) == [upload.entry]
 
 
@@ -170,3 +170,8 @@ def test_a_flood_of_findings_hides_no_other_kind():
     assert [finding.severity for finding in findings] == [REJECTED] + [WARNING] * (MAX_PER_SEVERITY + 1)
     assert findings[-2].file == "y.pkl"
     assert "more findings" in findings[-1].message
+
+
+def test_a_zip_of_this_very_kit_is_told_to_use_package_py():
+    [finding] = screen_path(KIT, Limits()).findings
+    assert (finding.severity, "package.py" in finding.remedy) == (REJECTED, True)

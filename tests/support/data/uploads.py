@@ -266,7 +266,7 @@ MISPLACED = [
         "other-class-name", "bot.py", b"class Bot: pass", "bot.py", "defines no Agent", "Call your class"
     ),
     refused("zip-in-zip", "a.zip", zipped({"submission.zip": PLAIN_ZIP}), "submission.zip", "Unpack it"),
-    refused("whole-kit", "client.zip", zipped({"client/arena_client/screen.py": ""}), "kit's", "package.py"),
+    refused("whole-kit", "client.zip", zipped({"client/arena_client/check.py": ""}), "kit's", "package.py"),
     refused("notebook", "agent.ipynb", NOTEBOOK, "agent.ipynb", "notebook", "plain agent.py"),
     refused("renamed-notebook", "agent.py", NOTEBOOK, "agent.py", "notebook"),
     refused("zipped-notebook", "a.zip", zipped({"agent.ipynb": NOTEBOOK}), "agent.ipynb", "notebook"),
