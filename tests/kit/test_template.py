@@ -101,7 +101,7 @@ def test_the_bracket_is_exact(template, results, bracket):
     agent = template.Agent()
     agent.prepare(agent_host.env_info(8, 8, b"", 2000))
     for black, white, won in results:
-        agent.observe_outcome(agent_host.AttributeDict(black_discs=black, white_discs=white, winner=won))
+        agent.observe_outcome(agent_host.AttrDict(black_discs=black, white_discs=white, winner=won))
     assert agent.k_bracket == bracket
 
 

@@ -6,7 +6,6 @@ from arena_client.engine import BLACK, WHITE
 from arena_client.limits import Limits
 from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT, Game
 from arena_client.play.random_mover import RandomGame, RandomMover
-from arena_client.play.referee import scored
 from arena_engine import Rules
 from arena_grading.record.formats import MICROSECONDS, GameLine
 
@@ -47,7 +46,7 @@ def flaw_in(game: GameLine, rules: Rules, limits: Limits, draw: RandomGame | Non
 
     discs = position.counts()
     winner = rules.winner(*discs) if ending == PLAYED_OUT else -position.player
-    replayed = scored(Game((), discs[0], discs[1], winner, ending, lost[BLACK], lost[WHITE]))
+    replayed = Game((), discs[0], discs[1], winner, ending, lost[BLACK], lost[WHITE]).scored()
     for name in ("ending", "black_discs", "white_discs", "black_illegal", "white_illegal", "winner"):
         if getattr(game, name) != getattr(replayed, name):
             return f"{name} is {getattr(game, name)}, but the replay gives {getattr(replayed, name)}"

@@ -42,12 +42,12 @@ class DirectLink:
             return Reply(status=agent_host.NOT_AN_INTEGER)
 
     def observe_outcome(self, outcome: Outcome, timeout: float) -> Reply:
-        return self._notify("observe_outcome", agent_host.AttributeDict(outcome._asdict()))
+        return self._notify("observe_outcome", agent_host.AttrDict(outcome._asdict()))
 
     def freeze(self, timeout: float) -> Reply:
         return self._notify("freeze")
 
-    def _notify(self, method: str, *arguments: agent_host.AttributeDict) -> Reply:
+    def _notify(self, method: str, *arguments: agent_host.AttrDict) -> Reply:
         if hasattr(self._agent, method):
             getattr(self._agent, method)(*arguments)
         return Reply()

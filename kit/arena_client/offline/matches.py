@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 from importlib import metadata
@@ -18,18 +18,15 @@ from arena_client.offline.clock import Load
 from arena_client.offline.upload_seats import upload_seat
 from arena_client.play import opponents
 from arena_client.play.faults import Fault
-from arena_client.play.games import Game, Usage
+from arena_client.play.games import Game
 from arena_client.play.random_mover import RandomGame, key_for_seed, random_game
-from arena_client.play.trial import Seat, run_trial
+from arena_client.play.trial import Progress, Seat, run_trial
 from arena_client.results import Match, ScoredTrial
 from arena_client.screen.bundle import Code, pack
 from arena_client.stamp import RELEASE
 
 # Matches are for trying ideas, so only a call that seems to hang is stopped.
 NO_CLOCKS = {"act_soft_seconds": 60, "call_hard_seconds": 60, "trial_seconds": 1_000_000}
-GAMES_BETWEEN_REPORTS = 20
-
-Progress = Callable[[int], None]  # is told how many games have been played
 
 
 class PracticeSeat(Seat, Protocol):
@@ -103,34 +100,5 @@ class OfflineGames:
 
     async def trial(self, environment: Environment, heat: int, progress: Progress) -> ScoredTrial:
         async with self._open_seat(self._agent, environment, self._limits) as seat:
-            trial = await run_trial(_SeatWithProgress(seat, progress), self._limits.budget, self._key, heat)
+            trial = await run_trial(seat, self._limits.budget, self._key, heat, progress=progress)
         return ScoredTrial(environment, trial)
-
-
-class _SeatWithProgress:
-    """Wraps a seat, and reports how many games of self-play it has finished."""
-
-    def __init__(self, seat: Seat, progress: Progress) -> None:
-        self._seat = seat
-        self._progress = progress
-        self._played = 0
-
-    @property
-    def usage(self) -> Usage:
-        return self._seat.usage
-
-    async def prepare(self) -> None:
-        await self._seat.prepare()
-
-    async def self_play(self, games: int, game_seconds: float | None = None) -> None:
-        for start in range(0, games, GAMES_BETWEEN_REPORTS):
-            some = min(GAMES_BETWEEN_REPORTS, games - start)
-            await self._seat.self_play(some, game_seconds)
-            self._played += some
-            self._progress(self._played)
-
-    async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
-        return await self._seat.play_random(games, game_seconds)
-
-    async def freeze(self) -> None:
-        await self._seat.freeze()

@@ -58,7 +58,7 @@ MAX_FRAME, MAX_DETAIL = 2048, 1000
 NO_ACTION = -1
 
 
-class AttributeDict(dict[str, Any]):
+class AttrDict(dict[str, Any]):
     """Answers both `record.rows` and `record["rows"]`."""
 
     def __getattr__(self, name: str) -> Any:
@@ -68,11 +68,9 @@ class AttributeDict(dict[str, Any]):
             raise AttributeError(f"there is no field {name!r}; there are: {', '.join(self)}") from None
 
 
-def env_info(rows: int, cols: int, obstacles: bytes, budget: int) -> AttributeDict:
+def env_info(rows: int, cols: int, obstacles: bytes, budget: int) -> AttrDict:
     pairs = [divmod(cell, cols) for cell in obstacles]
-    return AttributeDict(
-        rows=rows, cols=cols, obstacles=pairs, interaction_budget=budget, env_index=0, n_envs=1
-    )
+    return AttrDict(rows=rows, cols=cols, obstacles=pairs, interaction_budget=budget, env_index=0, n_envs=1)
 
 
 def observers(planes: memoryview, rows: int, cols: int, numpy: Any) -> tuple[Maker, Maker]:
@@ -105,7 +103,7 @@ def encode_reply(sequence: int, status: int = OK, detail: str = "") -> bytes:
     return REPLY.pack(length, 0x0D, sequence, 0x15, NO_ACTION, 0x18, status) + tail
 
 
-def decode_env_info(body: bytes) -> AttributeDict:
+def decode_env_info(body: bytes) -> AttrDict:
     data = iter(body)
     read_varint(data)  # the message's length
     _, rows, _, cols, _, budget, _, _ = (read_varint(data) for _ in range(8))
@@ -253,10 +251,10 @@ class Host:
             return self.notify(sequence, "freeze")
         if not hasattr(self.agent, "observe_outcome"):
             return encode_reply(sequence)
-        outcome = AttributeDict(zip(OUTCOME_FIELDS, OUTCOME.unpack_from(self.frame, REQUEST.size + 1)))
+        outcome = AttrDict(zip(OUTCOME_FIELDS, OUTCOME.unpack_from(self.frame, REQUEST.size + 1)))
         return self.notify(sequence, "observe_outcome", outcome)
 
-    def notify(self, sequence: int, method: str, *arguments: AttributeDict) -> bytes:
+    def notify(self, sequence: int, method: str, *arguments: AttrDict) -> bytes:
         try:
             if hasattr(self.agent, method):
                 getattr(self.agent, method)(*arguments)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from arena_client.engine import BLACK
@@ -38,6 +38,9 @@ class Game:
 
     def illegal_moves_of(self, color: int) -> int:
         return self.black_illegal if color == BLACK else self.white_illegal
+
+    def scored(self) -> Game:
+        return replace(self, winner=scored_winner(self.winner, self.illegal_moves_of))
 
 
 def scored_winner(winner: int, illegal_moves_of: Callable[[int], int]) -> int:

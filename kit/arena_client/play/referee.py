@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple, Protocol, Union
 
 from arena_client.engine import BLACK, WHITE, Position
@@ -11,15 +10,7 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play import agent_host
 from arena_client.play.faults import Breakdown
-from arena_client.play.games import (
-    ILLEGAL_MOVES,
-    LOST_TURN,
-    OUT_OF_TIME,
-    PLAYED_OUT,
-    Game,
-    Usage,
-    scored_winner,
-)
+from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT, Game, Usage
 from arena_client.play.random_mover import RandomGame, RandomMover
 
 
@@ -81,7 +72,7 @@ class RefereedAgent:
             player = players[color]
             if isinstance(player, RefereedAgent):
                 player.observe(game, color)
-        return scored(game)  # after the feedback, which must follow from K alone
+        return game.scored()  # after the feedback, which must follow from K alone
 
     def observe(self, game: Game, color: int, game_seconds: float | None = None) -> None:
         """Spend one game of the budget. A forfeited game gives no outcome."""
@@ -145,11 +136,7 @@ Player = Union[RefereedAgent, Callable[[Position], int]]
 
 def play(environment: Environment, black: Player, white: Player, game_seconds: float | None = None) -> Game:
     """An evaluation or league game."""
-    return scored(play_out(environment, black, white, game_seconds))
-
-
-def scored(game: Game) -> Game:
-    return replace(game, winner=scored_winner(game.winner, game.illegal_moves_of))
+    return play_out(environment, black, white, game_seconds).scored()
 
 
 def play_out(

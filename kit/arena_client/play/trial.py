@@ -17,6 +17,9 @@ from arena_client.play.random_mover import RandomGame, random_game
 SAE_WEIGHTS_IN_TENTHS = (1, 3, 3, 2, 1)
 MAX_EFFICIENCY = 115.0
 RANDOM_OPPONENT = "random"
+GAMES_BETWEEN_REPORTS = 20
+
+Progress = Callable[[int], None]  # is told how many games have been played
 
 
 class Seat(Protocol):
@@ -57,6 +60,10 @@ class Trial:
     def sae(self) -> float:
         return sae(self.curve, faulted=self.fault is not None)
 
+    @property
+    def win_rates(self) -> list[float]:
+        return win_rates(self.curve, faulted=self.fault is not None)
+
 
 def win_rates(curve: Sequence[Checkpoint], *, faulted: bool) -> list[float]:
     """A trial that did not finish scores 0 at every checkpoint."""
@@ -94,6 +101,7 @@ async def run_trial(
     heat: int,
     percents: Sequence[int] = CHECKPOINT_PERCENTS,
     after_checkpoint: Callable[[int], Awaitable[None]] | None = None,
+    progress: Progress | None = None,
 ) -> Trial:
     """`key` and `heat` choose the random mover's stream.
 
@@ -110,6 +118,11 @@ async def run_trial(
             if percent not in percents:
                 continue
             due = games_before(percent, budget)
+            while progress and played < due:
+                some = min(GAMES_BETWEEN_REPORTS, due - played)
+                await seat.self_play(some)
+                played += some
+                progress(played)
             await seat.self_play(due - played)
             played = due
             if percent == 100:

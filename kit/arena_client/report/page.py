@@ -13,7 +13,7 @@ from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT
 from arena_client.play.faults import Fault
 from arena_client.play.games import ILLEGAL_CAUSES, Game, Usage
 from arena_client.play.random_mover import agent_color
-from arena_client.play.trial import SAE_WEIGHTS_IN_TENTHS, Checkpoint, Trial, mean, win_rates
+from arena_client.play.trial import SAE_WEIGHTS_IN_TENTHS, Checkpoint, mean, win_rates
 from arena_client.report import charts, replays
 from arena_client.results import LocalResult, Match, ScoredTrial, agents_tally
 from arena_client.stamp import KIT_VERSION
@@ -54,7 +54,7 @@ def _static(name: str) -> str:
 
 
 def _trials(trials: Sequence[ScoredTrial]) -> str:
-    curves = [_scored_rates(scored.trial) for scored in trials]
+    curves = [scored.trial.win_rates for scored in trials]
     rates = [mean(column) for column in zip(*curves)]
     figures = {
         "SAE": f"{mean([scored.trial.sae for scored in trials]):.3f}",
@@ -84,10 +84,6 @@ weights the win rates {weights}. A trial with a fault scores 0 and stays in the 
 {_checkpoint_chart("Mean win rate", rates, longest)}</div>
 {_table(heads, rows, text_columns=3)}
 {"".join(_trial(number, scored) for number, scored in enumerate(trials))}</section>"""
-
-
-def _scored_rates(trial: Trial) -> list[float]:
-    return win_rates(trial.curve, faulted=trial.fault is not None)
 
 
 def _trial(number: int, scored: ScoredTrial) -> str:

@@ -13,7 +13,7 @@ from arena_client.limits import CHECKPOINT_PERCENTS, Limits, games_before
 from arena_client.play.faults import Fault
 from arena_client.play.games import Usage
 from arena_client.play.smoke import illegal_problem
-from arena_client.play.trial import mean, win_rates
+from arena_client.play.trial import mean
 from arena_client.results import LocalResult, Match, ScoredTrial
 
 SECONDS_BETWEEN_UPDATES = 0.1
@@ -93,7 +93,7 @@ def print_score(trials: Sequence[ScoredTrial]) -> None:
 
 
 def _rates(trials: Sequence[ScoredTrial]) -> str:
-    curves = [win_rates(each.trial.curve, faulted=bool(each.trial.fault)) for each in trials]
+    curves = [each.trial.win_rates for each in trials]
     return " ".join(f"{mean(rates):>5.0%}" for rates in zip(*curves))
 
 

@@ -124,7 +124,7 @@ class Sandbox(ABC):
         words = ["-I", "-S", "-B", view / folders.KEEPER, task_limit, *variables, "--", "-S", *host]
         return list(map(str, words))
 
-    async def _memory_reported_by_keeper(self) -> int:
+    async def _keeper_memory(self) -> int:
         """The bytes in use, as the keeper reads them from its cgroup. With no answer, the memory limit."""
         assert self._orders
         self._measures = asyncio.Queue()

@@ -76,9 +76,7 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
         async with transaction(self._pool) as connection:
             rows = [row async for row in sql.among(connection, sides=sides, uncompared=request.uncompared)]
             ids, others = [row["submission_id"] for row in rows], [row["other"] for row in rows]
-            _refuse_unknown_sides(
-                sides, {*map(str, ids), *filter(None, others)}, uncompared=request.uncompared
-            )
+            _refuse_unknown(sides, {*map(str, ids), *filter(None, others)}, uncompared=request.uncompared)
             added = await sql.add_looks(connection, ids=ids, others=others, actor=actor, note=note)
             action = "final.look_at_uncompared" if request.uncompared else "final.look_at_match"
             for entry in added["entries"]:
@@ -91,7 +89,7 @@ def _storable(side: str) -> str:
     return side.replace("\0", "?")
 
 
-def _refuse_unknown_sides(sides: list[str], found: set[str], *, uncompared: bool) -> None:
+def _refuse_unknown(sides: list[str], found: set[str], *, uncompared: bool) -> None:
     """If any side is mistyped, nothing is marked."""
     if not sides:
         raise Refusal(Code.INVALID_ARGUMENT, f"Name the sides of the matches to mark; {SEE_THE_LIST}.")

@@ -216,9 +216,7 @@ class DockerSandbox(Sandbox):
         return self._memory_at_pause + SHIM_BYTES
 
     async def _freeze(self) -> None:
-        self._memory_at_pause = (
-            await self._memory_reported_by_keeper()
-        )  # Docker's own statistics take a second
+        self._memory_at_pause = await self._keeper_memory()  # Docker's own statistics take a second
         await self._change(lambda: self._api.pause(self._container))
 
     async def _thaw(self) -> None:

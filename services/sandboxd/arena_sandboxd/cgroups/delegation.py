@@ -32,11 +32,7 @@ MOVE_ATTEMPTS = 100
 def claim_group(own_group: Callable[[], Path]) -> None:
     """Afterwards `top_group(own_group())` hands down CONTROLLERS. Blocks."""
     group = own_group()
-    if (
-        group.name != SERVICES
-        and _systemd_runs()
-        and (not _is_marked_delegated(group) or _foreign_processes(group))
-    ):
+    if group.name != SERVICES and _systemd_runs() and (not _is_marked_delegated(group) or _outsiders(group)):
         try:
             _enter_new_scope(own_group)
         except SandboxError:
@@ -84,9 +80,9 @@ def _hand_down(group: Path) -> None:
 
 def _move_arena_below(group: Path) -> None:
     members = _members(group)
-    if strangers := _foreign_processes(group):
+    if outsiders := _outsiders(group):
         raise SandboxError(
-            f"the cgroup {group} also holds processes that aren't the arena's ({', '.join(strangers[:3])}); "
+            f"the cgroup {group} also holds processes that aren't the arena's ({', '.join(outsiders[:3])}); "
             "start the arena as the only command of its unit or container, with `exec` in a script"
         )
     (group / SERVICES).mkdir(exist_ok=True)
@@ -99,7 +95,7 @@ def _members(group: Path) -> list[int]:
     return list(map(int, (group / "cgroup.procs").read_text().split()))
 
 
-def _foreign_processes(group: Path) -> list[str]:
+def _outsiders(group: Path) -> list[str]:
     """The names of its processes that don't descend from our supervisor, or without one from us."""
     supervised = os.environ.get(SUPERVISOR_VARIABLE) == str(os.getppid())
     head = os.getppid() if supervised else os.getpid()
