@@ -1,9 +1,9 @@
-"""Offline play with every agent in a process of its own, under either referee."""
+"""The matches and trials of `arena_client.local`, refereed by the kit or, with --envd, by envd."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 from importlib import metadata
@@ -15,21 +15,18 @@ from arena_client.console import ToolError
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.clock import Load
-from arena_client.offline.upload_seats import staged_seat
+from arena_client.offline.upload_seats import upload_seat
 from arena_client.play import opponents
 from arena_client.play.faults import Fault
-from arena_client.play.games import Game, Usage
+from arena_client.play.games import Game
 from arena_client.play.random_mover import RandomGame, key_for_seed, random_game
-from arena_client.play.trial import Seat, run_trial
+from arena_client.play.trial import Progress, Seat, run_trial
 from arena_client.results import Match, ScoredTrial
 from arena_client.screen.bundle import Code, pack
 from arena_client.stamp import RELEASE
 
 # Matches are for trying ideas, so only a call that seems to hang is stopped.
 NO_CLOCKS = {"act_soft_seconds": 60, "call_hard_seconds": 60, "trial_seconds": 1_000_000}
-GAMES_BETWEEN_REPORTS = 20
-
-Progress = Callable[[int], None]  # is told how many games have been played
 
 
 class PracticeSeat(Seat, Protocol):
@@ -42,7 +39,7 @@ OpenSeat = Callable[[Code, Environment, Limits], AbstractAsyncContextManager[Pra
 
 @asynccontextmanager
 async def python_referee(load: Load | None = None) -> AsyncIterator[OpenSeat]:
-    yield partial(staged_seat, load=load)
+    yield partial(upload_seat, load=load)
 
 
 def envd_referee(address: str | None) -> AbstractAsyncContextManager[OpenSeat]:
@@ -69,8 +66,8 @@ def opponent_code(name: str, environment: Environment, seed: int) -> Code:
     return Code(pack(files), "agent.py")
 
 
-class Practice:
-    """`limits.budget` is the number of games, in a match as in a trial."""
+class OfflineGames:
+    """Plays one agent's matches and trials. In both, `limits.budget` is the number of games."""
 
     def __init__(self, open_seat: OpenSeat, agent: Code, limits: Limits, seed: int) -> None:
         self._open_seat = open_seat
@@ -103,34 +100,5 @@ class Practice:
 
     async def trial(self, environment: Environment, heat: int, progress: Progress) -> ScoredTrial:
         async with self._open_seat(self._agent, environment, self._limits) as seat:
-            trial = await run_trial(_Reporting(seat, progress), self._limits.budget, self._key, heat)
+            trial = await run_trial(seat, self._limits.budget, self._key, heat, progress=progress)
         return ScoredTrial(environment, trial)
-
-
-class _Reporting:
-    """A seat that tells of its self-play as it goes."""
-
-    def __init__(self, seat: Seat, progress: Progress) -> None:
-        self._seat = seat
-        self._progress = progress
-        self._played = 0
-
-    @property
-    def usage(self) -> Usage:
-        return self._seat.usage
-
-    async def prepare(self) -> None:
-        await self._seat.prepare()
-
-    async def self_play(self, games: int, game_seconds: float | None = None) -> None:
-        for start in range(0, games, GAMES_BETWEEN_REPORTS):
-            some = min(GAMES_BETWEEN_REPORTS, games - start)
-            await self._seat.self_play(some, game_seconds)
-            self._played += some
-            self._progress(self._played)
-
-    async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
-        return await self._seat.play_random(games, game_seconds)
-
-    async def freeze(self) -> None:
-        await self._seat.freeze()

@@ -1,4 +1,4 @@
-"""From what the referee saw, and how the agent's process ended, to the fault that stands."""
+"""Decides an agent's fault from what the referee saw and how the agent's process ended."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Breakdown(Exception):
 class Fault(Exception):
     """The end of an agent's trial. `detail` may quote the agent, so a scored round never shows it."""
 
-    def __init__(self, kind: str, detail: str) -> None:
+    def __init__(self, kind: FaultKind, detail: str) -> None:
         super().__init__(f"{kind}: {detail}")
         self.kind = kind
         self.detail = detail

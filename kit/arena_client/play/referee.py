@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple, Protocol, Union
 
-from arena_client.engine import BLACK, DRAW, WHITE, Position
+from arena_client.engine import BLACK, WHITE, Position
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play import agent_host
@@ -73,7 +72,7 @@ class RefereedAgent:
             player = players[color]
             if isinstance(player, RefereedAgent):
                 player.observe(game, color)
-        return scored(game)  # only now, since an outcome must never contradict K
+        return game.scored()  # after the feedback, which must follow from K alone
 
     def observe(self, game: Game, color: int, game_seconds: float | None = None) -> None:
         """Spend one game of the budget. A forfeited game gives no outcome."""
@@ -137,12 +136,7 @@ Player = Union[RefereedAgent, Callable[[Position], int]]
 
 def play(environment: Environment, black: Player, white: Player, game_seconds: float | None = None) -> Game:
     """An evaluation or league game."""
-    return scored(play_out(environment, black, white, game_seconds))
-
-
-def scored(game: Game) -> Game:
-    """A lost turn can be worth more than any move, so it must never pay."""
-    return replace(game, winner=DRAW) if game.winner and game.illegal_moves_of(game.winner) else game
+    return play_out(environment, black, white, game_seconds).scored()
 
 
 def play_out(

@@ -24,14 +24,14 @@ ENCRYPTED_FLAGS, UTF8_FLAG = 0x41, 0x800
 UNICODE_PATH_FIELD = 0x7075
 LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and of the extra fields
 DIRECTORY_RECORD = b"PK\x01\x02"
-MAX_LITTER = 100_000
+MAX_JUNK_FILES = 100_000
 
 REMAKE = "Make the zip again, for example with `python package.py`."
 
 
 def read_zip(upload: str, data: bytes, limits: Limits) -> dict[str, bytes]:
-    """The files by path, without litter. Raises Refusal."""
-    if data.count(DIRECTORY_RECORD) > limits.upload_files + MAX_LITTER:  # even listing them is costly
+    """The files by path, without junk. Raises Refusal."""
+    if data.count(DIRECTORY_RECORD) > limits.upload_files + MAX_JUNK_FILES:  # even listing them is costly
         raise _too_many_files(upload, limits)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -63,7 +63,7 @@ def read_folder(upload: str, folder: Path, limits: Limits) -> dict[str, bytes]:
 def _walk(folder: Path, levels: int) -> Iterator[Path]:
     is_venv = (folder / filenames.VENV_MARKER).is_file()
     for child in sorted(folder.iterdir()):
-        if filenames.is_litter(child.name, is_venv):
+        if filenames.is_junk(child.name, is_venv):
             continue
         if levels >= 0 and stat.S_ISDIR(child.lstat().st_mode):
             yield from _walk(child, levels - 1)
@@ -75,7 +75,7 @@ def _kept_members(archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]
     named = [(_name(info), info) for info in archive.infolist()]
     # Entries for folders are never written, so their names don't matter.
     members = [(filenames.normal_path(name), info) for name, info in named if not _is_folder(name, info)]
-    kept = filenames.without_litter([path for path, _ in members])
+    kept = filenames.without_junk([path for path, _ in members])
     return [(path, info) for path, info in members if path in kept]
 
 

@@ -12,7 +12,7 @@ import arena_client
 from arena_client.limits import Limits
 from arena_client.screen import bundle
 from arena_client.screen.findings import LONGEST_TEXT, MAX_PER_SEVERITY, REJECTED, WARNING, Finding
-from arena_client.screen.syntax import unjudged
+from arena_client.screen.syntax import version_caveats
 from arena_client.screen.upload import screen_path, screen_upload
 from tests.support.agents import ROOT
 from tests.support.data.uploads import AGENT, CORPUS, LITTERED, verdict_of, zipped
@@ -63,21 +63,21 @@ print(host["load_agent"](sys.argv[2]).act(None, [0, 0, 1]))
 def test_an_accepted_upload_unpacks_to_an_agent_that_moves(upload, tmp_path):
     code = screened(upload).code
     bundle.unpack(code.bundle, tmp_path)
-    host = KIT / "arena_client" / "agent_host.py"
+    host = KIT / "arena_client" / "play" / "agent_host.py"
     command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", PLAY_ONE_MOVE, host, tmp_path / code.entry]
     run = subprocess.run(command, capture_output=True, text=True)
     assert run.stdout == ("" if upload.smoke_failure else "2\n"), run.stderr
 
 
 @each(LITTERED)
-def test_litter_is_left_out_of_the_bundle(upload):
+def test_junk_is_left_out_of_the_bundle(upload):
     assert names_in(screened(upload).code) == [upload.entry]
 
 
 JUDGE_CORPUS = """
 import json, sys
 from arena_client.limits import Limits
-from arena_client.screen.syntax import unjudged
+from arena_client.screen.syntax import version_caveats
 from arena_client.screen.upload import screen_upload
 from tests.support.data.uploads import CORPUS, verdict_of
 wrong = []
@@ -87,7 +87,7 @@ for upload in CORPUS:
     right = verdict_of(result) == upload.verdict and all(word in printed for word in upload.words)
     if not right and sys.version_info >= upload.needs_python:
         wrong.append(upload.name + printed)
-print(json.dumps([wrong, unjudged()]))
+print(json.dumps([wrong, version_caveats()]))
 """
 
 
@@ -104,7 +104,7 @@ def test_other_pythons_agree_and_say_what_they_could_not_judge(version):
 
 
 def test_only_the_graders_python_judges_everything():
-    assert (unjudged() == ()) == (sys.version_info[:2] == (3, 11))
+    assert (version_caveats() == ()) == (sys.version_info[:2] == (3, 11))
 
 
 def test_a_folder_is_judged_as_its_zip_is(tmp_path):
@@ -170,3 +170,8 @@ def test_a_flood_of_findings_hides_no_other_kind():
     assert [finding.severity for finding in findings] == [REJECTED] + [WARNING] * (MAX_PER_SEVERITY + 1)
     assert findings[-2].file == "y.pkl"
     assert "more findings" in findings[-1].message
+
+
+def test_a_zip_of_this_very_kit_is_told_to_use_package_py():
+    [finding] = screen_path(KIT, Limits()).findings
+    assert (finding.severity, "package.py" in finding.remedy) == (REJECTED, True)
