@@ -1,4 +1,4 @@
-"""`python -m bench [PART]...` measures each speed target beside its peer. See docs/performance.md."""
+"""`python -m bench [PART]...` measures the speed targets. See docs/operator/performance.md."""
 
 import importlib
 import inspect

@@ -31,7 +31,7 @@ def test_its_limits_are_the_defaults_and_it_names_every_fault():
     assert [words for words in expected if words not in text] == []
 
 
-@pytest.mark.parametrize("page", ["kit/README.md", "docs/rules.md"])
+@pytest.mark.parametrize("page", ["kit/README.md", "docs/student/rules.md"])
 def test_it_and_the_rules_page_give_every_rule_of_conduct(page):
     allowed = ["your own model of the game", "priors", "a ladder board's K", "which tier", "an outside model"]
     forbidden = ["isqualifie", "someone else's entry", "attacking the arena", "illegally in order to pass"]

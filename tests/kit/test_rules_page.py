@@ -33,4 +33,4 @@ def listed(numbers):
     ],
 )
 def test_the_page_says(words):
-    assert words in " ".join((ROOT / "docs/rules.md").read_text(encoding="utf-8").split())
+    assert words in " ".join((ROOT / "docs/student/rules.md").read_text(encoding="utf-8").split())

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.agents import ROOT
 
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/toolkit.md").read_text(), re.S)
+EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/researcher/toolkit.md").read_text(), re.S)
 
 WITHOUT_PETTINGZOO = """
 import sys

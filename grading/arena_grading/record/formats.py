@@ -1,6 +1,7 @@
 """What the final's record and bundle hold. The scheduler writes these, and `arena verify` reads them.
 
-Published hashes rest on the format, so any change to it needs a new FORMAT. docs/verifying.md describes it.
+Published hashes rest on the format, so any change to it needs a new FORMAT.
+docs/student/verifying.md describes it.
 Each `handle` is the entrant's alias.
 """
 

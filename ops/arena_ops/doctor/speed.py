@@ -15,7 +15,7 @@ from arena_grading.play.grader import Grader
 from arena_ops.doctor import workload
 from arena_ops.doctor.checks import Check, Status
 
-REFERENCE_MS = 2.0  # a move of the workload, on the machine that docs/doctor.md describes
+REFERENCE_MS = 2.0  # a move of the workload, on the machine that docs/operator/doctor.md describes
 SAMPLES = 40
 MAX_TIMINGS = 4
 

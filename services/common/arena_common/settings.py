@@ -36,7 +36,7 @@ def _checked_admin_address(address: str) -> str:
 
 
 class Settings(BaseSettings):
-    """docs/configuration.md describes each one."""
+    """docs/operator/configuration.md describes each one."""
 
     model_config = SettingsConfigDict(
         env_prefix=PREFIX,

@@ -1,4 +1,4 @@
-"""Opponents that search, knowing K and every rule. docs/opponents.md says exactly what each one does."""
+"""Opponents that search, knowing K and every rule. docs/researcher/opponents.md describes each one."""
 
 import math
 import numbers

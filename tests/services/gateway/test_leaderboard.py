@@ -106,7 +106,7 @@ async def test_the_csv_has_the_standings_and_its_columns_are_documented(arena):
         for row in (await arena.visitor.get("leaderboard"))["standings"]
     ]
     assert [row["crash"] for row in rows] == ["0", "1", "1"]
-    document = (ROOT / "docs" / "results.md").read_text()
+    document = (ROOT / "docs/student/results.md").read_text()
     assert not [head for head in rows[0] if f"`{head}`" not in document]
 
 

@@ -2,7 +2,8 @@
  *
  * The kernel counts how long each thread has waited for a core, and how long the hypervisor has kept each core.
  * Reading that costs about as much as a quick move, so it is done only after a slow call. What is excused never
- * brings the charge below the CPU time of all the sandbox's threads and children. docs/scheduling.md has the rule. */
+ * brings the charge below the CPU time of all the sandbox's threads and children.
+ * docs/operator/scheduling.md has the rule. */
 #ifndef ARENA_METER_H
 #define ARENA_METER_H
 

@@ -1,4 +1,4 @@
-/* Opponents that know K and every rule. docs/opponents.md says exactly what each one does. */
+/* Opponents that know K and every rule. docs/researcher/opponents.md describes each one. */
 #ifndef ARENA_SEARCH_H
 #define ARENA_SEARCH_H
 

@@ -12,8 +12,17 @@ from markdown_it.token import Token
 
 from arena_common.files import installed_folder
 
+INDEX = "index"
+# For a page and a heading's anchor, the anchor that it had before it was renamed. Old links keep working.
+FORMER_ANCHORS = {
+    ("roster", "linking"): "matching",
+    ("roster", "a-whole-class"): "canvas-and-moodle",
+    ("scheduling", "pausing-for-other-work"): "giving-way",
+}
+
 _LIMIT_ROW = re.compile(r"^(\| `(\w+)` \| )[\d,.]*\d", re.MULTILINE)
-_LINK_TO_A_DOC = re.compile(r"(?:\.\./)?(?:docs/)?([\w-]+)(?:/README)?\.md(#.*)?")
+_INDEX_ENTRY = re.compile(r"^- \[(.+?)\]\((.+?)\)", re.MULTILINE)
+_LINK_TO_A_DOC = re.compile(r"([\w./-]+\.md)(#.*)?")
 
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
 
@@ -29,8 +38,30 @@ class Document:
 
 @cache
 def sources() -> dict[str, Path]:
-    docs = {path.stem: path for path in installed_folder("arena_docs").glob("*.md")}
+    """Each page by its name. The name leaves out the folder, so moving a page keeps its address."""
+    docs = {_page_name(path): path for path in installed_folder("arena_docs").rglob("*.md")}
     return docs | {"kit": installed_folder("arena_kit") / "README.md"}
+
+
+@cache
+def readers() -> dict[str, dict[str, str]]:
+    """For each reader in the index, the names and titles of their pages, in order."""
+    sections = sources()[INDEX].read_text(encoding="utf-8").split("\n## ")[1:]
+    return {
+        section.partition("\n")[0]: {
+            _page_name(Path(link)): title for title, link in _INDEX_ENTRY.findall(section)
+        }
+        for section in sections
+    }
+
+
+def address(name: str) -> str:
+    return f"/docs?doc={name}"
+
+
+def anchor(heading: str) -> str:
+    """The anchor that GitHub gives a heading."""
+    return re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))
 
 
 def render(name: str, limits: Mapping[str, float]) -> Document:
@@ -39,16 +70,26 @@ def render(name: str, limits: Mapping[str, float]) -> Document:
     sections = []
     for token, content in itertools.pairwise(tokens):
         if token.type == "heading_open":
-            anchor = re.sub(r"[^\w-]", "", content.content.lower().replace(" ", "-"))
-            token.attrSet("id", anchor)
+            heading_id = anchor(content.content)
+            token.attrSet("id", heading_id)
             if token.tag == "h2":
-                sections.append((anchor, content.content.replace("`", "")))
+                sections.append((heading_id, content.content.replace("`", "")))
+            if (former := FORMER_ANCHORS.get((name, heading_id))) and content.children:
+                content.children.insert(
+                    0, Token("html_inline", "", 0, content=f'<span id="{former}"></span>')
+                )
         elif token.type in ("table_open", "fence"):
             token.attrSet("tabindex", "0")  # it may scroll sideways
         for link in (child for child in content.children or () if child.type == "link_open"):
             _point_at_the_site(link)
     title, body = tokens[1].content, tokens[3:]
     return Document(title, sections, _markdown.renderer.render(body, _markdown.options, {}))
+
+
+def _page_name(path: Path) -> str:
+    if path.stem != "README":
+        return path.stem
+    return "kit" if path.parent.name == "kit" else INDEX
 
 
 def _with_limits(text: str, limits: Mapping[str, float]) -> str:
@@ -60,4 +101,4 @@ def _with_limits(text: str, limits: Mapping[str, float]) -> str:
 
 def _point_at_the_site(link: Token) -> None:
     if target := _LINK_TO_A_DOC.fullmatch(str(link.attrs["href"])):
-        link.attrSet("href", f"/docs?doc={target[1]}{target[2] or ''}")
+        link.attrSet("href", address(_page_name(Path(target[1]))) + (target[2] or ""))

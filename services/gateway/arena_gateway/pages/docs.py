@@ -13,20 +13,25 @@ from arena_gateway.web.problems import Problem, ignoring
 from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
-# The staff's pages are served too, since these link to them.
-TABS = {"rules": "Rules", "kit": "Starter kit", "uploads": "Uploads", "results": "Results", "api": "REST API"}
-
 
 @page("GET", "/docs", access=Access.PUBLIC)
 async def docs(visit: Visit) -> web.Response:
     name = visit.request.query.get("doc", "rules")
     if name not in manual.sources():
         raise Problem(404, f"The docs have no such page; they have {', '.join(sorted(manual.sources()))}.")
+    readers = manual.readers()
+    reader = next((each for each, pages in readers.items() if name in pages), "")
+    tabs = [(manual.address(manual.INDEX), "All pages", name == manual.INDEX)]
+    tabs += [(manual.address(next(iter(pages))), each, each == reader) for each, pages in readers.items()]
     terms = await get_terms(visit)
     return await visit.render(
         "docs.html",
         name=name,
-        tabs=[(f"/docs?doc={each}", title, each == name) for each, title in TABS.items()],
+        tabs=tabs,
+        reader=reader,
+        pages=[
+            (manual.address(each), title, each == name) for each, title in readers.get(reader, {}).items()
+        ],
         document=manual.render(name, {**terms.limits, "runs_per_week": terms.runs_per_week}),
         runtime=await _runtime(visit) if name == "rules" else None,
         in_force=await _as_the_final_fixed_them(visit, terms) if name == "rules" else None,
