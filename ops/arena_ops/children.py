@@ -28,6 +28,11 @@ SITE_SERVICES, SITE_NICENESS = ("gateway", "registry", "scheduler"), 5
 _SETTINGS_OF_ALL = ("run_dir", "tls_dir", "addresses", "metrics_host", "metrics_port", "log_level")
 
 
+def child_environment(variables: dict[str, str]) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith((PREFIX, "PG"))}
+    return GRPC_VARIABLES | inherited | variables | {SUPERVISOR_VARIABLE: str(os.getpid())}
+
+
 class Child(ABC):
     stop_signal = signal.SIGTERM
 
@@ -41,7 +46,6 @@ class Child(ABC):
         """Returns once it serves. Raises ArenaError if it cannot."""
 
     async def spawn(self, command: Sequence[str], variables: dict[str, str]) -> asyncio.subprocess.Process:
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith((PREFIX, "PG"))}
         with self.log.open("ab") as log:
             # Its own session keeps Ctrl-C from it, so that things stop in our order.
             self.process = await asyncio.create_subprocess_exec(
@@ -49,7 +53,7 @@ class Child(ABC):
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=log,
-                env=GRPC_VARIABLES | inherited | variables | {SUPERVISOR_VARIABLE: str(os.getpid())},
+                env=child_environment(variables),
                 start_new_session=True,
             )
         return self.process

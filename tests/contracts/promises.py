@@ -1,4 +1,4 @@
-"""A contract is a set of lines, each `THING | FACT`. See docs/compatibility.md."""
+"""A contract is a set of lines, each `THING | FACT`. See docs/contributor/compatibility.md."""
 
 from pathlib import Path
 

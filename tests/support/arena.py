@@ -17,13 +17,14 @@ from arena_common.certificates import issue_certificates
 from arena_common.ports import reserved
 from arena_common.rpc import open_channel
 from arena_ops.arena import migrate_database
-from arena_ops.children import Service, running
+from arena_ops.children import running
 from arena_ops.home import Home
 from arena_ops.postgres import Postgres
 from arena_ops.staff import Staff
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from tests.support.agents import FIRST
 from tests.support.head_start import give_head_start
+from tests.support.machine.forks import ForkedService, run_forked
 from tests.support.machine.sandboxes import TEST_IMAGE, best_backend
 
 ARENA = [sys.executable, "-m", "arena_cli"]
@@ -38,6 +39,8 @@ def variables(**extra):
 
 
 def cli(*arguments, **extra):
+    if all(name.startswith("ARENA_") for name in extra):  # other variables may matter while Python starts
+        return run_forked("arena_cli", list(map(str, arguments)), variables(**extra))
     command = [*ARENA, *map(str, arguments)]
     return subprocess.run(
         command, capture_output=True, text=True, env=variables(**extra), stdin=subprocess.DEVNULL
@@ -205,7 +208,7 @@ async def arena_without_worker(path, registry=None, **settings_given):
             names = ["scheduler", "gateway", "envd", *([] if registry else ["registry"])]
             async with (
                 registry(settings) if registry else nullcontext(),
-                running(*(Service(name, settings, home.logs) for name in names), restart=False),
+                running(*(ForkedService(name, settings, home.logs) for name in names), restart=False),
                 _connected(home, settings.site_url) as arena,
             ):
                 await arena.staff.add_first_account()
@@ -217,7 +220,7 @@ async def another_gateway(arena, **settings_given):
     """A second gateway before the same services, with settings of its own. Gives its address."""
     with reserved("127.0.0.1", 0) as port:
         settings = arena.home.settings(port=port, **settings_given)
-        async with running(Service("gateway", settings, arena.home.logs), restart=False):
+        async with running(ForkedService("gateway", settings, arena.home.logs), restart=False):
             yield f"http://127.0.0.1:{port}"
 
 

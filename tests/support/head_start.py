@@ -39,4 +39,6 @@ async def _make_database(home):
             await migrate_database(postgres.url)
             async with open_pool(home.settings(database_url=postgres.url), "scheduler") as pool:
                 await create_public_tiers(pool, variants=False)
+        with (home.path / "draft" / "postgresql.conf").open("a") as settings:
+            settings.write("fsync = off\n")  # no test cuts the power
         (home.path / "draft").rename(home.database)

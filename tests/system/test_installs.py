@@ -96,8 +96,6 @@ def test_the_toolkit_the_demo_and_the_kit_work_from(built, way, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     # The other two take the newest of everything, as a stranger's pip would.
     run("pip", "install", built[way], *(["--constraint", ROOT / "constraints.txt"] if way == "wheel" else []))
-    if way == "wheel":
-        run("pip", "install", "--no-index", f"{built[way]}[similarity]")
     run("python", "-c", TOOLKIT_PROGRAM)
 
     demo = [

@@ -1,4 +1,4 @@
-"""The names and members that docs/compatibility.md lists. That page is where they are declared."""
+"""The names and members that docs/contributor/compatibility.md declares."""
 
 import ast
 import dataclasses
@@ -12,7 +12,7 @@ from tests.support.agents import ROOT
 
 def listed(heading):
     """The rows of the table that starts with `heading`: the first cell's name, and those of the second."""
-    page = (ROOT / "docs" / "compatibility.md").read_text()
+    page = (ROOT / "docs/contributor/compatibility.md").read_text()
     table = page.split(f"| {heading} |")[1].split("\n\n")[0]
     rows = re.findall(r"^\| `([\w.]+)` \| (.*) \|$", table, re.MULTILINE)
     return {first: re.findall(r"`(\w+)`", second) for first, second in rows}
@@ -38,7 +38,7 @@ def _members(name, kind, promised):
         for base in ours
         for member in (*vars(base), *inspect.get_annotations(base), *_set_on_self(base))
     }
-    assert promised <= present, f"docs/compatibility.md lists members that {name} lacks: {promised - present}"
+    assert promised <= present, f"{name} lacks members that the docs promise: {promised - present}"
     for member in promised:
         yield name, f"has {member}"
         if callable(value := getattr(kind, member, None)):
