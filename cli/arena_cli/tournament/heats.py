@@ -29,7 +29,7 @@ class LocalLedger:
     environment: Environment
     limits: Limits
     mover_key: bytes
-    kind: str = "league"
+    uses_league_cores: bool = True
     network: bool = False
     trials: dict[str, TrialResult] = field(default_factory=dict)
     league_faults: dict[str, str] = field(default_factory=dict)

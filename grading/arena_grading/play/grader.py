@@ -25,7 +25,7 @@ from arena_grading.play.smoke_core import SmokeCore
 from arena_grading.play.timing import MachineSpeed
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, game_pb2, sandboxd_pb2, sandboxd_pb2_grpc
 
-Where = Environment | envd_pb2.SealedEnvironment
+AnyEnvironment = Environment | envd_pb2.SealedEnvironment
 
 
 class Grader:
@@ -57,14 +57,14 @@ class Grader:
 
     @asynccontextmanager
     async def seat(
-        self, code: Code, where: Where, limits: Limits, cores: Cores, *, network: bool = False
+        self, code: Code, environment: AnyEnvironment, limits: Limits, cores: Cores, *, network: bool = False
     ) -> AsyncIterator[RemoteSeat]:
         """A new sandbox on the first of `cores`, in which no agent code has run yet."""
         request = envd_pb2.OpenSeatRequest(limits=limits.as_dict())
-        if isinstance(where, Environment):
-            request.environment.CopyFrom(to_message(game_pb2.Environment, where))
+        if isinstance(environment, Environment):
+            request.environment.CopyFrom(to_message(game_pb2.Environment, environment))
         else:
-            request.sealed.CopyFrom(where)
+            request.sealed.CopyFrom(environment)
         with closing(Sandbox(self._sandboxd)) as sandbox:
             started = await sandbox.start(code, cores.numbers[0], limits, network=network)
             if started is None:

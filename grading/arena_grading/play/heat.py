@@ -13,7 +13,7 @@ from arena_grading.play.cores import Cores
 from arena_grading.play.errors import NoRoom
 from arena_grading.play.grader import Grader
 from arena_grading.play.ledger import Entrant, Ledger
-from arena_grading.play.pairings import Pairings
+from arena_grading.play.pairings import UnplayedPairings
 from arena_grading.play.seat import NEW_GAME
 from arena_grading.play.slots import heat_memory_mib
 from arena_grading.play.timing import with_time_back
@@ -33,7 +33,7 @@ class Heat:
 
     async def play(self) -> None:
         entrants = await self._ledger.entrants()
-        self._pairings = Pairings(await self._ledger.unplayed_pairs(entrants))
+        self._pairings = UnplayedPairings(await self._ledger.unplayed_pairs(entrants))
         runtime = await self._grader.runtime()
         self._room = heat_memory_mib(runtime.league_memory_mib, runtime.cores) * MIB
         # The last to come are trained most often, each time with a chance to fault, so heats take turns.
@@ -71,9 +71,9 @@ class Heat:
             if self._is_overfull():
                 full = True
                 await self._play_pairings()
-                await self._send_away(everyone=False)
+                await self._evict(everyone=False)
         await self._play_pairings()
-        await self._send_away(everyone=True)
+        await self._evict(everyone=True)
 
     async def _play_pairings(self) -> None:
         pairs = self._pairings.among(self._seats)
@@ -139,7 +139,7 @@ class Heat:
                 self._finished[colours] = game
         return self._finished[colours]
 
-    async def _send_away(self, *, everyone: bool) -> None:
+    async def _evict(self, *, everyone: bool) -> None:
         """Those with no games left go, and then the newest, until the rest fit."""
         if not self._seats:
             return

@@ -7,7 +7,7 @@ from arena_client.limits import Limits
 from arena_client.play.faults import Fault
 from arena_client.play.games import Game
 from arena_client.play.trial import Trial
-from arena_grading.play.grader import Where
+from arena_grading.play.grader import AnyEnvironment
 from arena_grading.play.timing import Timing
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 
@@ -24,11 +24,13 @@ class Entrant:
 
 class Ledger(Protocol):
     @property
-    def kind(self) -> str: ...
+    def uses_league_cores(self) -> bool:
+        """Whether its trials take the league's share of the cores, and not the scored runs'."""
+
     @property
     def position(self) -> int: ...
     @property
-    def environment(self) -> Where: ...
+    def environment(self) -> AnyEnvironment: ...
     @property
     def limits(self) -> Limits: ...
     @property

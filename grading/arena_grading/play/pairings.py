@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 Pair = tuple[str, str]
 
 
-class Pairings:
+class UnplayedPairings:
     def __init__(self, pairs: Iterable[Pair]) -> None:
         self._left = dict.fromkeys(pairs)
         self._counts = Counter(itertools.chain.from_iterable(self._left))

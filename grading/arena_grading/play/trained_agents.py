@@ -40,7 +40,7 @@ class TrainedAgents:
         return sum(map(self._size, self.seats))
 
     def _size(self, handle: str) -> int:
-        """One that grew in its games is taken to do so again, or it would be sent away over and over."""
+        """Assume that it grows as much as last time, or it would be evicted and retrained repeatedly."""
         return max(self.seats[handle].sandbox.memory_bytes, self._left_with.get(handle, 0))
 
     def owes_a_trial(self, entrant: Entrant) -> bool:
@@ -54,7 +54,7 @@ class TrainedAgents:
         code = await self._download(entrant.submission_id)
         closer = self._closers[handle] = AsyncExitStack()
         # The core is not held while the registry or the database is awaited, however long they take.
-        async with self._grader.cores(1, league=ledger.kind != "scored") as core:
+        async with self._grader.cores(1, league=ledger.uses_league_cores) as core:
             seat = await closer.enter_async_context(
                 self._grader.seat(code, ledger.environment, ledger.limits, core, network=ledger.network)
             )

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from arena_client.play.games import Tally
 from arena_client.play.trial import RANDOM_OPPONENT
 
-TIER = "gauntlet"  # of its rounds, whichever tiers the environments are from
-
 
 class Rung(NamedTuple):
     opponent: str

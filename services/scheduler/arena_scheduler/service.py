@@ -25,7 +25,7 @@ from arena_proto.v1.scheduler_pb2_grpc import (
 from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
 from arena_scheduler.copying.looks import keep_entries_compared
 from arena_scheduler.copying.service import Copying
-from arena_scheduler.final.record import Record
+from arena_scheduler.final.record import Bundles
 from arena_scheduler.final.service import Final
 from arena_scheduler.matches.friendlies import Friendlies
 from arena_scheduler.matches.playoffs import Playoffs
@@ -60,7 +60,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 (add_StandingsServicer_to_server, Standings(pool, peers)),
                 (add_ReplaysServicer_to_server, Replays(pool, peers)),
                 (add_FinalServicer_to_server, Final(pool, peers)),
-                (add_RecordServicer_to_server, Record(pool, peers)),
+                (add_RecordServicer_to_server, Bundles(pool, peers)),
                 (add_TiersServicer_to_server, Tiers(pool, peers)),
                 (add_GauntletServicer_to_server, Gauntlet(pool, peers)),
                 (add_MysteriesServicer_to_server, Mysteries(pool)),

@@ -137,7 +137,7 @@ FIELDS = {
     "show_handle": True,
 }
 ADD_GAME = """
-INSERT INTO scheduler.games (heat_id, black, checkpoint, number, actions, black_discs, white_discs, winner,
+INSERT INTO scheduler.games (played_in, black, checkpoint, number, actions, black_discs, white_discs, winner,
                              ending, black_illegal, white_illegal, black_seconds, white_seconds)
 SELECT min(id), $2, 0, 0, '{}', 2, 2, -1, 'out_of_time', 0, 0, 0, 0 FROM scheduler.heats WHERE round_id = $1
 RETURNING id

@@ -51,7 +51,7 @@ async def play(arena, pool, round_id, handles):
         games = tuple(random_game(environment, seed) for seed in range(2)) if played else ()
         for handle in handles:
             await attempt.save_trial(handle, Trial(CURVE, (games,) * 5, Usage(), 1.0, None), None)
-        if played and attempt.kind == "league":
+        if played and attempt.kind.has_standings:
             for pair in PAIRS:
                 second = forfeit(environment) if pair == ("Bob", "cy") else games[1]
                 await attempt.save_pairing(*pair, (games[0], second))

@@ -4,6 +4,7 @@ from arena_client.limits import Limits
 from arena_client.screen.bundle import pack
 from arena_common.database import open_pool, transaction
 from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
+from arena_scheduler.kinds.playoff import PLAYOFF
 from arena_scheduler.matches import store
 from arena_scheduler.results.store import store_standings
 from tests.support.agents import FIRST
@@ -22,7 +23,7 @@ INSERT INTO registry.bundles SELECT id, zip
 FROM added JOIN unnest($1::text[], $2::bytea[]) AS code (handle, zip) USING (handle)
 """
 _TRIALS = """
-INSERT INTO scheduler.trials (heat_id, handle, curve, moves, illegal, play_seconds, clock_seconds,
+INSERT INTO scheduler.trials (played_in, handle, curve, moves, illegal, play_seconds, clock_seconds,
                               cpu_seconds, peak_memory_bytes)
 SELECT heats.id, handle, (
     SELECT json_agg(json_build_object('games', games, 'wins', wins, 'draws', 0, 'losses', 20 - wins))
@@ -32,8 +33,8 @@ SELECT heats.id, handle, (
 FROM scheduler.heats JOIN scheduler.entrants USING (round_id) WHERE round_id = $1
 """
 _GAMES = """
-INSERT INTO scheduler.games (heat_id, black, white, number, actions, black_discs, white_discs, winner, ending,
-                             black_illegal, white_illegal, black_seconds, white_seconds)
+INSERT INTO scheduler.games (played_in, black, white, number, actions, black_discs, white_discs, winner,
+                             ending, black_illegal, white_illegal, black_seconds, white_seconds)
 SELECT heats.id, black.handle, white.handle, (black.handle > white.handle)::integer, '{}', 2, 2,
        floor(3 * random()) - 1, 'out_of_time', 0, 0, 0, 0
 FROM scheduler.heats JOIN scheduler.entrants AS black USING (round_id)
@@ -75,10 +76,9 @@ async def add_standings(arena, round_id):
 
 
 async def add_playoff(arena, handles, environment_ids):
-    """Of two students, with a game in each environment. It is cancelled before any is played."""
+    """Of two students, with two games in each environment. It is cancelled before any is played."""
     query = "SELECT handle, id FROM registry.submissions WHERE active AND handle = ANY($1)"
-    fixtures = [store.Fixture(position, *handles) for position in range(len(environment_ids))]
-    terms = store.Terms("playoff", dict(await arena.sql(query, handles)), environment_ids, fixtures, "1/1")
+    terms = store.Terms(PLAYOFF, dict(await arena.sql(query, handles)), environment_ids, "1/1")
     async with open_pool(arena.settings, "scheduler") as pool, transaction(pool) as connection:
         match_id = await store.start_match(connection, "operator", terms, Limits())
     await arena.staff.rounds.CancelRound(arena.staff.round_request(match_id))

@@ -19,6 +19,7 @@ from arena_grading.record import sealed
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
+from arena_scheduler.kinds.rerun import RERUN
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.data.looks import look_at_matches
 from tests.support.data.results import AGENTS_WORDS
@@ -125,7 +126,7 @@ async def _play_heat(attempt, environment, faults):
     for entrant in await attempt.entrants():
         handle = entrant.handle
         player = _Player(handle, attempt.position, environment, limits)
-        if handle == attempt.rerun_for:  # other code plays other games
+        if attempt.kind is RERUN and not entrant.has_trial:  # other code plays other games
             player.chance.seed(entrant.submission_id)
         trial = await run_trial(player, limits.budget, attempt.mover_key, attempt.position)
         if not entrant.has_trial:

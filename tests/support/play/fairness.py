@@ -72,7 +72,7 @@ def in_league(act):
 class HeatInMemory:
     """Stands in for an Attempt, so that a heat needs no database."""
 
-    kind, network = "league", False
+    uses_league_cores, network = True, False
     environment, mover_key, position = SMALL_BOARD, bytes(16), 0
     limits = Limits(budget=1, stderr_kib=1024, pairing_seconds=60, act_soft_seconds=30, call_hard_seconds=30)
 

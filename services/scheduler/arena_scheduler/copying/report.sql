@@ -1,7 +1,7 @@
 -- name: final()^
 SELECT id, status, published_at, id NOT IN (SELECT round_id FROM finals_without_looks) AS needs_looks
-FROM rounds WHERE tier = 'final';
+FROM final_round;
 
 -- name: entries()
 SELECT handle, submission_id, handle IN (SELECT handle FROM disqualified) AS disqualified
-FROM entrants JOIN rounds ON id = round_id WHERE tier = 'final' ORDER BY submission_id;
+FROM entrants JOIN final_round ON id = round_id ORDER BY submission_id;

@@ -1,6 +1,5 @@
 -- name: final()^
-SELECT final.*, rounds.id AS round_id, rounds.status, published_at
-FROM final LEFT JOIN rounds ON tier = 'final';
+SELECT final.*, id AS round_id, status, published_at FROM final LEFT JOIN final_round ON true;
 
 -- name: lock_final()!
 LOCK TABLE final IN EXCLUSIVE MODE;
@@ -35,4 +34,4 @@ INSERT INTO entry_changes (handle, change, rerun_id, submission_id, old_submissi
 VALUES (:handle, :change, :rerun_id, :submission_id, :old_submission_id, :due_submission_id, :actor, :reason);
 
 -- name: has_forfeits_to(handle)$
-SELECT EXISTS (SELECT FROM forfeits WHERE opponent = :handle);
+SELECT EXISTS (SELECT FROM forfeits WHERE opponent = :handle AND replaced_by IS NULL);

@@ -5,8 +5,8 @@ INSERT INTO aliases (handle) SELECT unnest(CAST(:handles AS text[])) ON CONFLICT
 SELECT handle, alias FROM aliases;
 
 -- name: public_names(round_id)
-SELECT handle, CASE WHEN tier <> 'final' OR shows_handle THEN handle ELSE alias END AS name
-FROM entrants JOIN rounds ON id = round_id LEFT JOIN aliases USING (handle)
+SELECT handle, CASE WHEN round_id NOT IN (SELECT id FROM final_round) OR shows_handle THEN handle ELSE alias END AS name
+FROM entrants LEFT JOIN aliases USING (handle)
 WHERE round_id = :round_id AND handle NOT IN (SELECT handle FROM struck_out WHERE round_id = :round_id);
 
 -- name: show_handle(handle, show)!

@@ -28,7 +28,7 @@ GZIP = 16 + zlib.MAX_WBITS
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
-class Record(record_pb2_grpc.RecordServicer):
+class Bundles(record_pb2_grpc.RecordServicer):
     def __init__(self, pool: Pool, peers: Peers) -> None:
         self._pool = pool
         self._peers = peers

@@ -22,7 +22,7 @@ WHERE heat_id = :heat_id ORDER BY alias COLLATE "C";
 -- name: forfeits(heat_id)
 SELECT loser.alias AS handle, winner.alias AS opponent, fault
 FROM forfeits JOIN aliases AS loser USING (handle) JOIN aliases AS winner ON winner.handle = opponent
-WHERE heat_id = :heat_id ORDER BY loser.alias COLLATE "C", winner.alias COLLATE "C";
+WHERE heat_id = :heat_id AND replaced_by IS NULL ORDER BY loser.alias COLLATE "C", winner.alias COLLATE "C";
 
 -- name: games(heat_id)
 -- Evaluation games by entrant, and then league games. A league game's number follows from the aliases alone.
@@ -40,10 +40,10 @@ ORDER BY checkpoint IS NULL, coalesce(blacks.alias, whites.alias) COLLATE "C", c
 INSERT INTO record_pieces (data) VALUES (:data);
 
 -- name: revealed()^
-SELECT sealed_file, revealed_at, record_has_handles, rounds.id AS round_id,
+SELECT sealed_file, revealed_at, record_has_handles, final_round.id AS round_id,
        ARRAY(SELECT number FROM record_pieces ORDER BY number) AS pieces,
        (SELECT sum(length(data)) FROM record_pieces) AS record_bytes
-FROM final JOIN rounds ON tier = 'final' WHERE revealed_at IS NOT NULL;
+FROM final, final_round WHERE revealed_at IS NOT NULL;
 
 -- name: piece(number)$
 SELECT data FROM record_pieces WHERE number = :number;

@@ -20,6 +20,7 @@ from arena_scheduler.final.own_entry import own_entry
 from arena_scheduler.final.record import freeze_record
 from arena_scheduler.final.sandboxes import check_sandboxes
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
+from arena_scheduler.kinds.final import FINAL, enter
 from arena_scheduler.peers import Peers
 from arena_scheduler.results import disqualification
 from arena_scheduler.rounds import lifecycle, reruns, runtimes
@@ -80,15 +81,14 @@ class Final(final_pb2_grpc.FinalServicer):
             final = _refuse_unless_drawn(await sql.final(connection))
             unfit = await check_sandboxes(connection, accepted=request.accept_sandbox)
             entries = await self._ready_entries(request)
-            entrants, terms = lifecycle.entrants_of(entries), await self._peers.terms()
-            await names.sql.add_aliases(connection, handles=list(entrants))
+            entrants, terms = await enter(connection, entries), await self._peers.terms()
             round_id = await lifecycle.start_round(
                 connection,
-                "league",
-                "final",
+                FINAL,
                 actor,
                 entrants,
                 Limits().changed(terms.limits),
+                tier="final",
                 environment_ids=final["environment_ids"],
                 mover_key=final["mover_key"],
             )

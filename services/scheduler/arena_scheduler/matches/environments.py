@@ -28,7 +28,7 @@ async def settle(
     connection: Connection, choice: EnvironmentChoice, secret: Sequence[Environment], most: int
 ) -> list[str]:
     """Stores the secret ones, or looks up the public ones, and gives their ids."""
-    await tiers.store_tier(connection, "hidden", secret)
+    await tiers.store_tier(connection, tiers.HIDDEN, secret)
     ids = [each.id for each in secret] or [each.id for each in await tiers.named(connection, choice.names)]
     if not ids:
         raise _wrong("--env names nothing; give an environment's id, a preset's number or a tier.")

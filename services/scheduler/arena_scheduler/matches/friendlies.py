@@ -8,9 +8,10 @@ from arena_common.database import Connection, Pool, Row, audit, load_queries, tr
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
+from arena_scheduler.kinds.friendly import FRIENDLY
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.playoffs import playoff_named
-from arena_scheduler.matches.store import Fixture, Terms
+from arena_scheduler.matches.store import Terms
 from arena_scheduler.peers import Peers
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle
@@ -59,7 +60,9 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
                 raise Refusal(
                     Code.NOT_FOUND, f"No opponent {request.id} is open; see `arena admin opponents list`."
                 )
-            going = sql.lock_friendlies_against(connection, submission_id=closed["submission_id"])
+            going = sql.lock_friendlies_against(
+                connection, submission_id=closed["submission_id"], kind=FRIENDLY.name
+            )
             for friendly in [row["id"] async for row in going]:
                 await lifecycle.stop_round(connection, friendly, "cancelled")
             await audit(connection, actor, "opponent.close", id=request.id, handle=closed["handle"])
@@ -81,15 +84,8 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
                     Code.NOT_FOUND, "That agent is not open in that environment; /play/agents lists what is."
                 )
             _check_allowance(await _friendlies_of(connection, person))
-            agent = found[0]["handle"]
-            terms = Terms(
-                "friendly",
-                {agent: found[0]["submission_id"]},
-                [request.environment],
-                [Fixture(0, None, agent), Fixture(0, agent, None)],
-                found[0]["time_control"],
-                people=[person],
-            )
+            agent = {found[0]["handle"]: found[0]["submission_id"]}
+            terms = Terms(FRIENDLY, agent, [request.environment], found[0]["time_control"], people=[person])
             match_id = await store.start_match(connection, person, terms, limits)
             await store.sql.make_ready(
                 connection, id=(await views.counted_games(connection, match_id))[0]["id"]
@@ -125,7 +121,10 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
 
 
 async def _friendlies_of(database: Pool | Connection, handle: str) -> list[Row]:
-    return [row async for row in sql.friendlies_of(database, handle=handle, most=FRIENDLIES_A_DAY)]
+    return [
+        row
+        async for row in sql.friendlies_of(database, handle=handle, most=FRIENDLIES_A_DAY, kind=FRIENDLY.name)
+    ]
 
 
 def _check_allowance(latest: list[Row]) -> None:

@@ -15,11 +15,11 @@ SELECT *, (
 ) AS environments
 FROM opponents WHERE handle NOT IN (SELECT handle FROM disqualified) ORDER BY id;
 
--- name: lock_friendlies_against(submission_id)
+-- name: lock_friendlies_against(submission_id, kind)
 SELECT id FROM rounds
-WHERE kind = 'friendly' AND finished_at IS NULL AND id IN (SELECT round_id FROM entrants WHERE submission_id = :submission_id)
+WHERE kind = :kind AND finished_at IS NULL AND id IN (SELECT round_id FROM entrants WHERE submission_id = :submission_id)
 ORDER BY id FOR NO KEY UPDATE;
 
--- name: friendlies_of(handle, most)
+-- name: friendlies_of(handle, most, kind)
 SELECT *, created_at > now() - interval '24 hours' AS is_recent FROM rounds JOIN matches ON round_id = id
-WHERE kind = 'friendly' AND started_by = :handle ORDER BY id DESC LIMIT :most;
+WHERE kind = :kind AND started_by = :handle ORDER BY id DESC LIMIT :most;

@@ -1,7 +1,6 @@
 """The scheduler's gRPC edge for ratings, and for starting a playoff and its challenge."""
 
 import asyncio
-import itertools
 from pathlib import Path
 
 import grpc
@@ -16,14 +15,16 @@ from arena_grading.scoring import ratings
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.paging_pb2 import Page
+from arena_scheduler.kinds import kind_of
+from arena_scheduler.kinds.challenge import CHALLENGE, CHALLENGE_PAIRS
+from arena_scheduler.kinds.playoff import PLAYOFF
 from arena_scheduler.matches import environments, store, views
-from arena_scheduler.matches.store import Fixture, Terms
+from arena_scheduler.matches.store import Terms
 from arena_scheduler.peers import Peers
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds.entrants import read_entrants
 from arena_scheduler.tiers import store as tiers
 
-CHALLENGE_PAIRS = 4  # of games, one with each colour
 BACKUPS = 2
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
@@ -61,9 +62,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)
             ids = await environments.settle(connection, request.environments, secret, TIER_SIZE)
-            pairs = list(itertools.permutations(agents, 2))
-            fixtures = [Fixture(position, *pair) for position in range(len(ids)) for pair in pairs]
-            terms = Terms("playoff", agents, ids, fixtures, control, k_is_told=not secret)
+            terms = Terms(PLAYOFF, agents, ids, control, k_is_told=not secret)
             match_id = await _start(connection, actor, terms, limits)
         return await views.describe(self._pool, match_id)
 
@@ -84,14 +83,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
                     Code.INVALID_ARGUMENT, f"The winning agent is {agent}'s own; name someone else."
                 )
             code = (await read_entrants(connection, request.playoff_id))[agent]
-            fixtures = [
-                Fixture(pair * len(ids) // CHALLENGE_PAIRS, *sides)
-                for pair in range(CHALLENGE_PAIRS)
-                for sides in ((None, agent), (agent, None))
-            ]
-            terms = Terms(
-                "challenge", {agent: code}, ids, fixtures, control, request.tell_k, people, request.playoff_id
-            )
+            terms = Terms(CHALLENGE, {agent: code}, ids, control, request.tell_k, people, request.playoff_id)
             match_id = await _start(connection, actor, terms, limits)
         return await views.describe(self._pool, match_id)
 
@@ -150,7 +142,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
 
 async def playoff_named(connection: Connection, playoff_id: int) -> Row:
     playoff: Row | None = await store.sql.match(connection, id=playoff_id)
-    if playoff is None or playoff["kind"] != "playoff":
+    if playoff is None or kind_of(playoff) is not PLAYOFF:
         raise Refusal(Code.NOT_FOUND, f"There is no playoff {playoff_id}; see `arena admin matches list`.")
     return playoff
 
@@ -158,7 +150,7 @@ async def playoff_named(connection: Connection, playoff_id: int) -> Row:
 async def _winner(connection: Connection, playoff_id: int) -> str:
     playoff = await playoff_named(connection, playoff_id)
     order = await views.order(connection, playoff, await views.counted_games(connection, playoff_id))
-    await _refuse_to_give_away(connection, [str(tally.side) for tally in order[:1]])
+    await _refuse_to_give_away(connection, [str(result.side) for result in order[:1]])
     if playoff["status"] != "finished" or not order:
         raise Refusal(
             Code.FAILED_PRECONDITION,
@@ -184,7 +176,7 @@ async def _start(connection: Connection, actor: str, terms: Terms, limits: Limit
     await audit(
         connection,
         actor,
-        f"{terms.kind}.start",
+        f"{terms.kind.name}.start",
         id=match_id,
         **{name: getattr(terms, name) for name in named},
     )

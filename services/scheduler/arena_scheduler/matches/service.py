@@ -11,6 +11,7 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account
+from arena_scheduler.kinds import match_kind_of
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.game import RESIGNED
 from arena_scheduler.peers import Peers
@@ -31,7 +32,9 @@ class Matches(matches_pb2_grpc.MatchesServicer):
     @callers("gateway", "admin")
     async def ListMatches(self, request: Empty, context: Context) -> pb.MatchList:
         return pb.MatchList(
-            matches=[views.summary(row) async for row in store.sql.public_matches(self._pool)]
+            matches=[
+                views.summary(row) async for row in store.sql.matches(self._pool, kinds=store.PUBLIC_KINDS)
+            ]
         )
 
     @callers("gateway", "admin")
@@ -78,7 +81,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
     @callers("admin")
     async def Substitute(self, request: pb.Substitution, context: Context) -> pb.Match:
         async with self._arbitrating(request) as (connection, actor, match):
-            if match["kind"] != "challenge" or match["finished_at"]:
+            if not match_kind_of(match).has_backups or match["finished_at"]:
                 raise _not_now(f"Match {request.id} is not a challenge in progress, so it takes no backup.")
             others = {handle.lower(): handle for handle in match["people"] if handle != match["person"]}
             if not (person := others.get(request.handle.lower())):
@@ -90,7 +93,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
     async def _visible(self, account: Account | None, match_id: int) -> Row:
         match: Row | None = await store.sql.match(self._pool, id=match_id)
         if match is None or (
-            match["kind"] == "friendly"
+            match_kind_of(match).is_casual
             and not (account and (account.staff or account.handle == match["person"]))
         ):
             raise Refusal(Code.NOT_FOUND, f"There is no match {match_id} that you can see; check its id.")
@@ -115,7 +118,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
                 raise Refusal(
                     Code.PERMISSION_DENIED, "You are named in this match; ask other staff to do it."
                 )
-            if match["status"] == "cancelled" or match["kind"] == "friendly":
+            if match["status"] == "cancelled" or match_kind_of(match).is_casual:
                 raise _not_now(f"Match {request.id} is cancelled or a friendly, so it has no arbiter.")
             yield connection, account.handle, match
 

@@ -32,23 +32,23 @@ class SideResult:
 
     @property
     def points(self) -> float:
-        return self.record.wins + self.record.draws / 2
+        return self.record.points
 
 
 def playoff_order(seeds: Sequence[str], results: Sequence[Result]) -> list[SideResult]:
     """What is still equal stays in the order of `seeds`. Games against anyone else don't count."""
     counted = [each for each in results if each.black in seeds and each.white in seeds]
-    tallies = [_tally(handle, counted) for handle in seeds]
-    return sorted(tallies, key=lambda tally: (-tally.points, tally.mean_moves, tally.seconds))
+    sides = [_side_result(handle, counted) for handle in seeds]
+    return sorted(sides, key=lambda result: (-result.points, result.mean_moves, result.seconds))
 
 
 def challenge_order(agent: str, results: Sequence[Result]) -> list[SideResult]:
     """The agent has to be ahead, so a tie that stands leaves the person first."""
-    tallies = [_tally(PERSON, results), _tally(agent, results)]
-    return sorted(tallies, key=lambda tally: (-tally.points, tally.mean_moves))
+    sides = [_side_result(PERSON, results), _side_result(agent, results)]
+    return sorted(sides, key=lambda result: (-result.points, result.mean_moves))
 
 
-def _tally(side: str | None, results: Sequence[Result]) -> SideResult:
+def _side_result(side: str | None, results: Sequence[Result]) -> SideResult:
     outcomes: Counter[int] = Counter()
     moves, seconds = [], 0.0
     for game in results:

@@ -3,34 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from arena_client.engine import BLACK, WHITE
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.rpc import Code, Refusal
+from arena_scheduler.kinds import MATCH_KINDS, match_kind_of
+from arena_scheduler.kinds.match import MatchKind
 from arena_scheduler.matches.game import TimedGame, Turn
 from arena_scheduler.matches.time_control import TimeControl
 from arena_scheduler.rounds import lifecycle
 
+PUBLIC_KINDS = [name for name, kind in MATCH_KINDS.items() if not kind.is_casual]
+
 sql = load_queries(Path(__file__).with_suffix(".sql"))
-
-
-class Fixture(NamedTuple):
-    """`position` is the environment's. A side with no handle is the person's."""
-
-    position: int
-    black: str | None
-    white: str | None
 
 
 @dataclass(frozen=True)
 class Terms:
-    kind: str
+    kind: MatchKind
     agents: Mapping[str, int]  # submission ids by handle, the best-rated first
     environment_ids: Sequence[str]
-    fixtures: Sequence[Fixture]
     time_control: str
     k_is_told: bool = True
     people: Sequence[str] = ()
@@ -80,13 +74,7 @@ def checked_control(typed: str) -> str:
 
 async def start_match(connection: Connection, actor: str, terms: Terms, limits: Limits) -> int:
     round_id = await lifecycle.start_round(
-        connection,
-        terms.kind,
-        lifecycle.MATCH_TIER,
-        actor,
-        terms.agents,
-        limits,
-        environment_ids=terms.environment_ids,
+        connection, terms.kind, actor, terms.agents, limits, environment_ids=terms.environment_ids
     )
     person = terms.people[0] if terms.people else None
     await sql.add_match(
@@ -99,17 +87,18 @@ async def start_match(connection: Connection, actor: str, terms: Terms, limits: 
         person=person,
         playoff_id=terms.playoff_id,
     )
+    fixtures = terms.kind.fixtures(list(terms.agents), len(terms.environment_ids))
     shared = {"round_id": round_id, "person": person, "status": "scheduled" if person else "ready"}
     await sql.add_games(
         connection,
-        [{**shared, "number": number, **each._asdict()} for number, each in enumerate(terms.fixtures, 1)],
+        [{**shared, "number": number, **each._asdict()} for number, each in enumerate(fixtures, 1)],
     )
     return round_id
 
 
 async def refuse_while_another_is_on(connection: Connection) -> None:
     """The caller has locked the environments."""
-    if other := await sql.unfinished_public_match(connection):
+    if other := await sql.unfinished_match(connection, kinds=PUBLIC_KINDS):
         raise Refusal(
             Code.FAILED_PRECONDITION,
             f"The {other['kind']} {other['id']} has not ended; "
@@ -130,7 +119,7 @@ def _stored(row: Row) -> StoredGame:
         Environment(**row["definition"]),
         TimeControl.parse(row["time_control"]),
         row["limits"]["illegal_moves"],
-        untimed=person_color(row) if row["kind"] == "friendly" else 0,
+        untimed=person_color(row) if match_kind_of(row).is_casual else 0,
         turns=tuple(Turn(*turn) for turn in row["turns"]),
         ending=row["ending"],
         winner=row["winner"],

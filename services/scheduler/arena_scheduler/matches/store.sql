@@ -9,16 +9,14 @@ SELECT round_id, id, :number, :black, :white, :person, :status FROM heats WHERE 
 -- name: match(id)^
 SELECT * FROM rounds JOIN matches ON round_id = id WHERE id = CAST(:id AS bigint);
 
--- name: public_matches()
-SELECT * FROM rounds JOIN matches ON round_id = id WHERE kind <> 'friendly' ORDER BY id DESC;
+-- name: matches(kinds)
+SELECT * FROM rounds JOIN matches ON round_id = id WHERE kind = ANY(:kinds) ORDER BY id DESC;
 
--- name: unfinished_public_match()^
-SELECT id, kind FROM rounds WHERE kind IN ('playoff', 'challenge') AND finished_at IS NULL LIMIT 1;
+-- name: unfinished_match(kinds)^
+SELECT id, kind FROM rounds WHERE kind = ANY(:kinds) AND finished_at IS NULL LIMIT 1;
 
 -- name: challenge_after(id)$
-SELECT min(id) FROM rounds WHERE kind = 'challenge' AND status <> 'cancelled' AND id IN (
-    SELECT round_id FROM matches WHERE playoff_id = :id
-);
+SELECT min(id) FROM rounds JOIN matches ON round_id = id WHERE playoff_id = :id AND status <> 'cancelled';
 
 -- name: games(round_id)
 -- Without their turns.

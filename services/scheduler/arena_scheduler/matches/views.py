@@ -10,10 +10,10 @@ from arena_common.messages import to_message
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import game_pb2
 from arena_proto.v1 import matches_pb2 as pb
+from arena_scheduler.kinds import match_kind_of
 from arena_scheduler.matches import store
 from arena_scheduler.matches.game import TimedGame
-from arena_scheduler.matches.standings import PERSON, Result, SideResult, challenge_order, playoff_order
-from arena_scheduler.results import store as results
+from arena_scheduler.matches.standings import PERSON, Result, SideResult
 
 
 def summary(match: Row) -> pb.MatchSummary:
@@ -41,10 +41,7 @@ def numbered(games: Sequence[Row], number: int) -> Row:
 async def order(database: Pool | Connection, match: Row, games: Sequence[Row]) -> list[SideResult]:
     fields = [field.name for field in dataclasses.fields(Result)]
     over = [Result(*(row[name] for name in fields)) for row in games if row["status"] == "over"]
-    if match["kind"] != "playoff":
-        return challenge_order(match["agents"][0], over)
-    out = await results.sql.struck_out(database, round_id=match["id"])
-    return playoff_order([handle for handle in match["agents"] if handle not in out], over)
+    return await match_kind_of(match).order(database, match, over)
 
 
 def open_steps(match: Row, stored: store.StoredGame, actor: str) -> list[str]:
@@ -52,7 +49,7 @@ def open_steps(match: Row, stored: store.StoredGame, actor: str) -> list[str]:
     if actor != match["person"] or match["finished_at"]:
         return []
     steps = ["start"] if stored.status == "scheduled" else ["move", "resign"] if stored.awaits_person else []
-    return (steps if match["live"] else []) + (["leave"] if match["kind"] == "friendly" else [])
+    return (steps if match["live"] else []) + (["leave"] if match_kind_of(match).is_casual else [])
 
 
 async def describe(
@@ -65,7 +62,7 @@ async def describe(
         now = await store.load(connection, present(games)["id"])
         row = numbered(games, number) if number else _in_view(games)
         stored = now if row["id"] == now.id else await store.load(connection, row["id"])
-        tallies = await order(connection, match, games)
+        sides = await order(connection, match, games)
     steps = open_steps(match, now, actor) if stored is now or not number else []
     shown = _shown(match, row, stored, steps)
     shown.board.CopyFrom(_board(dataclasses.replace(stored.game, turns=stored.game.turns[:turn]), steps))
@@ -73,7 +70,7 @@ async def describe(
         shown.next_id = now.id
     return pb.Match(
         match=summary(match),
-        standings=[_standing(match, tally) for tally in tallies],
+        standings=[_standing(match, result) for result in sides],
         games=map(_game, games),
         shown=shown,
     )
@@ -117,14 +114,14 @@ def _game(row: Row) -> pb.MatchGame:
     )
 
 
-def _standing(match: Row, tally: SideResult) -> pb.Match.Standing:
+def _standing(match: Row, result: SideResult) -> pb.Match.Standing:
     return pb.Match.Standing(
-        handle=tally.side or match["person"],
-        is_person=tally.side is PERSON,
-        points=tally.points,
-        **tally.record._asdict(),
-        mean_moves=tally.mean_moves if math.isfinite(tally.mean_moves) else None,
-        seconds=tally.seconds,
+        handle=result.side or match["person"],
+        is_person=result.side is PERSON,
+        points=result.points,
+        **result.record._asdict(),
+        mean_moves=result.mean_moves if math.isfinite(result.mean_moves) else None,
+        seconds=result.seconds,
     )
 
 

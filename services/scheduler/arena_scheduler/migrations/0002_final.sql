@@ -53,27 +53,18 @@ SELECT * FROM entry_changes WHERE rerun_id IS NULL OR rerun_id IN (SELECT id FRO
 
 -- `handle` faulted when it was trained again to meet a new entry. It loses those two games, and no others.
 CREATE TABLE forfeits (
-    heat_id integer REFERENCES heats,
-    handle text,
-    opponent text,
+    heat_id integer NOT NULL REFERENCES heats,
+    handle text NOT NULL,
+    opponent text NOT NULL,
     fault fault NOT NULL,
-    PRIMARY KEY (heat_id, handle, opponent)
+    -- The heat of the re-run that played this pairing again. A forfeit counts while this is null.
+    replaced_by integer REFERENCES heats
 );
+CREATE UNIQUE INDEX one_forfeit_counts ON forfeits (heat_id, handle, opponent) WHERE replaced_by IS NULL;
 
 ALTER TABLE disqualified
     ADD at timestamptz NOT NULL DEFAULT clock_timestamp(),
     ADD publicly boolean NOT NULL DEFAULT true;
 ALTER TABLE disqualified ALTER publicly DROP DEFAULT;
-
--- The entrants who count as never having entered. A handle that vanished from standings which were already
--- public would announce its disqualification, so those stay as they were unless staff ask.
-CREATE VIEW struck_out AS
-SELECT round_id, handle
-FROM entrants JOIN rounds ON id = round_id JOIN disqualified USING (handle)
-WHERE publicly OR tier = 'final' OR at < coalesce(CASE WHEN tier = 'match' THEN created_at END, published_at, 'infinity')
-UNION
-SELECT rounds.id, handle
-FROM rounds, (SELECT DISTINCT ON (handle) handle, change FROM entry_changes_made ORDER BY handle, id DESC) AS latest
-WHERE tier = 'final' AND change = 'withdrawn';
 
 -- migrate: rollback

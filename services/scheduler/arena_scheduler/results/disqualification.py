@@ -8,6 +8,7 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.registry_pb2 import SubmissionIds
 from arena_scheduler.copying.looks import refuse_while_matches_wait
+from arena_scheduler.kinds import kind_names
 from arena_scheduler.peers import Peers
 from arena_scheduler.results.store import store_standings
 from arena_scheduler.rounds.lifecycle import stop_round
@@ -24,7 +25,8 @@ async def decide(pool: Pool, peers: Peers, request: DisqualifyRequest, *, disqua
     change = StatusRequest(actor=actor, handles=[request.handle], status=status, reason=request.reason)
     handle = (await peers.people.SetStatus(change)).accounts[0].handle
     async with transaction(pool) as connection:
-        rounds = [row async for row in sql.lock_rounds_of(connection, handle=handle)]
+        ranked = kind_names(lambda kind: kind.has_standings)
+        rounds = [row async for row in sql.lock_rounds_of(connection, handle=handle, kinds=ranked)]
         if disqualified:
             await sql.disqualify(connection, handle=handle, publicly=request.publicly)
             changed = await sql.struck_out_of(connection, handle=handle)

@@ -1,13 +1,14 @@
--- name: lock_rounds_of(handle)
+-- name: lock_rounds_of(handle, kinds)
 -- Unfinished ones too, so that none stores its standings between the change and the recount.
 SELECT id, status FROM rounds
-WHERE kind = 'league' AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
+WHERE kind = ANY(:kinds) AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
 ORDER BY id FOR NO KEY UPDATE;
 
 -- name: lock_matches_of(handle)
-SELECT id FROM rounds
-WHERE kind IN ('challenge', 'friendly') AND finished_at IS NULL AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
-ORDER BY id FOR NO KEY UPDATE;
+-- Those that its agent is playing against a person.
+SELECT id FROM rounds JOIN matches ON round_id = id
+WHERE person IS NOT NULL AND finished_at IS NULL AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
+ORDER BY id FOR NO KEY UPDATE OF rounds;
 
 -- name: disqualify(handle, publicly)!
 INSERT INTO disqualified (handle, publicly) VALUES (:handle, :publicly)
@@ -20,5 +21,5 @@ SELECT coalesce(array_agg(round_id), '{}') FROM struck_out WHERE handle = :handl
 DELETE FROM disqualified WHERE handle = :handle;
 
 -- name: submission_in_published_final(handle)$
-SELECT submission_id FROM entrants JOIN rounds ON id = round_id
-WHERE tier = 'final' AND published_at IS NOT NULL AND lower(handle) = lower(:handle);
+SELECT submission_id FROM entrants JOIN final_round ON id = round_id
+WHERE published_at IS NOT NULL AND lower(handle) = lower(:handle);

@@ -8,6 +8,7 @@ from arena_proto.v1 import standings_pb2 as pb
 from arena_proto.v1 import standings_pb2_grpc
 from arena_proto.v1.scheduler_pb2 import Round, Standing
 from arena_scheduler.final.names import public_names, renamed
+from arena_scheduler.kinds import kind_of
 from arena_scheduler.peers import Peers
 from arena_scheduler.results.store import read_standings, sql
 from arena_scheduler.rounds import lifecycle
@@ -66,12 +67,12 @@ class Standings(standings_pb2_grpc.StandingsServicer):
             return None, [], {}
         account = await self._peers.viewer(request.actor)
         row = await visible_round(self._pool, account, round_id)
-        if (row["kind"], row["status"]) != ("league", "finished"):
+        if not kind_of(row).has_standings or row["status"] != "finished":
             raise Refusal(
                 Code.NOT_FOUND, f"Round {round_id} has no standings; only a finished league round has them."
             )
         standings = await read_standings(self._pool, round_id)
-        if row["tier"] != "final" or not row["published_at"]:
+        if not (kind_of(row).is_graded and row["published_at"]):
             return summary(row), standings, {each.handle: each.handle for each in standings}
         # Staff get the aliases too, since they put this page on a screen and pass its CSV on.
         names = await public_names(self._pool, round_id)

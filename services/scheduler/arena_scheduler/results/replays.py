@@ -8,9 +8,10 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import game_pb2, paging_pb2, registry_pb2, replays_pb2_grpc
 from arena_proto.v1 import replays_pb2 as pb
 from arena_scheduler.final.names import public_names
+from arena_scheduler.kinds import kind_of
+from arena_scheduler.kinds.match import MatchKind
 from arena_scheduler.peers import Peers
 from arena_scheduler.rounds.entrants import read_entrants
-from arena_scheduler.rounds.lifecycle import MATCH_TIER
 from arena_scheduler.rounds.visibility import visible_round
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
@@ -71,9 +72,9 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
 
     async def _open_heats(self, account: registry_pb2.Account | None, round_row: Row) -> dict[str, Row]:
         """A visible round's heats by environment, if its games are open to this person."""
-        round_id = round_row["id"]
+        round_id, kind = round_row["id"], kind_of(round_row)
         # The final's games open with the reveal, which is when its boards become known here.
-        is_final, is_staff = round_row["tier"] == "final", account and account.staff
+        is_final, is_staff = kind.is_graded, account and account.staff
         if is_final and not is_staff and await sql.final_is_in_handle_order(self._pool):
             raise Refusal(
                 Code.PERMISSION_DENIED,
@@ -83,7 +84,7 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
             raise Refusal(
                 Code.PERMISSION_DENIED, "Replays open when staff close the competition; come back then."
             )
-        if round_row["tier"] == MATCH_TIER and round_row["finished_at"] is None:  # they would show K
+        if isinstance(kind, MatchKind) and round_row["finished_at"] is None:  # they would show K
             raise Refusal(
                 Code.PERMISSION_DENIED,
                 f"The trials' replays open when the match ends; its games are at /matches/{round_id}.",
@@ -124,8 +125,9 @@ def _no_game(game_id: int) -> Refusal:
 
 def _round(row: Row) -> pb.ReplayRound:
     checkpoints = [games_before(percent, row["limits"]["budget"]) for percent in CHECKPOINT_PERCENTS]
-    kind = {"scored": "scored", "league": "league", "rerun": "league"}.get(row["kind"], "match")
-    return pb.ReplayRound(id=row["id"], kind=kind, checkpoints=checkpoints)
+    kind = kind_of(row)
+    shown = "match" if isinstance(kind, MatchKind) else "scored" if kind.is_run else "league"
+    return pb.ReplayRound(id=row["id"], kind=shown, checkpoints=checkpoints)
 
 
 def _summary(row: Row, names: dict[str, str]) -> pb.ReplaySummary:

@@ -26,7 +26,8 @@ SELECT coalesce(array_agg(handle), '{}') FROM disqualified;
 SELECT coalesce(array_agg(handle), '{}') FROM struck_out WHERE round_id = :round_id;
 
 -- name: forfeits(heat_id, handles)
-SELECT handle, opponent FROM forfeits WHERE heat_id = :heat_id AND handle = ANY(:handles) AND opponent = ANY(:handles);
+SELECT handle, opponent FROM forfeits
+WHERE heat_id = :heat_id AND replaced_by IS NULL AND handle = ANY(:handles) AND opponent = ANY(:handles);
 
 -- name: forget_standings(round_id)!
 WITH forgotten AS (DELETE FROM standings WHERE round_id = :round_id)

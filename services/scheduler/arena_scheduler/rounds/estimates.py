@@ -25,33 +25,33 @@ sql = load_queries(Path(__file__).with_suffix(".sql"))
 
 
 @dataclass(frozen=True)
-class Appetite:
+class ResourceUse:
     move_seconds: float
     memory_mib: float | None  # the smoke test does not measure it
 
 
 async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits: Limits) -> pb.Estimate:
     ids = [entrant.submission_id for entrant in request.entrants]
-    appetites = {
-        row["submission_id"]: Appetite(row["move_seconds"], row["peak_memory_bytes"] / MIB)
+    uses = {
+        row["submission_id"]: ResourceUse(row["move_seconds"], row["peak_memory_bytes"] / MIB)
         async for row in sql.used(pool, submission_ids=ids)
     }
-    for number in set(ids) - set(appetites):
+    for number in set(ids) - set(uses):
         submission = await peers.submissions.GetSubmission(SubmissionRequest(actor=request.actor, id=number))
         boards = submission.smoke.boards
         seconds = sum(board.mean_reached * board.moves for board in boards)
-        appetites[number] = Appetite(seconds / max(1, sum(board.moves for board in boards)), None)
+        uses[number] = ResourceUse(seconds / max(1, sum(board.moves for board in boards)), None)
     tier = await tiers.read_tier(
         pool, request.tier if request.tier in await tiers.playable(pool) else "ladder"
     )
     runtime = await tiers.sql.runtime(pool)
     environments = [from_message(Environment, each) for each in tier]
     cores, memory_mib = (runtime["cores"], runtime["league_memory_mib"]) if runtime else (0, math.inf)
-    return cost(list(appetites.values()), environments, limits, cores, heat_memory_mib(memory_mib, cores))
+    return cost(list(uses.values()), environments, limits, cores, heat_memory_mib(memory_mib, cores))
 
 
 def cost(
-    agents: Sequence[Appetite],
+    agents: Sequence[ResourceUse],
     environments: Sequence[Environment],
     limits: Limits,
     cores: int,

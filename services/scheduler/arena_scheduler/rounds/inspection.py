@@ -72,7 +72,7 @@ async def read_output(pool: Pool, actor: str, row: Row, request: pb.OutputReques
         sandboxes = [
             (exception, Stderr(head=head, dropped_bytes=dropped, tail=tail))
             async for exception, head, dropped, tail in sql.output(
-                connection, heat_id=trial["heat_id"], handle=handle
+                connection, played_in=trial["played_in"], handle=handle
             )
         ]
     return [

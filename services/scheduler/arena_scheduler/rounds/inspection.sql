@@ -10,7 +10,7 @@ SELECT handle, environment_id AS environment, coalesce(fault, league_fault) AS k
 FROM trials JOIN heats ON heats.id = heat_id
 WHERE round_id = :round_id AND coalesce(fault, league_fault) IS NOT NULL AND (
     NOT EXISTS (SELECT FROM reruns WHERE rerun_id = :round_id)
-    OR EXISTS (SELECT FROM agent_output AS output WHERE (output.heat_id, output.handle) = (trials.heat_id, trials.handle))
+    OR EXISTS (SELECT FROM agent_output AS output WHERE (output.played_in, output.handle) = (trials.played_in, trials.handle))
 )
 ORDER BY lower(handle), position;
 
@@ -36,21 +36,22 @@ FROM timings JOIN heats ON heats.id = heat_id WHERE round_id = :round_id HAVING 
 
 -- name: forfeits(round_id)
 SELECT handle, environment_id AS environment, fault AS kind, true AS after_trial
-FROM forfeits JOIN heats ON heats.id = heat_id WHERE round_id = :round_id ORDER BY lower(handle), position;
+FROM forfeits JOIN heats ON heats.id = heat_id
+WHERE round_id = :round_id AND replaced_by IS NULL ORDER BY lower(handle), position;
 
 -- name: reruns(round_id)
 SELECT rerun_heats.*, status FROM rerun_heats JOIN rounds ON rounds.id = rerun_id
 WHERE :round_id IN (round_id, rerun_id) ORDER BY rerun_id, heat_id;
 
 -- name: trials_of(round_id, handle)
-SELECT heat_id, environment_id AS environment, coalesce(fault, league_fault) AS fault,
-       EXISTS (SELECT FROM agent_output WHERE heat_id = heats.id AND handle = :handle) AS wrote
+SELECT played_in, environment_id AS environment, coalesce(fault, league_fault) AS fault,
+       EXISTS (SELECT FROM agent_output AS output WHERE output.played_in = trials.played_in AND handle = :handle) AS wrote
 FROM trials JOIN heats ON heats.id = heat_id
 WHERE round_id = :round_id AND handle = :handle ORDER BY position;
 
--- name: output(heat_id, handle)
+-- name: output(played_in, handle)
 SELECT fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail FROM agent_output
-WHERE heat_id = :heat_id AND handle = :handle ORDER BY id;
+WHERE played_in = :played_in AND handle = :handle ORDER BY id;
 
 -- name: games(round_id)
 SELECT environment_id, games.* FROM games JOIN heats ON heats.id = heat_id

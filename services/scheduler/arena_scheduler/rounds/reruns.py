@@ -1,12 +1,14 @@
-"""Playing something again. A re-run is a round of its own, so the original is whole however that ends."""
+"""Starting a re-run: of a student's whole run, or of one entrant's heats. kinds.rerun has how that ends."""
 
 from pathlib import Path
 
 from arena_client.limits import Limits
-from arena_client.play.faults import FAULT_KINDS
 from arena_common.database import Connection, Row, audit, load_queries
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.scheduler_pb2 import RerunRequest
+from arena_scheduler.kinds import kind_of
+from arena_scheduler.kinds.final import is_frozen
+from arena_scheduler.kinds.rerun import RERUN
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle, runs
 from arena_scheduler.rounds.entrants import entrant_named, read_entrants
@@ -27,18 +29,17 @@ def checked_reason(typed: str) -> str:
 
 async def start(connection: Connection, actor: str, original: Row, request: RerunRequest) -> int:
     reason = checked_reason(request.reason)
-    if original["kind"] == "rerun":
-        raise _refusal(f"Round {original['id']} is itself a re-run; name round {original['rerun_of']}.")
-    if original["tier"] == lifecycle.MATCH_TIER:
-        raise _refusal(f"Round {original['id']} is a {original['kind']}; use `arena admin matches replay`.")
+    kind = kind_of(original)
+    if kind.rerun_refusal:
+        raise _refusal(kind.worded(kind.rerun_refusal, original))
     original = await lifecycle.sql.lock_round(connection, id=original["id"])
-    if original["kind"] == "league" and not (request.entrant and reason):
+    if not (kind.is_run or (request.entrant and reason)):
         raise Refusal(
             Code.INVALID_ARGUMENT,
             f"Round {original['id']} is a league round; give --entrant and --reason for its faults.",
         )
     handle = await entrant_named(connection, original["id"], request.entrant or original["started_by"])
-    if original["kind"] == "scored":
+    if kind.is_run:
         rerun_id = await _repeat_run(connection, actor, original)
     else:
         rerun_id = await _repeat_faults(connection, actor, original, handle, reason)
@@ -59,7 +60,7 @@ async def play_new_entry(
     await sql.add_reruns_of_all_heats(
         connection, round_id=final["id"], rerun_id=rerun_id, handle=handle, actor=actor, reason=reason
     )
-    await sql.copy_opponents(connection, rerun_id=rerun_id)
+    await sql.carry_over_trials(connection, rerun_id=rerun_id)
     return rerun_id
 
 
@@ -72,33 +73,8 @@ async def refuse_while_open(connection: Connection, round_id: int) -> None:
         )
 
 
-async def take_effect(connection: Connection, rerun_id: int) -> bool:
-    """Exchange an entrant's new results for the old. False if the final was published meanwhile."""
-    round_id = (await lifecycle.sql.lock_round(connection, id=rerun_id))["rerun_of"]
-    if _is_frozen(await lifecycle.sql.lock_round(connection, id=round_id)):
-        return False
-    await sql.keep_standings(connection, round_id=round_id, rerun_id=rerun_id)
-    is_new_entry = bool(await sql.enter_new_entry(connection, round_id=round_id, rerun_id=rerun_id))
-    for heat in [row async for row in sql.played_heats(connection, rerun_id=rerun_id)]:
-        place = {"handle": heat["handle"], "old": heat["heat_id"], "new": heat["twin_id"]}
-        if is_new_entry:
-            await sql.make_room_for_entry(connection, **place)
-            await sql.add_forfeits(connection, **place, opponents=heat["unmet"])
-        elif heat["unmet"] or (
-            heat["new_fault"] and heat["old_fault"] not in FAULT_KINDS
-        ):  # an opponent's new fault must not cost it anything, so the old result stands
-            continue
-        await sql.exchange(connection, **place, whole=is_new_entry or heat["old_fault"] == "too_slow")
-        await sql.copy_timings(connection, old=heat["heat_id"], new=heat["twin_id"])
-        await sql.mark_replaced(
-            connection, rerun_id=rerun_id, heat_id=heat["heat_id"], new_fault=heat["new_fault"]
-        )
-    await results.store_standings(connection, round_id)
-    return True
-
-
 async def _repeat_run(connection: Connection, actor: str, run: Row) -> int:
-    student = run["started_by"]
+    student = run["student"]
     await runs.sql.lock_quota(connection, handle=student)
     if later := (await lifecycle.sql.round(connection, id=run["id"]))["rerun_id"]:
         raise _refusal(f"Run {run['id']} has been run again already, as run {later}; re-run that one.")
@@ -106,11 +82,11 @@ async def _repeat_run(connection: Connection, actor: str, run: Row) -> int:
         raise _refusal(f"{student}'s run {live} has not ended; wait for it, or cancel it.")
     return await lifecycle.start_round(
         connection,
-        "scored",
-        run["tier"],
+        kind_of(run),
         actor,
         await read_entrants(connection, run["id"]),
         Limits().changed(run["limits"]),
+        tier=run["tier"],
         environment_ids=await lifecycle.sql.environments_of(connection, round_id=run["id"]),
         mover_key=run["mover_key"],
         rerun_of=run["id"],
@@ -120,7 +96,7 @@ async def _repeat_run(connection: Connection, actor: str, run: Row) -> int:
 
 async def _repeat_faults(connection: Connection, actor: str, league: Row, handle: str, reason: str) -> int:
     round_id = league["id"]
-    if _is_frozen(league):
+    if is_frozen(league):
         raise _refusal("The final is published, with a hash of its games, so none can be played again.")
     if league["status"] != "finished":
         raise _refusal(f"Round {round_id} is {league['status']}; only a finished one's faults can be re-run.")
@@ -136,9 +112,7 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
     await sql.add_reruns(
         connection, round_id=round_id, rerun_id=rerun_id, handle=handle, actor=actor, reason=reason
     )
-    await sql.copy_opponents(connection, rerun_id=rerun_id)
-    await sql.copy_finished_trials(connection, rerun_id=rerun_id)
-    await sql.copy_sound_pairings(connection, rerun_id=rerun_id)
+    await sql.carry_over_trials(connection, rerun_id=rerun_id)
     return rerun_id
 
 
@@ -148,8 +122,7 @@ async def _start_heats(
     """`positions` are the heats' by environment. With the same key and position, the random mover repeats."""
     return await lifecycle.start_round(
         connection,
-        "rerun",
-        "rerun",
+        RERUN,
         actor,
         entrants,
         Limits().changed(league["limits"]),
@@ -158,10 +131,6 @@ async def _start_heats(
         mover_key=league["mover_key"],
         rerun_of=league["id"],
     )
-
-
-def _is_frozen(league: Row) -> bool:
-    return league["tier"] == "final" and league["published_at"] is not None
 
 
 def _refusal(why: str) -> Refusal:

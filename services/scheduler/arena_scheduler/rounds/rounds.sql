@@ -1,6 +1,6 @@
--- name: add_round(kind, tier, started_by, limits, mover_key, dry_run, rerun_of)$
-INSERT INTO rounds (kind, tier, started_by, limits, mover_key, dry_run, rerun_of)
-VALUES (:kind, :tier, :started_by, :limits, :mover_key, :dry_run, :rerun_of)
+-- name: add_round(kind, tier, started_by, limits, mover_key, student, rerun_of)$
+INSERT INTO rounds (kind, tier, started_by, limits, mover_key, student, rerun_of)
+VALUES (:kind, :tier, :started_by, :limits, :mover_key, :student, :rerun_of)
 RETURNING id;
 
 -- name: add_entrants(round_id, handle, submission_id)*!
@@ -18,13 +18,14 @@ INSERT INTO heats (round_id, position, environment_id)
 SELECT :round_id, place, id FROM unnest(CAST(:environment_ids AS text[]), CAST(:positions AS integer[])) AS given (id, place)
 ORDER BY place;
 
--- name: unplayed_heats(round_id)
--- Of every live round where the id is null. The longest games come first, so that the cores end together.
+-- name: unplayed_heats(round_id, kinds_in_order)
+-- Of every live round where the id is null. The longest games come first, so that the cores end together,
+-- except in `kinds_in_order`.
 SELECT round_id, kind, array_agg(heats.id ORDER BY placements DESC NULLS LAST, heats.id) AS ids
 FROM heats JOIN rounds ON rounds.id = round_id
 LEFT JOIN LATERAL (
     SELECT least(CAST(definition ->> 'turn_limit' AS numeric), length(regexp_replace(definition ->> 'board', '[^.]', '', 'g'))) AS placements
-    FROM environments WHERE environments.id = environment_id AND rounds.tier <> 'match'
+    FROM environments WHERE environments.id = environment_id AND kind <> ALL(:kinds_in_order)
 ) AS known ON true
 WHERE live AND heats.status IN ('waiting', 'running') AND (CAST(:round_id AS integer) IS NULL OR round_id = :round_id)
 GROUP BY round_id, kind;
@@ -32,20 +33,18 @@ GROUP BY round_id, kind;
 -- name: round(id)^
 SELECT * FROM described_rounds WHERE id = CAST(:id AS bigint);
 
--- name: round_ids(kind)$
-SELECT coalesce(array_agg(id ORDER BY id DESC), '{}') FROM rounds
-WHERE :kind IN ('', CASE WHEN dry_run THEN 'dry-run' WHEN tier = 'final' THEN 'final' ELSE kind END)
-    AND (kind <> 'friendly' OR :kind = 'friendly');
+-- name: round_ids(kinds)$
+SELECT coalesce(array_agg(id ORDER BY id DESC), '{}') FROM rounds WHERE kind = ANY(:kinds);
 
 -- name: rounds(ids)
 SELECT * FROM described_rounds WHERE id = ANY(:ids) ORDER BY id DESC;
 
 -- name: published_rounds()
-SELECT * FROM described_rounds WHERE published_at IS NOT NULL ORDER BY tier = 'final' DESC, id DESC;
+SELECT * FROM described_rounds WHERE published_at IS NOT NULL ORDER BY id IN (SELECT id FROM final_round) DESC, id DESC;
 
 -- name: newest_published()$
 -- Nothing displaces the final.
-SELECT id FROM rounds WHERE published_at IS NOT NULL ORDER BY tier = 'final' DESC, id DESC LIMIT 1;
+SELECT id FROM rounds WHERE published_at IS NOT NULL ORDER BY id IN (SELECT id FROM final_round) DESC, id DESC LIMIT 1;
 
 -- name: lock_round(id)^
 -- Every change to a round or its heats takes this lock first.

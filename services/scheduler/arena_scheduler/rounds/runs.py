@@ -7,9 +7,10 @@ from arena_client.limits import Limits
 from arena_common.database import Pool, load_queries, transaction
 from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers
-from arena_grading.scoring import gauntlet_rules
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler.kinds.gauntlet import GAUNTLET
+from arena_scheduler.kinds.scored import SCORED
 from arena_scheduler.peers import Peers
 from arena_scheduler.results.gauntlet import named_environments, read_gauntlets
 from arena_scheduler.results.store import read_saes
@@ -65,12 +66,13 @@ class Runs(scheduler_pb2_grpc.RunsServicer):
                 )
             round_id = await start_round(
                 connection,
-                "scored",
-                gauntlet_rules.TIER if request.gauntlet else "ladder",
+                GAUNTLET if request.gauntlet else SCORED,
                 handle,
                 {handle: submission.id},
                 Limits().changed(terms.limits),
                 environment_ids=await named_environments(connection) if request.gauntlet else None,
+                tier=None if request.gauntlet else "ladder",
+                student=handle,
             )
         return await describe(self._pool, round_id)
 

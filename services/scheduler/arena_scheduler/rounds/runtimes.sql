@@ -1,6 +1,6 @@
--- name: add(round_id, rerun_of, is_final)!
+-- name: add(round_id, rerun_of, must_be_fit)!
 INSERT INTO round_runtimes (round_id, runtime, must_be_fit)
-SELECT :round_id, runtime, coalesce(must_be_fit, :is_final)
+SELECT :round_id, runtime, coalesce(must_be_fit, :must_be_fit)
 FROM (VALUES (1)) AS one LEFT JOIN round_runtimes ON round_id = :rerun_of;
 
 -- name: read(round_id)^

@@ -11,14 +11,18 @@ from arena_common.paging import paged
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler.kinds import KINDS, kind_names, kind_of, league
+from arena_scheduler.kinds.base import NOT_PUBLISHABLE
+from arena_scheduler.kinds.dry_run import DRY_RUN
+from arena_scheduler.kinds.friendly import FRIENDLY
 from arena_scheduler.peers import Peers
 from arena_scheduler.rounds import estimates, inspection, reruns, runtimes
 from arena_scheduler.rounds.descriptions import describe, summary, with_results
-from arena_scheduler.rounds.lifecycle import enqueue_unplayed, entrants_of, sql, start_round, stop_round
+from arena_scheduler.rounds.lifecycle import enqueue_unplayed, sql, start_round, stop_round
 from arena_scheduler.rounds.visibility import visible_round
 from arena_scheduler.tiers import store as tiers
 
-LISTED_KINDS = ("scored", "league", "dry-run", "final", "rerun", "playoff", "challenge", "friendly")
+LISTED_KINDS = list(dict.fromkeys(kind.listed_as for kind in KINDS.values()))
 
 
 class Rounds(scheduler_pb2_grpc.RoundsServicer):
@@ -36,31 +40,30 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     @callers("admin")
     async def EstimateRound(self, request: pb.EstimateRequest, context: Context) -> pb.Estimate:
         await self._peers.staff_handle(request.actor)
-        _check_choice("tier", request.tier, (*await tiers.playable(self._pool), "hidden", "final"))
+        _check_choice("tier", request.tier, (*await tiers.playable(self._pool), tiers.HIDDEN, "final"))
         return await estimates.estimate(self._pool, self._peers, request, await self._limits(request))
 
     @callers("admin")
     async def StartLeague(self, request: pb.StartLeagueRequest, context: Context) -> pb.Round:
         actor = await self._peers.staff_handle(request.actor)
-        _check_choice("tier", request.tier, (*await tiers.playable(self._pool), "hidden"))
-        if not request.dry_run and (request.tier == "hidden" or request.HasField("budget")):
+        _check_choice("tier", request.tier, (*await tiers.playable(self._pool), tiers.HIDDEN))
+        if not request.dry_run and (request.tier == tiers.HIDDEN or request.HasField("budget")):
             raise Refusal(
                 Code.INVALID_ARGUMENT, "Only a dry run may have the hidden tier or a budget; add --dry-run."
             )
-        entrants = entrants_of(await self._peers.submissions.ListEntries(Empty()))
+        entrants = league.entrants(await self._peers.submissions.ListEntries(Empty()))
         limits = await self._limits(request)
-        hidden = await tiers.draw_hidden(self._pool) if request.tier == "hidden" else []
+        hidden = await tiers.draw_hidden(self._pool) if request.tier == tiers.HIDDEN else []
         async with transaction(self._pool) as connection:
-            await tiers.store_tier(connection, "hidden", hidden)
+            await tiers.store_tier(connection, tiers.HIDDEN, hidden)
             round_id = await start_round(
                 connection,
-                "league",
-                request.tier,
+                DRY_RUN if request.dry_run else league.LEAGUE,
                 actor,
                 entrants,
                 limits,
                 environment_ids=[environment.id for environment in hidden],
-                dry_run=request.dry_run,
+                tier=request.tier,
             )
         return await describe(self._pool, round_id)
 
@@ -93,7 +96,11 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         await self._peers.staff_handle(request.actor)
         if request.kind:
             _check_choice("kind", request.kind, LISTED_KINDS)
-        ids, page = paged(await sql.round_ids(self._pool, kind=request.kind), request.page)
+        # Friendlies would crowd the list, so they are shown only on request.
+        kinds = kind_names(
+            lambda kind: kind.listed_as == request.kind if request.kind else kind is not FRIENDLY
+        )
+        ids, page = paged(await sql.round_ids(self._pool, kinds=kinds), request.page)
         rounds = [summary(row) async for row in sql.rounds(self._pool, ids=ids)]
         await runtimes.tell_staff(self._pool, rounds)
         return pb.RoundList(rounds=rounds, page=page)
@@ -101,10 +108,10 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     @callers("gateway", "admin")
     async def CancelRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.cancel", by_its_student=True) as (connection, row):
-            if row["tier"] == "final":
+            if kind_of(row).is_graded:
                 raise Refusal(Code.FAILED_PRECONDITION, "The final runs only once, so it can't be cancelled.")
             if not row["live"] and row["status"] != "halted":
-                noun = "Run" if row["kind"] == "scored" else "Round"
+                noun = "Run" if kind_of(row).is_run else "Round"
                 raise Refusal(
                     Code.FAILED_PRECONDITION,
                     f"{noun} {request.id} is {row['status']}; nothing is left to cancel.",
@@ -138,18 +145,10 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     @callers("admin")
     async def PublishRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.publish") as (connection, row):
-            if row["tier"] == "final":
-                raise Refusal(Code.FAILED_PRECONDITION, "That is the final; use `arena admin final publish`.")
-            if row["dry_run"]:
+            kind = kind_of(row)
+            if kind.publish_refusal or row["status"] != "finished":
                 raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"Round {request.id} is a dry run, so it is never published; start a real one.",
-                )
-            if (row["kind"], row["status"]) != ("league", "finished"):
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"Round {request.id} is a {row['kind']} round and is {row['status']}; "
-                    "only a finished league round can be published.",
+                    Code.FAILED_PRECONDITION, kind.worded(kind.publish_refusal or NOT_PUBLISHABLE, row)
                 )
             await sql.publish(connection, id=request.id)
         return await describe(self._pool, request.id)
@@ -189,7 +188,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         """Lock a round for a change that staff may make, and record the change."""
         account = await self._peers.account(request.actor)
         row = await visible_round(self._pool, account, request.id)
-        if not (by_its_student and row["kind"] == "scored"):
+        if not (by_its_student and kind_of(row).is_run):
             await self._peers.staff_handle(request.actor)
         async with transaction(self._pool) as connection:
             yield connection, await sql.lock_round(connection, id=request.id)

@@ -1,21 +1,15 @@
-"""The one rule of who may see a round."""
+"""Reading a round on someone's behalf."""
 
 from arena_common.database import Pool, Row
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1.registry_pb2 import Account
+from arena_scheduler.kinds import kind_of
 from arena_scheduler.rounds.lifecycle import sql
 
 
 async def visible_round(pool: Pool, account: Account | None, round_id: int) -> Row:
-    """Staff see every round, a student their own runs, and anyone a published round. None is a visitor.
-
-    A round that someone may not see looks the same as one that does not exist.
-    """
+    """None is a visitor. A round that someone may not see looks the same as one that does not exist."""
     row: Row | None = await sql.round(pool, id=round_id)
-    if row is None or not (row["published_at"] or (account and _is_insider(account, row))):
+    if row is None or not kind_of(row).may_see(account, row):
         raise Refusal(Code.NOT_FOUND, f"There is no run or round {round_id} that you can see; check its id.")
     return row
-
-
-def _is_insider(account: Account, row: Row) -> bool:
-    return account.staff or (row["kind"] == "scored" and row["started_by"] == account.handle)

@@ -9,7 +9,7 @@ from arena_common.messages import to_dict
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import game_pb2
 
-# Rounds have these as their tier, and drawn environments' ids start with them.
+# Rounds are shown with these as their tier, and drawn environments' ids start with them.
 RESERVED = ("practice", "preset", "ladder", "final", "hidden", "rerun", "gauntlet", "match", "mystery")
 MAX_ENVIRONMENTS = 200
 

@@ -16,6 +16,7 @@ from arena_proto.v1 import game_pb2, sandboxd_pb2
 from arena_scheduler.tiers import staff_tiers
 
 PUBLIC_TIERS = ("practice", "ladder")
+HIDDEN = "hidden"  # every set that was drawn for one dry run or match
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 

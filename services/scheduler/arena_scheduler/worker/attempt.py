@@ -1,7 +1,6 @@
 """One attempt at a heat, and everything that it writes. An outdated attempt can write nothing."""
 
 import dataclasses
-import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -21,13 +20,16 @@ from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
 from arena_grading.play.errors import Outdated
 from arena_grading.play.ledger import Entrant
+from arena_grading.play.pairings import Pair
 from arena_grading.play.timing import Timing
 from arena_grading.scoring.gauntlet_rules import Matches
 from arena_grading.scoring.scores import TrialResult
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
-from arena_scheduler.results.store import store_standings
-from arena_scheduler.rounds import lifecycle, reruns, runtimes
+from arena_scheduler.kinds import kind_of
+from arena_scheduler.kinds.base import Kind
+from arena_scheduler.kinds.match import MatchKind
+from arena_scheduler.rounds import lifecycle, runtimes
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()
@@ -39,14 +41,12 @@ class Attempt:
     heat_id: int
     number: int
     round_id: int
-    kind: str
-    tier: str
+    kind: Kind
     position: int
     environment: Environment | SealedEnvironment
     limits: Limits
     mover_key: bytes
     network: bool
-    rerun_for: str | None  # in a re-run, the entrant whose games are the only ones played
     runtime: Runtime | None = None  # of the sandboxes that it began with
     lost_before: int = 0  # how many attempts in a row were never ended, and stored no result
 
@@ -72,20 +72,22 @@ class Attempt:
             heat_id=heat_id,
             number=heat["attempt"],
             round_id=round_id,
-            kind=row["kind"],
-            tier=row["tier"],
+            kind=kind_of(row),
             position=heat["position"],
             environment=SealedEnvironment(digest=heat["commitment"], index=heat["position"])
             if heat["commitment"]
             else Environment(**heat["environment"]),
             limits=Limits().changed(row["limits"]),
             mover_key=row["mover_key"],
-            # Code that could call out would not be frozen.
-            network=heat["network"] and row["tier"] != lifecycle.MATCH_TIER,
-            rerun_for=heat["rerun_for"],
+            # In a match, an agent with a network could get help from outside.
+            network=heat["network"] and not isinstance(kind_of(row), MatchKind),
             runtime=runtime,
             lost_before=lost or 0,
         )
+
+    @property
+    def uses_league_cores(self) -> bool:
+        return not self.kind.is_run
 
     async def check(self, connection: Connection | None = None) -> None:
         if not await sql.is_current(connection or self.pool, heat_id=self.heat_id, attempt=self.number):
@@ -101,16 +103,12 @@ class Attempt:
             async for row in sql.entrants(self.pool, round_id=self.round_id, heat_id=self.heat_id)
         ]
 
-    async def unplayed_pairs(self, entrants: list[Entrant]) -> list[tuple[str, str]]:
-        played = await self.played_pairs()
+    async def unplayed_pairs(self, entrants: list[Entrant]) -> list[Pair]:
+        played = {tuple(row) async for row in sql.played_pairs(self.pool, heat_id=self.heat_id)}
         sound = [entrant.handle for entrant in entrants if not entrant.faulted]
-        pairs = itertools.combinations(sound, 2)
-        return [pair for pair in pairs if pair not in played and self.rerun_for in (None, *pair)]
-
-    async def played_pairs(self) -> set[tuple[str, str]]:
-        return {
-            (row["black"], row["white"]) async for row in sql.played_pairs(self.pool, heat_id=self.heat_id)
-        }
+        return [
+            pair for pair in await self.kind.pairings(self.pool, self.heat_id, sound) if pair not in played
+        ]
 
     async def save_trial(
         self, handle: str, trial: Trial, record: ExitRecord | None, matches: Matches | None = None
@@ -174,10 +172,7 @@ class Attempt:
             left = await sql.status_left(connection, heat_id=self.heat_id)
             await sql.end_attempt(connection, heat_id=self.heat_id, status=left, errors=0, cause=None)
             if await sql.all_done(connection, round_id=self.round_id):
-                if self.kind == "league":
-                    await store_standings(connection, self.round_id)
-                void = self.kind == "rerun" and not await reruns.take_effect(connection, self.round_id)
-                status = "cancelled" if void else "finished"
+                status = await self.kind.finish(connection, self.round_id)
                 await lifecycle.stop_round(connection, self.round_id, status)
                 log.info("round_finished", round=self.round_id, status=status)
 
@@ -196,7 +191,7 @@ class Attempt:
             await self._stop_round(connection)
 
     async def _stop_round(self, connection: Connection) -> None:
-        status = "failed" if self.kind == "scored" else "halted"
+        status = "failed" if self.kind.is_run else "halted"
         await lifecycle.stop_round(connection, self.round_id, status)
         log.error("round_stopped", round=self.round_id, status=status)
 

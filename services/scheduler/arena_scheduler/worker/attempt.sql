@@ -6,8 +6,7 @@ UPDATE heats SET status = 'running', attempt = attempt + 1 WHERE id = :heat_id A
 RETURNING attempt, position,
           EXISTS (SELECT FROM environments WHERE id = environment_id AND tier NOT IN ('final', 'hidden')) AS network,
           (SELECT definition FROM environments WHERE id = environment_id) AS environment,
-          (SELECT commitment FROM final WHERE environment_id = ANY(environment_ids)),
-          (SELECT handle FROM reruns WHERE rerun_id = heats.round_id LIMIT 1) AS rerun_for;
+          (SELECT commitment FROM final WHERE environment_id = ANY(environment_ids));
 
 -- name: is_current(heat_id, attempt)$
 SELECT status = 'running' AND attempt = :attempt FROM heats WHERE id = :heat_id;
@@ -19,15 +18,15 @@ SELECT entrants.handle, submission_id, heat_id IS NOT NULL AS has_trial,
 FROM entrants LEFT JOIN trials ON heat_id = :heat_id AND trials.handle = entrants.handle
 WHERE round_id = :round_id
 ORDER BY coalesce((
-    SELECT alias FROM aliases, rounds AS this JOIN rounds AS original ON original.id = coalesce(this.rerun_of, this.id)
-    WHERE aliases.handle = entrants.handle AND this.id = :round_id AND original.tier = 'final'
+    SELECT alias FROM aliases, rounds AS this JOIN final_round ON final_round.id = coalesce(this.rerun_of, this.id)
+    WHERE aliases.handle = entrants.handle AND this.id = :round_id
 ), entrants.handle) COLLATE "C";
 
 -- name: played_pairs(heat_id)
 SELECT black, white FROM games WHERE heat_id = :heat_id AND checkpoint IS NULL;
 
 -- name: add_trial(heat_id, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)!
-INSERT INTO trials (heat_id, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)
+INSERT INTO trials (played_in, handle, curve, fault, moves, illegal, play_seconds, clock_seconds, cpu_seconds, peak_memory_bytes)
 VALUES (:heat_id, :handle, :curve, :fault, :moves, :illegal, :play_seconds, :clock_seconds, :cpu_seconds, :peak_memory_bytes);
 
 -- name: end_entry(heat_id, handle, fault, cpu_seconds, peak_memory_bytes)!
@@ -35,18 +34,18 @@ UPDATE trials
 SET league_fault = CASE WHEN fault IS NULL THEN CAST(:fault AS text) END,
     cpu_seconds = coalesce(cpu_seconds, :cpu_seconds),
     peak_memory_bytes = coalesce(peak_memory_bytes, :peak_memory_bytes)
-WHERE heat_id = :heat_id AND handle = :handle;
+WHERE played_in = :heat_id AND handle = :handle;
 
 -- name: add_timing(heat_id, handle, opponent, loss, excused_seconds, slowdown, disturbed, replayed)!
 INSERT INTO timings (heat_id, handle, opponent, loss, excused_seconds, slowdown, disturbed, replayed)
 VALUES (:heat_id, :handle, :opponent, :loss, :excused_seconds, :slowdown, :disturbed, :replayed);
 
 -- name: add_output(heat_id, handle, fault_detail, head, dropped_bytes, tail)!
-INSERT INTO agent_output (heat_id, handle, fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail)
+INSERT INTO agent_output (played_in, handle, fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail)
 VALUES (:heat_id, :handle, :fault_detail, :head, :dropped_bytes, :tail);
 
 -- name: add_games(heat_id, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending, black_illegal, white_illegal, black_seconds, white_seconds)*!
-INSERT INTO games (heat_id, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending,
+INSERT INTO games (played_in, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending,
                    black_illegal, white_illegal, black_seconds, white_seconds)
 VALUES (:heat_id, :black, :white, :checkpoint, :number, :actions, :black_discs, :white_discs, :winner, :ending,
         :black_illegal, :white_illegal, :black_seconds, :white_seconds);
@@ -55,7 +54,7 @@ VALUES (:heat_id, :black, :white, :checkpoint, :number, :actions, :black_discs, 
 UPDATE heats SET status = :status, errors = errors + :errors, last_error = :cause WHERE id = :heat_id RETURNING errors;
 
 -- name: results(heat_id)$
--- It grows with whatever a later attempt need not play again.
+-- How many results are stored. A later attempt need not play those again.
 SELECT (SELECT count(*) + count(league_fault) FROM trials WHERE heat_id = :heat_id)
      + (SELECT count(*) FROM games WHERE heat_id = :heat_id)
      + (SELECT count(*) FROM match_games WHERE heat_id = :heat_id AND status NOT IN ('scheduled', 'ready', 'playing'));

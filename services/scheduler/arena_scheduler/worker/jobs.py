@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import Any, assert_never
 
 import grpc
 import structlog
@@ -28,9 +28,8 @@ from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
 from arena_grading.play.smoke import run_smoke_test
 from arena_grading.play.smoke_core import SmokeCore
-from arena_grading.scoring import gauntlet_rules
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
-from arena_scheduler.rounds.lifecycle import MATCH_TIER
+from arena_scheduler.kinds.base import Play
 from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.gauntlet import play_gauntlet_heat
 from arena_scheduler.worker.match import MatchHeat
@@ -114,25 +113,28 @@ class Jobs:
             raise
 
     async def _play_when_there_is_room(self, attempt: Attempt) -> None:
-        """Heats that keep trained agents can each hold part of the run folder, and leave none enough."""
+        """Heats with several agents can fill the run folder between them. Then they run one at a time."""
         in_turn = attempt.round_id in self._rounds_short_of_room
         async with self._one_heat_at_a_time if in_turn else nullcontext():
             try:
                 async with self._restarts.attempt(f"{HEAT}:{attempt.heat_id}", await attempt.results()):
                     await self._play_heat(attempt)
             except NoRoom:
-                if attempt.kind in ("league", "rerun", "playoff"):
+                if len(await attempt.entrants()) > 1:
                     self._rounds_short_of_room.add(attempt.round_id)
                 raise
 
     async def _play_heat(self, attempt: Attempt) -> None:
         grader = self._grader.keeping_to(attempt.runtime)
-        if attempt.tier == gauntlet_rules.TIER:
-            await play_gauntlet_heat(attempt, grader, self._download)
-        elif attempt.tier == MATCH_TIER:
-            await MatchHeat(attempt, grader, self._download, self._match_cores).play()
-        else:
-            await Heat(attempt, grader, self._download).play()
+        match attempt.kind.play:
+            case Play.TRIALS_AND_PAIRINGS:
+                await Heat(attempt, grader, self._download).play()
+            case Play.CLIMB:
+                await play_gauntlet_heat(attempt, grader, self._download)
+            case Play.TURN_BY_TURN:
+                await MatchHeat(attempt, grader, self._download, self._match_cores).play()
+            case other:
+                assert_never(other)
 
     async def _play_smoke_test(self, attempt: registry_pb2.SmokeAttempt) -> None:
         async with self._restarts.attempt(f"{SMOKE_TEST}:{attempt.submission_id}"):

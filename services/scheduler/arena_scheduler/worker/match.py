@@ -13,6 +13,7 @@ from arena_client.play.games import OUT_OF_TIME
 from arena_common.database import Connection, Row
 from arena_grading.play.grader import Grader
 from arena_grading.play.trained_agents import Download, TrainedAgents
+from arena_scheduler.kinds import MATCH_KINDS
 from arena_scheduler.matches import store
 from arena_scheduler.matches.game import FAULT, TimedGame
 from arena_scheduler.matches.store import StoredGame
@@ -30,7 +31,8 @@ class MatchHeat:
         self._trained = self._agents.seats
         self._attempt = attempt
         self._match_cores = match_cores
-        self._friendly = attempt.kind == "friendly"
+        self._kind = MATCH_KINDS[attempt.kind.name]
+        self._friendly = self._kind.is_casual
 
     async def play(self) -> None:
         """Returns when no game is left, or when the person has been away too long."""
@@ -70,11 +72,7 @@ class MatchHeat:
         needed = {handle for row in games for handle in (row["black"], row["white"]) if handle}
         if untrained := needed - self._trained.keys():
             await self._train_all(untrained)
-        elif (
-            stored.status == "ready"
-            and self._attempt.kind == "challenge"
-            and stored.waited > ATTENTION_SECONDS
-        ):
+        elif stored.status == "ready" and self._kind.has_backups and stored.waited > ATTENTION_SECONDS:
             async with self._attempt.writing() as connection:
                 await store.sql.ask_again(connection, id=stored.id)
         elif stored.status == "ready":
@@ -103,7 +101,7 @@ class MatchHeat:
         if not seat.fault:
             await self._write(stored, game.after(action, seconds))
             return
-        # Its own failure loses the game. If that brought a replay, an agent that was behind would fail.
+        # An agent's fault loses the game. If it earned a replay, a losing agent would fault on purpose.
         late = seat.fault.kind == "clock_exhausted"
         if late:
             seat.fault = Fault(

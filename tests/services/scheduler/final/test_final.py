@@ -80,7 +80,7 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
     with pytest.raises(asyncpg.UniqueViolationError):
         await arena.sql(
             "INSERT INTO scheduler.rounds (kind, tier, started_by, limits, mover_key) "
-            "VALUES ('league', 'final', 'operator', '{}', '')"
+            "VALUES ('final', 'final', 'operator', '{}', '')"
         )
     with pytest.raises(asyncpg.CheckViolationError):
         await arena.sql("UPDATE scheduler.rounds SET status = 'cancelled'")

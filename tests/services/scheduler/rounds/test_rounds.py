@@ -11,7 +11,7 @@ from arena_common.agent_text import harmless, readable
 from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
-from arena_scheduler.rounds.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, Appetite, cost
+from arena_scheduler.rounds.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, ResourceUse, cost
 from tests.support.arena import arena_without_worker
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.site.web import Surfer
@@ -125,7 +125,7 @@ async def test_only_a_dry_run_is_hidden_or_short_and_none_is_longer_or_on_the_fi
 def test_the_estimate_counts_moves_clocks_and_memory():
     short = Environment("short", ("." * 6,) * 6, 1.01, turn_limit=10)
     limits = Limits(budget=50, trial_seconds=60)
-    found = cost([Appetite(0.001, 40), Appetite(1, None)], [short] * 4, limits, cores=2)
+    found = cost([ResourceUse(0.001, 40), ResourceUse(1, None)], [short] * 4, limits, cores=2)
     overhead = 8 * SANDBOX_SECONDS / 2 + 4 * PAIRING_SECONDS
     assert (found.trials, found.self_play_games, found.evaluation_games, found.league_games) == (
         8,
@@ -140,7 +140,7 @@ def test_the_estimate_counts_moves_clocks_and_memory():
 
 
 def test_the_estimate_counts_the_training_that_blocks_repeat():
-    agents, tier, limits = [Appetite(0.001, 100)] * 10, [Environment("any", ("." * 6,) * 6, 1.01)], Limits()
+    agents, tier, limits = [ResourceUse(0.001, 100)] * 10, [Environment("any", ("." * 6,) * 6, 1.01)], Limits()
     whole, in_blocks = (cost(agents, tier, limits, cores=1, room_mib=room) for room in (1000, 450))
     assert (whole.trainings_each, in_blocks.trainings_each) == (1, (10 + 6 + 2) / 10)
     trial = SANDBOX_SECONDS + 32 * 0.001 * 2050
