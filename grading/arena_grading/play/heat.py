@@ -36,7 +36,7 @@ class Heat:
         self._pairings = UnplayedPairings(await self._ledger.unplayed_pairs(entrants))
         runtime = await self._grader.runtime()
         self._room = heat_memory_mib(runtime.league_memory_mib, runtime.cores) * MIB
-        # The last to come are trained most often, each time with a chance to fault, so heats take turns.
+        # The last entrants are retrained most often and so risk most faults. Every other heat is reversed.
         order = reversed(entrants) if self._ledger.position % 2 else entrants
         waiting = sorted(order, key=lambda entrant: entrant.has_trial)
         async with self._trained:
@@ -87,7 +87,7 @@ class Heat:
             await self._trained.pause_all_but()
 
     async def _make_room_for(self, first: str, second: str, cores: Cores) -> None:
-        """Agents may grow in their games. The last to come need not have fitted, so that much is allowed."""
+        """Evict agents if they have grown in their games. The heat may be one agent over its memory."""
         await self._trained.pause_all_but(first, second)
         most = self._room + self._ledger.limits.memory_mib * MIB
         while len(self._seats) > 2 and self._trained.memory_bytes > most:
@@ -140,7 +140,7 @@ class Heat:
         return self._finished[colours]
 
     async def _evict(self, *, everyone: bool) -> None:
-        """Those with no games left go, and then the newest, until the rest fit."""
+        """Stop the agents that have no games left, and then the newest, until the rest fit in memory."""
         if not self._seats:
             return
         async with self._grader.cores(1, league=True) as core:
@@ -151,7 +151,7 @@ class Heat:
                 await self._dismiss(next(reversed(self._seats)), core)
 
     async def _dismiss(self, handle: str, cores: Cores) -> None:
-        """The core that it last had may now be another agent's."""
+        """It is moved to one of `cores` first, since another agent may have its old one."""
         await self._trained.pause_all_but()
         if cores.wanted:
             await cores.give_way()

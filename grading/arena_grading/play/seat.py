@@ -48,7 +48,7 @@ class RemoteSeat:
         self.sandbox = sandbox
         self.usage = Usage()
         self.fault: Fault | None = None
-        # The tries at one trial share this list, so that running out of time undoes no finished game.
+        # Replays of a trial share this list, so that its finished games keep their results.
         self.finished_games: list[Game] = []
         self._games_played = 0
         self._envd = envd
@@ -65,7 +65,7 @@ class RemoteSeat:
         self._lost_a_game_on_time = False
 
     def start_stretch(self) -> None:
-        """`timing` is about the play from here on."""
+        """Start a new period of play for `timing` to measure."""
         self._since, self._lost_a_game_on_time = (self._conditions, self.usage), False
 
     def timing(self) -> Timing:
@@ -123,7 +123,7 @@ class RemoteSeat:
         return played
 
     def _first_finished(self, game: Game) -> Game:
-        """The game that counts in the place of `game`."""
+        """The result that counts for `game`, which an earlier try may already have finished."""
         number, finished = self._games_played, self.finished_games
         self._games_played += 1
         if number == len(finished):

@@ -1,4 +1,4 @@
-"""How many heats a worker plays at once, and the memory that leaves each."""
+"""How many heats a worker plays at once, and how much memory each of them gets."""
 
 MIN_SLOTS = 2  # for jobs in a worker; pgqueuer's own minimum
 

@@ -12,7 +12,7 @@ from arena_client.play.games import OUT_OF_TIME, Game
 from arena_proto.v1.wire_pb2 import Conditions
 
 MAX_REPLAYS = 2  # of one trial, smoke test or league game
-# Of an agent's clock, the least share that a slow core must account for. An agent that sleeps gains nothing.
+# A slow core must account for at least this share of an agent's clock, so an agent that sleeps gains nothing.
 MIN_SHARE_LOST = 0.15
 STEPS_PER_DOUBLING = 32
 
@@ -34,7 +34,7 @@ class Timing:
     seconds_lost: float = 0  # of its clock, to the slow core
 
     def earns_a_replay(self, replays_so_far: int) -> bool:
-        """Not for a lost turn: play went on, so an agent could have a bad result drawn afresh."""
+        """Never for a lost turn. Play went on after it, so a replay would be a second chance."""
         return self.loss not in (None, TOO_SLOW) and self.disturbed and replays_so_far < MAX_REPLAYS
 
 

@@ -42,7 +42,7 @@ async def get_leaderboard(call: Call, query: StandingsQuery) -> Leaderboard:
 
 async def own_name(call: Call, league: RoundSummary | None) -> str:
     """What the round's standings call the reader."""
-    if league and league.tier == "final" and league.published and call.account and not call.account.blocker:
+    if league and league.is_final and league.published and call.account and not call.account.blocker:
         entry = await get_own_entry(call)
         return call.actor if entry.shows_handle else entry.alias or ""
     return call.actor

@@ -1,6 +1,7 @@
 from arena_gateway.api.routing import route
 from arena_gateway.display import run_reports
 from arena_gateway.models.base import PageQuery
+from arena_gateway.models.rounds import RoundSummary
 from arena_gateway.models.runs import Run, RunReport, Runs
 from arena_gateway.web.calls import Call
 from arena_gateway.web.problems import Problem
@@ -17,7 +18,7 @@ async def list_runs(call: Call, query: PageQuery) -> Runs:
 async def get_run(call: Call) -> RunReport:
     """One of your scored runs: its place in the queue, then its totals, heat map and the run before it."""
     run = await call.backend.rounds.GetRound(RoundRequest(actor=call.actor, id=call.id))
-    if run.kind != "scored":
+    if not RoundSummary.of(run).is_run:
         raise Problem(404, f"Round {run.id} is not a scored run; look for it on the leaderboard.")
     report = RunReport.of(run)
     if report.score:

@@ -1,4 +1,4 @@
-from typing import Literal, Self
+from typing import Self
 
 from google.protobuf.message import Message
 from pydantic import BaseModel, Field, computed_field
@@ -6,17 +6,19 @@ from pydantic import BaseModel, Field, computed_field
 from arena_common.messages import to_dict
 from arena_proto.v1 import paging_pb2
 
-MOST = 999_999_999  # so that a number fits the protos' uint32
-
-FaultKind = Literal[
-    "load_error", "crash", "call_timeout", "clock_exhausted", "out_of_memory", "protocol_error"
-]
+MAX_NUMBER = 999_999_999  # so that a number fits the protos' uint32
 
 
 class Model(BaseModel):
     @classmethod
     def of(cls, message: Message) -> Self:
         return cls.model_validate(to_dict(message))
+
+
+class Tally(Model):
+    wins: int
+    draws: int
+    losses: int
 
 
 class PageQuery(Model):

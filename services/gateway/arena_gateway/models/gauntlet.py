@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from arena_gateway.models.base import Model
+from arena_gateway.models.base import Model, Tally
 from arena_gateway.models.competition import Environment, Letter
 
 
@@ -18,10 +18,8 @@ class Gauntlet(Model):
     grades: list[Letter] = Field(description="From the best down.")
 
 
-class RungRecord(Model):
-    wins: int
-    draws: int
-    losses: int
+class RungRecord(Tally):
+    pass  # the API's schema has this name
 
 
 class RungResult(Rung):

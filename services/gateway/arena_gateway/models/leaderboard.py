@@ -1,11 +1,11 @@
 from pydantic import Field, computed_field
 
-from arena_gateway.models.base import MOST, Model, Page, PageQuery
+from arena_gateway.models.base import MAX_NUMBER, Model, Page, PageQuery, Tally
 from arena_gateway.models.rounds import RoundSummary, Standing
 
 
 class LeagueQuery(Model):
-    round: int = Field(default=0, ge=0, le=MOST, description="0 is the newest published round.")
+    round: int = Field(default=0, ge=0, le=MAX_NUMBER, description="0 is the newest published round.")
 
 
 class StandingsQuery(LeagueQuery, PageQuery):
@@ -32,12 +32,8 @@ class RankedEntrant(Model):
     handle: str
 
 
-class GameRecord(Model):
+class GameRecord(Tally):
     """With the games that a fault forfeited."""
-
-    wins: int
-    draws: int
-    losses: int
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -3,7 +3,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from arena_gateway.models.base import MOST, Model, Page
+from arena_gateway.models.base import MAX_NUMBER, Model, Page, Tally
 from arena_gateway.models.competition import Environment
 from arena_gateway.models.play import BoardView
 
@@ -64,13 +64,10 @@ class MatchGame(Model):
     replays: int = Field(description="How often it has been begun again.")
 
 
-class MatchStanding(Model):
+class MatchStanding(Tally):
     handle: str
     is_person: bool
     points: float
-    wins: int
-    draws: int
-    losses: int
     mean_moves: float | None = Field(None, description="Over its wins and draws.")
     seconds: float = Field(description="Of thinking, in finished games.")
 
@@ -102,14 +99,20 @@ class Match(Model):
 
 
 class MatchQuery(Model):
-    game: int = Field(0, ge=0, le=MOST, description="The number of the game to show. 0 is the present one.")
-    turn: int | None = Field(None, ge=0, le=MOST, description="Shows its board after only so many turns.")
+    game: int = Field(
+        0, ge=0, le=MAX_NUMBER, description="The number of the game to show. 0 is the present one."
+    )
+    turn: int | None = Field(
+        None, ge=0, le=MAX_NUMBER, description="Shows its board after only so many turns."
+    )
 
 
 class MatchStep(Model):
     step: Step
-    game_id: int = Field(ge=0, le=MOST, description="The shown game's id, or its next_id to start that.")
-    turns: int = Field(ge=0, le=MOST, description="How many actions it had when you last saw it.")
+    game_id: int = Field(
+        ge=0, le=MAX_NUMBER, description="The shown game's id, or its next_id to start that."
+    )
+    turns: int = Field(ge=0, le=MAX_NUMBER, description="How many actions it had when you last saw it.")
     action: int | None = Field(None, ge=0, le=255, description="For a move.")
 
     @model_validator(mode="after")
@@ -120,7 +123,7 @@ class MatchStep(Model):
 
 
 class ReplayOrder(Model):
-    game: int = Field(ge=1, le=MOST, description="Its number.")
+    game: int = Field(ge=1, le=MAX_NUMBER, description="Its number.")
     reason: str = Field(min_length=1, max_length=500)
 
 
@@ -160,5 +163,5 @@ class Opponents(Model):
 
 
 class NewFriendly(Model):
-    opponent_id: int = Field(ge=1, le=MOST)
+    opponent_id: int = Field(ge=1, le=MAX_NUMBER)
     environment: str = Field(max_length=100, description="The id of one of the opponent's.")

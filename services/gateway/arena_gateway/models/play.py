@@ -2,7 +2,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from arena_gateway.models.base import MOST, Model
+from arena_gateway.models.base import MAX_NUMBER, Model
 from arena_gateway.models.competition import Environment
 
 
@@ -39,7 +39,7 @@ class Mystery(Model):
 class MysteryStep(Model):
     """Give exactly one of action, finish, next_game and guess."""
 
-    steps: int = Field(ge=0, le=MOST, description="The mystery's, as you last saw it.")
+    steps: int = Field(ge=0, le=MAX_NUMBER, description="The mystery's, as you last saw it.")
     action: int | None = Field(None, ge=0, le=255)
     finish: bool | None = Field(None, description="Plays the rest of this game at random.")
     next_game: bool | None = None

@@ -3,15 +3,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from arena_gateway.models.base import FaultKind, Model
+from arena_client.play.faults import FaultKind
+from arena_gateway.models.base import Model, Tally
 from arena_gateway.models.gauntlet import GauntletScore
 
 
-class Checkpoint(Model):
+class Checkpoint(Tally):
     games: int
-    wins: int
-    draws: int
-    losses: int
 
 
 class Trial(Model):
@@ -36,13 +34,10 @@ class Score(Model):
     environments: list[Trial]
 
 
-class Standing(Model):
+class Standing(Tally):
     rank: int
     handle: str = Field(description="In the final it is an alias, unless its owner shows their handle.")
     points: float
-    wins: int
-    draws: int
-    losses: int
     sae: float
     sae_low: float = Field(description="Student's 95% interval over the environments.")
     sae_high: float
@@ -78,6 +73,31 @@ class RoundSummary(Model):
     @property
     def live(self) -> bool:
         return self.status in ("queued", "running")
+
+    # Pages ask these, and never compare `kind` or `tier` themselves.
+    @property
+    def is_run(self) -> bool:
+        return self.kind == "scored"
+
+    @property
+    def is_gauntlet(self) -> bool:
+        return self.tier == "gauntlet"
+
+    @property
+    def is_league(self) -> bool:
+        return self.kind == "league"
+
+    @property
+    def is_final(self) -> bool:
+        return self.tier == "final"
+
+    @property
+    def is_rerun(self) -> bool:
+        return self.kind == "rerun"
+
+    @property
+    def is_match(self) -> bool:
+        return self.tier == "match"
 
 
 class Round(RoundSummary):

@@ -1,6 +1,7 @@
 from pydantic import Field
 
-from arena_gateway.models.base import FaultKind, Model, Page
+from arena_client.play.faults import FaultKind
+from arena_gateway.models.base import Model, Page
 from arena_gateway.models.gauntlet import GauntletScore
 from arena_gateway.models.rounds import RoundSummary, Score
 

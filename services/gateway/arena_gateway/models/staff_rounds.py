@@ -3,7 +3,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from arena_gateway.models.base import FaultKind, Model, Page, PageQuery
+from arena_client.play.faults import FaultKind
+from arena_gateway.models.base import Model, Page, PageQuery
 from arena_gateway.models.rounds import RoundSummary, Standing
 
 
@@ -25,13 +26,8 @@ class StaffRound(RoundSummary):
 
     @property
     def name(self) -> str:
-        if self.kind == "scored":
-            return "scored run"
-        if self.kind == "rerun":
-            return "re-run"
-        if self.kind != "league":
-            return self.kind
-        return "dry run" if self.dry_run else "final" if self.tier == "final" else "league round"
+        names = {"scored": "scored run", "league": "league round", "rerun": "re-run"}
+        return "dry run" if self.dry_run else "final" if self.is_final else names.get(self.kind, self.kind)
 
 
 class StaffRounds(Model):

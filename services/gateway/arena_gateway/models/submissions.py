@@ -3,7 +3,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from arena_gateway.models.base import FaultKind, Model, Page
+from arena_client.play.faults import FaultKind
+from arena_gateway.models.base import Model, Page
 
 
 class Finding(Model):

@@ -52,7 +52,7 @@ class Standings(standings_pb2_grpc.StandingsServicer):
         rows = {handles[row.handle]: pb.HeatResults.Row(rank=row.rank, handle=row.handle) for row in shown}
         if league:
             async for heat in sql.public_heat_results(self._pool, round_id=league.id, handles=list(rows)):
-                record = pb.GameRecord(**{name: heat[name] for name in Tally._fields})
+                record = {name: heat[name] for name in Tally._fields}
                 rows[heat["handle"]].heats.add(
                     environment=heat["environment_id"], sae=heat["sae"], record=record
                 )

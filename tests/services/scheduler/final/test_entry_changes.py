@@ -5,6 +5,7 @@ import json
 import pytest
 
 from arena_proto.v1.final_pb2 import ChangeEntryRequest, StartFinalRequest
+from arena_proto.v1.scheduler_pb2 import RerunRequest
 from tests.support.agents import WARNED
 from tests.support.arena import arena_without_worker, cli
 from tests.support.data.finals import STAFF, aliases, extend, mark_read, passed_upload, refusal
@@ -110,6 +111,29 @@ async def test_changed_entries_play_under_the_same_key_are_listed_and_verify(are
     assert {row["handle"]: row["points"] for row in verdict["standings"]} == {
         names[handle]: row.points for handle, row in after.items()
     }
+
+
+@pytest.mark.parametrize(
+    ("loss", "forfeits"),
+    [
+        ("""trials SET illegal = '{"too_slow": 1}' WHERE handle = 'ada'""", 0),
+        ("games SET ending = 'out_of_time', black_seconds = 9 WHERE (black, white) = ('ada', 'cy')", 1),
+    ],
+    ids=["whole heat", "one pairing"],
+)
+async def test_after_a_rerun_a_forfeited_pairing_counts_once(arena, loss, forfeits):
+    await mark_read(arena, await upload_by_extension(arena, "late"))
+    await play_heats(arena, (await change(arena, "admitted", "late")).id, faults={("ada", 1)})
+    await arena.sql(f"UPDATE scheduler.{loss} AND heat_id = (SELECT heat_id FROM scheduler.forfeits)")
+    request = RerunRequest(actor="operator", id=arena.final.id, entrant="ada", reason=REASON)
+    await play_heats(arena, (await arena.staff.rounds.Rerun(request)).id)
+
+    detail = await arena.staff.rounds.InspectRound(arena.staff.round_request(arena.final.id))
+    assert {row.wins + row.draws + row.losses for row in detail.round.standings} == {
+        2 * 3 * len(ENVIRONMENTS)
+    }
+    assert (len(detail.forfeits), len(detail.time_losses)) == (forfeits, 0)
+    assert await arena.sql("SELECT count(*) FROM scheduler.forfeits") == [(1,)]
 
 
 async def test_only_a_students_tested_and_read_upload_is_admitted_and_cancelling_changes_nothing(arena):

@@ -140,7 +140,11 @@ def test_the_estimate_counts_moves_clocks_and_memory():
 
 
 def test_the_estimate_counts_the_training_that_blocks_repeat():
-    agents, tier, limits = [ResourceUse(0.001, 100)] * 10, [Environment("any", ("." * 6,) * 6, 1.01)], Limits()
+    agents, tier, limits = (
+        [ResourceUse(0.001, 100)] * 10,
+        [Environment("any", ("." * 6,) * 6, 1.01)],
+        Limits(),
+    )
     whole, in_blocks = (cost(agents, tier, limits, cores=1, room_mib=room) for room in (1000, 450))
     assert (whole.trainings_each, in_blocks.trainings_each) == (1, (10 + 6 + 2) / 10)
     trial = SANDBOX_SECONDS + 32 * 0.001 * 2050
