@@ -8,11 +8,11 @@ import structlog
 
 from arena_client.boards.rule_words import counted
 from arena_common.database import OUTAGES, Connection, Pool
-from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import copying_pb2 as pb
 from arena_scheduler.copying.report import compared_entries, entrants_of, read_matches, sql
 from arena_scheduler.copying.thrown_games import read_unusual_pairs
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import not_now
 
 ASKING_SECONDS = 5
 # A comparison that is about to finish is waited for, and is no reason to refuse.
@@ -48,9 +48,8 @@ async def refuse_while_matches_wait(
     await _wait_for_comparison(peers, await compared_entries(database))
     report = await read_matches(database, peers, final)
     if not report.progress.finished:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"{_unfinished(report.progress)} Try again when {LIST_COMMAND} shows that it has finished.",
+        raise not_now(
+            f"{_unfinished(report.progress)} Try again when {LIST_COMMAND} shows that it has finished."
         )
 
     def waits(match: pb.CodeMatch) -> bool:
@@ -61,8 +60,7 @@ async def refuse_while_matches_wait(
 
     if waiting := [match for match in (*report.matches, *report.uncompared) if waits(match)]:
         more = f"; and {len(waiting) - MAX_NAMED:,} more" if waiting[MAX_NAMED:] else ""
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             f"Nobody has looked at these possible copies: "
             f"{'; '.join(map(_named, waiting[:MAX_NAMED]))}{more}. "
             f"See them at /staff/copying or with {LIST_COMMAND}, "

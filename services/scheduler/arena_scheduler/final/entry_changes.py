@@ -8,6 +8,7 @@ from arena_scheduler.final import names
 from arena_scheduler.final.checks import NO_STUDENT
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import reruns
 
@@ -18,10 +19,10 @@ async def change_entry(connection: Connection, peers: Peers, actor: str, request
     """Gives the round that plays the new entry, or for a withdrawal the final's."""
     reason = reruns.checked_reason(request.reason)
     if not reason or request.change not in CHANGES:
-        raise Refusal(Code.INVALID_ARGUMENT, f"Give a reason, and one of the changes {', '.join(CHANGES)}.")
+        raise invalid(f"Give a reason, and one of the changes {', '.join(CHANGES)}.")
     final = await lock_finished_round(connection, "change its entries")
     if final["published_at"]:
-        raise _refusal("The final is published, with a hash of its games, so its entries can't change.")
+        raise not_now("The final is published, with a hash of its games, so its entries can't change.")
     await reruns.refuse_while_open(connection, final["id"])
 
     entries = await peers.submissions.ListFinalEntries(FinalEntriesRequest(handle=request.handle))
@@ -34,9 +35,9 @@ async def change_entry(connection: Connection, peers: Peers, actor: str, request
     handle = person[0].handle
     old = (await standing_entries(connection, final["id"])).get(handle)
     if request.change == ADMITTED and old:
-        raise _refusal(f"{handle} is in the final already, with submission {old}; use `final replace`.")
+        raise not_now(f"{handle} is in the final already, with submission {old}; use `final replace`.")
     if request.change != ADMITTED and not old:
-        raise _refusal(f"{handle} has no entry that counts in the final; `final admit` gives a student one.")
+        raise not_now(f"{handle} has no entry that counts in the final; `final admit` gives a student one.")
 
     due = entries.entrants[0].submission_id if entries.entrants else None
     new = rerun_id = None
@@ -44,7 +45,7 @@ async def change_entry(connection: Connection, peers: Peers, actor: str, request
         new = await _new_entry(peers, request, handle, entries)
         # Playing the same upload again would be a second try, unless an opponent's fault spoilt the first.
         if new == old and not await sql.has_forfeits_to(connection, handle=handle):
-            raise _refusal(f"Submission {new} is {handle}'s entry already; name another with --submission.")
+            raise not_now(f"Submission {new} is {handle}'s entry already; name another with --submission.")
         await names.sql.add_aliases(connection, handles=[handle])
         rerun_id = await reruns.play_new_entry(connection, actor, final, handle, new, reason)
     details = {
@@ -66,13 +67,13 @@ async def _new_entry(peers: Peers, request: ChangeEntryRequest, handle: str, ent
     """Staff may name a late or unacknowledged upload, but never one that is untested or unread."""
     for out in entries.left_out:
         if out.cause in (*NO_STUDENT, Entries.NOT_APPROVED):
-            raise _refusal(
+            raise not_now(
                 f"{handle} can't enter; `arena admin accounts` and `roster` change who can. {out.reason}"
             )
     if not request.HasField("submission_id"):
         waits = [each for each in entries.pending if each.cause != Entries.EXTENSION]
         if problems := [*waits, *entries.left_out]:
-            raise _refusal(
+            raise not_now(
                 f"It is not settled which upload of {handle}'s plays. {problems[0].reason} "
                 "See to that, or name one with --submission."
             )
@@ -81,16 +82,12 @@ async def _new_entry(peers: Peers, request: ChangeEntryRequest, handle: str, ent
         SubmissionRequest(actor=request.actor, id=request.submission_id)
     )
     if upload.handle != handle:
-        raise _refusal(f"Submission {upload.id} is {upload.handle}'s; name one of {handle}'s.")
+        raise not_now(f"Submission {upload.id} is {upload.handle}'s; name one of {handle}'s.")
     if upload.status != "passed":
-        raise _refusal(f"Submission {upload.id} has not passed its smoke test; name one that has.")
+        raise not_now(f"Submission {upload.id} has not passed its smoke test; name one that has.")
     if upload.needs_reading:
-        raise _refusal(
+        raise not_now(
             f"Submission {upload.id} has warnings; "
             f"read it, and run `arena admin submissions mark-read {upload.id}`."
         )
     return upload.id
-
-
-def _refusal(why: str) -> Refusal:
-    return Refusal(Code.FAILED_PRECONDITION, why)

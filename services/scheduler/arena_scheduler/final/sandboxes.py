@@ -1,9 +1,9 @@
 """The final starts only where sandboxes enforce the limits and have the Python that students are told."""
 
 from arena_common.database import Connection, Pool
-from arena_common.rpc import Code, Refusal
 from arena_grading.play import runtimes as rules
 from arena_proto.v1.sandboxd_pb2 import Runtime
+from arena_scheduler.refusals import not_now
 from arena_scheduler.tiers import store as tiers
 
 
@@ -23,5 +23,5 @@ async def check_sandboxes(database: Pool | Connection, *, accepted: bool) -> lis
             *causes,
             "Then restart the arena. --accept-sandbox plays the final in them as they are, and is audited.",
         ]
-        raise Refusal(Code.FAILED_PRECONDITION, "\n".join(lines))
+        raise not_now("\n".join(lines))
     return causes

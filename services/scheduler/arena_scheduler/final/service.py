@@ -9,7 +9,7 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.rpc import Code, Context, Refusal, callers, listed
+from arena_common.rpc import Context, Refusal, callers, listed
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
@@ -22,6 +22,7 @@ from arena_scheduler.final.sandboxes import check_sandboxes
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
 from arena_scheduler.kinds.final import FINAL, enter
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import not_now
 from arena_scheduler.results import disqualification
 from arena_scheduler.rounds import lifecycle, reruns, runtimes
 from arena_scheduler.rounds.descriptions import describe
@@ -122,9 +123,7 @@ class Final(final_pb2_grpc.FinalServicer):
         handle = (await self._peers.account(request.actor)).handle
         entry = await own_entry(self._pool, self._peers, handle)
         if not entry.alias:
-            raise Refusal(
-                Code.FAILED_PRECONDITION, "You have no entry in a final that has started, and so no alias."
-            )
+            raise not_now("You have no entry in a final that has started, and so no alias.")
         async with transaction(self._pool) as connection:
             await names.sql.show_handle(connection, handle=handle, show=request.show)
             await audit(connection, handle, "final.show_handle", show=request.show)
@@ -140,14 +139,14 @@ class Final(final_pb2_grpc.FinalServicer):
                 await reruns.refuse_while_open(connection, row["id"])
                 unsettled = await self._unsettled(connection, request.without)
                 if unsettled and not request.override:
-                    raise _refusal(
+                    raise not_now(
                         "No entry can change once the final is published, and these are not settled.",
                         *unsettled,
                         "--without HANDLE leaves one person as they stand, and --override everyone.",
                     )
                 if unread := await self._unread(connection, row["id"]):
                     ids = listed((f"{each.submission_id} ({each.handle})" for each in unread), ", ")
-                    raise _refusal(
+                    raise not_now(
                         f"Nobody has read these submissions: {ids}. "
                         "Read each, and then run `arena admin submissions mark-read ID`."
                     )
@@ -174,10 +173,7 @@ class Final(final_pb2_grpc.FinalServicer):
             await sql.lock_final(connection)
             final = await sql.final(connection)
             if final is None or final["published_at"] is None:
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    "The final is not published; run `arena admin final publish` first.",
-                )
+                raise not_now("The final is not published; run `arena admin final publish` first.")
             if final["revealed_at"] is None:
                 content = (await self._unseal(final)).content
                 environments = [Environment(**fields) for fields in json.loads(content)["environments"]]
@@ -207,8 +203,7 @@ class Final(final_pb2_grpc.FinalServicer):
     async def _unseal(self, final: Row) -> envd_pb2.SealedFile:
         file: envd_pb2.SealedFile = await self._peers.envd.Unseal(Empty())
         if hashlib.sha256(file.content).hexdigest() != final["commitment"]:
-            raise Refusal(
-                Code.FAILED_PRECONDITION,
+            raise not_now(
                 "envd's final.json is missing, or is not the one whose hash was published; "
                 "put that one back from a backup.",
             )
@@ -218,9 +213,9 @@ class Final(final_pb2_grpc.FinalServicer):
         """A preview refuses as a start does, so that nobody is asked to confirm what can't start."""
         entries: registry_pb2.Entries = await self._peers.submissions.ListFinalEntries(EVERYONE)
         if request.roster_only and not entries.has_roster:
-            raise _refusal("There is no roster; import one with `arena admin roster import FILE`.")
+            raise not_now("There is no roster; import one with `arena admin roster import FILE`.")
         if not request.override and (waits := checks.before_start(checks.without(entries, request.without))):
-            raise _refusal(
+            raise not_now(
                 "The final would leave out work that is on time.",
                 *waits,
                 f"{checks.the_rest(entries)} `arena admin final preview` lists everyone. "
@@ -278,20 +273,12 @@ class Final(final_pb2_grpc.FinalServicer):
         return state
 
 
-def _refusal(*lines: str) -> Refusal:
-    return Refusal(Code.FAILED_PRECONDITION, "\n".join(lines))
-
-
 def _refuse_unless_drawn(final: Row | None) -> Row:
     """Drawn, that is, and not yet started."""
     if final is None:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            "The final's hash must be public before it starts; run `arena admin final draw` first.",
-        )
+        raise not_now("The final's hash must be public before it starts; run `arena admin final draw` first.")
     if final["round_id"]:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"The final runs only once, and is round {final['round_id']}; see `arena admin final show`.",
+        raise not_now(
+            f"The final runs only once, and is round {final['round_id']}; see `arena admin final show`."
         )
     return final

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arena_common.database import Connection, Pool, Row, load_queries
-from arena_common.rpc import Code, Refusal
+from arena_scheduler.refusals import not_now
 from arena_scheduler.rounds import lifecycle
 
 sql = load_queries(Path(__file__).with_name("final.sql"))
@@ -18,8 +18,8 @@ async def lock_finished_round(connection: Connection, then: str) -> Row:
     """`then` is what staff want to do, for the refusal."""
     final = await sql.final(connection)
     if final is None or final["round_id"] is None:
-        raise Refusal(Code.FAILED_PRECONDITION, "The final has not started; see `arena admin final show`.")
+        raise not_now("The final has not started; see `arena admin final show`.")
     row: Row = await lifecycle.sql.lock_round(connection, id=final["round_id"])
     if row["status"] != "finished":
-        raise Refusal(Code.FAILED_PRECONDITION, f"The final is {row['status']}; {then} once it has finished.")
+        raise not_now(f"The final is {row['status']}; {then} once it has finished.")
     return row

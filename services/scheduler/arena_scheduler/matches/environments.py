@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool
-from arena_common.rpc import Code, Refusal
 from arena_proto.v1.matches_pb2 import EnvironmentChoice
 from arena_scheduler.matches import store
+from arena_scheduler.refusals import invalid
 from arena_scheduler.tiers import staff_tiers
 from arena_scheduler.tiers import store as tiers
 
@@ -15,7 +15,7 @@ from arena_scheduler.tiers import store as tiers
 async def secret_ones(pool: Pool, choice: EnvironmentChoice, most: int) -> list[Environment]:
     """None where staff name public ones. Drawing is slow, so it comes before the transaction."""
     if sum(map(bool, (choice.names, choice.draw, choice.own))) != 1:
-        raise _wrong("Choose the environments with exactly one of --env, --draw and --env-dir.")
+        raise invalid("Choose the environments with exactly one of --env, --draw and --env-dir.")
     _check_count(choice.draw or len(choice.own), most)
     if choice.own:
         name = tiers.hidden_name()  # the id that its author gave it may hint at K
@@ -31,14 +31,14 @@ async def settle(
     await tiers.store_tier(connection, tiers.HIDDEN, secret)
     ids = [each.id for each in secret] or [each.id for each in await tiers.named(connection, choice.names)]
     if not ids:
-        raise _wrong("--env names nothing; give an environment's id, a preset's number or a tier.")
+        raise invalid("--env names nothing; give an environment's id, a preset's number or a tier.")
     _check_count(len(ids), most)
     return ids
 
 
 async def check_k_is_secret(connection: Connection, secret: Sequence[Environment]) -> None:
     if not secret:
-        raise _wrong(
+        raise invalid(
             "Anyone can read these environments' K on /envs; add --tell-k, or use --draw or --env-dir."
         )
     names = (*await tiers.playable(connection), "final")
@@ -46,16 +46,12 @@ async def check_k_is_secret(connection: Connection, secret: Sequence[Environment
     shown = [Environment(**row["definition"]) async for row in store.sql.shown_environments(connection)]
     for environment in secret:
         if (environment.board, environment.k) in ((each.board, each.k) for each in shown):
-            raise _wrong("The same board and K were shown in an earlier match; change one, or add --tell-k.")
+            raise invalid("The same board and K were shown in an earlier match; change one, or add --tell-k.")
         twins = [each for each in public if tuple(each.board) == environment.board]
         if {each.k for each in twins} == {environment.k}:
-            raise _wrong(f"{twins[0].id} on /envs has the same board and K; change one, or add --tell-k.")
+            raise invalid(f"{twins[0].id} on /envs has the same board and K; change one, or add --tell-k.")
 
 
 def _check_count(count: int, most: int) -> None:
     if count > most:
-        raise _wrong(f"This match takes {most} environments at most, not {count}; choose fewer.")
-
-
-def _wrong(why: str) -> Refusal:
-    return Refusal(Code.INVALID_ARGUMENT, why)
+        raise invalid(f"This match takes {most} environments at most, not {count}; choose fewer.")

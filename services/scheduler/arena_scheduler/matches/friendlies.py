@@ -13,6 +13,7 @@ from arena_scheduler.matches import store, views
 from arena_scheduler.matches.playoffs import playoff_named
 from arena_scheduler.matches.store import Terms
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle
 from arena_scheduler.rounds.entrants import entrant_named, read_entrants
@@ -37,9 +38,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
             await tiers.sql.lock_environments(connection)
             ids = [each.id for each in await tiers.named(connection, request.names)]
             if not ids:
-                raise Refusal(
-                    Code.INVALID_ARGUMENT, "Name its environments with --env, such as --env ladder."
-                )
+                raise invalid("Name its environments with --env, such as --env ladder.")
             terms = {
                 "handle": handle,
                 "submission_id": submission_id,
@@ -97,16 +96,15 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
             await playoff_named(connection, request.playoff_id)
             handle = await entrant_named(connection, request.playoff_id, request.handle)
             if handle in await results.sql.disqualified(connection):
-                raise Refusal(Code.FAILED_PRECONDITION, f"{handle} is disqualified; reinstate them first.")
+                raise not_now(f"{handle} is disqualified; reinstate them first.")
             return handle, (await read_entrants(connection, request.playoff_id))[handle]
 
     async def _entrant(self, request: pb.OpenOpponentRequest) -> tuple[str, int]:
         for entrant in (await self._peers.submissions.ListEntries(Empty())).entrants:
             if entrant.handle.lower() == request.handle.lower():
                 return entrant.handle, entrant.submission_id
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"{request.handle[:40]!r} has no agent fit for a round; see `arena admin rounds preview`.",
+        raise not_now(
+            f"{request.handle[:40]!r} has no agent fit for a round; see `arena admin rounds preview`."
         )
 
     async def _list(self, handle: str) -> pb.Opponents:
@@ -129,10 +127,7 @@ async def _friendlies_of(database: Pool | Connection, handle: str) -> list[Row]:
 
 def _check_allowance(latest: list[Row]) -> None:
     if latest and latest[0]["finished_at"] is None:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"You have a friendly at /matches/{latest[0]['id']}; finish or leave it.",
-        )
+        raise not_now(f"You have a friendly at /matches/{latest[0]['id']}; finish or leave it.")
     if sum(row["is_recent"] for row in latest) >= FRIENDLIES_A_DAY:
         raise Refusal(
             Code.RESOURCE_EXHAUSTED,

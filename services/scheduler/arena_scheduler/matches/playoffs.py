@@ -21,6 +21,7 @@ from arena_scheduler.kinds.playoff import PLAYOFF
 from arena_scheduler.matches import environments, store, views
 from arena_scheduler.matches.store import Terms
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds.entrants import read_entrants
 from arena_scheduler.tiers import store as tiers
@@ -51,8 +52,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
         await _refuse_to_give_away(self._pool, [row.handle for row in await self._ratings() if row.qualifies])
         agents = await self._finalists()
         if len(agents) < 2:
-            raise Refusal(
-                Code.FAILED_PRECONDITION,
+            raise not_now(
                 "Fewer than two agents have {least_games} games against {least_opponents} opponents; "
                 "publish a league round, or lower the settings playoff_games and playoff_opponents.".format(
                     **self._least
@@ -79,9 +79,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
                 await environments.check_k_is_secret(connection, secret)
             agent = await _winner(connection, request.playoff_id)
             if agent in people:
-                raise Refusal(
-                    Code.INVALID_ARGUMENT, f"The winning agent is {agent}'s own; name someone else."
-                )
+                raise invalid(f"The winning agent is {agent}'s own; name someone else.")
             code = (await read_entrants(connection, request.playoff_id))[agent]
             terms = Terms(CHALLENGE, {agent: code}, ids, control, request.tell_k, people, request.playoff_id)
             match_id = await _start(connection, actor, terms, limits)
@@ -123,20 +121,15 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
             except grpc.aio.AioRpcError as error:
                 if error.code() != Code.PERMISSION_DENIED:
                     raise
-                raise Refusal(
-                    Code.FAILED_PRECONDITION, f"{typed} is not approved; approve them, or name someone else."
-                ) from None
+                raise not_now(f"{typed} is not approved; approve them, or name someone else.") from None
             if account.staff and not request.tell_k:
-                raise Refusal(
-                    Code.INVALID_ARGUMENT,
+                raise invalid(
                     f"{account.handle} is staff, and could read what the agent learns of K; "
                     "name an account that is not, or add --tell-k.",
                 )
             people.append(account.handle)
         if not len(set(people)) == len(people) == 1 + BACKUPS:
-            raise Refusal(
-                Code.INVALID_ARGUMENT, "Name three different people: --person once, --backup twice."
-            )
+            raise invalid("Name three different people: --person once, --backup twice.")
         return people
 
 
@@ -152,18 +145,14 @@ async def _winner(connection: Connection, playoff_id: int) -> str:
     order = await views.order(connection, playoff, await views.counted_games(connection, playoff_id))
     await _refuse_to_give_away(connection, [str(result.side) for result in order[:1]])
     if playoff["status"] != "finished" or not order:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"Playoff {playoff_id} is {playoff['status']} and has no winner; name one that has.",
-        )
+        raise not_now(f"Playoff {playoff_id} is {playoff['status']} and has no winner; name one that has.")
     return str(order[0].side)
 
 
 async def _refuse_to_give_away(database: Pool | Connection, due: list[str]) -> None:
     """`due` are those whom the public expects to play."""
     if hidden := sorted({*due} & {*await results.sql.disqualified(database)}):
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             f"{' and '.join(hidden)} should play, and passing them over would show everyone that they are "
             "disqualified. If that is meant, run `arena admin accounts disqualify HANDLE --publicly` first.",
         )

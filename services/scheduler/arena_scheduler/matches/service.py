@@ -15,6 +15,7 @@ from arena_scheduler.kinds import match_kind_of
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.game import RESIGNED
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle
 from arena_scheduler.rounds.reruns import checked_reason
@@ -67,10 +68,10 @@ class Matches(matches_pb2_grpc.MatchesServicer):
     async def OrderReplay(self, request: pb.ReplayOrder, context: Context) -> pb.Match:
         async with self._arbitrating(request) as (connection, actor, match):
             if not (reason := checked_reason(request.reason)):
-                raise Refusal(Code.INVALID_ARGUMENT, "A replay needs a reason, for the log; give one.")
+                raise invalid("A replay needs a reason, for the log; give one.")
             row = views.numbered(await views.counted_games(connection, request.id), request.game)
             if row["status"] not in ("playing", "over"):
-                raise _not_now(f"Game {request.game} has not begun, so there is nothing to replay.")
+                raise not_now(f"Game {request.game} has not begun, so there is nothing to replay.")
             if match["status"] == "finished":
                 await _reopen(connection, match)
             await store.begin_again(connection, row["id"], actor, reason)
@@ -82,10 +83,10 @@ class Matches(matches_pb2_grpc.MatchesServicer):
     async def Substitute(self, request: pb.Substitution, context: Context) -> pb.Match:
         async with self._arbitrating(request) as (connection, actor, match):
             if not match_kind_of(match).has_backups or match["finished_at"]:
-                raise _not_now(f"Match {request.id} is not a challenge in progress, so it takes no backup.")
+                raise not_now(f"Match {request.id} is not a challenge in progress, so it takes no backup.")
             others = {handle.lower(): handle for handle in match["people"] if handle != match["person"]}
             if not (person := others.get(request.handle.lower())):
-                raise _not_now(f"Only {' or '.join(others.values())} may take {match['person']}'s place.")
+                raise not_now(f"Only {' or '.join(others.values())} may take {match['person']}'s place.")
             await store.sql.substitute(connection, round_id=request.id, person=person)
             await audit(connection, actor, "match.substitute", id=request.id, handle=person)
         return await views.describe(self._pool, request.id)
@@ -119,7 +120,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
                     Code.PERMISSION_DENIED, "You are named in this match; ask other staff to do it."
                 )
             if match["status"] == "cancelled" or match_kind_of(match).is_casual:
-                raise _not_now(f"Match {request.id} is cancelled or a friendly, so it has no arbiter.")
+                raise not_now(f"Match {request.id} is cancelled or a friendly, so it has no arbiter.")
             yield connection, account.handle, match
 
 
@@ -135,17 +136,17 @@ async def _take(connection: Connection, match: Row, request: pb.MatchStep) -> No
     )
     game, steps = stored.game, views.open_steps(match, stored, match["person"])
     if request.step not in steps:
-        raise _not_now(f"You can {' or '.join(steps) or 'do nothing'} now; look at the match again.")
+        raise not_now(f"You can {' or '.join(steps) or 'do nothing'} now; look at the match again.")
     if request.step == "leave":
         await lifecycle.stop_round(connection, match["id"], "cancelled")
         return
     if match["agents"][0] in await results.sql.disqualified(connection):
         raise Refusal(Code.PERMISSION_DENIED, "This agent is no longer open for play; the match can't go on.")
     if (request.game_id, request.turns) != (stored.id, len(game.turns)):
-        raise _not_now("The match has moved on; look at it again.")
+        raise not_now("The match has moved on; look at it again.")
     if stored.awaits_person and game.is_late(stored.waited):
         # Only the worker may call the loss: if the whole arena was down, the game is replayed instead.
-        raise _not_now("Your time has run out; look at the match again.")
+        raise not_now("Your time has run out; look at the match again.")
     if request.step == "start":
         await store.sql.make_ready(connection, id=stored.id)
     elif request.step == "resign":
@@ -153,16 +154,12 @@ async def _take(connection: Connection, match: Row, request: pb.MatchStep) -> No
     elif request.action in game.position.moves():
         await store.save(connection, stored.id, game.after(request.action, stored.waited))
     else:
-        raise _not_now(f"{request.action} is not a legal move; the legal ones are {game.position.moves()}.")
+        raise not_now(f"{request.action} is not a legal move; the legal ones are {game.position.moves()}.")
     await store.call_a_worker(connection, stored)
 
 
 async def _reopen(connection: Connection, match: Row) -> None:
     if challenge := await store.sql.challenge_after(connection, id=match["id"]):
-        raise _not_now(f"Challenge {challenge} rests on this playoff's result, so that stands.")
+        raise not_now(f"Challenge {challenge} rests on this playoff's result, so that stands.")
     await store.refuse_while_another_is_on(connection)
     await lifecycle.sql.set_status(connection, id=match["id"], status="running")
-
-
-def _not_now(why: str) -> Refusal:
-    return Refusal(Code.FAILED_PRECONDITION, why)

@@ -8,11 +8,11 @@ from arena_client.engine import BLACK, WHITE
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, load_queries
-from arena_common.rpc import Code, Refusal
 from arena_scheduler.kinds import MATCH_KINDS, match_kind_of
 from arena_scheduler.kinds.match import MatchKind
 from arena_scheduler.matches.game import TimedGame, Turn
 from arena_scheduler.matches.time_control import TimeControl
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.rounds import lifecycle
 
 PUBLIC_KINDS = [name for name, kind in MATCH_KINDS.items() if not kind.is_casual]
@@ -68,7 +68,7 @@ def checked_control(typed: str) -> str:
     try:
         TimeControl.parse(text)
     except ValueError as error:
-        raise Refusal(Code.INVALID_ARGUMENT, str(error)) from None
+        raise invalid(str(error)) from None
     return text
 
 
@@ -99,8 +99,7 @@ async def start_match(connection: Connection, actor: str, terms: Terms, limits: 
 async def refuse_while_another_is_on(connection: Connection) -> None:
     """The caller has locked the environments."""
     if other := await sql.unfinished_match(connection, kinds=PUBLIC_KINDS):
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             f"The {other['kind']} {other['id']} has not ended; "
             f"wait for it, or run `arena admin rounds cancel {other['id']}`.",
         )

@@ -15,6 +15,7 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import game_pb2, mystery_pb2_grpc
 from arena_proto.v1 import mystery_pb2 as pb
 from arena_scheduler.mystery.game import MAX_GAMES, Mystery, NotNow
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.tiers import store as tiers
 
 IDLE_DAYS = 30
@@ -53,7 +54,7 @@ class Mysteries(mystery_pb2_grpc.MysteriesServicer):
             try:
                 _take(request, mystery)
             except NotNow as error:
-                raise Refusal(Code.FAILED_PRECONDITION, str(error)) from None
+                raise not_now(str(error)) from None
             await sql.save(connection, secret=request.secret, state=asdict(mystery))
         return _shown(request.secret, mystery)
 
@@ -82,7 +83,7 @@ def _take(request: pb.MysteryStep, mystery: Mystery) -> None:
         case "guess":
             mystery.make_guess(request.guess)
         case _:
-            raise Refusal(Code.INVALID_ARGUMENT, "Give one of action, finish, next_game and guess.")
+            raise invalid("Give one of action, finish, next_game and guess.")
     mystery.steps += 1
 
 

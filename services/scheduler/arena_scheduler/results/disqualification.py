@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from arena_common.database import Connection, Pool, audit, load_queries, transaction
-from arena_common.rpc import Code, Refusal
 from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.registry_pb2 import SubmissionIds
 from arena_scheduler.copying.looks import refuse_while_matches_wait
 from arena_scheduler.kinds import kind_names
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import not_now
 from arena_scheduler.results.store import store_standings
 from arena_scheduler.rounds.lifecycle import stop_round
 
@@ -55,8 +55,7 @@ async def _refuse_unread_finalist(database: Pool | Connection, peers: Peers, han
     """Publishing the final doesn't wait for a disqualified entrant's code to be read."""
     entered = await sql.submission_in_published_final(database, handle=handle)
     if entered and (await peers.submissions.FindUnread(SubmissionIds(ids=[entered]))).ids:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             f"The final is published, and nobody has read {handle}'s entry in it. "
             f"Read it, run `arena admin submissions mark-read {entered}`, and reinstate them then.",
         )

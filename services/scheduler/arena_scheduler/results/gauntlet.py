@@ -7,11 +7,12 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, audit, load_queries, transaction
 from arena_common.messages import to_message
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Context, callers
 from arena_grading.scoring import gauntlet_rules
 from arena_proto.v1 import game_pb2, gauntlet_pb2_grpc, registry_pb2
 from arena_proto.v1 import gauntlet_pb2 as pb
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import not_now
 from arena_scheduler.tiers import store as tiers
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
@@ -28,9 +29,7 @@ async def read_gauntlets(pool: Pool, round_ids: list[int]) -> dict[int, pb.Gaunt
 async def named_environments(connection: Connection) -> list[str]:
     ids: list[str] | None = await sql.environment_ids(connection)
     if not ids:
-        raise Refusal(
-            Code.FAILED_PRECONDITION, "The gauntlet is not open; staff have to name its environments."
-        )
+        raise not_now("The gauntlet is not open; staff have to name its environments.")
     return ids
 
 

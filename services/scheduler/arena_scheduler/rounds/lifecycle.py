@@ -8,9 +8,9 @@ from arena_client.limits import Limits
 from arena_client.play.random_mover import KEY_BYTES
 from arena_common import jobs
 from arena_common.database import Connection, audit, load_queries
-from arena_common.rpc import Code, Refusal
 from arena_scheduler.kinds import MATCH_KINDS, kind_of
 from arena_scheduler.kinds.base import Kind
+from arena_scheduler.refusals import not_now
 from arena_scheduler.rounds import runtimes
 
 sql = load_queries(Path(__file__).with_name("rounds.sql"))
@@ -53,7 +53,7 @@ async def start_round(
     await sql.add_entrants(connection, rows)
     environment_ids = environment_ids or await sql.environment_ids(connection, tier=tier)
     if not environment_ids:
-        raise Refusal(Code.FAILED_PRECONDITION, f"The tier {tier} has just been removed; choose another.")
+        raise not_now(f"The tier {tier} has just been removed; choose another.")
     positions = positions or list(range(len(environment_ids)))
     await sql.add_heats(connection, round_id=round_id, environment_ids=environment_ids, positions=positions)
     await enqueue_unplayed(connection, round_id)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, load_queries
-from arena_common.rpc import Code, Refusal
 from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.kinds.final import is_frozen
 from arena_scheduler.kinds.rerun import RERUN
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle, runs
 from arena_scheduler.rounds.entrants import entrant_named, read_entrants
@@ -21,9 +21,7 @@ sql = load_queries(Path(__file__).with_suffix(".sql"))
 def checked_reason(typed: str) -> str:
     reason = " ".join(typed.split())
     if len(reason) > LONGEST_REASON or not reason.isprintable():
-        raise Refusal(
-            Code.INVALID_ARGUMENT, f"Give a reason of at most {LONGEST_REASON} printable characters."
-        )
+        raise invalid(f"Give a reason of at most {LONGEST_REASON} printable characters.")
     return reason
 
 
@@ -31,12 +29,11 @@ async def start(connection: Connection, actor: str, original: Row, request: Reru
     reason = checked_reason(request.reason)
     kind = kind_of(original)
     if kind.rerun_refusal:
-        raise _refusal(kind.worded(kind.rerun_refusal, original))
+        raise not_now(kind.worded(kind.rerun_refusal, original))
     original = await lifecycle.sql.lock_round(connection, id=original["id"])
     if not (kind.is_run or (request.entrant and reason)):
-        raise Refusal(
-            Code.INVALID_ARGUMENT,
-            f"Round {original['id']} is a league round; give --entrant and --reason for its faults.",
+        raise invalid(
+            f"Round {original['id']} is a league round; give --entrant and --reason for its faults."
         )
     handle = await entrant_named(connection, original["id"], request.entrant or original["started_by"])
     if kind.is_run:
@@ -67,7 +64,7 @@ async def play_new_entry(
 async def refuse_while_open(connection: Connection, round_id: int) -> None:
     """The caller holds the round's lock."""
     if rerun_id := await sql.open_rerun(connection, round_id=round_id):
-        raise _refusal(
+        raise not_now(
             f"Re-run {rerun_id} of round {round_id} has not ended; "
             f"wait for it, or run `arena admin rounds cancel {rerun_id}`."
         )
@@ -77,9 +74,9 @@ async def _repeat_run(connection: Connection, actor: str, run: Row) -> int:
     student = run["student"]
     await runs.sql.lock_quota(connection, handle=student)
     if later := (await lifecycle.sql.round(connection, id=run["id"]))["rerun_id"]:
-        raise _refusal(f"Run {run['id']} has been run again already, as run {later}; re-run that one.")
+        raise not_now(f"Run {run['id']} has been run again already, as run {later}; re-run that one.")
     if live := await runs.sql.live_run(connection, handle=student):
-        raise _refusal(f"{student}'s run {live} has not ended; wait for it, or cancel it.")
+        raise not_now(f"{student}'s run {live} has not ended; wait for it, or cancel it.")
     return await lifecycle.start_round(
         connection,
         kind_of(run),
@@ -97,16 +94,16 @@ async def _repeat_run(connection: Connection, actor: str, run: Row) -> int:
 async def _repeat_faults(connection: Connection, actor: str, league: Row, handle: str, reason: str) -> int:
     round_id = league["id"]
     if is_frozen(league):
-        raise _refusal("The final is published, with a hash of its games, so none can be played again.")
+        raise not_now("The final is published, with a hash of its games, so none can be played again.")
     if league["status"] != "finished":
-        raise _refusal(f"Round {round_id} is {league['status']}; only a finished one's faults can be re-run.")
+        raise not_now(f"Round {round_id} is {league['status']}; only a finished one's faults can be re-run.")
     if handle in await results.sql.disqualified(connection):
-        raise _refusal(f"{handle} is disqualified; reinstate them first.")
+        raise not_now(f"{handle} is disqualified; reinstate them first.")
     await refuse_while_open(connection, round_id)
     faulted = sql.rerunnable_heats(connection, round_id=round_id, handle=handle)
     positions = {environment: position async for environment, position in faulted}
     if not positions:
-        raise _refusal(f"{handle} has no fault or loss on time in round {round_id}; only those are re-run.")
+        raise not_now(f"{handle} has no fault or loss on time in round {round_id}; only those are re-run.")
     entrants = await read_entrants(connection, round_id)
     rerun_id = await _start_heats(connection, actor, league, entrants, positions)
     await sql.add_reruns(
@@ -131,7 +128,3 @@ async def _start_heats(
         mover_key=league["mover_key"],
         rerun_of=league["id"],
     )
-
-
-def _refusal(why: str) -> Refusal:
-    return Refusal(Code.FAILED_PRECONDITION, why)

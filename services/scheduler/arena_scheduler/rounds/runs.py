@@ -12,6 +12,7 @@ from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds.gauntlet import GAUNTLET
 from arena_scheduler.kinds.scored import SCORED
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import not_now
 from arena_scheduler.results.gauntlet import named_environments, read_gauntlets
 from arena_scheduler.results.store import read_saes
 from arena_scheduler.rounds.descriptions import describe, summary
@@ -44,15 +45,13 @@ class Runs(scheduler_pb2_grpc.RunsServicer):
             )
         terms = await self._peers.terms()
         if terms.closed:
-            raise Refusal(Code.FAILED_PRECONDITION, "The competition is closed, so it takes no more runs.")
+            raise not_now("The competition is closed, so it takes no more runs.")
         if submission.blocker:
-            raise Refusal(Code.FAILED_PRECONDITION, submission.blocker)
+            raise not_now(submission.blocker)
         async with transaction(self._pool) as connection:
             await sql.lock_quota(connection, handle=handle)
             if live := await sql.live_run(connection, handle=handle):
-                raise Refusal(
-                    Code.FAILED_PRECONDITION, f"Your run {live} has not ended; wait for it, or cancel it."
-                )
+                raise not_now(f"Your run {live} has not ended; wait for it, or cancel it.")
             remaining, next_free_at = quota(
                 await sql.spent_runs(connection, handle=handle), terms.runs_per_week
             )

@@ -9,10 +9,10 @@ from google.protobuf.json_format import ParseDict
 
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.messages import to_dict
-from arena_common.rpc import Code, Refusal
 from arena_grading.play import runtimes as rules
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import Round
+from arena_scheduler.refusals import not_now
 
 sql = load_queries(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()
@@ -34,9 +34,8 @@ async def accept_refused(connection: Connection, round_id: int) -> dict[str, Any
     """The round keeps to the sandboxes that staff were shown, from now on. Gives what to audit."""
     [row] = [each async for each in sql.read_many(connection, ids=[round_id])] or [None]
     if not (row and row["live"] and row["refused"]):
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"Round {round_id} is not waiting for its sandboxes; see `arena admin rounds show {round_id}`.",
+        raise not_now(
+            f"Round {round_id} is not waiting for its sandboxes; see `arena admin rounds show {round_id}`."
         )
     offered = _parsed(row["refused"])
     unfit = rules.unfit_for_final(offered) if row["must_be_fit"] else []

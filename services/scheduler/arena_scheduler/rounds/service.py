@@ -8,7 +8,7 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
 from arena_common.paging import paged
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Context, callers
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds import KINDS, kind_names, kind_of, league
@@ -16,6 +16,7 @@ from arena_scheduler.kinds.base import NOT_PUBLISHABLE
 from arena_scheduler.kinds.dry_run import DRY_RUN
 from arena_scheduler.kinds.friendly import FRIENDLY
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.rounds import estimates, inspection, reruns, runtimes
 from arena_scheduler.rounds.descriptions import describe, summary, with_results
 from arena_scheduler.rounds.lifecycle import enqueue_unplayed, sql, start_round, stop_round
@@ -48,9 +49,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         actor = await self._peers.staff_handle(request.actor)
         _check_choice("tier", request.tier, (*await tiers.playable(self._pool), tiers.HIDDEN))
         if not request.dry_run and (request.tier == tiers.HIDDEN or request.HasField("budget")):
-            raise Refusal(
-                Code.INVALID_ARGUMENT, "Only a dry run may have the hidden tier or a budget; add --dry-run."
-            )
+            raise invalid("Only a dry run may have the hidden tier or a budget; add --dry-run.")
         entrants = league.entrants(await self._peers.submissions.ListEntries(Empty()))
         limits = await self._limits(request)
         hidden = await tiers.draw_hidden(self._pool) if request.tier == tiers.HIDDEN else []
@@ -109,13 +108,10 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     async def CancelRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.cancel", by_its_student=True) as (connection, row):
             if kind_of(row).is_graded:
-                raise Refusal(Code.FAILED_PRECONDITION, "The final runs only once, so it can't be cancelled.")
+                raise not_now("The final runs only once, so it can't be cancelled.")
             if not row["live"] and row["status"] != "halted":
                 noun = "Run" if kind_of(row).is_run else "Round"
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"{noun} {request.id} is {row['status']}; nothing is left to cancel.",
-                )
+                raise not_now(f"{noun} {request.id} is {row['status']}; nothing is left to cancel.")
             await stop_round(connection, request.id, "cancelled")
         return await describe(self._pool, request.id)
 
@@ -123,10 +119,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
     async def ResumeRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.resume") as (connection, row):
             if row["status"] != "halted":
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"Round {request.id} is {row['status']}; only a halted one resumes.",
-                )
+                raise not_now(f"Round {request.id} is {row['status']}; only a halted one resumes.")
             await sql.set_status(connection, id=request.id, status="running")
             await sql.forgive_errors(connection, round_id=request.id)
             await enqueue_unplayed(connection, request.id)
@@ -147,9 +140,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         async with self._changing(request, "round.publish") as (connection, row):
             kind = kind_of(row)
             if kind.publish_refusal or row["status"] != "finished":
-                raise Refusal(
-                    Code.FAILED_PRECONDITION, kind.worded(kind.publish_refusal or NOT_PUBLISHABLE, row)
-                )
+                raise not_now(kind.worded(kind.publish_refusal or NOT_PUBLISHABLE, row))
             await sql.publish(connection, id=request.id)
         return await describe(self._pool, request.id)
 
@@ -175,9 +166,8 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
         if not request.HasField("budget"):
             return limits
         if not 1 <= request.budget <= limits.budget:
-            raise Refusal(
-                Code.INVALID_ARGUMENT,
-                f"A dry run's budget is from 1 to the arena's {limits.budget}, not {request.budget}.",
+            raise invalid(
+                f"A dry run's budget is from 1 to the arena's {limits.budget}, not {request.budget}."
             )
         return limits.changed({"budget": request.budget})
 
@@ -197,6 +187,4 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer):
 
 def _check_choice(name: str, given: str, choices: Sequence[str]) -> None:
     if given not in choices:
-        raise Refusal(
-            Code.INVALID_ARGUMENT, f"The {name} is one of {', '.join(choices)}, not {given[:40]!r}."
-        )
+        raise invalid(f"The {name} is one of {', '.join(choices)}, not {given[:40]!r}.")

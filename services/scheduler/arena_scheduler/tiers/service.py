@@ -9,6 +9,7 @@ from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import sandboxd_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import not_now
 from arena_scheduler.tiers import staff_tiers
 from arena_scheduler.tiers.store import PUBLIC_TIERS, read_tier, sql, staff_made, store_tier
 
@@ -62,19 +63,12 @@ class Tiers(scheduler_pb2_grpc.TiersServicer):
                     Code.NOT_FOUND, f"Staff made no tier {name[:50]!r}; see `arena admin tiers list`."
                 )
             if round_id := await sql.first_round_on(connection, tier=name):
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"Round {round_id} uses {name}, so it stays; add a new tier instead.",
-                )
+                raise not_now(f"Round {round_id} uses {name}, so it stays; add a new tier instead.")
             if await sql.is_in_gauntlet(connection, tier=name):
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"The gauntlet uses {name}; run `arena admin gauntlet set` first.",
-                )
+                raise not_now(f"The gauntlet uses {name}; run `arena admin gauntlet set` first.")
             if opponent := await sql.first_opponent_on(connection, tier=name):
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"An opponent is open on {name}; run `arena admin opponents close {opponent}` first.",
+                raise not_now(
+                    f"An opponent is open on {name}; run `arena admin opponents close {opponent}` first."
                 )
             removed = pb.StaffTier(name=name, environments=await read_tier(connection, name))
             await sql.remove_tier(connection, tier=name)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from arena_client.boards.authoring import NAME, NAME_RULE
 from arena_client.environment import Environment
 from arena_common.messages import to_dict
-from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import game_pb2
+from arena_scheduler.refusals import invalid
 
 # Rounds are shown with these as their tier, and drawn environments' ids start with them.
 RESERVED = ("practice", "preset", "ladder", "final", "hidden", "rerun", "gauntlet", "match", "mystery")
@@ -16,32 +16,28 @@ MAX_ENVIRONMENTS = 200
 
 def checked(name: str, messages: Sequence[game_pb2.Environment]) -> list[Environment]:
     if not re.fullmatch(NAME, name) or name != name.lower():
-        raise _wrong(f"A tier's name has {NAME_RULE}, in lower case, and {name[:50]!r} does not.")
+        raise invalid(f"A tier's name has {NAME_RULE}, in lower case, and {name[:50]!r} does not.")
     if name in RESERVED:
-        raise _wrong(f"The name {name} is the arena's own; choose another.")
+        raise invalid(f"The name {name} is the arena's own; choose another.")
     if not 1 <= len(messages) <= MAX_ENVIRONMENTS:
-        raise _wrong(f"A tier has 1 to {MAX_ENVIRONMENTS} environments, not {len(messages)}.")
+        raise invalid(f"A tier has 1 to {MAX_ENVIRONMENTS} environments, not {len(messages)}.")
     environments = [_environment(message) for message in messages]
     if len({each.id for each in environments}) < len(environments):
-        raise _wrong("Two environments have the same id; change one.")
+        raise invalid("Two environments have the same id; change one.")
     return environments
 
 
 def _environment(message: game_pb2.Environment) -> Environment:
     if not re.fullmatch(NAME, message.id):
-        raise _wrong(f'On a server an "id" has {NAME_RULE}; change {message.id[:50]!r}.')
+        raise invalid(f'On a server an "id" has {NAME_RULE}; change {message.id[:50]!r}.')
     if (start := message.id.lower().partition("-")[0]) in RESERVED:
-        raise _wrong(f'Ids that start with {start} are the arena\'s own; change the "id" {message.id}.')
+        raise invalid(f'Ids that start with {start} are the arena\'s own; change the "id" {message.id}.')
     try:
         environment = Environment(**to_dict(message))
     except ValueError as error:
-        raise _wrong(f"{message.id}: {error}.") from error
+        raise invalid(f"{message.id}: {error}.") from error
     if environment.rules.start().is_over:
-        raise _wrong(
+        raise invalid(
             f'{message.id}: nobody has a first move on this "board"; free the cells near its centre.'
         )
     return environment
-
-
-def _wrong(message: str) -> Refusal:
-    return Refusal(Code.INVALID_ARGUMENT, message)

@@ -11,8 +11,8 @@ from arena_client.boards.presets import PRESETS
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.messages import from_message, to_dict
-from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import game_pb2, sandboxd_pb2
+from arena_scheduler.refusals import invalid
 from arena_scheduler.tiers import staff_tiers
 
 PUBLIC_TIERS = ("practice", "ladder")
@@ -86,10 +86,7 @@ async def named(connection: Connection, names: Iterable[str]) -> list[game_pb2.E
     for name in (word for typed in names for word in typed.lower().replace(",", " ").split()):
         meant = meanings.get(name) or by_id.get(name) or by_id.get(f"preset-{name}")
         if not meant:
-            raise Refusal(
-                Code.INVALID_ARGUMENT,
-                f"No public environment or tier is called {name[:50]!r}; /envs lists them all.",
-            )
+            raise invalid(f"No public environment or tier is called {name[:50]!r}; /envs lists them all.")
         chosen |= {each.id: each for each in meant}
     return list(chosen.values())
 
