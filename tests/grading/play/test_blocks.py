@@ -64,7 +64,7 @@ def held_mib(monkeypatch):
     seen, play = [], Heat._play_pairing
 
     async def note_and_play(heat, *arguments):
-        seen.append(heat._stable.memory_bytes / MIB)
+        seen.append(heat._trained.memory_bytes / MIB)
         await play(heat, *arguments)
 
     monkeypatch.setattr(Heat, "_play_pairing", note_and_play)
