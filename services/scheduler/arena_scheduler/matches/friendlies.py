@@ -8,10 +8,12 @@ from arena_common.database import Connection, Pool, Row, audit, load_queries, tr
 from arena_common.rpc import Code, Context, Refusal, callers
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
+from arena_scheduler.kinds.friendly import FRIENDLY
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.playoffs import playoff_named
-from arena_scheduler.matches.store import Fixture, Terms
+from arena_scheduler.matches.store import Terms
 from arena_scheduler.peers import Peers
+from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle
 from arena_scheduler.rounds.entrants import entrant_named, read_entrants
@@ -36,9 +38,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
             await tiers.sql.lock_environments(connection)
             ids = [each.id for each in await tiers.named(connection, request.names)]
             if not ids:
-                raise Refusal(
-                    Code.INVALID_ARGUMENT, "Name its environments with --env, such as --env ladder."
-                )
+                raise invalid("Name its environments with --env, such as --env ladder.")
             terms = {
                 "handle": handle,
                 "submission_id": submission_id,
@@ -59,7 +59,9 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
                 raise Refusal(
                     Code.NOT_FOUND, f"No opponent {request.id} is open; see `arena admin opponents list`."
                 )
-            going = sql.lock_friendlies_against(connection, submission_id=closed["submission_id"])
+            going = sql.lock_friendlies_against(
+                connection, submission_id=closed["submission_id"], kind=FRIENDLY.name
+            )
             for friendly in [row["id"] async for row in going]:
                 await lifecycle.stop_round(connection, friendly, "cancelled")
             await audit(connection, actor, "opponent.close", id=request.id, handle=closed["handle"])
@@ -81,15 +83,8 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
                     Code.NOT_FOUND, "That agent is not open in that environment; /play/agents lists what is."
                 )
             _check_allowance(await _friendlies_of(connection, person))
-            agent = found[0]["handle"]
-            terms = Terms(
-                "friendly",
-                {agent: found[0]["submission_id"]},
-                [request.environment],
-                [Fixture(0, None, agent), Fixture(0, agent, None)],
-                found[0]["time_control"],
-                people=[person],
-            )
+            agent = {found[0]["handle"]: found[0]["submission_id"]}
+            terms = Terms(FRIENDLY, agent, [request.environment], found[0]["time_control"], people=[person])
             match_id = await store.start_match(connection, person, terms, limits)
             await store.sql.make_ready(
                 connection, id=(await views.counted_games(connection, match_id))[0]["id"]
@@ -101,16 +96,15 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
             await playoff_named(connection, request.playoff_id)
             handle = await entrant_named(connection, request.playoff_id, request.handle)
             if handle in await results.sql.disqualified(connection):
-                raise Refusal(Code.FAILED_PRECONDITION, f"{handle} is disqualified; reinstate them first.")
+                raise not_now(f"{handle} is disqualified; reinstate them first.")
             return handle, (await read_entrants(connection, request.playoff_id))[handle]
 
     async def _entrant(self, request: pb.OpenOpponentRequest) -> tuple[str, int]:
         for entrant in (await self._peers.submissions.ListEntries(Empty())).entrants:
             if entrant.handle.lower() == request.handle.lower():
                 return entrant.handle, entrant.submission_id
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"{request.handle[:40]!r} has no agent fit for a round; see `arena admin rounds preview`.",
+        raise not_now(
+            f"{request.handle[:40]!r} has no agent fit for a round; see `arena admin rounds preview`."
         )
 
     async def _list(self, handle: str) -> pb.Opponents:
@@ -125,15 +119,15 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
 
 
 async def _friendlies_of(database: Pool | Connection, handle: str) -> list[Row]:
-    return [row async for row in sql.friendlies_of(database, handle=handle, most=FRIENDLIES_A_DAY)]
+    return [
+        row
+        async for row in sql.friendlies_of(database, handle=handle, most=FRIENDLIES_A_DAY, kind=FRIENDLY.name)
+    ]
 
 
 def _check_allowance(latest: list[Row]) -> None:
     if latest and latest[0]["finished_at"] is None:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"You have a friendly at /matches/{latest[0]['id']}; finish or leave it.",
-        )
+        raise not_now(f"You have a friendly at /matches/{latest[0]['id']}; finish or leave it.")
     if sum(row["is_recent"] for row in latest) >= FRIENDLIES_A_DAY:
         raise Refusal(
             Code.RESOURCE_EXHAUSTED,
