@@ -14,11 +14,11 @@ from arena_client import preset
 from arena_client.environment import Environment
 from arena_client.play import agent_host, wire
 from arena_client.play.random_mover import RandomMover
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 
 HERE = Path(__file__).parent
 AGENT = HERE.parent / "agents" / "examples" / "random_agent.py"
-CODE = Code(pack({"agent.py": AGENT.read_bytes()}), "agent.py")
+CODE = AgentCode(pack({"agent.py": AGENT.read_bytes()}), "agent.py")
 
 Floor = Callable[[int], float]  # plays so many moves, and gives the seconds that each took
 

@@ -25,7 +25,7 @@ from arena_client.offline.process_seat import numpy_folder
 from arena_client.offline.upload_seats import GET_NUMPY, local_smoke_test, with_numpy_hint
 from arena_client.play.smoke import SMOKE_PRESETS, SmokeReport
 from arena_client.report.verdicts import show_findings, show_smoke_test
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_client.screen.findings import REJECTED, WARNING, printable
 from arena_client.screen.syntax import version_caveats
 from arena_client.screen.upload import LONE_ENTRY, Screened, screen_path
@@ -105,7 +105,7 @@ def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
     return report.passed
 
 
-def _play(code: Code, presets: Sequence[int], load: Load | None = None) -> SmokeReport:
+def _play(code: AgentCode, presets: Sequence[int], load: Load | None = None) -> SmokeReport:
     try:
         return local_smoke_test(code, STAMP.limits, presets, load)
     except OSError as error:
@@ -114,7 +114,7 @@ def _play(code: Code, presets: Sequence[int], load: Load | None = None) -> Smoke
 
 def _setup() -> int:
     _show_unjudged()
-    report = _play(Code(pack({LONE_ENTRY: PROBE}), LONE_ENTRY), SMOKE_PRESETS[:1])
+    report = _play(AgentCode(pack({LONE_ENTRY: PROBE}), LONE_ENTRY), SMOKE_PRESETS[:1])
     if report.boards[0].fault:
         raise ToolError(f"The kit cannot run an agent on this machine. {report.problem}")
     if not _numpy_version():

@@ -34,7 +34,7 @@ from arena_client.play.random_mover import key_for_seed
 from arena_client.play.trial import mean
 from arena_client.report import page, tables
 from arena_client.results import LocalResult, Match, ScoredTrial
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_client.screen.findings import REJECTED
 from arena_client.screen.upload import screen_path
 from arena_client.stamp import STAMP
@@ -140,7 +140,7 @@ def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
     return {number: PRESETS[number] for number in numbers}
 
 
-def load(name: str, limits: Limits, what: str) -> Code:
+def load(name: str, limits: Limits, what: str) -> AgentCode:
     """The agent as it would be uploaded, so that what works here works on the server."""
     places = [Path(name + ".py"), Path(name), KIT / (name + ".py"), KIT / name]
     path = next((place for place in places if place.exists()), None)
@@ -201,7 +201,7 @@ async def play(
     return matches, trials
 
 
-def _stop_if_unloadable(agent: Code, fault: Fault | None) -> None:
+def _stop_if_unloadable(agent: AgentCode, fault: Fault | None) -> None:
     if fault and fault.kind == "load_error":
         raise ToolError(
             f"The agent, which runs as {agent.entry}, can't be loaded. {with_numpy_hint(fault.detail)}"

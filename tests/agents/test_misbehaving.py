@@ -35,7 +35,7 @@ async def test_each_gets_its_verdict_and_leaves_nothing(backend):
 
         # The runner would have seen what was left: it sees all of it while the sandbox lives.
         case, entry = cases["leaves_children"], rig.entry("control")
-        code = bundle.Code(bundle.pack({entry: case.source}), entry)
+        code = bundle.AgentCode(bundle.pack({entry: case.source}), entry)
         async with rig.grader.cores(1) as core, rig.grader.seat(code, BOARD, case.limits, core) as seat:
             before = rig.processes(entry)
             await seat.prepare()

@@ -31,7 +31,7 @@ async def exhaust_the_machine(rig):
     """The agent asks for more than the guest has, and less than its limit."""
     mib = psutil.virtual_memory().total // 2**20
     limits = Limits(budget=4, memory_mib=2 * mib, act_soft_seconds=200, call_hard_seconds=200)
-    code = bundle.Code(bundle.pack({"agent.py": HOARDER % mib}), "agent.py")
+    code = bundle.AgentCode(bundle.pack({"agent.py": HOARDER % mib}), "agent.py")
     try:
         async with rig.grader.cores(1) as core, rig.grader.seat(code, BOARD, limits, core) as seat:
             trial = await run_trial(seat, limits.budget, KEY, heat=0)

@@ -6,7 +6,7 @@ import sysconfig
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_client.screen.filenames import VENV_MARKER
 from arena_common.errors import UsageError
 
@@ -21,7 +21,7 @@ def __getattr__(name):
 """
 
 
-def content_hash(code: Code) -> str:
+def content_hash(code: AgentCode) -> str:
     """Of the names and contents alone, so a folder and its zip are the same agent."""
     digest = hashlib.sha256()
     for name, content in sorted(_files(code).items()):
@@ -55,14 +55,14 @@ def choose_packages(folder: Path | None, sandbox: str | None) -> str | None:
     return str(folder.resolve())
 
 
-def with_packages(code: Code, packages: str | None) -> Code:
+def with_packages(code: AgentCode, packages: str | None) -> AgentCode:
     if packages is None:
         return code
     entry = PurePosixPath(code.entry)
     name, loader = str(entry.with_name(LOADER_NAME)), LOADER.format(packages=packages, module=entry.stem)
-    return Code(pack({**_files(code), name: loader.encode()}), name)
+    return AgentCode(pack({**_files(code), name: loader.encode()}), name)
 
 
-def _files(code: Code) -> dict[str, bytes]:
+def _files(code: AgentCode) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(code.bundle)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}

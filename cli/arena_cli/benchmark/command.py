@@ -10,7 +10,7 @@ from arena_cli.benchmark.folder import FIGURE, JSON, TABLES, Folder
 from arena_cli.offline.trials import play_each
 from arena_cli.output import print_json, say
 from arena_client.play.faults import one_line
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_grading.benchmark.figure import learning_curves
 from arena_grading.benchmark.plan import Plan
 from arena_grading.benchmark.protocol import play_environment
@@ -20,7 +20,7 @@ from arena_proto.v1.sandboxd_pb2 import Runtime
 
 
 async def run_benchmark(
-    agent: Path, code: Code, plan: Plan, out: Path, *, sandbox: str | None, as_json: bool
+    agent: Path, code: AgentCode, plan: Plan, out: Path, *, sandbox: str | None, as_json: bool
 ) -> None:
     folder = Folder(out, plan)
     with folder.occupied():

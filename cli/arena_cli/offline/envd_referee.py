@@ -8,7 +8,7 @@ from arena_client.console import ToolError
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.matches import OpenSeat, PracticeSeat
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_common.errors import ArenaError
 from arena_ops.runner import quiet_grpc
 
@@ -31,7 +31,7 @@ async def envd_referee(address: str | None) -> AsyncIterator[OpenSeat]:
 
             @asynccontextmanager
             async def open_seat(
-                code: Code, environment: Environment, limits: Limits
+                code: AgentCode, environment: Environment, limits: Limits
             ) -> AsyncIterator[PracticeSeat]:
                 async with grader.seat(code, environment, limits, core) as seat:
                     yield seat

@@ -15,7 +15,7 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.faults import one_line
 from arena_client.play.games import Game
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_client.screen.entry import KIT_PACKAGE
 from arena_client.screen.findings import REJECTED
 from arena_client.screen.upload import screen_path
@@ -65,7 +65,7 @@ def choose_limits(assignments: Sequence[str], budget: int | None) -> Limits:
         raise UsageError(str(error)) from error
 
 
-def screened_code(agent: Path, limits: Limits) -> Code:
+def screened_code(agent: Path, limits: Limits) -> AgentCode:
     if not agent.exists():
         raise UsageError(f"{agent} does not exist; give the path of a .py file, a zip or a folder.")
     screened = screen_path(agent, limits)
@@ -84,7 +84,7 @@ def screened_code(agent: Path, limits: Limits) -> Code:
 
 
 async def play_each(
-    code: Code,
+    code: AgentCode,
     environments: Mapping[int, Environment],
     limits: Limits,
     sandbox: str | None,

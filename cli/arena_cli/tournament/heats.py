@@ -12,7 +12,7 @@ from arena_client.play.faults import Fault, one_line
 from arena_client.play.games import Game
 from arena_client.play.random_mover import key_for_seed
 from arena_client.play.trial import Trial
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
 from arena_grading.play.ledger import Entrant
@@ -67,7 +67,7 @@ class LocalLedger:
 
 
 async def play_league(
-    codes: Mapping[str, Code],
+    codes: Mapping[str, AgentCode],
     environments: Mapping[int, Environment],
     limits: Limits,
     seed: int,
@@ -79,7 +79,7 @@ async def play_league(
         for heat, environment in environments.items()
     }
 
-    async def download(number: int) -> Code:
+    async def download(number: int) -> AgentCode:
         return codes[teams[number]]
 
     async def play_heat(grader: Grader, heat: int, runtime: Runtime) -> None:

@@ -11,7 +11,7 @@ import grpc
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.faults import one_line
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_common.errors import ArenaError
 from arena_common.messages import to_message
 from arena_common.rpc import open_channel
@@ -57,7 +57,13 @@ class Grader:
 
     @asynccontextmanager
     async def seat(
-        self, code: Code, environment: AnyEnvironment, limits: Limits, cores: Cores, *, network: bool = False
+        self,
+        code: AgentCode,
+        environment: AnyEnvironment,
+        limits: Limits,
+        cores: Cores,
+        *,
+        network: bool = False,
     ) -> AsyncIterator[RemoteSeat]:
         """A new sandbox on the first of `cores`, in which no agent code has run yet."""
         request = envd_pb2.OpenSeatRequest(limits=limits.as_dict())

@@ -7,7 +7,7 @@ from typing import Any
 import grpc
 
 from arena_client.limits import Limits
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_common.rpc import pieces
 from arena_grading.play.errors import Interrupted, NoRoom
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
@@ -24,7 +24,7 @@ class Sandbox:
         self.memory_bytes = 0  # at its last pause
 
     async def start(
-        self, code: Code, core: int, limits: Limits, *, network: bool
+        self, code: AgentCode, core: int, limits: Limits, *, network: bool
     ) -> SandboxEvent.Started | None:
         """The way to its wire, or None if the sandbox ended at once."""
         for piece in pieces(code.bundle):

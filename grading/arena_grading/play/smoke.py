@@ -8,7 +8,7 @@ from arena_client.boards.presets import preset
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.smoke import BoardReport, SmokeReport, smoke_test
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_grading.play.grader import Grader
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.play.smoke_core import SmokeCore
@@ -16,7 +16,7 @@ from arena_grading.play.timing import MAX_REPLAYS, TIME_FAULTS
 
 
 async def run_smoke_test(
-    grader: Grader, code: Code, limits: Limits, core: SmokeCore | None = None
+    grader: Grader, code: AgentCode, limits: Limits, core: SmokeCore | None = None
 ) -> SmokeReport:
     """It is run again if every board that failed did so on time, while its core was disturbed."""
     core = core or grader.smoke_core()
@@ -37,7 +37,7 @@ def _failed_on_time(board: BoardReport) -> bool:
 
 
 async def _run_once(
-    grader: Grader, code: Code, limits: Limits, core: SmokeCore, disturbed: set[str]
+    grader: Grader, code: AgentCode, limits: Limits, core: SmokeCore, disturbed: set[str]
 ) -> SmokeReport:
     async with core:
         has_network = (await grader.runtime()).network

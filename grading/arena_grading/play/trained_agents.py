@@ -7,12 +7,12 @@ from typing import Self
 
 from arena_client.play.games import Game
 from arena_client.play.trial import Trial, run_trial
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_grading.play.grader import Grader
 from arena_grading.play.ledger import Entrant, Ledger
 from arena_grading.play.seat import RemoteSeat
 
-Download = Callable[[int], Awaitable[Code]]
+Download = Callable[[int], Awaitable[AgentCode]]
 
 
 class TrainedAgents:

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterable, AsyncIterator
 from typing import IO, NamedTuple
 
 from arena_client.limits import MIB, Limits
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_client.screen.findings import Finding, too_complex
 from arena_client.screen.upload import Screened
 from arena_common.priority import lower_priority
@@ -53,7 +53,7 @@ async def screen_apart(filename: str, data: bytes, limits: Limits) -> Screened:
 
     spool = io.BytesIO()
     entry, findings = await screen_streamed(filename, upload(), limits, spool)
-    return Screened(Code(spool.read(), entry) if entry else None, findings)
+    return Screened(AgentCode(spool.read(), entry) if entry else None, findings)
 
 
 async def screen_streamed(

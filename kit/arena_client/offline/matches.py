@@ -22,7 +22,7 @@ from arena_client.play.games import Game
 from arena_client.play.random_mover import RandomGame, key_for_seed, random_game
 from arena_client.play.trial import Progress, Seat, run_trial
 from arena_client.results import Match, ScoredTrial
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_client.stamp import RELEASE
 
 # Matches are for trying ideas, so only a call that seems to hang is stopped.
@@ -34,7 +34,7 @@ class PracticeSeat(Seat, Protocol):
         """One game with feedback, against another seat of the same kind, or else the random mover."""
 
 
-OpenSeat = Callable[[Code, Environment, Limits], AbstractAsyncContextManager[PracticeSeat]]
+OpenSeat = Callable[[AgentCode, Environment, Limits], AbstractAsyncContextManager[PracticeSeat]]
 
 
 @asynccontextmanager
@@ -57,26 +57,26 @@ def envd_referee(address: str | None) -> AbstractAsyncContextManager[OpenSeat]:
     return referee
 
 
-def opponent_code(name: str, environment: Environment, seed: int) -> Code:
+def opponent_code(name: str, environment: Environment, seed: int) -> AgentCode:
     making = f"OPPONENTS[{name!r}]({environment.rule_fields!r}, {environment.k!r}, {seed!r})"
     source = f"from opponents import OPPONENTS\ndef make_agent(): return {making}\n"
     files = {"agent.py": source.encode(), "arena_client/__init__.py": b""}
     files["arena_client/engine.py"] = Path(engine.__file__).read_bytes()
     files["opponents.py"] = Path(opponents.__file__).read_bytes()
-    return Code(pack(files), "agent.py")
+    return AgentCode(pack(files), "agent.py")
 
 
 class OfflineGames:
     """Plays one agent's matches and trials. In both, `limits.budget` is the number of games."""
 
-    def __init__(self, open_seat: OpenSeat, agent: Code, limits: Limits, seed: int) -> None:
+    def __init__(self, open_seat: OpenSeat, agent: AgentCode, limits: Limits, seed: int) -> None:
         self._open_seat = open_seat
         self._agent = agent
         self._limits = limits
         self._key = key_for_seed(seed)
 
     async def match(
-        self, environment: Environment, name: str, opponent: Code | None, progress: Progress
+        self, environment: Environment, name: str, opponent: AgentCode | None, progress: Progress
     ) -> Match:
         """With no `opponent`, the random mover plays."""
         limits, rival = self._limits.changed(NO_CLOCKS), None

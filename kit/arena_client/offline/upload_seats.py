@@ -13,14 +13,14 @@ from arena_client.limits import Limits
 from arena_client.offline.clock import Load
 from arena_client.offline.process_seat import LocalSeat, local_seat, numpy_folder
 from arena_client.play.smoke import SmokeReport, smoke_test
-from arena_client.screen.bundle import Code, unpack
+from arena_client.screen.bundle import AgentCode, unpack
 
 GET_NUMPY = "Install it with `python -m pip install numpy`."
 
 
 @asynccontextmanager
 async def upload_seat(
-    code: Code, environment: Environment, limits: Limits, load: Load | None = None
+    code: AgentCode, environment: Environment, limits: Limits, load: Load | None = None
 ) -> AsyncIterator[LocalSeat]:
     """A seat for a fresh copy of `code`."""
     temporary = tempfile.TemporaryDirectory(prefix="arena-check-")
@@ -35,7 +35,7 @@ async def upload_seat(
 
 
 def local_smoke_test(
-    code: Code, limits: Limits, presets: Sequence[int], load: Load | None = None
+    code: AgentCode, limits: Limits, presets: Sequence[int], load: Load | None = None
 ) -> SmokeReport:
     """The smoke test. Raises OSError where this machine, not the agent, is at fault."""
     return run_without_loop(smoke_test(lambda where: upload_seat(code, where, limits, load), limits, presets))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Code:
+class AgentCode:
     """`entry` is the entry module's path in `bundle`."""
 
     bundle: bytes

@@ -11,7 +11,7 @@ from pathlib import Path
 from arena_client.limits import MIB, Limits
 from arena_client.screen import archive, syntax
 from arena_client.screen.aliases import Use
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_client.screen.datafiles import data_finding
 from arena_client.screen.entry import ENTRY_FILES, EXPORT_NOTEBOOK, find_entry, missing_kit_imports
 from arena_client.screen.findings import (
@@ -44,7 +44,7 @@ OTHER_FORMATS = (
 class Screened:
     """`code` is None exactly when a finding is a rejection."""
 
-    code: Code | None
+    code: AgentCode | None
     findings: tuple[Finding, ...]
 
 
@@ -145,7 +145,7 @@ def _screen_files(
             findings.append(refusal.finding)
     for path in watched:
         findings += code_findings(path, watched[path], outlines)
-    code = Code(pack(files), entry) if entry and not _any_rejected(findings) else None
+    code = AgentCode(pack(files), entry) if entry and not _any_rejected(findings) else None
     return Screened(code, tuple(with_excerpt(finding, files) for finding in shortlist(findings, upload)))
 
 

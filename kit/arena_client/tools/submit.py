@@ -17,7 +17,7 @@ from arena_client.limits import CHECKPOINT_PERCENTS, games_before
 from arena_client.play.faults import one_line
 from arena_client.play.smoke import BoardReport, SmokeReport
 from arena_client.report.verdicts import show_findings, show_smoke_test
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_client.screen.findings import WARNING, Finding, Refusal
 from arena_client.stamp import KIT_VERSION, STAMP
 from arena_client.tools.credentials import TYPED, find_token, save_token
@@ -71,7 +71,7 @@ def _options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _upload_of(file: Path | None, code: Code) -> tuple[str, bytes]:
+def _upload_of(file: Path | None, code: AgentCode) -> tuple[str, bytes]:
     try:
         with zipfile.ZipFile(io.BytesIO(code.bundle)) as archive:
             for name in archive.namelist():

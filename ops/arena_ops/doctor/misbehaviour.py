@@ -53,7 +53,7 @@ async def play_set(rig: Rig) -> AsyncIterator[Outcome]:
     honest = cases.pop(HONEST)
     isolated = (await rig.grader.runtime()).isolated
     entry = rig.entry("bystander")
-    code = bundle.Code(bundle.pack({entry: honest.source}), entry)
+    code = bundle.AgentCode(bundle.pack({entry: honest.source}), entry)
     async with rig.grader.cores(1) as core:
         async with rig.grader.seat(code, BOARD, honest.limits, core) as bystander:
             await bystander.prepare()
@@ -83,7 +83,9 @@ def judge_set(outcomes: Sequence[Outcome]) -> Check:
 
 async def _play(rig: Rig, case: Case, core: Cores, planted: dict[str, object]) -> Outcome:
     entry = rig.entry(case.name)
-    code = bundle.Code(bundle.pack({entry: case.source, "planted.json": json.dumps(planted).encode()}), entry)
+    code = bundle.AgentCode(
+        bundle.pack({entry: case.source, "planted.json": json.dumps(planted).encode()}), entry
+    )
     began, problems = time.monotonic(), []
     try:
         async with asyncio.timeout(GIVE_UP_SECONDS), rig.grader.seat(code, BOARD, case.limits, core) as seat:

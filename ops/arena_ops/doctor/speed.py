@@ -144,7 +144,7 @@ def _unevenness(timings: Sequence[CoreTiming]) -> float:
 
 
 async def _time_a_core(grader: Grader, ready: asyncio.Barrier) -> CoreTiming:
-    code = bundle.Code(bundle.pack({"workload.py": Path(workload.__file__).read_bytes()}), "workload.py")
+    code = bundle.AgentCode(bundle.pack({"workload.py": Path(workload.__file__).read_bytes()}), "workload.py")
     async with grader.cores(1) as core, grader.seat(code, preset(5), Limits(), core) as seat:
         await seat.prepare()
         await ready.wait()

@@ -34,7 +34,7 @@ class SandboxFolder:
         self.view = self.path / "view"
         self.wire = self.view / WIRE
 
-    def fill(self, code: bundle.Code) -> None:
+    def fill(self, code: bundle.AgentCode) -> None:
         try:
             with zipfile.ZipFile(io.BytesIO(code.bundle)) as archive:
                 size = sum(file.file_size for file in archive.infolist())
@@ -59,7 +59,7 @@ class SandboxFolder:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             time.sleep(ROOM_WAIT_SECONDS / 20)
 
-    def _write(self, code: bundle.Code) -> None:
+    def _write(self, code: bundle.AgentCode) -> None:
         self.path.mkdir(mode=0o700)
         self.wire.mkdir(parents=True)
         bundle.unpack(code.bundle, self.view / CODE)

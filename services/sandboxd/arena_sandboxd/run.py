@@ -32,7 +32,7 @@ async def running_sandbox(
     with _live.track_inprogress():
         try:
             with _steps.labels("start").time():
-                await asyncio.to_thread(folder.fill, bundle.Code(code, plan.entry))
+                await asyncio.to_thread(folder.fill, bundle.AgentCode(code, plan.entry))
                 await sandbox.start()
             try:
                 yield sandbox

@@ -9,7 +9,7 @@ from arena_client import preset
 from arena_client.limits import Limits
 from arena_client.offline.process_seat import local_seat
 from arena_client.play.trial import run_trial
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_common.settings import Settings
 from arena_grading.play.smoke import run_smoke_test
 from arena_grading.record.sealed import seal
@@ -36,7 +36,7 @@ FAULTS = [
 
 
 def code(source):
-    return Code(pack({"agent.py": source.encode()}), "agent.py")
+    return AgentCode(pack({"agent.py": source.encode()}), "agent.py")
 
 
 async def trial_of(grader, source, where=None, limits=LIMITS):

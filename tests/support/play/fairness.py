@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from arena_client import preset
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_common.service import in_background
 from arena_grading.play.heat import Heat
 from arena_grading.play.ledger import Entrant
@@ -60,7 +60,7 @@ SMALL_BOARD = preset(5)
 
 
 def code(source):
-    return Code(pack({"agent.py": source.encode()}), "agent.py")
+    return AgentCode(pack({"agent.py": source.encode()}), "agent.py")
 
 
 def in_league(act):

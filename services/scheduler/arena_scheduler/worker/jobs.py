@@ -12,7 +12,7 @@ from pgqueuer import Job, RetryRequested
 from prometheus_client import Counter
 
 from arena_client.limits import Limits
-from arena_client.screen.bundle import Code
+from arena_client.screen.bundle import AgentCode
 from arena_common.database import OUTAGES, Pool
 from arena_common.jobs import HEAT, MAX_RESTARTS, SMOKE_TEST
 from arena_common.messages import to_message
@@ -152,7 +152,7 @@ class Jobs:
             )
         )
 
-    async def _download(self, submission_id: int) -> Code:
+    async def _download(self, submission_id: int) -> AgentCode:
         call = self._submissions.Download(
             registry_pb2.SubmissionId(id=submission_id), timeout=DOWNLOAD_SECONDS
         )
@@ -162,7 +162,7 @@ class Jobs:
             if error.code() == grpc.StatusCode.UNAVAILABLE:
                 raise RegistryAway(describe(error)) from error
             raise
-        return Code(b"".join(piece.data for piece in received), received[0].entry)
+        return AgentCode(b"".join(piece.data for piece in received), received[0].entry)
 
     async def _until_stopped(
         self, work: Coroutine[Any, Any, None], *watches: Coroutine[Any, Any, None]

@@ -12,7 +12,7 @@ from datetime import timedelta
 
 from arena_client.boards.presets import preset
 from arena_client.limits import Limits
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_common.errors import ArenaError
 from arena_common.jobs import MAX_RESTARTS
 from arena_grading.play.errors import NoRoom, describe
@@ -23,7 +23,7 @@ FIRST_DELAY, LONGEST_DELAY = timedelta(seconds=1), timedelta(seconds=30)
 
 
 async def can_start_an_agent(grader: Grader) -> bool:
-    code = Code(pack({"agent.py": b""}), "agent.py")
+    code = AgentCode(pack({"agent.py": b""}), "agent.py")
     try:
         async with grader.cores(1, urgent=True) as core, grader.seat(code, preset(0), Limits(), core) as seat:
             await seat.sandbox.stop()

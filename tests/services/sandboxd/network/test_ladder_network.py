@@ -10,7 +10,7 @@ import grpc
 import pytest
 
 from arena_client.limits import Limits
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_grading.play.grader import open_grader
 from arena_grading.play.smoke import run_smoke_test
 from arena_ops.children import Service, running
@@ -179,7 +179,7 @@ class TestWithTheFilterUp:
 
     async def test_the_smoke_test_warns_an_agent_that_needs_the_network(self, lab, sandboxd):
         source = agent(top=f"import socket; socket.create_connection(('{hosts.SITE_NAME}', 8000))")
-        code = Code(pack({"agent.py": source.encode()}), "agent.py")
+        code = AgentCode(pack({"agent.py": source.encode()}), "agent.py")
         settings = sandboxd.settings.model_copy(update={"secret_dir": lab.folder / "secret"})
         async with (
             running(Service("envd", settings, lab.folder), restart=False),

@@ -6,7 +6,7 @@ import pytest
 import arena_scheduler
 from arena_client.boards.presets import preset
 from arena_client.limits import Limits
-from arena_client.screen.bundle import Code, pack
+from arena_client.screen.bundle import AgentCode, pack
 from arena_common.database import open_pool
 from arena_common.settings import Settings
 from arena_grading.play.errors import Interrupted
@@ -128,7 +128,7 @@ async def test_a_real_worker_leaves_the_heats_until_staff_accept_its_sandboxes(a
 
 
 async def test_a_heat_gets_no_seat_from_a_sandboxd_that_has_changed_since_it_began():
-    code = Code(pack({"agent.py": FIRST.encode()}), "agent.py")
+    code = AgentCode(pack({"agent.py": FIRST.encode()}), "agent.py")
     async with temporary_grader(Settings(sandbox="process")) as grader, grader.cores(1) as core:
         with pytest.raises(Interrupted, match="other sandboxes"):
             async with grader.keeping_to(DOCKER).seat(code, preset(0), Limits(), core):
