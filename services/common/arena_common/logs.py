@@ -37,16 +37,16 @@ def configure_logging(service: str, level: str) -> None:
     logging.basicConfig(handlers=[handler], level=level.upper(), force=True)
 
 
-async def keep_rotating(log: Path) -> None:
+async def keep_rotating(log: Path, max_bytes: int = MAX_BYTES) -> None:
     while True:
         with suppress(OSError):  # on a full disk the log stays as it is, until there is room for the copy
-            await asyncio.to_thread(_rotate_if_full, log)
+            await asyncio.to_thread(_rotate_if_full, log, max_bytes)
         await asyncio.sleep(CHECK_SECONDS)
 
 
-def _rotate_if_full(log: Path) -> None:
+def _rotate_if_full(log: Path, max_bytes: int) -> None:
     """Copied and then emptied, since its writer keeps it open. It appends, so it goes on at the start."""
-    if log.stat().st_size < MAX_BYTES:
+    if log.stat().st_size < max_bytes:
         return
     copy, *older = (log.with_name(f"{log.name}.{number}") for number in range(OLD_LOGS + 1))
     try:

@@ -6,7 +6,6 @@ from tests.support.arena import eventually
 
 
 async def test_a_full_log_is_rotated_under_its_writer_and_the_oldest_goes(tmp_path, monkeypatch):
-    monkeypatch.setattr(logs, "MAX_BYTES", 10)
     monkeypatch.setattr(logs, "CHECK_SECONDS", 0.01)
     log = tmp_path / "worker.log"
 
@@ -19,7 +18,7 @@ async def test_a_full_log_is_rotated_under_its_writer_and_the_oldest_goes(tmp_pa
 
     lines = [b"the line numbered %d\n" % number for number in range(logs.OLD_LOGS + 2)]
     with log.open("ab", buffering=0) as writer:
-        async with in_background(logs.keep_rotating(log)):
+        async with in_background(logs.keep_rotating(log, max_bytes=10)):
             for line in lines:
                 writer.write(line)
                 await eventually(lambda line=line: asyncio.to_thread(is_newest_old_log, line))

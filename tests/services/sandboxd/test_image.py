@@ -27,6 +27,6 @@ def test_a_failure_is_seen_in_either_of_dockers_fields(monkeypatch, step, event,
     api.build.return_value = [{"stream": "Step 1"}, event]
     monkeypatch.setattr(image, "connect", lambda: api)
     monkeypatch.setattr(image, "_fetch_wheel", lambda *_: None)
-    monkeypatch.setattr(image.runtime, "stage_python", lambda root: root.mkdir())
+    monkeypatch.setattr(image.python_root, "stage_python", lambda root: root.mkdir())
     with pytest.raises(ArenaError, match=f"can't be built: .*{words}"):
         image.build_image("grader", base="local" if step == "import" else None)
