@@ -4,7 +4,7 @@ STAMP := .venv/.installed
 BUILT_FROM := pyproject.toml constraints.txt build_stubs.py kit/arena_client/stamp.py \
 	$(wildcard proto/arena_proto/v1/*.proto services/envd/arena_engine/c/*)
 
-.PHONY: setup system demo run test test-long lint bench constraints clean
+.PHONY: setup system demo run test-quick test test-long lint bench constraints clean
 
 setup: $(STAMP)
 
@@ -20,6 +20,9 @@ demo: setup
 
 run: setup
 	@$(BIN)/arena up $(ARGS)
+
+test-quick: setup
+	$(PYTEST) -m "not long" @tests/quick.txt $(ARGS)
 
 test: setup
 	$(PYTEST) -m "not long" $(ARGS)
