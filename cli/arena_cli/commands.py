@@ -104,11 +104,11 @@ def score(
 ) -> None:
     """Score one agent, with no database. It plays all 56 presets unless told otherwise."""
     from arena_cli.offline.score import score_agent
-    from arena_cli.offline.trials import choose_environments, choose_limits
+    from arena_cli.offline.trials import Setup, choose_environments, choose_limits
 
     environments = choose_environments(preset or [], env_dir)
     limits = choose_limits(limit or [], budget)
-    run(score_agent(agent, environments, limits, seed=seed, sandbox=sandbox, as_json=as_json))
+    run(score_agent(agent, Setup(environments, limits, seed, sandbox), as_json=as_json))
 
 
 @app.command()
@@ -182,14 +182,14 @@ def gauntlet(
 ) -> None:
     """Climb six opponents, with no database. It plays one preset of each condition unless told otherwise."""
     from arena_cli.offline.gauntlet import environments_at, run_gauntlet
-    from arena_cli.offline.trials import choose_environments, choose_limits
+    from arena_cli.offline.trials import Setup, choose_environments, choose_limits
 
     if arena and (preset or env_dir):
         raise UsageError("--arena takes the place of --preset and --env-dir; give one or the other.")
     limits = choose_limits(limit or [], budget)
     presets = preset or (() if env_dir else ONE_PRESET_OF_EACH_CONDITION)
     environments = run(environments_at(arena)) if arena else choose_environments(presets, env_dir)
-    run(run_gauntlet(agent, environments, limits, seed=seed, sandbox=sandbox, as_json=as_json))
+    run(run_gauntlet(agent, Setup(environments, limits, seed, sandbox), as_json=as_json))
 
 
 @app.command()
@@ -208,16 +208,13 @@ def tournament(
     as_json: JsonOption = False,
 ) -> None:
     """Play a league round between folders, with no database, and write a static leaderboard."""
-    from arena_cli.offline.trials import choose_environments, choose_limits
+    from arena_cli.offline.trials import Setup, choose_environments, choose_limits
     from arena_cli.tournament.command import run_tournament
 
     environments = choose_environments(preset or [], env_dir)
     limits = choose_limits(limit or [], budget)
-    run(
-        run_tournament(
-            teams, out, environments, limits, seed=seed, sandbox=sandbox, strict=strict, as_json=as_json
-        )
-    )
+    setup = Setup(environments, limits, seed, sandbox)
+    run(run_tournament(teams, out, setup, strict=strict, as_json=as_json))
 
 
 @app.command()

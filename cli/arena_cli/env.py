@@ -1,13 +1,12 @@
 """`arena env`: the kit's tools for writing an environment."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from arena_common.errors import ArenaError
+from arena_client.console import ToolError
+from arena_common.errors import ArenaError, reraising
 
 FOLDER = Path("environments")
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="One environment, or a folder of them.")]
@@ -25,7 +24,7 @@ def new(
     """Write an environment to edit, or its next version."""
     from arena_client.boards import authoring
 
-    with _explaining():
+    with reraising(ToolError, ArenaError):
         place = authoring.scaffold(folder, name, size, with_rule=rule)
     print(f"Wrote {place}. Edit it, then run: arena env validate {place}")
 
@@ -35,7 +34,7 @@ def validate(folder: Folder = FOLDER) -> None:
     """Check every field, and play some random games. This runs any rule.py."""
     from arena_client.boards import authoring
 
-    with _explaining():
+    with reraising(ToolError, ArenaError):
         for line in authoring.validate(folder):
             print(line)
 
@@ -48,16 +47,6 @@ def draw(
     """Show the board and the rules. This runs any rule.py."""
     from arena_client.boards import authoring
 
-    with _explaining():
+    with reraising(ToolError, ArenaError):
         for line in authoring.draw(folder, out):
             print(line)
-
-
-@contextmanager
-def _explaining() -> Iterator[None]:
-    from arena_client.console import ToolError
-
-    try:
-        yield
-    except ToolError as error:
-        raise ArenaError(str(error)) from error

@@ -9,43 +9,20 @@ import grpc
 from arena_common.errors import ArenaError, UsageError
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
+from arena_common.stubs import ArenaStubs
 from arena_ops import FIRST_STAFF_HANDLE
 from arena_proto.v1 import (
-    competition_pb2_grpc,
-    copying_pb2_grpc,
-    final_pb2_grpc,
-    gauntlet_pb2_grpc,
-    matches_pb2_grpc,
-    people_pb2_grpc,
-    record_pb2_grpc,
     registry_pb2,
-    registry_pb2_grpc,
-    review_pb2_grpc,
     scheduler_pb2,
-    scheduler_pb2_grpc,
 )
 
 POLL_SECONDS = 0.5
 TIMEOUT_SECONDS = 60  # long enough for the scheduler to restart
 
 
-class Staff:
+class Staff(ArenaStubs):
     def __init__(self, registry: grpc.aio.Channel, scheduler: grpc.aio.Channel, actor: str) -> None:
-        self.accounts = registry_pb2_grpc.AccountsStub(registry)
-        self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
-        self.competition = competition_pb2_grpc.CompetitionStub(registry)
-        self.people = people_pb2_grpc.PeopleStub(registry)
-        self.similarity = copying_pb2_grpc.SimilarityStub(registry)
-        self.review = review_pb2_grpc.ReviewStub(registry)
-        self.final = final_pb2_grpc.FinalStub(scheduler)
-        self.copying = copying_pb2_grpc.CopyingStub(scheduler)
-        self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
-        self.friendlies = matches_pb2_grpc.FriendliesStub(scheduler)
-        self.matches = matches_pb2_grpc.MatchesStub(scheduler)
-        self.playoffs = matches_pb2_grpc.PlayoffsStub(scheduler)
-        self.record = record_pb2_grpc.RecordStub(scheduler)
-        self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
-        self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
+        super().__init__(registry, scheduler)
         self.actor = actor
 
     def account_request(self, handle: str) -> registry_pb2.AccountRequest:

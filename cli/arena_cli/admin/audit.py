@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.session import ask
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Commands, Session
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
 from arena_proto.v1.people_pb2 import AuditEntry, AuditRequest
@@ -17,12 +16,12 @@ if TYPE_CHECKING:
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 TIMEOUT_SECONDS = 300
 
-app = typer.Typer(help="The log of every change.", no_args_is_help=True)
+app = Commands("The log of every change.")
 
 
 @app.command("list")
 def list_entries(
-    context: typer.Context,
+    session: Session,
     actor: Annotated[str, typer.Option(metavar="HANDLE", help="Only what this account did.")] = "",
     about: Annotated[str, typer.Option(metavar="HANDLE", help="Only what was done to this account.")] = "",
     action: Annotated[
@@ -34,21 +33,19 @@ def list_entries(
     limit: Annotated[
         int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="The latest N; 0 is all.")
     ] = 50,
-    as_json: JsonOption = False,
 ) -> None:
     """List the latest entries, oldest first. Times are UTC unless they give an offset."""
-    request = AuditRequest(by=actor, about=about, action=action, limit=limit)
+    request = AuditRequest(actor=session.actor, by=actor, about=about, action=action, limit=limit)
     if since is not None:
         request.since.FromDatetime(moment_of(since, datetime.now(UTC)))
 
     async def call(staff: "Staff") -> list[AuditEntry]:
-        request.actor = staff.actor
         return [entry async for entry in staff.people.ListAudit(request, timeout=TIMEOUT_SECONDS)]
 
-    entries = ask(context, call)
+    entries = session.ask(call)
     if limit and len(entries) == limit:
         say(f"These are the latest {limit}; --limit 0 gives all.")
-    if as_json:
+    if session.as_json:
         from arena_common.messages import to_dict
 
         print_fields(entries=[to_dict(entry) | {"details": json.loads(entry.details)} for entry in entries])

@@ -3,12 +3,15 @@
 import io
 import sys
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from arena_cli.options import JsonOption
 from arena_cli.output import print_fields
 from arena_common.errors import ArenaError
 from arena_ops.runner import run
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
     from arena_ops.staff import Staff
 
 Reply = TypeVar("Reply")
+Command = TypeVar("Command", bound=Callable[..., Any])
+Handle = Annotated[str, typer.Argument(metavar="HANDLE")]
 Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1, metavar="ID")]
 
 
@@ -27,6 +32,7 @@ class Session:
     actor: str
     address: str | None = None
     tls_dir: Path | None = None
+    as_json: bool = False
 
     def settings(self) -> "Settings":
         """How to reach the arena, having checked that it is there."""
@@ -42,29 +48,43 @@ class Session:
             )
         return home.settings()
 
+    def ask(self, call: "Callable[[Staff], Awaitable[Reply]]") -> Reply:
+        """Connects to the arena, and returns what `call` does."""
+        from arena_ops.staff import connect
 
-def ask(context: typer.Context, call: "Callable[[Staff], Awaitable[Reply]]") -> Reply:
-    """Connects to the arena, and returns what `call` does."""
-    from arena_ops.staff import connect
+        settings = self.settings()
 
-    session: Session = context.obj
-    settings = session.settings()
+        async def connected() -> Reply:
+            async with connect(settings, self.actor) as staff:
+                return await call(staff)
 
-    async def connected() -> Reply:
-        async with connect(settings, session.actor) as staff:
-            return await call(staff)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # The change is made before it is shown, so a name that the terminal lacks must not fail it.
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return run(connected())
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # The change is made by the time that it is shown, so a name that the terminal lacks must not fail it.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    return run(connected())
+    def perform(self, call: "Callable[[Staff], Awaitable[Reply]]", show: Callable[[Reply], None]) -> None:
+        """`ask`, and print the reply."""
+        (print_fields if self.as_json else show)(self.ask(call))
 
 
-def perform(
-    context: typer.Context,
-    call: "Callable[[Staff], Awaitable[Reply]]",
-    as_json: bool,
-    show: Callable[[Reply], None],
-) -> None:
-    """`ask`, and print the reply."""
-    (print_fields if as_json else show)(ask(context, call))
+class Commands(typer.Typer):
+    """A group of admin commands. Each takes the Session first, and gets --json without declaring it."""
+
+    def __init__(self, summary: str) -> None:
+        super().__init__(help=summary, no_args_is_help=True)
+
+    def command(self, name: str | None = None, **options: Any) -> Callable[[Command], Command]:
+        def add(function: Command) -> Command:
+            def with_session(context: typer.Context, as_json: JsonOption = False, **given: Any) -> None:
+                function(replace(context.obj, as_json=as_json), **given)
+
+            # typer reads the options from the signature.
+            context, as_json, _ = signature(with_session).parameters.values()
+            _, *own = signature(function).parameters.values()
+            command = wraps(function)(with_session)
+            vars(command)["__signature__"] = Signature([context, *own, as_json])
+            typer.Typer.command(self, name, **options)(command)
+            return function
+
+        return add

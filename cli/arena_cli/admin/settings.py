@@ -3,8 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import ask, perform
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Commands, Handle, Session
 from arena_cli.output import print_fields, print_table
 from arena_common.errors import UsageError
 from arena_proto.v1 import competition_pb2 as pb
@@ -13,14 +12,14 @@ from arena_proto.v1.registry_pb2 import StaffRequest
 if TYPE_CHECKING:
     from arena_ops.staff import Staff
 
-app = typer.Typer(help="What can be changed while the arena runs.", no_args_is_help=True)
+app = Commands("What can be changed while the arena runs.")
 
 
 @app.command()
-def show(context: typer.Context, as_json: JsonOption = False) -> None:
+def show(session: Session) -> None:
     """The settings in force, and who has an extension."""
-    terms, extensions = ask(context, _read_terms)
-    if as_json:
+    terms, extensions = session.ask(_read_terms)
+    if session.as_json:
         print_fields(terms, extensions)
         return
     _show(terms)
@@ -32,11 +31,7 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
 
 
 @app.command("set")
-def change(
-    context: typer.Context,
-    pairs: Annotated[list[str], typer.Argument(metavar="NAME=VALUE...")],
-    as_json: JsonOption = False,
-) -> None:
+def change(session: Session, pairs: Annotated[list[str], typer.Argument(metavar="NAME=VALUE...")]) -> None:
     """Change settings at once. They override arena.toml; a round keeps the limits that it started with.
 
     For example: "deadline=2027-03-14 23:59 America/New_York" sae_weight=0.6 "letters=A 70, B 55, C 40, F 0"
@@ -49,23 +44,19 @@ def change(
                 f'{pair!r} has no "="; write NAME=VALUE, with quotes around a value that has spaces.'
             )
         values[name.strip()] = value.strip()
-    _change(context, values, [], as_json)
+    _change(session, values, [])
 
 
 @app.command()
-def reset(
-    context: typer.Context,
-    names: Annotated[list[str], typer.Argument(metavar="NAME...")],
-    as_json: JsonOption = False,
-) -> None:
+def reset(session: Session, names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> None:
     """Put settings back to arena.toml's value, or the default."""
-    _change(context, {}, names, as_json)
+    _change(session, {}, names)
 
 
 @app.command()
 def extend(
-    context: typer.Context,
-    handle: Annotated[str, typer.Argument(metavar="HANDLE")],
+    session: Session,
+    handle: Handle,
     when: Annotated[
         list[str] | None, typer.Argument(metavar="WHEN", help="Such as 2027-03-16 23:59 America/New_York.")
     ] = None,
@@ -74,7 +65,6 @@ def extend(
     override: Annotated[
         bool, typer.Option("--override", help="Shorten or remove it although that makes an upload late.")
     ] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Give one student a later upload deadline."""
 
@@ -84,9 +74,9 @@ def extend(
         )
     until = " ".join(when) if when else None
     request = pb.ExtendDeadlineRequest(
-        actor=context.obj.actor, handle=handle, until=until, end_now=end, override=override
+        actor=session.actor, handle=handle, until=until, end_now=end, override=override
     )
-    perform(context, lambda staff: staff.competition.ExtendDeadline(request), as_json, _show_deadline)
+    session.perform(lambda staff: staff.competition.ExtendDeadline(request), _show_deadline)
 
 
 async def _read_terms(staff: "Staff") -> tuple[pb.Terms, pb.ExtensionList]:
@@ -94,9 +84,9 @@ async def _read_terms(staff: "Staff") -> tuple[pb.Terms, pb.ExtensionList]:
     return await staff.competition.GetTerms(Empty()), extensions
 
 
-def _change(context: typer.Context, values: dict[str, str], names: list[str], as_json: bool) -> None:
-    request = pb.ChangeTermsRequest(actor=context.obj.actor, values=values, reset=names)
-    perform(context, lambda staff: staff.competition.ChangeTerms(request), as_json, _show)
+def _change(session: Session, values: dict[str, str], names: list[str]) -> None:
+    request = pb.ChangeTermsRequest(actor=session.actor, values=values, reset=names)
+    session.perform(lambda staff: staff.competition.ChangeTerms(request), _show)
 
 
 def _show_deadline(own: pb.OwnDeadline) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from arena_cli.benchmark import tables
 from arena_cli.benchmark.agent_code import with_packages
 from arena_cli.benchmark.folder import FIGURE, JSON, TABLES, Folder
-from arena_cli.offline.trials import play_each
+from arena_cli.offline.trials import Setup, play_each
 from arena_cli.output import print_json, say
 from arena_client.play.faults import one_line
 from arena_client.screen.bundle import AgentCode
@@ -38,8 +38,9 @@ async def run_benchmark(
             say(f"{saved()}.")
         if missing := {heat: each for heat, each in plan.environments.items() if heat not in results}:
             code = with_packages(code, plan.packages)
+            setup = Setup(missing, plan.limits, plan.seed, sandbox)
             try:
-                await play_each(code, missing, plan.limits, sandbox, play, done_before=len(results))
+                await play_each(code, setup, play, done_before=len(results))
             except asyncio.CancelledError:
                 say(f"Stopped. {saved()}; the same command continues.")
                 raise

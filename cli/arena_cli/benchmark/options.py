@@ -8,7 +8,7 @@ from arena_cli.offline.trials import choose_environments
 from arena_client.boards.draw import draw_tier
 from arena_client.environment import Environment
 from arena_client.play.trial import RANDOM_OPPONENT
-from arena_common.errors import UsageError
+from arena_common.errors import UsageError, reraising
 from arena_engine.opponents import PAPER_OPPONENT, opponent
 
 MAX_GAMES = 10_000
@@ -26,10 +26,8 @@ def choose_opponents(names: Sequence[str]) -> tuple[str, ...]:
     """The random mover comes first, since the trial ends with its games."""
     chosen = tuple(dict.fromkeys([RANDOM_OPPONENT, *(names or [PAPER_OPPONENT])]))
     for name in chosen[1:]:
-        try:
+        with reraising(ValueError, UsageError):
             opponent(name, 0)
-        except ValueError as error:
-            raise UsageError(str(error)) from error
     return chosen
 
 

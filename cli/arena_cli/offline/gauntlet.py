@@ -1,14 +1,12 @@
 """`arena gauntlet`: the server's climb, with no database and no quota."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import aiohttp
 
-from arena_cli.offline.trials import play_each, screened_code
+from arena_cli.offline.trials import Setup, play_each, screened_code
 from arena_cli.output import print_fields, print_gauntlet
 from arena_client.environment import Environment
-from arena_client.limits import Limits
 from arena_client.play.random_mover import key_for_seed
 from arena_common.errors import ArenaError
 from arena_common.messages import from_dict, to_message
@@ -34,22 +32,14 @@ async def environments_at(url: str) -> dict[int, Environment]:
     return dict(enumerate(environments))
 
 
-async def run_gauntlet(
-    agent: Path,
-    environments: Mapping[int, Environment],
-    limits: Limits,
-    *,
-    seed: int,
-    sandbox: str | None,
-    as_json: bool,
-) -> None:
+async def run_gauntlet(agent: Path, setup: Setup, *, as_json: bool) -> None:
     played: list[gauntlet_rules.Matches] = []
 
     async def play(seat: RemoteSeat, heat: int, runtime: Runtime) -> None:
-        _, matches = await climb(seat, limits, key_for_seed(seed), heat)
+        _, matches = await climb(seat, setup.limits, key_for_seed(setup.seed), heat)
         played.append(matches)
         await seat.sandbox.stop()
 
-    await play_each(screened_code(agent, limits), environments, limits, sandbox, play)
+    await play_each(screened_code(agent, setup.limits), setup, play)
     score = to_message(GauntletScore, gauntlet_rules.score(played))
     (print_fields if as_json else print_gauntlet)(score)

@@ -1,12 +1,9 @@
 """`arena score`: trials through envd and sandboxd alone."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-from arena_cli.offline.trials import play_each, screened_code
+from arena_cli.offline.trials import Setup, play_each, screened_code
 from arena_cli.output import print_fields, print_score
-from arena_client.environment import Environment
-from arena_client.limits import Limits
 from arena_client.play.random_mover import key_for_seed
 from arena_client.play.trial import run_trial
 from arena_common.messages import to_dict
@@ -15,23 +12,15 @@ from arena_grading.scoring.scores import TrialResult, score
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
 
-async def score_agent(
-    agent: Path,
-    environments: Mapping[int, Environment],
-    limits: Limits,
-    *,
-    seed: int,
-    sandbox: str | None,
-    as_json: bool,
-) -> None:
+async def score_agent(agent: Path, setup: Setup, *, as_json: bool) -> None:
     results: dict[int, TrialResult] = {}
 
     async def play(seat: RemoteSeat, heat: int, runtime: Runtime) -> None:
-        trial = await run_trial(seat, limits.budget, key_for_seed(seed), heat)
+        trial = await run_trial(seat, setup.limits.budget, key_for_seed(setup.seed), heat)
         results[heat] = TrialResult.of(trial, await seat.sandbox.stop())
 
-    await play_each(screened_code(agent, limits), environments, limits, sandbox, play)
-    report = score({environment: results[heat] for heat, environment in environments.items()})
+    await play_each(screened_code(agent, setup.limits), setup, play)
+    report = score({environment: results[heat] for heat, environment in setup.environments.items()})
     if as_json:
         print_fields(
             report,

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import grpc
@@ -19,7 +20,7 @@ from arena_client.screen.bundle import AgentCode
 from arena_client.screen.entry import KIT_PACKAGE
 from arena_client.screen.findings import REJECTED
 from arena_client.screen.upload import screen_path
-from arena_common.errors import ArenaError, UsageError
+from arena_common.errors import ArenaError, UsageError, reraising
 from arena_grading.play.errors import Interrupted
 from arena_grading.play.grader import Grader
 from arena_grading.play.seat import RemoteSeat
@@ -29,21 +30,27 @@ from arena_ops.temporary_grader import temporary_grader
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
 
+@dataclass(frozen=True)
+class Setup:
+    """What a command plays with. `environments` are by heat number."""
+
+    environments: Mapping[int, Environment]
+    limits: Limits
+    seed: int
+    sandbox: str | None
+
+
 def choose_environments(presets: Sequence[int], folder: Path | None) -> dict[int, Environment]:
     """By heat number. A preset's is its own number, so it gets the same games in any company."""
-    try:
+    with reraising(ValueError, UsageError):
         chosen = {number: preset(number) for number in presets}
-    except ValueError as error:
-        raise UsageError(str(error)) from error
     if folder is not None:
         if not folder.is_dir():
             raise UsageError(
                 f"{folder} is not a folder; give --env-dir the folder that holds the metadata.json files."
             )
-        try:
+        with reraising(ValueError, ArenaError):
             own = folders.scan(folder)
-        except ValueError as error:
-            raise ArenaError(str(error)) from error
         if shared := {each.id for each in own} & {each.id for each in chosen.values()}:
             raise ArenaError(f"The id {min(shared)} in {folder} is also a preset's; change it.")
         chosen |= dict(enumerate(own, start=len(PRESETS)))
@@ -59,10 +66,8 @@ def choose_limits(assignments: Sequence[str], budget: int | None) -> Limits:
         changes[name.strip()] = value
     if budget is not None:
         changes["budget"] = budget
-    try:
+    with reraising(ValueError, UsageError):
         return Limits().changed(changes)
-    except ValueError as error:
-        raise UsageError(str(error)) from error
 
 
 def screened_code(agent: Path, limits: Limits) -> AgentCode:
@@ -85,15 +90,13 @@ def screened_code(agent: Path, limits: Limits) -> AgentCode:
 
 async def play_each(
     code: AgentCode,
-    environments: Mapping[int, Environment],
-    limits: Limits,
-    sandbox: str | None,
+    setup: Setup,
     play: Callable[[RemoteSeat, int, Runtime], Awaitable[None]],
     *,
     done_before: int = 0,
 ) -> None:
     """Calls `play` with a new seat for each heat, on all cores. A heat's last call is the one that counts."""
-    troubles: set[str] = set()
+    environments, limits, troubles = setup.environments, setup.limits, set[str]()
 
     async def play_heat(grader: Grader, heat: int, runtime: Runtime) -> None:
         finished: list[Game] = []
@@ -110,20 +113,19 @@ async def play_each(
             troubles.add(trouble)
             say(f"{environments[heat].id}: {trouble}")
 
-    await play_heats("Trials", environments, sandbox, play_heat, done_before=done_before)
+    await play_heats("Trials", setup, play_heat, done_before=done_before)
 
 
 async def play_heats(
     label: str,
-    environments: Mapping[int, Environment],
-    sandbox: str | None,
+    setup: Setup,
     play_heat: Callable[[Grader, int, Runtime], Awaitable[None]],
     *,
     done_before: int = 0,
 ) -> None:
     """As many at a time as there are cores."""
-    waiting = longest_first(environments)
-    done, total = done_before, done_before + len(environments)
+    waiting = longest_first(setup.environments)
+    done, total = done_before, done_before + len(waiting)
 
     async def use_a_core() -> None:
         nonlocal done
@@ -132,7 +134,7 @@ async def play_heats(
             done += 1
             show(done, total)
 
-    settings = checked_settings(sandbox=sandbox, ladder_network=False)
+    settings = checked_settings(sandbox=setup.sandbox, ladder_network=False)
     async with temporary_grader(settings) as grader:
         runtime = await grader.runtime()
         say(describe_runtime(runtime))

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from arena_cli.offline.trials import play_heats
+from arena_cli.offline.trials import Setup, play_heats
 from arena_cli.output import say
 from arena_client.environment import Environment
 from arena_client.limits import Limits
@@ -66,17 +66,11 @@ class LocalLedger:
             say(f"{handle} in {self.environment.id}: lost on time while its core ran slowly; playing again.")
 
 
-async def play_league(
-    codes: Mapping[str, AgentCode],
-    environments: Mapping[int, Environment],
-    limits: Limits,
-    seed: int,
-    sandbox: str | None,
-) -> list[LocalLedger]:
+async def play_league(codes: Mapping[str, AgentCode], setup: Setup) -> list[LocalLedger]:
     teams, told = list(codes), set[str]()
     ledgers = {
-        heat: LocalLedger(teams, heat, environment, limits, key_for_seed(seed))
-        for heat, environment in environments.items()
+        heat: LocalLedger(teams, heat, environment, setup.limits, key_for_seed(setup.seed))
+        for heat, environment in setup.environments.items()
     }
 
     async def download(number: int) -> AgentCode:
@@ -86,7 +80,7 @@ async def play_league(
         await Heat(ledgers[heat], grader, download).play()
         for team in sorted(ledgers[heat].troubles.keys() - told):
             told.add(team)
-            say(f"{team} in {environments[heat].id}: {ledgers[heat].troubles[team]}")
+            say(f"{team} in {setup.environments[heat].id}: {ledgers[heat].troubles[team]}")
 
-    await play_heats("Heats", environments, sandbox, play_heat)
+    await play_heats("Heats", setup, play_heat)
     return list(ledgers.values())

@@ -10,8 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-import structlog
-
+from arena_common.logs import log
 from arena_grading.play.cores import Cores
 from arena_proto.v1 import sandboxd_pb2 as pb
 
@@ -21,8 +20,6 @@ TURN_SECONDS = 2.0  # of the agent's own, over all boards; a usual one needs a t
 GRACE_SECONDS = 0.25  # to reach the end of a call, where it can be paused
 BACK_OFF_SECONDS = 2.0  # after being stopped, so that it doesn't take every gap in a rush
 PATIENCE_SECONDS = 120.0  # a board that was first stopped so long ago is played to its end
-
-log = structlog.get_logger()
 
 
 class SmokeCore(Cores):

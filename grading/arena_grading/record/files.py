@@ -19,21 +19,13 @@ from arena_client.environment import Environment
 from arena_client.limits import MIB
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import decode_text
-from arena_grading.record import sealed
-from arena_grading.record.formats import (
-    READABLE_FORMATS,
-    RECORD_FILE,
-    SEALED_FILE,
-    STANDINGS_FILE,
-    Line,
-    Results,
-)
+from arena_grading.record import formats, sealed
 
-UNPACKED_RECORD_FILE = RECORD_FILE.removesuffix(".gz")
+UNPACKED_RECORD_FILE = formats.RECORD_FILE.removesuffix(".gz")
 MAX_LINE_BYTES, MAX_FILE_BYTES = MIB, 256 * MIB
 AGAIN = "Download the bundle again from the arena's /final page."
 
-_LINE: TypeAdapter[Line] = TypeAdapter(Line)
+_LINE: TypeAdapter[formats.Line] = TypeAdapter(formats.Line)
 # What zipfile, gzip and json raise for bad bytes. RuntimeError covers encryption, and nesting without end.
 _BAD_BYTES = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
@@ -53,29 +45,29 @@ class Bundle:
             names = [member.filename for member in archive.infolist()]
         else:
             names = [str(file.relative_to(path)) for pattern in ("*", "*/*") for file in path.glob(pattern)]
-        self._sealed = self._find(names, SEALED_FILE)
-        self._record = self._find(names, RECORD_FILE, UNPACKED_RECORD_FILE)
-        self._standings = self._find(names, STANDINGS_FILE)
+        self._sealed = self._find(names, formats.SEALED_FILE)
+        self._record = self._find(names, formats.RECORD_FILE, UNPACKED_RECORD_FILE)
+        self._standings = self._find(names, formats.STANDINGS_FILE)
         self._record_digest = hashlib.sha256()
 
     def sealed_tier(self) -> sealed.SealedTier:
         data = self._read(self._sealed)
         try:
             content = json.loads(data)
-            _refuse_another_format(SEALED_FILE, content["format"], [sealed.FORMAT])
+            _refuse_another_format(formats.SEALED_FILE, content["format"], [sealed.FORMAT])
             environments = tuple(Environment(**fields) for fields in content["environments"])
             key = bytes.fromhex(content["mover_key"])
         except (*_BAD_BYTES, LookupError, TypeError) as error:
-            raise Damaged(SEALED_FILE, error) from error
+            raise Damaged(formats.SEALED_FILE, error) from error
         return sealed.SealedTier(hashlib.sha256(data).hexdigest(), key, environments)
 
-    def results(self) -> Results:
+    def results(self) -> formats.Results:
         try:
-            return Results.model_validate_json(decode_text(self._read(self._standings)))
+            return formats.Results.model_validate_json(decode_text(self._read(self._standings)))
         except ValueError as error:
-            raise Damaged(STANDINGS_FILE, error) from error
+            raise Damaged(formats.STANDINGS_FILE, error) from error
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[formats.Line]:
         with self._open(self._record) as file:
             stream = io.BufferedReader(gzip.GzipFile(fileobj=file)) if self._record.endswith(".gz") else file
             for number in itertools.count(1):
@@ -83,7 +75,7 @@ class Bundle:
                     return
                 self._record_digest.update(text)
                 if number == 1 and isinstance(header := json.loads(text), dict) and "format" in header:
-                    _refuse_another_format("The record", header["format"], READABLE_FORMATS)
+                    _refuse_another_format("The record", header["format"], formats.READABLE_FORMATS)
                 try:
                     yield _LINE.validate_json(text)
                 except ValidationError as error:

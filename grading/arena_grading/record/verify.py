@@ -14,15 +14,6 @@ from arena_engine.environments import native_rules
 from arena_grading.record import formats
 from arena_grading.record.attested import Attested, AttestedFault, EntryChange, Forfeit, Rerun, TimeLoss
 from arena_grading.record.files import Bundle, Damaged
-from arena_grading.record.formats import (
-    EntryChangeLine,
-    ForfeitLine,
-    GameLine,
-    Header,
-    HeatLine,
-    RerunLine,
-    TrialLine,
-)
 from arena_grading.record.sealed import SealedTier
 from arena_grading.record.verify_game import flaw_in
 from arena_grading.scoring.intervals import interval, t_of_release_0_1_0
@@ -66,7 +57,7 @@ def check_bundle(
     """`commitment` and `games_hash` are those that the arena published."""
     tier, results, lines = bundle.sealed_tier(), bundle.results(), bundle.lines()
     header = next(lines, None)
-    if not isinstance(header, Header):
+    if not isinstance(header, formats.Header):
         raise Damaged("The record", "it does not begin with its header")
     report = Report(commitment=tier.digest, environments=len(tier.environments))
     report.attested.disqualified = results.disqualified
@@ -110,7 +101,7 @@ def check_bundle(
 
 def _heats(
     lines: Iterator[formats.Line],
-    header: Header,
+    header: formats.Header,
     tier: SealedTier,
     report: Report,
     show: Callable[[int, int], None],
@@ -122,26 +113,26 @@ def _heats(
         raise Damaged("The record's header", error) from error
     heat, heats = None, 0
     for line in lines:
-        if isinstance(line, HeatLine):
+        if isinstance(line, formats.HeatLine):
             if heat:
                 yield heat
             due = [environment.id for environment in tier.environments[heats : heats + 1]]
             if (line.position, [line.environment]) != (heats, due):
                 raise Damaged("The record", f"its heat {heats} is not that of {formats.SEALED_FILE}")
             heat, heats = _Heat(heats, tier, limits, header.entrants, report), heats + 1
-        elif heat is None and isinstance(line, EntryChangeLine):
+        elif heat is None and isinstance(line, formats.EntryChangeLine):
             report.attested.entry_changes.append(EntryChange(line.handle, line.change))
             if line.handle not in header.entrants:
                 report.problem(f"{line.handle} is listed as {line.change}, but did not enter.")
-        elif heat is None or isinstance(line, Header | EntryChangeLine):
+        elif heat is None or isinstance(line, formats.Header | formats.EntryChangeLine):
             raise Damaged("The record", f"a {line.type} line is out of place")
-        elif isinstance(line, RerunLine):
+        elif isinstance(line, formats.RerunLine):
             report.attested.reruns.append(
                 Rerun(heat.name, line.handle, line.old_fault, line.replaced, line.new_fault)
             )
-        elif isinstance(line, TrialLine):
+        elif isinstance(line, formats.TrialLine):
             heat.add_trial(line)
-        elif isinstance(line, ForfeitLine):
+        elif isinstance(line, formats.ForfeitLine):
             heat.add_forfeit(line)
         else:
             heat.add_game(line)
@@ -163,11 +154,11 @@ class _Heat:
         self.name, self._rules = environment.id, native_rules(environment)
         self._position, self._key, self._limits = position, tier.mover_key, limits
         self._entrants, self._report = dict.fromkeys(entrants), report
-        self._trials: dict[str, TrialLine] = {}
+        self._trials: dict[str, formats.TrialLine] = {}
         self._games: dict[Place, LeagueGame] = {}
-        self._forfeits: dict[frozenset[str], ForfeitLine] = {}
+        self._forfeits: dict[frozenset[str], formats.ForfeitLine] = {}
 
-    def add_trial(self, trial: TrialLine) -> None:
+    def add_trial(self, trial: formats.TrialLine) -> None:
         if trial.handle in self._trials or trial.handle not in self._entrants:
             self._problem(f"{trial.handle}'s trial is extra")
             return
@@ -177,14 +168,14 @@ class _Heat:
                 fault = AttestedFault(self.name, trial.handle, kind, stage)
                 self._report.attested.faults.append(fault)
 
-    def add_forfeit(self, forfeit: ForfeitLine) -> None:
+    def add_forfeit(self, forfeit: formats.ForfeitLine) -> None:
         attested, pair = self._report.attested, frozenset((forfeit.handle, forfeit.opponent))
         if pair in self._forfeits or all(each.handle != forfeit.opponent for each in attested.entry_changes):
             self._problem(f"{forfeit.handle}'s forfeit to {forfeit.opponent} is extra")
         self._forfeits[pair] = forfeit
         attested.forfeits.append(Forfeit(self.name, forfeit.handle, forfeit.opponent, forfeit.fault))
 
-    def add_game(self, game: GameLine) -> None:
+    def add_game(self, game: formats.GameLine) -> None:
         place, report, draw = (game.black, game.white, game.checkpoint, game.number), self._report, None
         if game.checkpoint is None:
             report.league_games += 1
@@ -218,7 +209,7 @@ class _Heat:
         records = league.add_heat(entries, games)
         return [(entry, records[entry.handle]) for entry in entries]
 
-    def _entry(self, trial: TrialLine) -> Entry:
+    def _entry(self, trial: formats.TrialLine) -> Entry:
         handle, faulted, curve, lost_turns = trial.handle, trial.fault is not None, [], 0
         for checkpoint, percent in enumerate(CHECKPOINT_PERCENTS[: len(trial.curve) if faulted else None]):
             results: Counter[int] = Counter()

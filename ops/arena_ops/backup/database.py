@@ -14,7 +14,7 @@ from arena_ops.backup.archive import ACCESS, DUMP, PLAIN_DUMP, Backup, Writer
 from arena_ops.backup.clients import ClientFailure, Clients, or_newer
 from arena_ops.backup.script import NEWEST_KNOWN_PG_DUMP, without_unknown_settings
 
-_sql = load_queries(Path(__file__).with_suffix(".sql"))
+_sql = load_queries(__file__)
 
 # The arena's tables have no comments, and only a superuser may repeat those of a host's extensions.
 _FOR_ANY_OWNER = ("--no-owner", "--no-privileges", "--no-tablespaces", "--no-comments")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from arena_common.database import audit
-from arena_common.errors import ArenaError
+from arena_common.errors import ArenaError, reraising
 from arena_common.files import private_file
 from arena_common.rpc import Refusal
 from arena_common.settings import Settings
@@ -143,10 +143,8 @@ async def _read_secret(home: Home, url: str, actor: str) -> bytes:
     """What Final.ExportSealed does, where no service is running."""
     async with database.owner_connection(url) as connection:
         await connection.execute("SET search_path TO registry")
-        try:
+        with reraising(Refusal, ArenaError):
             handle = await staff_handle(connection, actor)
-        except Refusal as refusal:
-            raise ArenaError(str(refusal)) from refusal
         if secret := sealed.read_file(home.secret):
             await audit(connection, handle, "final.export")
         return secret or b""

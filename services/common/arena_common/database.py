@@ -42,11 +42,13 @@ _MIGRATION_LOCK = 0x6172656E61  # any number that no other program locks
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
 
-def load_queries(path: Path) -> Any:
+def load_queries(module_file: str, name: str = "") -> Any:
+    """The .sql file beside a module. By default it has the module's name."""
+    path = Path(module_file).with_name(name) if name else Path(module_file).with_suffix(".sql")
     return aiosql.from_path(path, "asyncpg")
 
 
-_sql = load_queries(Path(__file__).parent / "queries.sql")
+_sql = load_queries(__file__, "queries.sql")
 
 
 @asynccontextmanager

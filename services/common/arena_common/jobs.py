@@ -3,17 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-import structlog
-
 from arena_common.database import OUTAGES, Connection, Pool, transaction
+from arena_common.logs import log
 
 SMOKE_TEST, HEAT, LEAGUE_HEAT = "smoke_test", "heat", "league_heat"  # a HEAT is a scored run's
 MATCH_HEAT, FRIENDLY_HEAT = "match_heat", "friendly_heat"  # a MATCH_HEAT is a playoff's or a challenge's
 MAX_ERRORS = 3  # of the arena's own, before it gives up on a job
 MAX_RESTARTS = 10  # in a row with no progress and no outage, before each further one is an error
 REQUEUE_SECONDS = 15
-
-log = structlog.get_logger()
 
 
 async def enqueue(connection: Connection, kind: str, ids: Sequence[int], priority: int = 0) -> None:

@@ -14,6 +14,8 @@ MAX_BYTES = 20 * 1024 * 1024
 OLD_LOGS = 4
 CHECK_SECONDS = 5
 
+log = structlog.get_logger()
+
 
 def configure_logging(service: str, level: str) -> None:
     structlog.contextvars.bind_contextvars(service=service)
@@ -37,23 +39,23 @@ def configure_logging(service: str, level: str) -> None:
     logging.basicConfig(handlers=[handler], level=level.upper(), force=True)
 
 
-async def keep_rotating(log: Path, max_bytes: int = MAX_BYTES) -> None:
+async def keep_rotating(file: Path, max_bytes: int = MAX_BYTES) -> None:
     while True:
         with suppress(OSError):  # on a full disk the log stays as it is, until there is room for the copy
-            await asyncio.to_thread(_rotate_if_full, log, max_bytes)
+            await asyncio.to_thread(_rotate_if_full, file, max_bytes)
         await asyncio.sleep(CHECK_SECONDS)
 
 
-def _rotate_if_full(log: Path, max_bytes: int) -> None:
+def _rotate_if_full(file: Path, max_bytes: int) -> None:
     """Copied and then emptied, since its writer keeps it open. It appends, so it goes on at the start."""
-    if log.stat().st_size < max_bytes:
+    if file.stat().st_size < max_bytes:
         return
-    copy, *older = (log.with_name(f"{log.name}.{number}") for number in range(OLD_LOGS + 1))
+    copy, *older = (file.with_name(f"{file.name}.{number}") for number in range(OLD_LOGS + 1))
     try:
-        with log.open("rb") as source, copy.open("wb") as target:
+        with file.open("rb") as source, copy.open("wb") as target:
             shutil.copyfileobj(source, target)
             target.flush()
-            os.truncate(log, 0)
+            os.truncate(file, 0)
         for newer, old in reversed(list(zip([copy, *older], older, strict=False))):
             with suppress(FileNotFoundError):
                 newer.replace(old)

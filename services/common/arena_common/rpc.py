@@ -2,18 +2,20 @@
 
 import asyncio
 import ssl
+import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
-import structlog
 from grpc_health.v1 import health, health_pb2_grpc
 from prometheus_client import Histogram
 
 from arena_common.errors import ArenaError
+from arena_common.logs import log
 from arena_common.settings import Settings, admin_addresses
 
 Code = grpc.StatusCode
@@ -40,7 +42,6 @@ _CHANNEL_OPTIONS = [
     ("grpc.enable_http_proxy", 0),
 ]
 
-log = structlog.get_logger()
 _calls = Histogram("arena_rpc_seconds", "gRPC calls served", ["method", "code"])
 
 
@@ -50,6 +51,16 @@ class Refusal(Exception):
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+def not_now(*lines: str) -> Refusal:
+    """The request is sound, but the arena's state does not allow it."""
+    return Refusal(Code.FAILED_PRECONDITION, "\n".join(lines))
+
+
+invalid = partial(Refusal, Code.INVALID_ARGUMENT)
+not_found = partial(Refusal, Code.NOT_FOUND)
+forbidden = partial(Refusal, Code.PERMISSION_DENIED)
 
 
 def listed(items: Iterable[str], separator: str = "; ", max_bytes: int = 1500) -> str:
@@ -83,16 +94,15 @@ def pieces(data: bytes) -> Iterator[bytes]:
 
 @asynccontextmanager
 async def grpc_server(
-    settings: Settings,
-    role: str,
-    *servicers: tuple[Callable[[Any, grpc.aio.Server], None], object],
-    outages: tuple[type[Exception], ...] = (),
+    settings: Settings, role: str, *servicers: object, outages: tuple[type[Exception], ...] = ()
 ) -> AsyncIterator[None]:
-    """Serve (add_to_server, servicer) pairs. `outages` are the errors that mean "try again later"."""
+    """`outages` are the errors that mean "try again later"."""
     server = grpc.aio.server(interceptors=[_Guard(role, outages)], options=_SERVER_OPTIONS)
     health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
-    for add_to_server, servicer in servicers:
-        add_to_server(servicer, server)
+    for servicer in servicers:
+        # gRPC generates a function add_X_to_server beside each base class X.
+        [base] = (each for each in type(servicer).__mro__ if each.__module__.endswith("_pb2_grpc"))
+        getattr(sys.modules[base.__module__], f"add_{base.__name__}_to_server")(servicer, server)
     authority, key, certificate = _read_credentials(settings, role)
     credentials = grpc.ssl_server_credentials([(key, certificate)], authority, require_client_auth=True)
     addresses = {settings.address(role): f"ARENA_ADDRESSES__{role.upper()}"}
@@ -198,9 +208,7 @@ class _Guard(grpc.aio.ServerInterceptor):
         started, code = time.monotonic(), Code.OK
         try:
             if caller_role(context) not in allowed:
-                raise Refusal(
-                    Code.PERMISSION_DENIED, f"The role {caller_role(context)!r} may not call {method}."
-                )
+                raise forbidden(f"The role {caller_role(context)!r} may not call {method}.")
             yield
         except asyncio.CancelledError:
             code = Code.CANCELLED

@@ -9,19 +9,16 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any
 
-import structlog
 from prometheus_client import start_http_server
 
 from arena_common.errors import ArenaError
-from arena_common.logs import configure_logging
+from arena_common.logs import configure_logging, log
 from arena_common.settings import Settings
 
 Service = Callable[[Settings], AbstractAsyncContextManager[object]]
 
 READY = "ready"
 SUPERVISOR_VARIABLE = "OTHELLO_ARENA_SUPERVISOR"  # its process id, by which sandboxd knows the arena's own
-
-log = structlog.get_logger()
 
 
 async def run_service(name: str, service: Service, settings: Settings, *, supervised: bool) -> None:

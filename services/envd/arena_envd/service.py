@@ -24,7 +24,7 @@ from arena_client.play.games import LOST_TURN
 from arena_client.play.random_mover import tape
 from arena_common import meters
 from arena_common.messages import from_message
-from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, tls_context
+from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, invalid, not_now, tls_context
 from arena_common.settings import Settings
 from arena_engine.environments import native_rules
 from arena_envd.gate import Gate, first_reached
@@ -55,7 +55,7 @@ class OpenedSeat:
 
     def check_same_heat(self, other: "OpenedSeat") -> None:
         if (self.environment, self.limits) != (other.environment, other.limits):
-            raise Refusal(Code.INVALID_ARGUMENT, "The two seats are not in the same heat.")
+            raise invalid("The two seats are not in the same heat.")
 
     def report(self, games_played: int = 0, games: Sequence[Any] = ()) -> pb.SeatReport:
         fields: dict[str, Any] = {"usage": self.seat.usage, "breakdown": self.seat.breakdown}
@@ -182,9 +182,8 @@ class Envd(envd_pb2_grpc.EnvdServicer):
             return from_message(Environment, request.environment)
         tier = sealed.read_sealed(self._secret_dir)
         if tier is None or tier.digest != request.sealed.digest:
-            raise Refusal(
-                Code.FAILED_PRECONDITION,
-                f"This envd does not have that final; copy {sealed.FILE_NAME} to its secret folder.",
+            raise not_now(
+                f"This envd does not have that final; copy {sealed.FILE_NAME} to its secret folder."
             )
         return tier.environments[request.sealed.index]
 
@@ -250,7 +249,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
     threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="referee")
     envd = Envd(settings.secret_dir, threads, tls_context(settings, "envd", server=False))
     try:
-        async with grpc_server(settings, "envd", (envd_pb2_grpc.add_EnvdServicer_to_server, envd)):
+        async with grpc_server(settings, "envd", envd):
             yield
     finally:
         threads.shutdown(wait=False, cancel_futures=True)

@@ -9,26 +9,14 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.messages import from_message
 from arena_common.settings import Settings
+from arena_common.stubs import ArenaStubs
 from arena_gateway.display.standings import StandingsReader
 from arena_gateway.kit import Kit, build_kit
 from arena_gateway.web.rate_limits import AddressLimit, ConcurrencyLimit, RateLimit
 from arena_gateway.web.sharing import SharedCalls
 from arena_proto.v1 import (
     competition_pb2,
-    competition_pb2_grpc,
-    copying_pb2_grpc,
-    final_pb2_grpc,
-    gauntlet_pb2_grpc,
-    matches_pb2_grpc,
-    mystery_pb2_grpc,
-    people_pb2_grpc,
-    record_pb2_grpc,
     registry_pb2,
-    registry_pb2_grpc,
-    replays_pb2_grpc,
-    review_pb2_grpc,
-    scheduler_pb2_grpc,
-    standings_pb2_grpc,
 )
 
 MYSTERIES_AN_HOUR = 600  # a whole class may share one address
@@ -36,27 +24,9 @@ UPLOADS_AT_ONCE = 25  # from one account; each takes room on the disk until it i
 BUNDLES_AN_HOUR = 30  # each holds every game of the final
 
 
-class Backend:
+class Backend(ArenaStubs):
     def __init__(self, registry: grpc.aio.Channel, scheduler: grpc.aio.Channel, settings: Settings) -> None:
-        self.accounts = registry_pb2_grpc.AccountsStub(registry)
-        self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
-        self.competition = competition_pb2_grpc.CompetitionStub(registry)
-        self.people = people_pb2_grpc.PeopleStub(registry)
-        self.similarity = copying_pb2_grpc.SimilarityStub(registry)
-        self.review = review_pb2_grpc.ReviewStub(registry)
-        self.final = final_pb2_grpc.FinalStub(scheduler)
-        self.copying = copying_pb2_grpc.CopyingStub(scheduler)
-        self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
-        self.friendlies = matches_pb2_grpc.FriendliesStub(scheduler)
-        self.matches = matches_pb2_grpc.MatchesStub(scheduler)
-        self.playoffs = matches_pb2_grpc.PlayoffsStub(scheduler)
-        self.mysteries = mystery_pb2_grpc.MysteriesStub(scheduler)
-        self.record = record_pb2_grpc.RecordStub(scheduler)
-        self.rounds = scheduler_pb2_grpc.RoundsStub(scheduler)
-        self.runs = scheduler_pb2_grpc.RunsStub(scheduler)
-        self.standings = standings_pb2_grpc.StandingsStub(scheduler)
-        self.replays = replays_pb2_grpc.ReplaysStub(scheduler)
-        self.tiers = scheduler_pb2_grpc.TiersStub(scheduler)
+        super().__init__(registry, scheduler)
         self.settings = settings
         self.site_url = settings.site_url
         self.upload_limit = RateLimit(RateLimitItemPerHour(settings.uploads_per_hour), "uploads in an hour")

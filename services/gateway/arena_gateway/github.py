@@ -8,11 +8,11 @@ from typing import Self
 from urllib.parse import urlencode
 
 import aiohttp
-import structlog
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
 from arena_common.errors import ArenaError
+from arena_common.logs import log
 from arena_common.settings import Settings
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.registry_pb2 import GitHubUser
@@ -31,8 +31,6 @@ _REFUSALS = {
     "redirect_uri_mismatch": (502, f"This arena's GitHub app has the wrong callback URL; {_TELL_STAFF}"),
     "application_suspended": (502, f"GitHub has suspended this arena's app; {_TELL_STAFF}"),
 }
-
-log = structlog.get_logger()
 
 
 class _Grant(BaseModel):

@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 from functools import cache, partial
 from pathlib import Path
 
-import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import Histogram
 
 from arena_client.report import page as report
+from arena_common.logs import log
 from arena_common.ports import listen
 from arena_common.rpc import open_channel
 from arena_common.settings import Settings
@@ -30,7 +30,6 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
-log = structlog.get_logger()
 _requests = Histogram("arena_http_seconds", "HTTP requests served", ["route", "status"])
 
 

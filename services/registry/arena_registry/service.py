@@ -6,11 +6,6 @@ from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server
 from arena_common.service import in_background
 from arena_common.settings import Settings
-from arena_proto.v1.competition_pb2_grpc import add_CompetitionServicer_to_server
-from arena_proto.v1.copying_pb2_grpc import add_SimilarityServicer_to_server
-from arena_proto.v1.people_pb2_grpc import add_PeopleServicer_to_server
-from arena_proto.v1.registry_pb2_grpc import add_AccountsServicer_to_server, add_SubmissionsServicer_to_server
-from arena_proto.v1.review_pb2_grpc import add_ReviewServicer_to_server
 from arena_registry.accounts.credentials import keep_clearing_expired
 from arena_registry.accounts.people import People
 from arena_registry.accounts.service import Accounts
@@ -31,15 +26,12 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             grpc_server(
                 settings,
                 "registry",
-                (add_AccountsServicer_to_server, Accounts(pool, settings.site_url)),
-                (
-                    add_SubmissionsServicer_to_server,
-                    Submissions(pool, competition, screens, settings),
-                ),
-                (add_CompetitionServicer_to_server, competition),
-                (add_PeopleServicer_to_server, People(pool)),
-                (add_ReviewServicer_to_server, Review(pool)),
-                (add_SimilarityServicer_to_server, similarity),
+                Accounts(pool, settings.site_url),
+                Submissions(pool, competition, screens, settings),
+                competition,
+                People(pool),
+                Review(pool),
+                similarity,
                 outages=OUTAGES,
             ),
             in_background(

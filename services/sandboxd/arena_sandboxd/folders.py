@@ -17,7 +17,7 @@ from arena_client.limits import MIB
 from arena_client.play import agent_host
 from arena_client.screen import bundle
 from arena_common.errors import ArenaError
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import Code, Refusal, invalid
 from arena_sandboxd import keeper
 
 CODE, WIRE, HOST, KEEPER = "code", "wire", "agent_host.py", "keeper.py"
@@ -41,7 +41,7 @@ class SandboxFolder:
             self._wait_for_room(size)
             self._write(code)
         except zipfile.BadZipFile as error:
-            raise Refusal(Code.INVALID_ARGUMENT, "The code is not a bundle; send all its pieces.") from error
+            raise invalid("The code is not a bundle; send all its pieces.") from error
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
@@ -64,7 +64,7 @@ class SandboxFolder:
         self.wire.mkdir(parents=True)
         bundle.unpack(code.bundle, self.view / CODE)
         if self.view / CODE / code.entry not in (self.view / CODE).rglob("*"):
-            raise Refusal(Code.INVALID_ARGUMENT, "The entry is not in the bundle; send its path there.")
+            raise invalid("The entry is not in the bundle; send its path there.")
         shutil.copyfile(agent_host.__file__, self.view / HOST)
         shutil.copyfile(keeper.__file__, self.view / KEEPER)
         for path in (self.view, *self.view.rglob("*")):

@@ -15,12 +15,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
 from typing import Any
 
-import structlog
-
 from arena_client.play.agent_host import REPLIES_FIFO, REQUESTS_FIFO
 from arena_common.errors import ArenaError
 from arena_common.fifos import joining
 from arena_common.link import Link, split_address
+from arena_common.logs import log
 from arena_common.rpc import tls_context
 from arena_common.service import in_background
 from arena_common.settings import Settings
@@ -31,8 +30,6 @@ from arena_sandboxd.sandbox import Sandbox
 SECRET_BYTES = 32
 HANDSHAKE_SECONDS = 10
 MAX_HANDSHAKES = 64  # connections that have not yet authenticated
-
-log = structlog.get_logger()
 
 
 class _SandboxWire:

@@ -7,17 +7,16 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import structlog
 from prometheus_client import Counter, Gauge, Histogram
 
 from arena_client.screen import bundle
-from arena_common.rpc import Code, Refusal
+from arena_common.logs import log
+from arena_common.rpc import Code, Refusal, invalid
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.relay import Relay
 from arena_sandboxd.sandbox import Backend, Sandbox
 
-log = structlog.get_logger()
 _live = Gauge("arena_sandboxes", "Sandboxes that exist, paused or not")
 _ends = Counter("arena_sandbox_exits", "Sandboxes that have ended", ["status"])
 _steps = Histogram("arena_sandbox_step_seconds", "Time to start, pause or resume a sandbox", ["step"])
@@ -67,7 +66,7 @@ class SandboxRun:
         self._commands = commands
         self._check_core(plan.core)
         if not (plan.memory_mib and plan.processes and plan.tmp_mib):
-            raise Refusal(Code.INVALID_ARGUMENT, "Set memory_mib, processes and tmp_mib above 0.")
+            raise invalid("Set memory_mib, processes and tmp_mib above 0.")
         self._events: asyncio.Queue[SandboxEvent | Exception] = asyncio.Queue()
         self._abandoned: asyncio.Future[None] = asyncio.Future()
         self.task = asyncio.create_task(self._live(backend, work, code, plan))
@@ -115,7 +114,7 @@ class SandboxRun:
                     await self._wait(sandbox, timeout=command.stop.grace_seconds)
                 return
             if step not in ("pause", "resume"):
-                raise Refusal(Code.INVALID_ARGUMENT, "After `start`, send only pause, resume and stop.")
+                raise invalid("After `start`, send only pause, resume and stop.")
             with _steps.labels(step).time():
                 done = SandboxEvent.Done()
                 if step == "pause":
@@ -143,7 +142,7 @@ class SandboxRun:
 
     def _check_core(self, core: int) -> int:
         if core not in self._cores:
-            raise Refusal(Code.INVALID_ARGUMENT, f"Core {core} is not sandboxd's; use one from HoldCores.")
+            raise invalid(f"Core {core} is not sandboxd's; use one from HoldCores.")
         return core
 
     def _note(self, sandbox: Sandbox, record: ExitRecord, seconds: float) -> None:

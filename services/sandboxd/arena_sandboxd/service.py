@@ -9,19 +9,10 @@ import psutil
 from prometheus_client import Gauge
 
 from arena_client.limits import MIB
-from arena_common.rpc import Code, Context, Refusal, callers, grpc_server
+from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, invalid
 from arena_common.settings import Settings
+from arena_proto.v1 import sandboxd_pb2 as pb
 from arena_proto.v1 import sandboxd_pb2_grpc
-from arena_proto.v1.sandboxd_pb2 import (
-    CoreEvent,
-    CoreRequest,
-    DescribeRequest,
-    MarkSlowReply,
-    MarkSlowRequest,
-    Runtime,
-    SandboxCommand,
-    SandboxEvent,
-)
 from arena_sandboxd.backends.choice import choose_backend, sweep_orphans
 from arena_sandboxd.cores import CorePool
 from arena_sandboxd.folders import work_folder
@@ -46,16 +37,14 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         runtime.league_memory_mib = settings.league_memory_mib or psutil.virtual_memory().total // MIB // 2
         relay = await stack.enter_async_context(open_relay(settings))
         servicer = Sandboxd(backend, runtime, pool, work, relay)
-        await stack.enter_async_context(
-            grpc_server(settings, "sandboxd", (sandboxd_pb2_grpc.add_SandboxdServicer_to_server, servicer))
-        )
+        await stack.enter_async_context(grpc_server(settings, "sandboxd", servicer))
         stack.push_async_callback(servicer.close)
         yield
 
 
 class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
     def __init__(
-        self, backend: Backend, runtime: Runtime, pool: CorePool, work: Path, relay: Relay | None
+        self, backend: Backend, runtime: pb.Runtime, pool: CorePool, work: Path, relay: Relay | None
     ) -> None:
         self._backend = backend
         self._runtime = runtime
@@ -74,34 +63,34 @@ class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
             await asyncio.wait([run.task for run in self._runs])
 
     @callers("worker", "scheduler", "admin", "gateway")
-    async def Describe(self, request: DescribeRequest, context: Context) -> Runtime:
+    async def Describe(self, request: pb.DescribeRequest, context: Context) -> pb.Runtime:
         return self._runtime
 
     @callers("worker")
-    async def HoldCores(self, request: CoreRequest, context: Context) -> AsyncIterator[CoreEvent]:
+    async def HoldCores(self, request: pb.CoreRequest, context: Context) -> AsyncIterator[pb.CoreEvent]:
         if not request.count:
-            raise Refusal(Code.INVALID_ARGUMENT, "Ask for one core or more.")
+            raise invalid("Ask for one core or more.")
         slow_seconds = request.slow_seconds if request.HasField("slow_seconds") else None
         with self._pool.claim(
             request.count, urgent=request.urgent, league=request.league, slow_seconds=slow_seconds
         ) as claim:
             await claim.granted.wait()
             self._refuse_if_closing()
-            yield CoreEvent(granted=CoreEvent.Granted(cores=claim.cores))
+            yield pb.CoreEvent(granted=pb.CoreEvent.Granted(cores=claim.cores))
             await claim.wanted.wait()
-            yield CoreEvent(wanted=CoreEvent.Wanted())
+            yield pb.CoreEvent(wanted=pb.CoreEvent.Wanted())
             await self._closing.wait()
             self._refuse_if_closing()
 
     @callers("worker")
-    async def MarkSlow(self, request: MarkSlowRequest, context: Context) -> MarkSlowReply:
+    async def MarkSlow(self, request: pb.MarkSlowRequest, context: Context) -> pb.MarkSlowReply:
         self._pool.mark_slow(request.core)
-        return MarkSlowReply()
+        return pb.MarkSlowReply()
 
     @callers("worker")
     async def Run(
-        self, request_iterator: AsyncIterator[SandboxCommand], context: Context
-    ) -> AsyncIterator[SandboxEvent]:
+        self, request_iterator: AsyncIterator[pb.SandboxCommand], context: Context
+    ) -> AsyncIterator[pb.SandboxEvent]:
         commands = aiter(request_iterator)
         code, plan = await _receive_code(commands)
         self._refuse_if_closing()
@@ -109,7 +98,7 @@ class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
         self._runs.add(run)
         run.task.add_done_callback(lambda _: self._runs.remove(run))
         try:
-            event = SandboxEvent()
+            event = pb.SandboxEvent()
             while not event.HasField("exit"):
                 event = await run.next_event()
                 yield event
@@ -121,7 +110,7 @@ class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
             raise Refusal(Code.UNAVAILABLE, "sandboxd is stopping; try again later.")
 
 
-async def _receive_code(commands: AsyncIterator[SandboxCommand]) -> tuple[bytes, SandboxCommand.Start]:
+async def _receive_code(commands: AsyncIterator[pb.SandboxCommand]) -> tuple[bytes, pb.SandboxCommand.Start]:
     pieces: list[bytes] = []
     async for command in commands:
         if command.HasField("start"):
@@ -129,4 +118,4 @@ async def _receive_code(commands: AsyncIterator[SandboxCommand]) -> tuple[bytes,
         if not command.HasField("code"):
             break
         pieces.append(command.code)
-    raise Refusal(Code.INVALID_ARGUMENT, "Send the code and then `start`, before anything else.")
+    raise invalid("Send the code and then `start`, before anything else.")

@@ -4,25 +4,19 @@ import grpc
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import Limits
-from arena_common.rpc import Code, Refusal
+from arena_common.database import Pool
+from arena_common.rpc import Code, forbidden
+from arena_common.stubs import RegistryStubs
 from arena_proto.v1 import (
     competition_pb2,
-    competition_pb2_grpc,
-    copying_pb2_grpc,
     envd_pb2_grpc,
-    people_pb2_grpc,
     registry_pb2,
-    registry_pb2_grpc,
 )
 
 
-class Peers:
+class Peers(RegistryStubs):
     def __init__(self, registry: grpc.aio.Channel, envd: grpc.aio.Channel) -> None:
-        self.accounts = registry_pb2_grpc.AccountsStub(registry)
-        self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
-        self.competition = competition_pb2_grpc.CompetitionStub(registry)
-        self.people = people_pb2_grpc.PeopleStub(registry)
-        self.similarity = copying_pb2_grpc.SimilarityStub(registry)
+        super().__init__(registry)
         self.envd = envd_pb2_grpc.EnvdStub(envd)
 
     async def terms(self) -> competition_pb2.Terms:
@@ -47,8 +41,16 @@ class Peers:
     async def staff(self, handle: str) -> registry_pb2.Account:
         account = await self.account(handle)
         if not account.staff:
-            raise Refusal(Code.PERMISSION_DENIED, f"Only staff may do this, and {handle} is not staff.")
+            raise forbidden(f"Only staff may do this, and {handle} is not staff.")
         return account
 
     async def staff_handle(self, handle: str) -> str:
         return (await self.staff(handle)).handle
+
+
+class Servicer:
+    """What the scheduler's gRPC handlers work with."""
+
+    def __init__(self, pool: Pool, peers: Peers) -> None:
+        self._pool = pool
+        self._peers = peers

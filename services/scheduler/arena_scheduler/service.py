@@ -6,23 +6,6 @@ from arena_common.jobs import keep_queued
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
-from arena_proto.v1.copying_pb2_grpc import add_CopyingServicer_to_server
-from arena_proto.v1.final_pb2_grpc import add_FinalServicer_to_server
-from arena_proto.v1.gauntlet_pb2_grpc import add_GauntletServicer_to_server
-from arena_proto.v1.matches_pb2_grpc import (
-    add_FriendliesServicer_to_server,
-    add_MatchesServicer_to_server,
-    add_PlayoffsServicer_to_server,
-)
-from arena_proto.v1.mystery_pb2_grpc import add_MysteriesServicer_to_server
-from arena_proto.v1.record_pb2_grpc import add_RecordServicer_to_server
-from arena_proto.v1.replays_pb2_grpc import add_ReplaysServicer_to_server
-from arena_proto.v1.scheduler_pb2_grpc import (
-    add_RoundsServicer_to_server,
-    add_RunsServicer_to_server,
-    add_TiersServicer_to_server,
-)
-from arena_proto.v1.standings_pb2_grpc import add_StandingsServicer_to_server
 from arena_scheduler.copying.looks import keep_entries_compared
 from arena_scheduler.copying.service import Copying
 from arena_scheduler.final.record import Bundles
@@ -55,19 +38,19 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             grpc_server(
                 settings,
                 "scheduler",
-                (add_RoundsServicer_to_server, Rounds(pool, peers)),
-                (add_RunsServicer_to_server, Runs(pool, peers)),
-                (add_StandingsServicer_to_server, Standings(pool, peers)),
-                (add_ReplaysServicer_to_server, Replays(pool, peers)),
-                (add_FinalServicer_to_server, Final(pool, peers)),
-                (add_RecordServicer_to_server, Bundles(pool, peers)),
-                (add_TiersServicer_to_server, Tiers(pool, peers)),
-                (add_GauntletServicer_to_server, Gauntlet(pool, peers)),
-                (add_MysteriesServicer_to_server, Mysteries(pool)),
-                (add_PlayoffsServicer_to_server, Playoffs(pool, peers, settings)),
-                (add_MatchesServicer_to_server, Matches(pool, peers)),
-                (add_FriendliesServicer_to_server, Friendlies(pool, peers)),
-                (add_CopyingServicer_to_server, Copying(pool, peers)),
+                Rounds(pool, peers),
+                Runs(pool, peers),
+                Standings(pool, peers),
+                Replays(pool, peers),
+                Final(pool, peers),
+                Bundles(pool, peers),
+                Tiers(pool, peers),
+                Gauntlet(pool, peers),
+                Mysteries(pool),
+                Playoffs(pool, peers, settings),
+                Matches(pool, peers),
+                Friendlies(pool, peers),
+                Copying(pool, peers),
                 outages=OUTAGES,
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),

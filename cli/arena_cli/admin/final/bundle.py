@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import ask
+from arena_cli.admin.session import Session
 from arena_cli.new_files import new_file, refuse_to_overwrite
-from arena_cli.options import JsonOption
 from arena_cli.output import print_fields
 
 if TYPE_CHECKING:
@@ -16,9 +15,8 @@ if TYPE_CHECKING:
 
 
 def bundle(
-    context: typer.Context,
+    session: Session,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip to write; it must not exist.")],
-    as_json: JsonOption = False,
 ) -> None:
     """Save the revealed final's bundle, which `arena verify` checks."""
     refuse_to_overwrite([file])
@@ -28,8 +26,8 @@ def bundle(
             async for piece in staff.record.GetBundle(Empty()):
                 saved.write(piece.data)
 
-    ask(context, save)
-    if as_json:
+    session.ask(save)
+    if session.as_json:
         print_fields(file=str(file), bytes=file.stat().st_size)
     else:
         print(f"Saved the bundle as {file}. Next: arena verify {file}")

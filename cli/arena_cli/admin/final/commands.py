@@ -10,8 +10,7 @@ from arena_cli.admin.final.copying import mark_looked, matches
 from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
-from arena_cli.admin.session import ask, perform
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Commands, Session
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import ArenaError
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
@@ -38,36 +37,33 @@ Without = Annotated[
     list[str] | None, typer.Option(metavar="HANDLE", help="Don't wait for this person. Repeatable.")
 ]
 
-app = typer.Typer(
-    help="The final: draw, start, publish, reveal. None of them can be undone.", no_args_is_help=True
-)
+app = Commands("The final: draw, start, publish, reveal. None of them can be undone.")
 
 
 @app.command()
-def show(context: typer.Context, as_json: JsonOption = False) -> None:
+def show(session: Session) -> None:
     """Show the final's stage, its hashes, and what publishing waits for."""
-    perform(context, _get, as_json, _show)
+    session.perform(_get, _show)
 
 
 @app.command()
 def draw(
-    context: typer.Context,
+    session: Session,
     variants: Annotated[
         bool, typer.Option("--variants", help="Allow the non-standard capture and turn rules.")
     ] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Have envd draw and seal the environments, and publish their hash. Later calls change nothing."""
-    request = DrawFinalRequest(actor=context.obj.actor, variants=variants)
-    perform(context, lambda staff: staff.final.DrawFinal(request, timeout=DRAW_SECONDS), as_json, _show)
+    request = DrawFinalRequest(actor=session.actor, variants=variants)
+    session.perform(lambda staff: staff.final.DrawFinal(request, timeout=DRAW_SECONDS), _show)
 
 
 @app.command()
-def preview(context: typer.Context, as_json: JsonOption = False) -> None:
+def preview(session: Session) -> None:
     """Show who would enter the final now, with which upload, and whom it waits for."""
-    request = StartFinalRequest(override=True, accept_sandbox=True)
-    entries, cost = ask(context, lambda staff: _preview(staff, request))
-    if as_json:
+    request = StartFinalRequest(actor=session.actor, override=True, accept_sandbox=True)
+    entries, cost = session.ask(lambda staff: _preview(staff, request))
+    if session.as_json:
         print_fields(entries, estimate=cost)
         return
     newer = {each.handle: each.reason for each in entries.not_newest}
@@ -85,7 +81,7 @@ def preview(context: typer.Context, as_json: JsonOption = False) -> None:
 
 @app.command()
 def start(
-    context: typer.Context,
+    session: Session,
     roster_only: Annotated[
         bool, typer.Option("--roster-only", help="Refuse to start if there is no roster.")
     ] = False,
@@ -105,15 +101,18 @@ def start(
         bool, typer.Option("--follow", help="Show its progress, and then its standings.")
     ] = False,
     yes: Yes = False,
-    as_json: JsonOption = False,
 ) -> None:
     """End uploads, and start the final over what students sent in time. It can't be cancelled."""
     from arena_client.boards.rule_words import counted
 
     request = StartFinalRequest(
-        roster_only=roster_only, override=override, without=without, accept_sandbox=accept_sandbox
+        actor=session.actor,
+        roster_only=roster_only,
+        override=override,
+        without=without,
+        accept_sandbox=accept_sandbox,
     )
-    entries, cost = ask(context, lambda staff: _preview(staff, request))
+    entries, cost = session.ask(lambda staff: _preview(staff, request))
     for line in (*_who_enters(entries), *estimate_lines(cost)):
         say(line)
     if not yes:
@@ -121,10 +120,9 @@ def start(
         _confirm(f"End uploads, and start the one and only final with {entrants}?")
 
     async def call(staff: "Staff") -> Round:
-        request.actor = staff.actor
         return await after_start(staff, await staff.final.StartFinal(request), wait=wait)
 
-    perform(context, call, as_json, show_round)
+    session.perform(call, show_round)
 
 
 app.command()(entry_changes.admit)
@@ -134,28 +132,27 @@ app.command()(entry_changes.withdraw)
 
 @app.command()
 def publish(
-    context: typer.Context,
+    session: Session,
     override: Annotated[
         bool, typer.Option("--override", help="Publish although someone's entry is not settled.")
     ] = False,
     without: Without = None,
     yes: Yes = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Make the standings public, under aliases, with a hash of all games. Every entry must have been read."""
     if not yes:
         question = "Publish the final's standings? No entry or game of it can change afterwards."
-        _confirm_step(context, "started", question, override=override, without=without or [])
-    request = FinalRequest(actor=context.obj.actor, override=override, without=without)
-    perform(context, lambda staff: staff.final.PublishFinal(request, timeout=PUBLISH_SECONDS), as_json, _show)
+        _confirm_step(session, "started", question, override=override, without=without or [])
+    request = FinalRequest(actor=session.actor, override=override, without=without)
+    session.perform(lambda staff: staff.final.PublishFinal(request, timeout=PUBLISH_SECONDS), _show)
 
 
 @app.command()
-def reveal(context: typer.Context, yes: Yes = False, as_json: JsonOption = False) -> None:
+def reveal(session: Session, yes: Yes = False) -> None:
     """Make the boards, K, replays and the bundle public."""
     if not yes:
-        _confirm_step(context, "published", "Reveal the final's boards, K and games to everyone?")
-    perform(context, lambda staff: staff.final.RevealFinal(FinalRequest(actor=staff.actor)), as_json, _show)
+        _confirm_step(session, "published", "Reveal the final's boards, K and games to everyone?")
+    session.perform(lambda staff: staff.final.RevealFinal(FinalRequest(actor=staff.actor)), _show)
 
 
 app.command()(bundle)
@@ -170,7 +167,6 @@ def _get(staff: "Staff", without: Sequence[str] = ()) -> Awaitable[FinalState]:
 
 
 async def _preview(staff: "Staff", request: StartFinalRequest) -> tuple[Entries, Estimate]:
-    request.actor = staff.actor
     return await with_estimate(staff, await staff.final.PreviewFinal(request), "final")
 
 
@@ -192,7 +188,7 @@ def _who_enters(entries: Entries) -> Iterator[str]:
 
 
 def _confirm_step(
-    context: typer.Context,
+    session: Session,
     from_stage: str,
     question: str,
     *,
@@ -200,7 +196,7 @@ def _confirm_step(
     without: Sequence[str] = (),
 ) -> None:
     """Nobody is asked to confirm a step for which it is too early."""
-    final = ask(context, lambda staff: _get(staff, without))
+    final = session.ask(lambda staff: _get(staff, without))
     waits = [*([] if override else final.unsettled), *_unread(final)]
     if STAGES.index(final.stage) < STAGES.index(from_stage) or waits:
         raise ArenaError("\n".join([*waits, f"Not yet. {_next_step(final)}"]))

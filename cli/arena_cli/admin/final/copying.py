@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.session import perform
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Session
 from arena_cli.output import print_table
 from arena_common.errors import ArenaError
 from arena_proto.v1 import copying_pb2 as pb
@@ -20,11 +19,10 @@ MARK = "arena admin final mark-looked"
 
 
 def matches(
-    context: typer.Context,
+    session: Session,
     show_all: Annotated[
         bool, typer.Option("--all", help=f"Show every match of a group, not only {MATCHES_PER_GROUP}.")
     ] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """List the entries that share code, and the pairs whose results against each other are unusual."""
 
@@ -46,11 +44,11 @@ def matches(
         _show_uncompared(report.uncompared)
         _show_unusual_pairs(report)
 
-    perform(context, fetch, as_json, show)
+    session.perform(fetch, show)
 
 
 def mark_looked(
-    context: typer.Context,
+    session: Session,
     sides: Annotated[
         list[str],
         typer.Argument(metavar="SIDE...", help="Ids of submissions, and names of reference agents."),
@@ -60,16 +58,10 @@ def mark_looked(
         bool,
         typer.Option("--uncompared", help="Mark these entries, which were not compared in full, instead."),
     ] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Record that you have looked at every match between two of these sides. Publishing waits for that."""
-    request = pb.MarkLookedRequest(actor=context.obj.actor, sides=sides, uncompared=uncompared, note=note)
-    perform(
-        context,
-        lambda staff: staff.similarity.MarkLooked(request, timeout=TIMEOUT_SECONDS),
-        as_json,
-        _show_marked,
-    )
+    request = pb.MarkLookedRequest(actor=session.actor, sides=sides, uncompared=uncompared, note=note)
+    session.perform(lambda staff: staff.similarity.MarkLooked(request, timeout=TIMEOUT_SECONDS), _show_marked)
 
 
 def _show_marked(reply: pb.MarkedLooks) -> None:

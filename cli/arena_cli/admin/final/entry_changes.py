@@ -6,8 +6,7 @@ import typer
 
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
-from arena_cli.admin.session import perform
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Handle, Session
 from arena_proto.v1.final_pb2 import ChangeEntryRequest
 from arena_proto.v1.scheduler_pb2 import Round
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 
 RECOMPUTE_SECONDS = 600
 
-Handle = Annotated[str, typer.Argument(metavar="HANDLE")]
 Reason = Annotated[
     str, typer.Option(metavar="TEXT", help="Why, for staff. The public record lists only the change.")
 ]
@@ -30,37 +28,27 @@ Follow = Annotated[bool, typer.Option("--follow", help="Show its progress, and t
 
 
 def admit(
-    context: typer.Context,
-    handle: Handle,
-    reason: Reason,
-    submission: Submission = None,
-    wait: Follow = False,
-    as_json: JsonOption = False,
+    session: Session, handle: Handle, reason: Reason, submission: Submission = None, wait: Follow = False
 ) -> None:
     """Add a student to the finished final. They play under the same key, and meet every other entrant."""
     request = ChangeEntryRequest(handle=handle, change="admitted", submission_id=submission, reason=reason)
-    _change(context, request, wait, as_json)
+    _change(session, request, wait)
 
 
 def replace(
-    context: typer.Context,
-    handle: Handle,
-    reason: Reason,
-    submission: Submission = None,
-    wait: Follow = False,
-    as_json: JsonOption = False,
+    session: Session, handle: Handle, reason: Reason, submission: Submission = None, wait: Follow = False
 ) -> None:
     """Play another of an entrant's uploads in place of their entry. The old results stay on record."""
     request = ChangeEntryRequest(handle=handle, change="replaced", submission_id=submission, reason=reason)
-    _change(context, request, wait, as_json)
+    _change(session, request, wait)
 
 
-def withdraw(context: typer.Context, handle: Handle, reason: Reason, as_json: JsonOption = False) -> None:
+def withdraw(session: Session, handle: Handle, reason: Reason) -> None:
     """Take someone who should not have entered out of the final's standings, with all their games."""
-    _change(context, ChangeEntryRequest(handle=handle, change="withdrawn", reason=reason), False, as_json)
+    _change(session, ChangeEntryRequest(handle=handle, change="withdrawn", reason=reason), False)
 
 
-def _change(context: typer.Context, request: ChangeEntryRequest, wait: bool, as_json: bool) -> None:
+def _change(session: Session, request: ChangeEntryRequest, wait: bool) -> None:
     async def call(staff: "Staff") -> Round:
         request.actor = staff.actor
         started: Round = await staff.final.ChangeEntry(request, timeout=RECOMPUTE_SECONDS)
@@ -69,4 +57,4 @@ def _change(context: typer.Context, request: ChangeEntryRequest, wait: bool, as_
         started = await after_start(staff, started, wait=wait)
         return await staff.rounds.GetRound(staff.round_request(started.rerun_of)) if wait else started
 
-    perform(context, call, as_json, show_round)
+    session.perform(call, show_round)

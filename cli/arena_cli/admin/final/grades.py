@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import ask
+from arena_cli.admin.session import Commands, Session
 from arena_cli.new_files import new_file
-from arena_cli.options import JsonOption
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import write_private
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
 TIMEOUT_SECONDS = 300
 
-app = typer.Typer(help="Grades, from the final.", no_args_is_help=True)
+app = Commands("Grades, from the final.")
 
 
 class Format(StrEnum):
@@ -39,14 +38,14 @@ class Match(StrEnum):
 
 
 @app.command()
-def show(context: typer.Context, as_json: JsonOption = False) -> None:
+def show(session: Session) -> None:
     """Show every student's score and letter."""
     from arena_grading.scoring.gradebooks import plain_row
 
-    sheet = ask(context, _fetch_sheet)
+    sheet = session.ask(_fetch_sheet)
     for handle, reason in sheet.uncredited.items():
         say(f"{handle} {reason}.")
-    if as_json:
+    if session.as_json:
         print_fields(
             sae_weight=sheet.grading.sae_weight,
             possible_league_points=sheet.grading.possible_points,
@@ -59,7 +58,7 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
 
 @app.command()
 def export(
-    context: typer.Context,
+    session: Session,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     form: Annotated[Format, typer.Option("--format", help="What will read the file.")] = Format.csv,
     assignment: Annotated[
@@ -83,7 +82,6 @@ def export(
         ),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Write the grades as plain CSV, or in the form that Canvas or Moodle imports."""
     from arena_grading.scoring import gradebooks
@@ -106,7 +104,7 @@ def export(
         _refuse_if_missing(sheet.uncredited, allow_missing or [])
         return sheet
 
-    sheet = ask(context, fetch_settled)
+    sheet = session.ask(fetch_settled)
     if form is Format.csv:
         content = gradebooks.plain(sheet.grades, sheet.grading)
     elif form is Format.canvas:
@@ -116,7 +114,7 @@ def export(
     _write(file, content, force)
     written = [grade for grade in sheet.grades if grade.student or form is Format.csv]
     left_out = [grade.handle for grade in sheet.grades if not grade.student and form is not Format.csv]
-    _report_export(file, written, left_out, as_json)
+    _report_export(file, written, left_out, session.as_json)
 
 
 async def _fetch_sheet(staff: "Staff") -> "GradeSheet":

@@ -7,8 +7,7 @@ from arena_cli.admin.matches.printing import show_match, show_ratings
 from arena_cli.admin.rounds.commands import DRAW_SECONDS, Follow
 from arena_cli.admin.rounds.following import follow_round
 from arena_cli.admin.rounds.tiers import read_environments
-from arena_cli.admin.session import Id, perform
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Commands, Id, Session
 from arena_cli.output import say
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 ARIMAA = "3/3/100/15/8"
 
-app = typer.Typer(help="Ratings, the playoff, and its winner's challenge.", no_args_is_help=True)
+app = Commands("Ratings, the playoff, and its winner's challenge.")
 
 Names = Annotated[
     list[str] | None,
@@ -42,26 +41,26 @@ Control = Annotated[
 
 
 @app.command()
-def ratings(context: typer.Context, as_json: JsonOption = False) -> None:
+def ratings(session: Session) -> None:
     """List the ratings, and who would be in a playoff that started now."""
-    perform(context, lambda staff: staff.playoffs.GetRatings(Page()), as_json, show_ratings)
+    session.perform(lambda staff: staff.playoffs.GetRatings(Page()), show_ratings)
 
 
 @app.command()
 def start(
-    context: typer.Context,
+    session: Session,
     names: Names = None,
     draw: Draw = None,
     own: Own = None,
     time_control: Control = ARIMAA,
     wait: Follow = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Start the finalists' double round-robin. Anyone can watch it."""
-    request = pb.StartPlayoffRequest(environments=_choice(names, draw, own), time_control=time_control)
+    request = pb.StartPlayoffRequest(
+        actor=session.actor, environments=_choice(names, draw, own), time_control=time_control
+    )
 
     async def call(staff: "Staff") -> pb.Match:
-        request.actor = staff.actor
         state: pb.Match = await staff.playoffs.StartPlayoff(request, timeout=DRAW_SECONDS)
         if wait:
             say(f"Playoff {state.match.id} has started. It goes on even if you stop following it.")
@@ -69,12 +68,12 @@ def start(
             state = await staff.matches.GetMatch(pb.MatchRequest(actor=staff.actor, id=state.match.id))
         return state
 
-    perform(context, call, as_json, show_match)
+    session.perform(call, show_match)
 
 
 @app.command()
 def challenge(
-    context: typer.Context,
+    session: Session,
     playoff_id: Id,
     person: Annotated[str, typer.Option(metavar="HANDLE", help="Who plays the agent.")],
     backups: Annotated[list[str], typer.Option("--backup", metavar="HANDLE", help="Give two.")],
@@ -85,11 +84,10 @@ def challenge(
         bool, typer.Option("--tell-k", help="Show K to the person and the spectators.")
     ] = False,
     time_control: Control = ARIMAA,
-    as_json: JsonOption = False,
 ) -> None:
     """Start eight games between a playoff's winner and a person."""
     request = pb.StartChallengeRequest(
-        actor=context.obj.actor,
+        actor=session.actor,
         environments=_choice(names, draw, own),
         time_control=time_control,
         playoff_id=playoff_id,
@@ -97,12 +95,7 @@ def challenge(
         backups=backups,
         tell_k=tell_k,
     )
-    perform(
-        context,
-        lambda staff: staff.playoffs.StartChallenge(request, timeout=DRAW_SECONDS),
-        as_json,
-        show_match,
-    )
+    session.perform(lambda staff: staff.playoffs.StartChallenge(request, timeout=DRAW_SECONDS), show_match)
 
 
 def _choice(names: list[str] | None, draw: int | None, own: Path | None) -> pb.EnvironmentChoice:

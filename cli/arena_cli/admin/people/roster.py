@@ -5,22 +5,13 @@ from typing import Annotated
 import typer
 
 from arena_cli.admin.people.roster_file import read_links, read_roster
-from arena_cli.admin.session import ask, perform
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Commands, Session
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
-from arena_proto.v1.people_pb2 import (
-    ImportRosterRequest,
-    LinkStudentsRequest,
-    Roster,
-    RosterReport,
-    RosterStudent,
-    RosterStudents,
-    UnlinkStudentRequest,
-)
+from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
 
-app = typer.Typer(help="The class list, which links accounts to student ids.", no_args_is_help=True)
+app = Commands("The class list, which links accounts to student ids.")
 
 STUDENT_HELP = "A student id, or a username or email that only one student has."
 
@@ -29,7 +20,7 @@ Column = Annotated[str | None, typer.Option(metavar="TITLE", help="If its title 
 
 @app.command("import")
 def import_roster(
-    context: typer.Context,
+    session: Session,
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="CSV, as a spreadsheet, Canvas or Moodle saves it.")
     ],
@@ -48,7 +39,6 @@ def import_roster(
     email_column: Column = None,
     username_column: Column = None,
     section_column: Column = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Replace the roster, and report what changed and what did not match."""
     titles = {
@@ -62,30 +52,28 @@ def import_roster(
     }
     roster = read_roster(_read(file), {name: title for name, title in titles.items() if title})
 
-    request = ImportRosterRequest(
-        actor=context.obj.actor, approve=approve, dry_run=dry_run, override=override
-    )
+    request = pb.ImportRosterRequest(actor=session.actor, approve=approve, dry_run=dry_run, override=override)
     for line, student in roster.students.items():
-        request.rows.add(line=line, student=RosterStudent(**student))  # type: ignore[arg-type]
-    report = ask(context, lambda staff: staff.people.ImportRoster(request))
+        request.rows.add(line=line, student=pb.RosterStudent(**student))  # type: ignore[arg-type]
+    report = session.ask(lambda staff: staff.people.ImportRoster(request))
     for note in roster.notes:
         say(note)
-    if as_json:
+    if session.as_json:
         print_fields(report, columns=roster.columns)
     else:
         _show_report(report, roster.columns)
 
 
 @app.command("list")
-def list_roster(context: typer.Context, as_json: JsonOption = False) -> None:
+def list_roster(session: Session) -> None:
     """List every student, and the accounts that are no student's."""
-    request = StaffRequest(actor=context.obj.actor)
-    perform(context, lambda staff: staff.people.GetRoster(request), as_json, _show_roster)
+    request = StaffRequest(actor=session.actor)
+    session.perform(lambda staff: staff.people.GetRoster(request), _show_roster)
 
 
 @app.command()
 def link(
-    context: typer.Context,
+    session: Session,
     student: Annotated[str | None, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)] = None,
     handle: Annotated[str | None, typer.Argument(metavar="HANDLE")] = None,
     file: Annotated[
@@ -93,7 +81,6 @@ def link(
         typer.Option("--file", metavar="FILE", help="CSV with Handle, and Student ID, Username or Email."),
     ] = None,
     approve: Annotated[bool, typer.Option("--approve", help="Approve the accounts, if pending.")] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Say whose an account is, for one student or a file of them. It lasts across imports."""
     if file and not student:
@@ -103,20 +90,18 @@ def link(
     else:
         raise UsageError("Say whom to link: give either STUDENT and HANDLE, or --file.")
 
-    wanted = [LinkStudentsRequest.Link(student=name, handle=account) for name, account in links]
-    request = LinkStudentsRequest(actor=context.obj.actor, links=wanted, approve=approve)
-    perform(context, lambda staff: staff.people.LinkStudents(request), as_json, _show_links)
+    wanted = [pb.LinkStudentsRequest.Link(student=name, handle=account) for name, account in links]
+    request = pb.LinkStudentsRequest(actor=session.actor, links=wanted, approve=approve)
+    session.perform(lambda staff: staff.people.LinkStudents(request), _show_links)
 
 
 @app.command()
 def unlink(
-    context: typer.Context,
-    student: Annotated[str, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)],
-    as_json: JsonOption = False,
+    session: Session, student: Annotated[str, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)]
 ) -> None:
     """Part a student from their account. Only `link` joins those two again."""
-    request = UnlinkStudentRequest(actor=context.obj.actor, student=student)
-    perform(context, lambda staff: staff.people.UnlinkStudent(request), as_json, _show_links)
+    request = pb.UnlinkStudentRequest(actor=session.actor, student=student)
+    session.perform(lambda staff: staff.people.UnlinkStudent(request), _show_links)
 
 
 def _read(file: Path) -> bytes:
@@ -128,7 +113,7 @@ def _read(file: Path) -> bytes:
         ) from error
 
 
-def _show_links(reply: RosterStudents) -> None:
+def _show_links(reply: pb.RosterStudents) -> None:
     for student in reply.students:
         who = f"{student.student_id} {student.name}".strip()
         if student.HasField("account"):
@@ -137,7 +122,7 @@ def _show_links(reply: RosterStudents) -> None:
             print(f"{who} has no account, and scores 0 unless one is linked.")
 
 
-def _show_report(report: RosterReport, columns: dict[str, str]) -> None:
+def _show_report(report: pb.RosterReport, columns: dict[str, str]) -> None:
     roster = report.roster
     print("Columns:", ", ".join(f"{name} from {title!r}" for name, title in columns.items()))
     _show_count(roster)
@@ -164,7 +149,7 @@ def _show_report(report: RosterReport, columns: dict[str, str]) -> None:
         print("\nThis was a dry run, so nothing has changed.")
 
 
-def _show_roster(roster: Roster) -> None:
+def _show_roster(roster: pb.Roster) -> None:
     if not roster.students:
         print("There is no roster; import one with `arena admin roster import FILE`.")
         return
@@ -187,7 +172,7 @@ def _show_roster(roster: Roster) -> None:
     _show_outsiders(roster)
 
 
-def _show_count(roster: Roster) -> None:
+def _show_count(roster: pb.Roster) -> None:
     linked = sum(student.HasField("account") for student in roster.students)
     print(f"Students: {len(roster.students)}, of whom {linked} linked to an account.")
 
@@ -197,7 +182,7 @@ def _show_some(label: str, names: Sequence[str]) -> None:
         print(f"{label} ({len(names)}): {', '.join(names)}")
 
 
-def _show_outsiders(roster: Roster) -> None:
+def _show_outsiders(roster: pb.Roster) -> None:
     if roster.not_on_roster:
         print()
         print_table(

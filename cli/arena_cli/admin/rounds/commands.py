@@ -6,29 +6,19 @@ import typer
 from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds.following import after_start, follow_round
 from arena_cli.admin.rounds.printing import show_detail, show_games, show_list, show_output, show_round
-from arena_cli.admin.session import Id, ask, perform
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Commands, Handle, Id, Session
 from arena_cli.output import print_fields, print_table, say
 from arena_common.agent_text import TrialOutput, readable
 from arena_common.errors import ArenaError, UsageError
+from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import Entries, StaffRequest
-from arena_proto.v1.scheduler_pb2 import (
-    Estimate,
-    ListRoundsRequest,
-    OutputRequest,
-    RerunRequest,
-    Round,
-    RoundDetail,
-    StartLeagueRequest,
-    StoredGame,
-)
 
 if TYPE_CHECKING:
     from arena_ops.staff import Staff
 
 DRAW_SECONDS = 120
 
-app = typer.Typer(help="League rounds and students' scored runs.", no_args_is_help=True)
+app = Commands("League rounds and students' scored runs.")
 
 
 Tier = Annotated[
@@ -41,12 +31,10 @@ Follow = Annotated[bool, typer.Option("--follow", help="Show its progress, and t
 
 
 @app.command()
-def preview(
-    context: typer.Context, tier: Tier = "ladder", budget: Budget = None, as_json: JsonOption = False
-) -> None:
+def preview(session: Session, tier: Tier = "ladder", budget: Budget = None) -> None:
     """Show who would enter a league round now, who would be left out and why, and what it would cost."""
-    entries, cost = ask(context, lambda staff: _preview(staff, tier, budget))
-    if as_json:
+    entries, cost = session.ask(lambda staff: _preview(staff, tier, budget))
+    if session.as_json:
         print_fields(entries, estimate=cost)
         return
     entering = [[each.handle, f"enters with submission {each.submission_id}"] for each in entries.entrants]
@@ -57,7 +45,7 @@ def preview(
 
 @app.command()
 def start(
-    context: typer.Context,
+    session: Session,
     tier: Tier = "ladder",
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only staff see it, and it can't be published.")
@@ -70,7 +58,6 @@ def start(
     yes: Annotated[
         bool, typer.Option("--yes", help="On a terminal, don't ask before leaving someone out.")
     ] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Start a league round over the submissions that are active now."""
     if dry_run and publish:
@@ -78,7 +65,7 @@ def start(
     if not dry_run and (tier == "hidden" or budget):
         raise UsageError("Only a dry run may have the hidden tier or a budget; add --dry-run.")
 
-    entries, cost = ask(context, lambda staff: _preview(staff, tier, budget))
+    entries, cost = session.ask(lambda staff: _preview(staff, tier, budget))
     for each in entries.left_out:
         say(f"Left out: {each.handle}. {each.reason}")
     for line in estimate_lines(cost):
@@ -87,20 +74,22 @@ def start(
     if asking and not typer.confirm("Start without them?", err=True):
         raise ArenaError("No round was started.")
 
-    async def call(staff: "Staff") -> Round:
-        request = StartLeagueRequest(actor=staff.actor, tier=tier, dry_run=dry_run, budget=budget)
+    async def call(staff: "Staff") -> pb.Round:
+        request = pb.StartLeagueRequest(actor=staff.actor, tier=tier, dry_run=dry_run, budget=budget)
         league = await staff.rounds.StartLeague(request, timeout=DRAW_SECONDS)
         league = await after_start(staff, league, wait=wait or publish)
         return await staff.rounds.PublishRound(staff.round_request(league.id)) if publish else league
 
-    perform(context, call, as_json, show_round)
+    session.perform(call, show_round)
 
 
 @app.command()
-def show(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+def show(session: Session, round_id: Id) -> None:
     """Show a round's state, results, faults and re-runs."""
-    detail: RoundDetail = ask(context, lambda staff: staff.rounds.InspectRound(staff.round_request(round_id)))
-    if as_json:
+    detail: pb.RoundDetail = session.ask(
+        lambda staff: staff.rounds.InspectRound(staff.round_request(round_id))
+    )
+    if session.as_json:
         state = detail.round
         detail.ClearField("round")
         print_fields(state, detail)
@@ -110,7 +99,7 @@ def show(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> N
 
 @app.command()
 def rerun(
-    context: typer.Context,
+    session: Session,
     round_id: Id,
     entrant: Annotated[
         str, typer.Option(metavar="HANDLE", help="In a league round or the final: whose faulted heats.")
@@ -119,84 +108,74 @@ def rerun(
         str, typer.Option(metavar="TEXT", help="Why, for the audit log. --entrant needs it.")
     ] = "",
     wait: Follow = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Play a scored run again, or one entrant's faults and losses on time. The old result stays on record."""
 
-    async def call(staff: "Staff") -> Round:
-        request = RerunRequest(actor=staff.actor, id=round_id, entrant=entrant, reason=reason)
+    async def call(staff: "Staff") -> pb.Round:
+        request = pb.RerunRequest(actor=staff.actor, id=round_id, entrant=entrant, reason=reason)
         return await after_start(staff, await staff.rounds.Rerun(request), wait=wait)
 
-    perform(context, call, as_json, show_round)
+    session.perform(call, show_round)
 
 
 @app.command()
 def stderr(
-    context: typer.Context,
+    session: Session,
     round_id: Id,
-    handle: Annotated[str, typer.Argument(metavar="HANDLE")],
+    handle: Handle,
     environment: Annotated[
         str,
         typer.Option(metavar="ID", help="By default the first that faulted, or else the first with output."),
     ] = "",
-    as_json: JsonOption = False,
 ) -> None:
     """Show a trial's stderr and exception line. Never pass them on to a student."""
 
     async def call(staff: "Staff") -> TrialOutput:
-        request = OutputRequest(actor=staff.actor, id=round_id, handle=handle, environment=environment)
+        request = pb.OutputRequest(actor=staff.actor, id=round_id, handle=handle, environment=environment)
         return readable([output async for output in staff.rounds.ReadOutput(request)])
 
-    perform(context, call, as_json, show_output)
+    session.perform(call, show_output)
 
 
 @app.command()
-def follow(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+def follow(session: Session, round_id: Id) -> None:
     """Show a round's progress until it ends, and then its results."""
-    perform(context, lambda staff: follow_round(staff, round_id), as_json, show_round)
+    session.perform(lambda staff: follow_round(staff, round_id), show_round)
 
 
 @app.command()
-def publish(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+def publish(session: Session, round_id: Id) -> None:
     """Publish a finished league round. The newest published one is the leaderboard."""
-    perform(
-        context, lambda staff: staff.rounds.PublishRound(staff.round_request(round_id)), as_json, show_round
-    )
+    session.perform(lambda staff: staff.rounds.PublishRound(staff.round_request(round_id)), show_round)
 
 
 @app.command()
-def cancel(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+def cancel(session: Session, round_id: Id) -> None:
     """Stop a round for good. A scored run is not refunded."""
-    perform(
-        context, lambda staff: staff.rounds.CancelRound(staff.round_request(round_id)), as_json, show_round
-    )
+    session.perform(lambda staff: staff.rounds.CancelRound(staff.round_request(round_id)), show_round)
 
 
 @app.command()
-def resume(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+def resume(session: Session, round_id: Id) -> None:
     """Go on with a league round that halted."""
-    perform(
-        context, lambda staff: staff.rounds.ResumeRound(staff.round_request(round_id)), as_json, show_round
-    )
+    session.perform(lambda staff: staff.rounds.ResumeRound(staff.round_request(round_id)), show_round)
 
 
 @app.command()
-def accept_sandbox(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+def accept_sandbox(session: Session, round_id: Id) -> None:
     """Let a round that waits for its sandboxes go on in those that the worker has now. It is audited."""
-    perform(
-        context, lambda staff: staff.rounds.AcceptSandbox(staff.round_request(round_id)), as_json, show_round
-    )
+    session.perform(lambda staff: staff.rounds.AcceptSandbox(staff.round_request(round_id)), show_round)
 
 
 @app.command()
-def games(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> None:
+def games(session: Session, round_id: Id) -> None:
     """List a round's evaluation and league games. With --json each has its moves."""
 
-    async def call(staff: "Staff") -> list[StoredGame]:
+    async def call(staff: "Staff") -> list[pb.StoredGame]:
         return [game async for game in staff.rounds.ListGames(staff.round_request(round_id))]
 
-    stored = ask(context, call)
-    if as_json:
+    stored = session.ask(call)
+    if session.as_json:
         print_fields(games=stored)
     else:
         show_games(stored)
@@ -204,20 +183,19 @@ def games(context: typer.Context, round_id: Id, as_json: JsonOption = False) -> 
 
 @app.command("list")
 def list_rounds(
-    context: typer.Context,
+    session: Session,
     kind: Annotated[
         str,
         typer.Option(
             metavar="NAME", help="Only scored, league, dry-run, final, rerun, playoff, challenge or friendly."
         ),
     ] = "",
-    as_json: JsonOption = False,
 ) -> None:
     """List rounds, newest first."""
-    request = ListRoundsRequest(actor=context.obj.actor, kind=kind)
-    perform(context, lambda staff: staff.rounds.ListRounds(request), as_json, show_list)
+    request = pb.ListRoundsRequest(actor=session.actor, kind=kind)
+    session.perform(lambda staff: staff.rounds.ListRounds(request), show_list)
 
 
-async def _preview(staff: "Staff", tier: str, budget: int | None) -> tuple[Entries, Estimate]:
+async def _preview(staff: "Staff", tier: str, budget: int | None) -> tuple[Entries, pb.Estimate]:
     entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
     return await with_estimate(staff, entries, tier, budget)

@@ -3,45 +3,43 @@ from typing import Annotated
 import typer
 from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import perform
-from arena_cli.options import JsonOption
+from arena_cli.admin.session import Commands, Session
 from arena_cli.output import print_table
 from arena_proto.v1.gauntlet_pb2 import BestClimbs, GauntletTerms, SetGauntletRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
 
-app = typer.Typer(help="The gauntlet's environments and results.", no_args_is_help=True)
+app = Commands("The gauntlet's environments and results.")
 
 
 @app.command("set")
 def set_environments(
-    context: typer.Context,
+    session: Session,
     names: Annotated[
         list[str],
         typer.Argument(metavar="NAME...", help="Environments' ids, presets' numbers, or whole tiers."),
     ],
-    as_json: JsonOption = False,
 ) -> None:
     """Open the gauntlet, or change its environments. A climb that has been queued keeps its own."""
-    _set(context, names, as_json)
+    _set(session, names)
 
 
 @app.command()
-def close(context: typer.Context, as_json: JsonOption = False) -> None:
+def close(session: Session) -> None:
     """Take no more climbs. Their results stay."""
-    _set(context, [], as_json)
+    _set(session, [])
 
 
 @app.command()
-def show(context: typer.Context, as_json: JsonOption = False) -> None:
+def show(session: Session) -> None:
     """Show its environments."""
-    perform(context, lambda staff: staff.gauntlet.DescribeGauntlet(Empty()), as_json, _show)
+    session.perform(lambda staff: staff.gauntlet.DescribeGauntlet(Empty()), _show)
 
 
 @app.command()
-def results(context: typer.Context, as_json: JsonOption = False) -> None:
+def results(session: Session) -> None:
     """List each student's best climb in each set of environments that it has had, open or closed."""
-    request = StaffRequest(actor=context.obj.actor)
-    perform(context, lambda staff: staff.gauntlet.ListBestClimbs(request), as_json, _show_results)
+    request = StaffRequest(actor=session.actor)
+    session.perform(lambda staff: staff.gauntlet.ListBestClimbs(request), _show_results)
 
 
 def _show_results(best: BestClimbs) -> None:
@@ -61,9 +59,9 @@ def _show_climbs(label: str, best: BestClimbs | BestClimbs.Earlier) -> None:
         print("Nobody has finished a climb.")
 
 
-def _set(context: typer.Context, names: list[str], as_json: bool) -> None:
-    request = SetGauntletRequest(actor=context.obj.actor, names=names)
-    perform(context, lambda staff: staff.gauntlet.SetGauntlet(request), as_json, _show)
+def _set(session: Session, names: list[str]) -> None:
+    request = SetGauntletRequest(actor=session.actor, names=names)
+    session.perform(lambda staff: staff.gauntlet.SetGauntlet(request), _show)
 
 
 def _show(terms: GauntletTerms) -> None:

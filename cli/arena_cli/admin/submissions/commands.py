@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_cli.admin.session import Id, ask, perform
+from arena_cli.admin.session import Commands, Id, Session
 from arena_cli.admin.submissions.reading import show_reading
 from arena_cli.new_files import new_file, refuse_to_overwrite
-from arena_cli.options import JsonOption
 from arena_cli.output import print_fields, print_table, progress, say
 from arena_common.readings import Reading, gather
 from arena_proto.v1 import review_pb2 as pb
@@ -20,36 +19,29 @@ if TYPE_CHECKING:
 PAGE_SIZE = 1000  # a term's uploads may not fit in one message
 START_OF_DATA = pb.TextLimit(lines=20, characters=2000)
 
-app = typer.Typer(help="What students have uploaded.", no_args_is_help=True)
+app = Commands("What students have uploaded.")
 
 
 @app.command("list")
 def list_submissions(
-    context: typer.Context,
+    session: Session,
     handle: Annotated[
         str | None, typer.Option("--handle", metavar="HANDLE", help="Only this person's.")
     ] = None,
     active: Annotated[bool, typer.Option("--active", help="Only the active ones.")] = False,
     unread: Annotated[bool, typer.Option("--unread", help="Only those that nobody has read.")] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """List submissions, newest first, with who has read each."""
-    perform(
-        context,
-        lambda staff: _uploads(staff, handle=handle, active=active, unread=unread),
-        as_json,
-        _show_list,
-    )
+    session.perform(lambda staff: _uploads(staff, handle=handle, active=active, unread=unread), _show_list)
 
 
 @app.command()
 def read(
-    context: typer.Context,
+    session: Session,
     submission_id: Id,
     file: Annotated[
         str | None, typer.Argument(metavar="[FILE]", help="Only this file of the upload, in full.")
     ] = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Show a submission's files, with the screen's findings at their lines."""
 
@@ -60,8 +52,8 @@ def read(
         )
         return upload, await gather(staff.review.ReadFiles(request))
 
-    upload, reading = ask(context, fetch)
-    if as_json:
+    upload, reading = session.ask(fetch)
+    if session.as_json:
         from arena_common.messages import to_dict
 
         files = [to_dict(each.about) | {"text": each.text} for each in reading.files]
@@ -72,9 +64,8 @@ def read(
 
 @app.command()
 def mark_read(
-    context: typer.Context,
+    session: Session,
     submission_ids: Annotated[list[int], typer.Argument(min=1, max=2**31 - 1, metavar="ID...")],
-    as_json: JsonOption = False,
 ) -> None:
     """Record that you have read submissions. One with warnings enters no round before that."""
 
@@ -90,26 +81,25 @@ def mark_read(
         for upload in reply.submissions:
             print(f"Submission {upload.id} ({upload.handle}) is marked as read.")
 
-    perform(context, mark, as_json, show)
+    session.perform(mark, show)
 
 
 @app.command()
-def retest(context: typer.Context, submission_id: Id, as_json: JsonOption = False) -> None:
+def retest(session: Session, submission_id: Id) -> None:
     """Test a failed submission again, as when the arena or a busy machine failed it. It keeps its time."""
 
     def show(upload: Submission) -> None:
         print(f"Submission {upload.id} ({upload.handle}) is being tested again.")
 
-    request = SubmissionRequest(actor=context.obj.actor, id=submission_id)
-    perform(context, lambda staff: staff.submissions.Retest(request), as_json, show)
+    request = SubmissionRequest(actor=session.actor, id=submission_id)
+    session.perform(lambda staff: staff.submissions.Retest(request), show)
 
 
 @app.command()
 def download(
-    context: typer.Context,
+    session: Session,
     submission_id: Id,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip to write; it must not exist.")],
-    as_json: JsonOption = False,
 ) -> None:
     """Save a submission's files, as the sandbox gets them, and show the screen's findings."""
 
@@ -126,14 +116,13 @@ def download(
             place = f", line {finding.line}" if finding.line else ""
             print(f"{finding.severity}: {finding.file}{place}: {finding.message}")
 
-    perform(context, save, as_json, show)
+    session.perform(save, show)
 
 
 @app.command()
 def download_active(
-    context: typer.Context,
+    session: Session,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if it is missing.")],
-    as_json: JsonOption = False,
 ) -> None:
     """Save every active submission as DIR/HANDLE-ID.zip. If one of those exists, nothing is written."""
 
@@ -146,8 +135,8 @@ def download_active(
             _write_new(file, await _bundle(staff, upload.id))
         return files
 
-    files = ask(context, save)
-    if as_json:
+    files = session.ask(save)
+    if session.as_json:
         print_fields(
             saved=[{"id": each.id, "handle": each.handle, "file": str(file)} for file, each in files.items()]
         )
@@ -157,7 +146,7 @@ def download_active(
 
 @app.command()
 def similarity(
-    context: typer.Context,
+    session: Session,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Also write the pairs side by side, as a new HTML file."),
@@ -171,7 +160,6 @@ def similarity(
     threshold: Annotated[
         int, typer.Option(min=0, max=100, metavar="PERCENT", help="The least share that is listed.")
     ] = 30,
-    as_json: JsonOption = False,
 ) -> None:
     """Rank the pairs of active submissions that share code. Once the final has started, of its entries."""
     from arena_cli.admin.submissions import similarity as report
@@ -199,7 +187,7 @@ def similarity(
             say(f"Wrote {out}.")
         return report.summarise(everything, pairs)
 
-    perform(context, compare, as_json, report.show)
+    session.perform(compare, report.show)
 
 
 async def _uploads(

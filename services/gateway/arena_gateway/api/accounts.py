@@ -1,7 +1,6 @@
-from arena_gateway.api.routing import route
+from arena_gateway.api.routing import Access, Call, route
 from arena_gateway.models.accounts import Account, NewToken, TokenRequest, Tokens
 from arena_gateway.models.base import PageQuery
-from arena_gateway.web.calls import Access, Call
 from arena_proto.v1.registry_pb2 import CreateTokenRequest, ListTokensRequest, RevokeTokenRequest
 
 

@@ -1,9 +1,8 @@
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import Limits
-from arena_gateway.api.routing import route
+from arena_gateway.api.routing import Access, Call, route
 from arena_gateway.models.competition import Environments, Terms
-from arena_gateway.web.calls import Access, Call
 
 
 @route("GET", "/envs", access=Access.PUBLIC)

@@ -1,7 +1,11 @@
-from arena_gateway.api.routing import route
+from collections.abc import AsyncIterator
+
+from arena_gateway.api.routing import Access, Call, Download, route
 from arena_gateway.models.final import Final, NameChoice, OwnEntry
-from arena_gateway.web.calls import Access, Call
 from arena_proto.v1.final_pb2 import FinalRequest, ShowHandleRequest
+from arena_proto.v1.record_pb2 import BundleRequest
+
+ZIP = "application/zip"
 
 
 @route("GET", "/final", access=Access.PUBLIC)
@@ -21,3 +25,31 @@ async def choose_name(call: Call, body: NameChoice) -> OwnEntry:
     """Show your handle in the final's standings, from which anyone can work out your grade, or hide it."""
     request = ShowHandleRequest(actor=call.actor, show=body.show_handle)
     return OwnEntry.of(await call.backend.final.ShowHandle(request))
+
+
+@route(
+    "GET",
+    "/final/bundle",
+    access=Access.PUBLIC,
+    media_type=ZIP,
+    errors={
+        403: "The final is not revealed, or its bundle is for staff.",
+        429: "You have asked too often this hour.",
+    },
+)
+async def get_bundle(call: Call) -> Download:
+    """The revealed final's environments, games and standings, for `arena verify`."""
+    call.backend.bundle_limit.spend(call.request, call.actor)
+    stream = call.backend.record.GetBundleFor(BundleRequest(actor=call.actor))
+    pieces = aiter(stream)
+    first = await anext(pieces)  # a refusal comes here, while it can still be the status
+
+    async def content() -> AsyncIterator[bytes]:
+        try:
+            yield first.data
+            async for piece in pieces:
+                yield piece.data
+        finally:
+            stream.cancel()
+
+    return Download("bundle.zip", ZIP, content())

@@ -1,9 +1,8 @@
 from google.protobuf.empty_pb2 import Empty
 
-from arena_gateway.api.routing import route
+from arena_gateway.api.routing import Access, Call, route
 from arena_gateway.models.gauntlet import Gauntlet
 from arena_gateway.models.rounds import Round
-from arena_gateway.web.calls import Access, Call
 from arena_proto.v1.scheduler_pb2 import RunRequest
 
 

@@ -9,24 +9,13 @@ from arena_client.play.trial import mean
 from arena_common import spreadsheets
 from arena_common.paging import paged
 from arena_gateway.api.final import get_own_entry
-from arena_gateway.api.routing import route
+from arena_gateway.api.routing import Access, Call, Download, route
 from arena_gateway.display.groups import CONDITION_NAMES
 from arena_gateway.display.standings import Standings
 from arena_gateway.display.standings_csv import standings_csv
+from arena_gateway.models import leaderboard as models
 from arena_gateway.models.base import Page, PageQuery
-from arena_gateway.models.leaderboard import (
-    Breakdown,
-    BreakdownRow,
-    ConditionResult,
-    HeadToHead,
-    HeadToHeadQuery,
-    Leaderboard,
-    LeagueQuery,
-    PublishedRounds,
-    StandingsQuery,
-)
 from arena_gateway.models.rounds import RoundSummary
-from arena_gateway.web.calls import Access, Call, Download
 from arena_proto.v1 import paging_pb2
 from arena_proto.v1 import standings_pb2 as pb
 
@@ -34,7 +23,7 @@ _OPTIONS = {"access": Access.PUBLIC, "errors": {404: "There is no such published
 
 
 @route("GET", "/leaderboard", **_OPTIONS)
-async def get_leaderboard(call: Call, query: StandingsQuery) -> Leaderboard:
+async def get_leaderboard(call: Call, query: models.StandingsQuery) -> models.Leaderboard:
     """The standings of the newest published league round, or of an earlier one."""
     standings = await read_standings(call, query)
     return leaderboard_page(standings, query, await own_name(call, standings.round))
@@ -48,7 +37,7 @@ async def own_name(call: Call, league: RoundSummary | None) -> str:
     return call.actor
 
 
-async def read_standings(call: Call, query: LeagueQuery) -> Standings:
+async def read_standings(call: Call, query: models.LeagueQuery) -> Standings:
     """Only staff who name a round may see more than a visitor does, so all others ask as one."""
     is_staff = call.account is not None and call.account.staff
     return await call.backend.standings_reader.read(
@@ -56,15 +45,15 @@ async def read_standings(call: Call, query: LeagueQuery) -> Standings:
     )
 
 
-def leaderboard_page(standings: Standings, query: StandingsQuery, own: str) -> Leaderboard:
+def leaderboard_page(standings: Standings, query: models.StandingsQuery, own: str) -> models.Leaderboard:
     shown, page = paged(list(standings.rows.values()), query.message())
-    return Leaderboard(
+    return models.Leaderboard(
         round=standings.round, page=Page(**page), standings=list(shown), own=standings.rows.get(own)
     )
 
 
 @route("GET", "/leaderboard.csv", media_type=spreadsheets.MEDIA_TYPE, **_OPTIONS)
-async def download_leaderboard(call: Call, query: LeagueQuery) -> Download:
+async def download_leaderboard(call: Call, query: models.LeagueQuery) -> Download:
     """The whole standings, as CSV."""
     reply = (await read_standings(call, query)).message
     name = f"leaderboard-round-{reply.round.id}.csv" if reply.round.id else "leaderboard.csv"
@@ -72,48 +61,50 @@ async def download_leaderboard(call: Call, query: LeagueQuery) -> Download:
 
 
 @route("GET", "/leaderboard/head-to-head", **_OPTIONS)
-async def get_head_to_head(call: Call, query: HeadToHeadQuery) -> HeadToHead:
+async def get_head_to_head(call: Call, query: models.HeadToHeadQuery) -> models.HeadToHead:
     """Each entrant's record against each other one, a block of the matrix at a time."""
     request = _request(call, query)
     request.opponents_page.CopyFrom(paging_pb2.Page(number=query.opponents_page, size=query.per_page))
-    return HeadToHead.of(await call.backend.standings.GetHeadToHead(request))
+    return models.HeadToHead.of(await call.backend.standings.GetHeadToHead(request))
 
 
 @route("GET", "/leaderboard/conditions", **_OPTIONS)
-async def get_breakdown(call: Call, query: StandingsQuery) -> Breakdown:
+async def get_breakdown(call: Call, query: models.StandingsQuery) -> models.Breakdown:
     """Each entrant's record and SAE under each kind of condition."""
     reply = await call.backend.standings.GetHeatResults(_request(call, query))
     environments = await call.backend.public_environments()
-    return Breakdown(
+    return models.Breakdown(
         round=RoundSummary.of(reply.round) if reply.HasField("round") else None,
         page=Page.of(reply.page),
         rows=[
-            BreakdownRow(rank=row.rank, handle=row.handle, conditions=_by_condition(row.heats, environments))
+            models.BreakdownRow(
+                rank=row.rank, handle=row.handle, conditions=_by_condition(row.heats, environments)
+            )
             for row in reply.rows
         ],
     )
 
 
 @route("GET", "/leaderboard/rounds", access=Access.PUBLIC)
-async def list_published_rounds(call: Call, query: PageQuery) -> PublishedRounds:
+async def list_published_rounds(call: Call, query: PageQuery) -> models.PublishedRounds:
     """The published league rounds, newest first."""
     shown, page = paged((await call.backend.rounds.GetLeaderboard(Empty())).rounds, query.message())
-    return PublishedRounds(rounds=[RoundSummary.of(each) for each in shown], page=page)
+    return models.PublishedRounds(rounds=[RoundSummary.of(each) for each in shown], page=page)
 
 
-def _request(call: Call, query: StandingsQuery | HeadToHeadQuery) -> pb.StandingsRequest:
+def _request(call: Call, query: models.StandingsQuery | models.HeadToHeadQuery) -> pb.StandingsRequest:
     return pb.StandingsRequest(actor=call.actor, round_id=query.round, page=query.message())
 
 
 def _by_condition(
     heats: Iterable[pb.HeatResults.Heat], environments: Mapping[str, Environment]
-) -> list[ConditionResult]:
+) -> list[models.ConditionResult]:
     groups = defaultdict(list)
     for heat in heats:
         groups[condition_of(environments[heat.environment])].append(heat)
     others = sorted(set(groups) - set(CONDITION_NAMES))
     return [
-        ConditionResult(
+        models.ConditionResult(
             condition=condition,
             environments=len(group),
             sae=mean([heat.sae for heat in group]),

@@ -1,9 +1,8 @@
 from google.protobuf.empty_pb2 import Empty
 
-from arena_gateway.api.routing import route
+from arena_gateway.api.routing import Access, Call, route
 from arena_gateway.backend import sendable
 from arena_gateway.models.play import Mystery, MysteryStep
-from arena_gateway.web.calls import Access, Call
 from arena_proto.v1 import mystery_pb2 as pb
 
 

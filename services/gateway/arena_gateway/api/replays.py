@@ -1,6 +1,5 @@
-from arena_gateway.api.routing import route
+from arena_gateway.api.routing import Access, Call, route
 from arena_gateway.models.replays import GameQuery, Games, Replay
-from arena_gateway.web.calls import Access, Call
 from arena_proto.v1.replays_pb2 import ListReplaysRequest, ReplayRequest
 
 EMBARGO = {403: "Only staff see replays until the competition closes."}

@@ -17,6 +17,9 @@ from arena_gateway.web.calls import Access, Call, Download, bearer_token, patter
 from arena_gateway.web.forms import read_body
 from arena_gateway.web.inputs import checked
 
+# What a module of routes needs.
+__all__ = ["Access", "Call", "Download", "route"]
+
 PREFIX = "/api/v1"
 
 Handler = Callable[..., Awaitable[BaseModel | Download | None]]

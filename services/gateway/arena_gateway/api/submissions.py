@@ -5,10 +5,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from arena_client.screen import findings
 from arena_common.messages import from_message
 from arena_common.spool import rest_of
-from arena_gateway.api.routing import route
+from arena_gateway.api.routing import Call, route
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.submissions import Finding, Submission, Submissions
-from arena_gateway.web.calls import Call
 from arena_gateway.web.forms import HOW_TO_UPLOAD
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.registry_pb2 import ListSubmissionsRequest, SubmissionRequest, UploadPiece

@@ -1,5 +1,7 @@
 """The site's templates, which need no running gateway."""
 
+from datetime import UTC
+
 import jinja2
 
 from arena_client.boards import rule_words
@@ -12,4 +14,4 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals.update(charts=charts, rule_words=rule_words)
+TEMPLATES.globals.update(charts=charts, rule_words=rule_words, utc=UTC)

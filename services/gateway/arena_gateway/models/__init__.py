@@ -1,1 +1,1 @@
-"""What the gateway shows, in REST and on pages. A field that is not named here never leaves it."""
+"""What REST and the pages show. Only staff's own pages show a field that is not named here."""

@@ -1,26 +1,23 @@
 """The account page, with its API tokens."""
 
 import grpc
-from aiohttp import web
 
 from arena_gateway.api.accounts import create_token, get_account, list_tokens, revoke_token
 from arena_gateway.github import GITHUB
 from arena_gateway.models.accounts import NewToken, TokenRequest
 from arena_gateway.models.base import PageQuery
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 from arena_gateway.web.inputs import checked
 from arena_gateway.web.problems import Problem, problem_of
 
 
 @page("GET", "/account", access=Access.SIGNED_IN)
-async def show_account(visit: Visit) -> web.Response:
+async def show_account(visit: Visit) -> Response:
     return await _account_page(visit)
 
 
 @page("POST", "/account")
-async def make_token(visit: Visit) -> web.Response:
+async def make_token(visit: Visit) -> Response:
     """It answers with the page itself, since a redirect would have to carry the secret."""
     fields = (await visit.form()).fields
     try:
@@ -32,14 +29,14 @@ async def make_token(visit: Visit) -> web.Response:
 
 
 @page("POST", "/account/tokens/{id}/revoke", access=Access.SIGNED_IN)
-async def drop_token(visit: Visit) -> web.Response:
+async def drop_token(visit: Visit) -> Response:
     await revoke_token(visit)
     return redirect("/account#tokens")
 
 
 async def _account_page(
     visit: Visit, status: int = 200, *, new_token: NewToken | None = None, name: str = "", error: str = ""
-) -> web.Response:
+) -> Response:
     return await visit.render(
         "account.html",
         status=status,

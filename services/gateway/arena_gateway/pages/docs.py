@@ -1,21 +1,18 @@
 import grpc
-from aiohttp import web
 from google.protobuf.empty_pb2 import Empty
 
 from arena_gateway import api
 from arena_gateway.api.competition import get_terms
 from arena_gateway.display import manual
 from arena_gateway.models.competition import Terms
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page
 from arena_gateway.web.problems import Problem, ignoring
 from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
 
 @page("GET", "/docs", access=Access.PUBLIC)
-async def docs(visit: Visit) -> web.Response:
+async def docs(visit: Visit) -> Response:
     name = visit.request.query.get("doc", "rules")
     if name not in manual.sources():
         raise Problem(404, f"The docs have no such page; they have {', '.join(sorted(manual.sources()))}.")

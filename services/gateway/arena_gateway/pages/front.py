@@ -4,17 +4,13 @@ import dataclasses
 import itertools
 from functools import cache
 
-from aiohttp import web
-
 from arena_client.boards.presets import CONDITIONS, preset
 from arena_client.engine import BLACK, winner
 from arena_client.play import referee
 from arena_client.play.games import Game
 from arena_client.play.random_mover import RandomMover
 from arena_client.report import replays
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page
 
 EXAMPLE = preset(3)
 THRESHOLDS = sorted({condition.k for condition in CONDITIONS}, reverse=True)
@@ -23,7 +19,7 @@ SIDES = replays.Sides(replays.Name("Black", "Black", "black"), replays.Name("Whi
 
 
 @page("GET", "/", access=Access.PUBLIC)
-async def front_page(visit: Visit) -> web.Response:
+async def front_page(visit: Visit) -> Response:
     shown = next((k for k in THRESHOLDS if str(k) == visit.request.query.get("k")), SHOWN_FIRST)
     game = _example_game()
     winners = {k: winner(game.black_discs, game.white_discs, k) for k in THRESHOLDS}

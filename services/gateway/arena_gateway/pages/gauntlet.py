@@ -1,18 +1,14 @@
-from aiohttp import web
-
 from arena_gateway.api import gauntlet as api
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 
 
 @page("GET", "/gauntlet", access=Access.PUBLIC)
-async def describe(visit: Visit) -> web.Response:
+async def describe(visit: Visit) -> Response:
     gauntlet = await api.get_gauntlet(visit)
     environments = [each.playable() for each in gauntlet.environments]
     return await visit.render("gauntlet.html", gauntlet=gauntlet, environments=environments)
 
 
 @page("POST", "/submissions/{id}/gauntlet")
-async def start(visit: Visit) -> web.Response:
+async def start(visit: Visit) -> Response:
     return redirect(f"/runs/{(await api.request_gauntlet(visit)).id}")

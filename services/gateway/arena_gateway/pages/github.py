@@ -11,15 +11,12 @@ from datetime import timedelta
 from urllib.parse import urlencode
 
 import grpc
-from aiohttp import web
 from pydantic import BaseModel, Field
 
 from arena_gateway.backend import sendable
 from arena_gateway.github import CALLBACK, GITHUB, GitHubApp, refusal
-from arena_gateway.pages.routing import page
+from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 from arena_gateway.pages.sessions import enter, landing, local, next_path, sign_in_page
-from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.web.calls import Access
 from arena_gateway.web.problems import Problem, problem_of
 from arena_proto.v1.registry_pb2 import LinkGitHubRequest, SignUpRequest, Ticket
 
@@ -35,12 +32,12 @@ class Trip(BaseModel):
 
 
 @page("GET", "/github/sign-in", access=Access.PUBLIC)
-async def start_sign_in(visit: Visit) -> web.Response:
+async def start_sign_in(visit: Visit) -> Response:
     return _set_off(visit, Trip(wanted=next_path(visit)))
 
 
 @page("GET", "/github/link", access=Access.SIGNED_IN)
-async def start_linking(visit: Visit) -> web.Response:
+async def start_linking(visit: Visit) -> Response:
     # GitHub asks nothing of someone who has agreed before, so this link alone can change the account.
     if not _is_in_query(visit, "csrf", visit.csrf_token("link")):
         raise Problem(403, "This link is out of date; use the one on your account page.")
@@ -48,7 +45,7 @@ async def start_linking(visit: Visit) -> web.Response:
 
 
 @page("GET", CALLBACK, access=Access.PUBLIC)
-async def come_back(visit: Visit) -> web.Response:
+async def come_back(visit: Visit) -> Response:
     trip = _trip_of(visit)
     if trip is None:
         lost = (
@@ -64,14 +61,14 @@ async def come_back(visit: Visit) -> web.Response:
 
 
 @page("GET", "/sign-up", access=Access.PUBLIC)
-async def offer_handle(visit: Visit) -> web.Response:
+async def offer_handle(visit: Visit) -> Response:
     if visit.account and not visit.cookie(TICKET_COOKIE):
         return redirect(landing(visit.account, next_path(visit)))
     return await _sign_up_page(visit)
 
 
 @page("POST", "/sign-up", access=Access.PUBLIC)
-async def sign_up(visit: Visit) -> web.Response:
+async def sign_up(visit: Visit) -> Response:
     visit.backend.sign_in_limit.spend(visit.request)
     handle = (await visit.form()).fields.get("handle", "").strip()
     try:
@@ -93,7 +90,7 @@ def _app(visit: Visit) -> GitHubApp:
     return app
 
 
-def _set_off(visit: Visit, trip: Trip) -> web.Response:
+def _set_off(visit: Visit, trip: Trip) -> Response:
     response = redirect(_app(visit).authorize_url(trip.state, trip.verifier))
     packed = base64.urlsafe_b64encode(trip.model_dump_json().encode()).decode().rstrip("=")
     visit.set_cookie(response, TRIP_COOKIE, packed, TRIP_LIFETIME)
@@ -113,7 +110,7 @@ def _is_in_query(visit: Visit, name: str, secret: str) -> bool:
     return hmac.compare_digest(sendable(visit.request.query.get(name, "")).encode(), secret.encode())
 
 
-async def _finish(visit: Visit, trip: Trip) -> web.Response:
+async def _finish(visit: Visit, trip: Trip) -> Response:
     visit.backend.sign_in_limit.spend(visit.request)
     query = visit.request.query
     if "error" in query or not query.get("code"):
@@ -136,9 +133,7 @@ def _ticket_of(visit: Visit) -> Ticket:
     return Ticket(secret=visit.cookie(TICKET_COOKIE))
 
 
-async def _sign_up_page(
-    visit: Visit, handle: str | None = None, problem: Problem | None = None
-) -> web.Response:
+async def _sign_up_page(visit: Visit, handle: str | None = None, problem: Problem | None = None) -> Response:
     try:
         user = await visit.backend.accounts.GetNewcomer(_ticket_of(visit))
     except grpc.aio.AioRpcError as error:

@@ -1,16 +1,12 @@
-from aiohttp import web
-
 from arena_gateway.api import leaderboard as api
 from arena_gateway.display import figures
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.leaderboard import HeadToHeadQuery, LeagueQuery, StandingsQuery
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page
 
 
 @page("GET", "/leaderboard", access=Access.PUBLIC)
-async def standings(visit: Visit) -> web.Response:
+async def standings(visit: Visit) -> Response:
     query = visit.query(StandingsQuery)
     whole = await api.read_standings(visit, query)
     own_name = await api.own_name(visit, whole.round)
@@ -21,7 +17,7 @@ async def standings(visit: Visit) -> web.Response:
 
 
 @page("GET", "/leaderboard/head-to-head", access=Access.PUBLIC)
-async def head_to_head(visit: Visit) -> web.Response:
+async def head_to_head(visit: Visit) -> Response:
     league = await api.get_head_to_head(visit, visit.query(HeadToHeadQuery))
     own_name = await api.own_name(visit, league.round)
     return await visit.render(
@@ -30,7 +26,7 @@ async def head_to_head(visit: Visit) -> web.Response:
 
 
 @page("GET", "/leaderboard/conditions", access=Access.PUBLIC)
-async def conditions(visit: Visit) -> web.Response:
+async def conditions(visit: Visit) -> Response:
     league = await api.get_breakdown(visit, visit.query(StandingsQuery))
     own_name = await api.own_name(visit, league.round)
     return await visit.render(
@@ -39,11 +35,11 @@ async def conditions(visit: Visit) -> web.Response:
 
 
 @page("GET", "/leaderboard/rounds", access=Access.PUBLIC)
-async def published_rounds(visit: Visit) -> web.Response:
+async def published_rounds(visit: Visit) -> Response:
     published = await api.list_published_rounds(visit, visit.query(PageQuery))
     return await visit.render("leaderboard_rounds.html", published=published)
 
 
 @page("GET", "/leaderboard.csv", access=Access.PUBLIC)
-async def download(visit: Visit) -> web.Response:
+async def download(visit: Visit) -> Response:
     return (await api.download_leaderboard(visit, visit.query(LeagueQuery))).response()

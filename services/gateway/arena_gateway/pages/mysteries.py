@@ -2,15 +2,12 @@ from datetime import timedelta
 from typing import Literal
 
 import grpc
-from aiohttp import web
 from pydantic import Field
 
 from arena_gateway.api import mysteries as api
 from arena_gateway.models.base import Model
 from arena_gateway.models.play import MysteryStep
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 from arena_gateway.web.inputs import checked
 from arena_gateway.web.problems import ignoring
 
@@ -30,7 +27,7 @@ class Guess(Model):
 
 
 @page("POST", "/play/mystery", access=Access.PUBLIC)
-async def start(visit: Visit) -> web.Response:
+async def start(visit: Visit) -> Response:
     secret = (await api.start_mystery(visit)).secret
     response = redirect(f"/play/mystery/{secret}")
     visit.set_cookie(response, COOKIE, secret, timedelta(days=30))
@@ -38,14 +35,14 @@ async def start(visit: Visit) -> web.Response:
 
 
 @page("GET", "/play/mystery/{secret}", access=Access.PUBLIC)
-async def show(visit: Visit) -> web.Response:
+async def show(visit: Visit) -> Response:
     mystery = await api.get_mystery(visit)
     revealed = mystery.answer.environment.playable() if mystery.answer else None
     return await visit.render("mystery.html", mystery=mystery, revealed=revealed)
 
 
 @page("POST", "/play/mystery/{secret}", access=Access.PUBLIC)
-async def step(visit: Visit) -> web.Response:
+async def step(visit: Visit) -> Response:
     fields: dict[str, object] = dict((await visit.form()).fields)
     if "limit" in fields:
         fields["guess"] = checked(Guess, fields).k
@@ -53,3 +50,9 @@ async def step(visit: Visit) -> web.Response:
     with ignoring(grpc.StatusCode.FAILED_PRECONDITION):
         await api.step_mystery(visit, checked(MysteryStep, fields))
     return redirect(visit.request.path)
+
+
+@page("GET", "/play", access=Access.PUBLIC)
+async def ways_to_play(visit: Visit) -> Response:
+    last = visit.cookie(COOKIE)
+    return await visit.render("play.html", last_mystery=last if last.isalnum() else "")

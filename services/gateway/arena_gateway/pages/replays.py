@@ -1,26 +1,22 @@
-from aiohttp import web
-
 from arena_client.engine import BLACK, WHITE
 from arena_client.environment import Environment
 from arena_client.play.games import LOST_TURN, Game
 from arena_client.report import replays
 from arena_gateway.api.replays import get_game, list_games
 from arena_gateway.models.replays import GameQuery, GameSide, Replay
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page
 from arena_gateway.web.inputs import checked
 
 
 @page("GET", "/rounds/{id}/games", access=Access.PUBLIC)
-async def games(visit: Visit) -> web.Response:
+async def games(visit: Visit) -> Response:
     # The form sends a filter that is left at "Any" as an empty value.
     query = checked(GameQuery, {name: value for name, value in visit.request.query.items() if value})
     return await visit.render("games.html", query=query, found=await list_games(visit, query), name=_name)
 
 
 @page("GET", "/games/{id}", access=Access.PUBLIC)
-async def game(visit: Visit) -> web.Response:
+async def game(visit: Visit) -> Response:
     replay = await get_game(visit)
     environment, played = replay.environment.playable(), _played(replay)
     sides = {BLACK: replay.game.black, WHITE: replay.game.white}

@@ -6,13 +6,17 @@ from typing import Any
 
 import grpc
 from aiohttp import web
+from aiohttp.web import Response
 
 from arena_gateway.backend import BACKEND
-from arena_gateway.pages.visits import Visit
+from arena_gateway.pages.visits import Visit, redirect
 from arena_gateway.web.calls import Access, bearer_token, pattern
 from arena_gateway.web.problems import Problem
 
-Handler = Callable[[Visit], Awaitable[web.Response]]
+# What a module of pages needs.
+__all__ = ["Access", "Response", "Visit", "page", "redirect"]
+
+Handler = Callable[[Visit], Awaitable[Response]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Page:
     def definition(self) -> web.RouteDef:
         return web.route(self.method, pattern(self.path), self._respond)
 
-    async def _respond(self, request: web.Request) -> web.Response:
+    async def _respond(self, request: web.Request) -> Response:
         if self.takes_token and "Authorization" in request.headers:
             visit = Visit(request, await request.app[BACKEND].holder("token", bearer_token(request)))
         else:
@@ -50,7 +54,7 @@ def page(method: str, path: str, **options: Any) -> Callable[[Handler], Handler]
     return declare
 
 
-async def problem_page(request: web.Request, problem: Problem) -> web.Response:
+async def problem_page(request: web.Request, problem: Problem) -> Response:
     try:
         visit = await Visit.of(request)
     except grpc.aio.AioRpcError:

@@ -1,31 +1,28 @@
-from aiohttp import web
-
 from arena_client.play.games import ILLEGAL_CAUSES
-from arena_gateway.api import gauntlet, rounds, runs, submissions
+from arena_gateway.api import gauntlet, runs, submissions
 from arena_gateway.display import figures, groups
 from arena_gateway.models.base import PageQuery
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.pages.routing import Response, Visit, page, redirect
 
 
 @page("GET", "/runs")
-async def history(visit: Visit) -> web.Response:
+async def history(visit: Visit) -> Response:
     return await visit.render(
         "runs.html",
         history=await runs.list_runs(visit, visit.query(PageQuery)),
         has_gauntlet=bool((await gauntlet.get_gauntlet(visit)).environments),
-        quota=await rounds.get_quota(visit),
+        quota=await runs.get_quota(visit),
         active=(await submissions.list_submissions(visit, PageQuery(per_page=1))).active,
     )
 
 
 @page("POST", "/submissions/{id}/runs")
-async def start(visit: Visit) -> web.Response:
-    return redirect(f"/runs/{(await rounds.request_run(visit)).id}")
+async def start(visit: Visit) -> Response:
+    return redirect(f"/runs/{(await runs.request_run(visit)).id}")
 
 
 @page("GET", "/runs/{id}")
-async def report(visit: Visit) -> web.Response:
+async def report(visit: Visit) -> Response:
     run = await runs.get_run(visit)
     return await visit.render(
         "run.html",
@@ -38,7 +35,7 @@ async def report(visit: Visit) -> web.Response:
 
 
 @page("POST", "/runs/{id}/cancel")
-async def cancel(visit: Visit) -> web.Response:
+async def cancel(visit: Visit) -> Response:
     await runs.get_run(visit)  # refuses a league round, which staff could otherwise cancel here
-    await rounds.cancel_round(visit)
+    await runs.cancel_round(visit)
     return redirect(f"/runs/{visit.id}")

@@ -4,13 +4,11 @@ import re
 from datetime import timedelta
 
 import grpc
-from aiohttp import web
 
 from arena_gateway.backend import sendable
 from arena_gateway.github import GITHUB
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import SESSION_COOKIE, Visit, redirect
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
+from arena_gateway.pages.visits import SESSION_COOKIE
 from arena_gateway.web.problems import Problem, problem_of
 from arena_proto.v1.registry_pb2 import Account, Credential, Session
 
@@ -19,20 +17,20 @@ _LOCAL_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,1000}")
 
 
 @page("GET", "/sign-in", access=Access.PUBLIC)
-async def offer_sign_in(visit: Visit) -> web.Response:
+async def offer_sign_in(visit: Visit) -> Response:
     if visit.account:
         return redirect(landing(visit.account, next_path(visit)))
     return await sign_in_page(visit, next_path(visit))
 
 
 @page("GET", "/sign-in/{secret}", access=Access.PUBLIC)
-async def offer_link(visit: Visit) -> web.Response:
+async def offer_link(visit: Visit) -> Response:
     # Mail and chat programs fetch links to preview them, so only a button may spend one.
     return await visit.render("sign_in_link.html")
 
 
 @page("POST", "/sign-in/{secret}", access=Access.PUBLIC)
-async def redeem_link(visit: Visit) -> web.Response:
+async def redeem_link(visit: Visit) -> Response:
     visit.backend.sign_in_limit.spend(visit.request)
     link = Credential(secret=sendable(visit.request.match_info["secret"]))
     try:
@@ -45,7 +43,7 @@ async def redeem_link(visit: Visit) -> web.Response:
 
 
 @page("POST", "/sign-out", access=Access.SIGNED_IN)
-async def sign_out(visit: Visit) -> web.Response:
+async def sign_out(visit: Visit) -> Response:
     await _end_session(visit)
     response = redirect("/")
     visit.clear_cookie(response, SESSION_COOKIE)
@@ -65,14 +63,14 @@ def landing(account: Account, wanted: str) -> str:
     return "/account" if account.blocker else local(wanted) or "/submissions"
 
 
-async def enter(visit: Visit, session: Session, wanted: str) -> web.Response:
+async def enter(visit: Visit, session: Session, wanted: str) -> Response:
     await _end_session(visit)
     response = redirect(landing(session.account, wanted))
     visit.set_cookie(response, SESSION_COOKIE, session.secret, timedelta(seconds=session.lifetime_seconds))
     return response
 
 
-async def sign_in_page(visit: Visit, wanted: str, problem: Problem | None = None) -> web.Response:
+async def sign_in_page(visit: Visit, wanted: str, problem: Problem | None = None) -> Response:
     response = await visit.render(
         "sign_in.html",
         status=problem.details.status if problem else 200,

@@ -1,5 +1,4 @@
 import grpc
-from aiohttp import web
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.boards.presets import preset
@@ -8,8 +7,7 @@ from arena_gateway.models.base import PageQuery
 from arena_gateway.models.competition import OwnDeadline
 from arena_gateway.models.final import OwnEntry
 from arena_gateway.models.matches import MatchList, MatchSummary
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit, redirect
+from arena_gateway.pages.routing import Response, Visit, page, redirect
 from arena_gateway.web.problems import Problem, ProblemDetails
 from arena_proto.v1.competition_pb2 import OwnDeadlineRequest
 from arena_proto.v1.final_pb2 import FinalRequest
@@ -18,12 +16,12 @@ NOTICE_SECONDS = 2
 
 
 @page("GET", "/submissions")
-async def history(visit: Visit) -> web.Response:
+async def history(visit: Visit) -> Response:
     return await _history(visit, refusal=None)
 
 
 @page("POST", "/submissions", takes_file=True)
-async def upload(visit: Visit) -> web.Response:
+async def upload(visit: Visit) -> Response:
     if (await visit.form()).file is None:
         return await _history(visit, Problem(400, "No file was chosen; choose a .py file or a zip.").details)
     try:
@@ -33,7 +31,7 @@ async def upload(visit: Visit) -> web.Response:
 
 
 @page("GET", "/submissions/{id}")
-async def submission(visit: Visit) -> web.Response:
+async def submission(visit: Visit) -> Response:
     return await visit.render(
         "submission.html",
         submission=await api.get_submission(visit),
@@ -44,16 +42,16 @@ async def submission(visit: Visit) -> web.Response:
 
 
 @page("POST", "/submissions/{id}/acknowledge")
-async def acknowledge(visit: Visit) -> web.Response:
+async def acknowledge(visit: Visit) -> Response:
     return redirect(f"/submissions/{(await api.acknowledge_warnings(visit)).id}")
 
 
 @page("POST", "/submissions/{id}/activate")
-async def activate(visit: Visit) -> web.Response:
+async def activate(visit: Visit) -> Response:
     return redirect(f"/submissions/{(await api.activate_submission(visit)).id}")
 
 
-async def _history(visit: Visit, refusal: ProblemDetails | None) -> web.Response:
+async def _history(visit: Visit, refusal: ProblemDetails | None) -> Response:
     return await visit.render(
         "submissions.html",
         status=refusal.status if refusal else 200,

@@ -13,6 +13,7 @@ from aiohttp import web
 from arena_gateway.backend import BACKEND, sendable
 from arena_gateway.display.templating import TEMPLATES
 from arena_gateway.web.calls import Call
+from arena_gateway.web.inputs import Input, checked
 from arena_gateway.web.problems import Problem, ignoring
 
 SESSION_COOKIE = "arena_session"
@@ -33,6 +34,9 @@ class Visit(Call):
 
     def cookie(self, name: str) -> str:
         return sendable(self.request.cookies.get(name, ""))
+
+    async def posted(self, model: type[Input]) -> Input:
+        return checked(model, (await self.form()).fields)
 
     def csrf_token(self, purpose: str = "form") -> str:
         """Another site can't read the cookie, so it can't work this out."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 from urllib.parse import parse_qsl
 
-import structlog
 from aiohttp import BodyPartReader, web
 from aiohttp.http_exceptions import HttpProcessingError
 
+from arena_common.logs import log
 from arena_gateway.backend import sendable
 from arena_gateway.web.problems import Problem
 from arena_gateway.web.stalls import while_moving
@@ -18,8 +18,6 @@ BROKEN_BODY = (HttpProcessingError, web.RequestPayloadError, ConnectionError)
 HOW_TO_UPLOAD = (
     'Send multipart/form-data with the upload in the field "file", as `curl -F file=@agent.py` does.'
 )
-
-log = structlog.get_logger()
 
 
 class File(NamedTuple):

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from http import HTTPStatus
 
 import grpc
-import structlog
 from aiohttp import web
 from pydantic import BaseModel
 
+from arena_common.logs import log
 from arena_gateway.models.submissions import Finding
 
 MEDIA_TYPE = "application/problem+json"
@@ -24,8 +24,6 @@ _STATUSES = {
     grpc.StatusCode.RESOURCE_EXHAUSTED: 429,
 }
 _OUTAGES = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
-
-log = structlog.get_logger()
 
 
 class ProblemDetails(BaseModel):

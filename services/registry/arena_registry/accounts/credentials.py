@@ -4,11 +4,9 @@ import asyncio
 import hashlib
 import secrets
 from datetime import timedelta
-from pathlib import Path
-
-import structlog
 
 from arena_common.database import OUTAGES, Connection, Pool, Row, load_queries
+from arena_common.logs import log
 from arena_common.rpc import Code, Refusal
 from arena_proto.v1 import registry_pb2 as pb
 
@@ -16,8 +14,7 @@ from arena_proto.v1 import registry_pb2 as pb
 LIFETIMES = {"link": timedelta(days=7), "session": timedelta(days=30), "ticket": timedelta(hours=1)}
 CLEARING_SECONDS = 3600
 
-log = structlog.get_logger()
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def issue(connection: Connection, kind: str, handle: str, name: str | None = None) -> tuple[str, Row]:

@@ -1,40 +1,36 @@
 """Finds the account that a handle names, and refuses one that may not act."""
 
 import re
-from pathlib import Path
 
 from arena_common.database import Connection, Pool, Row, load_queries
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import forbidden, not_found
 from arena_registry.accounts.statuses import BLOCKERS
 
 HANDLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def find_account(database: Pool | Connection, handle: str) -> Row:
     account: Row | None = await sql.account(database, handle=handle) if HANDLE.fullmatch(handle) else None
     if account is None:
-        raise Refusal(
-            Code.NOT_FOUND, f"No account has the handle {handle[:60]!r}; see `arena admin accounts list`."
-        )
+        raise not_found(f"No account has the handle {handle[:60]!r}; see `arena admin accounts list`.")
     return account
 
 
 async def approved_account(database: Pool | Connection, handle: str) -> Row:
     account = await find_account(database, handle)
     if blocker := BLOCKERS.get(account["status"]):
-        raise Refusal(Code.PERMISSION_DENIED, blocker)
+        raise forbidden(blocker)
     return account
 
 
 async def staff_handle(database: Pool | Connection, handle: str) -> str:
     account = await find_account(database, handle)
     if not account["staff"]:
-        raise Refusal(Code.PERMISSION_DENIED, f"Only staff may do this, and {handle} is not staff.")
+        raise forbidden(f"Only staff may do this, and {handle} is not staff.")
     if account["status"] != "approved":
-        raise Refusal(
-            Code.PERMISSION_DENIED,
-            f"{handle} is {account['status']}, and so has no staff rights; ask another staff member.",
+        raise forbidden(
+            f"{handle} is {account['status']}, and so has no staff rights; ask another staff member."
         )
     return str(account["handle"])

@@ -3,10 +3,9 @@
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import UTC
-from pathlib import Path
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import Code, Context, Refusal, caller_role, callers
+from arena_common.rpc import Context, caller_role, callers, invalid
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import people_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest
@@ -22,7 +21,7 @@ CHANGES = {
     "scheduler": {"approved": statuses.reinstate, "disqualified": statuses.disqualify},
 }
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 class People(people_pb2_grpc.PeopleServicer):
@@ -33,9 +32,8 @@ class People(people_pb2_grpc.PeopleServicer):
     async def SetStatus(self, request: pb.StatusRequest, context: Context) -> AccountList:
         changes = CHANGES[caller_role(context)]
         if request.status not in changes:
-            raise Refusal(
-                Code.INVALID_ARGUMENT,
-                f"This call can't make an account {request.status[:40]!r}; ask for {' or '.join(changes)}.",
+            raise invalid(
+                f"This call can't make an account {request.status[:40]!r}; ask for {' or '.join(changes)}."
             )
         reason = " ".join(request.reason.split())
         if (
@@ -43,9 +41,7 @@ class People(people_pb2_grpc.PeopleServicer):
             or "\0" in reason
             or (request.status == "disqualified" and not reason)
         ):
-            raise Refusal(
-                Code.INVALID_ARGUMENT, f"Give a reason, in 1 to {LONGEST_REASON} characters of text."
-            )
+            raise invalid(f"Give a reason, in 1 to {LONGEST_REASON} characters of text.")
         async with self._change(request.actor) as (connection, actor):
             accounts = await _find_all(connection, request.handles)
             return _list(

@@ -4,7 +4,7 @@ import asyncpg
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Code, Context, Refusal, callers, invalid
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
 from arena_registry.accounts import credentials, statuses, tokens
@@ -165,10 +165,9 @@ async def _add_account(
     user: pb.GitHubUser | None = None,
 ) -> Row:
     if not HANDLE.fullmatch(handle):
-        raise Refusal(
-            Code.INVALID_ARGUMENT,
+        raise invalid(
             f"{handle[:60]!r} can't be a handle; "
-            "use up to 39 of A-Z, a-z, 0-9, - and _, starting with a letter or digit.",
+            "use up to 39 of A-Z, a-z, 0-9, - and _, starting with a letter or digit."
         )
     columns = {"handle": handle, "status": status, "staff": staff, **_columns(user)}
     account: Row | None = await sql.add_account(connection, **columns, signed_up=user is not None)

@@ -1,9 +1,7 @@
 """What an account may do, and the changes to that. Setting the same status again is not an error."""
 
-from pathlib import Path
-
 from arena_common.database import Connection, Row, audit, load_queries
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import not_now
 from arena_proto.v1.registry_pb2 import Account
 
 BLOCKERS = {
@@ -12,7 +10,7 @@ BLOCKERS = {
     "disqualified": "Your account is disqualified from the competition; ask the course staff why.",
 }
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 def account_message(account: Row) -> Account:
@@ -37,7 +35,7 @@ async def suspend(connection: Connection, actor: str, account: Row, reason: str)
 
 async def disqualify(connection: Connection, actor: str, account: Row, reason: str) -> Row:
     if account["handle"] == actor:  # they could not retry if the scheduler's half of this failed
-        raise Refusal(Code.FAILED_PRECONDITION, "You can't disqualify yourself; ask another staff member.")
+        raise not_now("You can't disqualify yourself; ask another staff member.")
     return await _move(connection, actor, account, "disqualified", "account.disqualify", reason)
 
 
@@ -50,10 +48,7 @@ async def set_staff(connection: Connection, actor: str, account: Row, *, staff: 
     handle = account["handle"]
     if staff:
         if account["status"] == "suspended":
-            raise Refusal(
-                Code.FAILED_PRECONDITION,
-                f"{handle} is suspended; run `arena admin accounts approve {handle}` first.",
-            )
+            raise not_now(f"{handle} is suspended; run `arena admin accounts approve {handle}` first.")
         account = await approve(connection, actor, account)
     if account["staff"] != staff:
         account = await sql.set_staff(connection, handle=handle, staff=staff)
@@ -64,19 +59,17 @@ async def set_staff(connection: Connection, actor: str, account: Row, *, staff: 
 
 async def refuse_to_lose_all_staff(connection: Connection) -> None:
     if not await sql.any_staff(connection):
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             "That would leave the arena with no staff; "
-            "run `arena admin accounts grant-staff HANDLE` for someone else first.",
+            "run `arena admin accounts grant-staff HANDLE` for someone else first."
         )
 
 
 def _refuse_if_disqualified(account: Row) -> None:
     if account["status"] == "disqualified":
         handle = account["handle"]
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"{handle} is disqualified; only `arena admin accounts reinstate {handle}` undoes that.",
+        raise not_now(
+            f"{handle} is disqualified; only `arena admin accounts reinstate {handle}` undoes that."
         )
 
 

@@ -1,26 +1,21 @@
 """An account's API tokens."""
 
-from pathlib import Path
-
 from arena_common.database import Connection, Pool, audit, load_queries
 from arena_common.paging import paged
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import Code, Refusal, invalid, not_found, not_now
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
 from arena_registry.accounts import credentials
 
 MAX_TOKENS, LONGEST_NAME = 20, 60
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def create(connection: Connection, handle: str, name: str) -> pb.ApiToken:
     name = " ".join(name.split())
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
-        raise Refusal(
-            Code.INVALID_ARGUMENT,
-            f'Name the token with 1 to {LONGEST_NAME} printable characters, such as "laptop".',
-        )
+        raise invalid(f'Name the token with 1 to {LONGEST_NAME} printable characters, such as "laptop".')
     # This also keeps a reload of the page that shows a token from making another.
     if name in await _names_with_room_for_more(connection, handle):
         raise Refusal(
@@ -45,7 +40,7 @@ async def listed(pool: Pool, handle: str, asked: Page) -> pb.ApiTokenList:
 async def revoke(connection: Connection, handle: str, token_id: int) -> None:
     name = await sql.revoke(connection, handle=handle, id=token_id)
     if name is None:
-        raise Refusal(Code.NOT_FOUND, f"You have no token {token_id}; it may be revoked already.")
+        raise not_found(f"You have no token {token_id}; it may be revoked already.")
     await audit(connection, handle, "token.revoke", id=token_id, name=name)
 
 
@@ -54,8 +49,5 @@ async def _names_with_room_for_more(connection: Connection, handle: str) -> list
     await sql.lock_account(connection, handle=handle)
     names = [row["name"] async for row in sql.tokens(connection, handle=handle)]
     if len(names) >= MAX_TOKENS:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"An account may have {MAX_TOKENS} tokens; revoke one on the account page first.",
-        )
+        raise not_now(f"An account may have {MAX_TOKENS} tokens; revoke one on the account page first.")
     return names

@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from pathlib import Path
 
 from arena_common.database import Pool, Row, load_queries
 from arena_common.paging import Asked, paged
-from arena_common.rpc import Code, Context, Refusal, callers, pieces
+from arena_common.rpc import Context, callers, not_found, pieces
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1 import review_pb2_grpc
 from arena_proto.v1.registry_pb2 import CodePiece, SubmissionRequest
@@ -14,7 +13,7 @@ from arena_registry.accounts.lookup import find_account, staff_handle
 from arena_registry.review import reading
 from arena_registry.submissions.activation import refuse_without_files, why_not_in_a_round
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 class Review(review_pb2_grpc.ReviewServicer):
@@ -70,9 +69,7 @@ class Review(review_pb2_grpc.ReviewServicer):
         await staff_handle(self._pool, actor)
         upload: Row | None = await sql.upload(self._pool, id=upload_id)
         if upload is None:
-            raise Refusal(
-                Code.NOT_FOUND, f"There is no submission {upload_id}; see `arena admin submissions list`."
-            )
+            raise not_found(f"There is no submission {upload_id}; see `arena admin submissions list`.")
         return upload
 
 

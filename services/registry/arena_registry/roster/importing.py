@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from arena_common.database import Connection, audit
-from arena_common.rpc import Code, Refusal, listed
+from arena_common.rpc import Refusal, invalid, listed, not_now
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts import statuses
 from arena_registry.roster import store as roster
@@ -48,11 +48,10 @@ async def replace_all(connection: Connection, actor: str, request: pb.ImportRost
     uploaders = {row["handle"] async for row in sql.uploaders(connection)}
     objections = [*_link_objections(pairs, old), *_removal_objections(removed, len(old), uploaders)]
     if objections and not (request.override or request.dry_run):
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             f"Nothing was imported, because students could lose their grades: {listed(objections)}. "
             "Check that the file is the whole class; --dry-run shows every change. "
-            "If all of this is meant, add --override.",
+            "If all of this is meant, add --override."
         )
 
     linked = [accounts[student.account] for student in students if student.account]
@@ -74,7 +73,7 @@ async def replace_all(connection: Connection, actor: str, request: pb.ImportRost
 
 
 def _wrong_file(problem: str) -> Refusal:
-    return Refusal(Code.INVALID_ARGUMENT, f"{problem}, and import it again.")
+    return invalid(f"{problem}, and import it again.")
 
 
 def _check(lines: Sequence[int], students: Sequence[Student]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena_common.database import Connection, audit
-from arena_common.rpc import Code, Refusal, listed
+from arena_common.rpc import Refusal, listed, not_found, not_now
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts import statuses
 from arena_registry.accounts.lookup import find_account
@@ -38,7 +38,7 @@ async def link(connection: Connection, actor: str, request: pb.LinkStudentsReque
             accounts[student.student_id], holders[handle] = handle, student
             wanted[student.student_id] = account
     if problems:
-        raise Refusal(Code.FAILED_PRECONDITION, f"Nobody was linked. {listed(problems)}.")
+        raise not_now(f"Nobody was linked. {listed(problems)}.")
 
     for student_id, account in wanted.items():
         await _decide(connection, actor, student_id, account["handle"], linked=True)
@@ -60,15 +60,11 @@ def _find_student(students: Sequence[Student], name: str) -> Student:
         each for each in students if key and key in (each.username.lower(), each.email.lower())
     ]
     if not found:
-        raise Refusal(
-            Code.NOT_FOUND,
-            f"No student has the id, username or email {name[:60]!r}; see `arena admin roster list`.",
+        raise not_found(
+            f"No student has the id, username or email {name[:60]!r}; see `arena admin roster list`."
         )
     if len(found) > 1:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"Both {found[0].who} and {found[1].who} go by {name[:60]!r}; give the student id.",
-        )
+        raise not_now(f"Both {found[0].who} and {found[1].who} go by {name[:60]!r}; give the student id.")
     return found[0]
 
 

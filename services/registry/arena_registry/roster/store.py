@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 from arena_common.database import Connection, Row, audit, load_queries
 from arena_proto.v1 import people_pb2 as pb
@@ -14,9 +13,8 @@ COLUMNS = (
     *("student_id", "id_kind", "canvas_id"),
     *("name", "email", "username", "section", "handle", "github_login"),
 )
-# gRPC caps a refusal's size, and sends three bytes for each that is not ASCII.
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def current(connection: Connection) -> pb.Roster:

@@ -3,7 +3,6 @@
 import difflib
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
@@ -11,7 +10,8 @@ from pydantic import TypeAdapter
 
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.errors import reraising
+from arena_common.rpc import Context, callers, invalid, not_found, not_now
 from arena_common.settings import Settings
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1 import competition_pb2_grpc
@@ -23,7 +23,7 @@ from arena_registry.settings.grading import DEFAULT_LETTERS, DEFAULT_SAE_WEIGHT,
 LONGEST_ANNOUNCEMENT = 1000
 MAX_RUNS = 10_000
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 def _announcement(text: str) -> str:
@@ -94,11 +94,9 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
             if name not in READERS:
                 close = difflib.get_close_matches(name.lower(), READERS, n=1)
                 fix = f"did you mean {close[0]}?" if close else "`arena admin settings show` lists them."
-                raise Refusal(Code.INVALID_ARGUMENT, f"There is no setting called {name!r}; {fix}")
-        try:
+                raise invalid(f"There is no setting called {name!r}; {fix}")
+        with reraising(ValueError, invalid):
             values = {name: READERS[name](text) for name, text in request.values.items()}
-        except ValueError as error:
-            raise Refusal(Code.INVALID_ARGUMENT, str(error)) from error
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
             if await sql.final_stage(connection):
@@ -119,10 +117,9 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
             await _change_extension(connection, actor, handle, request)
             made_late = sorted({*in_time} - {*await sql.on_time_uploads(connection, handle=handle)})
             if made_late and not request.override:
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
+                raise not_now(
                     f"That would make {handle}'s submission {made_late[-1]} late, so the final would not "
-                    "take it. --end stops the extension now and keeps it in time; --override makes it late.",
+                    "take it. --end stops the extension now and keeps it in time; --override makes it late."
                 )
             return await own_deadline(connection, handle, datetime.now(UTC))
 
@@ -169,46 +166,36 @@ async def _change_extension(
         return
     else:
         running = " that is still running" if request.end_now else ""
-        raise Refusal(
-            Code.NOT_FOUND, f"{handle} has no extension{running}; `arena admin settings show` lists them."
-        )
+        raise not_found(f"{handle} has no extension{running}; `arena admin settings show` lists them.")
     await sql.extend(connection, handle=handle, last_second=until.last_second, local=until.local)
     await audit(connection, actor, "deadline.extend", handle=handle, until=until.local)
 
 
 async def refuse_once_published(database: Pool | Connection) -> None:
     if (stage := await sql.final_stage(database)) and stage["published"]:
-        raise Refusal(Code.FAILED_PRECONDITION, "The final is published, so no further upload can count.")
+        raise not_now("The final is published, so no further upload can count.")
 
 
 def _refuse_what_the_final_fixed(terms: pb.Terms, values: dict[str, Any], reset: Sequence[str]) -> None:
     if "sae_weight" in (*values, *reset):
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            f"sae_weight was fixed at {terms.sae_weight:g} when the final started; leave it out.",
-        )
+        raise not_now(f"sae_weight was fixed at {terms.sae_weight:g} when the final started; leave it out.")
     reopens = "deadline" in values and Deadline.from_json(values["deadline"]).last_second > datetime.now(UTC)
     if reopens and terms.HasField("uploads_ended_at"):
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             "The final has started, so a new deadline would not reopen uploads. Give a student more time "
-            "with `arena admin settings extend`, and then run `arena admin final admit` or `replace`.",
+            "with `arena admin settings extend`, and then run `arena admin final admit` or `replace`."
         )
 
 
 def _extension(text: str, general: Row | None) -> Deadline:
-    try:
+    with reraising(ValueError, invalid):
         until = read_deadline(text)
-    except ValueError as error:
-        raise Refusal(Code.INVALID_ARGUMENT, str(error)) from error
     if general is None:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
-            'There is no deadline to extend; set one with `arena admin settings set "deadline=..."`.',
+        raise not_now(
+            'There is no deadline to extend; set one with `arena admin settings set "deadline=..."`.'
         )
     if until.last_second < general["late_from"]:
-        raise Refusal(
-            Code.INVALID_ARGUMENT,
-            f"{until.local} is no later than everyone's deadline, {general['local']}; give a later time.",
+        raise invalid(
+            f"{until.local} is no later than everyone's deadline, {general['local']}; give a later time."
         )
     return until

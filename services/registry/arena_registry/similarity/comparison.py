@@ -5,14 +5,12 @@ import hashlib
 import importlib.metadata
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable
-from pathlib import Path
 from typing import Any
-
-import structlog
 
 from arena_client.stamp import RELEASE
 from arena_common.database import OUTAGES, Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
+from arena_common.logs import log
 from arena_grading.similarity import REFERENCES_FILE
 from arena_proto.v1.copying_pb2 import ComparisonProgress
 from arena_registry.similarity.steps import COMPARE, TOKENISE, Step, StepFailed, run_step
@@ -22,8 +20,7 @@ MAX_TOTAL_LENGTH = 30_000_000
 
 Inputs = AsyncIterator[tuple[object, bytes]]
 
-log = structlog.get_logger()
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 class Comparer:

@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from pathlib import Path
 
 from arena_common.database import Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Context, callers, invalid, not_found, not_now
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1 import copying_pb2_grpc
 from arena_registry.accounts.lookup import staff_handle
@@ -16,7 +15,7 @@ MAX_NOTE_LENGTH = 500
 MATCHES_PER_PIECE = 500  # 300 copies of one source are 44,850 matches
 SEE_THE_LIST = "see `arena admin final matches`"
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 class Similarity(copying_pb2_grpc.SimilarityServicer):
@@ -51,17 +50,16 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
         found = sql.matches(self._pool, ids=[request.submission_id], other=_storable(request.other))
         rows = [row async for row in found if not row["problem"]]
         if not rows:
-            raise Refusal(Code.NOT_FOUND, f"There is no such match; {SEE_THE_LIST}.")
+            raise not_found(f"There is no such match; {SEE_THE_LIST}.")
         try:
             async with self._showing:
                 [sides] = await run_step(
                     SHOW, bundles(self._pool, [str(request.submission_id), request.other])
                 )
         except StepFailed as failure:
-            raise Refusal(
-                Code.FAILED_PRECONDITION,
+            raise not_now(
                 f"This match can't be shown: {failure}. "
-                "Read each side with `arena admin submissions read ID`.",
+                "Read each side with `arena admin submissions read ID`."
             ) from failure
         return pb.SideBySide(match=_message(rows[0]), **sides)
 
@@ -69,9 +67,7 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
     async def MarkLooked(self, request: pb.MarkLookedRequest, context: Context) -> pb.MarkedLooks:
         actor, note = await staff_handle(self._pool, request.actor), request.note.strip()
         if len(note) > MAX_NOTE_LENGTH or not note.isprintable():
-            raise Refusal(
-                Code.INVALID_ARGUMENT, f"A note is one line of up to {MAX_NOTE_LENGTH} printable characters."
-            )
+            raise invalid(f"A note is one line of up to {MAX_NOTE_LENGTH} printable characters.")
         sides = [_storable(side) for side in request.sides]
         async with transaction(self._pool) as connection:
             rows = [row async for row in sql.among(connection, sides=sides, uncompared=request.uncompared)]
@@ -92,15 +88,14 @@ def _storable(side: str) -> str:
 def _refuse_unknown(sides: list[str], found: set[str], *, uncompared: bool) -> None:
     """If any side is mistyped, nothing is marked."""
     if not sides:
-        raise Refusal(Code.INVALID_ARGUMENT, f"Name the sides of the matches to mark; {SEE_THE_LIST}.")
+        raise invalid(f"Name the sides of the matches to mark; {SEE_THE_LIST}.")
     if stray := [side for side in sides if side not in found]:
         why = (
             "is no entry that could not be compared" if uncompared else "has no match with another side given"
         )
-        raise Refusal(
-            Code.NOT_FOUND,
+        raise not_found(
             f"Nothing was marked, since {stray[0][:50]!r} {why}. "
-            f"A side is a submission's id or a reference agent's name; {SEE_THE_LIST}.",
+            f"A side is a submission's id or a reference agent's name; {SEE_THE_LIST}."
         )
 
 

@@ -9,17 +9,14 @@ from collections.abc import AsyncIterable
 from dataclasses import dataclass
 from typing import Any
 
-import structlog
-
 from arena_client.limits import MIB
+from arena_common.logs import log
 from arena_common.priority import lower_priority
 from arena_grading.uploads.screening import NICENESS, OVER_THE_CAP
 
 COMMAND = (sys.executable, "-P", "-m", "arena_registry.similarity.child")
 WALL_SECONDS_PER_CPU_SECOND = 15  # it gets about a tenth of a core that an agent is on
 MAX_OUTPUT_LINE_BYTES = 32 * MIB
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True)

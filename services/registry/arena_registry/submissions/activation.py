@@ -1,12 +1,10 @@
 """Which submission is a student's active one, and whether it may enter a round."""
 
-from pathlib import Path
-
 from arena_common.database import Connection, Pool, Row, audit, load_queries
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import not_now
 from arena_proto.v1.registry_pb2 import Entries
 
-sql = load_queries(Path(__file__).with_name("submissions.sql"))
+sql = load_queries(__file__, "submissions.sql")
 
 
 def is_rejected(submission: Row) -> bool:
@@ -26,12 +24,11 @@ def _files_removed(submission: Row) -> str:
 
 def refuse_without_files(submission: Row) -> None:
     if submission["files_removed"]:
-        raise Refusal(Code.FAILED_PRECONDITION, _files_removed(submission))
+        raise not_now(_files_removed(submission))
     if not submission["entry"]:
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             f"Submission {submission['id']} has not passed the screen, so it has no files; "
-            "`arena admin submissions list` shows how it stands.",
+            "`arena admin submissions list` shows how it stands."
         )
 
 

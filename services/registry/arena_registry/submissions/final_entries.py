@@ -6,10 +6,9 @@ It takes the upload that would be active had nothing arrived, or been chosen, af
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from arena_common.database import Connection, Pool, Row, load_queries
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import not_now
 from arena_proto.v1.competition_pb2 import Terms
 from arena_proto.v1.registry_pb2 import Entries
 from arena_registry.submissions.activation import needs_reading
@@ -32,7 +31,7 @@ REASONS = {
     Entries.UNREAD: "Submission {id} has warnings, so staff must read it.",
 }
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def final_entries(database: Pool | Connection, terms: Terms, handle: str | None = None) -> Entries:
@@ -65,9 +64,7 @@ async def final_entries(database: Pool | Connection, terms: Terms, handle: str |
 async def end_uploads(connection: Connection, terms: Terms, expected: Entries) -> None:
     """The caller holds the intake's lock, so nothing arrives between the comparison and the end."""
     if await final_entries(connection, terms) != expected:
-        raise Refusal(
-            Code.FAILED_PRECONDITION, "Someone's entry changed just now, so nothing was started; try again."
-        )
+        raise not_now("Someone's entry changed just now, so nothing was started; try again.")
     await sql.end_uploads(connection, at=datetime.now(UTC))
 
 

@@ -6,15 +6,13 @@ import json
 from collections import defaultdict
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 from typing import IO
-
-import structlog
 
 from arena_client.limits import MIB, Limits
 from arena_client.play.faults import one_line
 from arena_client.screen.findings import REJECTED, WARNING
 from arena_common.database import OUTAGES, Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.logs import log
 from arena_common.settings import Settings
 from arena_common.spool import open_spool
 from arena_grading.uploads.screening import ScreenFailed, Verdict, screen_streamed
@@ -27,8 +25,7 @@ SCREENS_AT_ONCE = 2  # of small uploads, and as many of large ones
 LARGE_BYTES = MIB
 RETRY_SECONDS = 5
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
-log = structlog.get_logger()
+sql = load_queries(__file__)
 
 
 async def record_arrival(

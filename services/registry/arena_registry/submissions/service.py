@@ -11,7 +11,7 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.limits import MIB, Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
 from arena_common.paging import paged
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Context, callers, forbidden, not_found, not_now
 from arena_common.settings import Settings
 from arena_common.spool import open_spool
 from arena_proto.v1 import registry_pb2 as pb
@@ -19,18 +19,7 @@ from arena_proto.v1 import registry_pb2_grpc
 from arena_proto.v1.competition_pb2 import Terms
 from arena_registry.accounts.lookup import approved_account, staff_handle
 from arena_registry.settings.terms import Competition, own_deadline, refuse_once_published
-from arena_registry.submissions import blobs, intake
-from arena_registry.submissions.activation import (
-    activate,
-    activate_if_newest,
-    entries,
-    is_rejected,
-    needs_reading,
-    refuse_without_files,
-    sql,
-    why_not_active,
-    why_not_in_a_round,
-)
+from arena_registry.submissions import activation, blobs, intake
 from arena_registry.submissions.final_entries import end_uploads, final_entries
 from arena_registry.submissions.verdicts import count_arena_error, end_testing, enqueue_next
 
@@ -58,9 +47,9 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         with open_spool(self._spool_dir) as spool:
             submission_id = await self._record(request_iterator, spool)
         await asyncio.wait([self._screens.start(submission_id)], timeout=SCREEN_WAIT_SECONDS)
-        row = await sql.submission(self._pool, id=submission_id)
+        row = await activation.sql.submission(self._pool, id=submission_id)
         # The sender gets the rejection in this reply, so only the audit log keeps it.
-        if is_rejected(row) and not row["files_removed"] and not context.done():
+        if activation.is_rejected(row) and not row["files_removed"] and not context.done():
             await intake.sql.forget(self._pool, id=submission_id)
             return pb.UploadResult(findings=row["findings"])
         return pb.UploadResult(submission=_message(row), findings=row["findings"])
@@ -79,9 +68,8 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             _refuse_if_closed(terms)
             await _refuse_if_late(connection, handle, received_at)
             if self._uploads_only_from is not None and handle not in self._uploads_only_from:
-                raise Refusal(
-                    Code.PERMISSION_DENIED,
-                    "This demo has no isolation, so it takes no uploads; install bubblewrap or Docker.",
+                raise forbidden(
+                    "This demo has no isolation, so it takes no uploads; install bubblewrap or Docker."
                 )
             return await intake.record_arrival(connection, handle, first.filename, spool, limits, received_at)
 
@@ -94,9 +82,9 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         self, request: pb.ListSubmissionsRequest, context: Context
     ) -> pb.SubmissionList:
         handle = (await approved_account(self._pool, request.actor))["handle"]
-        rows = sql.submissions(self._pool, handle=handle)
+        rows = activation.sql.submissions(self._pool, handle=handle)
         shown, page = paged([row async for row in rows], request.page)
-        active = await sql.active_submission(self._pool, handle=handle)
+        active = await activation.sql.active_submission(self._pool, handle=handle)
         return pb.SubmissionList(
             submissions=map(_message, shown), page=page, active=_message(active) if active else None
         )
@@ -106,10 +94,10 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         async with transaction(self._pool) as connection:
             await _visible(connection, request, to_staff=False)
             _refuse_if_closed(await self._competition.terms(connection))
-            handle = await sql.lock_owner(connection, id=request.id)
-            if await sql.acknowledge(connection, id=request.id):
+            handle = await activation.sql.lock_owner(connection, id=request.id)
+            if await activation.sql.acknowledge(connection, id=request.id):
                 await audit(connection, handle, "submission.acknowledge", id=request.id)
-                await activate_if_newest(connection, request.id, handle)
+                await activation.activate_if_newest(connection, request.id, handle)
             return await _current(connection, request.id)
 
     @callers("gateway")
@@ -117,21 +105,23 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         async with transaction(self._pool) as connection:
             await _visible(connection, request, to_staff=False)
             await intake.sql.share_intake_lock(connection)
-            handle, now = await sql.lock_owner(connection, id=request.id), datetime.now(UTC)
-            if reason := why_not_active(await sql.submission(connection, id=request.id)):
-                raise Refusal(Code.FAILED_PRECONDITION, reason)
+            handle, now = await activation.sql.lock_owner(connection, id=request.id), datetime.now(UTC)
+            if reason := activation.why_not_active(
+                await activation.sql.submission(connection, id=request.id)
+            ):
+                raise not_now(reason)
             _refuse_if_closed(await self._competition.terms(connection))
             await _refuse_if_late(connection, handle, now)
-            await activate(connection, request.id, handle)
-            await sql.add_choice(connection, id=request.id, handle=handle, at=now)
+            await activation.activate(connection, request.id, handle)
+            await activation.sql.add_choice(connection, id=request.id, handle=handle, at=now)
             return await _current(connection, request.id)
 
     @callers("gateway", "admin")
     async def MarkRead(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
-            refuse_without_files(await _visible(connection, request, to_staff=True))
-            await sql.mark_read(connection, id=request.id, actor=actor)
+            activation.refuse_without_files(await _visible(connection, request, to_staff=True))
+            await activation.sql.mark_read(connection, id=request.id, actor=actor)
             await audit(connection, actor, "submission.mark_read", id=request.id)
             return await _current(connection, request.id)
 
@@ -140,14 +130,13 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
         async with transaction(self._pool) as connection:
             actor = await staff_handle(connection, request.actor)
             await _visible(connection, request, to_staff=True)
-            await sql.lock_owner(connection, id=request.id)
-            row = await sql.submission(connection, id=request.id)
-            if is_rejected(row) or row["files_removed"]:
-                refuse_without_files(row)
-            if not await sql.retest(connection, id=request.id):
-                raise Refusal(
-                    Code.FAILED_PRECONDITION,
-                    f"Submission {request.id} has not failed, and only a failed one is tested again.",
+            await activation.sql.lock_owner(connection, id=request.id)
+            row = await activation.sql.submission(connection, id=request.id)
+            if activation.is_rejected(row) or row["files_removed"]:
+                activation.refuse_without_files(row)
+            if not await activation.sql.retest(connection, id=request.id):
+                raise not_now(
+                    f"Submission {request.id} has not failed, and only a failed one is tested again."
                 )
             await enqueue_next(connection, row["handle"])
             await audit(connection, actor, "submission.retest", id=request.id, handle=row["handle"])
@@ -157,7 +146,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
 
     @callers("scheduler")
     async def ListEntries(self, request: Empty, context: Context) -> pb.Entries:
-        return await entries(self._pool)
+        return await activation.entries(self._pool)
 
     @callers("scheduler")
     async def ListFinalEntries(self, request: pb.FinalEntriesRequest, context: Context) -> pb.Entries:
@@ -173,27 +162,27 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
 
     @callers("scheduler")
     async def EndExtensions(self, request: Empty, context: Context) -> Empty:
-        await sql.note_publication(self._pool)
+        await activation.sql.note_publication(self._pool)
         return Empty()
 
     @callers("scheduler")
     async def FindUnread(self, request: pb.SubmissionIds, context: Context) -> pb.SubmissionIds:
-        return pb.SubmissionIds(ids=await sql.unread(self._pool, ids=list(request.ids)))
+        return pb.SubmissionIds(ids=await activation.sql.unread(self._pool, ids=list(request.ids)))
 
     @callers("worker")
     async def Download(self, request: pb.SubmissionId, context: Context) -> AsyncIterator[pb.CodePiece]:
-        code = await sql.code(self._pool, id=request.id)
+        code = await activation.sql.code(self._pool, id=request.id)
         if code is None:
-            raise Refusal(
-                Code.NOT_FOUND, f"There is no submission {request.id}; see `arena admin submissions list`."
-            )
+            raise not_found(f"There is no submission {request.id}; see `arena admin submissions list`.")
         yield pb.CodePiece(entry=code["entry"])
-        async for piece in blobs.read(partial(sql.piece_of_code, self._pool, id=request.id), code["size"]):
+        async for piece in blobs.read(
+            partial(activation.sql.piece_of_code, self._pool, id=request.id), code["size"]
+        ):
             yield pb.CodePiece(data=piece)
 
     @callers("worker")
     async def BeginSmokeTest(self, request: pb.SubmissionId, context: Context) -> pb.SmokeAttempt:
-        attempt = await sql.begin_smoke_test(self._pool, id=request.id)
+        attempt = await activation.sql.begin_smoke_test(self._pool, id=request.id)
         limits = (await self._competition.terms(self._pool)).limits
         return pb.SmokeAttempt(submission_id=request.id, attempt=attempt, limits=limits)
 
@@ -212,7 +201,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
 
 def _refuse_if_closed(terms: Terms) -> None:
     if terms.closed:
-        raise Refusal(Code.FAILED_PRECONDITION, "The competition is closed, so your entry can't change.")
+        raise not_now("The competition is closed, so your entry can't change.")
 
 
 async def _refuse_if_late(database: Pool | Connection, handle: str, moment: datetime) -> None:
@@ -220,10 +209,9 @@ async def _refuse_if_late(database: Pool | Connection, handle: str, moment: date
     own = await own_deadline(database, handle, moment)
     if own.deadline.passed:
         what = "The final started at" if own.ended_by_final else "Your deadline was"
-        raise Refusal(
-            Code.FAILED_PRECONDITION,
+        raise not_now(
             f"{what} {own.deadline.local}, so you can't upload or go back to an earlier upload; "
-            "ask staff if you need an extension.",
+            "ask staff if you need an extension."
         )
 
 
@@ -242,18 +230,18 @@ async def _receive(
 async def _visible(database: Pool | Connection, request: pb.SubmissionRequest, *, to_staff: bool) -> Row:
     """Someone else's submission looks the same as one that does not exist."""
     actor = await approved_account(database, request.actor)
-    submission: Row | None = await sql.submission(database, id=request.id)
+    submission: Row | None = await activation.sql.submission(database, id=request.id)
     if submission is None or not (submission["handle"] == actor["handle"] or (to_staff and actor["staff"])):
-        raise Refusal(
-            Code.NOT_FOUND, f"You have no submission {request.id}; use the id that the upload gave."
-        )
+        raise not_found(f"You have no submission {request.id}; use the id that the upload gave.")
     return submission
 
 
 async def _current(connection: Connection, submission_id: int) -> pb.Submission:
-    return _message(await sql.submission(connection, id=submission_id))
+    return _message(await activation.sql.submission(connection, id=submission_id))
 
 
 def _message(row: Row) -> pb.Submission:
     fields = {name: value for name, value in row.items() if name in pb.Submission.DESCRIPTOR.fields_by_name}
-    return pb.Submission(**fields, blocker=why_not_in_a_round(row), needs_reading=needs_reading(row))
+    return pb.Submission(
+        **fields, blocker=activation.why_not_in_a_round(row), needs_reading=activation.needs_reading(row)
+    )

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from arena_common.database import Connection, Row, audit, load_queries
 from arena_proto.v1.game_pb2 import SmokeReport
@@ -15,7 +14,7 @@ NOT_TESTED = (
     "to use it, upload it again."
 )
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def make_room(connection: Connection, submission_id: int, max_bytes: int) -> None:

@@ -1,9 +1,8 @@
 """Ends an upload's testing. Each call does nothing unless its attempt is the current one."""
 
-import structlog
-
 from arena_common import jobs
 from arena_common.database import Connection, audit
+from arena_common.logs import log
 from arena_common.messages import to_dict
 from arena_proto.v1.game_pb2 import SmokeReport
 from arena_registry.submissions.activation import activate_if_newest, sql
@@ -12,8 +11,6 @@ COULD_NOT_TEST = (
     "The arena failed, not this upload, and could not test it. It keeps its time; "
     "ask staff to have it tested again."
 )
-
-log = structlog.get_logger()
 
 
 async def enqueue_next(connection: Connection, handle: str | None = None) -> None:

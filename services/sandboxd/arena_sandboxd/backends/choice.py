@@ -5,9 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-import structlog
-
 from arena_common.errors import ArenaError
+from arena_common.logs import log
 from arena_common.rpc import Refusal
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import Runtime
@@ -16,8 +15,6 @@ from arena_sandboxd.backends import bubblewrap, container, process
 from arena_sandboxd.backends.probe import probe, probe_network
 from arena_sandboxd.network.bridge import open_network
 from arena_sandboxd.sandbox import Backend, SandboxError
-
-log = structlog.get_logger()
 
 _OPENERS = {
     "docker": container.open_backend,

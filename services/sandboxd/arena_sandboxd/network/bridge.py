@@ -8,17 +8,15 @@ from contextlib import asynccontextmanager, suppress
 from ipaddress import IPv4Network
 
 import docker
-import structlog
 from docker.errors import APIError, NotFound
 
+from arena_common.logs import log
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_sandboxd.network import firewall
 from arena_sandboxd.sandbox import SandboxError
 
 MTU = "com.docker.network.driver.mtu"
-
-log = structlog.get_logger()
 
 
 def network_name(arena_id: str) -> str:

@@ -4,23 +4,21 @@ import asyncio
 import time
 
 import grpc
-import structlog
 
 from arena_client.boards.rule_words import counted
 from arena_common.database import OUTAGES, Connection, Pool
+from arena_common.logs import log
+from arena_common.rpc import not_now
 from arena_proto.v1 import copying_pb2 as pb
 from arena_scheduler.copying.report import compared_entries, entrants_of, read_matches, sql
 from arena_scheduler.copying.thrown_games import read_unusual_pairs
 from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import not_now
 
 ASKING_SECONDS = 5
 # A comparison that is about to finish is waited for, and is no reason to refuse.
 PATIENCE_SECONDS, POLL_SECONDS = 10, 0.2
 MAX_NAMED = 20
 LIST_COMMAND = "`arena admin final matches`"
-
-log = structlog.get_logger()
 
 
 async def keep_entries_compared(pool: Pool, peers: Peers) -> None:
@@ -64,7 +62,7 @@ async def refuse_while_matches_wait(
             f"Nobody has looked at these possible copies: "
             f"{'; '.join(map(_named, waiting[:MAX_NAMED]))}{more}. "
             f"See them at /staff/copying or with {LIST_COMMAND}, "
-            "and then run `arena admin final mark-looked SIDE...`.",
+            "and then run `arena admin final mark-looked SIDE...`."
         )
 
 

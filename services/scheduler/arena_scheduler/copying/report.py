@@ -1,7 +1,6 @@
 """The registry's matches, with what only the scheduler knows: which of them still need a look."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_proto.v1 import copying_pb2 as pb
@@ -9,7 +8,7 @@ from arena_scheduler.peers import Peers
 
 STREAM_SECONDS = 120
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def compared_entries(database: Pool | Connection) -> pb.ComparedEntries:

@@ -1,21 +1,16 @@
 from collections.abc import AsyncIterator
 
-from arena_common.database import Pool
 from arena_common.rpc import Context, callers
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1 import copying_pb2_grpc
 from arena_scheduler.copying.report import compared_entries, group_matches, read_matches, sql
 from arena_scheduler.copying.thrown_games import read_unusual_pairs
-from arena_scheduler.peers import Peers
+from arena_scheduler.peers import Servicer
 
 MATCHES_PER_PIECE = 500
 
 
-class Copying(copying_pb2_grpc.CopyingServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Copying(copying_pb2_grpc.CopyingServicer, Servicer):
     @callers("gateway", "admin")
     async def GetCopyingReport(
         self, request: pb.CopyingRequest, context: Context

@@ -1,7 +1,6 @@
 """Reads the final's games for the pairs in which one entrant may have let the other win."""
 
 import asyncio
-from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from arena_grading.scoring.surprises import Matrix, surprises
 from arena_proto.v1.copying_pb2 import UnusualPair
 from arena_scheduler.results import store as results
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 # The latest answer, by the digest of the standings. A final of 300 has 2.5 million games to read.
 _latest: dict[bytes, list[UnusualPair]] = {}

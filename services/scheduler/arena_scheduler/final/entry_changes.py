@@ -1,14 +1,13 @@
 """Until publication, staff may admit a student to the final, replace an entry, or withdraw one."""
 
 from arena_common.database import Connection, audit
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import invalid, not_found, not_now
 from arena_proto.v1.final_pb2 import ChangeEntryRequest
 from arena_proto.v1.registry_pb2 import Entries, FinalEntriesRequest, SubmissionRequest
 from arena_scheduler.final import names
 from arena_scheduler.final.checks import NO_STUDENT
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
 from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import reruns
 
@@ -28,9 +27,8 @@ async def change_entry(connection: Connection, peers: Peers, actor: str, request
     entries = await peers.submissions.ListFinalEntries(FinalEntriesRequest(handle=request.handle))
     person = entries.entrants or entries.left_out
     if not person:
-        raise Refusal(
-            Code.NOT_FOUND,
-            f"No account has the handle {request.handle[:60]!r}; see `arena admin accounts list`.",
+        raise not_found(
+            f"No account has the handle {request.handle[:60]!r}; see `arena admin accounts list`."
         )
     handle = person[0].handle
     old = (await standing_entries(connection, final["id"])).get(handle)

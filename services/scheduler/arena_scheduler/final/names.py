@@ -1,12 +1,11 @@
 """The names that the public is given. Grades come from the final, so there an entrant goes by an alias."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from arena_common.database import Connection, Pool, load_queries
 from arena_proto.v1.scheduler_pb2 import Standing
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def read_aliases(database: Pool | Connection) -> dict[str, str]:

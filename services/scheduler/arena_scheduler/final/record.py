@@ -8,31 +8,26 @@ import zlib
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from contextlib import aclosing
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
 from pydantic import BaseModel
 
 from arena_client.play.trial import Checkpoint
-from arena_common.database import Connection, Pool, load_queries
-from arena_common.rpc import PIECE_BYTES, Code, Context, Refusal, callers, pieces
+from arena_common.database import Connection, load_queries
+from arena_common.rpc import PIECE_BYTES, Context, callers, forbidden, pieces
 from arena_grading.record import formats
 from arena_proto.v1 import record_pb2_grpc
 from arena_proto.v1.record_pb2 import BundlePiece, BundleRequest
-from arena_scheduler.peers import Peers
+from arena_scheduler.peers import Servicer
 
 GAMES_AT_ONCE = 1000
 GZIP = 16 + zlib.MAX_WBITS
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
-class Bundles(record_pb2_grpc.RecordServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Bundles(record_pb2_grpc.RecordServicer, Servicer):
     @callers("admin")
     async def GetBundle(self, request: Empty, context: Context) -> AsyncIterator[BundlePiece]:
         async for piece in self._bundle(for_staff=True):
@@ -48,15 +43,11 @@ class Bundles(record_pb2_grpc.RecordServicer):
         """It holds no connection between pieces, so a slow reader costs the others nothing."""
         final = await sql.revealed(self._pool)
         if final is None:
-            raise Refusal(
-                Code.PERMISSION_DENIED,
-                "The bundle holds the final's boards and K, so there is none until staff reveal the final.",
+            raise forbidden(
+                "The bundle holds the final's boards and K, so there is none until staff reveal the final."
             )
         if final["record_has_handles"] and not for_staff:
-            raise Refusal(
-                Code.PERMISSION_DENIED,
-                "This final's bundle names its entrants, so only staff can download it.",
-            )
+            raise forbidden("This final's bundle names its entrants, so only staff can download it.")
         results = await sql.results(self._pool, round_id=final["round_id"])
         outbox, date = _Outbox(), final["revealed_at"]
         with zipfile.ZipFile(outbox, "w") as bundle:

@@ -1,9 +1,9 @@
 """The final starts only where sandboxes enforce the limits and have the Python that students are told."""
 
 from arena_common.database import Connection, Pool
+from arena_common.rpc import not_now
 from arena_grading.play import runtimes as rules
 from arena_proto.v1.sandboxd_pb2 import Runtime
-from arena_scheduler.refusals import not_now
 from arena_scheduler.tiers import store as tiers
 
 

@@ -9,7 +9,7 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.rpc import Context, Refusal, callers, listed
+from arena_common.rpc import Context, Refusal, callers, listed, not_now
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
@@ -21,8 +21,7 @@ from arena_scheduler.final.record import freeze_record
 from arena_scheduler.final.sandboxes import check_sandboxes
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
 from arena_scheduler.kinds.final import FINAL, enter
-from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import not_now
+from arena_scheduler.peers import Servicer
 from arena_scheduler.results import disqualification
 from arena_scheduler.rounds import lifecycle, reruns, runtimes
 from arena_scheduler.rounds.descriptions import describe
@@ -33,11 +32,7 @@ EVERYONE = registry_pb2.FinalEntriesRequest()
 _PUBLIC_COLUMNS = ("commitment", "drawn_at", "sae_weight", "games_hash", "published_at", "revealed_at")
 
 
-class Final(final_pb2_grpc.FinalServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Final(final_pb2_grpc.FinalServicer, Servicer):
     @callers("gateway", "admin")
     async def GetFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
         viewer = await self._peers.viewer(request.actor)
@@ -205,7 +200,7 @@ class Final(final_pb2_grpc.FinalServicer):
         if hashlib.sha256(file.content).hexdigest() != final["commitment"]:
             raise not_now(
                 "envd's final.json is missing, or is not the one whose hash was published; "
-                "put that one back from a backup.",
+                "put that one back from a backup."
             )
         return file
 

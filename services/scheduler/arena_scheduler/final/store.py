@@ -1,12 +1,10 @@
 """What is stored of the final, for the modules of this package."""
 
-from pathlib import Path
-
 from arena_common.database import Connection, Pool, Row, load_queries
-from arena_scheduler.refusals import not_now
+from arena_common.rpc import not_now
 from arena_scheduler.rounds import lifecycle
 
-sql = load_queries(Path(__file__).with_name("final.sql"))
+sql = load_queries(__file__, "final.sql")
 
 
 async def standing_entries(database: Pool | Connection, round_id: int) -> dict[str, int]:

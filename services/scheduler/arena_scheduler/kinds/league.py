@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from arena_common import jobs
 from arena_common.database import Connection, Pool, Row
+from arena_common.rpc import not_now
 from arena_grading.play.pairings import Pair
 from arena_proto.v1.registry_pb2 import Account, Entries
 from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler.final import names
 from arena_scheduler.kinds.base import Ending, Kind, Label, Play, staff_only
-from arena_scheduler.refusals import not_now
 from arena_scheduler.results.store import read_standings, store_standings
 
 

@@ -6,7 +6,6 @@ ones that count, and the old ones as replaced. Nothing is overwritten or deleted
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from arena_client.play.faults import FAULT_KINDS
 from arena_common.database import Connection, Pool, Row, load_queries
@@ -16,7 +15,7 @@ from arena_scheduler.kinds.final import is_frozen
 from arena_scheduler.kinds.league import LEAGUE
 from arena_scheduler.results.store import store_standings
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def _the_entrants_pairings(pool: Pool, heat_id: int, handles: Sequence[str]) -> list[Pair]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool
+from arena_common.rpc import invalid
 from arena_proto.v1.matches_pb2 import EnvironmentChoice
 from arena_scheduler.matches import store
-from arena_scheduler.refusals import invalid
 from arena_scheduler.tiers import staff_tiers
 from arena_scheduler.tiers import store as tiers
 

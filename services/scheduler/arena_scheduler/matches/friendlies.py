@@ -1,19 +1,16 @@
 """The scheduler's gRPC edge for the agents that staff open to people, and for starting a friendly."""
 
-from pathlib import Path
-
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Code, Context, Refusal, callers, invalid, not_found, not_now
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_scheduler.kinds.friendly import FRIENDLY
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.playoffs import playoff_named
 from arena_scheduler.matches.store import Terms
-from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import invalid, not_now
+from arena_scheduler.peers import Servicer
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle
 from arena_scheduler.rounds.entrants import entrant_named, read_entrants
@@ -21,14 +18,10 @@ from arena_scheduler.tiers import store as tiers
 
 FRIENDLIES_A_DAY = 20  # each costs a trial
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
-class Friendlies(matches_pb2_grpc.FriendliesServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
     @callers("admin")
     async def OpenOpponent(self, request: pb.OpenOpponentRequest, context: Context) -> pb.Opponents:
         actor = await self._peers.staff_handle(request.actor)
@@ -56,9 +49,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)
             if not (closed := await sql.close_opponent(connection, id=request.id)):
-                raise Refusal(
-                    Code.NOT_FOUND, f"No opponent {request.id} is open; see `arena admin opponents list`."
-                )
+                raise not_found(f"No opponent {request.id} is open; see `arena admin opponents list`.")
             going = sql.lock_friendlies_against(
                 connection, submission_id=closed["submission_id"], kind=FRIENDLY.name
             )
@@ -79,9 +70,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer):
             await tiers.sql.lock_environments(connection)  # which also puts two clicks in order
             found = [row async for row in sql.opponents(connection) if row["id"] == request.opponent_id]
             if not found or request.environment not in found[0]["environment_ids"]:
-                raise Refusal(
-                    Code.NOT_FOUND, "That agent is not open in that environment; /play/agents lists what is."
-                )
+                raise not_found("That agent is not open in that environment; /play/agents lists what is.")
             _check_allowance(await _friendlies_of(connection, person))
             agent = {found[0]["handle"]: found[0]["submission_id"]}
             terms = Terms(FRIENDLY, agent, [request.environment], found[0]["time_control"], people=[person])

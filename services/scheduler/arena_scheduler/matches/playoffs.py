@@ -1,7 +1,6 @@
 """The scheduler's gRPC edge for ratings, and for starting a playoff and its challenge."""
 
 import asyncio
-from pathlib import Path
 
 import grpc
 
@@ -9,7 +8,7 @@ from arena_client.boards.draw import TIER_SIZE
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.paging import paged
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Code, Context, callers, invalid, not_found, not_now
 from arena_common.settings import Settings
 from arena_grading.scoring import ratings
 from arena_proto.v1 import matches_pb2 as pb
@@ -20,21 +19,19 @@ from arena_scheduler.kinds.challenge import CHALLENGE, CHALLENGE_PAIRS
 from arena_scheduler.kinds.playoff import PLAYOFF
 from arena_scheduler.matches import environments, store, views
 from arena_scheduler.matches.store import Terms
-from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import invalid, not_now
+from arena_scheduler.peers import Peers, Servicer
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds.entrants import read_entrants
 from arena_scheduler.tiers import store as tiers
 
 BACKUPS = 2
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
-class Playoffs(matches_pb2_grpc.PlayoffsServicer):
+class Playoffs(matches_pb2_grpc.PlayoffsServicer, Servicer):
     def __init__(self, pool: Pool, peers: Peers, settings: Settings) -> None:
-        self._pool = pool
-        self._peers = peers
+        super().__init__(pool, peers)
         self._least = {"least_games": settings.playoff_games, "least_opponents": settings.playoff_opponents}
         self._fitted: tuple[str | None, list[pb.Ratings.Row]] = (None, [])
         self._fitting = asyncio.Lock()
@@ -56,7 +53,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
                 "Fewer than two agents have {least_games} games against {least_opponents} opponents; "
                 "publish a league round, or lower the settings playoff_games and playoff_opponents.".format(
                     **self._least
-                ),
+                )
             )
         limits = await self._peers.limits()
         async with transaction(self._pool) as connection:
@@ -125,7 +122,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
             if account.staff and not request.tell_k:
                 raise invalid(
                     f"{account.handle} is staff, and could read what the agent learns of K; "
-                    "name an account that is not, or add --tell-k.",
+                    "name an account that is not, or add --tell-k."
                 )
             people.append(account.handle)
         if not len(set(people)) == len(people) == 1 + BACKUPS:
@@ -136,7 +133,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer):
 async def playoff_named(connection: Connection, playoff_id: int) -> Row:
     playoff: Row | None = await store.sql.match(connection, id=playoff_id)
     if playoff is None or kind_of(playoff) is not PLAYOFF:
-        raise Refusal(Code.NOT_FOUND, f"There is no playoff {playoff_id}; see `arena admin matches list`.")
+        raise not_found(f"There is no playoff {playoff_id}; see `arena admin matches list`.")
     return playoff
 
 
@@ -154,7 +151,7 @@ async def _refuse_to_give_away(database: Pool | Connection, due: list[str]) -> N
     if hidden := sorted({*due} & {*await results.sql.disqualified(database)}):
         raise not_now(
             f"{' and '.join(hidden)} should play, and passing them over would show everyone that they are "
-            "disqualified. If that is meant, run `arena admin accounts disqualify HANDLE --publicly` first.",
+            "disqualified. If that is meant, run `arena admin accounts disqualify HANDLE --publicly` first."
         )
 
 

@@ -6,16 +6,15 @@ from contextlib import asynccontextmanager, suppress
 
 from google.protobuf.empty_pb2 import Empty
 
-from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.database import Connection, Row, audit, transaction
+from arena_common.rpc import Context, callers, forbidden, invalid, not_found, not_now
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account
 from arena_scheduler.kinds import match_kind_of
 from arena_scheduler.matches import store, views
 from arena_scheduler.matches.game import RESIGNED
-from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import invalid, not_now
+from arena_scheduler.peers import Servicer
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle
 from arena_scheduler.rounds.reruns import checked_reason
@@ -25,11 +24,7 @@ ANSWER_SECONDS = 1  # how long a step's reply waits for the agent's move, to sav
 LOOK_SECONDS = 0.05
 
 
-class Matches(matches_pb2_grpc.MatchesServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Matches(matches_pb2_grpc.MatchesServicer, Servicer):
     @callers("gateway", "admin")
     async def ListMatches(self, request: Empty, context: Context) -> pb.MatchList:
         return pb.MatchList(
@@ -53,7 +48,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
         async with transaction(self._pool) as connection:
             match = await _locked(connection, request.id)
             if account.handle != match["person"]:
-                raise Refusal(Code.PERMISSION_DENIED, "You are not playing in this match; you can watch it.")
+                raise forbidden("You are not playing in this match; you can watch it.")
             await _take(connection, match, request)
         if request.step in ("start", "move"):
             await self._await_answer(request.game_id)
@@ -97,7 +92,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
             match_kind_of(match).is_casual
             and not (account and (account.staff or account.handle == match["person"]))
         ):
-            raise Refusal(Code.NOT_FOUND, f"There is no match {match_id} that you can see; check its id.")
+            raise not_found(f"There is no match {match_id} that you can see; check its id.")
         return match
 
     async def _await_answer(self, game_id: int) -> None:
@@ -116,9 +111,7 @@ class Matches(matches_pb2_grpc.MatchesServicer):
             await tiers.sql.lock_environments(connection)  # so that no match starts as this one reopens
             match = await _locked(connection, request.id)
             if account.handle in (*match["people"], *match["agents"]):
-                raise Refusal(
-                    Code.PERMISSION_DENIED, "You are named in this match; ask other staff to do it."
-                )
+                raise forbidden("You are named in this match; ask other staff to do it.")
             if match["status"] == "cancelled" or match_kind_of(match).is_casual:
                 raise not_now(f"Match {request.id} is cancelled or a friendly, so it has no arbiter.")
             yield connection, account.handle, match
@@ -141,7 +134,7 @@ async def _take(connection: Connection, match: Row, request: pb.MatchStep) -> No
         await lifecycle.stop_round(connection, match["id"], "cancelled")
         return
     if match["agents"][0] in await results.sql.disqualified(connection):
-        raise Refusal(Code.PERMISSION_DENIED, "This agent is no longer open for play; the match can't go on.")
+        raise forbidden("This agent is no longer open for play; the match can't go on.")
     if (request.game_id, request.turns) != (stored.id, len(game.turns)):
         raise not_now("The match has moved on; look at it again.")
     if stored.awaits_person and game.is_late(stored.waited):

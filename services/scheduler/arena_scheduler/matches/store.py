@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from arena_client.engine import BLACK, WHITE
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, load_queries
+from arena_common.errors import reraising
+from arena_common.rpc import invalid, not_now
 from arena_scheduler.kinds import MATCH_KINDS, match_kind_of
 from arena_scheduler.kinds.match import MatchKind
 from arena_scheduler.matches.game import TimedGame, Turn
 from arena_scheduler.matches.time_control import TimeControl
-from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.rounds import lifecycle
 
 PUBLIC_KINDS = [name for name, kind in MATCH_KINDS.items() if not kind.is_casual]
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,8 @@ def person_color(row: Row) -> int:
 
 def checked_control(typed: str) -> str:
     text = "".join(typed.split())
-    try:
+    with reraising(ValueError, invalid):
         TimeControl.parse(text)
-    except ValueError as error:
-        raise invalid(str(error)) from None
     return text
 
 
@@ -101,7 +99,7 @@ async def refuse_while_another_is_on(connection: Connection) -> None:
     if other := await sql.unfinished_match(connection, kinds=PUBLIC_KINDS):
         raise not_now(
             f"The {other['kind']} {other['id']} has not ended; "
-            f"wait for it, or run `arena admin rounds cancel {other['id']}`.",
+            f"wait for it, or run `arena admin rounds cancel {other['id']}`."
         )
 
 

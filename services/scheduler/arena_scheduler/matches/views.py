@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from arena_client.engine import BLACK, WHITE
 from arena_common.database import Connection, Pool, Row
 from arena_common.messages import to_message
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import not_found
 from arena_proto.v1 import game_pb2
 from arena_proto.v1 import matches_pb2 as pb
 from arena_scheduler.kinds import match_kind_of
@@ -34,7 +34,7 @@ def present(games: Sequence[Row]) -> Row:
 
 def numbered(games: Sequence[Row], number: int) -> Row:
     if not 1 <= number <= len(games):
-        raise Refusal(Code.NOT_FOUND, f"The match has games 1 to {len(games)}, and no game {number}.")
+        raise not_found(f"The match has games 1 to {len(games)}, and no game {number}.")
     return games[number - 1]
 
 

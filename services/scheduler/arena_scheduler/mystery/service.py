@@ -3,25 +3,24 @@
 import asyncio
 import secrets
 from dataclasses import asdict
-from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.boards.draw import SECRET_BYTES, draw_tier
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool, load_queries, transaction
+from arena_common.errors import reraising
 from arena_common.messages import from_dict, from_message, to_message
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Context, callers, invalid, not_found, not_now
 from arena_proto.v1 import game_pb2, mystery_pb2_grpc
 from arena_proto.v1 import mystery_pb2 as pb
 from arena_scheduler.mystery.game import MAX_GAMES, Mystery, NotNow
-from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.tiers import store as tiers
 
 IDLE_DAYS = 30
 MAX_KEPT = 50_000
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 class Mysteries(mystery_pb2_grpc.MysteriesServicer):
@@ -51,10 +50,8 @@ class Mysteries(mystery_pb2_grpc.MysteriesServicer):
     async def StepMystery(self, request: pb.MysteryStep, context: Context) -> pb.Mystery:
         async with transaction(self._pool) as connection:
             mystery = await _locked(connection, request.secret)
-            try:
+            with reraising(NotNow, not_now):
                 _take(request, mystery)
-            except NotNow as error:
-                raise not_now(str(error)) from None
             await sql.save(connection, secret=request.secret, state=asdict(mystery))
         return _shown(request.secret, mystery)
 
@@ -62,9 +59,7 @@ class Mysteries(mystery_pb2_grpc.MysteriesServicer):
 async def _locked(connection: Connection, secret: str) -> Mystery:
     state = await sql.lock(connection, secret=secret) if secret.isalnum() else None
     if state is None:
-        raise Refusal(
-            Code.NOT_FOUND, f"There is no such mystery; one is kept for {IDLE_DAYS} idle days. Start another."
-        )
+        raise not_found(f"There is no such mystery; one is kept for {IDLE_DAYS} idle days. Start another.")
     return from_dict(Mystery, state)
 
 

@@ -1,19 +1,17 @@
 """A disqualified entrant counts as never having entered. Its games stay stored, so this can be undone."""
 
-from pathlib import Path
-
 from arena_common.database import Connection, Pool, audit, load_queries, transaction
+from arena_common.rpc import not_now
 from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.registry_pb2 import SubmissionIds
 from arena_scheduler.copying.looks import refuse_while_matches_wait
 from arena_scheduler.kinds import kind_names
 from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import not_now
 from arena_scheduler.results.store import store_standings
 from arena_scheduler.rounds.lifecycle import stop_round
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def decide(pool: Pool, peers: Peers, request: DisqualifyRequest, *, disqualified: bool) -> Recomputed:
@@ -57,6 +55,6 @@ async def _refuse_unread_finalist(database: Pool | Connection, peers: Peers, han
     if entered and (await peers.submissions.FindUnread(SubmissionIds(ids=[entered]))).ids:
         raise not_now(
             f"The final is published, and nobody has read {handle}'s entry in it. "
-            f"Read it, run `arena admin submissions mark-read {entered}`, and reinstate them then.",
+            f"Read it, run `arena admin submissions mark-read {entered}`, and reinstate them then."
         )
     await refuse_while_matches_wait(database, peers, reinstating=handle)

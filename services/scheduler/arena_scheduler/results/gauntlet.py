@@ -1,21 +1,19 @@
 """The scheduler's gRPC edge for the gauntlet's environments and results. A climb itself is a scored run."""
 
 from collections import defaultdict
-from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, audit, load_queries, transaction
 from arena_common.messages import to_message
-from arena_common.rpc import Context, callers
+from arena_common.rpc import Context, callers, not_now
 from arena_grading.scoring import gauntlet_rules
 from arena_proto.v1 import game_pb2, gauntlet_pb2_grpc, registry_pb2
 from arena_proto.v1 import gauntlet_pb2 as pb
-from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import not_now
+from arena_scheduler.peers import Servicer
 from arena_scheduler.tiers import store as tiers
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def read_gauntlets(pool: Pool, round_ids: list[int]) -> dict[int, pb.GauntletScore]:
@@ -33,11 +31,7 @@ async def named_environments(connection: Connection) -> list[str]:
     return ids
 
 
-class Gauntlet(gauntlet_pb2_grpc.GauntletServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Gauntlet(gauntlet_pb2_grpc.GauntletServicer, Servicer):
     @callers("gateway", "admin")
     async def DescribeGauntlet(self, request: Empty, context: Context) -> pb.GauntletTerms:
         return await self._terms()

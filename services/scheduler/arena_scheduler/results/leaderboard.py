@@ -1,26 +1,21 @@
 """The scheduler's gRPC edge for the leaderboard. It reads what was stored when the round finished."""
 
 from arena_client.play.games import Tally
-from arena_common.database import Pool
 from arena_common.paging import paged
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Context, callers, not_found
 from arena_proto.v1 import standings_pb2 as pb
 from arena_proto.v1 import standings_pb2_grpc
 from arena_proto.v1.scheduler_pb2 import Round, Standing
 from arena_scheduler.final.names import public_names, renamed
 from arena_scheduler.kinds import kind_of
-from arena_scheduler.peers import Peers
+from arena_scheduler.peers import Servicer
 from arena_scheduler.results.store import read_standings, sql
 from arena_scheduler.rounds import lifecycle
 from arena_scheduler.rounds.descriptions import summary
 from arena_scheduler.rounds.visibility import visible_round
 
 
-class Standings(standings_pb2_grpc.StandingsServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Standings(standings_pb2_grpc.StandingsServicer, Servicer):
     @callers("gateway")
     async def GetStandings(self, request: pb.StandingsRequest, context: Context) -> pb.RoundStandings:
         league, standings, _ = await self._league(request)
@@ -68,9 +63,7 @@ class Standings(standings_pb2_grpc.StandingsServicer):
         account = await self._peers.viewer(request.actor)
         row = await visible_round(self._pool, account, round_id)
         if not kind_of(row).has_standings or row["status"] != "finished":
-            raise Refusal(
-                Code.NOT_FOUND, f"Round {round_id} has no standings; only a finished league round has them."
-            )
+            raise not_found(f"Round {round_id} has no standings; only a finished league round has them.")
         standings = await read_standings(self._pool, round_id)
         if not (kind_of(row).is_graded and row["published_at"]):
             return summary(row), standings, {each.handle: each.handle for each in standings}

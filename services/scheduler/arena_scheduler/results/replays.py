@@ -1,27 +1,21 @@
 """The scheduler's gRPC edge for stored games. The embargo is enforced here."""
 
-from pathlib import Path
-
 from arena_client.limits import CHECKPOINT_PERCENTS, games_before
-from arena_common.database import Pool, Row, load_queries
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.database import Row, load_queries
+from arena_common.rpc import Context, Refusal, callers, forbidden, not_found
 from arena_proto.v1 import game_pb2, paging_pb2, registry_pb2, replays_pb2_grpc
 from arena_proto.v1 import replays_pb2 as pb
 from arena_scheduler.final.names import public_names
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.kinds.match import MatchKind
-from arena_scheduler.peers import Peers
+from arena_scheduler.peers import Servicer
 from arena_scheduler.rounds.entrants import read_entrants
 from arena_scheduler.rounds.visibility import visible_round
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
-class Replays(replays_pb2_grpc.ReplaysServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Replays(replays_pb2_grpc.ReplaysServicer, Servicer):
     @callers("gateway")
     async def ListReplays(self, request: pb.ListReplaysRequest, context: Context) -> pb.ReplayList:
         account = await self._peers.viewer(request.actor)
@@ -76,24 +70,19 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
         # The final's games open with the reveal, which is when its boards become known here.
         is_final, is_staff = kind.is_graded, account and account.staff
         if is_final and not is_staff and await sql.final_is_in_handle_order(self._pool):
-            raise Refusal(
-                Code.PERMISSION_DENIED,
-                "The order of this final's games would show whose each alias is, so only staff see them.",
+            raise forbidden(
+                "The order of this final's games would show whose each alias is, so only staff see them."
             )
         if not (is_final or is_staff or (await self._peers.terms()).closed):
-            raise Refusal(
-                Code.PERMISSION_DENIED, "Replays open when staff close the competition; come back then."
-            )
+            raise forbidden("Replays open when staff close the competition; come back then.")
         if isinstance(kind, MatchKind) and round_row["finished_at"] is None:  # they would show K
-            raise Refusal(
-                Code.PERMISSION_DENIED,
-                f"The trials' replays open when the match ends; its games are at /matches/{round_id}.",
+            raise forbidden(
+                f"The trials' replays open when the match ends; its games are at /matches/{round_id}."
             )
         heats = {row["environment_id"]: row async for row in sql.heats(self._pool, round_id=round_id)}
         if any(heat["definition"] is None for heat in heats.values()):
-            raise Refusal(
-                Code.PERMISSION_DENIED,
-                f"The boards of round {round_id} and its games are secret until staff reveal them.",
+            raise forbidden(
+                f"The boards of round {round_id} and its games are secret until staff reveal them."
             )
         return heats
 
@@ -120,7 +109,7 @@ class Replays(replays_pb2_grpc.ReplaysServicer):
 
 
 def _no_game(game_id: int) -> Refusal:
-    return Refusal(Code.NOT_FOUND, f"There is no game {game_id} that you can see; check its id.")
+    return not_found(f"There is no game {game_id} that you can see; check its id.")
 
 
 def _round(row: Row) -> pb.ReplayRound:

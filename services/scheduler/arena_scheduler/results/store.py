@@ -3,7 +3,6 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 from arena_client.environment import Environment
 from arena_client.play.trial import mean
@@ -13,7 +12,7 @@ from arena_grading.scoring.scores import TrialResult, score
 from arena_grading.scoring.standings import Entry, League, LeagueGame, forfeited_games
 from arena_proto.v1 import scheduler_pb2 as pb
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def read_score(pool: Pool, round_id: int) -> pb.Score:

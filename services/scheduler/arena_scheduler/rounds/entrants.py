@@ -1,11 +1,9 @@
 """Who has entered a round, and with which submission."""
 
-from pathlib import Path
-
 from arena_common.database import Connection, Pool, load_queries
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import not_found
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def read_entrants(database: Pool | Connection, round_id: int) -> dict[str, int]:
@@ -17,4 +15,4 @@ async def entrant_named(connection: Connection, round_id: int, typed: str) -> st
     for handle in await read_entrants(connection, round_id):
         if handle.lower() == typed.lower():
             return handle
-    raise Refusal(Code.NOT_FOUND, f"Round {round_id} has no entrant {typed[:40]!r}; check the handle.")
+    raise not_found(f"Round {round_id} has no entrant {typed[:40]!r}; check the handle.")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB, Limits
@@ -21,7 +20,7 @@ START_DISCS = 4
 SANDBOX_SECONDS, PAIRING_SECONDS = 0.3, 0.01
 USUAL_MIB = 40  # an agent with numpy and small tables
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 @dataclass(frozen=True)

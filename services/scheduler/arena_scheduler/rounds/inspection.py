@@ -2,10 +2,9 @@
 
 import itertools
 from collections.abc import AsyncGenerator
-from pathlib import Path
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import not_found
 from arena_proto.v1 import game_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import Stderr
@@ -13,7 +12,7 @@ from arena_scheduler.results.store import read_standings_before_reruns
 from arena_scheduler.rounds.descriptions import with_results
 from arena_scheduler.rounds.entrants import entrant_named
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def detail(pool: Pool, row: Row) -> pb.RoundDetail:
@@ -54,9 +53,8 @@ async def read_output(pool: Pool, actor: str, row: Row, request: pb.OutputReques
         asked = [each for each in trials if request.environment in ("", each["environment"])]
         if not asked:
             where = f" in {request.environment[:40]!r}" if request.environment else ""
-            raise Refusal(
-                Code.NOT_FOUND,
-                f"Round {round_id} has no trial of {handle}{where}; see `arena admin rounds show`.",
+            raise not_found(
+                f"Round {round_id} has no trial of {handle}{where}; see `arena admin rounds show`."
             )
         trial = max(asked, key=lambda each: (each["fault"] is not None, each["wrote"]))
         # An agent can print its board, and what it has learnt of K.

@@ -2,18 +2,17 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from arena_client.limits import Limits
 from arena_client.play.random_mover import KEY_BYTES
 from arena_common import jobs
 from arena_common.database import Connection, audit, load_queries
+from arena_common.rpc import not_now
 from arena_scheduler.kinds import MATCH_KINDS, kind_of
 from arena_scheduler.kinds.base import Kind
-from arena_scheduler.refusals import not_now
 from arena_scheduler.rounds import runtimes
 
-sql = load_queries(Path(__file__).with_name("rounds.sql"))
+sql = load_queries(__file__, "rounds.sql")
 
 
 async def start_round(

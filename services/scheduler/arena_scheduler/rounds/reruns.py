@@ -1,21 +1,19 @@
 """Starting a re-run: of a student's whole run, or of one entrant's heats. kinds.rerun has how that ends."""
 
-from pathlib import Path
-
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, load_queries
+from arena_common.rpc import invalid, not_now
 from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.kinds.final import is_frozen
 from arena_scheduler.kinds.rerun import RERUN
-from arena_scheduler.refusals import invalid, not_now
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import lifecycle, runs
 from arena_scheduler.rounds.entrants import entrant_named, read_entrants
 
 LONGEST_REASON = 500
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 def checked_reason(typed: str) -> str:

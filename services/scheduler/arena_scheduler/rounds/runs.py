@@ -1,24 +1,22 @@
 """The scheduler's gRPC edge for a student's scored runs and their quota."""
 
 from datetime import datetime
-from pathlib import Path
 
 from arena_client.limits import Limits
-from arena_common.database import Pool, load_queries, transaction
+from arena_common.database import load_queries, transaction
 from arena_common.paging import paged
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.rpc import Code, Context, Refusal, callers, forbidden, not_now
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds.gauntlet import GAUNTLET
 from arena_scheduler.kinds.scored import SCORED
-from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import not_now
+from arena_scheduler.peers import Servicer
 from arena_scheduler.results.gauntlet import named_environments, read_gauntlets
 from arena_scheduler.results.store import read_saes
 from arena_scheduler.rounds.descriptions import describe, summary
 from arena_scheduler.rounds.lifecycle import start_round
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 def quota(frees_at: list[datetime], runs_per_week: int) -> tuple[int, datetime | None]:
@@ -28,11 +26,7 @@ def quota(frees_at: list[datetime], runs_per_week: int) -> tuple[int, datetime |
     return max(-over, 0), next_free_at
 
 
-class Runs(scheduler_pb2_grpc.RunsServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Runs(scheduler_pb2_grpc.RunsServicer, Servicer):
     @callers("gateway")
     async def RequestRun(self, request: pb.RunRequest, context: Context) -> pb.Round:
         submission = await self._peers.submissions.GetSubmission(
@@ -40,9 +34,7 @@ class Runs(scheduler_pb2_grpc.RunsServicer):
         )
         handle = submission.handle
         if handle != request.actor:
-            raise Refusal(
-                Code.PERMISSION_DENIED, f"Only {handle} can spend a run on submission {submission.id}."
-            )
+            raise forbidden(f"Only {handle} can spend a run on submission {submission.id}.")
         terms = await self._peers.terms()
         if terms.closed:
             raise not_now("The competition is closed, so it takes no more runs.")

@@ -1,21 +1,19 @@
 """Each round's record of its sandboxes. Whoever changes one holds the round's lock."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import structlog
 from google.protobuf.json_format import ParseDict
 
 from arena_common.database import Connection, Pool, Row, load_queries
+from arena_common.logs import log
 from arena_common.messages import to_dict
+from arena_common.rpc import not_now
 from arena_grading.play import runtimes as rules
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import Round
-from arena_scheduler.refusals import not_now
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
-log = structlog.get_logger()
+sql = load_queries(__file__)
 
 
 async def admit(connection: Connection, round_id: int, offered: Runtime) -> bool:

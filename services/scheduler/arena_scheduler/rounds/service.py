@@ -6,17 +6,16 @@ from contextlib import aclosing, asynccontextmanager
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import Limits
-from arena_common.database import Connection, Pool, Row, audit, transaction
+from arena_common.database import Connection, Row, audit, transaction
 from arena_common.paging import paged
-from arena_common.rpc import Context, callers
+from arena_common.rpc import Context, callers, invalid, not_now
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds import KINDS, kind_names, kind_of, league
 from arena_scheduler.kinds.base import NOT_PUBLISHABLE
 from arena_scheduler.kinds.dry_run import DRY_RUN
 from arena_scheduler.kinds.friendly import FRIENDLY
-from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import invalid, not_now
+from arena_scheduler.peers import Servicer
 from arena_scheduler.rounds import estimates, inspection, reruns, runtimes
 from arena_scheduler.rounds.descriptions import describe, summary, with_results
 from arena_scheduler.rounds.lifecycle import enqueue_unplayed, sql, start_round, stop_round
@@ -26,11 +25,7 @@ from arena_scheduler.tiers import store as tiers
 LISTED_KINDS = list(dict.fromkeys(kind.listed_as for kind in KINDS.values()))
 
 
-class Rounds(scheduler_pb2_grpc.RoundsServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
     @callers("admin")
     async def PreviewLeague(
         self, request: registry_pb2.StaffRequest, context: Context

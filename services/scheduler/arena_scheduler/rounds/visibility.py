@@ -1,7 +1,7 @@
 """Reading a round on someone's behalf."""
 
 from arena_common.database import Pool, Row
-from arena_common.rpc import Code, Refusal
+from arena_common.rpc import not_found
 from arena_proto.v1.registry_pb2 import Account
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.rounds.lifecycle import sql
@@ -11,5 +11,5 @@ async def visible_round(pool: Pool, account: Account | None, round_id: int) -> R
     """None is a visitor. A round that someone may not see looks the same as one that does not exist."""
     row: Row | None = await sql.round(pool, id=round_id)
     if row is None or not kind_of(row).may_see(account, row):
-        raise Refusal(Code.NOT_FOUND, f"There is no run or round {round_id} that you can see; check its id.")
+        raise not_found(f"There is no run or round {round_id} that you can see; check its id.")
     return row

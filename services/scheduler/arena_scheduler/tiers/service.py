@@ -4,21 +4,16 @@ from collections import defaultdict
 
 from google.protobuf.empty_pb2 import Empty
 
-from arena_common.database import Pool, audit, transaction
-from arena_common.rpc import Code, Context, Refusal, callers
+from arena_common.database import audit, transaction
+from arena_common.rpc import Code, Context, Refusal, callers, not_found, not_now
 from arena_proto.v1 import sandboxd_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
-from arena_scheduler.peers import Peers
-from arena_scheduler.refusals import not_now
+from arena_scheduler.peers import Servicer
 from arena_scheduler.tiers import staff_tiers
 from arena_scheduler.tiers.store import PUBLIC_TIERS, read_tier, sql, staff_made, store_tier
 
 
-class Tiers(scheduler_pb2_grpc.TiersServicer):
-    def __init__(self, pool: Pool, peers: Peers) -> None:
-        self._pool = pool
-        self._peers = peers
-
+class Tiers(scheduler_pb2_grpc.TiersServicer, Servicer):
     @callers("gateway", "admin")
     async def ListPublicTiers(self, request: Empty, context: Context) -> pb.PublicTiers:
         tiers = defaultdict(list)
@@ -59,9 +54,7 @@ class Tiers(scheduler_pb2_grpc.TiersServicer):
         async with transaction(self._pool) as connection:
             await sql.lock_environments(connection)
             if name not in await staff_made(connection):
-                raise Refusal(
-                    Code.NOT_FOUND, f"Staff made no tier {name[:50]!r}; see `arena admin tiers list`."
-                )
+                raise not_found(f"Staff made no tier {name[:50]!r}; see `arena admin tiers list`.")
             if round_id := await sql.first_round_on(connection, tier=name):
                 raise not_now(f"Round {round_id} uses {name}, so it stays; add a new tier instead.")
             if await sql.is_in_gauntlet(connection, tier=name):
@@ -79,4 +72,4 @@ class Tiers(scheduler_pb2_grpc.TiersServicer):
     async def GetRuntime(self, request: Empty, context: Context) -> sandboxd_pb2.Runtime:
         if description := await sql.runtime(self._pool):
             return sandboxd_pb2.Runtime(**description)
-        raise Refusal(Code.NOT_FOUND, "No worker has started yet.")
+        raise not_found("No worker has started yet.")

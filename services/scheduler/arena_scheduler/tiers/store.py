@@ -4,21 +4,20 @@ import asyncio
 import dataclasses
 import secrets
 from collections.abc import Iterable
-from pathlib import Path
 
 from arena_client.boards.draw import SECRET_BYTES, TIER_SIZE, draw_tier
 from arena_client.boards.presets import PRESETS
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.messages import from_message, to_dict
+from arena_common.rpc import invalid
 from arena_proto.v1 import game_pb2, sandboxd_pb2
-from arena_scheduler.refusals import invalid
 from arena_scheduler.tiers import staff_tiers
 
 PUBLIC_TIERS = ("practice", "ladder")
 HIDDEN = "hidden"  # every set that was drawn for one dry run or match
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
+sql = load_queries(__file__)
 
 
 async def create_public_tiers(pool: Pool, *, variants: bool) -> None:

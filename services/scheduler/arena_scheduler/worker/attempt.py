@@ -4,10 +4,7 @@ import dataclasses
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
-
-import structlog
 
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
@@ -18,6 +15,7 @@ from arena_client.play.random_mover import agent_color
 from arena_client.play.trial import Trial
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
+from arena_common.logs import log
 from arena_grading.play.errors import Outdated
 from arena_grading.play.ledger import Entrant
 from arena_grading.play.pairings import Pair
@@ -31,8 +29,7 @@ from arena_scheduler.kinds.base import Kind
 from arena_scheduler.kinds.match import MatchKind
 from arena_scheduler.rounds import lifecycle, runtimes
 
-sql = load_queries(Path(__file__).with_suffix(".sql"))
-log = structlog.get_logger()
+sql = load_queries(__file__)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from arena_client.limits import Limits
 from arena_client.screen.bundle import AgentCode
 from arena_common.database import OUTAGES, Pool
 from arena_common.jobs import HEAT, MAX_RESTARTS, SMOKE_TEST
+from arena_common.logs import log
 from arena_common.messages import to_message
 from arena_grading.play.errors import (
     Interrupted,
@@ -39,7 +40,6 @@ from arena_scheduler.worker.restarts import Restarts, can_start_an_agent
 STILL_WANTED_SECONDS = 1
 DOWNLOAD_SECONDS = 120
 
-log = structlog.get_logger()
 _jobs = Counter("arena_worker_jobs", "Attempts at jobs, by how they ended", ["kind", "ending"])
 
 

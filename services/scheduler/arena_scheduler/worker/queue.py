@@ -6,17 +6,15 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any, TypeVar
 
-import structlog
 from pgqueuer import AsyncpgPoolDriver, Job, Queries
 
 from arena_common.database import OUTAGES, Pool
+from arena_common.logs import log
 from arena_common.queue import queue_builders
 
 Result = TypeVar("Result")
 
 RETRY_SECONDS = 1
-
-log = structlog.get_logger()
 
 
 class WorkerQueue(Queries):

@@ -7,12 +7,12 @@ from datetime import timedelta
 from functools import partial
 
 import grpc
-import structlog
 from pgqueuer import Job, QueueManager
 
 from arena_common.database import OUTAGES, Pool, open_pool
 from arena_common.errors import ArenaError
 from arena_common.jobs import FRIENDLY_HEAT, HEAT, LEAGUE_HEAT, MATCH_HEAT, SMOKE_TEST
+from arena_common.logs import log
 from arena_common.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
@@ -25,8 +25,6 @@ from arena_scheduler.worker.match_cores import MatchCores
 from arena_scheduler.worker.queue import WorkerQueue
 
 POLL = timedelta(seconds=2)
-
-log = structlog.get_logger()
 
 
 @asynccontextmanager

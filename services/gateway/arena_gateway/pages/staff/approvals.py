@@ -1,13 +1,8 @@
 """The staff's queue of accounts that wait for approval."""
 
-from datetime import UTC
-
-from aiohttp import web
 from pydantic import BaseModel, Field
 
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 from arena_proto.v1.people_pb2 import ApprovePendingRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
 
@@ -17,13 +12,13 @@ class Outcome(BaseModel):
 
 
 @page("GET", "/staff", access=Access.STAFF)
-async def show_queue(visit: Visit) -> web.Response:
+async def show_queue(visit: Visit) -> Response:
     queue = await visit.backend.people.ListApplicants(StaffRequest(actor=visit.actor))
-    return await visit.render("approvals.html", queue=queue, approved=visit.query(Outcome).approved, utc=UTC)
+    return await visit.render("approvals.html", queue=queue, approved=visit.query(Outcome).approved)
 
 
 @page("POST", "/staff/approve", access=Access.STAFF)
-async def approve(visit: Visit) -> web.Response:
+async def approve(visit: Visit) -> Response:
     """Even "all" names its handles, so that nobody is approved who signed up after the page was drawn."""
     form = await visit.form()
     pressed = form.fields.get("handles", "").split()

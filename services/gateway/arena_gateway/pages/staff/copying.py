@@ -1,17 +1,13 @@
 """Staff look here at the final's entries that share code, and at its unusual results."""
 
 from collections import defaultdict
-from datetime import UTC
 
-from aiohttp import web
 from pydantic import Field
 
 from arena_common.paging import paged
 from arena_gateway.backend import sendable
 from arena_gateway.models.base import Model, Page, PageQuery
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.web.calls import Access
+from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 from arena_proto.v1 import copying_pb2 as pb
 
 STREAM_SECONDS = 120
@@ -28,7 +24,7 @@ class MatchQuery(Model):
 
 
 @page("GET", "/staff/copying", access=Access.STAFF)
-async def list_matches(visit: Visit) -> web.Response:
+async def list_matches(visit: Visit) -> Response:
     """Every group with its first matches, or one group with all of them, in pages."""
     query, report = visit.query(ListQuery), pb.CopyingReport()
     request = pb.CopyingRequest(actor=visit.actor)
@@ -43,21 +39,19 @@ async def list_matches(visit: Visit) -> web.Response:
     else:
         groups, paging = paged(sorted(report.groups, key=lambda group: not group.waiting), query.message())
         shown = [(group, by_group[group.number][:MATCHES_PER_GROUP]) for group in groups]
-    return await visit.render(
-        "copying.html", report=report, groups=shown, page=Page(**paging), query=query, utc=UTC
-    )
+    return await visit.render("copying.html", report=report, groups=shown, page=Page(**paging), query=query)
 
 
 @page("GET", "/staff/copying/{id}", access=Access.STAFF)
-async def show_match(visit: Visit) -> web.Response:
+async def show_match(visit: Visit) -> Response:
     other = sendable(visit.query(MatchQuery).other)
     request = pb.CodeMatchRequest(actor=visit.actor, submission_id=visit.id, other=other)
     pair = await visit.backend.similarity.ShowCodeMatch(request, timeout=STREAM_SECONDS)
-    return await visit.render("copying_match.html", pair=pair, utc=UTC)
+    return await visit.render("copying_match.html", pair=pair)
 
 
 @page("POST", "/staff/copying/looks", access=Access.STAFF)
-async def mark_looked(visit: Visit) -> web.Response:
+async def mark_looked(visit: Visit) -> Response:
     """A form names its sides, so that no entry is marked that came after the page was drawn."""
     fields = (await visit.form()).fields
     request = pb.MarkLookedRequest(

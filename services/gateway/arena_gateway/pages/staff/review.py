@@ -2,14 +2,11 @@
 
 import posixpath
 
-from aiohttp import web
-
 from arena_common import readings
 from arena_gateway.backend import sendable
 from arena_gateway.models.review import FileQuery, QueueQuery, Upload, Uploads
-from arena_gateway.pages.routing import page
-from arena_gateway.pages.visits import Visit, redirect
-from arena_gateway.web.calls import Access, Download
+from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
+from arena_gateway.web.calls import Download
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.registry_pb2 import SubmissionRequest
@@ -23,7 +20,7 @@ EACH_DATA_FILE = pb.TextLimit(lines=20, characters=2000)
 
 
 @page("GET", "/staff/review", access=Access.STAFF)
-async def queue(visit: Visit) -> web.Response:
+async def queue(visit: Visit) -> Response:
     query, in_final = visit.query(QueueQuery), await _unread_in_final(visit)
     if query.show == "queue":
         listing = await visit.backend.review.ListQueue(
@@ -39,7 +36,7 @@ async def queue(visit: Visit) -> web.Response:
 
 
 @page("GET", "/staff/review/{id}", access=Access.STAFF)
-async def read(visit: Visit) -> web.Response:
+async def read(visit: Visit) -> Response:
     upload, path = await _upload(visit), _path(visit)
     request = pb.ReadFilesRequest(actor=visit.actor, id=visit.id, path=path, total=WHOLE_PAGE)
     if path is None:
@@ -54,7 +51,7 @@ async def read(visit: Visit) -> web.Response:
 
 
 @page("GET", "/staff/review/{id}/download", access=Access.STAFF)
-async def download(visit: Visit) -> web.Response:
+async def download(visit: Visit) -> Response:
     upload, path = await _upload(visit), _path(visit)
     request = pb.DownloadUploadRequest(actor=visit.actor, id=visit.id, path=path)
     pieces = visit.backend.review.DownloadUpload(request, timeout=STREAM_SECONDS)
@@ -65,7 +62,7 @@ async def download(visit: Visit) -> web.Response:
 
 
 @page("POST", "/staff/review/{id}/read", access=Access.STAFF)
-async def mark_read(visit: Visit) -> web.Response:
+async def mark_read(visit: Visit) -> Response:
     """Leads on to the next in the queue. Any that the reader passed over come round again at the end."""
     request = pb.ListQueueRequest(actor=visit.actor, also_ids=await _unread_in_final(visit))
     waiting = [upload.id for upload in (await visit.backend.review.ListQueue(request)).submissions]
