@@ -8,13 +8,14 @@ from arena_common.errors import ArenaError, UsageError
 from arena_grading.scoring import gradebooks
 from arena_grading.scoring.grades import Grading, uncredited
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Letter
-from arena_proto.v1.final_pb2 import DisqualifyRequest, DrawFinalRequest, FinalRequest, StartFinalRequest
+from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinalRequest
 from arena_proto.v1.people_pb2 import ImportRosterRequest, Roster, RosterStudent
 from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.data.finals import refusal
 from tests.support.data.looks import copying_report, look_at_matches
+from tests.support.data.played_final import ENVIRONMENTS, draw_small_final
 from tests.support.data.results import finish_league
 
 LETTERS = [Letter(name="A", lowest=70), Letter(name="B", lowest=55.1), Letter(name="F", lowest=0)]
@@ -163,7 +164,7 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         for handle in ("best", "guest", "cheat"):
             _, submission = await arena.entrant(handle)
             await arena.staff.submissions.MarkRead(SubmissionRequest(actor="operator", id=submission["id"]))
-        drawn = await arena.staff.final.DrawFinal(DrawFinalRequest(actor="operator"))
+        await draw_small_final(arena)
         change = arena.staff.competition.ChangeTerms
         await change(ChangeTermsRequest(actor="operator", values={"sae_weight": "0.25"}))
         final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
@@ -183,7 +184,7 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         shown = arena.admin("grades", "show")
         assert "not published" in shown.stderr
         rows = {words[0]: words for line in shown.stdout.splitlines() if (words := line.split())}
-        expected = 25 * best.sae + 75 * best.points / (2 * drawn.environments)
+        expected = 25 * best.sae + 75 * best.points / (2 * len(ENVIRONMENTS))
         assert float(rows["best"][3]) == pytest.approx(expected, abs=0.0051)
         assert " ".join(rows["best"][-2:]) == best.alias
         assert rows["cheat"] == ["cheat", "0.00", "F", "disqualified"]

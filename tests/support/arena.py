@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import aiohttp
 import asyncpg
@@ -16,7 +17,7 @@ import psutil
 from arena_common.certificates import issue_certificates
 from arena_common.ports import reserved
 from arena_common.rpc import open_channel
-from arena_ops.arena import migrate_database
+from arena_ops.arena import migrate_database, running_arena
 from arena_ops.children import running
 from arena_ops.home import Home
 from arena_ops.postgres import Postgres
@@ -56,10 +57,10 @@ def one_line_error(result, status=1):
     return error
 
 
-async def eventually(look):
+async def eventually(look, pause=0.1):
     """The first true value of `await look()`. The test's own time limit ends a wait that is in vain."""
     while not (value := await look()):  # noqa: ASYNC110 (the condition is in another process)
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(pause)
     return value
 
 
@@ -111,7 +112,7 @@ class Caller:
             assert reply.status in (200, 503), reply.text
             return reply.json if reply.status == 200 and reply["status"] not in while_in else None
 
-        return await eventually(ended)
+        return await eventually(ended, pause=0.4)  # each look costs three services and the database
 
     async def submit(self, content=FIRST, filename="agent.py"):
         """Upload, and wait for the smoke test."""
@@ -222,6 +223,29 @@ async def another_gateway(arena, **settings_given):
         settings = arena.home.settings(port=port, **settings_given)
         async with running(ForkedService("gateway", settings, arena.home.logs), restart=False):
             yield f"http://127.0.0.1:{port}"
+
+
+@asynccontextmanager
+async def forked_arena(path, budget=4, **extra):
+    """All that `arena up` runs, for much less CPU: the services are forked, and the test supervises them."""
+    home, services = Home(path), {}
+    await give_head_start(home)
+    with patch.dict(os.environ, variables(ARENA_LIMITS__BUDGET=str(budget), **extra), clear=True):
+        settings = home.settings(port=0, sandbox=best_backend())
+
+    def forked(name, *arguments):
+        services[name] = ForkedService(name, *arguments)
+        return services[name]
+
+    async with AsyncExitStack() as stack:
+        with patch("arena_ops.arena.Service", forked):
+            started = await stack.enter_async_context(running_arena(home, settings, restart=True))
+        arena = await stack.enter_async_context(_connected(home, started.settings.site_url))
+        arena.services = services
+        await arena.staff.add_first_account()
+        yield arena
+        family = psutil.Process(services["sandboxd"].process.pid).children(recursive=True)
+    assert not [member for member in family if is_alive(member)]
 
 
 @asynccontextmanager

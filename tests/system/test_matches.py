@@ -15,7 +15,7 @@ from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
 from tests.support.agents import agent
-from tests.support.arena import arena_up, child_named, eventually, one_line_error
+from tests.support.arena import eventually, forked_arena, one_line_error
 from tests.support.site.browser import browser_page
 from tests.support.site.web import Surfer
 
@@ -46,7 +46,7 @@ def moody(choice):
 async def term(tmp_path_factory):
     """Five agents after a published league round, and the playoff of the best four."""
     settings = {"ARENA_PLAYOFF_GAMES": "8", "ARENA_PLAYOFF_OPPONENTS": "4", "ARENA_MATCH_IDLE_SECONDS": "4"}
-    async with arena_up(tmp_path_factory.mktemp("matches"), **settings) as arena:
+    async with forked_arena(tmp_path_factory.mktemp("matches"), **settings) as arena:
         staff, students = arena.staff, [await arena.student(f"team-{number}") for number in range(5)]
         uploads = await asyncio.gather(*(each.submit(moody(number)) for number, each in enumerate(students)))
         for tier, moods in (("short", ["calm"]), ("moods", ["slow", "dies", "stalls", "unfit"])):
@@ -231,7 +231,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
 
         # The arena loses the sandbox in game 2, and a backup plays it again.
         await play(ada, match_id, mid_game)
-        child_named(arena, "sandboxd").kill()
+        arena.services["sandboxd"].process.kill()
         await until(ada, match_id, lambda state: state["games"][1]["replays"])
         arena.admin_json("matches", "substitute", match_id, "bo")
         await play(bo, match_id, lambda state: state["games"][6]["status"] == "over")
@@ -347,8 +347,7 @@ async def test_a_friendly_holds_no_core_and_outlives_its_sandbox_and_the_gateway
         async with grader.cores((await grader.runtime()).cores):
             assert await heat_is("running")
     assert (await step(cy, before, "move", action=255)).status == 409
-    gateway = child_named(arena, "gateway")
-    gateway.kill()
+    arena.services["gateway"].process.kill()
     await eventually(lambda: heat_is("idle"))
 
     async def is_back():

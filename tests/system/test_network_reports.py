@@ -14,7 +14,7 @@ from arena_common.database import open_pool
 from arena_common.service import in_background
 from arena_grading.play import runtime_watch
 from arena_ops.arena import describe_runtime
-from arena_proto.v1.final_pb2 import DrawFinalRequest, StartFinalRequest
+from arena_proto.v1.final_pb2 import StartFinalRequest
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, Runtime
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_sandboxd.network.firewall import host_resolvers
@@ -23,6 +23,7 @@ from arena_scheduler.worker.attempt import Attempt
 from tests.kit.play.test_smoke import Pretender
 from tests.services.sandboxd.harness import fresh_settings, serving
 from tests.support.arena import arena_without_worker
+from tests.support.data.played_final import draw_small_final
 from tests.support.machine.sandboxes import require_backend
 
 DOCKER = {"backend": "docker", "isolated": True, "python": "3.11.7", "numpy": "2.2.6", "cores": 2}
@@ -70,7 +71,7 @@ async def test_the_rules_page_states_the_network_and_only_open_tiers_ask_for_it(
             [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", dry_run.id)
             assert (await Attempt.begin(pool, heat)).network is has_network
 
-        await arena.staff.final.DrawFinal(DrawFinalRequest(actor="operator"))
+        await draw_small_final(arena)
         final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator", override=True))
         [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", final.id)
         assert not (await Attempt.begin(pool, heat)).network

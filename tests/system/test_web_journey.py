@@ -1,8 +1,9 @@
 import asyncio
 import re
 
+from arena_grading.play.grader import open_grader
 from tests.support.agents import TEMPLATE
-from tests.support.arena import arena_up
+from tests.support.arena import forked_arena, shorten
 from tests.support.site.browser import browser_page
 from tests.support.site.github import github_stand_in
 
@@ -10,7 +11,7 @@ from tests.support.site.github import github_stand_in
 async def test_a_student_goes_from_github_to_a_finished_run_and_its_replay(tmp_path):
     async with (
         github_stand_in() as github,
-        arena_up(tmp_path, **github.variables) as arena,
+        forked_arena(tmp_path, **github.variables) as arena,
         browser_page(timezone_id="Asia/Tokyo", locale="en-US") as page,
     ):
         page.set_default_timeout(0)  # the test's own limit holds
@@ -21,6 +22,7 @@ async def test_a_student_goes_from_github_to_a_finished_run_and_its_replay(tmp_p
         async def staff(*arguments):
             await asyncio.to_thread(arena.admin_json, *arguments)
 
+        await shorten(arena, heats=2)
         github.new_user("octocat")
         await page.goto(arena.url)
         await click("link", "Sign in to take part")
@@ -35,8 +37,10 @@ async def test_a_student_goes_from_github_to_a_finished_run_and_its_replay(tmp_p
         await page.get_by_label("One .py file").set_input_files(TEMPLATE)
         await click("button", "Upload")
         await click("link", "Go to scored runs")
-        await click("button", "Start a scored run")
-        await page.get_by_role("progressbar").wait_for()
+        # With no core free, the run can't finish before its progress is seen.
+        async with open_grader(arena.settings) as grader, grader.cores((await grader.runtime()).cores):
+            await click("button", "Start a scored run")
+            await page.get_by_role("progressbar").wait_for()
         await page.get_by_role("heading", name=re.compile(r"Run \d+ finished")).wait_for()
         [(run,)] = await arena.sql("SELECT id FROM scheduler.rounds")
         assert f"{arena.admin_json('rounds', 'show', run)['score']['sae']:.3f}" in await page.inner_text(

@@ -1,7 +1,6 @@
 """Every route and page, as each kind of person. The things asked for are the owner's."""
 
 import re
-from dataclasses import dataclass
 
 import pytest
 
@@ -11,7 +10,7 @@ from arena_gateway.api.routing import PREFIX
 from arena_gateway.pages import PAGES
 from arena_proto.v1.matches_pb2 import OpenOpponentRequest
 from tests.support.agents import FIRST
-from tests.support.arena import Caller, arena_without_worker
+from tests.support.arena import Caller, arena_without_worker, shorten
 from tests.support.data.results import play_league
 from tests.support.site.web import Surfer
 
@@ -125,6 +124,8 @@ ROWS = {
     (method, path): dict(zip(PEOPLE, map(int, statuses), strict=True))
     for method, path, *statuses in map(str.split, filter(None, TABLE.splitlines()))
 }
+# Nobody can sign out twice, or have two tokens of one name.
+ONLY_ONCE = {("POST", "/sign-out"), ("POST", "/account")}
 # Enough for any form or body that the table expects to be understood.
 FIELDS = {
     "name": "laptop",
@@ -144,15 +145,10 @@ RETURNING id
 """
 
 
-@dataclass
-class Cast:
-    people: dict
-    ids: dict
-
-
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
     async with arena_without_worker(tmp_path_factory.mktemp("access")) as arena:
+        await shorten(arena, heats=2)
         entrant, _ = await arena.entrant()
         await play_league(arena)
         await arena.staff.friendlies.OpenOpponent(
@@ -161,7 +157,8 @@ async def arena(tmp_path_factory):
         yield arena
 
 
-async def cast_for(arena, path):
+async def new_owner(arena, path):
+    """A student who has the things that the path names, and their ids."""
     ids = {"secret": "unknown"}
     if re.search("{(submission|run|game)}", path):
         owner, submission = await arena.entrant()
@@ -175,22 +172,37 @@ async def cast_for(arena, path):
         started = await owner.post("friendlies", json={"opponent_id": 1, "environment": "preset-0"})
         ids["friendly"] = started["match"]["id"]
     ids["token"] = (await owner.get("tokens"))["tokens"][0]["id"]
-    people = {
+    return owner, ids
+
+
+async def new_bystanders(arena):
+    return {
         "visitor": Caller(arena.url),
         "unapproved": await arena.student(approved=False),
         "other": await arena.student(),
-        "owner": owner,
         "staff": await arena.student(staff=True),
     }
-    return Cast(people, ids)
+
+
+@pytest.fixture(scope="module")
+async def bystanders(arena):
+    return await new_bystanders(arena)
+
+
+@pytest.fixture(scope="module")
+async def owner_of_everything(arena):
+    """Shared by the rows that only read."""
+    return await new_owner(arena, "{game} {friendly}")
 
 
 async def browser_of(person):
-    if person.handle:
-        return await Surfer.signed_in(person)
-    surfer = Surfer(person.url)
-    await surfer.get("/sign-in/unknown")
-    return surfer
+    if not person.handle:
+        surfer = Surfer(person.url)
+        await surfer.get("/sign-in/unknown")
+        return surfer
+    if not hasattr(person, "surfer"):
+        person.surfer = await Surfer.signed_in(person)
+    return person.surfer
 
 
 async def ask(person, method, path):
@@ -213,17 +225,19 @@ def test_the_table_has_every_route_and_page():
 
 
 @pytest.mark.parametrize(("method", "path"), ROWS)
-async def test_each_person_gets_what_the_table_says(arena, method, path):
-    cast, seen = await cast_for(arena, path), {}
+async def test_each_person_gets_what_the_table_says(arena, bystanders, owner_of_everything, method, path):
+    people = await new_bystanders(arena) if (method, path) in ONLY_ONCE else bystanders
+    owner, ids = owner_of_everything if method == "GET" else await new_owner(arena, path)
+    seen = {}
     for who in PEOPLE:
-        reply = await ask(cast.people[who], method, path.format(**cast.ids))
+        reply = await ask(owner if who == "owner" else people[who], method, path.format(**ids))
         seen[who] = reply.status
         if who in ("visitor", "unapproved", "other"):
-            assert cast.people["owner"].handle not in reply.text
+            assert owner.handle not in reply.text
         if who == "unapproved" and reply.status == 403 and not re.search("github|bundle", path):
             assert "not approved" in reply.text
-        if who == "owner" and method != "GET":
-            cast = await cast_for(arena, path)
+        if who == "owner" and method != "GET" and "{" in path:  # staff need a thing that is unchanged
+            owner, ids = await new_owner(arena, path)
     assert seen == ROWS[method, path]
     for route in ROUTES:
         if (route.method, PREFIX + route.path) == (method, declared(path)):
@@ -231,8 +245,8 @@ async def test_each_person_gets_what_the_table_says(arena, method, path):
 
 
 @pytest.mark.parametrize("path", [page.path for page in PAGES if page.method == "POST"])
-async def test_no_form_works_without_its_token_or_from_another_site(arena, path):
-    surfer, other = [await Surfer.signed_in(await arena.student(staff=True)) for _ in range(2)]
+async def test_no_form_works_without_its_token_or_from_another_site(bystanders, path):
+    surfer, other = [await browser_of(bystanders[who]) for who in ("staff", "other")]
     path = path.format(id=1, secret="unknown")
     for forgery in ({"csrf": ""}, {"csrf": other.csrf}, {"headers": {"Sec-Fetch-Site": "same-site"}}):
         assert (await surfer.post(path, **forgery)).status == 403

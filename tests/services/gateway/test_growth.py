@@ -5,7 +5,7 @@ import re
 import pytest
 
 from arena_proto.v1.final_pb2 import DisqualifyRequest
-from tests.support.arena import arena_without_worker
+from tests.support.arena import arena_without_worker, shorten
 from tests.support.data.results import play_league
 from tests.support.site.growth import GrowingArena
 from tests.support.site.queries import readable_paths
@@ -20,6 +20,7 @@ NOT_COUNTED |= {"/staff/copying/{id}"}  # one match of a final, which this arena
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
     async with arena_without_worker(tmp_path_factory.mktemp("growth")) as arena:
+        await shorten(arena)
         yield arena
 
 

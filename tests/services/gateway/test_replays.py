@@ -14,7 +14,7 @@ from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_proto.v1.scheduler_pb2 import RoundRequest, StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
-from tests.support.arena import arena_without_worker
+from tests.support.arena import arena_without_worker, shorten
 from tests.support.site.browser import browser_page
 from tests.support.site.web import Surfer
 
@@ -62,6 +62,7 @@ async def play(arena, pool, round_id, handles):
 @asynccontextmanager
 async def played_arena(path):
     async with arena_without_worker(path) as arena, open_pool(arena.settings, "scheduler") as pool:
+        await shorten(arena, heats=PLAYED_HEATS + 2)
         (ada, submission), (bob, _), _ = [await arena.entrant(handle) for handle in ("ada", "Bob", "cy")]
         rounds = {"run": await ada.start_run(submission)}
         await play(arena, pool, rounds["run"], ["ada"])

@@ -20,17 +20,19 @@ _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload([__name__, "tests.support.machine.preloaded"])
 
 
-def _start(module, arguments, environment, streams):
+def _start(module, arguments, environment, streams, new_session=False):
     """Like `python -m`, with `streams` as its stdin, stdout and stderr."""
     passed = [Connection(os.dup(stream.fileno())) for stream in streams]
-    process = _context.Process(target=_run, args=(module, arguments, environment, passed))
+    process = _context.Process(target=_run, args=(module, arguments, environment, passed, new_session))
     process.start()
     for connection in passed:
         connection.close()
     return process
 
 
-def _run(module, arguments, environment, streams):
+def _run(module, arguments, environment, streams, new_session):
+    if new_session:
+        os.setsid()
     for number, stream in enumerate(streams):
         os.dup2(stream.fileno(), number)
         stream.close()
@@ -60,7 +62,8 @@ class ForkedService(Service):
         module, *arguments = command[command.index("-m") + 1 :]
         (its_stdin, stdin), (stdout, its_stdout) = _pipe(), _pipe()
         with its_stdin, its_stdout, self.log.open("ab") as log:
-            process = _start(module, arguments, child_environment(variables), (its_stdin, its_stdout, log))
+            streams = its_stdin, its_stdout, log
+            process = _start(module, arguments, child_environment(variables), streams, new_session=True)
         self.process = _AsyncProcess(process, stdin)
         protocol = asyncio.StreamReaderProtocol(self.process.stdout)
         await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, stdout)

@@ -1,4 +1,4 @@
-"""What the fork server imports once, so that no command or service has to."""
+"""What the fork server imports and compiles once, so that no command or service has to."""
 
 import gc
 import importlib
@@ -14,5 +14,8 @@ commands = [module.name for module in pkgutil.walk_packages(arena_cli.__path__, 
 commands.remove("arena_cli.__main__")
 for name in (*commands, *(service.module for service in SERVICES.values()), "pytest"):
     importlib.import_module(name)
+templates = importlib.import_module("arena_gateway.display.templating").TEMPLATES
+for name in templates.list_templates():
+    templates.get_template(name)
 gc.freeze()
 gc.enable()

@@ -34,6 +34,8 @@ async def count_queries(arena, person, surfer, ids):
                 with log.open("rb") as lines:
                     lines.seek(before)
                     seen.append(len(_QUERY.findall(lines.read())))
+                if reply.status != 200 or not seen[-1]:
+                    break
             if reply.status == 200:
                 counts[pattern] = min(seen)
     return counts

@@ -16,6 +16,7 @@ from arena_proto.v1.registry_pb2 import SubmissionRequest
 from tests.support.agents import FIRST, ROOT, WARNED
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.data.finals import extend
+from tests.support.data.played_final import draw_small_final
 from tests.support.site.web import Surfer
 
 LOOKAHEAD = (ROOT / "agents/examples/lookahead_agent.py").read_text()
@@ -137,7 +138,7 @@ def test_the_similarity_command_finds_the_reference_agent(course, tmp_path):
 async def test_marking_leads_on_and_a_replaced_final_entrant_stays_in_the_queue(course):
     arena, student = course.arena, await course.arena.student("finalist")
     entered = await activated(arena, student)
-    await arena.staff.final.DrawFinal(final_pb2.DrawFinalRequest(actor="operator"), timeout=120)
+    await draw_small_final(arena)
     await arena.staff.final.StartFinal(final_pb2.StartFinalRequest(actor="operator", override=True))
     await extend(arena, student.handle)
     newer = await activated(arena, student, FIRST + "\n")

@@ -8,7 +8,7 @@ import pytest
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.final_pb2 import DisqualifyRequest, StartFinalRequest
 from arena_proto.v1.matches_pb2 import StartPlayoffRequest
-from tests.support.arena import arena_without_worker
+from tests.support.arena import arena_without_worker, shorten
 from tests.support.data.finals import STAFF, aliases, mark_read, refusal
 from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import draw_small_final
@@ -98,6 +98,7 @@ async def test_a_student_sees_their_alias_and_may_show_their_handle(arena):
 
 
 async def test_a_disqualification_changes_nothing_that_is_public_under_a_handle(arena):
+    await shorten(arena, heats=5)  # for the 20 games that a playoff asks of each
     for handle in HANDLES[:3]:
         await arena.entrant(handle)
     published, unpublished = await play_league(arena), await play_league(arena, publish=False)

@@ -7,9 +7,10 @@ import pytest
 
 from arena_proto.v1.final_pb2 import DisqualifyRequest, StartFinalRequest
 from tests.support.agents import WARNED
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import arena_without_worker, one_line_error, shorten
 from tests.support.data.finals import STAFF, aliases, extend, mark_read, refusal
 from tests.support.data.looks import look_at_matches
+from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.site.sweep import read_everything
 from tests.support.site.web import Surfer
@@ -87,12 +88,13 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
 
 
 async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
+    await shorten(arena, heats=4)
     students, uploads = {}, {}
     for handle in ("ada", "bo", "cy"):
         students[handle], uploads[handle] = await arena.entrant(handle)
     skills = {"ada": 0.3, "bo": 0.5, "cy": 0.9}
     league = await play_league(arena, skills, faults={("ada", 0): "crash"})
-    arena.admin_json("final", "draw")
+    await draw_small_final(arena)
     await mark_read(arena, uploads["ada"])
     drawn = (await arena.visitor.get("final")).json
     [(first_game,)] = await arena.sql("SELECT max(id) + 1 FROM scheduler.games")
@@ -130,7 +132,7 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     before = await points(arena)
     cheat = DisqualifyRequest(actor="operator", handle="CY", reason="copied", publicly=True)
     assert (await arena.staff.final.Disqualify(cheat)).round_ids == [league, final.id]
-    assert (set(await points(arena)), sum((await points(arena)).values())) == ({"ada", "bo"}, 2 * 28)
+    assert (set(await points(arena)), sum((await points(arena)).values())) == ({"ada", "bo"}, 2 * 4)
     await mark_read(arena, uploads["bo"])
     await look_at_matches(arena)
     published = await arena.staff.final.PublishFinal(STAFF)

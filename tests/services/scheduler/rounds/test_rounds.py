@@ -14,6 +14,7 @@ from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_scheduler.rounds.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, ResourceUse, cost
 from tests.support.arena import arena_without_worker
+from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.site.web import Surfer
 
@@ -255,7 +256,7 @@ async def test_a_halted_or_cancelled_rerun_or_an_opponents_fault_leaves_the_roun
 
 async def test_the_finals_stderr_and_games_are_audited_and_faults_are_rerun_only_until_it_is_published(arena):
     staff = arena.staff
-    await staff.final.DrawFinal(final_pb2.DrawFinalRequest(actor="operator"))
+    await draw_small_final(arena)
     final = (await staff.final.StartFinal(final_pb2.StartFinalRequest(actor="operator"))).id
     with pytest.raises(AioRpcError, match="only a finished"):
         await rerun(arena, final)

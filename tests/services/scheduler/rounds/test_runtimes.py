@@ -11,7 +11,7 @@ from arena_common.database import open_pool
 from arena_common.settings import Settings
 from arena_grading.play.errors import Interrupted
 from arena_grading.play.runtimes import objections
-from arena_ops.children import Service, running
+from arena_ops.children import running
 from arena_ops.temporary_grader import temporary_grader
 from arena_proto.v1.final_pb2 import ChangeEntryRequest, StartFinalRequest
 from arena_proto.v1.sandboxd_pb2 import Runtime
@@ -23,6 +23,7 @@ from tests.support.arena import arena_without_worker, eventually, shorten
 from tests.support.data.finals import extend, passed_upload, refusal
 from tests.support.data.played_final import draw_small_final, play_heats
 from tests.support.data.results import finish_league
+from tests.support.machine.forks import ForkedService
 from tests.support.site.web import Surfer
 
 
@@ -118,7 +119,7 @@ async def test_a_real_worker_leaves_the_heats_until_staff_accept_its_sandboxes(a
 
     settings = arena.settings.model_copy(update={"sandbox": "process"})
     async with running(
-        *(Service(name, settings, arena.home.logs) for name in ("sandboxd", "worker")), restart=False
+        *(ForkedService(name, settings, arena.home.logs) for name in ("sandboxd", "worker")), restart=False
     ):
         assert "they are process with" in await eventually(wait)
         assert (await state(arena, run)).progress.trials_done == 0

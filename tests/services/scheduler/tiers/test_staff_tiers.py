@@ -12,7 +12,7 @@ from arena_common.messages import to_message
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import TierRequest
 from tests.support.agents import LAST, ROOT
-from tests.support.arena import arena_up, cli, one_line_error
+from tests.support.arena import cli, forked_arena, one_line_error
 from tests.support.machine.sandboxes import best_backend
 
 EXAMPLES = ROOT / "kit/environments"
@@ -27,7 +27,7 @@ def request(name, *environments, actor="operator"):
 
 async def test_staff_make_a_tier_and_a_league_round_is_judged_on_its_edges(tmp_path):
     [shore] = scan(EXAMPLES / "shore")
-    async with arena_up(tmp_path) as arena:
+    async with forked_arena(tmp_path) as arena:
         first, last = await arena.student("first"), await arena.student("last")
         await first.submit()
         await last.submit(LAST)

@@ -12,7 +12,7 @@ from arena_ops.temporary_grader import temporary_grader
 from arena_sandboxd.usable_cores import usable_cores
 from arena_scheduler.worker.restarts import can_start_an_agent
 from tests.support.agents import agent
-from tests.support.arena import arena_up, eventually, shorten
+from tests.support.arena import eventually, forked_arena, shorten
 from tests.support.machine.sandboxes import best_backend
 from tests.support.night import SLEEPS_ON_IMPORT
 from tests.support.play.fairness import code
@@ -22,7 +22,7 @@ async def test_uploads_that_hang_stop_neither_an_honest_upload_nor_a_scored_run(
     # Longer than the test may take, so whatever waits for one of them never ends.
     hanging = agent(top="time.sleep(3000)")
     patient = {"ARENA_LIMITS__START_SECONDS": "3000", "ARENA_LIMITS__TRIAL_SECONDS": "30000"}
-    async with arena_up(tmp_path, ARENA_CORES=str(usable_cores(None)[:2]), **patient) as arena:
+    async with forked_arena(tmp_path, ARENA_CORES=str(usable_cores(None)[:2]), **patient) as arena:
         await shorten(arena, heats=2)
         *hangers, honest = [await arena.student() for _ in range(4)]
         for student in (hangers[0], hangers[0], hangers[0], *hangers):
