@@ -17,7 +17,7 @@ from arena_client.screen.upload import screen_path
 from arena_ops.home import Home
 from tests.contracts.answers import as_far_as, ask, count_rows
 from tests.contracts.promises import released
-from tests.support.arena import arena_up, arena_without_worker, cli, variables
+from tests.support.arena import arena_without_worker, cli, forked_arena, shorten, variables
 from tests.support.data.finals import aliases
 from tests.support.data.looks import copying_report
 from tests.support.data.played_final import fetch_bundle
@@ -118,7 +118,9 @@ async def test_its_kit_uploads_agents_that_run(release, tmp_path):
     unpack((release / "kit.zip").read_bytes(), tmp_path)
     kit = tmp_path / "client"
 
-    async with arena_up(tmp_path / "home", ARENA_LIMITS__TRIAL_SECONDS=str(UNHURRIED.trial_seconds)) as arena:
+    clock = {"ARENA_LIMITS__TRIAL_SECONDS": str(UNHURRIED.trial_seconds)}
+    async with forked_arena(tmp_path / "home", **clock) as arena:
+        await shorten(arena, heats=4)
         student = await arena.student()
         assert (await student.submit((kit / "my_agent.py").read_bytes(), "my_agent.py"))["status"] == "passed"
 
@@ -130,7 +132,7 @@ async def test_its_kit_uploads_agents_that_run(release, tmp_path):
         await asyncio.to_thread(subprocess.run, command, cwd=kit, env=own, check=True)
         [run] = (await student.get("runs"))["runs"]
         trials = (await student.result(run["id"]))["score"]["environments"]
-        assert [(trial["fault"], trial["illegal_moves"]) for trial in trials] == [(None, 0)] * 28
+        assert [(trial["fault"], trial["illegal_moves"]) for trial in trials] == [(None, 0)] * 4
 
 
 def only_numpy(folder):

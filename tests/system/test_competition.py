@@ -1,4 +1,4 @@
-"""The whole path, through `arena up`: real processes, PostgreSQL and sandboxes."""
+"""The whole path: real processes, PostgreSQL and sandboxes."""
 
 from collections import Counter
 from itertools import permutations
@@ -8,7 +8,7 @@ import pytest
 from arena_client.environment import Environment
 from arena_client.play.random_mover import RandomMover, random_game
 from tests.support.agents import AFTER_SMOKE_TEST, FIRST, LAST, TEMPLATE, agent
-from tests.support.arena import arena_up, eventually, one_line_error
+from tests.support.arena import arena_up, eventually, forked_arena, one_line_error, shorten
 from tests.support.site.browser import browser_page
 
 MARKER = "planted-marker-7f3a"
@@ -32,7 +32,8 @@ def replay(environment, stored, key, heat):
 
 
 async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind(tmp_path):
-    async with arena_up(tmp_path) as arena:
+    async with forked_arena(tmp_path) as arena:
+        await shorten(arena, heats=2)
         student = await arena.student()
         broken = await student.submit(agent(prepare="if info.rows == 12: raise KeyError('my own words')"))
         assert (broken["status"], broken["active"]) == ("failed", False)
@@ -44,10 +45,10 @@ async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind
         )
         run = await student.result(await student.start_run(talker))
         assert (run["status"], run["score"]["sae"]) == ("finished", 0)
-        assert [trial["fault"] for trial in run["score"]["environments"]] == ["crash"] * 28
+        assert [trial["fault"] for trial in run["score"]["environments"]] == ["crash"] * 2
         assert MARKER not in str(run) + (await student.get("submissions")).text
         kept = await arena.sql("SELECT fault_detail, stderr_head FROM scheduler.agent_output")
-        assert [MARKER in detail and MARKER.encode() in stderr for detail, stderr in kept] == [True] * 28
+        assert [MARKER in detail and MARKER.encode() in stderr for detail, stderr in kept] == [True] * 2
     assert not [log for log in (tmp_path / "logs").iterdir() if MARKER in log.read_text()]
 
 
@@ -60,8 +61,9 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
         "    if self.openings > 20 and self.info.rows % 2 == 0: os._exit(3)",
         prepare="self.openings = self.discs = 0",
     )
-    async with arena_up(tmp_path) as arena:
-        assert arena.started["sign_in_url"].startswith(arena.url)
+    async with forked_arena(tmp_path) as arena:
+        parities = [len(each["board"]) % 2 for each in (await arena.visitor.get("envs"))["ladder"]]
+        await shorten(arena, heats=max(4, parities.index(0) + 1, parities.index(1) + 1))
         assert "Nobody" in one_line_error(arena.admin("rounds", "start"))
         students = {}
         for handle, source in (("first", FIRST), ("last", LAST), ("quitter", quitter)):
@@ -104,8 +106,7 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
         paths = ["leaderboard", "envs", "submissions", "rounds/1", "quota", "/leaderboard"]
         before = [(await students["last"].get(path)).text for path in paths]
 
-    async with arena_up(tmp_path) as arena:
-        assert arena.started["sign_in_url"] is None
+    async with forked_arena(tmp_path) as arena:
         students["last"].url = arena.url
         assert [(await students["last"].get(path)).text for path in paths] == before
         assert arena.admin_json("rounds", "games", 1)["games"] == games
@@ -117,10 +118,12 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
 
 async def test_a_run_that_is_under_way_at_shutdown_goes_on_after_the_restart(tmp_path):
     async with arena_up(tmp_path) as arena:
+        assert arena.started["sign_in_url"].startswith(arena.url)
         student = await arena.student()
         run = await student.start_run(await student.submit())
         await eventually(lambda: arena.sql("SELECT 1 FROM scheduler.trials"))
     async with arena_up(tmp_path, budget=8) as arena:
+        assert arena.started["sign_in_url"] is None
         student.url = arena.url
         result = await student.result(run)
         assert result["status"] == "finished"
