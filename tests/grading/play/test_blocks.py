@@ -7,11 +7,11 @@ import pytest
 from arena_client.limits import MIB, Limits
 from arena_common.settings import Settings
 from arena_grading.play.heat import Heat
-from arena_ops.temporary_grader import temporary_grader
 from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import agent
 from tests.support.machine.sandboxes import best_backend
 from tests.support.play.fairness import HeatInMemory
+from tests.support.play.graders import forked_grader
 
 # Each holds about 125 MiB, so a heat's 300 have room for two.
 BALLAST = "ballast = b'x' * (100 << 20)"
@@ -54,7 +54,7 @@ async def grader():
     settings = Settings(
         sandbox=best_backend(), cores=usable_cores(None)[:2], league_memory_mib=LEAGUE_MEMORY_MIB
     )
-    async with temporary_grader(settings) as grader:
+    async with forked_grader(settings) as grader:
         yield grader
 
 

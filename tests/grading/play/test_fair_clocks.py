@@ -9,12 +9,12 @@ import pytest
 from arena_client.limits import Limits
 from arena_common import rpc
 from arena_common.settings import Settings
-from arena_ops.temporary_grader import temporary_grader
 from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import FIRST, LAST, agent
 from tests.support.machine.needs import missing
 from tests.support.machine.sandboxes import TEST_IMAGE, best_backend, require_backend
 from tests.support.play.fairness import SMALL_BOARD, SPINNER, THINKER, HeatInMemory, code, cores_filled
+from tests.support.play.graders import forked_grader
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs pinning")
 
@@ -23,7 +23,7 @@ CORES = usable_cores(None)
 
 @pytest.fixture(scope="module")
 async def one_core():
-    async with temporary_grader(Settings(sandbox=best_backend(), cores=CORES[-1:])) as grader:
+    async with forked_grader(Settings(sandbox=best_backend(), cores=CORES[-1:])) as grader:
         yield grader
 
 
@@ -44,9 +44,7 @@ async def test_a_spinner_is_never_on_the_core_of_an_opponent_or_of_anyone_it_wai
     require_backend(backend)
     if len(CORES) < 2:
         missing("This needs two cores.")
-    async with temporary_grader(
-        Settings(sandbox=backend, grader_image=TEST_IMAGE, cores=CORES[:2])
-    ) as grader:
+    async with forked_grader(Settings(sandbox=backend, grader_image=TEST_IMAGE, cores=CORES[:2])) as grader:
         heat = await HeatInMemory(before=THINKER, spinner=SPINNER, after=THINKER).play(grader)
     assert (len(heat.pairings), set(heat.faults.values())) == (3, {None})
     assert intrusions(heat, "spinner", "before") == intrusions(heat, "spinner", "after") == []
@@ -116,7 +114,7 @@ async def test_games_are_the_same_however_often_the_cores_are_taken(count):
         assert set(heat.faults.values()) == {None}
         return [(game.actions, game.winner) for game in heat.pairings["first", "last"]]
 
-    async with temporary_grader(Settings(sandbox=best_backend(), cores=CORES[:count])) as grader:
+    async with forked_grader(Settings(sandbox=best_backend(), cores=CORES[:count])) as grader:
         undisturbed = await HeatInMemory(first=FIRST, last=LAST).play(grader)
         playing = asyncio.create_task(HeatInMemory(first=THINKER, last=LAST).play(grader))
         while not playing.done():

@@ -13,10 +13,10 @@ from arena_client.screen.bundle import AgentCode, pack
 from arena_common.settings import Settings
 from arena_grading.play.smoke import run_smoke_test
 from arena_grading.record.sealed import seal
-from arena_ops.temporary_grader import temporary_grader
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from tests.support.agents import FIRST, TEMPLATE, agent
 from tests.support.machine.sandboxes import TEST_IMAGE, best_backend, require_backend
+from tests.support.play.graders import forked_grader
 
 KEY = bytes(16)
 LIMITS = Limits(budget=4)
@@ -51,7 +51,7 @@ def moves_of(trial):
 @pytest.fixture(scope="module", params=["docker", "bubblewrap", "process"])
 async def grader(request):
     require_backend(request.param)
-    async with temporary_grader(Settings(sandbox=request.param, grader_image=TEST_IMAGE)) as grader:
+    async with forked_grader(Settings(sandbox=request.param, grader_image=TEST_IMAGE)) as grader:
         yield grader
 
 
@@ -91,7 +91,7 @@ async def test_a_smoke_test_gets_a_core_while_trials_hold_them_all(grader):
 
 async def test_a_sealed_environment_is_played_by_its_hash_and_an_envd_without_it_refuses(tmp_path):
     tier = seal(tmp_path, [], variants=False)
-    async with temporary_grader(Settings(sandbox=best_backend(), secret_dir=tmp_path)) as grader:
+    async with forked_grader(Settings(sandbox=best_backend(), secret_dir=tmp_path)) as grader:
         sealed = await trial_of(grader, FIRST, SealedEnvironment(digest=tier.digest, index=3))
         assert moves_of(sealed) == moves_of(await trial_of(grader, FIRST, tier.environments[3]))
         with pytest.raises(grpc.aio.AioRpcError, match="does not have that final"):

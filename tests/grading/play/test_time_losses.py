@@ -11,7 +11,6 @@ from arena_common.database import open_pool
 from arena_common.settings import Settings
 from arena_grading.play.smoke import run_smoke_test
 from arena_grading.play.timing import MAX_REPLAYS, MachineSpeed, Timing
-from arena_ops.temporary_grader import temporary_grader
 from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
 from arena_proto.v1.wire_pb2 import Conditions
 from arena_scheduler.worker.attempt import Attempt
@@ -21,6 +20,7 @@ from tests.support.data.finals import refusal
 from tests.support.data.results import finish_league
 from tests.support.machine.sandboxes import best_backend
 from tests.support.play.fairness import BURN, HeatInMemory, code, in_league
+from tests.support.play.graders import forked_grader
 from tests.support.site.web import Surfer
 
 
@@ -51,7 +51,7 @@ def test_a_machine_that_is_always_slow_disturbs_nobody():
 
 @pytest.fixture(scope="module")
 async def grader():
-    async with temporary_grader(Settings(sandbox=best_backend())) as grader:
+    async with forked_grader(Settings(sandbox=best_backend())) as grader:
         yield grader
 
 
