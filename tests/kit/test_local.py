@@ -13,17 +13,19 @@ import pytest
 from arena_client.limits import Limits
 from arena_common.certificates import issue_certificates
 from arena_common.settings import Settings
-from arena_ops.children import Service, running
+from arena_ops.children import running
 from arena_ops.home import run_folder
 from tests.support.agents import agent
 from tests.support.arena import cli
 from tests.support.kit import local, unzipped_kit
+from tests.support.machine.forks import ForkedService
 from tests.support.machine.sandboxes import best_backend
 
 BARE = (sys.executable, "-S")  # neither numpy nor the full package
 CLUMSY = agent(
     "if self.turns % 23 == 0: return -5", observe="self.turns += outcome.winner + outcome.games_used"
 )
+OPPONENTS = ("random", "greedy", "oracle", "clumsy")
 
 CLOCK_COLUMN = r"(?<=\d\.\d{3}) +\d+%(?= +\d+\n)"  # between a trial's SAE and its illegal moves
 
@@ -132,8 +134,7 @@ def test_blind_environments_are_fresh_and_k_comes_only_afterwards(kit):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ("--preset", 26, "--games", 8, "--opponent", "random", "oracle", "clumsy"),
-        ("--agent", "clumsy", "--preset", 5, "--games", 8, "--opponent", "random", "greedy"),
+        ("--agent", "clumsy", "--preset", 26, "--games", 8, "--opponent", *OPPONENTS),
         ("--blind", 1),
     ],
 )
@@ -151,7 +152,7 @@ async def test_envd_can_be_one_at_an_address(kit):
             {"ARENA_TLS_DIR": str(folder / "tls")},
         )
         at_address = (*arguments, "--envd", settings.address("envd"))
-        async with running(Service("envd", settings, folder), restart=False):
+        async with running(ForkedService("envd", settings, folder), restart=False):
             assert played(kit, *at_address, **tls) == played(kit, *arguments)
         assert "envd could not referee" in local(kit, *at_address, status=1, **tls).stderr
 

@@ -1,10 +1,15 @@
 """The kit as a student has it: unzipped into a folder of its own, with no package installed."""
 
+import functools
+import importlib.util
 import os
+import py_compile
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 from arena_client.environment import Environment
 from arena_client.limits import Limits
@@ -21,9 +26,28 @@ LADDER = [
 UNHURRIED = Limits(trial_seconds=30_000)
 
 
+@functools.cache
+def _bytecode(name):
+    """Python checks it against a hash of the source, so a test may still edit its copy."""
+    with tempfile.TemporaryDirectory() as folder:
+        compiled, checked = Path(folder, "compiled"), py_compile.PycInvalidationMode.CHECKED_HASH
+        py_compile.compile(ROOT / "kit" / name, compiled, doraise=True, invalidation_mode=checked)
+        return compiled.read_bytes()
+
+
+def _add_bytecode(kit):
+    """Compiling the library would be most of the CPU time of each copy's first command."""
+    for source in list(kit.glob("arena_client/**/*.py")):
+        compiled = Path(importlib.util.cache_from_source(source))
+        compiled.parent.mkdir(parents=True, exist_ok=True)
+        compiled.write_bytes(_bytecode(source.relative_to(kit)))
+
+
 def unzipped_kit(folder, limits=Limits()):  # noqa: B008 (it is frozen)
     unpack(build_kit("http://127.0.0.1:1", limits, LADDER).zip, folder / "mes études")
-    return folder / "mes études" / "client"
+    kit = folder / "mes études" / "client"
+    _add_bytecode(kit)
+    return kit
 
 
 def local(kit, *arguments, python=(sys.executable,), status=0, **variables):
@@ -57,6 +81,7 @@ class Kit:
         self.folder = parent / "Zoë's cours d'été" / "client"
         ignored = shutil.ignore_patterns("__pycache__", "submission.zip", ".arena-token")
         shutil.copytree(ROOT / "kit", self.folder, ignore=ignored)
+        _add_bytecode(self.folder)
         self.stamp()
 
     def write(self, files):

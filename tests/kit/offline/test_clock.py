@@ -17,7 +17,7 @@ from arena_client.offline.counters import Counts
 from arena_client.play.faults import Breakdown
 from tests.support.agents import agent
 from tests.support.kit import Kit, local
-from tests.support.machine.busy import busy_cores
+from tests.support.machine.busy import busy_cores, one_busy_core
 from tests.support.play.hosts import agent_with, write_agent
 
 PACE = Limits().pace(preset(5).cells)
@@ -60,20 +60,20 @@ def kit(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("source", "passes"),
+    ("source", "load", "passes"),
     [
-        pytest.param(agent(), True, id="one line"),
-        pytest.param(agent("work(0.7)", top=WORK), True, id="70% of the pace"),
-        pytest.param(agent("work(2)", top=WORK), False, id="twice the pace"),
-        pytest.param(agent("time.sleep(2 * PACE)", top=WORK), False, id="sleeps"),
-        pytest.param(agent("in_a_thread(2)", top=WORK), False, id="works in a thread"),
-        pytest.param(BESIDE_CHILDREN, False, id="works in children"),
+        pytest.param(agent(), one_busy_core, True, id="one line"),
+        pytest.param(agent("work(0.7)", top=WORK), busy_cores, True, id="70% of the pace"),
+        pytest.param(agent("work(2)", top=WORK), one_busy_core, False, id="twice the pace"),
+        pytest.param(agent("time.sleep(2 * PACE)", top=WORK), busy_cores, False, id="sleeps"),
+        pytest.param(agent("in_a_thread(2)", top=WORK), one_busy_core, False, id="works in a thread"),
+        pytest.param(BESIDE_CHILDREN, busy_cores, False, id="works in children"),
     ],
 )
-def test_busy_cores_change_no_verdict_of_the_check(kit, source, passes):
+def test_busy_cores_change_no_verdict_of_the_check(kit, source, load, passes):
     # Without numpy the agent starts sooner, and its mask is a list.
     kit.write({"my_agent.py": source.replace("int(mask.argmax())", "mask.index(1)")})
-    with busy_cores():
+    with load():
         result = kit.run("check.py", "--preset", "5", python=(sys.executable, "-S"))
     assert result.last.startswith("PASS" if passes else "FAIL: On preset 5: Too slow"), result.text
     assert not passes or "The machine was busy" in result.text
@@ -82,7 +82,7 @@ def test_busy_cores_change_no_verdict_of_the_check(kit, source, passes):
 def test_local_scoring_says_when_the_machine_was_busy(kit):
     kit.stamp(limits=Limits(trial_seconds=0.2))
     kit.write({"my_agent.py": agent("work(1)\nreturn mask.index(1)", top=WORK)})
-    with busy_cores():
+    with one_busy_core():
         table = local(kit.folder, "--score", "--preset", 5, python=(sys.executable, "-S")).stdout
     assert "clock_exhausted" in table
     assert "The machine was busy" in table
@@ -218,7 +218,7 @@ def test_a_busy_machine_is_mentioned_with_or_without_counters(monkeypatch, capsy
 
 
 def test_the_probe_notices_busy_cores():
-    with busy_cores():
+    with one_busy_core():
         assert busy.share_lost_by_a_probe() > busy.BUSY_SHARE
 
 

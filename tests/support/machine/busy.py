@@ -33,3 +33,15 @@ def busy_cores(per_core=2, cores=None):
         for spinner in spinners:
             assert spinner.stdout.readline(), "A busy process could not start; its message is above."
         yield
+
+
+@contextmanager
+def one_busy_core():
+    """Confines this thread, and what it starts, to one busy core. The other cores stay free."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        with busy_cores():
+            yield
+    finally:
+        os.sched_setaffinity(0, cores)
