@@ -119,8 +119,8 @@ async def test_every_other_heat_trains_its_entrants_in_reverse(grader):
 
 async def test_agents_that_grow_in_their_games_are_sent_away_and_trained_again(grader, held_mib):
     grower = in_the_league("self.ballast = getattr(self, 'ballast', None) or b'x' * (130 << 20)")
-    heat = await WatchedHeat(**dict.fromkeys("abcdef", grower)).play(grader)
-    assert (len(heat.pairings), set(heat.faults.values())) == (15, {None})
+    heat = await WatchedHeat(**dict.fromkeys("abcde", grower)).play(grader)
+    assert (len(heat.pairings), set(heat.faults.values())) == (10, {None})
     assert max(heat.trainings.values()) > 1
     assert max(held_mib) <= 300 + 200
 

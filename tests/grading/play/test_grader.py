@@ -22,17 +22,21 @@ KEY = bytes(16)
 LIMITS = Limits(budget=4)
 
 EVERY_DESCRIPTOR = "for fd in range(3, 20):\n    try: {}\n    except OSError: pass\ntime.sleep(60)"
-FAULTS = [
+# The referee judges these alone, so the back end makes no difference.
+WIRE_FAULTS = [
     ("load_error", agent(top="import torch"), {}),
     ("crash", agent(observe="1 / 0"), {}),
+    ("clock_exhausted", agent("time.sleep(0.05)"), {"trial_seconds": 0.3}),
+    ("protocol_error", agent(EVERY_DESCRIPTOR.format("os.write(fd, b'nonsense' * 9)")), {}),
+]
+SANDBOX_FAULTS = [
     ("crash", agent("os._exit(0)"), {}),
     ("call_timeout", agent("time.sleep(60)"), {"call_hard_seconds": 0.2}),
     ("call_timeout", agent(top="time.sleep(60)"), {"start_seconds": 0.2}),
-    ("clock_exhausted", agent("time.sleep(0.05)"), {"trial_seconds": 0.3}),
     ("out_of_memory", agent("self.hoard = b'x' * 400_000_000; time.sleep(60)"), {"memory_mib": 128}),
-    ("protocol_error", agent(EVERY_DESCRIPTOR.format("os.write(fd, b'nonsense' * 9)")), {}),
     ("protocol_error", agent(EVERY_DESCRIPTOR.format("os.close(fd)")), {}),
 ]
+FAULTS = WIRE_FAULTS + SANDBOX_FAULTS
 
 
 def code(source):
@@ -48,15 +52,24 @@ def moves_of(trial):
     return [[game.actions for game in games] for games in trial.evaluations]
 
 
-@pytest.fixture(scope="module", params=["docker", "bubblewrap", "process"])
+@pytest.fixture(scope="module", params=["process", "bubblewrap", "docker"])
 async def grader(request):
     require_backend(request.param)
     async with forked_grader(Settings(sandbox=request.param, grader_image=TEST_IMAGE)) as grader:
         yield grader
 
 
-@pytest.mark.parametrize(("kind", "source", "changes"), FAULTS, ids=[fault[0] for fault in FAULTS])
-async def test_each_fault_gets_its_kind(grader, kind, source, changes):
+@pytest.mark.parametrize("grader", ["process"], indirect=True)
+@pytest.mark.parametrize(("kind", "source", "changes"), WIRE_FAULTS, ids=[each[0] for each in WIRE_FAULTS])
+async def test_each_fault_on_the_wire_gets_its_kind(grader, kind, source, changes):
+    trial = await trial_of(grader, source, limits=LIMITS.changed(changes))
+    assert (trial.fault.kind, trial.sae) == (kind, 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "changes"), SANDBOX_FAULTS, ids=[each[0] for each in SANDBOX_FAULTS]
+)
+async def test_each_fault_that_involves_the_sandbox_gets_its_kind(grader, kind, source, changes):
     trial = await trial_of(grader, source, limits=LIMITS.changed(changes))
     assert (trial.fault.kind, trial.sae) == (kind, 0)
 

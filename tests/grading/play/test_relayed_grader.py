@@ -32,6 +32,7 @@ from tests.grading.play.test_grader import (
     trial_of,
 )
 from tests.support.agents import FIRST, LAST, TEMPLATE, agent
+from tests.support.machine.forks import ForkedService
 from tests.support.machine.sandboxes import best_backend
 from tests.support.machine.two_hosts import ip, two_hosts
 from tests.support.play.relays import open_proxy
@@ -51,7 +52,8 @@ async def services():
             arena_id=folder.name,
         )
         issue_certificates(settings.tls_dir)
-        envd, sandboxd = (Service(name, settings, folder) for name in ("envd", "sandboxd"))
+        envd = ForkedService("envd", settings, folder)
+        sandboxd = Service("sandboxd", settings, folder)  # our own child, so that a test can waitid on it
         async with running(envd, sandboxd, restart=False), open_grader(settings) as grader:
             yield grader, sandboxd
 

@@ -1,6 +1,5 @@
 """Starting, stopping and calling the service."""
 
-import asyncio
 import os
 import sys
 from contextlib import AsyncExitStack
@@ -10,7 +9,6 @@ import pytest
 
 from arena_common.errors import ArenaError
 from arena_common.rpc import Code, open_channel
-from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import CoreRequest, DescribeRequest, SandboxCommand
 from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 from arena_sandboxd import cgroups
@@ -25,16 +23,10 @@ from tests.services.sandboxd.harness import (
     serving,
     until,
 )
+from tests.support.machine.forks import ForkedService
 from tests.support.machine.sandboxes import TEST_IMAGE, has_image, require_backend
 
 BACKENDS = ["docker", "bubblewrap", "process"]
-SANDBOXD = """
-import asyncio
-from arena_common.service import run_service
-from arena_common.settings import Settings
-from arena_sandboxd.service import serve
-asyncio.run(run_service("sandboxd", serve, Settings(), supervised=True))
-"""
 
 
 def changed(settings, **changes):
@@ -130,21 +122,17 @@ async def test_shutdown_gives_no_record_and_leaves_nothing(settings, backend):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-async def test_sandboxes_die_with_sandboxd_and_the_next_one_sweeps_up(settings, backend):
+async def test_sandboxes_die_with_sandboxd_and_the_next_one_sweeps_up(settings, backend, tmp_path):
     require_backend(backend)
     running, paused = marked_entry(), marked_entry()
-    variables = changed(settings, sandbox=backend).as_variables(Settings.model_fields)
-    pipes = {"stdin": asyncio.subprocess.PIPE, "stdout": asyncio.subprocess.PIPE}
-    sandboxd = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", SANDBOXD, env=os.environ | variables, **pipes
-    )
-    assert await sandboxd.stdout.readline() == b"ready\n"
+    sandboxd = ForkedService("sandboxd", changed(settings, sandbox=backend), tmp_path)
+    await sandboxd.start()
     async with open_channel(settings, role="worker", to="sandboxd") as channel:
         client = Client(settings, channel)
         async with client.sandbox(**running), client.sandbox(**paused) as box:
             await box.pause()
-            sandboxd.kill()
-            await sandboxd.wait()
+            sandboxd.process.kill()
+            await sandboxd.process.wait()
             await until(lambda: not processes_of(running))
             if backend != "docker":  # only Docker can thaw a container
                 await until(lambda: not processes_of(paused))
