@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import random
@@ -16,6 +17,8 @@ from arena_grading.uploads.student_text import handed_out
 from tests.support.agents import FIRST, ROOT
 from tests.support.data.copies import BASE, ORIGINAL, PART_OF_THE_CHAMPION, UNRELATED, renamed
 
+reference_agents = functools.cache(works.reference_agents)
+
 
 def student(name, source, **more):
     files = {"agent.py": source.encode(), **{f"{stem}.py": data for stem, data in more.items()}}
@@ -23,7 +26,7 @@ def student(name, source, **more):
 
 
 def found(*compared, least_share=0.3):
-    pairs = similar_pairs([*works.reference_agents(), *compared], least_share)
+    pairs = similar_pairs([*reference_agents(), *compared], least_share)
     return {(pair.first.name, pair.second.name): pair.shares for pair in pairs}
 
 

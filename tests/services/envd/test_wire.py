@@ -1,6 +1,5 @@
 """The hand-written frames of both referees and the host, against the generated classes."""
 
-import json
 import struct
 import sys
 from dataclasses import replace
@@ -39,7 +38,7 @@ def scripted(table, replies, environment=ONE_MOVE, **limits):
     """A seat whose host gives these replies, each a frame or its pieces, and exits at the next call."""
     folder = table.new_folder()
     script = [[answer] if isinstance(answer, bytes) else answer for answer in [reply(0), *replies]]
-    (folder / "script.json").write_text(json.dumps([[piece.hex() for piece in each] for each in script]))
+    (folder / "script").write_text("".join(" ".join(map(bytes.hex, pieces)) + "\n" for pieces in script))
     command = [sys.executable, "-S", "-P", scripted_host.__file__, folder]
     seat = table.launch(command, folder, environment, **limits)
     seat.heard = (folder / "heard").read_bytes

@@ -2,12 +2,11 @@
 
     python scripted_host.py FOLDER [WIRE_FOLDER]
 
-FOLDER/script.json has a list of hex pieces for each reply, the first of which says that the host is ready.
-The requests are kept in FOLDER/heard.
+FOLDER/script has a line of hex pieces for each reply, the first of which says that the host is ready.
+The requests are kept in FOLDER/heard. The script is not JSON, since importing json would double each start.
 """
 
 import fcntl
-import json
 import os
 import sys
 import termios
@@ -28,8 +27,8 @@ def main(folder, wire_folder=None):
     if wire_folder:
         requests = os.open(os.path.join(wire_folder, "requests"), os.O_RDONLY)
         replies = os.open(os.path.join(wire_folder, "replies"), os.O_WRONLY)
-    with open(os.path.join(folder, "script.json")) as file:
-        script = json.load(file)
+    with open(os.path.join(folder, "script")) as file:
+        script = [line.split() for line in file]
     with open(os.path.join(folder, "heard"), "wb", buffering=0) as heard:
         for pieces in script:
             write_in_pieces(replies, map(bytes.fromhex, pieces))
