@@ -28,6 +28,7 @@ from arena_sandboxd.usable_cores import usable_cores
 from tests.support.machine.sandboxes import TEST_IMAGE
 
 CORES = usable_cores(None)
+BACKENDS = ["docker", "bubblewrap", "process"]
 PATIENCE_SECONDS = 30
 LIMITS = {"memory_mib": 256, "processes": 32, "tmp_mib": 8, "stderr_kib": 16}
 
@@ -79,9 +80,12 @@ async def serving(settings):
 
 
 async def until(condition):
+    """It polls, since the kernel and Docker send no events. Some conditions list every process."""
+    pause = 0.01
     async with asyncio.timeout(PATIENCE_SECONDS):
-        while not condition():  # noqa: ASYNC110 - the kernel and Docker send no events
-            await asyncio.sleep(0.01)
+        while not condition():
+            await asyncio.sleep(pause)
+            pause = min(1.5 * pause, 0.05)
 
 
 class Client:

@@ -12,7 +12,10 @@ import pytest
 
 from arena_client.limits import KIB, MIB
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, ExitRecord
-from tests.services.sandboxd.harness import CORES, leftovers, marked_entry, processes_of, until
+from tests.services.sandboxd.harness import BACKENDS, CORES, leftovers, marked_entry, processes_of, until
+
+# For what cgroups play no part in.
+once_per_backend = pytest.mark.parametrize("sandboxd", BACKENDS, indirect=True)
 
 
 def cpu_seconds(processes):
@@ -58,6 +61,7 @@ async def test_an_agent_that_ends_by_itself_has_its_exit_code(sandboxd, body, co
     assert record.peak_memory_bytes > 10 * MIB
 
 
+@once_per_backend
 async def test_stop_gives_an_agent_its_grace(sandboxd):
     async with sandboxd.sandbox("time.sleep(0.1); os._exit(4)") as box:
         box.begin_act()
@@ -86,6 +90,7 @@ async def test_the_process_limit_is_enforced_or_watched(sandboxd):
         assert json.loads(record.stderr.head) == 7
 
 
+@once_per_backend
 async def test_both_ends_of_a_flood_are_kept(sandboxd):
     body = "sys.stdout.write('first' + 'x' * 3_000_000 + 'last')"
     stderr = (await sandboxd.record_of(body, stderr_kib=2)).stderr

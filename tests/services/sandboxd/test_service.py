@@ -15,6 +15,7 @@ from arena_sandboxd import cgroups
 from arena_sandboxd.backends import image
 from arena_sandboxd.service import serve
 from tests.services.sandboxd.harness import (
+    BACKENDS,
     CORES,
     Client,
     leftovers,
@@ -25,8 +26,6 @@ from tests.services.sandboxd.harness import (
 )
 from tests.support.machine.forks import ForkedService
 from tests.support.machine.sandboxes import TEST_IMAGE, has_image, require_backend
-
-BACKENDS = ["docker", "bubblewrap", "process"]
 
 
 def changed(settings, **changes):
