@@ -13,26 +13,30 @@ from arena_client.screen.bundle import AgentCode, pack
 from arena_common.settings import Settings
 from arena_grading.play.smoke import run_smoke_test
 from arena_grading.record.sealed import seal
-from arena_ops.temporary_grader import temporary_grader
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from tests.support.agents import FIRST, TEMPLATE, agent
 from tests.support.machine.sandboxes import TEST_IMAGE, best_backend, require_backend
+from tests.support.play.graders import forked_grader
 
 KEY = bytes(16)
 LIMITS = Limits(budget=4)
 
 EVERY_DESCRIPTOR = "for fd in range(3, 20):\n    try: {}\n    except OSError: pass\ntime.sleep(60)"
-FAULTS = [
+# The referee judges these alone, so the back end makes no difference.
+WIRE_FAULTS = [
     ("load_error", agent(top="import torch"), {}),
     ("crash", agent(observe="1 / 0"), {}),
+    ("clock_exhausted", agent("time.sleep(0.05)"), {"trial_seconds": 0.3}),
+    ("protocol_error", agent(EVERY_DESCRIPTOR.format("os.write(fd, b'nonsense' * 9)")), {}),
+]
+SANDBOX_FAULTS = [
     ("crash", agent("os._exit(0)"), {}),
     ("call_timeout", agent("time.sleep(60)"), {"call_hard_seconds": 0.2}),
     ("call_timeout", agent(top="time.sleep(60)"), {"start_seconds": 0.2}),
-    ("clock_exhausted", agent("time.sleep(0.05)"), {"trial_seconds": 0.3}),
     ("out_of_memory", agent("self.hoard = b'x' * 400_000_000; time.sleep(60)"), {"memory_mib": 128}),
-    ("protocol_error", agent(EVERY_DESCRIPTOR.format("os.write(fd, b'nonsense' * 9)")), {}),
     ("protocol_error", agent(EVERY_DESCRIPTOR.format("os.close(fd)")), {}),
 ]
+FAULTS = WIRE_FAULTS + SANDBOX_FAULTS
 
 
 def code(source):
@@ -48,15 +52,24 @@ def moves_of(trial):
     return [[game.actions for game in games] for games in trial.evaluations]
 
 
-@pytest.fixture(scope="module", params=["docker", "bubblewrap", "process"])
+@pytest.fixture(scope="module", params=["process", "bubblewrap", "docker"])
 async def grader(request):
     require_backend(request.param)
-    async with temporary_grader(Settings(sandbox=request.param, grader_image=TEST_IMAGE)) as grader:
+    async with forked_grader(Settings(sandbox=request.param, grader_image=TEST_IMAGE)) as grader:
         yield grader
 
 
-@pytest.mark.parametrize(("kind", "source", "changes"), FAULTS, ids=[fault[0] for fault in FAULTS])
-async def test_each_fault_gets_its_kind(grader, kind, source, changes):
+@pytest.mark.parametrize("grader", ["process"], indirect=True)
+@pytest.mark.parametrize(("kind", "source", "changes"), WIRE_FAULTS, ids=[each[0] for each in WIRE_FAULTS])
+async def test_each_fault_on_the_wire_gets_its_kind(grader, kind, source, changes):
+    trial = await trial_of(grader, source, limits=LIMITS.changed(changes))
+    assert (trial.fault.kind, trial.sae) == (kind, 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "changes"), SANDBOX_FAULTS, ids=[each[0] for each in SANDBOX_FAULTS]
+)
+async def test_each_fault_that_involves_the_sandbox_gets_its_kind(grader, kind, source, changes):
     trial = await trial_of(grader, source, limits=LIMITS.changed(changes))
     assert (trial.fault.kind, trial.sae) == (kind, 0)
 
@@ -91,7 +104,7 @@ async def test_a_smoke_test_gets_a_core_while_trials_hold_them_all(grader):
 
 async def test_a_sealed_environment_is_played_by_its_hash_and_an_envd_without_it_refuses(tmp_path):
     tier = seal(tmp_path, [], variants=False)
-    async with temporary_grader(Settings(sandbox=best_backend(), secret_dir=tmp_path)) as grader:
+    async with forked_grader(Settings(sandbox=best_backend(), secret_dir=tmp_path)) as grader:
         sealed = await trial_of(grader, FIRST, SealedEnvironment(digest=tier.digest, index=3))
         assert moves_of(sealed) == moves_of(await trial_of(grader, FIRST, tier.environments[3]))
         with pytest.raises(grpc.aio.AioRpcError, match="does not have that final"):
