@@ -1,3 +1,4 @@
+import os
 import signal
 from pathlib import Path
 
@@ -5,6 +6,9 @@ import pytest
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Its threads spin while they wait, which costs more than our small matrices do.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 pytest.register_assert_rewrite("tests.support")
 
