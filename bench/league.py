@@ -13,7 +13,7 @@ from arena_cli.output import say
 from arena_client import preset
 from arena_client.limits import MIB, Limits
 from arena_common.errors import ArenaError
-from arena_common.messages import to_message
+from arena_common.net.messages import to_message
 from arena_grading.play.slots import heats_at_once
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest

@@ -276,7 +276,7 @@ def certificates(
     """Issue the certificates for mutual TLS, in a folder for each role. `arena up` does this by itself."""
     import asyncio
 
-    from arena_common.certificates import issue_role_folders
+    from arena_common.net.certificates import issue_role_folders
 
     issued = run(asyncio.to_thread(issue_role_folders, folder))
     print(

@@ -32,7 +32,7 @@ def print_json(value: object) -> None:
 
 def print_fields(*values: object, **named: object) -> None:
     """Prints one JSON object, with the fields of each message or dataclass in `values`, and then `named`."""
-    from arena_common.messages import to_json
+    from arena_common.net.messages import to_json
 
     print_json({name: field for value in (*values, named) for name, field in to_json(value).items()})
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arena_cli.output import print_json, say
-from arena_common.rpc import open_channel
+from arena_common.net.rpc import open_channel
 from arena_common.service import in_background
 from arena_grading.play.runtime_watch import watch_runtime
 from arena_ops.arena import StartedArena, describe_runtime, running_arena

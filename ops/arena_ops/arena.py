@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import arena_registry
 import arena_scheduler
 from arena_common import database
-from arena_common.certificates import issue_certificates
-from arena_common.ports import reserved
-from arena_common.rpc import open_channel
+from arena_common.net.certificates import issue_certificates
+from arena_common.net.ports import reserved
+from arena_common.net.rpc import open_channel
 from arena_common.settings import Settings
 from arena_ops.backup.rules import remember_rules
 from arena_ops.children import Service, running, starting

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 import grpc
 
 from arena_common.errors import ArenaError, UsageError
-from arena_common.rpc import open_channel
+from arena_common.net.rpc import open_channel
+from arena_common.net.stubs import ArenaStubs
 from arena_common.settings import Settings
-from arena_common.stubs import ArenaStubs
 from arena_ops import FIRST_STAFF_HANDLE
 from arena_proto.v1 import (
     registry_pb2,

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from arena_common.certificates import issue_certificates
+from arena_common.net.certificates import issue_certificates
 from arena_common.settings import Settings
 from arena_grading.play.grader import Grader, open_grader
 from arena_ops.children import Service, running

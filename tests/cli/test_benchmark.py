@@ -18,7 +18,7 @@ from arena_client.limits import Limits
 from arena_client.play.random_mover import RandomMover, key_for_seed, random_game
 from arena_client.screen.bundle import pack
 from arena_common.errors import ArenaError, UsageError
-from arena_common.messages import from_dict
+from arena_common.net.messages import from_dict
 from arena_engine.environments import native_rules
 from arena_envd.opponents import named_opponent
 from arena_grading.benchmark import plan

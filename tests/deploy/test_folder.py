@@ -10,8 +10,8 @@ import yaml
 from cryptography import x509
 from dotenv import dotenv_values
 
-from arena_common.certificates import ROLES
 from arena_common.errors import ArenaError
+from arena_common.net.certificates import ROLES
 from arena_ops.backup.rules import settings_in_force
 from arena_ops.deploy.folder import PASSWORDS, Deployment
 from tests.support.arena import cli, one_line_error

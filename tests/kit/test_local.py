@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from arena_client.limits import Limits
-from arena_common.certificates import issue_certificates
+from arena_common.net.certificates import issue_certificates
 from arena_common.settings import Settings
 from arena_ops.children import running
 from arena_ops.home import run_folder

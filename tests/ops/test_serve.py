@@ -5,7 +5,7 @@ import subprocess
 
 from google.protobuf.empty_pb2 import Empty
 
-from arena_common.rpc import open_channel
+from arena_common.net.rpc import open_channel
 from arena_proto.v1.scheduler_pb2_grpc import TiersStub
 from tests.support.arena import ARENA, cli, one_line_error, variables
 from tests.support.machine.ports import free_ports

@@ -8,7 +8,7 @@ from google.protobuf import message_factory
 from grpc import StatusCode
 from grpc.aio import AioRpcError
 
-from arena_common.rpc import open_channel
+from arena_common.net.rpc import open_channel
 from arena_proto.v1 import (
     competition_pb2,
     final_pb2,

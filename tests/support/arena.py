@@ -14,9 +14,9 @@ import aiohttp
 import asyncpg
 import psutil
 
-from arena_common.certificates import issue_certificates
-from arena_common.ports import reserved
-from arena_common.rpc import open_channel
+from arena_common.net.certificates import issue_certificates
+from arena_common.net.ports import reserved
+from arena_common.net.rpc import open_channel
 from arena_ops.arena import migrate_database, running_arena
 from arena_ops.children import running
 from arena_ops.home import Home

@@ -46,7 +46,7 @@ def list_entries(
     if limit and len(entries) == limit:
         say(f"These are the latest {limit}; --limit 0 gives all.")
     if session.as_json:
-        from arena_common.messages import to_dict
+        from arena_common.net.messages import to_dict
 
         print_fields(entries=[to_dict(entry) | {"details": json.loads(entry.details)} for entry in entries])
     else:

@@ -12,7 +12,7 @@ from pathlib import Path
 from arena_cli.new_files import write_report
 from arena_cli.output import say
 from arena_common.errors import ArenaError, UsageError
-from arena_common.messages import from_dict, to_json
+from arena_common.net.messages import from_dict, to_json
 from arena_grading.benchmark.plan import Plan
 from arena_grading.benchmark.protocol import Result
 

@@ -9,7 +9,7 @@ from arena_cli.output import print_fields, print_gauntlet
 from arena_client.environment import Environment
 from arena_client.play.random_mover import key_for_seed
 from arena_common.errors import ArenaError
-from arena_common.messages import from_dict, to_message
+from arena_common.net.messages import from_dict, to_message
 from arena_grading.play.climb import climb
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.scoring import gauntlet_rules

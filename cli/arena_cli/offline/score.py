@@ -6,7 +6,7 @@ from arena_cli.offline.trials import Setup, play_each, screened_code
 from arena_cli.output import print_fields, print_score
 from arena_client.play.random_mover import key_for_seed
 from arena_client.play.trial import run_trial
-from arena_common.messages import to_dict
+from arena_common.net.messages import to_dict
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.scoring.scores import TrialResult, score
 from arena_proto.v1.sandboxd_pb2 import Runtime

@@ -10,7 +10,7 @@ from arena_cli.new_files import write_report
 from arena_client.play.games import Tally
 from arena_common.errors import UsageError
 from arena_common.files import installed_folder
-from arena_common.messages import to_json
+from arena_common.net.messages import to_json
 from arena_gateway.display import figures
 from arena_gateway.display.standings_csv import standings_csv
 from arena_gateway.display.templating import TEMPLATES

@@ -13,8 +13,8 @@ from arena_client.limits import Limits
 from arena_client.play.faults import one_line
 from arena_client.screen.bundle import AgentCode
 from arena_common.errors import ArenaError
-from arena_common.messages import to_message
-from arena_common.rpc import open_channel
+from arena_common.net.messages import to_message
+from arena_common.net.rpc import open_channel
 from arena_common.settings import Settings
 from arena_grading.play.cores import Cores
 from arena_grading.play.errors import Interrupted

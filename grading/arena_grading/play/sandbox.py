@@ -8,7 +8,7 @@ import grpc
 
 from arena_client.limits import Limits
 from arena_client.screen.bundle import AgentCode
-from arena_common.rpc import pieces
+from arena_common.net.rpc import pieces
 from arena_grading.play.errors import Interrupted, NoRoom
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 

@@ -14,7 +14,7 @@ from typing import IO
 from arena_common.database import audit
 from arena_common.errors import ArenaError, reraising
 from arena_common.files import private_file
-from arena_common.rpc import Refusal
+from arena_common.net.rpc import Refusal
 from arena_common.settings import Settings
 from arena_grading.record import sealed
 from arena_ops.backup import database

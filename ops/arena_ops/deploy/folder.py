@@ -11,9 +11,9 @@ from urllib.parse import quote
 import tomlkit
 from dotenv import dotenv_values
 
-from arena_common.certificates import issue_role_folders
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import installed_folder, write_private
+from arena_common.net.certificates import issue_role_folders
 from arena_common.settings import Settings
 from arena_grading.record import sealed
 from arena_ops.backup.rules import remember_rules

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from arena_client.play.random_mover import tape
 from arena_client.play.trial import RANDOM_OPPONENT
 from arena_common.errors import reraising
-from arena_common.rpc import invalid
+from arena_common.net.rpc import invalid
 from arena_engine import Position
 from arena_engine.opponents import opponent
 

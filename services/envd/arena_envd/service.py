@@ -23,8 +23,8 @@ from arena_client.play import wire
 from arena_client.play.games import LOST_TURN
 from arena_client.play.random_mover import tape
 from arena_common import meters
-from arena_common.messages import from_message
-from arena_common.rpc import Code, Context, Refusal, callers, grpc_server, invalid, not_now, tls_context
+from arena_common.net.messages import from_message
+from arena_common.net.rpc import Code, Context, Refusal, callers, grpc_server, invalid, not_now, tls_context
 from arena_common.settings import Settings
 from arena_engine.environments import native_rules
 from arena_envd.gate import Gate, first_reached

@@ -7,9 +7,9 @@ from limits import RateLimitItemPerHour, RateLimitItemPerMinute
 
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_common.messages import from_message
+from arena_common.net.messages import from_message
+from arena_common.net.stubs import ArenaStubs
 from arena_common.settings import Settings
-from arena_common.stubs import ArenaStubs
 from arena_gateway.display.standings import StandingsReader
 from arena_gateway.kit import Kit, build_kit
 from arena_gateway.web.rate_limits import AddressLimit, ConcurrencyLimit, RateLimit

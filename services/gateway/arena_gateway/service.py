@@ -11,8 +11,8 @@ from prometheus_client import Histogram
 
 from arena_client.report import page as report
 from arena_common.logs import log
-from arena_common.ports import listen
-from arena_common.rpc import open_channel
+from arena_common.net.ports import listen
+from arena_common.net.rpc import open_channel
 from arena_common.settings import Settings
 from arena_gateway import api, pages
 from arena_gateway.api import openapi

@@ -17,7 +17,7 @@ from arena_client.limits import MIB
 from arena_client.play import agent_host
 from arena_client.screen import bundle
 from arena_common.errors import ArenaError
-from arena_common.rpc import Code, Refusal, invalid
+from arena_common.net.rpc import Code, Refusal, invalid
 from arena_sandboxd import keeper
 
 CODE, WIRE, HOST, KEEPER = "code", "wire", "agent_host.py", "keeper.py"

@@ -18,9 +18,9 @@ from typing import Any
 from arena_client.play.agent_host import REPLIES_FIFO, REQUESTS_FIFO
 from arena_common.errors import ArenaError
 from arena_common.fifos import joining
-from arena_common.link import Link, split_address
 from arena_common.logs import log
-from arena_common.rpc import tls_context
+from arena_common.net.link import Link, split_address
+from arena_common.net.rpc import tls_context
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_proto.v1.wire_pb2 import Conditions, RelayAnswer, RelayCall, RelayTicket

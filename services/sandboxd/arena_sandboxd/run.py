@@ -11,7 +11,7 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from arena_client.screen import bundle
 from arena_common.logs import log
-from arena_common.rpc import Code, Refusal, invalid
+from arena_common.net.rpc import Code, Refusal, invalid
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.relay import Relay

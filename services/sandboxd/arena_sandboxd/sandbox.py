@@ -19,7 +19,7 @@ from typing import Protocol
 
 from arena_client.limits import KIB, MIB
 from arena_client.play import agent_host
-from arena_common.rpc import Code, Refusal
+from arena_common.net.rpc import Code, Refusal
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import folders, keeper
 from arena_sandboxd.folders import SandboxFolder

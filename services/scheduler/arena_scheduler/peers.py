@@ -5,8 +5,8 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import Limits
 from arena_common.database import Pool
-from arena_common.rpc import Code, forbidden
-from arena_common.stubs import RegistryStubs
+from arena_common.net.rpc import Code, forbidden
+from arena_common.net.stubs import RegistryStubs
 from arena_proto.v1 import (
     competition_pb2,
     envd_pb2_grpc,

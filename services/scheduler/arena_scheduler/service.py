@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
-from arena_common.rpc import grpc_server, open_channel
+from arena_common.net.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_scheduler.copying.looks import keep_entries_compared

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from arena_client.limits import Limits
-from arena_common import rpc
+from arena_common.net import rpc
 from arena_common.settings import Settings
 from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import FIRST, LAST, agent

@@ -15,7 +15,7 @@ from arena_client.limits import Limits
 from arena_client.offline.process_seat import local_seat
 from arena_client.play.faults import Fault
 from arena_client.play.trial import run_trial
-from arena_common.certificates import issue_certificates
+from arena_common.net.certificates import issue_certificates
 from arena_common.settings import Settings
 from arena_grading.play.grader import open_grader
 from arena_grading.play.sandbox import Sandbox

@@ -15,7 +15,7 @@ import pytest
 from arena_client.console import ToolError
 from arena_client.tools.credentials import Token, find_token
 from arena_client.tools.remote import Remote, site_address
-from arena_common.certificates import issue_certificates
+from arena_common.net.certificates import issue_certificates
 from tests.support.data.uploads import AGENT
 from tests.support.kit import Kit
 

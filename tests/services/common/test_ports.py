@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from arena_common.errors import ArenaError
-from arena_common.ports import listen, reserved
+from arena_common.net.ports import listen, reserved
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds the port")

@@ -6,8 +6,8 @@ import pytest
 from google.protobuf.empty_pb2 import Empty
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from arena_common.certificates import issue_certificates
-from arena_common.rpc import open_channel
+from arena_common.net.certificates import issue_certificates
+from arena_common.net.rpc import open_channel
 from arena_envd.service import Envd
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, registry_pb2, registry_pb2_grpc, scheduler_pb2_grpc
 from arena_registry.accounts.service import Accounts

@@ -10,10 +10,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from arena_common.certificates import issue_certificates
 from arena_common.errors import ArenaError
-from arena_common.link import split_address
-from arena_common.rpc import tls_context
+from arena_common.net.certificates import issue_certificates
+from arena_common.net.link import split_address
+from arena_common.net.rpc import tls_context
 from arena_common.settings import Settings
 from arena_envd import relay as envds_end
 from arena_envd.seats import native_seat

@@ -14,8 +14,8 @@ import psutil
 
 from arena_client.play import agent_host
 from arena_client.screen import bundle
-from arena_common.certificates import issue_certificates
-from arena_common.rpc import open_channel, pieces
+from arena_common.net.certificates import issue_certificates
+from arena_common.net.rpc import open_channel, pieces
 from arena_common.settings import Settings
 from arena_proto.v1 import wire_pb2
 from arena_proto.v1.sandboxd_pb2 import SandboxCommand

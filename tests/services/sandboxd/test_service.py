@@ -8,7 +8,7 @@ import grpc
 import pytest
 
 from arena_common.errors import ArenaError
-from arena_common.rpc import Code, open_channel
+from arena_common.net.rpc import Code, open_channel
 from arena_proto.v1.sandboxd_pb2 import CoreRequest, DescribeRequest, SandboxCommand
 from arena_proto.v1.sandboxd_pb2_grpc import SandboxdStub
 from arena_sandboxd import cgroups

@@ -2,7 +2,7 @@ import secrets
 from contextlib import suppress
 
 from arena_common.errors import ArenaError
-from arena_common.ports import listen
+from arena_common.net.ports import listen
 
 
 def free_ports(count):

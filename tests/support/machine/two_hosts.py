@@ -7,7 +7,7 @@ import subprocess
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from types import SimpleNamespace
 
-from arena_common.certificates import issue_certificates
+from arena_common.net.certificates import issue_certificates
 from arena_common.settings import Settings
 from arena_grading.play.grader import open_grader
 from arena_ops.children import Service, running

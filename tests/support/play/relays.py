@@ -11,9 +11,9 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
-from arena_common.certificates import issue_certificates
-from arena_common.link import split_address
-from arena_common.rpc import tls_context
+from arena_common.net.certificates import issue_certificates
+from arena_common.net.link import split_address
+from arena_common.net.rpc import tls_context
 from arena_common.settings import Settings
 from arena_envd.relay import Relay
 from arena_sandboxd.meter_files import MeterFiles

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from arena_client.boards.presets import preset
-from arena_common.messages import to_message
+from arena_common.net.messages import to_message
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import TierRequest
 from tests.support.data import crowd

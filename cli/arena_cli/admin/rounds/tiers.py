@@ -57,7 +57,7 @@ def list_tiers(session: Session) -> None:
 
 def read_environments(folder: Path) -> list[Environment]:
     from arena_client.boards import folders
-    from arena_common.messages import to_message
+    from arena_common.net.messages import to_message
 
     with reraising(ValueError, ArenaError):
         return [to_message(Environment, each) for each in folders.scan(folder)]

@@ -8,7 +8,7 @@ from arena_cli.admin.session import Commands, Id, Session
 from arena_cli.admin.submissions.reading import show_reading
 from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.output import print_fields, print_table, progress, say
-from arena_common.readings import Reading, gather
+from arena_common.net.readings import Reading, gather
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
 from arena_proto.v1.registry_pb2 import Submission, SubmissionRequest
@@ -54,7 +54,7 @@ def read(
 
     upload, reading = session.ask(fetch)
     if session.as_json:
-        from arena_common.messages import to_dict
+        from arena_common.net.messages import to_dict
 
         files = [to_dict(each.about) | {"text": each.text} for each in reading.files]
         print_fields(upload, findings=reading.findings, files=files)

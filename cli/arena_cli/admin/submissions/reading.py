@@ -2,7 +2,7 @@
 
 import shlex
 
-from arena_common.readings import FileText, Reading
+from arena_common.net.readings import FileText, Reading
 from arena_proto.v1.game_pb2 import Finding
 from arena_proto.v1.review_pb2 import Upload
 

@@ -7,7 +7,7 @@ from arena_client.boards.presets import condition_of
 from arena_client.environment import Environment
 from arena_client.play.trial import mean
 from arena_common import spreadsheets
-from arena_common.paging import paged
+from arena_common.net.paging import paged
 from arena_gateway.api.final import get_own_entry
 from arena_gateway.api.routing import Access, Call, Download, route
 from arena_gateway.display.groups import CONDITION_NAMES

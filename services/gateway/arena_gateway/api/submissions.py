@@ -3,7 +3,7 @@ import itertools
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from arena_client.screen import findings
-from arena_common.messages import from_message
+from arena_common.net.messages import from_message
 from arena_common.spool import rest_of
 from arena_gateway.api.routing import Call, route
 from arena_gateway.models.base import PageQuery

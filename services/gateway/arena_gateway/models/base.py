@@ -3,7 +3,7 @@ from typing import Self
 from google.protobuf.message import Message
 from pydantic import BaseModel, Field, computed_field
 
-from arena_common.messages import to_dict
+from arena_common.net.messages import to_dict
 from arena_proto.v1 import paging_pb2
 
 MAX_NUMBER = 999_999_999  # so that a number fits the protos' uint32

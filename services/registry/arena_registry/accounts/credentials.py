@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from arena_common.database import OUTAGES, Connection, Pool, Row, load_queries
 from arena_common.logs import log
-from arena_common.rpc import Code, Refusal
+from arena_common.net.rpc import Code, Refusal
 from arena_proto.v1 import registry_pb2 as pb
 
 # A token lasts until it is revoked.

@@ -3,7 +3,7 @@
 import re
 
 from arena_common.database import Connection, Pool, Row, load_queries
-from arena_common.rpc import forbidden, not_found
+from arena_common.net.rpc import forbidden, not_found
 from arena_registry.accounts.statuses import BLOCKERS
 
 HANDLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")

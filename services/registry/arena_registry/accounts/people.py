@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from datetime import UTC
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import Context, caller_role, callers, invalid
+from arena_common.net.rpc import Context, caller_role, callers, invalid
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import people_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest

@@ -4,7 +4,7 @@ import asyncpg
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.rpc import Code, Context, Refusal, callers, invalid
+from arena_common.net.rpc import Code, Context, Refusal, callers, invalid
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
 from arena_registry.accounts import credentials, statuses, tokens

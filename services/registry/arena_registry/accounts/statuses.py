@@ -1,7 +1,7 @@
 """What an account may do, and the changes to that. Setting the same status again is not an error."""
 
 from arena_common.database import Connection, Row, audit, load_queries
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_proto.v1.registry_pb2 import Account
 
 BLOCKERS = {

@@ -1,8 +1,8 @@
 """An account's API tokens."""
 
 from arena_common.database import Connection, Pool, audit, load_queries
-from arena_common.paging import paged
-from arena_common.rpc import Code, Refusal, invalid, not_found, not_now
+from arena_common.net.paging import paged
+from arena_common.net.rpc import Code, Refusal, invalid, not_found, not_now
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
 from arena_registry.accounts import credentials

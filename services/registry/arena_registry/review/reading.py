@@ -16,7 +16,7 @@ from arena_client.screen.datafiles import data_finding
 from arena_client.screen.findings import printable
 from arena_client.screen.syntax import decode_source
 from arena_client.screen.upload import LONE_ENTRY
-from arena_common.rpc import not_found
+from arena_common.net.rpc import not_found
 from arena_grading.uploads.student_text import is_source, plain_text, unchanged_kind, visible
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.game_pb2 import Finding

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 
 from arena_common.database import Pool, Row, load_queries
-from arena_common.paging import Asked, paged
-from arena_common.rpc import Context, callers, not_found, pieces
+from arena_common.net.paging import Asked, paged
+from arena_common.net.rpc import Context, callers, not_found, pieces
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1 import review_pb2_grpc
 from arena_proto.v1.registry_pb2 import CodePiece, SubmissionRequest

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from arena_common.database import Connection, audit
-from arena_common.rpc import Refusal, invalid, listed, not_now
+from arena_common.net.rpc import Refusal, invalid, listed, not_now
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts import statuses
 from arena_registry.roster import store as roster

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena_common.database import Connection, audit
-from arena_common.rpc import Refusal, listed, not_found, not_now
+from arena_common.net.rpc import Refusal, listed, not_found, not_now
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts import statuses
 from arena_registry.accounts.lookup import find_account

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.errors import reraising
-from arena_common.rpc import Context, callers, invalid, not_found, not_now
+from arena_common.net.rpc import Context, callers, invalid, not_found, not_now
 from arena_common.settings import Settings
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1 import competition_pb2_grpc

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from arena_common.database import Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import Context, callers, invalid, not_found, not_now
+from arena_common.net.rpc import Context, callers, invalid, not_found, not_now
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1 import copying_pb2_grpc
 from arena_registry.accounts.lookup import staff_handle

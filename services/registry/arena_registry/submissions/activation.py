@@ -1,7 +1,7 @@
 """Which submission is a student's active one, and whether it may enter a round."""
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_proto.v1.registry_pb2 import Entries
 
 sql = load_queries(__file__, "submissions.sql")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from arena_common.database import Connection, Pool, Row, load_queries
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_proto.v1.competition_pb2 import Terms
 from arena_proto.v1.registry_pb2 import Entries
 from arena_registry.submissions.activation import needs_reading

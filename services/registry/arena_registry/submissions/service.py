@@ -10,8 +10,8 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import MIB, Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.paging import paged
-from arena_common.rpc import Context, callers, forbidden, not_found, not_now
+from arena_common.net.paging import paged
+from arena_common.net.rpc import Context, callers, forbidden, not_found, not_now
 from arena_common.settings import Settings
 from arena_common.spool import open_spool
 from arena_proto.v1 import registry_pb2 as pb

@@ -3,7 +3,7 @@
 from arena_common import jobs
 from arena_common.database import Connection, audit
 from arena_common.logs import log
-from arena_common.messages import to_dict
+from arena_common.net.messages import to_dict
 from arena_proto.v1.game_pb2 import SmokeReport
 from arena_registry.submissions.activation import activate_if_newest, sql
 

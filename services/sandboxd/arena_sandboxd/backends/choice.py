@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena_common.errors import ArenaError
 from arena_common.logs import log
-from arena_common.rpc import Refusal
+from arena_common.net.rpc import Refusal
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd import cgroups

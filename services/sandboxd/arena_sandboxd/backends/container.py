@@ -17,7 +17,7 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.types import LogConfig, Mount
 
 from arena_client.limits import MIB
-from arena_common.rpc import Code, Refusal
+from arena_common.net.rpc import Code, Refusal
 from arena_common.settings import Settings
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import keeper

@@ -8,7 +8,7 @@ import grpc
 from arena_client.boards.rule_words import counted
 from arena_common.database import OUTAGES, Connection, Pool
 from arena_common.logs import log
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_proto.v1 import copying_pb2 as pb
 from arena_scheduler.copying.report import compared_entries, entrants_of, read_matches, sql
 from arena_scheduler.copying.thrown_games import read_unusual_pairs

@@ -1,6 +1,6 @@
 from collections.abc import AsyncIterator
 
-from arena_common.rpc import Context, callers
+from arena_common.net.rpc import Context, callers
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1 import copying_pb2_grpc
 from arena_scheduler.copying.report import compared_entries, group_matches, read_matches, sql

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from arena_client.boards.rule_words import counted
-from arena_common.rpc import listed
+from arena_common.net.rpc import listed
 from arena_proto.v1.registry_pb2 import Entries
 
 MAX_NAMES_BYTES = 450  # on each of up to a dozen lines

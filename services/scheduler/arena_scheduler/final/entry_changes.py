@@ -1,7 +1,7 @@
 """Until publication, staff may admit a student to the final, replace an entry, or withdraw one."""
 
 from arena_common.database import Connection, audit
-from arena_common.rpc import invalid, not_found, not_now
+from arena_common.net.rpc import invalid, not_found, not_now
 from arena_proto.v1.final_pb2 import ChangeEntryRequest
 from arena_proto.v1.registry_pb2 import Entries, FinalEntriesRequest, SubmissionRequest
 from arena_scheduler.final import names

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from arena_client.play.trial import Checkpoint
 from arena_common.database import Connection, load_queries
-from arena_common.rpc import PIECE_BYTES, Context, callers, forbidden, pieces
+from arena_common.net.rpc import PIECE_BYTES, Context, callers, forbidden, pieces
 from arena_grading.record import formats
 from arena_proto.v1 import record_pb2_grpc
 from arena_proto.v1.record_pb2 import BundlePiece, BundleRequest

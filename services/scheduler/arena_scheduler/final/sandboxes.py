@@ -1,7 +1,7 @@
 """The final starts only where sandboxes enforce the limits and have the Python that students are told."""
 
 from arena_common.database import Connection, Pool
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_grading.play import runtimes as rules
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_scheduler.tiers import store as tiers

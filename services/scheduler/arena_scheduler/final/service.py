@@ -9,7 +9,7 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.rpc import Context, Refusal, callers, listed, not_now
+from arena_common.net.rpc import Context, Refusal, callers, listed, not_now
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round

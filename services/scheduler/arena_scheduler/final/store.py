@@ -1,7 +1,7 @@
 """What is stored of the final, for the modules of this package."""
 
 from arena_common.database import Connection, Pool, Row, load_queries
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_scheduler.rounds import lifecycle
 
 sql = load_queries(__file__, "final.sql")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from arena_common import jobs
 from arena_common.database import Connection, Pool, Row
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_grading.play.pairings import Pair
 from arena_proto.v1.registry_pb2 import Account, Entries
 from arena_proto.v1.scheduler_pb2 import Round

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool
-from arena_common.rpc import invalid
+from arena_common.net.rpc import invalid
 from arena_proto.v1.matches_pb2 import EnvironmentChoice
 from arena_scheduler.matches import store
 from arena_scheduler.tiers import staff_tiers

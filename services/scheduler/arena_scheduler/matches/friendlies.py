@@ -3,7 +3,7 @@
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import Code, Context, Refusal, callers, invalid, not_found, not_now
+from arena_common.net.rpc import Code, Context, Refusal, callers, invalid, not_found, not_now
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_scheduler.kinds.friendly import FRIENDLY

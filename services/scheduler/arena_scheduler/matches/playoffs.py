@@ -7,8 +7,8 @@ import grpc
 from arena_client.boards.draw import TIER_SIZE
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.paging import paged
-from arena_common.rpc import Code, Context, callers, invalid, not_found, not_now
+from arena_common.net.paging import paged
+from arena_common.net.rpc import Code, Context, callers, invalid, not_found, not_now
 from arena_common.settings import Settings
 from arena_grading.scoring import ratings
 from arena_proto.v1 import matches_pb2 as pb

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Row, audit, transaction
-from arena_common.rpc import Context, callers, forbidden, invalid, not_found, not_now
+from arena_common.net.rpc import Context, callers, forbidden, invalid, not_found, not_now
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account

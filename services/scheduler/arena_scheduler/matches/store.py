@@ -8,7 +8,7 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.errors import reraising
-from arena_common.rpc import invalid, not_now
+from arena_common.net.rpc import invalid, not_now
 from arena_scheduler.kinds import MATCH_KINDS, match_kind_of
 from arena_scheduler.kinds.match import MatchKind
 from arena_scheduler.matches.game import TimedGame, Turn

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from arena_client.engine import BLACK, WHITE
 from arena_common.database import Connection, Pool, Row
-from arena_common.messages import to_message
-from arena_common.rpc import not_found
+from arena_common.net.messages import to_message
+from arena_common.net.rpc import not_found
 from arena_proto.v1 import game_pb2
 from arena_proto.v1 import matches_pb2 as pb
 from arena_scheduler.kinds import match_kind_of

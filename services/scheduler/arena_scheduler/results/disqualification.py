@@ -1,7 +1,7 @@
 """A disqualified entrant counts as never having entered. Its games stay stored, so this can be undone."""
 
 from arena_common.database import Connection, Pool, audit, load_queries, transaction
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.registry_pb2 import SubmissionIds

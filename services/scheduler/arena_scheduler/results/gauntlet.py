@@ -5,8 +5,8 @@ from collections import defaultdict
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, audit, load_queries, transaction
-from arena_common.messages import to_message
-from arena_common.rpc import Context, callers, not_now
+from arena_common.net.messages import to_message
+from arena_common.net.rpc import Context, callers, not_now
 from arena_grading.scoring import gauntlet_rules
 from arena_proto.v1 import game_pb2, gauntlet_pb2_grpc, registry_pb2
 from arena_proto.v1 import gauntlet_pb2 as pb

@@ -1,8 +1,8 @@
 """The scheduler's gRPC edge for the leaderboard. It reads what was stored when the round finished."""
 
 from arena_client.play.games import Tally
-from arena_common.paging import paged
-from arena_common.rpc import Context, callers, not_found
+from arena_common.net.paging import paged
+from arena_common.net.rpc import Context, callers, not_found
 from arena_proto.v1 import standings_pb2 as pb
 from arena_proto.v1 import standings_pb2_grpc
 from arena_proto.v1.scheduler_pb2 import Round, Standing

@@ -1,7 +1,7 @@
 """Who has entered a round, and with which submission."""
 
 from arena_common.database import Connection, Pool, load_queries
-from arena_common.rpc import not_found
+from arena_common.net.rpc import not_found
 
 sql = load_queries(__file__)
 

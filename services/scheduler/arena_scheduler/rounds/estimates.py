@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB, Limits
 from arena_common.database import Pool, load_queries
-from arena_common.messages import from_message
+from arena_common.net.messages import from_message
 from arena_grading.play.slots import heat_memory_mib, heats_at_once
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import SubmissionRequest

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import AsyncGenerator
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.rpc import not_found
+from arena_common.net.rpc import not_found
 from arena_proto.v1 import game_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import Stderr

@@ -7,7 +7,7 @@ from arena_client.limits import Limits
 from arena_client.play.random_mover import KEY_BYTES
 from arena_common import jobs
 from arena_common.database import Connection, audit, load_queries
-from arena_common.rpc import not_now
+from arena_common.net.rpc import not_now
 from arena_scheduler.kinds import MATCH_KINDS, kind_of
 from arena_scheduler.kinds.base import Kind
 from arena_scheduler.rounds import runtimes

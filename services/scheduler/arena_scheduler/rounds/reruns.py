@@ -2,7 +2,7 @@
 
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, load_queries
-from arena_common.rpc import invalid, not_now
+from arena_common.net.rpc import invalid, not_now
 from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.kinds.final import is_frozen

@@ -7,8 +7,8 @@ from google.protobuf.json_format import ParseDict
 
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.logs import log
-from arena_common.messages import to_dict
-from arena_common.rpc import not_now
+from arena_common.net.messages import to_dict
+from arena_common.net.rpc import not_now
 from arena_grading.play import runtimes as rules
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import Round

@@ -7,8 +7,8 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, transaction
-from arena_common.paging import paged
-from arena_common.rpc import Context, callers, invalid, not_now
+from arena_common.net.paging import paged
+from arena_common.net.rpc import Context, callers, invalid, not_now
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds import KINDS, kind_names, kind_of, league

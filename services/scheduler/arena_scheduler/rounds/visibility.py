@@ -1,7 +1,7 @@
 """Reading a round on someone's behalf."""
 
 from arena_common.database import Pool, Row
-from arena_common.rpc import not_found
+from arena_common.net.rpc import not_found
 from arena_proto.v1.registry_pb2 import Account
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.rounds.lifecycle import sql

@@ -5,7 +5,7 @@ from collections import defaultdict
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import audit, transaction
-from arena_common.rpc import Code, Context, Refusal, callers, not_found, not_now
+from arena_common.net.rpc import Code, Context, Refusal, callers, not_found, not_now
 from arena_proto.v1 import sandboxd_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.peers import Servicer

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from arena_client.boards.authoring import NAME, NAME_RULE
 from arena_client.environment import Environment
-from arena_common.messages import to_dict
-from arena_common.rpc import invalid
+from arena_common.net.messages import to_dict
+from arena_common.net.rpc import invalid
 from arena_proto.v1 import game_pb2
 
 # Rounds are shown with these as their tier, and drawn environments' ids start with them.

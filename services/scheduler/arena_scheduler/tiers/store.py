@@ -9,8 +9,8 @@ from arena_client.boards.draw import SECRET_BYTES, TIER_SIZE, draw_tier
 from arena_client.boards.presets import PRESETS
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool, load_queries, transaction
-from arena_common.messages import from_message, to_dict
-from arena_common.rpc import invalid
+from arena_common.net.messages import from_message, to_dict
+from arena_common.net.rpc import invalid
 from arena_proto.v1 import game_pb2, sandboxd_pb2
 from arena_scheduler.tiers import staff_tiers
 

@@ -16,7 +16,7 @@ from arena_client.screen.bundle import AgentCode
 from arena_common.database import OUTAGES, Pool
 from arena_common.jobs import HEAT, MAX_RESTARTS, SMOKE_TEST
 from arena_common.logs import log
-from arena_common.messages import to_message
+from arena_common.net.messages import to_message
 from arena_grading.play.errors import (
     Interrupted,
     NoRoom,

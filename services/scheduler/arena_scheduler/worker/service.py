@@ -13,7 +13,7 @@ from arena_common.database import OUTAGES, Pool, open_pool
 from arena_common.errors import ArenaError
 from arena_common.jobs import FRIENDLY_HEAT, HEAT, LEAGUE_HEAT, MATCH_HEAT, SMOKE_TEST
 from arena_common.logs import log
-from arena_common.rpc import grpc_server, open_channel
+from arena_common.net.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_grading.play.grader import open_grader

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from arena_common.ports import reserved
+from arena_common.net.ports import reserved
 from arena_common.spool import PIECE_BYTES
 from arena_gateway import backend
 from arena_gateway.service import serve

@@ -11,9 +11,9 @@ import grpc
 import pytest
 
 from arena_cli.admin.audit import moment_of
-from arena_common.certificates import issue_certificates
 from arena_common.errors import ArenaError
-from arena_common.rpc import open_channel
+from arena_common.net.certificates import issue_certificates
+from arena_common.net.rpc import open_channel
 from arena_ops.remote import FILES, remote_settings
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import registry_pb2, registry_pb2_grpc

@@ -13,8 +13,8 @@ from arena_cli.admin.submissions.reading import show_reading
 from arena_client.limits import MIB, Limits
 from arena_client.screen.bundle import pack
 from arena_client.screen.upload import screen_upload
-from arena_common.readings import gather
-from arena_common.rpc import Refusal
+from arena_common.net.readings import gather
+from arena_common.net.rpc import Refusal
 from arena_grading.uploads.student_text import handed_out
 from arena_proto.v1.review_pb2 import ReadFilesRequest, TextLimit, Upload
 from arena_registry.review.array_summaries import summarise

@@ -10,7 +10,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from arena_common.rpc import open_channel
+from arena_common.net.rpc import open_channel
 from arena_grading.scoring import gradebooks
 from arena_grading.scoring.grades import Grading
 from arena_proto.v1 import people_pb2 as pb

@@ -10,7 +10,7 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_client.screen.bundle import pack
 from arena_common.database import open_pool
-from arena_common.rpc import open_channel
+from arena_common.net.rpc import open_channel
 from arena_grading.uploads.screening import ScreenFailed, screen_streamed
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import docker
 
-from arena_common.rpc import open_channel
+from arena_common.net.rpc import open_channel
 from arena_sandboxd.backends.container import ENGINE_ERRORS, connect
 from tests.services.sandboxd.harness import Client, until
 from tests.support.arena import variables

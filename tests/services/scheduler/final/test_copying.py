@@ -10,7 +10,7 @@ from playwright.async_api import expect
 from arena_client.limits import MIB
 from arena_client.screen.bundle import pack
 from arena_common.database import open_pool
-from arena_common.rpc import Refusal, open_channel
+from arena_common.net.rpc import Refusal, open_channel
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinalRequest
 from arena_scheduler.copying import looks

@@ -8,7 +8,7 @@ from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.agent_text import harmless, readable
-from arena_common.messages import to_json
+from arena_common.net.messages import to_json
 from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest

@@ -8,7 +8,7 @@ from arena_client.boards.folders import scan
 from arena_client.boards.presets import preset
 from arena_client.play.games import Game
 from arena_client.play.referee import play
-from arena_common.messages import to_message
+from arena_common.net.messages import to_message
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import TierRequest
 from tests.support.agents import LAST, ROOT

@@ -6,7 +6,7 @@ import pytest
 from arena_common.database import open_pool
 from arena_common.errors import ArenaError
 from arena_common.jobs import MAX_RESTARTS
-from arena_common.rpc import open_channel
+from arena_common.net.rpc import open_channel
 from arena_grading.play.errors import Interrupted, NoRoom, RegistryAway
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from pydantic import Field
 
-from arena_common.paging import paged
+from arena_common.net.paging import paged
 from arena_gateway.backend import sendable
 from arena_gateway.models.base import Model, Page, PageQuery
 from arena_gateway.pages.routing import Access, Response, Visit, page, redirect

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from arena_common import readings
+from arena_common.net import readings
 from arena_gateway.backend import sendable
 from arena_gateway.models.review import FileQuery, QueueQuery, Upload, Uploads
 from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
