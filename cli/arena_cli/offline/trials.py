@@ -15,7 +15,6 @@ from arena_client.boards.presets import PRESETS, preset
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.faults import one_line
-from arena_client.play.games import Game
 from arena_client.screen.bundle import AgentCode
 from arena_client.screen.entry import KIT_PACKAGE
 from arena_client.screen.findings import REJECTED
@@ -99,13 +98,14 @@ async def play_each(
     environments, limits, troubles = setup.environments, setup.limits, set[str]()
 
     async def play_heat(grader: Grader, heat: int, runtime: Runtime) -> None:
-        finished: list[Game] = []
+        earlier = None
         for replays in itertools.count():
             async with grader.cores(1) as core, grader.seat(code, environments[heat], limits, core) as seat:
-                seat.finished_games = finished
+                seat.play_again_after(earlier)
                 await play(seat, heat, runtime)
-            if not seat.timing().earns_a_replay(replays):
+            if not seat.earns_a_new_trial(replays):
                 break
+            earlier = seat
             say(f"{environments[heat].id}: lost on time while its core ran slowly, so it is played again.")
         # It is the caller's own agent, so there is no embargo on what it said.
         trouble = str(seat.fault or one_line(seat.usage.first_illegal))

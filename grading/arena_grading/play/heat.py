@@ -6,6 +6,7 @@ trained again.
 """
 
 from collections import Counter
+from dataclasses import replace
 
 from arena_client.limits import MIB
 from arena_client.play.games import Game
@@ -16,7 +17,7 @@ from arena_grading.play.ledger import Entrant, Ledger
 from arena_grading.play.pairings import UnplayedPairings
 from arena_grading.play.seat import NEW_GAME
 from arena_grading.play.slots import heat_memory_mib
-from arena_grading.play.timing import with_time_back
+from arena_grading.play.timing import TOO_SLOW, with_time_back
 from arena_grading.play.trained_agents import Download, TrainedAgents
 
 
@@ -116,9 +117,8 @@ class Heat:
             seats = {handle: self._seats[handle] for handle in colours}
             for seat in seats.values():
                 seat.start_stretch()
-            game = await seats[black].play_black_against(
-                seats[white], cores, self._cut_short.pop(colours, NEW_GAME)
-            )
+            so_far = self._cut_short.pop(colours, NEW_GAME)
+            game = await seats[black].play_black_against(seats[white], cores, so_far)
             excused = None
             for handle, seat in seats.items():
                 timing = seat.timing()
@@ -127,7 +127,10 @@ class Heat:
                     await self._ledger.save_timing(handle, sides[handle], timing, replayed=again)
                 if again:
                     excused = handle
-                    self._cut_short[colours] = with_time_back(game, timing)
+                    self._cut_short[colours] = with_time_back(game, so_far, timing)
+                    if seat.lost_a_turn_on_time:  # that stays in the game, so staff must see it
+                        lost_turn = replace(timing, loss=TOO_SLOW, excused_seconds=0)
+                        await self._ledger.save_timing(handle, sides[handle], lost_turn, replayed=False)
             if excused:
                 self._replays[colours] += 1
             if any(seat.fault for seat in seats.values()):

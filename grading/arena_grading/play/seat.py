@@ -15,7 +15,7 @@ from arena_common.meters import longest_call
 from arena_common.net.messages import from_message, to_message
 from arena_grading.play.cores import Cores
 from arena_grading.play.sandbox import Sandbox
-from arena_grading.play.timing import TIME_FAULTS, TOO_SLOW, MachineSpeed, Timing
+from arena_grading.play.timing import TIME_FAULTS, TOO_SLOW, MachineSpeed, Timing, with_time_back
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1 import game_pb2
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
@@ -48,9 +48,9 @@ class RemoteSeat:
         self.sandbox = sandbox
         self.usage = Usage()
         self.fault: Fault | None = None
-        # Replays of a trial share this list, so that its finished games keep their results.
-        self.finished_games: list[Game] = []
         self._games_played = 0
+        self._finished_games: list[Game] = []  # against the arena's opponents, in any try at this trial
+        self._illegal_before = Usage().illegal  # in the earlier tries
         self._envd = envd
         self._name = name
         self._cores = cores
@@ -64,27 +64,40 @@ class RemoteSeat:
         self._since = self._before_last_report = (Conditions(), Usage())
         self._lost_a_game_on_time = False
 
+    def play_again_after(self, earlier: "RemoteSeat | None") -> None:
+        """The games that an earlier try finished keep their results, and its illegal moves still count."""
+        if earlier:
+            self._finished_games, self._illegal_before = earlier._finished_games, earlier.usage.illegal
+
+    def earns_a_new_trial(self, replays_so_far: int) -> bool:
+        return self.fault is not None and self.timing().earns_a_replay(replays_so_far)
+
+    @property
+    def lost_a_turn_on_time(self) -> bool:
+        return self.usage.illegal[TOO_SLOW] > self._since[1].illegal[TOO_SLOW]
+
     def start_stretch(self) -> None:
         """Start a new period of play for `timing` to measure."""
         self._since, self._lost_a_game_on_time = (self._conditions, self.usage), False
 
     def timing(self) -> Timing:
-        conditions, usage = self._since
-        excused = self._conditions.excused_seconds - conditions.excused_seconds
-        if self.fault and self.fault.kind == "call_timeout":
-            conditions, usage = self._before_last_report  # how the core ran long before has no bearing on it
         loss: str | None
         if self.fault:
             loss = self.fault.kind if self.fault.kind in TIME_FAULTS else None
         elif self._lost_a_game_on_time:
             loss = OUT_OF_TIME
         else:
-            loss = TOO_SLOW if self.usage.illegal[TOO_SLOW] > usage.illegal[TOO_SLOW] else None
+            loss = TOO_SLOW if self.lost_a_turn_on_time else None
+        # How the core ran long before a call has no bearing on its timeout.
+        timing = self._timing(loss, *(self._before_last_report if loss == "call_timeout" else self._since))
+        return replace(
+            timing, excused_seconds=self._conditions.excused_seconds - self._since[0].excused_seconds
+        )
+
+    def _timing(self, loss: str | None, conditions: Conditions, usage: Usage) -> Timing:
         # `prepare` is on a clock of its own, which usage leaves out.
         charged = self.usage.seconds - usage.seconds or self._limits.start_seconds
-        return replace(
-            self._speed.timing(loss, conditions, self._conditions, charged), excused_seconds=excused
-        )
+        return self._speed.timing(loss, conditions, self._conditions, charged)
 
     async def prepare(self) -> None:
         await self._accept(await self._envd.Prepare(self._player(), timeout=self._deadline))
@@ -106,8 +119,12 @@ class RemoteSeat:
     async def play_opponent(
         self, opponent: str, games: Sequence[RandomGame], game_seconds: float | None = None
     ) -> list[Game]:
-        """`opponent` is a name that envd knows. Each of `games` gives the agent's colour, and its seed."""
+        """`opponent` is a name that envd knows. Each of `games` gives the agent's colour, and its seed.
+
+        A game whose clock ran out on a slow core goes on from where it stood.
+        """
         played: list[Game] = []
+        so_far, resumed = NEW_GAME, 0
         while len(played) < len(games):
             await self._give_way_if_wanted()
             request = pb.PlayOpponentRequest(
@@ -116,22 +133,30 @@ class RemoteSeat:
                 games=[to_message(pb.RandomGame, game) for game in games[len(played) :]],
                 game_seconds=game_seconds,
                 slice_seconds=SLICE_SECONDS,
+                so_far=to_message(game_pb2.Game, so_far),
             )
             report = await self._steered(self._envd.PlayOpponent, request, self._cores)
-            played += [self._first_finished(from_message(Game, game)) for game in report.games]
-            await self._accept(report)
+            await self._note(report)
+            ended = [from_message(Game, game) for game in report.games]
+            if len(ended) != 1:
+                so_far, resumed = NEW_GAME, 0
+            timing = self._timing(OUT_OF_TIME, *self._before_last_report)
+            if ended and ended[-1].ending == OUT_OF_TIME and timing.earns_a_replay(resumed):
+                so_far, resumed = with_time_back(ended.pop(), so_far, timing), resumed + 1
+            else:
+                so_far, resumed = NEW_GAME, 0
+            played += map(self._first_finished, ended)
+            if self.fault:
+                raise self.fault
         self._lost_a_game_on_time |= any(game.ending == OUT_OF_TIME for game in played)
         return played
 
     def _first_finished(self, game: Game) -> Game:
         """The result that counts for `game`, which an earlier try may already have finished."""
-        number, finished = self._games_played, self.finished_games
         self._games_played += 1
-        if number == len(finished):
-            finished.append(game)
-        elif finished[number].ending == OUT_OF_TIME:
-            finished[number] = game
-        return finished[number]
+        if self._games_played > len(self._finished_games):
+            self._finished_games.append(game)
+        return self._finished_games[self._games_played - 1]
 
     async def freeze(self) -> None:
         await self._accept(await self._envd.Freeze(self._player(), timeout=self._deadline))
@@ -211,6 +236,8 @@ class RemoteSeat:
     async def _note(self, report: pb.SeatReport) -> None:
         self._before_last_report = (self._conditions, self.usage)
         self.usage = from_message(Usage, report.usage)
+        for cause, count in self._illegal_before.items():
+            self.usage.illegal[cause] += count
         self._speed.note(self._conditions, report.conditions)
         self._conditions = report.conditions
         if report.HasField("breakdown"):

@@ -31,20 +31,22 @@ class Timing:
     excused_seconds: float
     slowdown: float
     disturbed: bool
-    seconds_lost: float = 0  # of its clock, to the slow core
+    share_lost: float = 0  # of what it was charged, to the slow core
 
     def earns_a_replay(self, replays_so_far: int) -> bool:
         """Never for a lost turn. Play went on after it, so a replay would be a second chance."""
         return self.loss not in (None, TOO_SLOW) and self.disturbed and replays_so_far < MAX_REPLAYS
 
 
-def with_time_back(game: Game, timing: Timing) -> Game:
-    """The side that ran out of its game's clock is given what the slow core cost it."""
+def with_time_back(game: Game, since: Game, timing: Timing) -> Game:
+    """The side that ran out of its game's clock is given what the slow core cost it after `since`."""
     if game.ending != OUT_OF_TIME:
         return game
     if game.black_seconds > game.white_seconds:
-        return replace(game, black_seconds=game.black_seconds - timing.seconds_lost)
-    return replace(game, white_seconds=game.white_seconds - timing.seconds_lost)
+        lost = timing.share_lost * (game.black_seconds - since.black_seconds)
+        return replace(game, black_seconds=game.black_seconds - lost)
+    lost = timing.share_lost * (game.white_seconds - since.white_seconds)
+    return replace(game, white_seconds=game.white_seconds - lost)
 
 
 class MachineSpeed:
@@ -64,7 +66,9 @@ class MachineSpeed:
         computing = min(after.cpu_seconds - before.cpu_seconds, clock_seconds)
         lost = max(0, computing * (1 - 1 / slowdown))
         disturbed = lost > MIN_SHARE_LOST * clock_seconds or after.starved
-        return Timing(loss, after.excused_seconds - before.excused_seconds, slowdown, disturbed, lost)
+        return Timing(
+            loss, after.excused_seconds - before.excused_seconds, slowdown, disturbed, lost / clock_seconds
+        )
 
     def _usual(self) -> float:
         to_pass = self._probes.total() / 2

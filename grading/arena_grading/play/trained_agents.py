@@ -1,11 +1,10 @@
 """A heat's trained agents. Each exists only as a live process, so they wait, paused, for their games."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Self
 
-from arena_client.play.games import Game
 from arena_client.play.trial import Trial, run_trial
 from arena_client.screen.bundle import AgentCode
 from arena_grading.play.grader import Grader
@@ -47,7 +46,7 @@ class TrainedAgents:
         return not entrant.has_trial and entrant.handle not in self._tried
 
     async def train(
-        self, entrant: Entrant, *, keep: bool, replays: int = 0, finished: Sequence[Game] = ()
+        self, entrant: Entrant, *, keep: bool, replays: int = 0, earlier: RemoteSeat | None = None
     ) -> Trial:
         """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
         ledger, handle = self._ledger, entrant.handle
@@ -58,11 +57,11 @@ class TrainedAgents:
             seat = await closer.enter_async_context(
                 self._grader.seat(code, ledger.environment, ledger.limits, core, network=ledger.network)
             )
-            seat.finished_games = list(finished)
+            seat.play_again_after(earlier)
             trial = await run_trial(seat, ledger.limits.budget, ledger.mover_key, ledger.position)
             timing, record = seat.timing(), None
-            again = timing.earns_a_replay(replays)
-            if keep and not (trial.fault or again):
+            again = seat.earns_a_new_trial(replays)
+            if keep and not trial.fault:
                 await seat.sandbox.pause()
                 self.seats[handle] = seat
             else:
@@ -70,7 +69,7 @@ class TrainedAgents:
                 await self._closers.pop(handle).aclose()
         await ledger.save_timing(handle, None, timing, replayed=again)
         if again:
-            return await self.train(entrant, keep=keep, replays=replays + 1, finished=seat.finished_games)
+            return await self.train(entrant, keep=keep, replays=replays + 1, earlier=seat)
         if self.owes_a_trial(entrant):
             trial = replace(trial, play_seconds=trial.play_seconds - core.seconds_given_up)
             await ledger.save_trial(handle, trial, record)

@@ -93,9 +93,12 @@ def play(
     white: Seat | bytes | Callable[[Position], int],
     game_seconds: float,
     feedback: bool = False,
+    so_far: tuple[tuple[int, ...], float, float] = ...,
     /,
 ) -> dict[str, Any] | None:
     """The fields of the Game message, or None if a seat broke down. At least one side is a Seat.
+
+    With `so_far` it goes on after those actions and times, and a breakdown gives the game up to it.
 
     Bytes are a random mover's tape. A function is an opponent with no clock: its exception comes out of
     here, as does a ValueError for its illegal action, and the seat can then play again.
@@ -107,17 +110,6 @@ def paper_mcts(
 ) -> int: ...
 def mcts(position: Position, seed: int, simulations: int, exploration: float, /) -> int: ...
 def minimax(position: Position, seed: int, depth: int, /) -> int: ...
-def resume(
-    black: Seat,
-    white: Seat,
-    game_seconds: float,
-    actions: tuple[int, ...],
-    black_seconds: float,
-    white_seconds: float,
-    /,
-) -> dict[str, Any]:
-    """As `play`, after `actions` and with those times used. After a breakdown it gives the game so far."""
-
 def playouts(position: Position, seed: int, games: int, /) -> tuple[int, int, int, int]:
     """Black's wins, draws, white's wins and placements in that many random games, without the GIL."""
 

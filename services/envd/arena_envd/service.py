@@ -20,7 +20,7 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.process_seat import HOST_START_SECONDS
 from arena_client.play import wire
-from arena_client.play.games import LOST_TURN
+from arena_client.play.games import LOST_TURN, OUT_OF_TIME
 from arena_client.play.random_mover import tape
 from arena_common import meters
 from arena_common.net.messages import from_message
@@ -34,6 +34,7 @@ from arena_envd.seats import connecting, native_seat
 from arena_grading.record import sealed
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1 import envd_pb2_grpc
+from arena_proto.v1.game_pb2 import Game
 
 Result = TypeVar("Result")
 Player = arena_engine.Seat | Opponent
@@ -124,10 +125,8 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     async def PlayLeagueGame(self, request: pb.LeagueGameRequest, context: Context) -> pb.LeagueGameReport:
         black, white = self._find(request.black), self._find(request.white)
         black.check_same_heat(white)
-        so_far = (tuple(request.so_far.actions), request.so_far.black_seconds, request.so_far.white_seconds)
-        game: Any = await self._play(
-            [black, white], arena_engine.resume, black.seat, white.seat, black.limits.pairing_seconds, *so_far
-        )
+        arguments = black.seat, white.seat, black.limits.pairing_seconds, False, _so_far(request.so_far)
+        game: Any = await self._play([black, white], arena_engine.play, *arguments)
         _games.labels("league").inc()
         return pb.LeagueGameReport(game=game, black=black.report(), white=white.report())
 
@@ -231,15 +230,21 @@ def _sides(agent: Player, other: Player, draw: pb.RandomGame) -> tuple[Player, P
     return (agent, other) if draw.agent_color == BLACK else (other, agent)
 
 
+def _so_far(game: Game) -> tuple[tuple[int, ...], float, float]:
+    return tuple(game.actions), game.black_seconds, game.white_seconds
+
+
 def _play_opponent(seat: arena_engine.Seat, request: pb.PlayOpponentRequest) -> list[dict[str, Any]]:
-    games, stop = [], time.monotonic() + request.slice_seconds
+    games: list[dict[str, Any]] = []
+    stop = time.monotonic() + request.slice_seconds
     for draw in request.games:
         black, white = _sides(seat, named_opponent(request.opponent, draw.seed), draw)
-        game = arena_engine.play(black, white, request.game_seconds)
-        if game is None:
+        so_far = _so_far(Game() if games else request.so_far)
+        game = arena_engine.play(black, white, request.game_seconds, False, so_far)
+        if game is None or seat.breakdown:
             break
         games.append(game)
-        if time.monotonic() > stop:
+        if time.monotonic() > stop or game["ending"] == OUT_OF_TIME:
             break
     return games
 

@@ -6,6 +6,7 @@ import pytest
 
 from arena_client.limits import Limits
 from arena_client.play.games import OUT_OF_TIME, Game
+from arena_client.play.random_mover import random_game
 from arena_client.play.smoke import smoke_test
 from arena_common.database import open_pool
 from arena_common.settings import Settings
@@ -19,7 +20,7 @@ from tests.support.arena import arena_without_worker, shorten
 from tests.support.data.finals import refusal
 from tests.support.data.results import finish_league
 from tests.support.machine.sandboxes import best_backend
-from tests.support.play.fairness import BURN, HeatInMemory, code, in_league
+from tests.support.play.fairness import BURN, SMALL_BOARD, HeatInMemory, code, in_league
 from tests.support.play.graders import forked_grader
 from tests.support.site.web import Surfer
 
@@ -117,6 +118,43 @@ async def test_the_games_that_a_trial_had_finished_stand_when_it_is_played_again
     heat = await Heat(late=None).play(grader)
     assert heat.losses() == [("call_timeout", True)]
     assert [checkpoint.losses == 20 for checkpoint in heat.trials["late"].curve] == [True] * 4 + [False]
+    trial = heat.trials["late"]  # `arena verify` requires its count to cover the games that were kept
+    kept = sum(game.black_illegal + game.white_illegal for games in trial.evaluations for game in games)
+    assert trial.usage.illegal_moves >= kept > 0
+
+
+@pytest.mark.usefixtures("slow_cores")
+async def test_a_turn_that_was_lost_before_a_game_was_resumed_is_on_record(grader):
+    class Heat(Hurried):
+        limits = Limits(budget=1, pairing_seconds=1, act_soft_seconds=0.5)
+
+    late = in_league("self.late = getattr(self, 'late', 0) + 1; burn(0.6 * (self.late <= 2))")
+    heat = await Heat(late=late, other=FIRST).play(grader)
+    assert heat.losses() == [(OUT_OF_TIME, True), ("too_slow", False)]
+    assert heat.pairings["late", "other"][0].black_illegal == 1
+
+
+@pytest.mark.usefixtures("slow_cores")
+@pytest.mark.parametrize(
+    ("act", "ending", "positions_shown_twice"),
+    [
+        ("burn(0.6 * (self.turns == 4))", "played_out", 1),
+        ("burn(0.6 * (self.turns > 3))", OUT_OF_TIME, MAX_REPLAYS),
+    ],
+)
+async def test_a_game_against_the_arenas_opponent_is_resumed_and_earns_no_new_trial(
+    grader, act, ending, positions_shown_twice
+):
+    source, draws = code(agent(act, top=BURN)), [random_game(bytes(16), 0, 0, 0)]
+    async with grader.cores(1) as core, grader.seat(source, SMALL_BOARD, Limits(), core) as seat:
+        await seat.prepare()
+        [game] = await seat.play_random(draws, game_seconds=0.5)
+    position, own_turns = SMALL_BOARD.rules.start(), ending == OUT_OF_TIME
+    for action in game.actions:
+        own_turns += position.player == draws[0].agent_color
+        position = position.play(action)
+    assert (game.ending, seat.usage.moves - own_turns) == (ending, positions_shown_twice)
+    assert not seat.earns_a_new_trial(0)
 
 
 @pytest.mark.usefixtures("slow_cores")

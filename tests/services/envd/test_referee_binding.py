@@ -128,8 +128,8 @@ def test_an_illegal_turn_is_lost_and_counted(table):
 
 def test_a_resumed_game_keeps_its_turns_its_lost_turns_and_its_clocks(table):
     seats = [table.seat(agent_with()).seat for _ in range(2)]
-    whole = arena_engine.resume(*seats, 60, (LOST_TURN,), 0, 0)
-    resumed = arena_engine.resume(*seats, 60, whole["actions"][:9], 20, 30)
+    whole = arena_engine.play(*seats, 60, False, ((LOST_TURN,), 0, 0))
+    resumed = arena_engine.play(*seats, 60, False, (whole["actions"][:9], 20, 30))
     assert without_times(resumed) == without_times(whole)
     assert (resumed["black_illegal"], int(resumed["black_seconds"]), int(resumed["white_seconds"])) == (
         1,
@@ -142,4 +142,4 @@ def test_a_resumed_game_keeps_its_turns_its_lost_turns_and_its_clocks(table):
 def test_a_game_that_could_not_have_been_played_is_not_resumed(table, actions):
     seats = [table.seat(agent_with()).seat for _ in range(2)]
     with pytest.raises(ValueError, match="can't go on"):
-        arena_engine.resume(*seats, 60, actions, 0, 0)
+        arena_engine.play(*seats, 60, False, (actions, 0, 0))

@@ -159,9 +159,7 @@ static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "arena_engine._native",
     .m_size = -1,
-    .m_methods = (PyMethodDef[]){{"play", binding_play, METH_VARARGS, NULL},
-                                 {"resume", binding_resume, METH_VARARGS, NULL},
-                                 {0}},
+    .m_methods = (PyMethodDef[]){{"play", binding_play, METH_VARARGS, NULL}, {0}},
 };
 
 PyMODINIT_FUNC PyInit__native(void) {

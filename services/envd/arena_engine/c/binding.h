@@ -26,6 +26,5 @@ PyObject *binding_wrap_position(RulesObject *rules, Position position);
 /* Fills `view`, for the caller to release, or raises if the array is not contiguous and of this size. */
 bool binding_borrow(PyObject *array, Py_buffer *view, int flags, size_t items, size_t item_size);
 PyObject *binding_play(PyObject *module, PyObject *args);
-PyObject *binding_resume(PyObject *module, PyObject *args);
 
 #endif

@@ -281,56 +281,46 @@ static PyObject *game_fields(const Game *game) {
                          game->seconds[0], "white_seconds", game->seconds[1]);
 }
 
+static bool follow(const Seat *seat, PyObject *actions, Position *position, Game *game) {
+    for (Py_ssize_t turn = 0; turn < PyTuple_GET_SIZE(actions); turn++) {
+        int action;
+        if (!PyArg_Parse(PyTuple_GET_ITEM(actions, turn), "i", &action)) return false;
+        if (!referee_follow(seat, action, position, game)) {
+            PyErr_Format(PyExc_ValueError, "the game can't go on after turn %zd", turn + 1);
+            return false;
+        }
+    }
+    return true;
+}
+
 PyObject *binding_play(PyObject *Py_UNUSED(module), PyObject *args) {
     Player black, white;
     double game_seconds;
     int feedback = false;
-    if (!PyArg_ParseTuple(args, "O&O&d|p", to_player, &black, to_player, &white, &game_seconds, &feedback)) return NULL;
+    PyObject *actions = NULL;
+    Game game = {.ending = PLAYED_OUT};
+    if (!PyArg_ParseTuple(args, "O&O&d|p(O!dd)", to_player, &black, to_player, &white, &game_seconds, &feedback,
+                          &PyTuple_Type, &actions, &game.seconds[0], &game.seconds[1])) {
+        return NULL;
+    }
     if (black.seat == white.seat) return PyErr_Format(PyExc_ValueError, "a game needs one agent, or two different ones");
     PyObject *first = PyTuple_GET_ITEM(args, black.seat ? 0 : 1);
     PyObject *second = black.seat && white.seat ? PyTuple_GET_ITEM(args, 1) : NULL;
+    Position position = position_start(&seat_of(first)->rules);
+    if (actions && !follow(seat_of(first), actions, &position, &game)) return NULL;
     if (!claim(first)) return NULL;
     if (second && !claim(second)) {
         release(first);
         return NULL;
     }
 
-    Game game;
     bool finished;
     Py_BEGIN_ALLOW_THREADS
-    finished = referee_play(black, white, game_seconds, feedback, &game);
+    finished = referee_resume(black, white, position, game_seconds, feedback, &game);
     Py_END_ALLOW_THREADS
 
     bool sound = release(first);
     if (second && !release(second)) sound = false;
     if (!sound || PyErr_Occurred()) return NULL;
-    return finished ? game_fields(&game) : Py_NewRef(Py_None);
-}
-
-PyObject *binding_resume(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *black, *white, *actions;
-    double game_seconds;
-    Game game = {.ending = PLAYED_OUT};
-    if (!PyArg_ParseTuple(args, "O!O!dO!dd", &SeatType, &black, &SeatType, &white, &game_seconds, &PyTuple_Type, &actions,
-                          &game.seconds[0], &game.seconds[1])) {
-        return NULL;
-    }
-    Position position = position_start(&seat_of(black)->rules);
-    for (Py_ssize_t turn = 0; turn < PyTuple_GET_SIZE(actions); turn++) {
-        int action;
-        if (!PyArg_Parse(PyTuple_GET_ITEM(actions, turn), "i", &action)) return NULL;
-        if (!referee_follow(seat_of(black), action, &position, &game)) {
-            return PyErr_Format(PyExc_ValueError, "the game can't go on after turn %zd", turn + 1);
-        }
-    }
-    if (!claim(black)) return NULL;
-    if (!claim(white)) {
-        release(black);
-        return NULL;
-    }
-    Py_BEGIN_ALLOW_THREADS
-    referee_resume(seat_of(black), seat_of(white), position, game_seconds, &game);
-    Py_END_ALLOW_THREADS
-    bool sound = release(black);
-    return release(white) && sound ? game_fields(&game) : NULL;
+    return finished || actions ? game_fields(&game) : Py_NewRef(Py_None);
 }

@@ -95,7 +95,8 @@ static int random_move(Player *player, Cells legal) {
 }
 
 /* Plays to the end from `position`, to which `game` has led. `winner` is by the rules alone. */
-static bool play_on(Player players[2], const Rules *rules, Position position, double game_seconds, Game *game) {
+static bool play_out(Player players[2], Position position, double game_seconds, Game *game) {
+    const Rules *rules = &(players[0].seat ? players[0].seat : players[1].seat)->rules;
     while (cells_any(position.legal) && game->ending == PLAYED_OUT) {
         int side = position.player == BLACK ? 0 : 1, action;
         Seat *seat = players[side].seat;
@@ -132,17 +133,6 @@ static bool play_on(Player players[2], const Rules *rules, Position position, do
     return true;
 }
 
-static bool play_out(Player players[2], double game_seconds, Game *game) {
-    const Rules *rules = &(players[0].seat ? players[0].seat : players[1].seat)->rules;
-    *game = (Game){.ending = PLAYED_OUT};
-    return play_on(players, rules, position_start(rules), game_seconds, game);
-}
-
-/* A lost turn can be worth more than any move, so it must never pay. */
-static void score(Game *game) {
-    if (game->winner != DRAW && game->illegal[game->winner == BLACK ? 0 : 1]) game->winner = DRAW;
-}
-
 /* Spends one game of the budget. A forfeited game gives no outcome. */
 static bool observe(Seat *seat, const Game *game, int color, double game_seconds) {
     seat->games_used++;
@@ -155,10 +145,17 @@ static bool observe(Seat *seat, const Game *game, int color, double game_seconds
 }
 
 bool referee_play(Player black, Player white, double game_seconds, bool feedback, Game *game) {
-    if (!play_out((Player[]){black, white}, game_seconds, game)) return false;
+    *game = (Game){.ending = PLAYED_OUT};
+    Position start = position_start(&(black.seat ? black.seat : white.seat)->rules);
+    return referee_resume(black, white, start, game_seconds, feedback, game);
+}
+
+bool referee_resume(Player black, Player white, Position position, double game_seconds, bool feedback, Game *game) {
+    if (!play_out((Player[]){black, white}, position, game_seconds, game)) return false;
     if (feedback && black.seat && !observe(black.seat, game, BLACK, game_seconds)) return false;
     if (feedback && white.seat && !observe(white.seat, game, WHITE, game_seconds)) return false;
-    score(game);
+    /* A lost turn can be worth more than any move, so it must never pay. */
+    if (game->winner != DRAW && game->illegal[game->winner == BLACK ? 0 : 1]) game->winner = DRAW;
     return true;
 }
 
@@ -176,15 +173,9 @@ bool referee_follow(const Seat *seat, int action, Position *position, Game *game
     return true;
 }
 
-bool referee_resume(Seat *black, Seat *white, Position position, double game_seconds, Game *game) {
-    if (!play_on((Player[]){{.seat = black}, {.seat = white}}, &black->rules, position, game_seconds, game)) return false;
-    score(game);
-    return true;
-}
-
 bool referee_self_play(Seat *seat, double game_seconds) {
-    Game game;
-    return play_out((Player[]){{.seat = seat}, {.seat = seat}}, game_seconds, &game) &&
+    Game game = {.ending = PLAYED_OUT};
+    return play_out((Player[]){{.seat = seat}, {.seat = seat}}, position_start(&seat->rules), game_seconds, &game) &&
            observe(seat, &game, seat->games_used % 2 ? WHITE : BLACK, game_seconds);
 }
 

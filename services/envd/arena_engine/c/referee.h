@@ -70,7 +70,7 @@ bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size);
 bool referee_self_play(Seat *seat, double game_seconds);
 bool referee_play(Player black, Player white, double game_seconds, bool feedback, Game *game);
 /* Plays on from where `referee_follow` has led. After a breakdown `game` has the turns and the clocks so far. */
-bool referee_resume(Seat *black, Seat *white, Position position, double game_seconds, Game *game);
+bool referee_resume(Player black, Player white, Position position, double game_seconds, bool feedback, Game *game);
 bool referee_freeze(Seat *seat);
 /* One turn under a time control: `allowed` seconds take the place of the call limits and the trial clock. */
 bool referee_turn(Seat *seat, const Position *position, double allowed, int *action, double *seconds);

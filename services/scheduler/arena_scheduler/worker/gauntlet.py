@@ -3,7 +3,6 @@
 import itertools
 from dataclasses import replace
 
-from arena_client.play.games import Game
 from arena_grading.play.climb import climb
 from arena_grading.play.grader import Grader
 from arena_grading.play.trained_agents import Download
@@ -15,16 +14,16 @@ async def play_gauntlet_heat(attempt: Attempt, grader: Grader, download: Downloa
     if entrant.has_trial:
         return
     code = await download(entrant.submission_id)
-    finished: list[Game] = []
+    earlier = None
     for replays in itertools.count():
         async with (
             grader.cores(1) as core,
             grader.seat(code, attempt.environment, attempt.limits, core, network=attempt.network) as seat,
         ):
-            seat.finished_games = finished
+            seat.play_again_after(earlier)
             trial, matches = await climb(seat, attempt.limits, attempt.mover_key, attempt.position)
             record = await seat.sandbox.stop()
-        again = seat.timing().earns_a_replay(replays)
+        again, earlier = seat.earns_a_new_trial(replays), seat
         await attempt.save_timing(entrant.handle, None, seat.timing(), replayed=again)
         if not again:
             break
