@@ -5,7 +5,7 @@ first are a block. Each of the others is trained, meets the block, and leaves. T
 trained again.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import replace
 
 from arena_client.limits import MIB
@@ -53,7 +53,9 @@ class Heat:
 
     async def _play_block(self, waiting: list[Entrant]) -> None:
         full, self._largest_block = False, None  # the run folder may have room again
-        for entrant in waiting:
+        queue = deque(waiting)
+        while queue:
+            entrant = queue.popleft()
             handle = entrant.handle
             has_games = (
                 self._pairings.has_games_with(handle, self._seats)
@@ -68,7 +70,8 @@ class Heat:
             except NoRoom:
                 if len(self._seats) < 2:
                     raise
-                self._largest_block = len(self._seats) - 1  # this entrant joins a later block
+                self._largest_block = len(self._seats) - 1
+                queue.appendleft(entrant)  # in a later block the same agents could fill the room again
             if self._is_overfull():
                 full = True
                 await self._play_pairings()

@@ -1,14 +1,17 @@
 """A heat whose trained agents don't all fit in memory."""
 
+import itertools
 from collections import Counter
 
 import pytest
 
 from arena_client.limits import MIB, Limits
 from arena_common.settings import Settings
+from arena_grading.play.errors import NoRoom
 from arena_grading.play.heat import Heat
+from arena_grading.play.trained_agents import TrainedAgents
 from arena_sandboxd.usable_cores import usable_cores
-from tests.support.agents import agent
+from tests.support.agents import FIRST, agent
 from tests.support.machine.sandboxes import best_backend
 from tests.support.play.fairness import HeatInMemory
 from tests.support.play.graders import forked_grader
@@ -130,3 +133,22 @@ async def test_league_games_come_after_freeze_and_give_no_feedback(grader):
     heat = await HeatInMemory(a=teller, b=teller).play(grader)
     assert [game.ending for game in heat.pairings["a", "b"]] == ["played_out"] * 2
     assert [record.stderr.head.split() for record in heat.records.values()] == [[b"outcome", b"freeze"]] * 2
+
+
+async def test_a_heat_ends_where_the_two_that_fit_first_have_already_met(monkeypatch):
+    class Resumed(HeatInMemory):
+        async def unplayed_pairs(self, entrants):
+            return [("ada", "cy"), ("bo", "cy")]
+
+    trainings, train = itertools.count(), TrainedAgents.train
+
+    async def where_two_fit(agents, entrant, **options):
+        assert next(trainings) < 10, "the heat makes no progress"
+        if len(agents.seats) == 2:
+            raise NoRoom("The disk is full.")
+        return await train(agents, entrant, **options)
+
+    monkeypatch.setattr(TrainedAgents, "train", where_two_fit)
+    async with forked_grader(Settings(sandbox=best_backend())) as grader:
+        heat = await Resumed(ada=FIRST, bo=FIRST, cy=FIRST).play(grader)
+    assert set(heat.pairings) == {("ada", "cy"), ("bo", "cy")}
