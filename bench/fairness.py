@@ -67,7 +67,7 @@ async def on_few_cores(count: int) -> dict[str, float]:
 
 
 async def measure() -> dict[str, float]:
-    say("Measuring; this takes about a minute ...")
+    say("Measuring; this takes about three minutes ...")
     return await on_a_busy_arena() | await on_few_cores(2) | await on_few_cores(1)
 
 

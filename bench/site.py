@@ -73,7 +73,9 @@ async def measure() -> list[Figure]:
 
             started = time.perf_counter()
             await arena.staff.final.Disqualify(
-                DisqualifyRequest(actor=arena.staff.actor, handle="student-0296", reason="timing"),
+                DisqualifyRequest(
+                    actor=arena.staff.actor, handle="student-0296", reason="timing", publicly=True
+                ),
                 timeout=600,
             )
             recomputing = time.perf_counter() - started

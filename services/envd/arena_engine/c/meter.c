@@ -180,13 +180,13 @@ void meter_close(Meter *meter) {
     free(meter);
 }
 
-void meter_begin(Meter *meter) {
-    double now = alarm_clock();
-    if (now - meter->last_end < QUICK_SECONDS && now - timer.last_end < QUICK_SECONDS && meter->wall < STALE_SECONDS) return;
+double meter_begin(Meter *meter, double now) {
+    if (now - meter->last_end < QUICK_SECONDS && now - timer.last_end < QUICK_SECONDS && meter->wall < STALE_SECONDS) return now;
     /* What either thread waited between calls was on no clock. */
     sample_core(meter, now, false);
     read_agent(meter);
     read_timer();
+    return alarm_clock();
 }
 
 double meter_excuse(Meter *meter, double seconds, double now) {
@@ -220,7 +220,7 @@ Conditions *meter_conditions(Meter *meter) { return &meter->conditions; }
 
 Meter *meter_open(int schedstat, int cpu_account) { return close(schedstat), close(cpu_account), NULL; }
 void meter_close(Meter *meter) { (void)meter; }
-void meter_begin(Meter *meter) { (void)meter; }
+double meter_begin(Meter *meter, double now) { return (void)meter, now; }
 double meter_excuse(Meter *meter, double seconds, double now) { return (void)meter, (void)seconds, (void)now, 0; }
 Conditions *meter_conditions(Meter *meter) { return (void)meter, NULL; }
 

@@ -24,8 +24,8 @@ typedef struct Meter Meter;
 Meter *meter_open(int schedstat, int cpu_account);
 void meter_close(Meter *meter);
 
-/* Call before the clock starts, on the thread that times the call. */
-void meter_begin(Meter *meter);
+/* Call on the thread that times the call. It gives the time at which the clock starts. */
+double meter_begin(Meter *meter, double now);
 /* The part of the `seconds` up to `now` that is not the agent's. A call that is extended asks again for the rest. */
 double meter_excuse(Meter *meter, double seconds, double now);
 Conditions *meter_conditions(Meter *meter);

@@ -1,4 +1,4 @@
-#define _DEFAULT_SOURCE
+#define _GNU_SOURCE
 
 #include "wire.h"
 
@@ -101,14 +101,18 @@ static WireResult send_frame(const Wire *wire, const uint8_t *frame, size_t size
 
 int wire_open(Wire *wire) {
     if (fcntl(wire->requests, F_SETFL, O_NONBLOCK) < 0 || fcntl(wire->replies, F_SETFL, 0) < 0) return errno;
+#ifdef O_NOATIME
+    fcntl(wire->replies, F_SETFL, O_NOATIME); /* quicker, where we own the FIFO */
+#endif
     return alarm_start();
 }
 
 bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard) {
     Alarm alarm;
     heard->size = 0;
-    if (wire->meter) meter_begin(wire->meter);
-    double started = alarm_set(&alarm, timeout), ended = started;
+    double started = alarm_set(&alarm, timeout);
+    if (wire->meter) started = meter_begin(wire->meter, started);
+    double ended = started;
     WireResult sent = size ? send_frame(wire, request, size) : WIRE_OK, result;
     for (heard->seconds = 0;; alarm.deadline = ended + timeout - heard->seconds) {
         double since = ended;
