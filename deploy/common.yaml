@@ -46,7 +46,7 @@ services:
     volumes:
       - ./tls/envd:/etc/arena/tls:ro
       - ./secret:/var/lib/arena
-      # A FIFO can be written to on a read-only mount.
+      # A socket can be connected to on a read-only mount.
       - ${RUN_DIR:?}:${RUN_DIR:?}:ro
 
   sandboxd:

@@ -11,7 +11,7 @@ services:
   sandboxd:
     extends: {file: common.yaml, service: sandboxd-on-no-network}
     network_mode: host
-    # Docker gives capabilities only to root. setpriv hands this one to the user that envd shares the FIFOs with.
+    # Docker gives capabilities only to root. setpriv hands this one to the user that envd shares the run folder with.
     user: "0:0"
     cap_add: [NET_ADMIN, SETUID, SETGID]
     entrypoint: [setpriv, "--reuid=${RUN_UID:?}", "--regid=${RUN_GID:?}", --keep-groups, --inh-caps=+net_admin, --ambient-caps=+net_admin, arena]

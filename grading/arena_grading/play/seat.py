@@ -11,8 +11,8 @@ from arena_client.play.faults import Breakdown, Fault
 from arena_client.play.games import OUT_OF_TIME, Game, Usage
 from arena_client.play.random_mover import RandomGame
 from arena_client.play.trial import RANDOM_OPPONENT
-from arena_common.meters import longest_call
 from arena_common.net.messages import from_message, to_message
+from arena_common.wire_files import longest_call
 from arena_grading.play.cores import Cores
 from arena_grading.play.sandbox import Sandbox
 from arena_grading.play.timing import TIME_FAULTS, TOO_SLOW, MachineSpeed, Timing, with_time_back

@@ -1,11 +1,10 @@
 """Runs one agent and answers the referee's calls. The server and the kit's check launch this same file.
 
-    python -S agent_host.py ENTRY NUMPY_FOLDER [WIRE_FOLDER]
+    python -S agent_host.py ENTRY NUMPY_FOLDER
 
 It needs only the standard library. With -S no installed package can be imported, apart from the numpy
-in NUMPY_FOLDER ("-" for none). The wire is the two FIFOs in WIRE_FOLDER, or else stdin and stdout;
-proto/arena_proto/v1/wire.proto describes it. The agent shares this process, so the referee trusts
-nothing that comes from here.
+in NUMPY_FOLDER ("-" for none). The wire is stdin and stdout; proto/arena_proto/v1/wire.proto describes it.
+The agent shares this process, so the referee trusts nothing that comes from here.
 """
 
 from __future__ import annotations
@@ -43,8 +42,6 @@ ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
 }
-
-REQUESTS_FIFO, REPLIES_FIFO = "requests", "replies"
 
 ACT, PREPARE, OBSERVE_OUTCOME, FREEZE = 0x12, 0x1A, 0x22, 0x2A  # the tags of Request.call
 OK, NOT_AN_INTEGER, RAISED, LOAD_FAILED = range(4)  # Reply.Status
@@ -274,13 +271,9 @@ class Host:
         return encode_reply(sequence, status, line)
 
 
-def take_wire(folder: str | None) -> tuple[io.FileIO, io.FileIO]:
+def take_wire() -> tuple[io.FileIO, io.FileIO]:
     """Move the wire out of the way of `input` and `print`."""
-    if folder is None:
-        requests, replies = io.FileIO(os.dup(0), "r"), io.FileIO(os.dup(1), "w")
-    else:
-        requests = io.FileIO(os.path.join(folder, REQUESTS_FIFO), "r")
-        replies = io.FileIO(os.open(os.path.join(folder, REPLIES_FIFO), os.O_WRONLY), "w")
+    requests, replies = io.FileIO(os.dup(0), "r"), io.FileIO(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     return requests, replies
@@ -295,8 +288,8 @@ def import_numpy(folder: str) -> Any:
     return numpy
 
 
-def main(entry: str, numpy_folder: str, wire_folder: str | None = None) -> None:
-    requests, replies = take_wire(wire_folder)
+def main(entry: str, numpy_folder: str) -> None:
+    requests, replies = take_wire()
     numpy = None if numpy_folder == "-" else import_numpy(numpy_folder)
     random.seed(SEED)
     site.setquit()  # -S leaves out exit() and quit()

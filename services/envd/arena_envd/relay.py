@@ -3,8 +3,8 @@
 import socket
 import ssl
 
-from arena_common.meters import longest_call
 from arena_common.net.link import Link, split_address
+from arena_common.wire_files import longest_call
 from arena_proto.v1.wire_pb2 import Conditions, RelayAnswer, RelayCall, RelayTicket
 
 # How long the network may take over one call, on top of what the agent is allowed.

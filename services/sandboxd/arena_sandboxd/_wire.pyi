@@ -2,7 +2,7 @@ from typing import Any, final
 
 @final
 class Wire:
-    """The referee's end of a sandbox's FIFOs. It takes over the two descriptors."""
+    """The referee's end of a sandbox's pipes. It takes over the two descriptors."""
 
     def __new__(cls, requests: int, replies: int, /) -> Wire: ...
     def attach_meter(self, schedstat: int, cpu_account: int, /) -> None:

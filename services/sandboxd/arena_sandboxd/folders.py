@@ -1,6 +1,5 @@
 """The folders that sandboxd works in."""
 
-import array
 import errno
 import fcntl
 import io
@@ -10,7 +9,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from arena_client.limits import MIB
@@ -21,7 +20,6 @@ from arena_common.net.rpc import Code, Refusal, invalid
 from arena_sandboxd import keeper
 
 CODE, WIRE, HOST, KEEPER = "code", "wire", "agent_host.py", "keeper.py"
-FS_IOC_GETFLAGS, FS_IOC_SETFLAGS, FS_NOATIME_FL = 0x80086601, 0x40086602, 0x80  # of 64-bit Linux
 ROOM_WAIT_SECONDS = 1  # a sandbox's folder is removed just after its end is reported
 
 
@@ -69,11 +67,6 @@ class SandboxFolder:
         shutil.copyfile(keeper.__file__, self.view / KEEPER)
         for path in (self.view, *self.view.rglob("*")):
             path.chmod(0o755 if path.is_dir() else 0o444)
-        _keep_no_access_times(self.wire)
-        # The sandbox's user is "other": it can only read requests and only write replies.
-        for name, mode in ((agent_host.REQUESTS_FIFO, 0o604), (agent_host.REPLIES_FIFO, 0o602)):
-            os.mkfifo(self.wire / name)
-            (self.wire / name).chmod(mode)
 
     def admit(self, group: int) -> None:
         os.chown(self.path, -1, group)
@@ -81,16 +74,6 @@ class SandboxFolder:
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
-
-
-def _keep_no_access_times(folder: Path) -> None:
-    """`chattr +A`, where the file system has it. The FIFOs inherit it, so reads skip the timestamp."""
-    descriptor, flags = os.open(folder, os.O_RDONLY), array.array("l", [0])
-    with suppress(OSError):
-        fcntl.ioctl(descriptor, FS_IOC_GETFLAGS, flags)
-        flags[0] |= FS_NOATIME_FL
-        fcntl.ioctl(descriptor, FS_IOC_SETFLAGS, flags)
-    os.close(descriptor)
 
 
 @contextmanager

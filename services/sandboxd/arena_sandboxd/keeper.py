@@ -19,7 +19,7 @@ import select
 import signal
 import struct
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
 
 STARTED, MEASURE = b"started\n", b"m"
 FILTER = "keeper.bpf"  # beside this file, where the back end can't load a filter of ours itself
@@ -75,21 +75,35 @@ def take_charge(task_limit: int) -> None:
                 sys.exit("the keeper could not load its system call filter")
 
 
-def send_meter_files(host: int) -> None:
-    """See arena_common.meters. Where the system has no such files, calls are charged their wall time."""
+def start_host(arguments: tuple[str, ...], environment: dict[str, str]) -> int:
+    """Its stdin and stdout are the wire, which sandboxd sends; see arena_common.wire_files."""
+    os.chdir(os.path.join(os.path.dirname(__file__), "wire"))  # a socket's address must be short
+    with closing(_socket.socket(_socket.AF_UNIX)) as sandboxd:
+        sandboxd.connect("socket")
+        pipes = struct.unpack("ii", sandboxd.recvmsg(1, _socket.CMSG_SPACE(8))[1][0][2])
+        for pipe in pipes:
+            os.set_inheritable(pipe, False)
+        host = os.posix_spawn(
+            sys.executable,
+            [sys.executable, *arguments],
+            environment,
+            file_actions=[(os.POSIX_SPAWN_DUP2, pipe, number) for number, pipe in enumerate(pipes)],
+            setpgroup=0,
+        )
+        for pipe in pipes:
+            os.close(pipe)
+        send_meter_files(sandboxd, host)
+    return host
+
+
+def send_meter_files(sandboxd: _socket.socket, host: int) -> None:
+    """Where the system has no such files, calls are charged their wall time."""
     cgroups = CONTAINER_CGROUPS if owns_namespace() else []
     accounts = [f"{folder}/{file}" for file in ("cpuacct.usage", "cpu.stat") for folder in cgroups]
     account = next(filter(os.path.exists, accounts), f"/proc/{host}/stat")
-    wire = os.path.join(os.path.dirname(__file__), "wire")
-    with suppress(OSError), ExitStack() as stack:
-        opened = []
-        for path in (wire, f"/proc/{host}/schedstat", account):
-            opened.append(os.open(path, os.O_RDONLY))
-            stack.callback(os.close, opened[-1])
-        sandboxd = _socket.socket(_socket.AF_UNIX)
-        stack.callback(sandboxd.close)
-        sandboxd.connect(f"/proc/self/fd/{opened[0]}/meter")
-        sandboxd.sendmsg([b"m"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("ii", *opened[1:]))])
+    with suppress(OSError), open(f"/proc/{host}/schedstat", "rb") as waits, open(account, "rb") as cpu:
+        files = struct.pack("ii", waits.fileno(), cpu.fileno())
+        sandboxd.sendmsg([b"m"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, files)])
 
 
 def wait_for_end(host: int) -> int | None:
@@ -131,14 +145,7 @@ def main(task_limit: str, *words: str) -> None:
     take_charge(int(task_limit))
     if not os.read(0, 1):
         return
-    host = os.posix_spawn(
-        sys.executable,
-        [sys.executable, *words[divide + 1 :]],
-        environment,
-        file_actions=[(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0), (os.POSIX_SPAWN_DUP2, 2, 1)],
-        setpgroup=0,
-    )
-    send_meter_files(host)
+    host = start_host(words[divide + 1 :], environment)
     with suppress(BrokenPipeError):  # sandboxd has died, and the closed stdin will say so
         os.write(1, STARTED)
     status = wait_for_end(host)

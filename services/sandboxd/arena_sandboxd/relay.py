@@ -1,7 +1,7 @@
 """Lets an envd on another machine referee a sandbox. Each call is timed here, beside the sandbox.
 
 A connection has a thread of its own, on its sandbox's core. It lasts until envd hangs up, even past the
-sandbox's end, since envd learns of that end as it would on the FIFOs: from its next call.
+sandbox's end, since envd learns of that end as it would on the pipes: from its next call.
 """
 
 import asyncio
@@ -12,12 +12,10 @@ import socket
 import ssl
 import threading
 from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import Any
 
-from arena_client.play.agent_host import REPLIES_FIFO, REQUESTS_FIFO
 from arena_common.errors import ArenaError
-from arena_common.fifos import joining
 from arena_common.logs import log
 from arena_common.net.link import Link, split_address
 from arena_common.net.rpc import tls_context
@@ -33,31 +31,21 @@ MAX_HANDSHAKES = 64  # connections that have not yet authenticated
 
 
 class _SandboxWire:
-    """One sandbox's FIFOs. They stay open if envd disconnects, or the agent would see EOF and exit."""
+    """One sandbox's pipes. They stay open if envd disconnects, or the agent would see EOF and exit."""
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._core: int | None = None
-        self._until_ready = ExitStack()
-        self._lock = threading.Lock()
-        folder = sandbox.folder.wire
-        self._wire = self._until_ready.enter_context(
-            joining(folder / REQUESTS_FIFO, folder / REPLIES_FIFO, Wire)
-        )
-        if files := sandbox.meter_files.take():
-            self._wire.attach_meter(*files)
+        requests, replies, *meter = sandbox.handover.take()
+        self._wire = Wire(requests, replies)
+        if meter:
+            self._wire.attach_meter(*meter)
         self._conditions = self._wire.conditions
-
-    def stop_expecting_the_host(self) -> None:
-        with self._lock:
-            self._until_ready.close()
 
     def answer(self, call: RelayCall) -> RelayAnswer:
         self._pin_to_core()
         result: Any
         result, seconds, reply = self._wire.exchange(call.request, call.timeout)
-        if not call.request:
-            self.stop_expecting_the_host()
         answer = RelayAnswer(result=result, seconds=seconds, reply=reply)
         if (conditions := self._wire.conditions) != self._conditions:
             self._conditions = conditions
@@ -83,12 +71,11 @@ class Relay:
     def ticket(self, sandbox: Sandbox) -> Iterator[RelayTicket]:
         """The ticket admits one connection, which must be made before the block ends."""
         secret = secrets.token_bytes(SECRET_BYTES)
-        wire = self._wires_by_secret[secret] = _SandboxWire(sandbox)
+        self._wires_by_secret[secret] = _SandboxWire(sandbox)
         try:
             yield RelayTicket(address=self._address, secret=secret)
         finally:
             self._wires_by_secret.pop(secret, None)
-            wire.stop_expecting_the_host()
 
     async def accept(self, listener: socket.socket) -> None:
         while True:

@@ -39,7 +39,7 @@ async def running_sandbox(
                 await sandbox.stop()
         finally:
             try:
-                sandbox.meter_files.close()
+                sandbox.handover.close()
                 await sandbox.remove()
             finally:
                 await asyncio.to_thread(folder.remove)

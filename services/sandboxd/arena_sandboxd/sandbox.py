@@ -1,10 +1,10 @@
 """One sandbox, whatever the back end.
 
-    sandboxd                      outside; owns the folder and the FIFOs
+    sandboxd                      outside; owns the folder, and makes the pipes
       │  stdin: go, measure, stop   stdout: its answers   stderr: the agent's output
     keeper.py                     inside, with the sandbox's rights; process 1 where it is isolated
       │
-    agent_host.py + the agent     hostile from its first request on  ══ two FIFOs ══  envd
+    agent_host.py + the agent     hostile from its first request on  ══ two pipes ══  envd
 
 An exception from here is our own failure. Whatever the agent does ends in an exit record.
 """
@@ -23,7 +23,7 @@ from arena_common.net.rpc import Code, Refusal
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import folders, keeper
 from arena_sandboxd.folders import SandboxFolder
-from arena_sandboxd.meter_files import MeterFiles
+from arena_sandboxd.handover import Handover
 from arena_sandboxd.output import Output
 
 # The same inside every isolated sandbox, so that none of them tells an agent anything.
@@ -72,20 +72,20 @@ class Sandbox(ABC):
         self.paused = False
         self.output = Output(plan.stderr_kib * KIB)
         self.usage = Usage()
-        self.meter_files = MeterFiles(folder.wire)
+        self.handover = Handover(folder.wire)
         self._reason: ExitRecord.Status.ValueType | None = None
         self._killed = False
         self._orders: asyncio.StreamWriter | None = None
         self._measures: asyncio.Queue[int] = asyncio.Queue()
 
     async def start(self) -> None:
-        self.meter_files.expect()
+        self.handover.expect_keeper()
         reports, self._orders = await self._launch()
         self._orders.write(b"g")
         if await asyncio.wait_for(reports.readline(), LAUNCH_SECONDS) != keeper.STARTED:
             await self._settle(reported=False)
             raise self._launch_failure()
-        self.meter_files.receive(self._cpu_account())
+        self.handover.expect_envd(self._cpu_account())
         self.ended = asyncio.create_task(self._await_record(reports))
 
     async def pause(self) -> None:
@@ -120,7 +120,7 @@ class Sandbox(ABC):
     def keeper_arguments(self, view: PurePath, numpy_folder: str, task_limit: int = 0) -> list[str]:
         """Python's arguments, given where the sandbox finds its folder."""
         variables = [f"{name}={value}" for name, value in agent_host.ENVIRONMENT.items()]
-        host = [view / folders.HOST, view / folders.CODE / self.plan.entry, numpy_folder, view / folders.WIRE]
+        host = [view / folders.HOST, view / folders.CODE / self.plan.entry, numpy_folder]
         words = ["-I", "-S", "-B", view / folders.KEEPER, task_limit, *variables, "--", "-S", *host]
         return list(map(str, words))
 

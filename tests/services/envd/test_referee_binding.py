@@ -1,4 +1,4 @@
-"""What only the C referee has: slices, its guards, and the FIFOs that it is joined to."""
+"""What only the C referee has: slices, its guards, and the pipes that it is joined to."""
 
 import os
 
@@ -8,8 +8,8 @@ import arena_engine
 from arena_client.play.games import LOST_TURN
 from arena_client.play.random_mover import RandomMover, tape
 from arena_engine.environments import native_rules
-from arena_envd.seats import connecting, native_seat
-from tests.support.play.hosts import agent_with
+from arena_envd.seats import native_seat
+from tests.support.play.hosts import agent_with, wire_pipes
 from tests.support.play.referees import GENEROUS, SMALL, NativeSeat, Table, breakdown_of
 
 
@@ -90,22 +90,9 @@ def test_a_dropped_seat_closes_its_wire():
             host_writes.write(b"x")
 
 
-def test_a_host_that_never_starts_is_not_ready(tmp_path):
-    os.mkfifo(tmp_path / "requests")
-    os.mkfifo(tmp_path / "replies")
-    with connecting(tmp_path, SMALL, GENEROUS) as seat:
-        assert not seat.await_ready(0.01)
-
-
-@pytest.mark.parametrize("impostor", ["file", "link"])
-def test_only_a_fifo_is_opened(tmp_path, impostor):
-    os.mkfifo(tmp_path / "replies")
-    if impostor == "file":
-        (tmp_path / "requests").touch()
-    else:
-        (tmp_path / "requests").symlink_to("replies")
-    with pytest.raises(OSError, match="not a FIFO"), connecting(tmp_path, SMALL, GENEROUS):
-        pass
+def test_a_host_that_never_starts_is_not_ready():
+    with wire_pipes() as (pipes, _, _):
+        assert not native_seat(pipes, SMALL, GENEROUS).await_ready(0.01)
 
 
 def test_a_turn_has_only_the_time_that_it_is_given(table):

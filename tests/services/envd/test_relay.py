@@ -6,7 +6,7 @@ import os
 import shutil
 import socket
 import struct
-from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,7 +19,7 @@ from arena_envd import relay as envds_end
 from arena_envd.seats import native_seat
 from arena_proto.v1.wire_pb2 import RelayAnswer, RelayTicket, Reply
 from arena_sandboxd.relay import open_relay
-from tests.support.play.hosts import framed
+from tests.support.play.hosts import framed, wire_pipes
 from tests.support.play.referees import GENEROUS, SMALL
 from tests.support.play.relays import open_proxy, shared_relay
 
@@ -32,15 +32,14 @@ def relay():
 
 
 @pytest.fixture
-def folder(tmp_path):
-    os.mkfifo(tmp_path / "requests")
-    os.mkfifo(tmp_path / "replies")
-    return tmp_path
+def wire():
+    with wire_pipes() as (pipes, _, host_writes):
+        yield SimpleNamespace(pipes=pipes, replies=host_writes)
 
 
 @pytest.fixture
-def ticket(relay, folder):
-    with relay.ticket(folder) as ticket:
+def ticket(relay, wire):
+    with relay.ticket(wire.pipes) as ticket:
         yield ticket
 
 
@@ -55,16 +54,16 @@ def test_a_ticket_is_good_once(relay, ticket):
     assert [is_served(relay.connect, ticket) for _ in range(2)] == [True, False]
 
 
-def test_a_ticket_ends_with_its_sandbox(relay, folder):
-    with relay.ticket(folder) as ticket:
+def test_a_ticket_ends_with_its_sandbox(relay, wire):
+    with relay.ticket(wire.pipes) as ticket:
         pass
     with pytest.raises(ConnectionError):
         relay.connect(ticket)(b"", 0)
 
 
-def test_a_broken_connection_spares_the_next_one_on_its_thread(relay, ticket, folder):
+def test_a_broken_connection_spares_the_next_one_on_its_thread(relay, ticket):
     """With Python 3.15 and OpenSSL 3.6, an SSLSocket's failed write also fails its thread's next read."""
-    with relay.ticket(folder) as second_ticket, open(folder / "replies", "wb"):
+    with wire_pipes() as (pipes, _, _), relay.ticket(pipes) as second_ticket:
         broken, sound = relay.connect(ticket), relay.connect(second_ticket)
         assert broken(b"", 0)[0] == sound(b"", 0)[0] == RelayAnswer.TIMEOUT
         broken.close()
@@ -112,21 +111,17 @@ def test_messages_arrive_whole_however_the_network_cuts_them(relay, ticket, monk
     assert is_served(relay.connect, ticket)
 
 
-def test_the_relay_reads_no_more_than_one_frame_of_a_flood(relay, ticket, folder):
-    with ExitStack() as stack:
-        replies = os.open(folder / "replies", os.O_WRONLY | os.O_NONBLOCK)
-        unread = os.open(folder / "replies", os.O_RDONLY | os.O_NONBLOCK)
-        stack.callback(os.close, replies)
-        stack.callback(os.close, unread)
-        written = os.write(replies, b"\xff" * 1_000_000)
+def test_the_relay_reads_no_more_than_one_frame_of_a_flood(relay, ticket, wire):
+    with open(os.dup(wire.pipes[1]), "rb", buffering=0) as unread:
+        written = wire.replies.write(b"\xff" * 8000)
         result, _, reply = relay.connect(ticket)(b"", 60)
         assert (result, reply) == (RelayAnswer.GARBAGE, b"")
-        assert len(os.read(unread, written)) == written - 2048
+        assert len(unread.read(written)) == written - 2048
 
 
-def test_an_agent_that_writes_a_relays_answer_has_written_garbage(relay, ticket, folder):
+def test_an_agent_that_writes_a_relays_answer_has_written_garbage(relay, ticket, wire):
     seat = native_seat(relay.connect(ticket), SMALL, GENEROUS)
-    (folder / "replies").write_bytes(framed(RelayAnswer(seconds=1e-9, reply=FIRST_REPLY)))
+    wire.replies.write(framed(RelayAnswer(seconds=1e-9, reply=FIRST_REPLY)))
     seat.freeze()
     assert seat.breakdown["kind"] == "garbage"
 

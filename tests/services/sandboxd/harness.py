@@ -14,6 +14,7 @@ import psutil
 
 from arena_client.play import agent_host
 from arena_client.screen import bundle
+from arena_common import wire_files
 from arena_common.net.certificates import issue_certificates
 from arena_common.net.rpc import open_channel, pieces
 from arena_common.settings import Settings
@@ -107,7 +108,8 @@ class Client:
         """One whose agent is loaded and prepared."""
         call = await self.ask_for(body, files, **plan)
         try:
-            with closing(Box(call, Path((await call.read()).started.wire))) as box:
+            wire = Path((await call.read()).started.wire)
+            with closing(Box(call, wire, await asyncio.to_thread(wire_files.fetch, wire))) as box:
                 await box.prepare()
                 yield box
         finally:
@@ -126,22 +128,17 @@ class Client:
 
 
 class Box:
-    def __init__(self, call, wire):
+    def __init__(self, call, wire, files):
         self.call = call
         self.wire = wire
-        self._replies = os.open(wire / agent_host.REPLIES_FIFO, os.O_RDONLY | os.O_NONBLOCK)
-        self._requests = os.open(wire / agent_host.REQUESTS_FIFO, os.O_RDWR | os.O_NONBLOCK)
+        self._requests, self._replies, *_ = self._files = files
 
     def close(self):
-        os.close(self._replies)
-        os.close(self._requests)
+        for file in self._files:
+            os.close(file)
 
     async def prepare(self):
-        held_open = os.open(self.wire / agent_host.REPLIES_FIFO, os.O_WRONLY | os.O_NONBLOCK)
-        try:
-            assert (await self.reply()).sequence == 0
-        finally:
-            os.close(held_open)
+        assert (await self.reply()).sequence == 0
         self._request(prepare=wire_pb2.EnvInfo(rows=4, cols=4, interaction_budget=1, obstacles=b""))
         reply = await self.reply()
         assert reply.status == wire_pb2.Reply.OK, reply.detail

@@ -108,14 +108,16 @@ async def test_an_agent_cannot_leave_its_core(sandboxd):
 
 
 @isolated
-async def test_each_fifo_goes_one_way(sandboxd):
+async def test_each_pipe_goes_one_way(sandboxd):
     if sandboxd.settings.sandbox == "bubblewrap" and os.geteuid():
         pytest.skip("only root can give a sandbox a user of its own")
     body = """
-        ways = [("requests", os.O_WRONLY), ("replies", os.O_RDONLY)]
-        tell([error_of(lambda: os.open("../wire/" + name, way)) for name, way in ways])
+        ways = [(3, os.O_WRONLY), (4, os.O_RDONLY)]
+        assert all(os.readlink(f"/proc/self/fd/{pipe}").startswith("pipe:") for pipe, _ in ways)
+        reopened = [error_of(lambda: os.open(f"/proc/self/fd/{pipe}", way)) for pipe, way in ways]
+        tell([*reopened, os.listdir("../wire")])
     """
-    assert await sandboxd.told_by(body) == ["EACCES", "EACCES"]
+    assert await sandboxd.told_by(body) == ["EACCES", "EACCES", []]
 
 
 @isolated

@@ -18,7 +18,7 @@ while os.getppid() == parent:
 
 
 @contextmanager
-def busy_cores(per_core=2, cores=None):
+def busy_cores(per_core=2, cores=None, own_sessions=True):
     """Keeps `per_core` processes spinning on each of `cores`, by default all that this process may use."""
     with ExitStack() as stack:
         spinners = []
@@ -26,7 +26,7 @@ def busy_cores(per_core=2, cores=None):
             for _ in range(per_core):
                 command = [sys.executable, "-I", "-S", "-c", SPINNER, str(core), str(os.getpid())]
                 # The kernel shares a core between sessions first, so each needs its own to get a full share.
-                spinner = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
+                spinner = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=own_sessions)
                 stack.enter_context(spinner)
                 stack.callback(spinner.kill)
                 spinners.append(spinner)
@@ -36,12 +36,12 @@ def busy_cores(per_core=2, cores=None):
 
 
 @contextmanager
-def one_busy_core():
+def one_busy_core(own_sessions=True):
     """Confines this thread, and what it starts, to one busy core. The other cores stay free."""
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {max(cores)})
     try:
-        with busy_cores():
+        with busy_cores(own_sessions=own_sessions):
             yield
     finally:
         os.sched_setaffinity(0, cores)

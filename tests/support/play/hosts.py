@@ -1,10 +1,12 @@
 """Agents written by a test, and the real host driven through the generated protobuf classes."""
 
 import ast
+import os
 import struct
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 
 from arena_client.offline import process_seat
 from arena_proto.v1.wire_pb2 import Reply, Request
@@ -97,3 +99,11 @@ class RawHost:
     def close(self):
         with self.process:
             self.process.kill()
+
+
+@contextmanager
+def wire_pipes():
+    """The referee's two descriptors, which its seat or relay closes, and the host's two ends as files."""
+    (host_reads, requests), (replies, host_writes) = os.pipe(), os.pipe()
+    with open(host_reads, "rb", buffering=0) as reads, open(host_writes, "wb", buffering=0) as writes:
+        yield (requests, replies), reads, writes

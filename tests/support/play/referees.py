@@ -1,8 +1,7 @@
 """The C referee and the Python one behind the same few calls, each with real processes on its wire."""
 
-import os
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from unittest import mock
 
@@ -13,12 +12,11 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline import process_seat
 from arena_client.play import referee, wire
-from arena_client.play.agent_host import REPLIES_FIFO, REQUESTS_FIFO
 from arena_client.play.faults import Breakdown
 from arena_client.play.games import Game, Usage
 from arena_client.play.random_mover import RandomMover, tape
-from arena_envd.seats import connecting, native_seat
-from tests.support.play.hosts import host_command, notes_of, write_agent
+from arena_envd.seats import native_seat
+from tests.support.play.hosts import host_command, notes_of, wire_pipes, write_agent
 from tests.support.play.relays import shared_relay
 from tests.support.reference import board
 
@@ -32,13 +30,16 @@ SMALL = Environment("small", board(6, 6), 1.01)
 class NativeSeat:
     def __init__(self, command, folder, environment, limits):
         self._env_info = wire.env_info(environment, limits.budget)
-        for name in (REQUESTS_FIFO, REPLIES_FIFO):
-            os.mkfifo(folder / name)
-        with self._connecting(folder, environment, limits) as self.seat:
-            self._process = subprocess.Popen([*command, folder], env=process_seat.host_environment())
+        with wire_pipes() as (pipes, host_reads, host_writes):
+            self._process = subprocess.Popen(
+                command, stdin=host_reads, stdout=host_writes, env=process_seat.host_environment()
+            )
+        self.pid = self._process.pid
+        with self._reaching(pipes) as reached:
+            self.seat = native_seat(reached, environment, limits)
             assert self.seat.await_ready(60)
 
-    _connecting = staticmethod(connecting)
+    _reaching = staticmethod(nullcontext)
 
     @property
     def usage(self):
@@ -81,13 +82,13 @@ class NativeSeat:
 
 
 class RelayedSeat(NativeSeat):
-    """The C referee, with both ends of the relay between it and the FIFOs."""
+    """The C referee, with both ends of the relay between it and the pipes."""
 
     @staticmethod
     @contextmanager
-    def _connecting(folder, environment, limits):
-        with shared_relay().ticket(folder) as ticket:
-            yield native_seat(shared_relay().connect(ticket), environment, limits)
+    def _reaching(pipes):
+        with shared_relay().ticket(pipes) as ticket:
+            yield shared_relay().connect(ticket)
 
 
 class PythonSeat:

@@ -16,12 +16,11 @@ from arena_common.net.link import split_address
 from arena_common.net.rpc import tls_context
 from arena_common.settings import Settings
 from arena_envd.relay import Relay
-from arena_sandboxd.meter_files import MeterFiles
 from arena_sandboxd.relay import open_relay
 
 
 class SharedRelay:
-    """sandboxd's end, on a thread of its own, for FIFOs that a test made."""
+    """sandboxd's end, on a thread of its own, for pipes that a test made."""
 
     def __init__(self):
         self.settings = Settings(tls_dir=Path(tempfile.mkdtemp(prefix="arena-")), relay_address="127.0.0.1:0")
@@ -37,11 +36,9 @@ class SharedRelay:
         threading.Thread(target=asyncio.run, args=[serve()], daemon=True).start()
         assert listening.wait(60)
 
-    def ticket(self, folder):
+    def ticket(self, pipes):
         core = min(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
-        sandbox = SimpleNamespace(
-            folder=SimpleNamespace(wire=folder), core=core, meter_files=MeterFiles(folder)
-        )
+        sandbox = SimpleNamespace(core=core, handover=SimpleNamespace(take=lambda: pipes))
         return self._relay.ticket(sandbox)
 
     def connect(self, ticket, role="envd"):

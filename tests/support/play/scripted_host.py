@@ -1,6 +1,6 @@
 """Stands in for the agent host, to say exactly what a test wants said on the wire.
 
-    python scripted_host.py FOLDER [WIRE_FOLDER]
+    python scripted_host.py FOLDER
 
 FOLDER/script has a line of hex pieces for each reply, the first of which says that the host is ready.
 The requests are kept in FOLDER/heard. The script is not JSON, since importing json would double each start.
@@ -22,11 +22,8 @@ def write_in_pieces(pipe, pieces):
         os.write(pipe, piece)
 
 
-def main(folder, wire_folder=None):
+def main(folder):
     requests, replies = 0, 1
-    if wire_folder:
-        requests = os.open(os.path.join(wire_folder, "requests"), os.O_RDONLY)
-        replies = os.open(os.path.join(wire_folder, "replies"), os.O_WRONLY)
     with open(os.path.join(folder, "script")) as file:
         script = [line.split() for line in file]
     with open(os.path.join(folder, "heard"), "wb", buffering=0) as heard:

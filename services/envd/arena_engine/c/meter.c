@@ -8,6 +8,7 @@
 #ifdef __linux__
 
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
@@ -23,6 +24,7 @@ static const double QUICK_SECONDS = 250e-6;
 /* Quick calls share one reading for this long, which bounds what a slow one can inherit from them. */
 static const double STALE_SECONDS = 0.01;
 static const double SAMPLE_SECONDS = 0.1;
+enum { MAX_READINGS = 3 };
 /* The waits of the agent's other threads and children are not counted anywhere that outlives them. They are
  * estimated from the share of the core that others had, on the generous side and up to a bound. */
 static const double BENEFIT_OF_DOUBT = 2, MAX_WAIT_OF_HELPERS = 4;
@@ -48,10 +50,11 @@ struct Meter {
 };
 
 /* The thread that times calls waits for the core too. It may serve two agents by turns, and others later. */
-static _Thread_local struct {
+typedef struct {
     double wait, last_end;
     long preemptions;
-} timer;
+} Timer;
+static _Thread_local Timer timer;
 
 static double least(double a, double b) { return a < b ? a : b; }
 static double positive(double number) { return number > 0 ? number : 0; }
@@ -150,10 +153,14 @@ static double time_a_probe(void) {
 static void sample_core(Meter *meter, double now, bool playing) {
     double since = now - meter->sampled_at, idle, steal;
     if (since < SAMPLE_SECONDS) return;
+    if (!playing) read_agent(meter);
     int core = sched_getcpu();
     bool comparable = read_core(core, &idle, &steal) && core == meter->core;
-    meter->stolen = comparable && (playing || since < 2 * SAMPLE_SECONDS) ? steal - meter->steal : 0;
-    double available = least(since, positive(idle - meter->idle + meter->conditions.cpu_seconds - meter->cpu));
+    double cpu = meter->conditions.cpu_seconds - meter->cpu, stolen = steal - meter->steal;
+    /* The hypervisor took the rest while others ran, which cost a sleeping agent nothing. */
+    double share = least(1, BENEFIT_OF_DOUBT * cpu / (positive(since - (idle - meter->idle) - stolen) + QUICK_SECONDS));
+    meter->stolen = comparable && (playing || since < 2 * SAMPLE_SECONDS) ? share * stolen : 0;
+    double available = least(since, positive(idle - meter->idle + cpu));
     double crowding = (since - available) / (available + QUICK_SECONDS);
     meter->wait_of_helpers = comparable ? least(MAX_WAIT_OF_HELPERS, BENEFIT_OF_DOUBT * crowding) : 0;
     meter->sampled_at = now;
@@ -184,9 +191,23 @@ double meter_begin(Meter *meter, double now) {
     if (now - meter->last_end < QUICK_SECONDS && now - timer.last_end < QUICK_SECONDS && meter->wall < STALE_SECONDS) return now;
     /* What either thread waited between calls was on no clock. */
     sample_core(meter, now, false);
-    read_agent(meter);
+    for (int attempt = 1;; attempt++) {
+        double began = alarm_clock();
+        read_agent(meter);
+        read_timer();
+        now = alarm_clock();
+        /* A wait between the readings and the clock's start would be excused without having been charged. */
+        if (now - began < QUICK_SECONDS || attempt == MAX_READINGS) return now;
+    }
+}
+
+/* Writing the request often costs this thread the core. If there is no reply yet when it gets the core back, that
+ * wait has delayed nothing: the agent was running, sleeping, or waiting on its own account. */
+void meter_sent(int replies, double started) {
+    if (alarm_clock() - started < QUICK_SECONDS) return;
+    const Timer before = timer;
     read_timer();
-    return alarm_clock();
+    if (poll(&(struct pollfd){.fd = replies, .events = POLLIN}, 1, 0) != 0) timer = before;
 }
 
 double meter_excuse(Meter *meter, double seconds, double now) {
@@ -221,6 +242,7 @@ Conditions *meter_conditions(Meter *meter) { return &meter->conditions; }
 Meter *meter_open(int schedstat, int cpu_account) { return close(schedstat), close(cpu_account), NULL; }
 void meter_close(Meter *meter) { (void)meter; }
 double meter_begin(Meter *meter, double now) { return (void)meter, now; }
+void meter_sent(int replies, double started) { (void)replies, (void)started; }
 double meter_excuse(Meter *meter, double seconds, double now) { return (void)meter, (void)seconds, (void)now, 0; }
 Conditions *meter_conditions(Meter *meter) { return (void)meter, NULL; }
 

@@ -26,6 +26,8 @@ void meter_close(Meter *meter);
 
 /* Call on the thread that times the call. It gives the time at which the clock starts. */
 double meter_begin(Meter *meter, double now);
+/* Call once the request is written, with the time at which the clock started. */
+void meter_sent(int replies, double started);
 /* The part of the `seconds` up to `now` that is not the agent's. A call that is extended asks again for the rest. */
 double meter_excuse(Meter *meter, double seconds, double now);
 Conditions *meter_conditions(Meter *meter);

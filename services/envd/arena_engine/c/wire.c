@@ -101,9 +101,6 @@ static WireResult send_frame(const Wire *wire, const uint8_t *frame, size_t size
 
 int wire_open(Wire *wire) {
     if (fcntl(wire->requests, F_SETFL, O_NONBLOCK) < 0 || fcntl(wire->replies, F_SETFL, 0) < 0) return errno;
-#ifdef O_NOATIME
-    fcntl(wire->replies, F_SETFL, O_NOATIME); /* quicker, where we own the FIFO */
-#endif
     return alarm_start();
 }
 
@@ -114,6 +111,7 @@ bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double
     if (wire->meter) started = meter_begin(wire->meter, started);
     double ended = started;
     WireResult sent = size ? send_frame(wire, request, size) : WIRE_OK, result;
+    if (wire->meter) meter_sent(wire->replies, started);
     for (heard->seconds = 0;; alarm.deadline = ended + timeout - heard->seconds) {
         double since = ended;
         result = sent == WIRE_OK ? receive(wire, since + timeout - heard->seconds, heard) : sent;

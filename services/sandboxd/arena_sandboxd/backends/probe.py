@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from arena_client.limits import MIB, Limits
@@ -115,20 +115,21 @@ async def probe_network(backend: Backend, work: Path, cores: list[int]) -> None:
 
 
 class _Wire:
-    """envd's end of a sandbox's FIFOs."""
+    """envd's end of a sandbox's pipes."""
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._ended = sandbox.ended
-        self._replies = os.open(sandbox.folder.wire / agent_host.REPLIES_FIFO, os.O_RDWR | os.O_NONBLOCK)
-        self._requests = os.open(sandbox.folder.wire / agent_host.REQUESTS_FIFO, os.O_RDWR)
+        self._requests, self._replies, *_ = self._files = sandbox.handover.take()
+        os.set_blocking(self._replies, False)
 
     def close(self) -> None:
-        os.close(self._replies)
-        os.close(self._requests)
+        for file in self._files:
+            os.close(file)
 
     def send(self, request: wire_pb2.Request) -> None:
         message = request.SerializeToString()
-        os.write(self._requests, agent_host.LENGTH.pack(len(message)) + message)
+        with suppress(BrokenPipeError):  # the exit record says why
+            os.write(self._requests, agent_host.LENGTH.pack(len(message)) + message)
 
     def ask_for_move(self) -> None:
         self.send(wire_pb2.Request(sequence=1, act=bytes(4 * SIDE * SIDE)))
@@ -146,7 +147,8 @@ class _Wire:
         finally:
             waiting.cancel()
             loop.remove_reader(self._replies)
-        return wire_pb2.Reply.FromString(frame[agent_host.LENGTH.size :]).status == wire_pb2.Reply.OK
+        reply = wire_pb2.Reply.FromString(frame[agent_host.LENGTH.size :])
+        return bool(frame) and reply.status == wire_pb2.Reply.OK
 
 
 def _plan(core: int, *, network: bool = False) -> SandboxCommand.Start:

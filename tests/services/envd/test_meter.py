@@ -1,0 +1,61 @@
+"""What the C referee excuses must have delayed the agent. test_busy_machine.py has whole verdicts."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from arena_engine.environments import native_rules
+from tests.support.machine.busy import one_busy_core
+from tests.support.machine.sandboxes import require_backend
+from tests.support.play.hosts import agent_with
+from tests.support.play.referees import SMALL, NativeSeat, Table
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's counters")
+
+NAP = 0.15
+
+
+def charges(folder, act, turns):
+    with Table(NativeSeat, Path(folder)) as table:
+        player = table.seat(agent_with(act=f"import time; {act}; return list(mask).index(1)"))
+        files = (os.open(f"/proc/{player.pid}/{name}", os.O_RDONLY) for name in ("schedstat", "stat"))
+        player.seat.attach_meter(*files)
+
+        def time_turns():
+            os.nice(10)  # of this thread alone, so that it is often kept waiting
+            return [player.seat.turn(native_rules(SMALL).start(), 100)[1] for _ in range(turns)]
+
+        with ThreadPoolExecutor(1) as referee:
+            return referee.submit(time_turns).result()
+
+
+@pytest.mark.long
+@pytest.mark.extra
+@pytest.mark.alone
+def test_the_referees_wait_is_not_excused_while_the_agent_sleeps(tmp_path):
+    with one_busy_core(own_sessions=False):
+        charged = charges(tmp_path, f"time.sleep({2 * NAP})", turns=9)
+    # The first call may inherit a wait of the agent's that began before it.
+    assert min(charged[1:]) > 0.99 * 2 * NAP
+
+
+@pytest.mark.parametrize("computes", [False, True])
+def test_steal_is_excused_only_as_far_as_the_agent_was_running(tmp_path, computes):
+    """In a namespace of the test's own, /proc/stat says that the hypervisor took 50 ms of the call."""
+    require_backend("bubblewrap")
+    stat, core = tmp_path / "stat", max(os.sched_getaffinity(0))
+    stat.write_text(f"cpu{core} 0 0 0 0 0 0 0 0\n")
+    steals = f"open({str(stat)!r}, 'w').write('cpu{core} 0 0 0 0 0 0 0 5')"
+    work = "end = time.process_time() + 0.1; all(iter(lambda: time.process_time() < end, False))"
+    act = f"{steals}; {work if computes else 'pass'}; time.sleep({NAP})"
+    script = (
+        f"import os; os.sched_setaffinity(0, [{core}]); from tests.services.envd.test_meter import charges\n"
+        f"print(*charges({str(tmp_path)!r}, {act!r}, turns=1))"
+    )
+    inside = ["bwrap", "--dev-bind", "/", "/", "--bind", stat, "/proc/stat", sys.executable, "-c", script]
+    charge = float(subprocess.check_output(inside))
+    assert charge < 0.1 + NAP if computes else charge > 0.95 * NAP
