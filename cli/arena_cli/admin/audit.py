@@ -1,17 +1,16 @@
 import json
 import re
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from arena_cli.admin.session import Commands, Session
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
+from arena_common.net.messages import to_dict
+from arena_ops.staff import Staff
 from arena_proto.v1.people_pb2 import AuditEntry, AuditRequest
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 TIMEOUT_SECONDS = 300
@@ -39,15 +38,13 @@ def list_entries(
     if since is not None:
         request.since.FromDatetime(moment_of(since, datetime.now(UTC)))
 
-    async def call(staff: "Staff") -> list[AuditEntry]:
+    async def call(staff: Staff) -> list[AuditEntry]:
         return [entry async for entry in staff.people.ListAudit(request, timeout=TIMEOUT_SECONDS)]
 
     entries = session.ask(call)
     if limit and len(entries) == limit:
         say(f"These are the latest {limit}; --limit 0 gives all.")
     if session.as_json:
-        from arena_common.net.messages import to_dict
-
         print_fields(entries=[to_dict(entry) | {"details": json.loads(entry.details)} for entry in entries])
     else:
         _show(entries)

@@ -1,4 +1,4 @@
-"""What every admin command does around its call. Heavy imports are deferred, so that --help is quick."""
+"""What every admin command does around its call."""
 
 import io
 import sys
@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from functools import wraps
 from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from arena_cli.options import JsonOption
 from arena_cli.output import print_fields
 from arena_common.errors import ArenaError
+from arena_common.settings import Settings
+from arena_ops.home import Home
+from arena_ops.remote import remote_settings
 from arena_ops.runner import run
-
-if TYPE_CHECKING:
-    from arena_common.settings import Settings
-    from arena_ops.staff import Staff
+from arena_ops.staff import Staff, connect
 
 Reply = TypeVar("Reply")
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -34,11 +34,8 @@ class Session:
     tls_dir: Path | None = None
     as_json: bool = False
 
-    def settings(self) -> "Settings":
+    def settings(self) -> Settings:
         """How to reach the arena, having checked that it is there."""
-        from arena_ops.home import Home
-        from arena_ops.remote import remote_settings
-
         if self.address is not None:
             return remote_settings(self.address, self.tls_dir)
         home = Home(self.home)
@@ -48,10 +45,8 @@ class Session:
             )
         return home.settings()
 
-    def ask(self, call: "Callable[[Staff], Awaitable[Reply]]") -> Reply:
+    def ask(self, call: Callable[[Staff], Awaitable[Reply]]) -> Reply:
         """Connects to the arena, and returns what `call` does."""
-        from arena_ops.staff import connect
-
         settings = self.settings()
 
         async def connected() -> Reply:
@@ -63,7 +58,7 @@ class Session:
             sys.stdout.reconfigure(errors="backslashreplace")
         return run(connected())
 
-    def perform(self, call: "Callable[[Staff], Awaitable[Reply]]", show: Callable[[Reply], None]) -> None:
+    def perform(self, call: Callable[[Staff], Awaitable[Reply]], show: Callable[[Reply], None]) -> None:
         """`ask`, and print the reply."""
         (print_fields if self.as_json else show)(self.ask(call))
 

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from google.protobuf.empty_pb2 import Empty
@@ -6,11 +6,9 @@ from google.protobuf.empty_pb2 import Empty
 from arena_cli.admin.session import Commands, Handle, Session
 from arena_cli.output import print_fields, print_table
 from arena_common.errors import UsageError
+from arena_ops.staff import Staff
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 app = Commands("What can be changed while the arena runs.")
 
@@ -79,7 +77,7 @@ def extend(
     session.perform(lambda staff: staff.competition.ExtendDeadline(request), _show_deadline)
 
 
-async def _read_terms(staff: "Staff") -> tuple[pb.Terms, pb.ExtensionList]:
+async def _read_terms(staff: Staff) -> tuple[pb.Terms, pb.ExtensionList]:
     extensions = await staff.competition.ListExtensions(StaffRequest(actor=staff.actor))
     return await staff.competition.GetTerms(Empty()), extensions
 

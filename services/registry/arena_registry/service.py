@@ -1,5 +1,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
@@ -7,6 +8,7 @@ from arena_common.net.rpc import grpc_server
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_registry.accounts.credentials import keep_clearing_expired
+from arena_registry.accounts.lookup import described_account
 from arena_registry.accounts.people import People
 from arena_registry.accounts.service import Accounts
 from arena_registry.review.service import Review
@@ -33,6 +35,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 Review(pool),
                 similarity,
                 outages=OUTAGES,
+                find_account=partial(described_account, pool),
             ),
             in_background(
                 keep_queued(pool, enqueue_next),

@@ -5,7 +5,7 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import Limits
 from arena_common.database import Pool
-from arena_common.net.rpc import Code, forbidden
+from arena_common.net.rpc import Code
 from arena_common.net.stubs import RegistryStubs
 from arena_proto.v1 import (
     competition_pb2,
@@ -37,15 +37,6 @@ class Peers(RegistryStubs):
             if error.code() != Code.PERMISSION_DENIED:
                 raise
             return None
-
-    async def staff(self, handle: str) -> registry_pb2.Account:
-        account = await self.account(handle)
-        if not account.staff:
-            raise forbidden(f"Only staff may do this, and {handle} is not staff.")
-        return account
-
-    async def staff_handle(self, handle: str) -> str:
-        return (await self.staff(handle)).handle
 
 
 class Servicer:

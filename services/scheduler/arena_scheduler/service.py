@@ -52,6 +52,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 Friendlies(pool, peers),
                 Copying(pool, peers),
                 outages=OUTAGES,
+                find_account=peers.account,
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),
             in_background(keep_entries_compared(pool, peers)),

@@ -1,7 +1,7 @@
 """`arena admin final bundle`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from google.protobuf.empty_pb2 import Empty
@@ -9,9 +9,7 @@ from google.protobuf.empty_pb2 import Empty
 from arena_cli.admin.session import Session
 from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.output import print_fields
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
+from arena_ops.staff import Staff
 
 
 def bundle(
@@ -21,7 +19,7 @@ def bundle(
     """Save the revealed final's bundle, which `arena verify` checks."""
     refuse_to_overwrite([file])
 
-    async def save(staff: "Staff") -> None:
+    async def save(staff: Staff) -> None:
         with new_file(file) as saved:
             async for piece in staff.record.GetBundle(Empty()):
                 saved.write(piece.data)

@@ -1,6 +1,6 @@
 import sys
 from collections.abc import Awaitable, Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,13 +12,12 @@ from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Commands, Session
 from arena_cli.output import print_fields, print_table, say
+from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError
+from arena_ops.staff import Staff
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
 from arena_proto.v1.registry_pb2 import Entries
 from arena_proto.v1.scheduler_pb2 import Estimate, Round
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 DRAW_SECONDS, PUBLISH_SECONDS = 150, 3600
 NEXT_STEPS = {
@@ -103,8 +102,6 @@ def start(
     yes: Yes = False,
 ) -> None:
     """End uploads, and start the final over what students sent in time. It can't be cancelled."""
-    from arena_client.boards.rule_words import counted
-
     request = StartFinalRequest(
         actor=session.actor,
         roster_only=roster_only,
@@ -119,7 +116,7 @@ def start(
         entrants = counted(len(entries.entrants), "entrant")
         _confirm(f"End uploads, and start the one and only final with {entrants}?")
 
-    async def call(staff: "Staff") -> Round:
+    async def call(staff: Staff) -> Round:
         return await after_start(staff, await staff.final.StartFinal(request), wait=wait)
 
     session.perform(call, show_round)
@@ -160,13 +157,13 @@ app.command()(matches)
 app.command()(mark_looked)
 
 
-def _get(staff: "Staff", without: Sequence[str] = ()) -> Awaitable[FinalState]:
+def _get(staff: Staff, without: Sequence[str] = ()) -> Awaitable[FinalState]:
     return staff.final.GetFinal(
         FinalRequest(actor=staff.actor, with_copying=True, without=without), timeout=PUBLISH_SECONDS
     )
 
 
-async def _preview(staff: "Staff", request: StartFinalRequest) -> tuple[Entries, Estimate]:
+async def _preview(staff: Staff, request: StartFinalRequest) -> tuple[Entries, Estimate]:
     return await with_estimate(staff, await staff.final.PreviewFinal(request), "final")
 
 

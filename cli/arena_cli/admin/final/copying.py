@@ -1,17 +1,15 @@
 """`arena admin final matches` and `mark-looked`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from arena_cli.admin.session import Session
 from arena_cli.output import print_table
 from arena_common.errors import ArenaError
+from arena_ops.staff import Staff
 from arena_proto.v1 import copying_pb2 as pb
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 TIMEOUT_SECONDS = 300
 MATCHES_PER_GROUP = 10
@@ -26,7 +24,7 @@ def matches(
 ) -> None:
     """List the entries that share code, and the pairs whose results against each other are unusual."""
 
-    async def fetch(staff: "Staff") -> pb.CopyingReport:
+    async def fetch(staff: Staff) -> pb.CopyingReport:
         report, request = pb.CopyingReport(), pb.CopyingRequest(actor=staff.actor)
         async for piece in staff.copying.GetCopyingReport(request, timeout=TIMEOUT_SECONDS):
             report.MergeFrom(piece)

@@ -1,17 +1,15 @@
 """`arena admin final admit`, `replace` and `withdraw`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Handle, Session
+from arena_ops.staff import Staff
 from arena_proto.v1.final_pb2 import ChangeEntryRequest
 from arena_proto.v1.scheduler_pb2 import Round
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 RECOMPUTE_SECONDS = 600
 
@@ -49,7 +47,7 @@ def withdraw(session: Session, handle: Handle, reason: Reason) -> None:
 
 
 def _change(session: Session, request: ChangeEntryRequest, wait: bool) -> None:
-    async def call(staff: "Staff") -> Round:
+    async def call(staff: Staff) -> Round:
         request.actor = staff.actor
         started: Round = await staff.final.ChangeEntry(request, timeout=RECOMPUTE_SECONDS)
         if not started.rerun_of:

@@ -1,6 +1,6 @@
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from google.protobuf.empty_pb2 import Empty
@@ -8,15 +8,16 @@ from google.protobuf.empty_pb2 import Empty
 from arena_cli.admin.session import Commands, Session
 from arena_cli.new_files import new_file
 from arena_cli.output import print_fields, print_table, say
+from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import write_private
+from arena_grading.scoring import gradebooks
+from arena_grading.scoring.gradebooks import plain_row
+from arena_grading.scoring.grades import Grade, GradeSheet, grade_final
+from arena_ops.staff import Staff
 from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.people_pb2 import RosterStudent
 from arena_proto.v1.registry_pb2 import StaffRequest
-
-if TYPE_CHECKING:
-    from arena_grading.scoring.grades import Grade, GradeSheet
-    from arena_ops.staff import Staff
 
 DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
 TIMEOUT_SECONDS = 300
@@ -40,8 +41,6 @@ class Match(StrEnum):
 @app.command()
 def show(session: Session) -> None:
     """Show every student's score and letter."""
-    from arena_grading.scoring.gradebooks import plain_row
-
     sheet = session.ask(_fetch_sheet)
     for handle, reason in sheet.uncredited.items():
         say(f"{handle} {reason}.")
@@ -84,8 +83,6 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:
     """Write the grades as plain CSV, or in the form that Canvas or Moodle imports."""
-    from arena_grading.scoring import gradebooks
-
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise UsageError(
             f"Grades are written as CSV, which spreadsheets open; name the file {file.stem}.csv."
@@ -98,7 +95,7 @@ def export(
     gradebooks.check_title(title, for_canvas=form is Format.canvas)
     possible = gradebooks.read_points(DEFAULT_POINTS if points is None else points)
 
-    async def fetch_settled(staff: "Staff") -> "GradeSheet":
+    async def fetch_settled(staff: Staff) -> GradeSheet:
         sheet = await _fetch_sheet(staff)
         await _refuse_if_unsettled(staff, allow_missing or [], for_students=form is not Format.csv)
         _refuse_if_missing(sheet.uncredited, allow_missing or [])
@@ -117,9 +114,7 @@ def export(
     _report_export(file, written, left_out, session.as_json)
 
 
-async def _fetch_sheet(staff: "Staff") -> "GradeSheet":
-    from arena_grading.scoring.grades import grade_final
-
+async def _fetch_sheet(staff: Staff) -> GradeSheet:
     # These come first, as they refuse someone who is not staff.
     accounts = (await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))).accounts
     roster = await staff.people.GetRoster(StaffRequest(actor=staff.actor))
@@ -137,7 +132,7 @@ async def _fetch_sheet(staff: "Staff") -> "GradeSheet":
     return grade_final(final, league, letters, roster, accounts)
 
 
-async def _refuse_if_unsettled(staff: "Staff", allowed: list[str], *, for_students: bool) -> None:
+async def _refuse_if_unsettled(staff: Staff, allowed: list[str], *, for_students: bool) -> None:
     """Students can see a gradebook, so exporting one also waits for a look at each code match."""
     request = FinalRequest(actor=staff.actor, without=allowed, with_copying=for_students)
     final = await staff.final.GetFinal(request, timeout=TIMEOUT_SECONDS)
@@ -174,8 +169,8 @@ def _write(file: Path, content: bytes, force: bool) -> None:
         raise ArenaError(f"{file} can't be written: {error.strerror}. Choose another place.") from error
 
 
-def _show(sheet: "GradeSheet") -> None:
-    def cells(grade: "Grade") -> list[object]:
+def _show(sheet: GradeSheet) -> None:
+    def cells(grade: Grade) -> list[object]:
         student, standing = grade.student or RosterStudent(), grade.standing
         return [
             *(student.student_id, student.name, grade.handle),
@@ -196,9 +191,7 @@ def _show(sheet: "GradeSheet") -> None:
     print("Letters from:", ", ".join(f"{each.name} {each.lowest:g}" for each in grading.letters))
 
 
-def _report_export(file: Path, written: "list[Grade]", left_out: list[str], as_json: bool) -> None:
-    from arena_client.boards.rule_words import counted
-
+def _report_export(file: Path, written: list[Grade], left_out: list[str], as_json: bool) -> None:
     zeros = [grade for grade in written if not grade.standing]
     if as_json:
         listed = [{"student": grade.who, "status": grade.status} for grade in zeros]

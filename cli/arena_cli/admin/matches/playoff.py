@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,11 +9,9 @@ from arena_cli.admin.rounds.following import follow_round
 from arena_cli.admin.rounds.tiers import read_environments
 from arena_cli.admin.session import Commands, Id, Session
 from arena_cli.output import say
+from arena_ops.staff import Staff
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 ARIMAA = "3/3/100/15/8"
 
@@ -60,7 +58,7 @@ def start(
         actor=session.actor, environments=_choice(names, draw, own), time_control=time_control
     )
 
-    async def call(staff: "Staff") -> pb.Match:
+    async def call(staff: Staff) -> pb.Match:
         state: pb.Match = await staff.playoffs.StartPlayoff(request, timeout=DRAW_SECONDS)
         if wait:
             say(f"Playoff {state.match.id} has started. It goes on even if you stop following it.")

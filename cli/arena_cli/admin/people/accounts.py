@@ -1,18 +1,16 @@
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from arena_cli.admin.session import Commands, Handle, Session
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
+from arena_ops.staff import Staff
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import ApprovePendingRequest, SetStaffRequest, StatusRequest
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 RECOMPUTE_SECONDS = 600
 
@@ -129,7 +127,7 @@ def list_accounts(
 ) -> None:
     """List the accounts."""
 
-    async def call(staff: "Staff") -> pb.AccountList:
+    async def call(staff: Staff) -> pb.AccountList:
         everyone = await staff.accounts.ListAccounts(pb.StaffRequest(actor=staff.actor))
         return pb.AccountList(accounts=[each for each in everyone.accounts if status in (None, each.status)])
 
@@ -152,10 +150,10 @@ def _set_staff(session: Session, handles: list[str], *, is_staff: bool) -> None:
 
 def _change_disqualification(
     session: Session,
-    method: "Callable[[Staff], Callable[..., Awaitable[Recomputed]]]",
+    method: Callable[[Staff], Callable[..., Awaitable[Recomputed]]],
     request: DisqualifyRequest,
 ) -> None:
-    async def call(staff: "Staff") -> tuple[Recomputed, str]:
+    async def call(staff: Staff) -> tuple[Recomputed, str]:
         request.actor = staff.actor
         done = await method(staff)(request, timeout=RECOMPUTE_SECONDS)
         everyone = await staff.accounts.ListAccounts(pb.StaffRequest(actor=staff.actor))

@@ -1,5 +1,5 @@
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,11 +10,9 @@ from arena_cli.admin.session import Commands, Handle, Id, Session
 from arena_cli.output import print_fields, print_table, say
 from arena_common.agent_text import TrialOutput, readable
 from arena_common.errors import ArenaError, UsageError
+from arena_ops.staff import Staff
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import Entries, StaffRequest
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 DRAW_SECONDS = 120
 
@@ -74,7 +72,7 @@ def start(
     if asking and not typer.confirm("Start without them?", err=True):
         raise ArenaError("No round was started.")
 
-    async def call(staff: "Staff") -> pb.Round:
+    async def call(staff: Staff) -> pb.Round:
         request = pb.StartLeagueRequest(actor=staff.actor, tier=tier, dry_run=dry_run, budget=budget)
         league = await staff.rounds.StartLeague(request, timeout=DRAW_SECONDS)
         league = await after_start(staff, league, wait=wait or publish)
@@ -111,7 +109,7 @@ def rerun(
 ) -> None:
     """Play a scored run again, or one entrant's faults and losses on time. The old result stays on record."""
 
-    async def call(staff: "Staff") -> pb.Round:
+    async def call(staff: Staff) -> pb.Round:
         request = pb.RerunRequest(actor=staff.actor, id=round_id, entrant=entrant, reason=reason)
         return await after_start(staff, await staff.rounds.Rerun(request), wait=wait)
 
@@ -130,7 +128,7 @@ def stderr(
 ) -> None:
     """Show a trial's stderr and exception line. Never pass them on to a student."""
 
-    async def call(staff: "Staff") -> TrialOutput:
+    async def call(staff: Staff) -> TrialOutput:
         request = pb.OutputRequest(actor=staff.actor, id=round_id, handle=handle, environment=environment)
         return readable([output async for output in staff.rounds.ReadOutput(request)])
 
@@ -171,7 +169,7 @@ def accept_sandbox(session: Session, round_id: Id) -> None:
 def games(session: Session, round_id: Id) -> None:
     """List a round's evaluation and league games. With --json each has its moves."""
 
-    async def call(staff: "Staff") -> list[pb.StoredGame]:
+    async def call(staff: Staff) -> list[pb.StoredGame]:
         return [game async for game in staff.rounds.ListGames(staff.round_request(round_id))]
 
     stored = session.ask(call)
@@ -196,6 +194,6 @@ def list_rounds(
     session.perform(lambda staff: staff.rounds.ListRounds(request), show_list)
 
 
-async def _preview(staff: "Staff", tier: str, budget: int | None) -> tuple[Entries, pb.Estimate]:
+async def _preview(staff: Staff, tier: str, budget: int | None) -> tuple[Entries, pb.Estimate]:
     entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
     return await with_estimate(staff, entries, tier, budget)

@@ -1,24 +1,19 @@
 """What a round would cost, in words."""
 
-from typing import TYPE_CHECKING
-
+from arena_client.boards.rule_words import counted
+from arena_ops.staff import Staff
 from arena_proto.v1.registry_pb2 import Entries
 from arena_proto.v1.scheduler_pb2 import Estimate, EstimateRequest
 
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
-
 
 async def with_estimate(
-    staff: "Staff", entries: Entries, tier: str, budget: int | None = None
+    staff: Staff, entries: Entries, tier: str, budget: int | None = None
 ) -> tuple[Entries, Estimate]:
     request = EstimateRequest(actor=staff.actor, entrants=entries.entrants, tier=tier, budget=budget)
     return entries, await staff.rounds.EstimateRound(request)
 
 
 def estimate_lines(cost: Estimate) -> list[str]:
-    from arena_client.boards.rule_words import counted
-
     if not cost.trials:
         return []
     cores = counted(cost.cores, "core") if cost.cores else "1 core (no worker has started yet)"

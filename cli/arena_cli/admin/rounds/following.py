@@ -1,15 +1,11 @@
 """Shows a round's progress while it is played."""
 
-from typing import TYPE_CHECKING
-
 from arena_cli.output import progress, say
+from arena_ops.staff import Staff
 from arena_proto.v1.scheduler_pb2 import Round
 
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
-
-async def after_start(staff: "Staff", started: Round, *, wait: bool) -> Round:
+async def after_start(staff: Staff, started: Round, *, wait: bool) -> Round:
     """Follow a new round, or say how to."""
     if not wait:
         say(f"To watch it: arena admin rounds follow {started.id}")
@@ -18,7 +14,7 @@ async def after_start(staff: "Staff", started: Round, *, wait: bool) -> Round:
     return await follow_round(staff, started.id)
 
 
-async def follow_round(staff: "Staff", round_id: int) -> Round:
+async def follow_round(staff: Staff, round_id: int) -> Round:
     last_said = ""
 
     def show(state: Round) -> None:

@@ -6,7 +6,9 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Commands, Session
 from arena_cli.output import print_table
+from arena_client.boards import folders
 from arena_common.errors import ArenaError, reraising
+from arena_common.net.messages import to_message
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import PublicTiers, StaffTier, TierRequest
 
@@ -56,9 +58,6 @@ def list_tiers(session: Session) -> None:
 
 
 def read_environments(folder: Path) -> list[Environment]:
-    from arena_client.boards import folders
-    from arena_common.net.messages import to_message
-
     with reraising(ValueError, ArenaError):
         return [to_message(Environment, each) for each in folders.scan(folder)]
 

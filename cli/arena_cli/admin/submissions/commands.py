@@ -1,6 +1,6 @@
 import itertools
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -8,13 +8,12 @@ from arena_cli.admin.session import Commands, Id, Session
 from arena_cli.admin.submissions.reading import show_reading
 from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.output import print_fields, print_table, progress, say
+from arena_common.net.messages import to_dict
 from arena_common.net.readings import Reading, gather
+from arena_ops.staff import Staff
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.paging_pb2 import Page
 from arena_proto.v1.registry_pb2 import Submission, SubmissionRequest
-
-if TYPE_CHECKING:
-    from arena_ops.staff import Staff
 
 PAGE_SIZE = 1000  # a term's uploads may not fit in one message
 START_OF_DATA = pb.TextLimit(lines=20, characters=2000)
@@ -45,7 +44,7 @@ def read(
 ) -> None:
     """Show a submission's files, with the screen's findings at their lines."""
 
-    async def fetch(staff: "Staff") -> tuple[pb.Upload, Reading]:
+    async def fetch(staff: Staff) -> tuple[pb.Upload, Reading]:
         upload = await staff.review.GetUpload(SubmissionRequest(actor=staff.actor, id=submission_id))
         request = pb.ReadFilesRequest(
             actor=staff.actor, id=submission_id, path=file, data=START_OF_DATA if file is None else None
@@ -54,8 +53,6 @@ def read(
 
     upload, reading = session.ask(fetch)
     if session.as_json:
-        from arena_common.net.messages import to_dict
-
         files = [to_dict(each.about) | {"text": each.text} for each in reading.files]
         print_fields(upload, findings=reading.findings, files=files)
     else:
@@ -69,7 +66,7 @@ def mark_read(
 ) -> None:
     """Record that you have read submissions. One with warnings enters no round before that."""
 
-    async def mark(staff: "Staff") -> pb.UploadList:
+    async def mark(staff: Staff) -> pb.UploadList:
         requests = [SubmissionRequest(actor=staff.actor, id=each) for each in dict.fromkeys(submission_ids)]
         for request in requests:  # one mistyped id marks none
             await staff.review.GetUpload(request)
@@ -103,7 +100,7 @@ def download(
 ) -> None:
     """Save a submission's files, as the sandbox gets them, and show the screen's findings."""
 
-    async def save(staff: "Staff") -> Submission:
+    async def save(staff: Staff) -> Submission:
         refuse_to_overwrite([file])
         _write_new(file, await _bundle(staff, submission_id))
         request = SubmissionRequest(actor=staff.actor, id=submission_id)
@@ -126,7 +123,7 @@ def download_active(
 ) -> None:
     """Save every active submission as DIR/HANDLE-ID.zip. If one of those exists, nothing is written."""
 
-    async def save(staff: "Staff") -> dict[Path, pb.Upload]:
+    async def save(staff: Staff) -> dict[Path, pb.Upload]:
         uploads = (await _uploads(staff, active=True)).submissions
         files = {folder / f"{upload.handle}-{upload.id}.zip": upload for upload in uploads}
         refuse_to_overwrite(files)
@@ -170,7 +167,7 @@ def similarity(
     refuse_to_overwrite([out] if out else [])
     sources = works.reference_agents() + [works.from_path(path) for path in source or []]
 
-    async def compare(staff: "Staff") -> report.Summary:
+    async def compare(staff: Staff) -> report.Summary:
         entered = (await staff.copying.ListComparedEntries(CopyingRequest(actor=staff.actor))).submission_ids
         uploads = works.to_compare((await _uploads(staff, active=not entered)).submissions, set(entered))
         everything = list(sources)
@@ -191,7 +188,7 @@ def similarity(
 
 
 async def _uploads(
-    staff: "Staff", *, handle: str | None = None, active: bool = False, unread: bool = False
+    staff: Staff, *, handle: str | None = None, active: bool = False, unread: bool = False
 ) -> pb.UploadList:
     request = pb.ListUploadsRequest(actor=staff.actor, handle=handle, only_active=active, only_unread=unread)
     by_id: dict[int, pb.Upload] = {}  # a new upload pushes one on to the next page, where it comes again
@@ -204,7 +201,7 @@ async def _uploads(
     return pb.UploadList(submissions=by_id.values())
 
 
-async def _bundle(staff: "Staff", submission_id: int) -> bytes:
+async def _bundle(staff: Staff, submission_id: int) -> bytes:
     request = pb.DownloadUploadRequest(actor=staff.actor, id=submission_id)
     return b"".join([piece.data async for piece in staff.review.DownloadUpload(request)])
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,10 +18,12 @@ from prometheus_client import Histogram
 from arena_common.errors import ArenaError
 from arena_common.logs import log
 from arena_common.settings import Settings, admin_addresses
+from arena_proto.v1.registry_pb2 import Account
 
 Code = grpc.StatusCode
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Context = grpc.aio.ServicerContext[Any, Any]
+FindAccount = Callable[[str], Awaitable[Account]]
 
 DEFAULT_DEADLINE_SECONDS = 30
 PIECE_BYTES = 1024 * 1024  # a message may have 4 MiB
@@ -73,14 +76,23 @@ def listed(items: Iterable[str], separator: str = "; ", max_bytes: int = 1500) -
     return separator.join(items)
 
 
-def callers(*roles: str) -> Callable[[Handler], Handler]:
-    """Name the roles that may call a handler. Nobody may call one that names none."""
+def callers(*roles: str, staff: bool = False) -> Callable[[Handler], Handler]:
+    """Name the roles that may call a handler. With `staff`, its request's actor must be staff as well."""
 
     def mark(handler: Handler) -> Handler:
-        handler.callers = roles  # type: ignore[attr-defined]
+        vars(handler).update(callers=roles, staff=staff)
         return handler
 
     return mark
+
+
+def require_staff(account: Account) -> str:
+    """Gives the handle as it is stored."""
+    if not account.staff:
+        raise forbidden(f"Only staff may do this, and {account.handle} is not staff.")
+    if account.blocker:
+        raise forbidden(f"{account.handle} is {account.status}, and so has no staff rights; ask other staff.")
+    return account.handle
 
 
 def caller_role(context: Context) -> str:
@@ -94,10 +106,14 @@ def pieces(data: bytes) -> Iterator[bytes]:
 
 @asynccontextmanager
 async def grpc_server(
-    settings: Settings, role: str, *servicers: object, outages: tuple[type[Exception], ...] = ()
+    settings: Settings,
+    role: str,
+    *servicers: object,
+    outages: tuple[type[Exception], ...] = (),
+    find_account: FindAccount | None = None,
 ) -> AsyncIterator[None]:
     """`outages` are the errors that mean "try again later"."""
-    server = grpc.aio.server(interceptors=[_Guard(role, outages)], options=_SERVER_OPTIONS)
+    server = grpc.aio.server(interceptors=[_Guard(role, outages, find_account)], options=_SERVER_OPTIONS)
     health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
     for servicer in servicers:
         # gRPC generates a function add_X_to_server beside each base class X.
@@ -166,12 +182,13 @@ class _DefaultDeadline(grpc.aio.UnaryUnaryClientInterceptor):
         return await continuation(client_call_details, request)
 
 
+@dataclass(frozen=True)
 class _Guard(grpc.aio.ServerInterceptor):
     """Checks each caller's role, turns exceptions into statuses, and counts the calls."""
 
-    def __init__(self, role: str, outages: tuple[type[Exception], ...]) -> None:
-        self.role = role
-        self.outages = outages
+    role: str
+    outages: tuple[type[Exception], ...]
+    find_account: FindAccount | None
 
     async def intercept_service(
         self, continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]], handler_call_details: Any
@@ -183,16 +200,15 @@ class _Guard(grpc.aio.ServerInterceptor):
             "stream" if on else "unary" for on in (handler.request_streaming, handler.response_streaming)
         )
         behaviour = getattr(handler, shape)
-        allowed = getattr(behaviour, "callers", ())
 
         async def reply(request: Any, context: Context) -> Any:
-            async with self.guarded(method, allowed, context):
+            async with self.guarded(method, behaviour, request, context):
                 return await behaviour(request, context)
 
         async def stream(request: Any, context: Context) -> None:
             # Closing the generator here, and not when it is collected, ends what it holds at once.
             async with (
-                self.guarded(method, allowed, context),
+                self.guarded(method, behaviour, request, context),
                 aclosing(behaviour(request, context)) as messages,
             ):
                 async for message in messages:
@@ -204,11 +220,16 @@ class _Guard(grpc.aio.ServerInterceptor):
         return handler._replace(**{shape: stream if handler.response_streaming else reply})
 
     @asynccontextmanager
-    async def guarded(self, method: str, allowed: tuple[str, ...], context: Context) -> AsyncIterator[None]:
+    async def guarded(
+        self, method: str, behaviour: Any, request: Any, context: Context
+    ) -> AsyncIterator[None]:
         started, code = time.monotonic(), Code.OK
         try:
-            if caller_role(context) not in allowed:
+            if caller_role(context) not in getattr(behaviour, "callers", ()):
                 raise forbidden(f"The role {caller_role(context)!r} may not call {method}.")
+            if behaviour.staff:
+                assert self.find_account
+                request.actor = require_staff(await self.find_account(request.actor))
             yield
         except asyncio.CancelledError:
             code = Code.CANCELLED

@@ -4,7 +4,8 @@ import re
 
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.net.rpc import forbidden, not_found
-from arena_registry.accounts.statuses import BLOCKERS
+from arena_proto.v1.registry_pb2 import Account
+from arena_registry.accounts.statuses import BLOCKERS, account_message
 
 HANDLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}")
 
@@ -25,12 +26,5 @@ async def approved_account(database: Pool | Connection, handle: str) -> Row:
     return account
 
 
-async def staff_handle(database: Pool | Connection, handle: str) -> str:
-    account = await find_account(database, handle)
-    if not account["staff"]:
-        raise forbidden(f"Only staff may do this, and {handle} is not staff.")
-    if account["status"] != "approved":
-        raise forbidden(
-            f"{handle} is {account['status']}, and so has no staff rights; ask another staff member."
-        )
-    return str(account["handle"])
+async def described_account(database: Pool | Connection, handle: str) -> Account:
+    return account_message(await find_account(database, handle))

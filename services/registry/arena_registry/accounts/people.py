@@ -10,7 +10,7 @@ from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import people_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest
 from arena_registry.accounts import statuses
-from arena_registry.accounts.lookup import find_account, staff_handle
+from arena_registry.accounts.lookup import find_account
 from arena_registry.accounts.statuses import account_message
 from arena_registry.roster import importing, links
 from arena_registry.roster import store as roster
@@ -28,7 +28,7 @@ class People(people_pb2_grpc.PeopleServicer):
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
 
-    @callers("admin", "scheduler")
+    @callers("admin", "scheduler", staff=True)
     async def SetStatus(self, request: pb.StatusRequest, context: Context) -> AccountList:
         changes = CHANGES[caller_role(context)]
         if request.status not in changes:
@@ -42,73 +42,73 @@ class People(people_pb2_grpc.PeopleServicer):
             or (request.status == "disqualified" and not reason)
         ):
             raise invalid(f"Give a reason, in 1 to {LONGEST_REASON} characters of text.")
-        async with self._change(request.actor) as (connection, actor):
+        async with self._change() as connection:
             accounts = await _find_all(connection, request.handles)
             return _list(
-                [await changes[request.status](connection, actor, each, reason) for each in accounts]
+                [await changes[request.status](connection, request.actor, each, reason) for each in accounts]
             )
 
-    @callers("admin", "gateway")
+    @callers("admin", "gateway", staff=True)
     async def ApprovePending(self, request: pb.ApprovePendingRequest, context: Context) -> AccountList:
-        async with self._change(request.actor) as (connection, actor):
+        async with self._change() as connection:
             if request.everyone:
                 accounts = [row async for row in sql.pending(connection)]
             else:
                 accounts = await _find_all(connection, request.handles)
             pending = [account for account in accounts if account["status"] == "pending"]
-            return _list([await statuses.approve(connection, actor, account) for account in pending])
+            return _list([await statuses.approve(connection, request.actor, account) for account in pending])
 
-    @callers("admin", "gateway")
+    @callers("admin", "gateway", staff=True)
     async def ListApplicants(self, request: StaffRequest, context: Context) -> pb.Applicants:
         async with transaction(self._pool) as connection:
-            await staff_handle(connection, request.actor)
             pending = [account_message(row) async for row in sql.pending(connection)]
             return _applicants(pending, await roster.current(connection))
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def SetStaff(self, request: pb.SetStaffRequest, context: Context) -> AccountList:
-        async with self._change(request.actor) as (connection, actor):
+        async with self._change() as connection:
             accounts = await _find_all(connection, request.handles)
             return _list(
-                [await statuses.set_staff(connection, actor, each, staff=request.staff) for each in accounts]
+                [
+                    await statuses.set_staff(connection, request.actor, each, staff=request.staff)
+                    for each in accounts
+                ]
             )
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def UnlinkGitHub(self, request: AccountRequest, context: Context) -> Account:
         """It ends the account's sessions too, since that GitHub user may hold one."""
-        async with self._change(request.actor) as (connection, actor):
+        async with self._change() as connection:
             account = await find_account(connection, request.handle)
             if account["github_id"] is not None:
                 details = {name: account[name] for name in ("handle", "github_id", "github_login")}
-                await audit(connection, actor, "account.unlink_github", **details)
+                await audit(connection, request.actor, "account.unlink_github", **details)
                 account = await sql.unlink_github(connection, handle=account["handle"])
-                await roster.link_waiting(connection, actor)
+                await roster.link_waiting(connection, request.actor)
             return account_message(account)
 
-    @callers("admin", "scheduler")
+    @callers("admin", "scheduler", staff=True)
     async def GetRoster(self, request: StaffRequest, context: Context) -> pb.Roster:
         async with transaction(self._pool) as connection:
-            await staff_handle(connection, request.actor)
             return await roster.current(connection)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ImportRoster(self, request: pb.ImportRosterRequest, context: Context) -> pb.RosterReport:
-        async with self._change(request.actor) as (connection, actor):
-            return await importing.replace_all(connection, actor, request)
+        async with self._change() as connection:
+            return await importing.replace_all(connection, request.actor, request)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def LinkStudents(self, request: pb.LinkStudentsRequest, context: Context) -> pb.RosterStudents:
-        async with self._change(request.actor) as (connection, actor):
-            return await links.link(connection, actor, request)
+        async with self._change() as connection:
+            return await links.link(connection, request.actor, request)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def UnlinkStudent(self, request: pb.UnlinkStudentRequest, context: Context) -> pb.RosterStudents:
-        async with self._change(request.actor) as (connection, actor):
-            return await links.unlink(connection, actor, request.student)
+        async with self._change() as connection:
+            return await links.unlink(connection, request.actor, request.student)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ListAudit(self, request: pb.AuditRequest, context: Context) -> AsyncIterator[pb.AuditEntry]:
-        await staff_handle(self._pool, request.actor)
         filters = {"by": request.by, "action": request.action, "about": request.about}
         if any("\0" in text for text in filters.values()):
             return
@@ -122,11 +122,10 @@ class People(people_pb2_grpc.PeopleServicer):
             yield pb.AuditEntry(**dict(row))
 
     @asynccontextmanager
-    async def _change(self, handle: str) -> AsyncIterator[tuple[Connection, str]]:
-        """Gives a transaction, and the handle of the staff member who acts."""
+    async def _change(self) -> AsyncIterator[Connection]:
         async with transaction(self._pool) as connection:
             await statuses.lock_people(connection)
-            yield connection, await staff_handle(connection, handle)
+            yield connection
             await statuses.refuse_to_lose_all_staff(connection)
 
 

@@ -4,11 +4,11 @@ import asyncpg
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.net.rpc import Code, Context, Refusal, callers, invalid
+from arena_common.net.rpc import Code, Context, Refusal, callers, invalid, require_staff
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
 from arena_registry.accounts import credentials, statuses, tokens
-from arena_registry.accounts.lookup import HANDLE, approved_account, find_account, sql, staff_handle
+from arena_registry.accounts.lookup import HANDLE, approved_account, described_account, find_account, sql
 from arena_registry.accounts.statuses import account_message
 from arena_registry.roster import store as roster
 
@@ -24,7 +24,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
         async with transaction(self._pool) as connection:
             await statuses.lock_people(connection)
             if request.actor:
-                actor = await staff_handle(connection, request.actor)
+                actor = require_staff(await described_account(connection, request.actor))
             elif await sql.any_account(connection):
                 raise Refusal(
                     Code.ALREADY_EXISTS, "This arena has its first account; name the staff member who acts."
@@ -37,7 +37,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
             token = await tokens.issue_for_staff(connection, handle, actor)
             return pb.NewAccount(handle=handle, token=token, sign_in_url=await self._link(connection, handle))
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def IssueToken(self, request: pb.AccountRequest, context: Context) -> pb.Token:
         async with transaction(self._pool) as connection:
             handle = await _staff_action(connection, request, "account.issue_token")
@@ -45,15 +45,14 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
                 handle=handle, token=await tokens.issue_for_staff(connection, handle, request.actor)
             )
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def IssueSignInLink(self, request: pb.AccountRequest, context: Context) -> pb.SignInLink:
         async with transaction(self._pool) as connection:
             handle = await _staff_action(connection, request, "account.issue_link")
             return pb.SignInLink(handle=handle, sign_in_url=await self._link(connection, handle))
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ListAccounts(self, request: pb.StaffRequest, context: Context) -> pb.AccountList:
-        await staff_handle(self._pool, request.actor)
         return pb.AccountList(
             accounts=[account_message(account) async for account in sql.accounts(self._pool)]
         )
@@ -195,10 +194,9 @@ async def _sign_in(connection: Connection, account: Row, *, way: str) -> pb.Sess
 
 
 async def _staff_action(connection: Connection, request: pb.AccountRequest, action: str) -> str:
-    """Check and record a staff member's action on an account, and give that account's handle."""
-    actor = await staff_handle(connection, request.actor)
+    """Record a staff member's action on an account, and give that account's handle."""
     handle: str = (await find_account(connection, request.handle))["handle"]
-    await audit(connection, actor, action, handle=handle)
+    await audit(connection, request.actor, action, handle=handle)
     return handle
 
 

@@ -9,7 +9,7 @@ from arena_common.net.rpc import Context, callers, not_found, pieces
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1 import review_pb2_grpc
 from arena_proto.v1.registry_pb2 import CodePiece, SubmissionRequest
-from arena_registry.accounts.lookup import find_account, staff_handle
+from arena_registry.accounts.lookup import find_account
 from arena_registry.review import reading
 from arena_registry.submissions.activation import refuse_without_files, why_not_in_a_round
 
@@ -20,9 +20,8 @@ class Review(review_pb2_grpc.ReviewServicer):
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def ListUploads(self, request: pb.ListUploadsRequest, context: Context) -> pb.UploadList:
-        await staff_handle(self._pool, request.actor)
         owner = await find_account(self._pool, request.handle) if request.HasField("handle") else None
         rows = sql.uploads(
             self._pool,
@@ -32,21 +31,20 @@ class Review(review_pb2_grpc.ReviewServicer):
         )
         return _listing([row async for row in rows], request.page)
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def ListQueue(self, request: pb.ListQueueRequest, context: Context) -> pb.UploadList:
-        await staff_handle(self._pool, request.actor)
         rows = sql.queue(self._pool, also_ids=list(request.also_ids))
         return _listing([row async for row in rows], request.page)
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def GetUpload(self, request: SubmissionRequest, context: Context) -> pb.Upload:
-        return _message(await self._upload(request.actor, request.id))
+        return _message(await self._upload(request.id))
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def ReadFiles(
         self, request: pb.ReadFilesRequest, context: Context
     ) -> AsyncIterator[pb.ReadingPiece]:
-        upload = await self._upload(request.actor, request.id)
+        upload = await self._upload(request.id)
         refuse_without_files(upload)
         bundle = await sql.bundle(self._pool, id=request.id)
         to_read = reading.read_files(bundle, upload["entry"], upload["findings"], request)
@@ -54,19 +52,18 @@ class Review(review_pb2_grpc.ReviewServicer):
         while (piece := await asyncio.to_thread(next, to_read, None)) is not None:
             yield piece
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def DownloadUpload(
         self, request: pb.DownloadUploadRequest, context: Context
     ) -> AsyncIterator[CodePiece]:
-        refuse_without_files(await self._upload(request.actor, request.id))
+        refuse_without_files(await self._upload(request.id))
         data = await sql.bundle(self._pool, id=request.id)
         if request.HasField("path"):
             data = await asyncio.to_thread(reading.one_file, data, request.path)
         for piece in pieces(data):
             yield CodePiece(data=piece)
 
-    async def _upload(self, actor: str, upload_id: int) -> Row:
-        await staff_handle(self._pool, actor)
+    async def _upload(self, upload_id: int) -> Row:
         upload: Row | None = await sql.upload(self._pool, id=upload_id)
         if upload is None:
             raise not_found(f"There is no submission {upload_id}; see `arena admin submissions list`.")

@@ -16,7 +16,7 @@ from arena_common.settings import Settings
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1 import competition_pb2_grpc
 from arena_proto.v1.registry_pb2 import StaffRequest
-from arena_registry.accounts.lookup import find_account, staff_handle
+from arena_registry.accounts.lookup import find_account
 from arena_registry.settings.deadlines import Deadline, read_deadline
 from arena_registry.settings.grading import DEFAULT_LETTERS, DEFAULT_SAE_WEIGHT, read_letters, read_sae_weight
 
@@ -88,7 +88,7 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
     async def GetTerms(self, request: Empty, context: Context) -> pb.Terms:
         return await self.terms(self._pool)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ChangeTerms(self, request: pb.ChangeTermsRequest, context: Context) -> pb.Terms:
         for name in (*request.values, *request.reset):
             if name not in READERS:
@@ -98,23 +98,23 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         with reraising(ValueError, invalid):
             values = {name: READERS[name](text) for name, text in request.values.items()}
         async with transaction(self._pool) as connection:
-            actor = await staff_handle(connection, request.actor)
             if await sql.final_stage(connection):
                 _refuse_what_the_final_fixed(await self.terms(connection), values, request.reset)
             for name in request.reset:
                 await sql.reset_term(connection, name=name)
             for name, value in values.items():
                 await sql.set_term(connection, name=name, value=value)
-            await audit(connection, actor, "settings.change", values=values, reset=list(request.reset))
+            await audit(
+                connection, request.actor, "settings.change", values=values, reset=list(request.reset)
+            )
             return await self.terms(connection)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ExtendDeadline(self, request: pb.ExtendDeadlineRequest, context: Context) -> pb.OwnDeadline:
         async with transaction(self._pool) as connection:
-            actor = await staff_handle(connection, request.actor)
             handle = (await find_account(connection, request.handle))["handle"]
             in_time = await sql.on_time_uploads(connection, handle=handle)
-            await _change_extension(connection, actor, handle, request)
+            await _change_extension(connection, request.actor, handle, request)
             made_late = sorted({*in_time} - {*await sql.on_time_uploads(connection, handle=handle)})
             if made_late and not request.override:
                 raise not_now(
@@ -123,9 +123,8 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
                 )
             return await own_deadline(connection, handle, datetime.now(UTC))
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ListExtensions(self, request: StaffRequest, context: Context) -> pb.ExtensionList:
-        await staff_handle(self._pool, request.actor)
         listed, now = pb.ExtensionList(), datetime.now(UTC)
         async for row in sql.extensions(self._pool):
             deadline = Deadline(row["last_second"], row["local"])

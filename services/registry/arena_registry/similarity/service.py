@@ -7,7 +7,6 @@ from arena_common.database import Pool, Row, audit, load_queries, transaction
 from arena_common.net.rpc import Context, callers, invalid, not_found, not_now
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1 import copying_pb2_grpc
-from arena_registry.accounts.lookup import staff_handle
 from arena_registry.similarity.comparison import Comparer, bundles
 from arena_registry.similarity.steps import SHOW, StepFailed, run_step
 
@@ -44,9 +43,8 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
                         piece = pb.Comparison()
         yield piece
 
-    @callers("gateway")
+    @callers("gateway", staff=True)
     async def ShowCodeMatch(self, request: pb.CodeMatchRequest, context: Context) -> pb.SideBySide:
-        await staff_handle(self._pool, request.actor)
         found = sql.matches(self._pool, ids=[request.submission_id], other=_storable(request.other))
         rows = [row async for row in found if not row["problem"]]
         if not rows:
@@ -63,9 +61,9 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
             ) from failure
         return pb.SideBySide(match=_message(rows[0]), **sides)
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def MarkLooked(self, request: pb.MarkLookedRequest, context: Context) -> pb.MarkedLooks:
-        actor, note = await staff_handle(self._pool, request.actor), request.note.strip()
+        actor, note = request.actor, request.note.strip()
         if len(note) > MAX_NOTE_LENGTH or not note.isprintable():
             raise invalid(f"A note is one line of up to {MAX_NOTE_LENGTH} printable characters.")
         sides = [_storable(side) for side in request.sides]

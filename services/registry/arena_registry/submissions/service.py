@@ -17,7 +17,7 @@ from arena_common.spool import open_spool
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
 from arena_proto.v1.competition_pb2 import Terms
-from arena_registry.accounts.lookup import approved_account, staff_handle
+from arena_registry.accounts.lookup import approved_account
 from arena_registry.settings.terms import Competition, own_deadline, refuse_once_published
 from arena_registry.submissions import activation, blobs, intake
 from arena_registry.submissions.final_entries import end_uploads, final_entries
@@ -116,19 +116,17 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             await activation.sql.add_choice(connection, id=request.id, handle=handle, at=now)
             return await _current(connection, request.id)
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def MarkRead(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
-            actor = await staff_handle(connection, request.actor)
             activation.refuse_without_files(await _visible(connection, request, to_staff=True))
-            await activation.sql.mark_read(connection, id=request.id, actor=actor)
-            await audit(connection, actor, "submission.mark_read", id=request.id)
+            await activation.sql.mark_read(connection, id=request.id, actor=request.actor)
+            await audit(connection, request.actor, "submission.mark_read", id=request.id)
             return await _current(connection, request.id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def Retest(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
-            actor = await staff_handle(connection, request.actor)
             await _visible(connection, request, to_staff=True)
             await activation.sql.lock_owner(connection, id=request.id)
             row = await activation.sql.submission(connection, id=request.id)
@@ -139,7 +137,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
                     f"Submission {request.id} has not failed, and only a failed one is tested again."
                 )
             await enqueue_next(connection, row["handle"])
-            await audit(connection, actor, "submission.retest", id=request.id, handle=row["handle"])
+            await audit(connection, request.actor, "submission.retest", id=request.id, handle=row["handle"])
             submission = await _current(connection, request.id)
         self._screens.start(request.id)  # in case it was the screen that broke
         return submission

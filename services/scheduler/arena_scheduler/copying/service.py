@@ -11,11 +11,10 @@ MATCHES_PER_PIECE = 500
 
 
 class Copying(copying_pb2_grpc.CopyingServicer, Servicer):
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def GetCopyingReport(
         self, request: pb.CopyingRequest, context: Context
     ) -> AsyncIterator[pb.CopyingReport]:
-        await self._peers.staff_handle(request.actor)
         final = await sql.final(self._pool)
         if final is None:
             return
@@ -30,7 +29,6 @@ class Copying(copying_pb2_grpc.CopyingServicer, Servicer):
         for start in range(0, len(report.matches), MATCHES_PER_PIECE):
             yield pb.CopyingReport(matches=report.matches[start : start + MATCHES_PER_PIECE])
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ListComparedEntries(self, request: pb.CopyingRequest, context: Context) -> pb.ComparedEntries:
-        await self._peers.staff_handle(request.actor)
         return await compared_entries(self._pool)

@@ -45,9 +45,8 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
             state.copying.extend(await copying_summary(self._pool, self._peers))
         return state
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def DrawFinal(self, request: pb.DrawFinalRequest, context: Context) -> pb.FinalState:
-        actor = await self._peers.staff_handle(request.actor)
         if await sql.final(self._pool) is None:
             taken = await tiers.read_all(self._pool)
             sealing = envd_pb2.SealFinalRequest(taken=taken, variants=request.variants)
@@ -59,19 +58,17 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                     environment_ids=list(tier.ids),
                     mover_key=tier.mover_key,
                 ):
-                    await audit(connection, actor, "final.draw", commitment=tier.digest)
+                    await audit(connection, request.actor, "final.draw", commitment=tier.digest)
         return await self._state()
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def PreviewFinal(self, request: pb.StartFinalRequest, context: Context) -> registry_pb2.Entries:
-        await self._peers.staff_handle(request.actor)
         _refuse_unless_drawn(await sql.final(self._pool))
         await check_sandboxes(self._pool, accepted=request.accept_sandbox)
         return await self._ready_entries(request)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def StartFinal(self, request: pb.StartFinalRequest, context: Context) -> Round:
-        actor = await self._peers.staff_handle(request.actor)
         async with transaction(self._pool) as connection:
             await sql.lock_final(connection)
             final = _refuse_unless_drawn(await sql.final(connection))
@@ -81,7 +78,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
             round_id = await lifecycle.start_round(
                 connection,
                 FINAL,
-                actor,
+                request.actor,
                 entrants,
                 Limits().changed(terms.limits),
                 tier="final",
@@ -90,7 +87,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
             )
             if request.accept_sandbox:
                 await runtimes.sql.allow_unfit(connection, round_id=round_id)
-                await audit(connection, actor, "final.accept_sandbox", id=round_id, unfit=unfit)
+                await audit(connection, request.actor, "final.accept_sandbox", id=round_id, unfit=unfit)
             overridden = [checks.wait_key(each) for each in entries.pending]
             await sql.start(connection, sae_weight=terms.sae_weight, overridden=overridden)
             options = {
@@ -98,15 +95,14 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                 "overrode": sorted({each.handle for each in entries.pending}),
                 "before_the_deadline": entries.HasField("open_until"),
             }
-            await audit(connection, actor, "final.start", id=round_id, **options)
+            await audit(connection, request.actor, "final.start", id=round_id, **options)
             await self._peers.submissions.EndUploads(entries)  # last, since it is not rolled back
         return await describe(self._pool, round_id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ChangeEntry(self, request: pb.ChangeEntryRequest, context: Context) -> Round:
-        actor = await self._peers.staff_handle(request.actor)
         async with transaction(self._pool) as connection:
-            round_id = await change_entry(connection, self._peers, actor, request)
+            round_id = await change_entry(connection, self._peers, request.actor, request)
         return await describe(self._pool, round_id)
 
     @callers("gateway")
@@ -125,9 +121,8 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
         entry.shows_handle = request.show
         return entry
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def PublishFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
-        actor = await self._peers.staff_handle(request.actor)
         async with transaction(self._pool) as connection:
             row = await lock_finished_round(connection, "publish it")
             if row["published_at"] is None:
@@ -151,7 +146,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                 await lifecycle.sql.publish(connection, id=row["id"])
                 await audit(
                     connection,
-                    actor,
+                    request.actor,
                     "final.publish",
                     id=row["id"],
                     games_hash=games_hash,
@@ -161,9 +156,8 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                 await self._peers.submissions.EndExtensions(Empty())  # last, since it is not rolled back
         return await self._state()
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def RevealFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
-        actor = await self._peers.staff_handle(request.actor)
         async with transaction(self._pool) as connection:
             await sql.lock_final(connection)
             final = await sql.final(connection)
@@ -174,24 +168,23 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                 environments = [Environment(**fields) for fields in json.loads(content)["environments"]]
                 await tiers.store_tier(connection, "final", environments)
                 await sql.reveal(connection, sealed_file=content)
-                await audit(connection, actor, "final.reveal")
+                await audit(connection, request.actor, "final.reveal")
         return await self._state()
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ExportSealed(self, request: pb.FinalRequest, context: Context) -> envd_pb2.SealedFile:
-        actor = await self._peers.staff_handle(request.actor)
         final = await sql.final(self._pool)
         if final is None:
             return envd_pb2.SealedFile()
         async with transaction(self._pool) as connection:
-            await audit(connection, actor, "final.export")
+            await audit(connection, request.actor, "final.export")
             return await self._unseal(final)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def Disqualify(self, request: pb.DisqualifyRequest, context: Context) -> pb.Recomputed:
         return await disqualification.decide(self._pool, self._peers, request, disqualified=True)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def Reinstate(self, request: pb.DisqualifyRequest, context: Context) -> pb.Recomputed:
         return await disqualification.decide(self._pool, self._peers, request, disqualified=False)
 

@@ -22,9 +22,8 @@ sql = load_queries(__file__)
 
 
 class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
-    @callers("admin")
+    @callers("admin", staff=True)
     async def OpenOpponent(self, request: pb.OpenOpponentRequest, context: Context) -> pb.Opponents:
-        actor = await self._peers.staff_handle(request.actor)
         control = store.checked_control(request.time_control)
         handle, submission_id = await (self._finalist if request.playoff_id else self._entrant)(request)
         async with transaction(self._pool) as connection:
@@ -40,12 +39,11 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
                 "time_control": control,
             }
             opened = await sql.open_opponent(connection, **terms)
-            await audit(connection, actor, "opponent.open", id=opened, **terms)
-        return await self._list(actor)
+            await audit(connection, request.actor, "opponent.open", id=opened, **terms)
+        return await self._list(request.actor)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def CloseOpponent(self, request: pb.CloseOpponentRequest, context: Context) -> pb.Opponents:
-        actor = await self._peers.staff_handle(request.actor)
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)
             if not (closed := await sql.close_opponent(connection, id=request.id)):
@@ -55,8 +53,8 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
             )
             for friendly in [row["id"] async for row in going]:
                 await lifecycle.stop_round(connection, friendly, "cancelled")
-            await audit(connection, actor, "opponent.close", id=request.id, handle=closed["handle"])
-        return await self._list(actor)
+            await audit(connection, request.actor, "opponent.close", id=request.id, handle=closed["handle"])
+        return await self._list(request.actor)
 
     @callers("gateway", "admin")
     async def ListOpponents(self, request: pb.OpponentsRequest, context: Context) -> pb.Opponents:

@@ -41,9 +41,8 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer, Servicer):
         shown, page = paged(await self._ratings(), request)
         return pb.Ratings(ratings=shown, page=page, **self._least)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def StartPlayoff(self, request: pb.StartPlayoffRequest, context: Context) -> pb.Match:
-        actor = await self._peers.staff_handle(request.actor)
         control = store.checked_control(request.time_control)
         secret = await environments.secret_ones(self._pool, request.environments, TIER_SIZE)
         await _refuse_to_give_away(self._pool, [row.handle for row in await self._ratings() if row.qualifies])
@@ -60,12 +59,11 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer, Servicer):
             await tiers.sql.lock_environments(connection)
             ids = await environments.settle(connection, request.environments, secret, TIER_SIZE)
             terms = Terms(PLAYOFF, agents, ids, control, k_is_told=not secret)
-            match_id = await _start(connection, actor, terms, limits)
+            match_id = await _start(connection, request.actor, terms, limits)
         return await views.describe(self._pool, match_id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def StartChallenge(self, request: pb.StartChallengeRequest, context: Context) -> pb.Match:
-        actor = await self._peers.staff_handle(request.actor)
         control = store.checked_control(request.time_control)
         people, limits = await self._people(request), await self._peers.limits()
         secret = await environments.secret_ones(self._pool, request.environments, CHALLENGE_PAIRS)
@@ -79,7 +77,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer, Servicer):
                 raise invalid(f"The winning agent is {agent}'s own; name someone else.")
             code = (await read_entrants(connection, request.playoff_id))[agent]
             terms = Terms(CHALLENGE, {agent: code}, ids, control, request.tell_k, people, request.playoff_id)
-            match_id = await _start(connection, actor, terms, limits)
+            match_id = await _start(connection, request.actor, terms, limits)
         return await views.describe(self._pool, match_id)
 
     async def _finalists(self) -> dict[str, int]:

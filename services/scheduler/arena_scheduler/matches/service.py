@@ -54,12 +54,12 @@ class Matches(matches_pb2_grpc.MatchesServicer, Servicer):
             await self._await_answer(request.game_id)
         return await views.describe(self._pool, request.id, account.handle)
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def ReadMatchLog(self, request: pb.MatchRequest, context: Context) -> pb.MatchLog:
-        account = await self._peers.staff(request.actor)
+        account = await self._peers.account(request.actor)
         return await views.log(self._pool, await self._visible(account, request.id))
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def OrderReplay(self, request: pb.ReplayOrder, context: Context) -> pb.Match:
         async with self._arbitrating(request) as (connection, actor, match):
             if not (reason := checked_reason(request.reason)):
@@ -74,7 +74,7 @@ class Matches(matches_pb2_grpc.MatchesServicer, Servicer):
             await audit(connection, actor, "match.replay", id=request.id, game=request.game, reason=reason)
         return await views.describe(self._pool, request.id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def Substitute(self, request: pb.Substitution, context: Context) -> pb.Match:
         async with self._arbitrating(request) as (connection, actor, match):
             if not match_kind_of(match).has_backups or match["finished_at"]:
@@ -105,7 +105,7 @@ class Matches(matches_pb2_grpc.MatchesServicer, Servicer):
     async def _arbitrating(
         self, request: pb.ReplayOrder | pb.Substitution
     ) -> AsyncIterator[tuple[Connection, str, Row]]:
-        account = await self._peers.staff(request.actor)
+        account = await self._peers.account(request.actor)
         await self._visible(account, request.id)
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)  # so that no match starts as this one reopens

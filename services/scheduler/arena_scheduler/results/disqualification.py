@@ -16,11 +16,12 @@ sql = load_queries(__file__)
 
 async def decide(pool: Pool, peers: Peers, request: DisqualifyRequest, *, disqualified: bool) -> Recomputed:
     """If this fails after the registry's part, doing it again finishes the job."""
-    actor = await peers.staff_handle(request.actor)
     if not disqualified:
         await _refuse_unread_finalist(pool, peers, request.handle)
     status = "disqualified" if disqualified else "approved"
-    change = StatusRequest(actor=actor, handles=[request.handle], status=status, reason=request.reason)
+    change = StatusRequest(
+        actor=request.actor, handles=[request.handle], status=status, reason=request.reason
+    )
     handle = (await peers.people.SetStatus(change)).accounts[0].handle
     async with transaction(pool) as connection:
         ranked = kind_names(lambda kind: kind.has_standings)
@@ -40,7 +41,7 @@ async def decide(pool: Pool, peers: Peers, request: DisqualifyRequest, *, disqua
             await store_standings(connection, round_id)
         await audit(
             connection,
-            actor,
+            request.actor,
             "standings.recompute",
             handle=handle,
             disqualified=disqualified,

@@ -36,9 +36,8 @@ class Gauntlet(gauntlet_pb2_grpc.GauntletServicer, Servicer):
     async def DescribeGauntlet(self, request: Empty, context: Context) -> pb.GauntletTerms:
         return await self._terms()
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def SetGauntlet(self, request: pb.SetGauntletRequest, context: Context) -> pb.GauntletTerms:
-        actor = await self._peers.staff_handle(request.actor)
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)
             ids = [each.id for each in await tiers.named(connection, request.names)]
@@ -46,12 +45,11 @@ class Gauntlet(gauntlet_pb2_grpc.GauntletServicer, Servicer):
             await sql.name_environments(connection, ids=ids)
             if ids:
                 await sql.remember_environments(connection, ids=ids)
-            await audit(connection, actor, "gauntlet.set", environments=ids)
+            await audit(connection, request.actor, "gauntlet.set", environments=ids)
         return await self._terms()
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ListBestClimbs(self, request: registry_pb2.StaffRequest, context: Context) -> pb.BestClimbs:
-        await self._peers.staff_handle(request.actor)
         # Points in different environments can't be compared, so each set has its own list.
         climbs = defaultdict(list)
         async for row in sql.finished(self._pool):

@@ -8,7 +8,7 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, transaction
 from arena_common.net.paging import paged
-from arena_common.net.rpc import Context, callers, invalid, not_now
+from arena_common.net.rpc import Context, callers, invalid, not_now, require_staff
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds import KINDS, kind_names, kind_of, league
@@ -19,29 +19,26 @@ from arena_scheduler.peers import Servicer
 from arena_scheduler.rounds import estimates, inspection, reruns, runtimes
 from arena_scheduler.rounds.descriptions import describe, summary, with_results
 from arena_scheduler.rounds.lifecycle import enqueue_unplayed, sql, start_round, stop_round
-from arena_scheduler.rounds.visibility import visible_round
+from arena_scheduler.rounds.visibility import existing_round, visible_round
 from arena_scheduler.tiers import store as tiers
 
 LISTED_KINDS = list(dict.fromkeys(kind.listed_as for kind in KINDS.values()))
 
 
 class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
-    @callers("admin")
+    @callers("admin", staff=True)
     async def PreviewLeague(
         self, request: registry_pb2.StaffRequest, context: Context
     ) -> registry_pb2.Entries:
-        await self._peers.staff_handle(request.actor)
         return await self._peers.submissions.ListEntries(Empty())
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def EstimateRound(self, request: pb.EstimateRequest, context: Context) -> pb.Estimate:
-        await self._peers.staff_handle(request.actor)
         _check_choice("tier", request.tier, (*await tiers.playable(self._pool), tiers.HIDDEN, "final"))
         return await estimates.estimate(self._pool, self._peers, request, await self._limits(request))
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def StartLeague(self, request: pb.StartLeagueRequest, context: Context) -> pb.Round:
-        actor = await self._peers.staff_handle(request.actor)
         _check_choice("tier", request.tier, (*await tiers.playable(self._pool), tiers.HIDDEN))
         if not request.dry_run and (request.tier == tiers.HIDDEN or request.HasField("budget")):
             raise invalid("Only a dry run may have the hidden tier or a budget; add --dry-run.")
@@ -53,7 +50,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             round_id = await start_round(
                 connection,
                 DRY_RUN if request.dry_run else league.LEAGUE,
-                actor,
+                request.actor,
                 entrants,
                 limits,
                 environment_ids=[environment.id for environment in hidden],
@@ -61,22 +58,22 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             )
         return await describe(self._pool, round_id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def Rerun(self, request: pb.RerunRequest, context: Context) -> pb.Round:
-        actor, row = await self._for_staff(request)
+        row = await existing_round(self._pool, request.id)
         async with transaction(self._pool) as connection:
-            round_id = await reruns.start(connection, actor, row, request)
+            round_id = await reruns.start(connection, request.actor, row, request)
         return await describe(self._pool, round_id)
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def InspectRound(self, request: pb.RoundRequest, context: Context) -> pb.RoundDetail:
-        _, row = await self._for_staff(request)
+        row = await existing_round(self._pool, request.id)
         return await inspection.detail(self._pool, row)
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def ReadOutput(self, request: pb.OutputRequest, context: Context) -> AsyncIterator[pb.AgentOutput]:
-        actor, row = await self._for_staff(request)
-        for output in await inspection.read_output(self._pool, actor, row, request):
+        row = await existing_round(self._pool, request.id)
+        for output in await inspection.read_output(self._pool, request.actor, row, request):
             yield output
 
     @callers("gateway", "admin")
@@ -85,9 +82,8 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
         row = await visible_round(self._pool, account, request.id)
         return await with_results(self._pool, row, for_staff=account.staff)
 
-    @callers("gateway", "admin")
+    @callers("gateway", "admin", staff=True)
     async def ListRounds(self, request: pb.ListRoundsRequest, context: Context) -> pb.RoundList:
-        await self._peers.staff_handle(request.actor)
         if request.kind:
             _check_choice("kind", request.kind, LISTED_KINDS)
         # Friendlies would crowd the list, so they are shown only on request.
@@ -110,7 +106,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             await stop_round(connection, request.id, "cancelled")
         return await describe(self._pool, request.id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ResumeRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.resume") as (connection, row):
             if row["status"] != "halted":
@@ -120,17 +116,17 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             await enqueue_unplayed(connection, request.id)
         return await describe(self._pool, request.id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def AcceptSandbox(self, request: pb.RoundRequest, context: Context) -> pb.Round:
-        actor, _ = await self._for_staff(request)
+        await existing_round(self._pool, request.id)
         async with transaction(self._pool) as connection:
             await sql.lock_round(connection, id=request.id)
             change = await runtimes.accept_refused(connection, request.id)
             await enqueue_unplayed(connection, request.id)
-            await audit(connection, actor, "round.accept_sandbox", id=request.id, **change)
+            await audit(connection, request.actor, "round.accept_sandbox", id=request.id, **change)
         return await describe(self._pool, request.id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def PublishRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.publish") as (connection, row):
             kind = kind_of(row)
@@ -139,22 +135,16 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             await sql.publish(connection, id=request.id)
         return await describe(self._pool, request.id)
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def ListGames(self, request: pb.RoundRequest, context: Context) -> AsyncIterator[pb.StoredGame]:
-        actor, _ = await self._for_staff(request)
-        async with aclosing(inspection.read_games(self._pool, actor, request.id)) as games:
+        await existing_round(self._pool, request.id)
+        async with aclosing(inspection.read_games(self._pool, request.actor, request.id)) as games:
             async for game in games:
                 yield game
 
     @callers("gateway", "admin")
     async def GetLeaderboard(self, request: Empty, context: Context) -> pb.RoundList:
         return pb.RoundList(rounds=[summary(row) async for row in sql.published_rounds(self._pool)])
-
-    async def _for_staff(
-        self, request: pb.RoundRequest | pb.RerunRequest | pb.OutputRequest
-    ) -> tuple[str, Row]:
-        account = await self._peers.staff(request.actor)
-        return account.handle, await visible_round(self._pool, account, request.id)
 
     async def _limits(self, request: pb.StartLeagueRequest | pb.EstimateRequest) -> Limits:
         limits = await self._peers.limits()
@@ -174,7 +164,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
         account = await self._peers.account(request.actor)
         row = await visible_round(self._pool, account, request.id)
         if not (by_its_student and kind_of(row).is_run):
-            await self._peers.staff_handle(request.actor)
+            require_staff(account)
         async with transaction(self._pool) as connection:
             yield connection, await sql.lock_round(connection, id=request.id)
             await audit(connection, account.handle, action, id=request.id)

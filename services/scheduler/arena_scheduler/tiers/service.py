@@ -28,9 +28,9 @@ class Tiers(scheduler_pb2_grpc.TiersServicer, Servicer):
             ],
         )
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def AddTier(self, request: pb.TierRequest, context: Context) -> pb.StaffTier:
-        actor, name = await self._peers.staff_handle(request.actor), request.name
+        actor, name = request.actor, request.name
         environments = staff_tiers.checked(name, request.environments)
         ids = [each.id for each in environments]
         async with transaction(self._pool) as connection:
@@ -48,9 +48,9 @@ class Tiers(scheduler_pb2_grpc.TiersServicer, Servicer):
             await audit(connection, actor, "tier.add", name=name, environments=ids)
             return pb.StaffTier(name=name, environments=await read_tier(connection, name))
 
-    @callers("admin")
+    @callers("admin", staff=True)
     async def RemoveTier(self, request: pb.TierRequest, context: Context) -> pb.StaffTier:
-        actor, name = await self._peers.staff_handle(request.actor), request.name
+        actor, name = request.actor, request.name
         async with transaction(self._pool) as connection:
             await sql.lock_environments(connection)
             if name not in await staff_made(connection):
