@@ -21,6 +21,7 @@ from arena_cli.options import (
     PresetOption,
     SandboxOption,
     SeedOption,
+    flag,
 )
 from arena_common.errors import UsageError
 from arena_ops import FIRST_STAFF_HANDLE
@@ -66,8 +67,8 @@ def top(
 @app.command()
 def demo(
     home: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the demo's arena here.")] = None,
-    serve: Annotated[bool, typer.Option("--serve", help="Stay up afterwards, for browsing.")] = False,
-    full: Annotated[bool, typer.Option("--full", help="Play the full budget of games.")] = False,
+    serve: Annotated[bool, flag("--serve", "Stay up afterwards, for browsing.")] = False,
+    full: Annotated[bool, flag("--full", "Play the full budget of games.")] = False,
     port: PortOption = 0,
     sandbox: SandboxOption = None,
     as_json: JsonOption = False,
@@ -132,7 +133,7 @@ def benchmark(
         ),
     ] = None,
     no_curve: Annotated[
-        bool, typer.Option("--no-curve", help="Skip the checkpoints before the last, 80 games a trial.")
+        bool, flag("--no-curve", "Skip the checkpoints before the last, 80 games a trial.")
     ] = False,
     packages: Annotated[
         Path | None,
@@ -203,7 +204,7 @@ def tournament(
     sandbox: SandboxOption = None,
     limit: LimitOption = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit 1 if a team is refused, faults or moves illegally.")
+        bool, flag("--strict", "Exit 1 if a team is refused, faults or moves illegally.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -303,8 +304,7 @@ def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="An archive that `arena backup` made.")],
     home: HomeOption = DEFAULT_HOME,
     external: Annotated[
-        bool,
-        typer.Option("--external-database", help="Restore into the empty database at ARENA_DATABASE_URL."),
+        bool, flag("--external-database", "Restore into the empty database at ARENA_DATABASE_URL.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:

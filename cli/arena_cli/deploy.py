@@ -7,9 +7,14 @@ from typing import Annotated
 
 import typer
 
+from arena_cli.backups import print_restored, print_saved, say_left_out
 from arena_cli.options import ActorOption, JsonOption
 from arena_cli.output import print_json, say
 from arena_ops import FIRST_STAFF_HANDLE
+from arena_ops.backup.save import save_archive
+from arena_ops.deploy.folder import Deployment
+from arena_ops.deploy.images import build_services_image
+from arena_ops.deploy.upkeep import add_first_account, backup_source, restore_deployment
 from arena_ops.runner import run
 
 app = typer.Typer(no_args_is_help=True)
@@ -28,16 +33,12 @@ def image(
     tag: Annotated[str, typer.Option(metavar="NAME")] = "othello-arena:latest",
 ) -> None:
     """Build the services' image from this checkout."""
-    from arena_ops.deploy.images import build_services_image
-
     build_services_image(tag, base, say)
 
 
 @app.command()
 def prepare(folder: Folder) -> None:
     """Make DIR, with Compose files, certificates and passwords. Repeat it after changing arena.toml."""
-    from arena_ops.deploy.folder import Deployment
-
     deployment = Deployment(folder)
     run(asyncio.to_thread(deployment.prepare))
     print(f"Prepared. Next: cd {shlex.quote(str(deployment.path))} && docker compose up -d")
@@ -46,9 +47,6 @@ def prepare(folder: Folder) -> None:
 @app.command()
 def first_account(folder: Folder, as_json: JsonOption = False) -> None:
     """Make the first staff account, and print its sign-in link."""
-    from arena_ops.deploy.folder import Deployment
-    from arena_ops.deploy.upkeep import add_first_account
-
     link = run(add_first_account(Deployment(folder)))
     if as_json:
         print_json({"handle": FIRST_STAFF_HANDLE, "sign_in_url": link})
@@ -63,8 +61,6 @@ def add_machine(
     main_ip: Annotated[str, typer.Option(metavar="IP", help="This machine's address, as the other sees it.")],
 ) -> None:
     """Make the folder from which another machine runs a worker, an envd and a sandboxd."""
-    from arena_ops.deploy.folder import Deployment
-
     run(asyncio.to_thread(Deployment(folder).add_machine, Deployment(new), main_ip))
     print(
         f"Made {new}, which holds secrets. Move it to the other machine, and `arena deploy prepare` it there."
@@ -79,11 +75,6 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Save a running deployment's database, the final's secret and arena.toml."""
-    from arena_cli.backups import print_saved
-    from arena_ops.backup.save import save_archive
-    from arena_ops.deploy.folder import Deployment
-    from arena_ops.deploy.upkeep import backup_source
-
     print_saved(run(save_archive(file, backup_source(Deployment(folder), actor))), as_json)
 
 
@@ -93,10 +84,6 @@ def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A backup of a deployment or of a home.")],
 ) -> None:
     """Fill a new deployment from a backup. Only its `postgres` may have been started."""
-    from arena_cli.backups import print_restored, say_left_out
-    from arena_ops.deploy.folder import Deployment
-    from arena_ops.deploy.upkeep import restore_deployment
-
     deployment = Deployment(folder)
     restored = run(restore_deployment(deployment, file))
     say_left_out(restored, "arena.toml")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from arena_cli.options import flag
+from arena_client.boards import authoring
 from arena_client.console import ToolError
 from arena_common.errors import ArenaError, reraising
 
@@ -19,11 +21,9 @@ def new(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="Where to put it.")] = FOLDER,
     size: Annotated[str, typer.Option(metavar="ROWSxCOLS", help="Such as 8 or 6x10.")] = "8",
-    rule: Annotated[bool, typer.Option("--rule", help="With a rule.py in place of K, for the kit.")] = False,
+    rule: Annotated[bool, flag("--rule", "With a rule.py in place of K, for the kit.")] = False,
 ) -> None:
     """Write an environment to edit, or its next version."""
-    from arena_client.boards import authoring
-
     with reraising(ToolError, ArenaError):
         place = authoring.scaffold(folder, name, size, with_rule=rule)
     print(f"Wrote {place}. Edit it, then run: arena env validate {place}")
@@ -32,8 +32,6 @@ def new(
 @app.command()
 def validate(folder: Folder = FOLDER) -> None:
     """Check every field, and play some random games. This runs any rule.py."""
-    from arena_client.boards import authoring
-
     with reraising(ToolError, ArenaError):
         for line in authoring.validate(folder):
             print(line)
@@ -45,8 +43,6 @@ def draw(
     out: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also write a picture.")] = None,
 ) -> None:
     """Show the board and the rules. This runs any rule.py."""
-    from arena_client.boards import authoring
-
     with reraising(ToolError, ArenaError):
         for line in authoring.draw(folder, out):
             print(line)

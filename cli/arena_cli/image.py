@@ -4,6 +4,9 @@ from typing import Annotated
 
 import typer
 
+from arena_cli.output import say
+from arena_ops.deploy.images import build_grader_image
+
 app = typer.Typer(no_args_is_help=True)
 
 
@@ -20,7 +23,4 @@ def build(
     ] = None,
 ) -> None:
     """Build the grader image. From then on the arena prefers Docker."""
-    from arena_cli.output import say
-    from arena_ops.deploy.images import build_grader_image
-
     build_grader_image(tag, base, say)

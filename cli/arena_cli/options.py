@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,6 +16,11 @@ class Backend(StrEnum):
     process = "process"
 
 
+def flag(name: str, summary: str) -> Any:
+    """An option that is on or off, and has no --no- form."""
+    return typer.Option(name, help=summary)
+
+
 HomeOption = Annotated[
     Path, typer.Option("--home", envvar="ARENA_HOME", metavar="DIR", help="Where the arena keeps everything.")
 ]
@@ -25,7 +30,7 @@ ActorOption = Annotated[
         "--as", envvar="ARENA_STAFF", metavar="HANDLE", help="The staff account that signs the audit log."
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
+JsonOption = Annotated[bool, flag("--json", "Print JSON, and nothing else, on stdout.")]
 PortOption = Annotated[
     int | None, typer.Option(min=0, max=65535, metavar="N", help="The site's port; 0 is any free one.")
 ]

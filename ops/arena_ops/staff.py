@@ -11,10 +11,7 @@ from arena_common.net.rpc import open_channel
 from arena_common.net.stubs import ArenaStubs
 from arena_common.settings import Settings
 from arena_ops import FIRST_STAFF_HANDLE
-from arena_proto.v1 import (
-    registry_pb2,
-    scheduler_pb2,
-)
+from arena_proto.v1 import registry_pb2, scheduler_pb2
 
 POLL_SECONDS = 0.5
 TIMEOUT_SECONDS = 60  # long enough for the scheduler to restart

@@ -4,6 +4,7 @@ import typer
 from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Commands, Handle, Session
+from arena_cli.options import flag
 from arena_cli.output import print_fields, print_table
 from arena_common.errors import UsageError
 from arena_ops.staff import Staff
@@ -58,10 +59,10 @@ def extend(
     when: Annotated[
         list[str] | None, typer.Argument(metavar="WHEN", help="Such as 2027-03-16 23:59 America/New_York.")
     ] = None,
-    end: Annotated[bool, typer.Option("--end", help="End it now. What has arrived stays in time.")] = False,
-    remove: Annotated[bool, typer.Option("--remove", help="Take the extension away.")] = False,
+    end: Annotated[bool, flag("--end", "End it now. What has arrived stays in time.")] = False,
+    remove: Annotated[bool, flag("--remove", "Take the extension away.")] = False,
     override: Annotated[
-        bool, typer.Option("--override", help="Shorten or remove it although that makes an upload late.")
+        bool, flag("--override", "Shorten or remove it although that makes an upload late.")
     ] = False,
 ) -> None:
     """Give one student a later upload deadline."""

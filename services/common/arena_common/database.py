@@ -66,12 +66,7 @@ async def open_pool(
         raise ArenaError("This service needs a database; set ARENA_DATABASE_URL, or use `arena up`.")
     try:
         pool = await asyncpg.create_pool(
-            settings.database_url,
-            min_size=1,
-            max_size=10,
-            timeout=10,
-            init=_set_up,
-            server_settings=session,
+            settings.database_url, min_size=1, max_size=10, timeout=10, init=_set_up, server_settings=session
         )
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
         raise _unreachable(error, "and that `arena migrate` has been run") from error

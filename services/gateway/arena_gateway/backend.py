@@ -14,10 +14,7 @@ from arena_gateway.display.standings import StandingsReader
 from arena_gateway.kit import Kit, build_kit
 from arena_gateway.web.rate_limits import AddressLimit, ConcurrencyLimit, RateLimit
 from arena_gateway.web.sharing import SharedCalls
-from arena_proto.v1 import (
-    competition_pb2,
-    registry_pb2,
-)
+from arena_proto.v1 import competition_pb2, registry_pb2
 
 MYSTERIES_AN_HOUR = 600  # a whole class may share one address
 UPLOADS_AT_ONCE = 25  # from one account; each takes room on the disk until it is answered

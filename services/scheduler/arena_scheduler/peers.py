@@ -7,11 +7,7 @@ from arena_client.limits import Limits
 from arena_common.database import Pool
 from arena_common.net.rpc import Code
 from arena_common.net.stubs import RegistryStubs
-from arena_proto.v1 import (
-    competition_pb2,
-    envd_pb2_grpc,
-    registry_pb2,
-)
+from arena_proto.v1 import competition_pb2, envd_pb2_grpc, registry_pb2
 
 
 class Peers(RegistryStubs):

@@ -11,6 +11,7 @@ from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Commands, Session
+from arena_cli.options import flag
 from arena_cli.output import print_fields, print_table, say
 from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError
@@ -31,7 +32,7 @@ NEXT_STEPS = {
 }
 STAGES = list(NEXT_STEPS)
 
-Yes = Annotated[bool, typer.Option("--yes", help="Don't ask first. It is needed where there is no terminal.")]
+Yes = Annotated[bool, flag("--yes", "Don't ask first. It is needed where there is no terminal.")]
 Without = Annotated[
     list[str] | None, typer.Option(metavar="HANDLE", help="Don't wait for this person. Repeatable.")
 ]
@@ -48,9 +49,7 @@ def show(session: Session) -> None:
 @app.command()
 def draw(
     session: Session,
-    variants: Annotated[
-        bool, typer.Option("--variants", help="Allow the non-standard capture and turn rules.")
-    ] = False,
+    variants: Annotated[bool, flag("--variants", "Allow the non-standard capture and turn rules.")] = False,
 ) -> None:
     """Have envd draw and seal the environments, and publish their hash. Later calls change nothing."""
     request = DrawFinalRequest(actor=session.actor, variants=variants)
@@ -81,24 +80,19 @@ def preview(session: Session) -> None:
 @app.command()
 def start(
     session: Session,
-    roster_only: Annotated[
-        bool, typer.Option("--roster-only", help="Refuse to start if there is no roster.")
-    ] = False,
+    roster_only: Annotated[bool, flag("--roster-only", "Refuse to start if there is no roster.")] = False,
     override: Annotated[
-        bool,
-        typer.Option("--override", help="Start although someone may still upload, or an upload is waiting."),
+        bool, flag("--override", "Start although someone may still upload, or an upload is waiting.")
     ] = False,
     without: Without = None,
     accept_sandbox: Annotated[
         bool,
-        typer.Option(
+        flag(
             "--accept-sandbox",
-            help="Play it although the sandboxes don't enforce the limits, or have the wrong Python.",
+            "Play it although the sandboxes don't enforce the limits, or have the wrong Python.",
         ),
     ] = False,
-    wait: Annotated[
-        bool, typer.Option("--follow", help="Show its progress, and then its standings.")
-    ] = False,
+    wait: Annotated[bool, flag("--follow", "Show its progress, and then its standings.")] = False,
     yes: Yes = False,
 ) -> None:
     """End uploads, and start the final over what students sent in time. It can't be cancelled."""
@@ -130,9 +124,7 @@ app.command()(entry_changes.withdraw)
 @app.command()
 def publish(
     session: Session,
-    override: Annotated[
-        bool, typer.Option("--override", help="Publish although someone's entry is not settled.")
-    ] = False,
+    override: Annotated[bool, flag("--override", "Publish although someone's entry is not settled.")] = False,
     without: Without = None,
     yes: Yes = False,
 ) -> None:
@@ -185,12 +177,7 @@ def _who_enters(entries: Entries) -> Iterator[str]:
 
 
 def _confirm_step(
-    session: Session,
-    from_stage: str,
-    question: str,
-    *,
-    override: bool = False,
-    without: Sequence[str] = (),
+    session: Session, from_stage: str, question: str, *, override: bool = False, without: Sequence[str] = ()
 ) -> None:
     """Nobody is asked to confirm a step for which it is too early."""
     final = session.ask(lambda staff: _get(staff, without))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from arena_cli.admin.session import Session
+from arena_cli.options import flag
 from arena_cli.output import print_table
 from arena_common.errors import ArenaError
 from arena_ops.staff import Staff
@@ -53,8 +54,7 @@ def mark_looked(
     ],
     note: Annotated[str, typer.Option(metavar="TEXT", help="What you concluded.")] = "",
     uncompared: Annotated[
-        bool,
-        typer.Option("--uncompared", help="Mark these entries, which were not compared in full, instead."),
+        bool, flag("--uncompared", "Mark these entries, which were not compared in full, instead.")
     ] = False,
 ) -> None:
     """Record that you have looked at every match between two of these sides. Publishing waits for that."""

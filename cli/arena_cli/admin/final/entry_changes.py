@@ -7,6 +7,7 @@ import typer
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Handle, Session
+from arena_cli.options import flag
 from arena_ops.staff import Staff
 from arena_proto.v1.final_pb2 import ChangeEntryRequest
 from arena_proto.v1.scheduler_pb2 import Round
@@ -22,7 +23,7 @@ Submission = Annotated[
         min=1, max=2**31 - 1, metavar="ID", help="By default the upload that the final would take now."
     ),
 ]
-Follow = Annotated[bool, typer.Option("--follow", help="Show its progress, and then the final's standings.")]
+Follow = Annotated[bool, flag("--follow", "Show its progress, and then the final's standings.")]
 
 
 def admit(

@@ -7,6 +7,7 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Commands, Session
 from arena_cli.new_files import new_file
+from arena_cli.options import flag
 from arena_cli.output import print_fields, print_table, say
 from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError, UsageError
@@ -59,7 +60,7 @@ def show(session: Session) -> None:
 def export(
     session: Session,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
-    form: Annotated[Format, typer.Option("--format", help="What will read the file.")] = Format.csv,
+    form: Annotated[Format, flag("--format", "What will read the file.")] = Format.csv,
     assignment: Annotated[
         str | None,
         typer.Option(metavar="TITLE", help="Its name in Canvas or Moodle.", show_default=DEFAULT_TITLE),
@@ -80,7 +81,7 @@ def export(
             metavar="HANDLE", help="An account whose work is to earn no student a grade. Repeatable."
         ),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    force: Annotated[bool, flag("--force", "Replace FILE if it exists.")] = False,
 ) -> None:
     """Write the grades as plain CSV, or in the form that Canvas or Moodle imports."""
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):

@@ -23,11 +23,7 @@ def open_opponent(
 ) -> None:
     """Open an agent for friendlies, or change an open one's terms. Later uploads don't change it."""
     request = OpenOpponentRequest(
-        actor=session.actor,
-        handle=handle,
-        playoff_id=playoff or 0,
-        names=names,
-        time_control=time_control,
+        actor=session.actor, handle=handle, playoff_id=playoff or 0, names=names, time_control=time_control
     )
     session.perform(lambda staff: staff.friendlies.OpenOpponent(request), show_opponents)
 

@@ -8,6 +8,7 @@ from arena_cli.admin.rounds.commands import DRAW_SECONDS, Follow
 from arena_cli.admin.rounds.following import follow_round
 from arena_cli.admin.rounds.tiers import read_environments
 from arena_cli.admin.session import Commands, Id, Session
+from arena_cli.options import flag
 from arena_cli.output import say
 from arena_ops.staff import Staff
 from arena_proto.v1 import matches_pb2 as pb
@@ -78,9 +79,7 @@ def challenge(
     names: Names = None,
     draw: Draw = None,
     own: Own = None,
-    tell_k: Annotated[
-        bool, typer.Option("--tell-k", help="Show K to the person and the spectators.")
-    ] = False,
+    tell_k: Annotated[bool, flag("--tell-k", "Show K to the person and the spectators.")] = False,
     time_control: Control = ARIMAA,
 ) -> None:
     """Start eight games between a playoff's winner and a person."""

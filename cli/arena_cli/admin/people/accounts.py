@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from arena_cli.admin.session import Commands, Handle, Session
+from arena_cli.options import flag
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
 from arena_ops.staff import Staff
@@ -31,8 +32,8 @@ class Status(StrEnum):
 def add(
     session: Session,
     handle: Handle,
-    approved: Annotated[bool, typer.Option("--approved", help="Let it upload at once.")] = False,
-    is_staff: Annotated[bool, typer.Option("--staff", help="Make it a staff account.")] = False,
+    approved: Annotated[bool, flag("--approved", "Let it upload at once.")] = False,
+    is_staff: Annotated[bool, flag("--staff", "Make it a staff account.")] = False,
 ) -> None:
     """Add an account, with an API token and a one-time sign-in link."""
     request = pb.AddAccountRequest(actor=session.actor, handle=handle, approved=approved, staff=is_staff)
@@ -45,7 +46,7 @@ def add(
 def approve(
     session: Session,
     handles: Annotated[list[str] | None, typer.Argument(metavar="HANDLE...")] = None,
-    all_pending: Annotated[bool, typer.Option("--all-pending", help="Everyone who is waiting.")] = False,
+    all_pending: Annotated[bool, flag("--all-pending", "Everyone who is waiting.")] = False,
 ) -> None:
     """Let accounts take part. It also ends a suspension, but not a disqualification."""
     if bool(handles) == all_pending:
@@ -69,8 +70,7 @@ def disqualify(
     handle: Handle,
     reason: Reason,
     publicly: Annotated[
-        bool,
-        typer.Option("--publicly", help="Also take it out of published rounds, where anyone can notice."),
+        bool, flag("--publicly", "Also take it out of published rounds, where anyone can notice.")
     ] = False,
 ) -> None:
     """Put an account out of the competition: out of the final, and of every round that is not yet public."""

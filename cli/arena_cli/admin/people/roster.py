@@ -6,6 +6,7 @@ import typer
 
 from arena_cli.admin.people.roster_file import read_links, read_roster
 from arena_cli.admin.session import Commands, Session
+from arena_cli.options import flag
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
 from arena_proto.v1 import people_pb2 as pb
@@ -24,13 +25,10 @@ def import_roster(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="CSV, as a spreadsheet, Canvas or Moodle saves it.")
     ],
-    approve: Annotated[
-        bool, typer.Option("--approve", help="Approve the pending accounts that are linked.")
-    ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
+    approve: Annotated[bool, flag("--approve", "Approve the pending accounts that are linked.")] = False,
+    dry_run: Annotated[bool, flag("--dry-run", "Report, and change nothing.")] = False,
     override: Annotated[
-        bool,
-        typer.Option("--override", help="Although it moves a link, or removes many or someone with uploads."),
+        bool, flag("--override", "Although it moves a link, or removes many or someone with uploads.")
     ] = False,
     id_column: Column = None,
     github_column: Column = None,
@@ -80,7 +78,7 @@ def link(
         Path | None,
         typer.Option("--file", metavar="FILE", help="CSV with Handle, and Student ID, Username or Email."),
     ] = None,
-    approve: Annotated[bool, typer.Option("--approve", help="Approve the accounts, if pending.")] = False,
+    approve: Annotated[bool, flag("--approve", "Approve the accounts, if pending.")] = False,
 ) -> None:
     """Say whose an account is, for one student or a file of them. It lasts across imports."""
     if file and not student:

@@ -7,6 +7,7 @@ from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds.following import after_start, follow_round
 from arena_cli.admin.rounds.printing import show_detail, show_games, show_list, show_output, show_round
 from arena_cli.admin.session import Commands, Handle, Id, Session
+from arena_cli.options import flag
 from arena_cli.output import print_fields, print_table, say
 from arena_common.agent_text import TrialOutput, readable
 from arena_common.errors import ArenaError, UsageError
@@ -25,7 +26,7 @@ Tier = Annotated[
 Budget = Annotated[
     int | None, typer.Option(min=1, max=2**31 - 1, metavar="GAMES", help="A smaller budget, for a dry run.")
 ]
-Follow = Annotated[bool, typer.Option("--follow", help="Show its progress, and then its results.")]
+Follow = Annotated[bool, flag("--follow", "Show its progress, and then its results.")]
 
 
 @app.command()
@@ -45,17 +46,11 @@ def preview(session: Session, tier: Tier = "ladder", budget: Budget = None) -> N
 def start(
     session: Session,
     tier: Tier = "ladder",
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only staff see it, and it can't be published.")
-    ] = False,
+    dry_run: Annotated[bool, flag("--dry-run", "Only staff see it, and it can't be published.")] = False,
     budget: Budget = None,
     wait: Follow = False,
-    publish: Annotated[
-        bool, typer.Option("--publish", help="Follow it, and publish it when it finishes.")
-    ] = False,
-    yes: Annotated[
-        bool, typer.Option("--yes", help="On a terminal, don't ask before leaving someone out.")
-    ] = False,
+    publish: Annotated[bool, flag("--publish", "Follow it, and publish it when it finishes.")] = False,
+    yes: Annotated[bool, flag("--yes", "On a terminal, don't ask before leaving someone out.")] = False,
 ) -> None:
     """Start a league round over the submissions that are active now."""
     if dry_run and publish:

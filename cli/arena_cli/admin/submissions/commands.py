@@ -7,6 +7,7 @@ import typer
 from arena_cli.admin.session import Commands, Id, Session
 from arena_cli.admin.submissions.reading import show_reading
 from arena_cli.new_files import new_file, refuse_to_overwrite
+from arena_cli.options import flag
 from arena_cli.output import print_fields, print_table, progress, say
 from arena_common.net.messages import to_dict
 from arena_common.net.readings import Reading, gather
@@ -27,8 +28,8 @@ def list_submissions(
     handle: Annotated[
         str | None, typer.Option("--handle", metavar="HANDLE", help="Only this person's.")
     ] = None,
-    active: Annotated[bool, typer.Option("--active", help="Only the active ones.")] = False,
-    unread: Annotated[bool, typer.Option("--unread", help="Only those that nobody has read.")] = False,
+    active: Annotated[bool, flag("--active", "Only the active ones.")] = False,
+    unread: Annotated[bool, flag("--unread", "Only those that nobody has read.")] = False,
 ) -> None:
     """List submissions, newest first, with who has read each."""
     session.perform(lambda staff: _uploads(staff, handle=handle, active=active, unread=unread), _show_list)

@@ -23,8 +23,7 @@ def document(routes: Sequence[Route]) -> dict[str, Any]:
     used = [route.models[part] for route in routes for part in ("return", "body") if part in route.models]
     used.append(ProblemDetails)
     _, schemas = models_json_schema(
-        [(model, "serialization") for model in dict.fromkeys(used)],
-        ref_template=_SCHEMAS + "{model}",
+        [(model, "serialization") for model in dict.fromkeys(used)], ref_template=_SCHEMAS + "{model}"
     )
     paths: dict[str, dict[str, Any]] = {}
     for route in routes:

@@ -1,4 +1,4 @@
--- Uploads that wait for the screen, and which uploads were in time
+-- Uploads that wait for the screen, which were in time, and which lost their files to the storage limit
 -- depends: 0001_registry
 
 -- migrate: apply
@@ -67,5 +67,18 @@ FROM accounts, general_deadline AS general, LATERAL (
 CREATE FUNCTION is_late(owner text, moment timestamptz) RETURNS boolean LANGUAGE sql STABLE AS $$
     SELECT EXISTS (SELECT FROM registry.deadlines WHERE handle = owner AND moment >= late_from)
 $$;
+
+ALTER TABLE submissions
+    ADD files_removed boolean NOT NULL DEFAULT false CHECK (status <> 'testing' OR NOT files_removed),
+    -- When it last stopped being the active one.
+    ADD active_until timestamptz,
+    DROP may_be_active;
+ALTER TABLE submissions
+    ADD may_be_active boolean
+        GENERATED ALWAYS AS (status = 'passed' AND (acknowledged OR NOT has_warnings) AND NOT files_removed) STORED,
+    ADD CHECK (may_be_active OR NOT active);
+
+-- So that a piece can be read without all that comes before it.
+ALTER TABLE bundles ALTER zip SET STORAGE EXTERNAL;
 
 -- migrate: rollback

@@ -28,11 +28,7 @@ SCREEN_WAIT_SECONDS = 45  # for the screen, before an upload is answered without
 
 class Submissions(registry_pb2_grpc.SubmissionsServicer):
     def __init__(
-        self,
-        pool: Pool,
-        competition: Competition,
-        screens: intake.ScreenQueue,
-        settings: Settings,
+        self, pool: Pool, competition: Competition, screens: intake.ScreenQueue, settings: Settings
     ) -> None:
         self._pool = pool
         self._competition = competition

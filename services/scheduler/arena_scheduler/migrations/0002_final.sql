@@ -67,4 +67,10 @@ ALTER TABLE disqualified
     ADD publicly boolean NOT NULL DEFAULT true;
 ALTER TABLE disqualified ALTER publicly DROP DEFAULT;
 
+-- A final that was published before matches needed a look needs none afterwards.
+CREATE TABLE finals_without_looks (
+    round_id integer PRIMARY KEY REFERENCES rounds
+);
+INSERT INTO finals_without_looks SELECT id FROM rounds WHERE tier = 'final' AND published_at IS NOT NULL;
+
 -- migrate: rollback

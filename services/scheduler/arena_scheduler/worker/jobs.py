@@ -17,13 +17,7 @@ from arena_common.database import OUTAGES, Pool
 from arena_common.jobs import HEAT, MAX_RESTARTS, SMOKE_TEST
 from arena_common.logs import log
 from arena_common.net.messages import to_message
-from arena_grading.play.errors import (
-    Interrupted,
-    NoRoom,
-    Outdated,
-    RegistryAway,
-    describe,
-)
+from arena_grading.play.errors import Interrupted, NoRoom, Outdated, RegistryAway, describe
 from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
 from arena_grading.play.smoke import run_smoke_test

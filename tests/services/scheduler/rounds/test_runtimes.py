@@ -177,7 +177,7 @@ async def test_rounds_from_before_the_record_keep_to_what_a_worker_last_describe
     final = (await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))).id
     await record_runtime(arena.pool, runtime(limits_enforced=False))
     owner = await asyncpg.connect(arena.database_url, server_settings={"search_path": "scheduler"})
-    migration = (arena_scheduler.MIGRATIONS / "0005_runtime.sql").read_text()
+    migration = (arena_scheduler.MIGRATIONS / "0004_runtime.sql").read_text()
     await owner.execute(
         f"DROP TABLE round_runtimes; {migration}\nGRANT ALL ON round_runtimes TO arena_scheduler"
     )

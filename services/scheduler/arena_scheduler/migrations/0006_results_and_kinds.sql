@@ -1,5 +1,5 @@
 -- Results are append-only, with marks for those that count, and a round's kind is apart from its tier
--- depends: 0004_looks 0005_runtime 0007_timings
+-- depends: 0004_runtime 0005_attempts
 
 -- migrate: apply
 -- A trial or a game stays in the heat that played it, `played_in`. When a re-run takes effect, it sets two marks:
