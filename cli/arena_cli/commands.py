@@ -21,7 +21,9 @@ from arena_cli.options import (
     PresetOption,
     SandboxOption,
     SeedOption,
+    argument,
     flag,
+    option,
 )
 from arena_common.errors import UsageError
 from arena_ops import FIRST_STAFF_HANDLE
@@ -66,7 +68,7 @@ def top(
 
 @app.command()
 def demo(
-    home: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the demo's arena here.")] = None,
+    home: Annotated[Path | None, option("DIR", "Keep the demo's arena here.")] = None,
     serve: Annotated[bool, flag("--serve", "Stay up afterwards, for browsing.")] = False,
     full: Annotated[bool, flag("--full", "Play the full budget of games.")] = False,
     port: PortOption = 0,
@@ -115,7 +117,7 @@ def score(
 @app.command()
 def benchmark(
     agent: AgentArgument,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or that of a run to continue.")],
+    out: Annotated[Path, option("DIR", "A new folder, or that of a run to continue.")],
     preset: PresetOption = None,
     env_dir: EnvDirOption = None,
     fresh: Annotated[
@@ -123,12 +125,12 @@ def benchmark(
         typer.Option(metavar="N", min=1, max=1000, help="Play N environments drawn from the seed instead."),
     ] = None,
     budget: BudgetOption = None,
-    games: Annotated[int, typer.Option(metavar="N", help="Final games against each opponent.")] = 20,
+    games: Annotated[int, option("N", "Final games against each opponent.")] = 20,
     opponent: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="paper-mcts-N, mcts-N or minimax-N, in place of paper-mcts-100; repeatable. "
+        option(
+            "NAME",
+            "paper-mcts-N, mcts-N or minimax-N, in place of paper-mcts-100; repeatable. "
             "random is always played.",
         ),
     ] = None,
@@ -136,8 +138,7 @@ def benchmark(
         bool, flag("--no-curve", "Skip the checkpoints before the last, 80 games a trial.")
     ] = False,
     packages: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Let the agent import the packages here. Needs --sandbox process."),
+        Path | None, option("DIR", "Let the agent import the packages here. Needs --sandbox process.")
     ] = None,
     seed: SeedOption = 0,
     sandbox: SandboxOption = None,
@@ -170,9 +171,7 @@ def benchmark(
 @app.command()
 def gauntlet(
     agent: AgentArgument,
-    arena: Annotated[
-        str | None, typer.Option(metavar="URL", help="Play the environments of that arena's gauntlet.")
-    ] = None,
+    arena: Annotated[str | None, option("URL", "Play the environments of that arena's gauntlet.")] = None,
     preset: PresetOption = None,
     env_dir: EnvDirOption = None,
     budget: BudgetOption = None,
@@ -195,8 +194,8 @@ def gauntlet(
 
 @app.command()
 def tournament(
-    teams: Annotated[Path, typer.Argument(metavar="DIR", help="It holds a folder for each team.")],
-    out: Annotated[Path, typer.Option(metavar="SITE", help="The folder to write the site in.")],
+    teams: Annotated[Path, argument("DIR", "It holds a folder for each team.")],
+    out: Annotated[Path, option("SITE", "The folder to write the site in.")],
     preset: PresetOption = None,
     env_dir: EnvDirOption = None,
     budget: BudgetOption = None,
@@ -230,15 +229,9 @@ def doctor(
 
 @app.command()
 def verify(
-    bundle: Annotated[
-        Path, typer.Argument(metavar="BUNDLE", help="The final's zip, or its unzipped folder.")
-    ],
-    commitment: Annotated[
-        str | None, typer.Option(metavar="HASH", help="The hash that you noted before the final.")
-    ] = None,
-    games_hash: Annotated[
-        str | None, typer.Option(metavar="HASH", help="The hash that you noted with the results.")
-    ] = None,
+    bundle: Annotated[Path, argument("BUNDLE", "The final's zip, or its unzipped folder.")],
+    commitment: Annotated[str | None, option("HASH", "The hash that you noted before the final.")] = None,
+    games_hash: Annotated[str | None, option("HASH", "The hash that you noted with the results.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check a final offline: both hashes, every game, and the standings."""
@@ -271,9 +264,7 @@ def migrate() -> None:
 
 
 @app.command()
-def certificates(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-) -> None:
+def certificates(folder: Annotated[Path, argument("DIR", "A new or empty folder.")]) -> None:
     """Issue the certificates for mutual TLS, in a folder for each role. `arena up` does this by itself."""
     import asyncio
 
@@ -287,7 +278,7 @@ def certificates(
 
 @app.command()
 def backup(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to make. It must not exist.")],
+    file: Annotated[Path, argument("FILE", "The archive to make. It must not exist.")],
     home: HomeOption = DEFAULT_HOME,
     actor: ActorOption = FIRST_STAFF_HANDLE,
     as_json: JsonOption = False,
@@ -301,7 +292,7 @@ def backup(
 
 @app.command()
 def restore(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An archive that `arena backup` made.")],
+    file: Annotated[Path, argument("FILE", "An archive that `arena backup` made.")],
     home: HomeOption = DEFAULT_HOME,
     external: Annotated[
         bool, flag("--external-database", "Restore into the empty database at ARENA_DATABASE_URL.")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from arena_cli.backups import print_restored, print_saved, say_left_out
-from arena_cli.options import ActorOption, JsonOption
+from arena_cli.options import ActorOption, JsonOption, argument, option
 from arena_cli.output import print_json, say
 from arena_ops import FIRST_STAFF_HANDLE
 from arena_ops.backup.save import save_archive
@@ -19,16 +19,14 @@ from arena_ops.runner import run
 
 app = typer.Typer(no_args_is_help=True)
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The deployment's folder.")]
+Folder = Annotated[Path, argument("DIR", "The deployment's folder.")]
 
 
 @app.command()
 def image(
     base: Annotated[
         str | None,
-        typer.Option(
-            metavar="IMAGE", help="An image with Python 3.11, or `local` to use this machine's and pull none."
-        ),
+        option("IMAGE", "An image with Python 3.11, or `local` to use this machine's and pull none."),
     ] = None,
     tag: Annotated[str, typer.Option(metavar="NAME")] = "othello-arena:latest",
 ) -> None:
@@ -57,8 +55,8 @@ def first_account(folder: Folder, as_json: JsonOption = False) -> None:
 @app.command()
 def add_machine(
     folder: Folder,
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder to make, for the other machine.")],
-    main_ip: Annotated[str, typer.Option(metavar="IP", help="This machine's address, as the other sees it.")],
+    new: Annotated[Path, argument("NEW", "The folder to make, for the other machine.")],
+    main_ip: Annotated[str, option("IP", "This machine's address, as the other sees it.")],
 ) -> None:
     """Make the folder from which another machine runs a worker, an envd and a sandboxd."""
     run(asyncio.to_thread(Deployment(folder).add_machine, Deployment(new), main_ip))
@@ -70,7 +68,7 @@ def add_machine(
 @app.command()
 def backup(
     folder: Folder,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to make. It must not exist.")],
+    file: Annotated[Path, argument("FILE", "The archive to make. It must not exist.")],
     actor: ActorOption = FIRST_STAFF_HANDLE,
     as_json: JsonOption = False,
 ) -> None:
@@ -80,8 +78,7 @@ def backup(
 
 @app.command()
 def restore(
-    folder: Folder,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A backup of a deployment or of a home.")],
+    folder: Folder, file: Annotated[Path, argument("FILE", "A backup of a deployment or of a home.")]
 ) -> None:
     """Fill a new deployment from a backup. Only its `postgres` may have been started."""
     deployment = Deployment(folder)

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.options import flag
+from arena_cli.options import argument, flag, option
 from arena_client.boards import authoring
 from arena_client.console import ToolError
 from arena_common.errors import ArenaError, reraising
 
 FOLDER = Path("environments")
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="One environment, or a folder of them.")]
+Folder = Annotated[Path, argument("DIR", "One environment, or a folder of them.")]
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -20,7 +20,7 @@ app = typer.Typer(no_args_is_help=True)
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="Where to put it.")] = FOLDER,
-    size: Annotated[str, typer.Option(metavar="ROWSxCOLS", help="Such as 8 or 6x10.")] = "8",
+    size: Annotated[str, option("ROWSxCOLS", "Such as 8 or 6x10.")] = "8",
     rule: Annotated[bool, flag("--rule", "With a rule.py in place of K, for the kit.")] = False,
 ) -> None:
     """Write an environment to edit, or its next version."""
@@ -39,8 +39,7 @@ def validate(folder: Folder = FOLDER) -> None:
 
 @app.command()
 def draw(
-    folder: Folder = FOLDER,
-    out: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also write a picture.")] = None,
+    folder: Folder = FOLDER, out: Annotated[Path | None, option("FILE.svg", "Also write a picture.")] = None
 ) -> None:
     """Show the board and the rules. This runs any rule.py."""
     with reraising(ToolError, ArenaError):

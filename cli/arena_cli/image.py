@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from arena_cli.options import option
 from arena_cli.output import say
 from arena_ops.deploy.images import build_grader_image
 
@@ -14,13 +15,9 @@ app = typer.Typer(no_args_is_help=True)
 def build(
     base: Annotated[
         str | None,
-        typer.Option(
-            metavar="IMAGE", help="An image with Python 3.11, or `local` to use this machine's and pull none."
-        ),
+        option("IMAGE", "An image with Python 3.11, or `local` to use this machine's and pull none."),
     ] = None,
-    tag: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Give it if arena.toml sets grader_image.")
-    ] = None,
+    tag: Annotated[str | None, option("NAME", "Give it if arena.toml sets grader_image.")] = None,
 ) -> None:
     """Build the grader image. From then on the arena prefers Docker."""
     build_grader_image(tag, base, say)

@@ -21,6 +21,14 @@ def flag(name: str, summary: str) -> Any:
     return typer.Option(name, help=summary)
 
 
+def option(metavar: str, summary: str) -> Any:
+    return typer.Option(metavar=metavar, help=summary)
+
+
+def argument(metavar: str, summary: str) -> Any:
+    return typer.Argument(metavar=metavar, help=summary)
+
+
 HomeOption = Annotated[
     Path, typer.Option("--home", envvar="ARENA_HOME", metavar="DIR", help="Where the arena keeps everything.")
 ]
@@ -36,13 +44,9 @@ PortOption = Annotated[
 ]
 SandboxOption = Annotated[Backend | None, typer.Option(help="The back end. `process` has no isolation.")]
 
-AgentArgument = Annotated[Path, typer.Argument(metavar="AGENT", help="A .py file, a zip or a folder.")]
-PresetOption = Annotated[
-    list[int] | None, typer.Option(metavar="N", help="A preset to play; repeat for more.")
-]
-EnvDirOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Play each metadata.json in here.")]
-BudgetOption = Annotated[int | None, typer.Option(metavar="N", help="Self-play games in each trial.")]
-SeedOption = Annotated[int, typer.Option(metavar="N", help="Chooses the opponents' random moves.")]
-LimitOption = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change a limit; repeatable.")
-]
+AgentArgument = Annotated[Path, argument("AGENT", "A .py file, a zip or a folder.")]
+PresetOption = Annotated[list[int] | None, option("N", "A preset to play; repeat for more.")]
+EnvDirOption = Annotated[Path | None, option("DIR", "Play each metadata.json in here.")]
+BudgetOption = Annotated[int | None, option("N", "Self-play games in each trial.")]
+SeedOption = Annotated[int, option("N", "Chooses the opponents' random moves.")]
+LimitOption = Annotated[list[str] | None, option("NAME=VALUE", "Change a limit; repeatable.")]

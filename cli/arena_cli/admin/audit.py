@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from arena_cli.admin.session import Commands, Session
+from arena_cli.options import option
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
 from arena_common.net.messages import to_dict
@@ -21,13 +22,11 @@ app = Commands("The log of every change.")
 @app.command("list")
 def list_entries(
     session: Session,
-    actor: Annotated[str, typer.Option(metavar="HANDLE", help="Only what this account did.")] = "",
-    about: Annotated[str, typer.Option(metavar="HANDLE", help="Only what was done to this account.")] = "",
-    action: Annotated[
-        str, typer.Option(metavar="NAME", help="Such as account.approve, or all of: account.")
-    ] = "",
+    actor: Annotated[str, option("HANDLE", "Only what this account did.")] = "",
+    about: Annotated[str, option("HANDLE", "Only what was done to this account.")] = "",
+    action: Annotated[str, option("NAME", "Such as account.approve, or all of: account.")] = "",
     since: Annotated[
-        str | None, typer.Option(metavar="WHEN", help="Such as 2h, 7d, 2027-03-01 or 2027-03-01T09:00+01:00.")
+        str | None, option("WHEN", "Such as 2h, 7d, 2027-03-01 or 2027-03-01T09:00+01:00.")
     ] = None,
     limit: Annotated[
         int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="The latest N; 0 is all.")

@@ -4,7 +4,7 @@ import typer
 from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Commands, Handle, Session
-from arena_cli.options import flag
+from arena_cli.options import argument, flag
 from arena_cli.output import print_fields, print_table
 from arena_common.errors import UsageError
 from arena_ops.staff import Staff
@@ -56,9 +56,7 @@ def reset(session: Session, names: Annotated[list[str], typer.Argument(metavar="
 def extend(
     session: Session,
     handle: Handle,
-    when: Annotated[
-        list[str] | None, typer.Argument(metavar="WHEN", help="Such as 2027-03-16 23:59 America/New_York.")
-    ] = None,
+    when: Annotated[list[str] | None, argument("WHEN", "Such as 2027-03-16 23:59 America/New_York.")] = None,
     end: Annotated[bool, flag("--end", "End it now. What has arrived stays in time.")] = False,
     remove: Annotated[bool, flag("--remove", "Take the extension away.")] = False,
     override: Annotated[

@@ -3,18 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Session
 from arena_cli.new_files import new_file, refuse_to_overwrite
+from arena_cli.options import argument
 from arena_cli.output import print_fields
 from arena_ops.staff import Staff
 
 
 def bundle(
-    session: Session,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip to write; it must not exist.")],
+    session: Session, file: Annotated[Path, argument("FILE", "The zip to write; it must not exist.")]
 ) -> None:
     """Save the revealed final's bundle, which `arena verify` checks."""
     refuse_to_overwrite([file])

@@ -11,7 +11,7 @@ from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Commands, Session
-from arena_cli.options import flag
+from arena_cli.options import flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError
@@ -33,9 +33,7 @@ NEXT_STEPS = {
 STAGES = list(NEXT_STEPS)
 
 Yes = Annotated[bool, flag("--yes", "Don't ask first. It is needed where there is no terminal.")]
-Without = Annotated[
-    list[str] | None, typer.Option(metavar="HANDLE", help="Don't wait for this person. Repeatable.")
-]
+Without = Annotated[list[str] | None, option("HANDLE", "Don't wait for this person. Repeatable.")]
 
 app = Commands("The final: draw, start, publish, reveal. None of them can be undone.")
 

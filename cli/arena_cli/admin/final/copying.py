@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from arena_cli.admin.session import Session
-from arena_cli.options import flag
+from arena_cli.options import argument, flag, option
 from arena_cli.output import print_table
 from arena_common.errors import ArenaError
 from arena_ops.staff import Staff
@@ -48,11 +48,8 @@ def matches(
 
 def mark_looked(
     session: Session,
-    sides: Annotated[
-        list[str],
-        typer.Argument(metavar="SIDE...", help="Ids of submissions, and names of reference agents."),
-    ],
-    note: Annotated[str, typer.Option(metavar="TEXT", help="What you concluded.")] = "",
+    sides: Annotated[list[str], argument("SIDE...", "Ids of submissions, and names of reference agents.")],
+    note: Annotated[str, option("TEXT", "What you concluded.")] = "",
     uncompared: Annotated[
         bool, flag("--uncompared", "Mark these entries, which were not compared in full, instead.")
     ] = False,

@@ -7,16 +7,14 @@ import typer
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Handle, Session
-from arena_cli.options import flag
+from arena_cli.options import flag, option
 from arena_ops.staff import Staff
 from arena_proto.v1.final_pb2 import ChangeEntryRequest
 from arena_proto.v1.scheduler_pb2 import Round
 
 RECOMPUTE_SECONDS = 600
 
-Reason = Annotated[
-    str, typer.Option(metavar="TEXT", help="Why, for staff. The public record lists only the change.")
-]
+Reason = Annotated[str, option("TEXT", "Why, for staff. The public record lists only the change.")]
 Submission = Annotated[
     int | None,
     typer.Option(

@@ -7,7 +7,7 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Commands, Session
 from arena_cli.new_files import new_file
-from arena_cli.options import flag
+from arena_cli.options import flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError, UsageError
@@ -60,7 +60,7 @@ def show(session: Session) -> None:
 def export(
     session: Session,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
-    form: Annotated[Format, flag("--format", "What will read the file.")] = Format.csv,
+    form: Annotated[Format, typer.Option("--format", help="What will read the file.")] = Format.csv,
     assignment: Annotated[
         str | None,
         typer.Option(metavar="TITLE", help="Its name in Canvas or Moodle.", show_default=DEFAULT_TITLE),
@@ -76,10 +76,7 @@ def export(
         typer.Option(help="The field that Moodle knows students by.", show_default="the roster's ids"),
     ] = None,
     allow_missing: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="HANDLE", help="An account whose work is to earn no student a grade. Repeatable."
-        ),
+        list[str] | None, option("HANDLE", "An account whose work is to earn no student a grade. Repeatable.")
     ] = None,
     force: Annotated[bool, flag("--force", "Replace FILE if it exists.")] = False,
 ) -> None:

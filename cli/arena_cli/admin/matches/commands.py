@@ -5,6 +5,7 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.matches.printing import show_log, show_match, show_matches
 from arena_cli.admin.session import Commands, Handle, Id, Session
+from arena_cli.options import option
 from arena_proto.v1.matches_pb2 import MatchRequest, ReplayOrder, Substitution
 
 app = Commands("Following and arbitrating playoffs and challenges.")
@@ -35,7 +36,7 @@ def replay(
     session: Session,
     match_id: Id,
     game: Annotated[int, typer.Argument(min=1, max=2**31 - 1, metavar="GAME", help="Its number.")],
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")],
+    reason: Annotated[str, option("TEXT", "Why, for the log.")],
 ) -> None:
     """Void a game, and have it played again. The void one stays in the log."""
     order = ReplayOrder(actor=session.actor, id=match_id, game=game, reason=reason)

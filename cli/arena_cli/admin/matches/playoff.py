@@ -8,7 +8,7 @@ from arena_cli.admin.rounds.commands import DRAW_SECONDS, Follow
 from arena_cli.admin.rounds.following import follow_round
 from arena_cli.admin.rounds.tiers import read_environments
 from arena_cli.admin.session import Commands, Id, Session
-from arena_cli.options import flag
+from arena_cli.options import flag, option
 from arena_cli.output import say
 from arena_ops.staff import Staff
 from arena_proto.v1 import matches_pb2 as pb
@@ -32,10 +32,7 @@ Own = Annotated[
 ]
 Control = Annotated[
     str,
-    typer.Option(
-        metavar="M/R/P/L/G",
-        help="Minutes a move, of reserve, % of unused time kept, reserve's cap, hours a game.",
-    ),
+    option("M/R/P/L/G", "Minutes a move, of reserve, % of unused time kept, reserve's cap, hours a game."),
 ]
 
 
@@ -74,7 +71,7 @@ def start(
 def challenge(
     session: Session,
     playoff_id: Id,
-    person: Annotated[str, typer.Option(metavar="HANDLE", help="Who plays the agent.")],
+    person: Annotated[str, option("HANDLE", "Who plays the agent.")],
     backups: Annotated[list[str], typer.Option("--backup", metavar="HANDLE", help="Give two.")],
     names: Names = None,
     draw: Draw = None,

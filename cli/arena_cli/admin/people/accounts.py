@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from arena_cli.admin.session import Commands, Handle, Session
-from arena_cli.options import flag
+from arena_cli.options import flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
 from arena_ops.staff import Staff
@@ -18,7 +18,7 @@ RECOMPUTE_SECONDS = 600
 app = Commands("People: their status, staff rights, tokens and sign-in links.")
 
 Handles = Annotated[list[str], typer.Argument(metavar="HANDLE...")]
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="For the audit log; only staff see it.")]
+Reason = Annotated[str, option("TEXT", "For the audit log; only staff see it.")]
 
 
 class Status(StrEnum):

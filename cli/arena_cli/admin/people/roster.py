@@ -6,7 +6,7 @@ import typer
 
 from arena_cli.admin.people.roster_file import read_links, read_roster
 from arena_cli.admin.session import Commands, Session
-from arena_cli.options import flag
+from arena_cli.options import argument, flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
 from arena_proto.v1 import people_pb2 as pb
@@ -16,15 +16,13 @@ app = Commands("The class list, which links accounts to student ids.")
 
 STUDENT_HELP = "A student id, or a username or email that only one student has."
 
-Column = Annotated[str | None, typer.Option(metavar="TITLE", help="If its title is not a usual one.")]
+Column = Annotated[str | None, option("TITLE", "If its title is not a usual one.")]
 
 
 @app.command("import")
 def import_roster(
     session: Session,
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV, as a spreadsheet, Canvas or Moodle saves it.")
-    ],
+    file: Annotated[Path, argument("FILE", "CSV, as a spreadsheet, Canvas or Moodle saves it.")],
     approve: Annotated[bool, flag("--approve", "Approve the pending accounts that are linked.")] = False,
     dry_run: Annotated[bool, flag("--dry-run", "Report, and change nothing.")] = False,
     override: Annotated[
@@ -72,7 +70,7 @@ def list_roster(session: Session) -> None:
 @app.command()
 def link(
     session: Session,
-    student: Annotated[str | None, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)] = None,
+    student: Annotated[str | None, argument("STUDENT", STUDENT_HELP)] = None,
     handle: Annotated[str | None, typer.Argument(metavar="HANDLE")] = None,
     file: Annotated[
         Path | None,
@@ -94,9 +92,7 @@ def link(
 
 
 @app.command()
-def unlink(
-    session: Session, student: Annotated[str, typer.Argument(metavar="STUDENT", help=STUDENT_HELP)]
-) -> None:
+def unlink(session: Session, student: Annotated[str, argument("STUDENT", STUDENT_HELP)]) -> None:
     """Part a student from their account. Only `link` joins those two again."""
     request = pb.UnlinkStudentRequest(actor=session.actor, student=student)
     session.perform(lambda staff: staff.people.UnlinkStudent(request), _show_links)

@@ -7,7 +7,7 @@ from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds.following import after_start, follow_round
 from arena_cli.admin.rounds.printing import show_detail, show_games, show_list, show_output, show_round
 from arena_cli.admin.session import Commands, Handle, Id, Session
-from arena_cli.options import flag
+from arena_cli.options import flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_common.agent_text import TrialOutput, readable
 from arena_common.errors import ArenaError, UsageError
@@ -20,9 +20,7 @@ DRAW_SECONDS = 120
 app = Commands("League rounds and students' scored runs.")
 
 
-Tier = Annotated[
-    str, typer.Option(metavar="NAME", help="ladder, practice or your own, or for a dry run hidden.")
-]
+Tier = Annotated[str, option("NAME", "ladder, practice or your own, or for a dry run hidden.")]
 Budget = Annotated[
     int | None, typer.Option(min=1, max=2**31 - 1, metavar="GAMES", help="A smaller budget, for a dry run.")
 ]
@@ -94,12 +92,8 @@ def show(session: Session, round_id: Id) -> None:
 def rerun(
     session: Session,
     round_id: Id,
-    entrant: Annotated[
-        str, typer.Option(metavar="HANDLE", help="In a league round or the final: whose faulted heats.")
-    ] = "",
-    reason: Annotated[
-        str, typer.Option(metavar="TEXT", help="Why, for the audit log. --entrant needs it.")
-    ] = "",
+    entrant: Annotated[str, option("HANDLE", "In a league round or the final: whose faulted heats.")] = "",
+    reason: Annotated[str, option("TEXT", "Why, for the audit log. --entrant needs it.")] = "",
     wait: Follow = False,
 ) -> None:
     """Play a scored run again, or one entrant's faults and losses on time. The old result stays on record."""
@@ -117,8 +111,7 @@ def stderr(
     round_id: Id,
     handle: Handle,
     environment: Annotated[
-        str,
-        typer.Option(metavar="ID", help="By default the first that faulted, or else the first with output."),
+        str, option("ID", "By default the first that faulted, or else the first with output.")
     ] = "",
 ) -> None:
     """Show a trial's stderr and exception line. Never pass them on to a student."""
@@ -178,10 +171,7 @@ def games(session: Session, round_id: Id) -> None:
 def list_rounds(
     session: Session,
     kind: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME", help="Only scored, league, dry-run, final, rerun, playoff, challenge or friendly."
-        ),
+        str, option("NAME", "Only scored, league, dry-run, final, rerun, playoff, challenge or friendly.")
     ] = "",
 ) -> None:
     """List rounds, newest first."""

@@ -1,9 +1,9 @@
 from typing import Annotated
 
-import typer
 from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Commands, Session
+from arena_cli.options import argument
 from arena_cli.output import print_table
 from arena_proto.v1.gauntlet_pb2 import BestClimbs, GauntletTerms, SetGauntletRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
@@ -14,10 +14,7 @@ app = Commands("The gauntlet's environments and results.")
 @app.command("set")
 def set_environments(
     session: Session,
-    names: Annotated[
-        list[str],
-        typer.Argument(metavar="NAME...", help="Environments' ids, presets' numbers, or whole tiers."),
-    ],
+    names: Annotated[list[str], argument("NAME...", "Environments' ids, presets' numbers, or whole tiers.")],
 ) -> None:
     """Open the gauntlet, or change its environments. A climb that has been queued keeps its own."""
     _set(session, names)

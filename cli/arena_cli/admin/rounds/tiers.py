@@ -5,6 +5,7 @@ import typer
 from google.protobuf.empty_pb2 import Empty
 
 from arena_cli.admin.session import Commands, Session
+from arena_cli.options import argument
 from arena_cli.output import print_table
 from arena_client.boards import folders
 from arena_common.errors import ArenaError, reraising
@@ -21,7 +22,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 def add(
     session: Session,
     name: Name,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is scanned for metadata.json files.")],
+    folder: Annotated[Path, argument("DIR", "It is scanned for metadata.json files.")],
 ) -> None:
     """Make a tier. Its boards and K become public at once."""
     request = TierRequest(actor=session.actor, name=name.lower(), environments=read_environments(folder))

@@ -7,7 +7,7 @@ import typer
 from arena_cli.admin.session import Commands, Id, Session
 from arena_cli.admin.submissions.reading import show_reading
 from arena_cli.new_files import new_file, refuse_to_overwrite
-from arena_cli.options import flag
+from arena_cli.options import argument, flag, option
 from arena_cli.output import print_fields, print_table, progress, say
 from arena_common.net.messages import to_dict
 from arena_common.net.readings import Reading, gather
@@ -39,9 +39,7 @@ def list_submissions(
 def read(
     session: Session,
     submission_id: Id,
-    file: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="Only this file of the upload, in full.")
-    ] = None,
+    file: Annotated[str | None, argument("[FILE]", "Only this file of the upload, in full.")] = None,
 ) -> None:
     """Show a submission's files, with the screen's findings at their lines."""
 
@@ -97,7 +95,7 @@ def retest(session: Session, submission_id: Id) -> None:
 def download(
     session: Session,
     submission_id: Id,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip to write; it must not exist.")],
+    file: Annotated[Path, argument("FILE", "The zip to write; it must not exist.")],
 ) -> None:
     """Save a submission's files, as the sandbox gets them, and show the screen's findings."""
 
@@ -119,8 +117,7 @@ def download(
 
 @app.command()
 def download_active(
-    session: Session,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if it is missing.")],
+    session: Session, folder: Annotated[Path, argument("DIR", "It is made if it is missing.")]
 ) -> None:
     """Save every active submission as DIR/HANDLE-ID.zip. If one of those exists, nothing is written."""
 
@@ -146,14 +143,11 @@ def download_active(
 def similarity(
     session: Session,
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Also write the pairs side by side, as a new HTML file."),
+        Path | None, option("FILE", "Also write the pairs side by side, as a new HTML file.")
     ] = None,
     source: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="PATH", help="Another possible source: a .py file, a zip or a folder. Repeatable."
-        ),
+        option("PATH", "Another possible source: a .py file, a zip or a folder. Repeatable."),
     ] = None,
     threshold: Annotated[
         int, typer.Option(min=0, max=100, metavar="PERCENT", help="The least share that is listed.")

@@ -6,6 +6,7 @@ import jinja2
 
 from arena_client.boards import rule_words
 from arena_client.report import charts
+from arena_gateway.display import figures, groups
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("arena_gateway"),
@@ -14,4 +15,4 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals.update(charts=charts, rule_words=rule_words, utc=UTC)
+TEMPLATES.globals.update(charts=charts, figures=figures, groups=groups, rule_words=rule_words, utc=UTC)

@@ -1,6 +1,5 @@
 from arena_client.play.games import ILLEGAL_CAUSES
 from arena_gateway.api import gauntlet, runs, submissions
-from arena_gateway.display import figures, groups
 from arena_gateway.models.base import PageQuery
 from arena_gateway.pages.routing import Response, Visit, page, redirect
 
@@ -28,8 +27,6 @@ async def report(visit: Visit) -> Response:
         "run.html",
         run=run,
         environments=await visit.backend.public_environments() if run.score else {},
-        figures=figures,
-        groups=groups,
         illegal_causes=ILLEGAL_CAUSES,
     )
 

@@ -8,12 +8,22 @@ CREATE TABLE arrivals (
     request json NOT NULL,
     data bytea NOT NULL
 );
+-- So that a piece can be read without all that comes before it.
 ALTER TABLE arrivals ALTER data SET STORAGE EXTERNAL;
+ALTER TABLE bundles ALTER zip SET STORAGE EXTERNAL;
 
-ALTER TABLE submissions ADD arena_failed boolean NOT NULL DEFAULT false CHECK (status = 'failed' OR NOT arena_failed);
+ALTER TABLE submissions DROP may_be_active,
+    ADD arena_failed boolean NOT NULL DEFAULT false CHECK (status = 'failed' OR NOT arena_failed),
+    ADD files_removed boolean NOT NULL DEFAULT false CHECK (status <> 'testing' OR NOT files_removed),
+    -- When it last stopped being the active one.
+    ADD active_until timestamptz;
 UPDATE submissions SET arena_failed = true WHERE status = 'failed' AND smoke_errors >= 3;
--- It has not failed by its own fault.
-ALTER TABLE submissions ADD may_count boolean GENERATED ALWAYS AS (status <> 'failed' OR arena_failed) STORED;
+ALTER TABLE submissions
+    -- It has not failed by its own fault.
+    ADD may_count boolean GENERATED ALWAYS AS (status <> 'failed' OR arena_failed) STORED,
+    ADD may_be_active boolean
+        GENERATED ALWAYS AS (status = 'passed' AND (acknowledged OR NOT has_warnings) AND NOT files_removed) STORED,
+    ADD CHECK (may_be_active OR NOT active);
 
 -- Each time that a student chose an upload by hand. `newest_id` is the newest that they could have chosen.
 CREATE TABLE choices (
@@ -67,18 +77,5 @@ FROM accounts, general_deadline AS general, LATERAL (
 CREATE FUNCTION is_late(owner text, moment timestamptz) RETURNS boolean LANGUAGE sql STABLE AS $$
     SELECT EXISTS (SELECT FROM registry.deadlines WHERE handle = owner AND moment >= late_from)
 $$;
-
-ALTER TABLE submissions
-    ADD files_removed boolean NOT NULL DEFAULT false CHECK (status <> 'testing' OR NOT files_removed),
-    -- When it last stopped being the active one.
-    ADD active_until timestamptz,
-    DROP may_be_active;
-ALTER TABLE submissions
-    ADD may_be_active boolean
-        GENERATED ALWAYS AS (status = 'passed' AND (acknowledged OR NOT has_warnings) AND NOT files_removed) STORED,
-    ADD CHECK (may_be_active OR NOT active);
-
--- So that a piece can be read without all that comes before it.
-ALTER TABLE bundles ALTER zip SET STORAGE EXTERNAL;
 
 -- migrate: rollback
