@@ -14,7 +14,7 @@ from typing import IO
 from arena_common.database import audit
 from arena_common.errors import ArenaError, reraising
 from arena_common.files import private_file
-from arena_common.net.rpc import Refusal
+from arena_common.net.rpc import Refusal, require_staff
 from arena_common.settings import Settings
 from arena_grading.record import sealed
 from arena_ops.backup import database
@@ -27,7 +27,7 @@ from arena_ops.own_database import refuse_another_database
 from arena_ops.postgres import Postgres
 from arena_ops.staff import connect
 from arena_proto.v1.final_pb2 import FinalRequest
-from arena_registry.accounts.lookup import staff_handle
+from arena_registry.accounts.lookup import described_account
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ async def _read_secret(home: Home, url: str, actor: str) -> bytes:
     async with database.owner_connection(url) as connection:
         await connection.execute("SET search_path TO registry")
         with reraising(Refusal, ArenaError):
-            handle = await staff_handle(connection, actor)
+            handle = require_staff(await described_account(connection, actor))
         if secret := sealed.read_file(home.secret):
             await audit(connection, handle, "final.export")
         return secret or b""
