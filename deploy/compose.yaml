@@ -76,11 +76,12 @@ services:
     environment:
       ARENA_DATABASE_URL: postgresql://arena_registry:${REGISTRY_PASSWORD:?}@postgres:${DATABASE_PORT:?}/arena?sslmode=verify-full&sslrootcert=/etc/arena/tls/authority.crt
       ARENA_ADDRESSES__REGISTRY: 0.0.0.0:${REGISTRY_PORT:?}
+      ARENA_STAFF_ADDRESS: ${STAFF_ADDRESS:-}
     volumes:
       - ./tls/registry:/etc/arena/tls:ro
       - /var/tmp
     networks: [site, database, private]
-    ports: ["${PRIVATE_IP:?}:${REGISTRY_PORT:?}:${REGISTRY_PORT:?}"]
+    ports: ["${PRIVATE_IP:?}:${REGISTRY_PORT:?}:${REGISTRY_PORT:?}", "${STAFF_REGISTRY_PORTS:?}"]
     depends_on:
       migrate: {condition: service_completed_successfully}
 
@@ -93,12 +94,13 @@ services:
     environment:
       ARENA_DATABASE_URL: postgresql://arena_scheduler:${SCHEDULER_PASSWORD:?}@postgres:${DATABASE_PORT:?}/arena?sslmode=verify-full&sslrootcert=/etc/arena/tls/authority.crt
       ARENA_ADDRESSES__SCHEDULER: 0.0.0.0:${SCHEDULER_PORT:?}
+      ARENA_STAFF_ADDRESS: ${STAFF_ADDRESS:-}
       ARENA_ADDRESSES__REGISTRY: registry:${REGISTRY_PORT:?}
       ARENA_ADDRESSES__ENVD: envd:7000
     volumes:
       - ./tls/scheduler:/etc/arena/tls:ro
     networks: [site, database, referee, private]
-    ports: ["${PRIVATE_IP:?}:${SCHEDULER_PORT:?}:${SCHEDULER_PORT:?}"]
+    ports: ["${PRIVATE_IP:?}:${SCHEDULER_PORT:?}:${SCHEDULER_PORT:?}", "${STAFF_SCHEDULER_PORTS:?}"]
     depends_on:
       migrate: {condition: service_completed_successfully}
 

@@ -1,8 +1,11 @@
-"""What the backup and restore commands print, for a home and for a deployment."""
+"""What the backup, restore and next-term commands print."""
 
-from arena_cli.output import print_json, say
+import shlex
+
+from arena_cli.output import print_fields, print_json, say
 from arena_ops.backup.restore import Restored
 from arena_ops.backup.save import Saved
+from arena_ops.next_term import NextTerm
 
 
 def print_saved(saved: Saved, as_json: bool) -> None:
@@ -23,3 +26,17 @@ def say_left_out(restored: Restored, settings_file: str) -> None:
 def print_restored(restored: Restored, next_command: str) -> None:
     made = restored.manifest.created_at
     print(f"Restored the arena as it was on {made:%Y-%m-%d at %H:%M %Z}. Next: {next_command}")
+
+
+def print_next_term(made: NextTerm, as_json: bool) -> None:
+    for name in made.left_out:
+        say(f"This term's {name} was left out of next term's arena.toml.")
+    if as_json:
+        print_fields(made)
+        return
+    print(f"Made {made.home}. Entries that its final will be compared with: {made.earlier_entries}.")
+    print("Staff sign in with GitHub as before, or within 7 days by these links:")
+    print(*(f"  {handle}: {link}" for handle, link in made.sign_in_urls.items()), sep="\n")
+    print(
+        f"Next: stop this term's arena or give one another port, and run: arena up --home {shlex.quote(made.home)}"
+    )

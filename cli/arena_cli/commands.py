@@ -277,6 +277,20 @@ def certificates(folder: Annotated[Path, argument("DIR", "A new or empty folder.
 
 
 @app.command()
+def next_term(
+    folder: Annotated[Path, argument("DIR", "Next term's home: a new or empty folder.")],
+    course_name: Annotated[str, option("TEXT", "Such as: CS 440, Spring 2027.")] = "",
+    home: HomeOption = DEFAULT_HOME,
+    as_json: JsonOption = False,
+) -> None:
+    """Start next term's home from this one's staff and settings, with its entries to compare with."""
+    from arena_cli.backups import print_next_term
+    from arena_ops.next_term import start_next_term
+
+    print_next_term(run(start_next_term(home, folder, course_name)), as_json)
+
+
+@app.command()
 def backup(
     file: Annotated[Path, argument("FILE", "The archive to make. It must not exist.")],
     home: HomeOption = DEFAULT_HOME,

@@ -12,7 +12,7 @@ from arena_cli.admin.rounds.following import follow_round
 from arena_cli.output import print_json, print_standings, say
 from arena_client.limits import Limits
 from arena_common.errors import ArenaError, UsageError
-from arena_common.files import installed_folder
+from arena_grading.play.built_in import BUILT_IN_IDS, built_in_file
 from arena_ops.arena import describe_runtime, running_arena
 from arena_ops.home import DEMO_MARKER, Home
 from arena_ops.runner import until_stopped
@@ -21,14 +21,6 @@ from arena_proto.v1 import registry_pb2, scheduler_pb2
 
 BUDGET = 100
 POLL_SECONDS = 0.3
-
-# handle: (installed folder, file)
-AGENTS = {
-    "random": ("arena_examples", "random_agent.py"),
-    "greedy": ("arena_examples", "greedy_agent.py"),
-    "template": ("arena_kit", "my_agent.py"),
-    "lookahead": ("arena_examples", "lookahead_agent.py"),
-}
 
 
 async def run_demo(
@@ -52,7 +44,7 @@ async def run_demo(
             )
         say("Starting PostgreSQL, gateway, registry, scheduler with its worker, envd and sandboxd ...")
         async with (
-            running_arena(home, settings, restart=False, trusted=list(AGENTS)) as arena,
+            running_arena(home, settings, restart=False, trusted=list(BUILT_IN_IDS)) as arena,
             connect(arena.settings) as staff,
             aiohttp.ClientSession(f"{arena.settings.site_url}/api/v1/") as rest,
         ):
@@ -86,12 +78,12 @@ def _demo_home(path: Path) -> Home:
 
 
 async def _upload_agents(staff: Staff, rest: aiohttp.ClientSession) -> None:
-    say(f"Uploading {len(AGENTS)} agents through the REST API, to be screened and smoke-tested ...")
+    say(f"Uploading {len(BUILT_IN_IDS)} agents through the REST API, to be screened and smoke-tested ...")
     testing = []
-    for handle, (package, name) in AGENTS.items():
+    for handle in BUILT_IN_IDS:
         token = await _token(staff, handle)
         form = aiohttp.FormData()
-        form.add_field("file", (installed_folder(package) / name).read_bytes(), filename=name)
+        form.add_field("file", built_in_file(handle).read_bytes(), filename=built_in_file(handle).name)
         testing.append((handle, token, await _call(rest, "POST", "submissions", token, form)))
     for handle, token, submission in testing:
         while submission["status"] == "testing":

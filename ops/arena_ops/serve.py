@@ -17,6 +17,7 @@ class ServiceSpec(NamedTuple):
 _SITE = ("host", "port", "public_url")
 _RATES = ("uploads_per_hour", "sign_ins_per_minute", "trusted_proxies")
 _UPLOADS = ("uploads_only_from", "stored_mib_per_account", "spool_dir")
+_STAFF = ("admin_address", "staff_address")
 _GITHUB = (
     "github_client_id",
     "github_client_secret",
@@ -29,11 +30,11 @@ SERVICES = {
     "gateway": ServiceSpec("arena_gateway.service", (*_SITE, *_RATES, *_GITHUB, "spool_dir")),
     "registry": ServiceSpec(
         "arena_registry.service",
-        (*_SITE, *_UPLOADS, "limits", "runs_per_week", "database_url", "admin_address"),
+        (*_SITE, *_UPLOADS, "limits", "runs_per_week", "database_url", *_STAFF),
     ),
     "scheduler": ServiceSpec(
         "arena_scheduler.service",
-        ("database_url", "admin_address", "ladder_variants", "playoff_games", "playoff_opponents"),
+        ("database_url", *_STAFF, "ladder_variants", "playoff_games", "playoff_opponents"),
     ),
     "worker": ServiceSpec(
         "arena_scheduler.worker.service",

@@ -3,14 +3,16 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 import grpc
 
 from arena_common.errors import ArenaError, UsageError
-from arena_common.net.rpc import open_channel
+from arena_common.net.rpc import open_channel, open_staff_channel
 from arena_common.net.stubs import ArenaStubs
 from arena_common.settings import Settings
 from arena_ops import FIRST_STAFF_HANDLE
+from arena_ops.credentials import Credential
 from arena_proto.v1 import registry_pb2, scheduler_pb2
 
 POLL_SECONDS = 0.5
@@ -27,6 +29,14 @@ class Staff(ArenaStubs):
 
     def round_request(self, round_id: int) -> scheduler_pb2.RoundRequest:
         return scheduler_pb2.RoundRequest(actor=self.actor, id=round_id)
+
+    async def with_estimate(
+        self, entries: registry_pb2.Entries, tier: str, budget: int | None = None
+    ) -> tuple[registry_pb2.Entries, scheduler_pb2.Estimate]:
+        request = scheduler_pb2.EstimateRequest(
+            actor=self.actor, entrants=entries.entrants, tier=tier, budget=budget
+        )
+        return entries, await self.rounds.EstimateRound(request)
 
     async def add_first_account(self) -> str | None:
         """Its sign-in link, or None where the arena has accounts already."""
@@ -63,18 +73,23 @@ class Staff(ArenaStubs):
 
 
 @asynccontextmanager
-async def connect(settings: Settings, actor: str = FIRST_STAFF_HANDLE) -> AsyncIterator[Staff]:
-    """A service's refusal inside the block becomes a one-line error."""
-    async with (
-        open_channel(settings, role="admin", to="registry") as registry,
-        open_channel(settings, role="admin", to="scheduler") as scheduler,
-    ):
+async def connect(way_in: Settings | Credential, actor: str = FIRST_STAFF_HANDLE) -> AsyncIterator[Staff]:
+    """With settings, it uses the owner's certificate. A refusal inside the block becomes a one-line error."""
+    if isinstance(way_in, Credential):
+        channel = partial(open_staff_channel, way_in.address, way_in.authority, way_in.token)
+        check = (
+            f"that nothing blocks {way_in.address} or the next port, and that the credential is this arena's"
+        )
+    else:
+        channel = partial(open_channel, way_in, role="admin")
+        check = "and see its logs"
+    async with channel(to="registry") as registry, channel(to="scheduler") as scheduler:
         try:
             yield Staff(registry, scheduler, actor)
         except grpc.aio.AioRpcError as error:
             if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
                 raise ArenaError(
-                    "The arena does not answer; check that `arena up` is serving, and see its logs."
+                    f"The arena does not answer; check that `arena up` is serving, {check}."
                 ) from error
             wrong_call = error.code() == grpc.StatusCode.INVALID_ARGUMENT
             raise (UsageError if wrong_call else ArenaError)(error.details()) from error

@@ -77,10 +77,10 @@ def test_a_lone_entrant_is_scored_by_sae():
 
 def test_plain_csv_has_every_roster_student_and_then_the_other_entrants():
     assert [",".join(row) for row in read(gradebooks.plain(GRADES, GRADING))[1:]] == [
-        "007,Zoë, 李,z@example.edu,z1,,zoe,yes,graded,1,0.6995,28.0,40,69.99,B,",
-        "008,'=1+1,,c1,'@B,cheat,yes,disqualified,,,,,0.0,F,",
-        "009,,,n1,,,yes,no entry,,,,,0.0,F,",
-        ",,,,,guest,no,graded,2,0.4,12.0,40,32.0,F,",
+        "007,Zoë, 李,z@example.edu,z1,,zoe,yes,graded,1,0.6995,28.0,40,69.99,B,,,69.99,0,0.0,,,,,",
+        "008,'=1+1,,c1,'@B,cheat,yes,disqualified,,,,,0.0,F,,,0.0,0,0.0,,,,,",
+        "009,,,n1,,,yes,no entry,,,,,0.0,F,,,0.0,0,0.0,,,,,",
+        ",,,,,guest,no,graded,2,0.4,12.0,40,32.0,F,,,32.0,0,0.0,,,,,",
     ]
 
 
@@ -186,7 +186,7 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         rows = {words[0]: words for line in shown.stdout.splitlines() if (words := line.split())}
         expected = 25 * best.sae + 75 * best.points / (2 * len(ENVIRONMENTS))
         assert float(rows["best"][3]) == pytest.approx(expected, abs=0.0051)
-        assert " ".join(rows["best"][-2:]) == best.alias
+        assert " ".join(rows["best"][6:8]) == best.alias
         assert rows["cheat"] == ["cheat", "0.00", "F", "disqualified"]
 
         file = tmp_path / "grades.csv"
@@ -203,7 +203,7 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
         assert "not on the roster: guest" in arena.admin("grades", "export", file, "--force").stderr
         early = ("grades", "export", tmp_path / "early.csv", "--format", "moodle", "--allow-missing", "guest")
         await copying_report(arena)
-        assert "Matches that wait for a look" in arena.admin(*early).stderr
+        assert "Nobody has looked at these possible copies" in arena.admin(*early).stderr
         await look_at_matches(arena)
         assert arena.admin_json(*early)["students"] == 3
         await arena.staff.final.PublishFinal(FinalRequest(actor="operator", override=True))
@@ -212,7 +212,7 @@ async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_
             words = one_line_error(arena.admin(*export, "--allow-missing", "best"))
             assert all(each in words for each in ("guest was in the final", "roster link", "--allow-missing"))
             assert not (tmp_path / "moodle.csv").exists()
-        exported = arena.admin(*export, "--allow-missing", "Guest")
+        exported = arena.admin(*export, "--allow-missing", "Guest", "--raw")
         assert ("not on the roster: guest" in exported.stdout, exported.stderr) == (True, "")
         assert read((tmp_path / "moodle.csv").read_bytes())[1:] == [
             ["01", "Zoë", f"{float(rows['best'][3]):g}", rows["best"][4]],

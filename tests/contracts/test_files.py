@@ -74,6 +74,13 @@ async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_p
         if release.name == "0.1.0":
             await assert_its_final_has_become_private(arena, newcomer, staff_token, handles)
         assert (await newcomer.get("me"))["handle"] == newcomer.handle
+        assert {
+            each["role"] for each in arena.admin_json("accounts", "list")["accounts"] if each["staff"]
+        } == {"instructor"}
+        # Its final must verify with an entrant erased too, even where the record has handles.
+        arena.admin_json("accounts", "erase", next(iter(handles.values())), "--yes")
+        (tmp_path / "bundle.zip").write_bytes(await fetch_bundle(arena))
+        assert_verifies(tmp_path / "bundle.zip", held["answers"])
 
 
 async def assert_its_final_has_become_private(arena, student, staff_token, handles):

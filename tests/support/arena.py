@@ -137,10 +137,10 @@ class Arena:
         self.database_url = Postgres(home.database, home.settings().run_dir, home.logs).url
         self.settings = home.settings().model_copy(update={"database_url": self.database_url})
 
-    async def student(self, handle=None, *, approved=True, staff=False):
+    async def student(self, handle=None, *, approved=True, staff=False, assistant=False):
         handle = handle or f"student-{next(_numbers)}"
         request = registry_pb2.AddAccountRequest(
-            actor="operator", handle=handle, approved=approved, staff=staff
+            actor="operator", handle=handle, approved=approved, staff=staff, assistant=assistant
         )
         account = await self.staff.accounts.AddAccount(request)
         return Caller(self.url, handle, account.token, account.sign_in_url)

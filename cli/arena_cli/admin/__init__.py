@@ -11,7 +11,7 @@ from arena_cli.admin.final import commands as final
 from arena_cli.admin.final import grades
 from arena_cli.admin.matches import commands as matches
 from arena_cli.admin.matches import opponents, playoff
-from arena_cli.admin.people import accounts, roster
+from arena_cli.admin.people import accounts, classroom, roster
 from arena_cli.admin.rounds import commands as rounds
 from arena_cli.admin.rounds import gauntlet, tiers
 from arena_cli.admin.session import Session
@@ -19,6 +19,7 @@ from arena_cli.admin.submissions import commands as submissions
 from arena_cli.options import DEFAULT_HOME, ActorOption, HomeOption
 from arena_common.errors import UsageError
 from arena_ops import FIRST_STAFF_HANDLE
+from arena_ops.credentials import read_credential
 
 
 class AdminGroup(TyperGroup):
@@ -39,6 +40,7 @@ class AdminGroup(TyperGroup):
 
 
 app = typer.Typer(cls=AdminGroup, no_args_is_help=True)
+app.add_typer(classroom.app, name="class")
 app.add_typer(accounts.app, name="accounts")
 app.add_typer(roster.app, name="roster")
 app.add_typer(submissions.app, name="submissions")
@@ -67,16 +69,28 @@ def admin(
         typer.Option(
             envvar="ARENA_TLS_DIR",
             metavar="DIR",
-            help="For --address: has authority.crt, admin.crt and admin.key.",
+            help="For --address, the owner's: has authority.crt, admin.crt and admin.key.",
         ),
+    ] = None,
+    credential: Annotated[
+        Path | None,
+        typer.Option(envvar="ARENA_CREDENTIAL", metavar="FILE", help="Your own, from your account page."),
     ] = None,
     actor: ActorOption = FIRST_STAFF_HANDLE,
 ) -> None:
     typed = {
         name
-        for name in ("home", "address", "tls_dir")
+        for name in ("home", "address", "tls_dir", "credential", "actor")
         if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE"
     }
+    if credential and ("credential" in typed or not typed & {"home", "address"}):
+        if typed - {"credential"}:
+            raise UsageError(
+                "A credential says which arena and who you are; leave out --home, --address, --tls-dir and --as."
+            )
+        own = read_credential(credential)
+        context.obj = Session(home, own.handle, credential=own)
+        return
     if "home" in typed:
         if "address" in typed:
             raise UsageError("--home and --address each name an arena; give only one.")

@@ -11,10 +11,11 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from arena_cli.options import JsonOption
+from arena_cli.options import JsonOption, flag
 from arena_cli.output import print_fields
 from arena_common.errors import ArenaError
 from arena_common.settings import Settings
+from arena_ops.credentials import Credential
 from arena_ops.home import Home
 from arena_ops.remote import remote_settings
 from arena_ops.runner import run
@@ -24,6 +25,14 @@ Reply = TypeVar("Reply")
 Command = TypeVar("Command", bound=Callable[..., Any])
 Handle = Annotated[str, typer.Argument(metavar="HANDLE")]
 Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1, metavar="ID")]
+Yes = Annotated[bool, flag("--yes", "Don't ask first. It is needed where there is no terminal.")]
+
+
+def confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise ArenaError("This can't be undone, and there is no terminal to ask on; add --yes.")
+    if not typer.confirm(question, err=True):
+        raise ArenaError("Nothing was done.")
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Session:
     actor: str
     address: str | None = None
     tls_dir: Path | None = None
+    credential: Credential | None = None
     as_json: bool = False
 
     def settings(self) -> Settings:
@@ -47,10 +57,10 @@ class Session:
 
     def ask(self, call: Callable[[Staff], Awaitable[Reply]]) -> Reply:
         """Connects to the arena, and returns what `call` does."""
-        settings = self.settings()
+        way_in = self.credential or self.settings()
 
         async def connected() -> Reply:
-            async with connect(settings, self.actor) as staff:
+            async with connect(way_in, self.actor) as staff:
                 return await call(staff)
 
         if isinstance(sys.stdout, io.TextIOWrapper):

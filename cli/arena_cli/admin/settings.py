@@ -7,6 +7,7 @@ from arena_cli.admin.session import Commands, Handle, Session
 from arena_cli.options import argument, flag
 from arena_cli.output import print_fields, print_table
 from arena_common.errors import UsageError
+from arena_common.typed_terms import as_typed
 from arena_ops.staff import Staff
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
@@ -22,6 +23,9 @@ def show(session: Session) -> None:
         print_fields(terms, extensions)
         return
     _show(terms)
+    if any(each.HasField("deadline") for each in extensions.sections):
+        print()
+        _show_sections(extensions)
     if extensions.extensions:
         print()
         print_table(
@@ -76,6 +80,27 @@ def extend(
     session.perform(lambda staff: staff.competition.ExtendDeadline(request), _show_deadline)
 
 
+@app.command()
+def section(
+    session: Session,
+    name: Annotated[str, argument("SECTION", "As the roster has it.")],
+    when: Annotated[list[str] | None, argument("WHEN", "Such as 2027-03-16 23:59 America/New_York.")] = None,
+    remove: Annotated[bool, flag("--remove", "Give it the general deadline again.")] = False,
+) -> None:
+    """Give a section a deadline of its own, earlier or later than the general one."""
+    if bool(when) == remove:
+        raise UsageError('Give either a time, such as "2027-03-16 23:59 America/New_York", or --remove.')
+    request = pb.SectionDeadlineRequest(
+        actor=session.actor, section=name, until=" ".join(when) if when else None
+    )
+    session.perform(lambda staff: staff.competition.SetSectionDeadline(request), _show_sections)
+
+
+def _show_sections(found: pb.ExtensionList) -> None:
+    rows = ([each.name, each.students, _deadline(each)] for each in found.sections)
+    print_table(["Section", ">Students", "Its own deadline"], rows)
+
+
 async def _read_terms(staff: Staff) -> tuple[pb.Terms, pb.ExtensionList]:
     extensions = await staff.competition.ListExtensions(StaffRequest(actor=staff.actor))
     return await staff.competition.GetTerms(Empty()), extensions
@@ -90,7 +115,9 @@ def _show_deadline(own: pb.OwnDeadline) -> None:
     print(f"Deadline for {own.handle}: {_deadline(own)}")
 
 
-def _deadline(owner: pb.Terms | pb.OwnDeadline | pb.ExtensionList.Extension) -> str:
+def _deadline(
+    owner: pb.Terms | pb.OwnDeadline | pb.ExtensionList.Extension | pb.ExtensionList.Section,
+) -> str:
     if not owner.HasField("deadline"):
         return "none"
     deadline = owner.deadline
@@ -100,15 +127,7 @@ def _deadline(owner: pb.Terms | pb.OwnDeadline | pb.ExtensionList.Extension) -> 
 
 
 def _show(terms: pb.Terms) -> None:
-    values = {
-        "announcement": terms.announcement,
-        "closed": "yes" if terms.closed else "no",
-        "deadline": _deadline(terms),
-        "runs_per_week": terms.runs_per_week,
-        "sae_weight": f"{terms.sae_weight:g}",
-        "letters": ", ".join(f"{letter.name} {letter.lowest:g}" for letter in terms.letters),
-    }
-    values |= {name: f"{value:.10g}" for name, value in sorted(terms.limits.items())}
+    values = as_typed(terms) | {"deadline": _deadline(terms)}
     print_table(
         ["Setting", "Value", "Set by staff"],
         ([name, value, "yes" if name in terms.changed else ""] for name, value in values.items()),

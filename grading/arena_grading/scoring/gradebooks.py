@@ -26,6 +26,8 @@ MOODLE_MATCHES = {"": "idnumber", "moodle_id": "id", "email": "email", "username
 PLAIN_HEADS = (
     *("student_id", "name", "email", "username", "section", "handle", "on_roster", "status"),
     *("rank", "sae", "league_points", "possible_league_points", "score", "letter", "alias"),
+    *("submission_id", "earned", "days_late", "penalty", "adjustment"),
+    *("score_low", "score_high", "best_rank", "worst_rank"),
 )
 
 
@@ -59,6 +61,18 @@ def plain_row(grade: Grade, grading: Grading) -> dict[str, Cell]:
     else:
         cells += [None] * 4
     cells += [float(grade.score), grade.letter, standing.alias if standing else ""]
+    cells += [
+        grading.submission_ids.get(grade.handle),
+        float(grade.earned),
+        grading.days_late.get(grade.handle, 0),
+    ]
+    cells += [float(grade.penalty), grade.adjustment.reason if grade.adjustment else ""]
+    luck = grading.luck.get(grade.handle) if standing else None
+    if luck and not grade.adjustment:
+        cells += [round(max(end - float(grade.penalty), 0), 2) for end in (luck.low, luck.high)]
+    else:
+        cells += [None] * 2
+    cells += [luck.best_rank, luck.worst_rank] if luck else [None] * 2
     return dict(zip(PLAIN_HEADS, cells, strict=True))
 
 
@@ -100,7 +114,7 @@ def moodle(grades: Sequence[Grade], title: str, points: Decimal, match: str | No
             getattr(student, field),
             student.name,
             earned,
-            grade.letter if grade.status == GRADED else grade.status,
+            grade.letter if grade.status == GRADED or grade.adjustment else grade.status,
         ]
         for student, earned, grade in enrolled
     )

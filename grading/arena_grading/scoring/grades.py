@@ -1,23 +1,30 @@
 """Grades from the final's standings. The arithmetic is exact, and a score is rounded once."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
 from arena_client.limits import GAMES_PER_CHECKPOINT
 from arena_client.play.trial import SAE_WEIGHTS_IN_TENTHS
+from arena_common.erased import is_erased
+from arena_grading.scoring.intervals import Luck
 from arena_proto.v1.competition_pb2 import Letter
-from arena_proto.v1.final_pb2 import FinalState
 from arena_proto.v1.people_pb2 import Roster, RosterStudent
 from arena_proto.v1.registry_pb2 import Account
-from arena_proto.v1.scheduler_pb2 import Round, Standing
+from arena_proto.v1.scheduler_pb2 import Standing
 
 GRADED, NO_ENTRY, DISQUALIFIED = "graded", "no entry", "disqualified"
 
 # A trial's SAE is a whole number of these steps, so the standings' rounding can be undone.
 SAE_STEPS = GAMES_PER_CHECKPOINT * sum(SAE_WEIGHTS_IN_TENTHS)
+
+
+class Adjustment(NamedTuple):
+    score: Decimal
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,10 @@ class Grade:
     standing: Standing | None
     score: Decimal
     letter: str
+    # The score is what the formula gives less the late penalty, unless staff have adjusted it.
+    earned: Decimal
+    penalty: Decimal
+    adjustment: Adjustment | None
 
     @property
     def who(self) -> str:
@@ -45,20 +56,25 @@ class Grading:
     environments: int
     sae_weight: float
     letters: Sequence[Letter]
-
-    @property
-    def league_weight(self) -> float:
-        return 1 - self.sae_weight
+    penalty_a_day: Decimal = Decimal(0)
+    # These are by handle.
+    submission_ids: Mapping[str, int] = field(default_factory=dict)
+    days_late: Mapping[str, int] = field(default_factory=dict)
+    adjustments: Mapping[str, Adjustment] = field(default_factory=dict)
+    luck: Mapping[str, Luck] = field(default_factory=dict)
 
     @property
     def possible_points(self) -> int:
         return 2 * self.environments * max(len(self.standings) - 1, 0)
 
     def score(self, standing: Standing) -> Decimal:
+        return self.formula(standing.sae, standing.points, self.possible_points)
+
+    def formula(self, rounded_sae: float, points: float, possible_points: int) -> Decimal:
         """Out of 100, to two decimals, with a half rounded up. A lone entrant is scored by SAE alone."""
         steps = SAE_STEPS * self.environments
-        sae = Fraction(round(standing.sae * steps), steps)
-        share = Fraction(standing.points) / self.possible_points if self.possible_points else sae
+        sae = Fraction(round(rounded_sae * steps), steps)
+        share = Fraction(points) / possible_points if possible_points else sae
         weight = Fraction(str(self.sae_weight))
         hundredths = 10_000 * (weight * sae + (1 - weight) * share)
         return Decimal(math.floor(hundredths + Fraction(1, 2))).scaleb(-2)
@@ -70,7 +86,7 @@ class Grading:
         """The roster in its order, then the others by handle. With no roster, the class is the accounts."""
         standings = {standing.handle: standing for standing in self.standings}
         disqualified = {account.handle for account in accounts if account.status == DISQUALIFIED}
-        others = standings.keys() | disqualified
+        others = {handle for handle in standings if not is_erased(handle)} | disqualified
         if not roster:
             others |= {each.handle for each in accounts if each.status != "pending" and not each.staff}
         others -= {student.account.handle for student in roster}
@@ -78,29 +94,18 @@ class Grading:
         def grade(handle: str, student: RosterStudent | None) -> Grade:
             standing = None if handle in disqualified else standings.get(handle)
             status = GRADED if standing else DISQUALIFIED if handle in disqualified else NO_ENTRY
-            score = self.score(standing) if standing else Decimal("0.00")
-            return Grade(handle, student, status, standing, score, self.letter(score))
+            earned = self.score(standing) if standing else Decimal("0.00")
+            penalty = min(earned, self.days_late.get(handle, 0) * self.penalty_a_day)
+            adjustment = self.adjustments.get(handle)
+            score = adjustment.score if adjustment else earned - penalty
+            return Grade(
+                handle, student, status, standing, score, self.letter(score), earned, penalty, adjustment
+            )
 
         return [
             *(grade(student.account.handle, student) for student in roster),
             *(grade(handle, None) for handle in sorted(others, key=str.lower)),
         ]
-
-
-@dataclass(frozen=True)
-class GradeSheet:
-    grading: Grading
-    grades: list[Grade]
-    uncredited: dict[str, str]
-
-
-def grade_final(
-    final: FinalState, league: Round, letters: Sequence[Letter], roster: Roster, accounts: Sequence[Account]
-) -> GradeSheet:
-    """Everyone's grade, from the services' replies. `league` is the final's finished round."""
-    grading = Grading(league.standings, final.environments, final.sae_weight, letters)
-    grades = grading.grades(roster.students, accounts)
-    return GradeSheet(grading, grades, uncredited(grades, roster, accounts))
 
 
 def uncredited(grades: Sequence[Grade], roster: Roster, accounts: Sequence[Account]) -> dict[str, str]:
@@ -118,6 +123,6 @@ def uncredited(grades: Sequence[Grade], roster: Roster, accounts: Sequence[Accou
         for handle in sorted(outsiders & uploaders - entrants):
             reasons[handle] = "has an on-time upload, is linked to no student, and was not in the final"
     for grade in grades:
-        if grade.status == NO_ENTRY and grade.handle in uploaders:
+        if grade.status == NO_ENTRY and grade.handle in uploaders and not grade.adjustment:
             reasons[grade.handle] = "has an on-time upload, and was not in the final"
     return reasons

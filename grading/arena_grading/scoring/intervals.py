@@ -4,8 +4,18 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from statistics import NormalDist, fmean, stdev
+from typing import NamedTuple
 
 _Z = NormalDist().inv_cdf(0.975)
+
+
+class Luck(NamedTuple):
+    """An entrant's 95% intervals in the final, with the score out of 100."""
+
+    low: float
+    high: float
+    best_rank: int
+    worst_rank: int
 
 
 @cache

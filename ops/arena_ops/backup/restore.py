@@ -45,7 +45,7 @@ async def restore_home(path: Path, home_path: Path, *, external: bool) -> Restor
             settings["postgres_bin"] = str(given.postgres_bin.absolute())
         programs = Path(str(folder)) if (folder := settings.get("postgres_bin")) else None
         try:
-            with _drafted(home) as draft, draft.occupied() as run_dir:
+            with drafted(home) as draft, draft.occupied() as run_dir:
                 write_private(draft.settings_file, tomlkit.dumps(settings).encode())
                 if backup.manifest.commitment:
                     draft.secret.mkdir(mode=0o700)
@@ -99,7 +99,7 @@ async def _load_privately(backup: Backup, draft: Home, run_dir: Path, programs: 
 
 
 @contextmanager
-def _drafted(home: Home) -> Iterator[Home]:
+def drafted(home: Home) -> Iterator[Home]:
     """A home to fill, which then becomes `home`. It is inside it, since `home` may be a mount point."""
     if home.path.exists() and (not home.path.is_dir() or set(os.listdir(home.path)) - {"lost+found"}):
         fix = (

@@ -14,7 +14,8 @@ from typing import IO
 from arena_common.database import audit
 from arena_common.errors import ArenaError, reraising
 from arena_common.files import private_file
-from arena_common.net.rpc import Refusal, require_staff
+from arena_common.net.roles import INSTRUCTOR
+from arena_common.net.rpc import Refusal, require
 from arena_common.settings import Settings
 from arena_grading.record import sealed
 from arena_ops.backup import database
@@ -50,7 +51,7 @@ async def back_up(path: Path, home_path: Path, actor: str) -> Saved:
     home = Home(home_path)
     if not home.is_made:
         raise ArenaError(f"There is no arena in {home.path}; give its --home.")
-    return await save_archive(path, _source(home, actor))
+    return await save_archive(path, open_source(home, actor))
 
 
 async def save_archive(path: Path, opened: AbstractAsyncContextManager[Source]) -> Saved:
@@ -109,7 +110,7 @@ async def write_archive(source: Source, file: IO[bytes]) -> Manifest:
 
 
 @asynccontextmanager
-async def _source(home: Home, actor: str) -> AsyncIterator[Source]:
+async def open_source(home: Home, actor: str) -> AsyncIterator[Source]:
     """Of a stopped arena only the database is started: nothing is migrated or played."""
     async with AsyncExitStack() as stack:
         try:
@@ -144,7 +145,7 @@ async def _read_secret(home: Home, url: str, actor: str) -> bytes:
     async with database.owner_connection(url) as connection:
         await connection.execute("SET search_path TO registry")
         with reraising(Refusal, ArenaError):
-            handle = require_staff(await described_account(connection, actor))
+            handle = require(await described_account(connection, actor), INSTRUCTOR)
         if secret := sealed.read_file(home.secret):
             await audit(connection, handle, "final.export")
         return secret or b""

@@ -27,7 +27,16 @@ PASSWORDS = ("OWNER_PASSWORD", "REGISTRY_PASSWORD", "SCHEDULER_PASSWORD")
 FOR_MACHINES = ("SCHEDULER_PASSWORD", "REGISTRY_PORT", "DATABASE_PORT")
 
 _FOR_EVERY_SERVICE = ("log_level", "metrics_host", "metrics_port")
-_SET_BY_COMPOSE = ("host", "port", "admin_address", "database_url", "secret_dir", "spool_dir", "sandbox")
+_SET_BY_COMPOSE = (
+    "host",
+    "port",
+    "admin_address",
+    "staff_address",
+    "database_url",
+    "secret_dir",
+    "spool_dir",
+    "sandbox",
+)
 NOT_IN_CONTAINERS = {
     "database_url": "the deployment has a PostgreSQL of its own",
     "relay_address": "each envd shares a machine with its sandboxd",
@@ -166,7 +175,8 @@ class Deployment:
 def _published(settings: Settings) -> dict[str, str]:
     """The scheduler has the port after the registry's, where `arena admin` looks for it."""
     host, _, port = (settings.admin_address or ADMIN_ADDRESS).rpartition(":")
-    for name, address in (("host", settings.host), ("admin_address", host)):
+    for_staff = (settings.staff_address or ADMIN_ADDRESS).rpartition(":")[0]
+    for name, address in (("host", settings.host), ("admin_address", host), ("staff_address", for_staff)):
         try:
             IPv4Address(address)
         except ValueError:
@@ -189,6 +199,23 @@ def _published(settings: Settings) -> dict[str, str]:
         "REGISTRY_PORT": port,
         "SCHEDULER_PORT": str(int(port) + 1),
         "DATABASE_PORT": str(int(port) + 2),
+        **_published_for_staff(settings.staff_address),
+    }
+
+
+def _published_for_staff(address: str | None) -> dict[str, str]:
+    """Compose can't leave a port out. With no address it gets one on loopback, behind which nothing listens."""
+    if address is None:
+        return {
+            "STAFF_ADDRESS": "",
+            "STAFF_REGISTRY_PORTS": "127.0.0.1::1",
+            "STAFF_SCHEDULER_PORTS": "127.0.0.1::1",
+        }
+    host, _, port = address.rpartition(":")
+    return {
+        "STAFF_ADDRESS": f"0.0.0.0:{port}",
+        "STAFF_REGISTRY_PORTS": f"{host}:{port}:{port}",
+        "STAFF_SCHEDULER_PORTS": f"{host}:{int(port) + 1}:{int(port) + 1}",
     }
 
 

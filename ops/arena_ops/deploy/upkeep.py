@@ -23,6 +23,7 @@ _MACHINE_SETTINGS = (
     "host",
     "port",
     "admin_address",
+    "staff_address",
     "cores",
     "league_memory_mib",
     "grader_image",

@@ -35,6 +35,9 @@ def _checked_admin_address(address: str) -> str:
     return address
 
 
+AddressPair = Annotated[str, AfterValidator(_checked_admin_address)]
+
+
 class Settings(BaseSettings):
     """docs/operator/configuration.md describes each one."""
 
@@ -50,7 +53,8 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: Port = 8000
     public_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+/?$")] | None = None
-    admin_address: Annotated[str, AfterValidator(_checked_admin_address)] | None = None
+    admin_address: AddressPair | None = None
+    staff_address: AddressPair | None = None
     database_url: Annotated[str, Field(pattern=r"^postgres(ql)?://")] | None = None
     postgres_bin: Path | None = None
     sandbox: Literal["auto", "docker", "bubblewrap", "process"] = "auto"
@@ -168,8 +172,8 @@ def _explain(problem: ErrorDetails, origins: dict[str, str]) -> str:
         return f"The setting {name} (in {where}) must be text with no spaces; copy it from GitHub again."
     if name.startswith("github_"):
         return f"The setting {name} (in {where}) must look like {Settings.model_fields[name].default}."
-    if name == "admin_address":
-        return f"The setting admin_address (in {where}) must be HOST:PORT, such as 0.0.0.0:7400."
+    if name in ("admin_address", "staff_address"):
+        return f"The setting {name} (in {where}) must be HOST:PORT, such as 0.0.0.0:7400."
     if name == "public_url":
         return f"The setting public_url (in {where}) must look like https://arena.example.edu, with no path."
     expected = problem["msg"].removeprefix("Input ")

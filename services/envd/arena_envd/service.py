@@ -24,7 +24,8 @@ from arena_client.play.games import LOST_TURN, OUT_OF_TIME
 from arena_client.play.random_mover import tape
 from arena_common import wire_files
 from arena_common.net.messages import from_message
-from arena_common.net.rpc import Code, Context, Refusal, callers, grpc_server, invalid, not_now, tls_context
+from arena_common.net.roles import callers
+from arena_common.net.rpc import Code, Context, Refusal, grpc_server, invalid, not_now, tls_context
 from arena_common.settings import Settings
 from arena_engine.environments import native_rules
 from arena_envd.gate import Gate, first_reached

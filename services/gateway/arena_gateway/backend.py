@@ -43,6 +43,9 @@ class Backend(ArenaStubs):
             "downloads of the bundle in an hour from your account or, if you are signed out, your network",
             settings.trusted_proxies,
         )
+        self.data_limit = RateLimit(
+            RateLimitItemPerHour(BUNDLES_AN_HOUR), "downloads of personal data in an hour"
+        )
         self.standings_reader = StandingsReader(self.standings)
         self._terms = SharedCalls(self._fetch_terms)
         self._kits: dict[Limits, Kit] = {}

@@ -1,6 +1,5 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
@@ -8,7 +7,8 @@ from arena_common.net.rpc import grpc_server
 from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_registry.accounts.credentials import keep_clearing_expired
-from arena_registry.accounts.lookup import described_account
+from arena_registry.accounts.identities import Identities
+from arena_registry.accounts.lookup import directory
 from arena_registry.accounts.people import People
 from arena_registry.accounts.service import Accounts
 from arena_registry.review.service import Review
@@ -28,14 +28,15 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             grpc_server(
                 settings,
                 "registry",
-                Accounts(pool, settings.site_url),
+                Accounts(pool, settings),
                 Submissions(pool, competition, screens, settings),
                 competition,
                 People(pool),
+                Identities(pool),
                 Review(pool),
                 similarity,
                 outages=OUTAGES,
-                find_account=partial(described_account, pool),
+                directory=directory(pool),
             ),
             in_background(
                 keep_queued(pool, enqueue_next),

@@ -9,7 +9,8 @@ import psutil
 from prometheus_client import Gauge
 
 from arena_client.limits import MIB
-from arena_common.net.rpc import Code, Context, Refusal, callers, grpc_server, invalid
+from arena_common.net.roles import callers
+from arena_common.net.rpc import Code, Context, Refusal, grpc_server, invalid
 from arena_common.settings import Settings
 from arena_proto.v1 import sandboxd_pb2 as pb
 from arena_proto.v1 import sandboxd_pb2_grpc

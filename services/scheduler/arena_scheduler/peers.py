@@ -25,6 +25,9 @@ class Peers(RegistryStubs):
         """The registry refuses for an account that is not approved."""
         return await self.accounts.GetAccount(registry_pb2.GetAccountRequest(handle=handle))
 
+    async def token_holder(self, token: str) -> registry_pb2.Account:
+        return await self.accounts.Authenticate(registry_pb2.Credential(kind="token", secret=token))
+
     async def viewer(self, actor: str) -> registry_pb2.Account | None:
         """An account that is not approved sees what a visitor sees."""
         try:

@@ -3,13 +3,17 @@ from contextlib import asynccontextmanager
 
 from arena_common.database import OUTAGES, open_pool
 from arena_common.jobs import keep_queued
+from arena_common.net.roles import Directory
 from arena_common.net.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
+from arena_scheduler.classroom.own_data import Privacy
+from arena_scheduler.classroom.service import Classroom
 from arena_scheduler.copying.looks import keep_entries_compared
 from arena_scheduler.copying.service import Copying
 from arena_scheduler.final.record import Bundles
 from arena_scheduler.final.service import Final
+from arena_scheduler.grades.service import Grades
 from arena_scheduler.matches.friendlies import Friendlies
 from arena_scheduler.matches.playoffs import Playoffs
 from arena_scheduler.matches.service import Matches
@@ -44,6 +48,9 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 Replays(pool, peers),
                 Final(pool, peers),
                 Bundles(pool, peers),
+                Grades(pool, peers),
+                Privacy(pool, peers),
+                Classroom(pool, peers),
                 Tiers(pool, peers),
                 Gauntlet(pool, peers),
                 Mysteries(pool),
@@ -52,7 +59,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 Friendlies(pool, peers),
                 Copying(pool, peers),
                 outages=OUTAGES,
-                find_account=peers.account,
+                directory=Directory(peers.account, peers.token_holder),
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),
             in_background(keep_entries_compared(pool, peers)),

@@ -1,3 +1,4 @@
+import re
 import shutil
 from contextlib import asynccontextmanager
 
@@ -9,8 +10,8 @@ expect.set_options(timeout=30_000)  # the default is too short for a busy machin
 
 
 @asynccontextmanager
-async def browser_page(**options):
-    """A page in this machine's Chromium that can reach only loopback. Any console error fails the test."""
+async def browser_page(expected_errors="^$", **options):
+    """A page in this machine's Chromium that can reach only loopback. Any other console error fails the test."""
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
         missing("Chromium is not installed")
@@ -22,4 +23,4 @@ async def browser_page(**options):
         page.on("pageerror", lambda error: errors.append(error.message))
         yield page
         await browser.close()
-    assert errors == []
+    assert [error for error in errors if not re.search(expected_errors, error)] == []

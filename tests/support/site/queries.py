@@ -15,14 +15,14 @@ def readable_paths():
     """Every page and route that a GET reads, with `{id}` where it takes one."""
     paths = [page.path for page in PAGES if page.method == "GET"]
     paths += [PREFIX + route.path for route in ROUTES if route.method == "GET"]
-    return [path for path in paths if "{secret}" not in path]
+    return [path for path in paths if "{secret}" not in path and "{handle}" not in path]
 
 
-async def count_queries(arena, person, surfer, ids):
+async def count_queries(arena, person, surfer, ids, paths=()):
     """By path, for those that answer 200. `ids` are by the word before `{id}`, as in {"rounds": 3}."""
     counts, log = {}, arena.home.logs / "postgres.log"
     async with _logging_queries(arena):
-        for pattern in readable_paths():
+        for pattern in paths or readable_paths():
             noun = re.search(r"(\w+)/\{id\}", pattern)
             if noun and noun[1] not in ids:
                 continue

@@ -7,7 +7,7 @@ import zipfile
 
 import aiohttp
 
-from arena_gateway.pages.visits import VISITOR_COOKIE
+from arena_gateway.pages.visits import VISITOR_COOKIE, own_name
 from tests.support.site.queries import readable_paths
 
 # Reading uses the reader's token, so this moves on by itself each minute.
@@ -22,7 +22,7 @@ async def read_everything(student, surfer, ids, docs=()):
     addresses |= {f"/docs?doc={name}" for name in docs}
     readers = {
         "student": {"cookies": surfer.cookies, "headers": {"Authorization": f"Bearer {student.token}"}},
-        "visitor": {"cookies": {VISITOR_COOKIE: "the-same-each-time"}},
+        "visitor": {"cookies": {own_name(VISITOR_COOKIE, student.url): "the-same-each-time"}},
     }
     seen = {}
     for who, options in readers.items():

@@ -1,20 +1,17 @@
-import sys
 from collections.abc import Awaitable, Iterator, Sequence
 from typing import Annotated
-
-import typer
 
 from arena_cli.admin.final import entry_changes
 from arena_cli.admin.final.bundle import bundle
 from arena_cli.admin.final.copying import mark_looked, matches
-from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
-from arena_cli.admin.session import Commands, Session
+from arena_cli.admin.session import Commands, Session, Yes, confirm
 from arena_cli.options import flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError
+from arena_common.estimates import estimate_lines
 from arena_ops.staff import Staff
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, FinalState, StartFinalRequest
 from arena_proto.v1.registry_pb2 import Entries
@@ -32,7 +29,6 @@ NEXT_STEPS = {
 }
 STAGES = list(NEXT_STEPS)
 
-Yes = Annotated[bool, flag("--yes", "Don't ask first. It is needed where there is no terminal.")]
 Without = Annotated[list[str] | None, option("HANDLE", "Don't wait for this person. Repeatable.")]
 
 app = Commands("The final: draw, start, publish, reveal. None of them can be undone.")
@@ -106,7 +102,7 @@ def start(
         say(line)
     if not yes:
         entrants = counted(len(entries.entrants), "entrant")
-        _confirm(f"End uploads, and start the one and only final with {entrants}?")
+        confirm(f"End uploads, and start the one and only final with {entrants}?")
 
     async def call(staff: Staff) -> Round:
         return await after_start(staff, await staff.final.StartFinal(request), wait=wait)
@@ -154,7 +150,7 @@ def _get(staff: Staff, without: Sequence[str] = ()) -> Awaitable[FinalState]:
 
 
 async def _preview(staff: Staff, request: StartFinalRequest) -> tuple[Entries, Estimate]:
-    return await with_estimate(staff, await staff.final.PreviewFinal(request), "final")
+    return await staff.with_estimate(await staff.final.PreviewFinal(request), "final")
 
 
 def _who_enters(entries: Entries) -> Iterator[str]:
@@ -184,14 +180,7 @@ def _confirm_step(
         raise ArenaError("\n".join([*waits, f"Not yet. {_next_step(final)}"]))
     for line in (*final.unsettled, *final.copying):
         say(line)
-    _confirm(question)
-
-
-def _confirm(question: str) -> None:
-    if not sys.stdin.isatty():
-        raise ArenaError("This can't be undone, and there is no terminal to ask on; add --yes.")
-    if not typer.confirm(question, err=True):
-        raise ArenaError("Nothing was done.")
+    confirm(question)
 
 
 def _show(final: FinalState) -> None:

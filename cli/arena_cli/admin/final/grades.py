@@ -3,27 +3,31 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from google.protobuf.empty_pb2 import Empty
 
-from arena_cli.admin.session import Commands, Session
+from arena_cli.admin.final import regrades
+from arena_cli.admin.rounds.following import after_start
+from arena_cli.admin.rounds.printing import show_round
+from arena_cli.admin.session import Commands, Handle, Session, Yes, confirm
 from arena_cli.new_files import new_file
-from arena_cli.options import flag, option
+from arena_cli.options import argument, flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError, UsageError
 from arena_common.files import write_private
-from arena_grading.scoring import gradebooks
-from arena_grading.scoring.gradebooks import plain_row
-from arena_grading.scoring.grades import Grade, GradeSheet, grade_final
+from arena_grading.scoring.gradebooks import PLAIN_HEADS
 from arena_ops.staff import Staff
-from arena_proto.v1.final_pb2 import FinalRequest
-from arena_proto.v1.people_pb2 import RosterStudent
+from arena_proto.v1 import grades_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
+from arena_proto.v1.scheduler_pb2 import Round
 
-DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
 TIMEOUT_SECONDS = 300
+UNPUBLISHED = "Warning: the final is not published yet, so these grades may still change."
 
 app = Commands("Grades, from the final.")
+
+AllowMissing = Annotated[
+    list[str] | None, option("HANDLE", "An account whose work is to earn no student a grade. Repeatable.")
+]
 
 
 class Format(StrEnum):
@@ -41,19 +45,86 @@ class Match(StrEnum):
 
 @app.command()
 def show(session: Session) -> None:
-    """Show every student's score and letter."""
-    sheet = session.ask(_fetch_sheet)
-    for handle, reason in sheet.uncredited.items():
+    """Show every student's score and letter, and how far luck could move them."""
+    sheet = session.ask(lambda staff: staff.grades.GetGradeSheet(pb.GradeSheetRequest(actor=staff.actor)))
+    if not sheet.final_is_published:
+        say(UNPUBLISHED)
+    for handle, reason in sorted(sheet.uncredited.items()):
         say(f"{handle} {reason}.")
     if session.as_json:
-        print_fields(
-            sae_weight=sheet.grading.sae_weight,
-            possible_league_points=sheet.grading.possible_points,
-            letters=list(sheet.grading.letters),
-            grades=[plain_row(grade, sheet.grading) for grade in sheet.grades],
-        )
+        print_fields(sheet, grades=[_as_in_the_csv(grade) for grade in sheet.grades])
     else:
         _show(sheet)
+
+
+@app.command()
+def adjust(
+    session: Session,
+    handle: Handle,
+    reason: Annotated[str, option("TEXT", "The student sees it.")],
+    score: Annotated[str, option("N", "From 0 to 100. No late penalty comes off it.")] = "",
+    remove: Annotated[bool, flag("--remove", "Go back to the formula.")] = False,
+) -> None:
+    """Set one student's score by hand."""
+    request = pb.AdjustGradeRequest(
+        actor=session.actor, handle=handle, score=score, reason=reason, remove=remove
+    )
+    session.perform(
+        lambda staff: staff.grades.AdjustGrade(request),
+        lambda grade: print(f"{grade.handle} has {grade.score:.2f}, which is {grade.letter}."),
+    )
+
+
+@app.command()
+def references(
+    session: Session,
+    names: Annotated[
+        list[str] | None, argument("NAME...", "random, greedy, lookahead, template, or a staff upload's id.")
+    ] = None,
+    wait: Annotated[bool, flag("--follow", "Show its progress, and then its results.")] = False,
+) -> None:
+    """Have reference agents, by default random and template, play the final. They count for nobody."""
+
+    async def call(staff: Staff) -> Round:
+        started = await staff.grades.PlayReferences(pb.PlayReferencesRequest(actor=staff.actor, names=names))
+        return await after_start(staff, started, wait=wait)
+
+    session.perform(call, show_round)
+
+
+@app.command()
+def scale(
+    session: Session,
+    letters: Annotated[str, argument("LETTERS", 'Such as "A template + 20, B template + 5, F 0".')],
+) -> None:
+    """Set each letter's lowest score, by number or against a reference agent."""
+    request = pb.SetScaleRequest(actor=session.actor, letters=letters)
+    session.perform(lambda staff: staff.grades.SetScale(request), _show_scale)
+
+
+@app.command()
+def release(session: Session, allow_missing: AllowMissing = None, yes: Yes = False) -> None:
+    """Let each student see their own grade, and ask for a regrade."""
+    if not yes:
+        confirm("Show every student their own grade?")
+    request = pb.ReleaseGradesRequest(actor=session.actor, allow_missing=allow_missing)
+    session.perform(
+        lambda staff: staff.grades.ReleaseGrades(request, timeout=TIMEOUT_SECONDS),
+        lambda sheet: print("Each student can see their own grade at /grade, with any later change."),
+    )
+
+
+@app.command()
+def withhold(session: Session) -> None:
+    """Hide grades from students again."""
+    session.perform(
+        lambda staff: staff.grades.WithholdGrades(StaffRequest(actor=staff.actor)),
+        lambda sheet: print("Students no longer see their grades."),
+    )
+
+
+app.command("regrades")(regrades.list_requests)
+app.command()(regrades.answer)
 
 
 @app.command()
@@ -61,95 +132,50 @@ def export(
     session: Session,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     form: Annotated[Format, typer.Option("--format", help="What will read the file.")] = Format.csv,
+    section: Annotated[str | None, option("NAME", "Only this section's students.")] = None,
     assignment: Annotated[
-        str | None,
-        typer.Option(metavar="TITLE", help="Its name in Canvas or Moodle.", show_default=DEFAULT_TITLE),
+        str | None, option("TITLE", "Its name in Canvas or Moodle. By default Othello Arena.")
     ] = None,
-    points: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N", help="Its points possible in Canvas or Moodle.", show_default=DEFAULT_POINTS
-        ),
+    points: Annotated[str | None, option("N", "Its points possible there. By default 100.")] = None,
+    scale: Annotated[
+        str | None, option("LETTERS", 'The course\'s letters there, such as "A 90, B 80, F 0".')
     ] = None,
+    raw: Annotated[
+        bool, flag("--raw", "Send scores as they are, although their letters may change.")
+    ] = False,
     match: Annotated[
         Match | None,
         typer.Option(help="The field that Moodle knows students by.", show_default="the roster's ids"),
     ] = None,
-    allow_missing: Annotated[
-        list[str] | None, option("HANDLE", "An account whose work is to earn no student a grade. Repeatable.")
-    ] = None,
+    allow_missing: AllowMissing = None,
     force: Annotated[bool, flag("--force", "Replace FILE if it exists.")] = False,
 ) -> None:
-    """Write the grades as plain CSV, or in the form that Canvas or Moodle imports."""
+    """Write the grades as plain CSV, or for Canvas or Moodle with each score where it keeps its letter."""
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise UsageError(
             f"Grades are written as CSV, which spreadsheets open; name the file {file.stem}.csv."
         )
-    if form is Format.csv and (assignment, points) != (None, None):
-        raise UsageError("--assignment and --points are for a gradebook; add --format canvas or moodle.")
-    if match and form is not Format.moodle:
-        raise UsageError("--match is for Moodle; add --format moodle, or leave it out.")
-    title = DEFAULT_TITLE if assignment is None else assignment.strip()
-    gradebooks.check_title(title, for_canvas=form is Format.canvas)
-    possible = gradebooks.read_points(DEFAULT_POINTS if points is None else points)
-
-    async def fetch_settled(staff: Staff) -> GradeSheet:
-        sheet = await _fetch_sheet(staff)
-        await _refuse_if_unsettled(staff, allow_missing or [], for_students=form is not Format.csv)
-        _refuse_if_missing(sheet.uncredited, allow_missing or [])
-        return sheet
-
-    sheet = session.ask(fetch_settled)
-    if form is Format.csv:
-        content = gradebooks.plain(sheet.grades, sheet.grading)
-    elif form is Format.canvas:
-        content = gradebooks.canvas(sheet.grades, title, possible)
-    else:
-        content = gradebooks.moodle(sheet.grades, title, possible, match)
-    _write(file, content, force)
-    written = [grade for grade in sheet.grades if grade.student or form is Format.csv]
-    left_out = [grade.handle for grade in sheet.grades if not grade.student and form is not Format.csv]
-    _report_export(file, written, left_out, session.as_json)
-
-
-async def _fetch_sheet(staff: Staff) -> GradeSheet:
-    # These come first, as they refuse someone who is not staff.
-    accounts = (await staff.accounts.ListAccounts(StaffRequest(actor=staff.actor))).accounts
-    roster = await staff.people.GetRoster(StaffRequest(actor=staff.actor))
-    final = await staff.final.GetFinal(FinalRequest(actor=staff.actor))
-    if not final.HasField("round_id"):
-        raise ArenaError("Grades come from the final, which has not started; see `arena admin final show`.")
-    league = await staff.rounds.GetRound(staff.round_request(final.round_id))
-    if league.status != "finished":
-        raise ArenaError(
-            f"Grades come from the final, which is {league.status}; ask again once it has finished."
+    request = pb.ExportGradesRequest(
+        actor=session.actor,
+        format=form,
+        section=section,
+        assignment=assignment,
+        points=points,
+        scale=scale,
+        raw=raw,
+        match=match,
+        allow_missing=allow_missing,
+    )
+    exported = session.ask(lambda staff: staff.grades.ExportGrades(request, timeout=TIMEOUT_SECONDS))
+    if not exported.final_is_published:
+        say(UNPUBLISHED)
+    _write(file, exported.content.encode(), force)
+    if exported.converted_to:
+        say(
+            f"Each score was moved to keep its letter on the scale {exported.converted_to}. "
+            "If your course has another, give it as --scale. --raw sends scores as they are."
         )
-    letters = (await staff.competition.GetTerms(Empty())).letters
-    if not league.published:
-        say("Warning: the final is not published yet, so these grades may still change.")
-    return grade_final(final, league, letters, roster, accounts)
-
-
-async def _refuse_if_unsettled(staff: Staff, allowed: list[str], *, for_students: bool) -> None:
-    """Students can see a gradebook, so exporting one also waits for a look at each code match."""
-    request = FinalRequest(actor=staff.actor, without=allowed, with_copying=for_students)
-    final = await staff.final.GetFinal(request, timeout=TIMEOUT_SECONDS)
-    if waits := [*final.unsettled, *(final.copying if final.copying_waits else ())]:
-        remedy = ["--allow-missing HANDLE exports one person as they stand."] if final.unsettled else []
-        raise ArenaError(
-            "\n".join(["Nothing was written, as these grades are not settled.", *waits, *remedy])
-        )
-
-
-def _refuse_if_missing(missing: dict[str, str], allowed: list[str]) -> None:
-    excused = {handle.lower() for handle in allowed}
-    if named := [f"{handle} {reason}" for handle, reason in missing.items() if handle.lower() not in excused]:
-        raise ArenaError(
-            f"Nothing was written, because students could get 0 or no grade: {'; '.join(named)}. "
-            "Link a student's account with `arena admin roster link STUDENT HANDLE`, "
-            "and until publication let work that did not play do so with `final admit`. "
-            "For each who is to get no credit, such as a student who has left, add --allow-missing HANDLE."
-        )
+    _report_export(file, exported, session.as_json)
 
 
 def _write(file: Path, content: bytes, force: bool) -> None:
@@ -167,36 +193,57 @@ def _write(file: Path, content: bytes, force: bool) -> None:
         raise ArenaError(f"{file} can't be written: {error.strerror}. Choose another place.") from error
 
 
-def _show(sheet: GradeSheet) -> None:
-    def cells(grade: Grade) -> list[object]:
-        student, standing = grade.student or RosterStudent(), grade.standing
+def _as_in_the_csv(grade: pb.Grade) -> dict[str, object]:
+    def value(name: str) -> object:
+        is_missing = grade.DESCRIPTOR.fields_by_name[name].has_presence and not grade.HasField(name)  # type: ignore[arg-type]
+        return None if is_missing else getattr(grade, name)
+
+    return {name: value(name) for name in PLAIN_HEADS} | {"on_roster": "yes" if grade.on_roster else "no"}
+
+
+def _show(sheet: pb.GradeSheet) -> None:
+    def cells(grade: pb.Grade) -> list[object]:
+        note = ", adjusted" if grade.adjustment else f", late -{grade.penalty:g}" if grade.penalty else ""
         return [
-            *(student.student_id, student.name, grade.handle),
-            *((f"{standing.sae:.4f}", f"{standing.points:.1f}") if standing else ("", "")),
-            *(f"{grade.score:.2f}", grade.letter, grade.status, standing.alias if standing else ""),
+            *(grade.student_id, grade.name, grade.handle),
+            *((f"{grade.sae:.4f}", f"{grade.league_points:.1f}") if grade.rank else ("", "")),
+            *(f"{grade.score:.2f}", grade.letter, grade.status + note, grade.alias),
+            f"{grade.score_low:.1f} to {grade.score_high:.1f}" if grade.HasField("score_low") else "",
+            f"{grade.rank} ({grade.best_rank} to {grade.worst_rank})" if grade.rank else "",
         ]
 
-    print_table(
-        ["Student id", "Name", "Handle", ">SAE", ">Points", ">Score", "Letter", "Status", "Alias"],
-        map(cells, sheet.grades),
-    )
-    grading = sheet.grading
-    if possible := grading.possible_points:
-        sae, league = grading.sae_weight, grading.league_weight
-        print(f"\nScore = 100 x ({sae:g} x SAE + {league:g} x points / {possible}).")
+    heads = ["Student id", "Name", "Handle", ">SAE", ">Points", ">Score", "Letter", "Status", "Alias"]
+    print_table([*heads, ">95% range", ">Rank"], map(cells, sheet.grades))
+    if possible := sheet.possible_league_points:
+        print(
+            f"\nScore = 100 x ({sheet.sae_weight:g} x SAE + {1 - sheet.sae_weight:g} x points / {possible})."
+        )
     else:
         print("\nScore = 100 x SAE, since a lone entrant has no league games.")
-    print("Letters from:", ", ".join(f"{each.name} {each.lowest:g}" for each in grading.letters))
+    _show_scale(sheet)
 
 
-def _report_export(file: Path, written: list[Grade], left_out: list[str], as_json: bool) -> None:
-    zeros = [grade for grade in written if not grade.standing]
+def _show_scale(sheet: pb.GradeSheet) -> None:
+    print("Letters from:", ", ".join(f"{each.name} {each.lowest:g}" for each in sheet.letters))
+    if sheet.references:
+        print(
+            "References:",
+            ", ".join(f"{each.name} {each.score:.2f} ({each.letter})" for each in sheet.references),
+        )
+
+
+def _report_export(file: Path, exported: pb.ExportedGrades, as_json: bool) -> None:
     if as_json:
-        listed = [{"student": grade.who, "status": grade.status} for grade in zeros]
-        print_fields(file=str(file), students=len(written), zeros=listed, left_out=left_out)
+        print_fields(
+            file=str(file),
+            students=exported.students,
+            zeros=list(exported.zeros),
+            left_out=list(exported.left_out),
+            converted_to=exported.converted_to or None,
+        )
         return
-    print(f"Wrote {counted(len(written), 'grade')} to {file}.")
-    for grade in zeros:
-        print(f"0 for {grade.who}: {grade.status}")
-    if left_out:
-        print(f"Left out, as not on the roster: {', '.join(left_out)}")
+    print(f"Wrote {counted(exported.students, 'grade')} to {file}.")
+    for zero in exported.zeros:
+        print(f"0 for {zero.student}: {zero.status}")
+    if exported.left_out:
+        print(f"Left out, as not on the roster: {', '.join(exported.left_out)}")

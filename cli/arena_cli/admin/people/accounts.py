@@ -1,13 +1,18 @@
+import json
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from arena_cli.admin.people import personal_data
 from arena_cli.admin.session import Commands, Handle, Session
-from arena_cli.options import flag, option
+from arena_cli.new_files import new_file, refuse_to_overwrite
+from arena_cli.options import argument, flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
+from arena_common.net.messages import to_dict
 from arena_ops.staff import Staff
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
@@ -33,12 +38,15 @@ def add(
     session: Session,
     handle: Handle,
     approved: Annotated[bool, flag("--approved", "Let it upload at once.")] = False,
-    is_staff: Annotated[bool, flag("--staff", "Make it a staff account.")] = False,
+    is_staff: Annotated[bool, flag("--staff", "Make it an instructor.")] = False,
+    assistant: Annotated[bool, flag("--assistant", "Make it an assistant.")] = False,
 ) -> None:
-    """Add an account, with an API token and a one-time sign-in link."""
-    request = pb.AddAccountRequest(actor=session.actor, handle=handle, approved=approved, staff=is_staff)
+    """Add an account, with an API token for 30 days and a one-time sign-in link."""
+    request = pb.AddAccountRequest(
+        actor=session.actor, handle=handle, approved=approved, staff=is_staff, assistant=assistant
+    )
     session.perform(lambda staff: staff.accounts.AddAccount(request), _show_new_account)
-    if not (approved or is_staff):
+    if not (approved or is_staff or assistant):
         say(f"It can't upload until you run `arena admin accounts approve {handle}`.")
 
 
@@ -87,14 +95,18 @@ def reinstate(session: Session, handle: Handle, reason: Reason = "") -> None:
 
 
 @app.command()
-def grant_staff(session: Session, handles: Handles) -> None:
-    """Make accounts staff, approving any that are pending."""
-    _set_staff(session, handles, is_staff=True)
+def grant_staff(
+    session: Session,
+    handles: Handles,
+    assistant: Annotated[bool, flag("--assistant", "In place of instructors.")] = False,
+) -> None:
+    """Make accounts instructors, approving any that are pending."""
+    _set_staff(session, handles, is_staff=True, assistant=assistant)
 
 
 @app.command()
 def revoke_staff(session: Session, handles: Handles) -> None:
-    """Make staff ordinary accounts. One staff member must remain."""
+    """Make staff ordinary accounts. One instructor must remain."""
     _set_staff(session, handles, is_staff=False)
 
 
@@ -110,7 +122,7 @@ def unlink_github(session: Session, handle: Handle) -> None:
 
 @app.command()
 def token(session: Session, handle: Handle) -> None:
-    """Issue another API token."""
+    """Issue another API token. One for someone else lapses after 30 days."""
     session.perform(lambda staff: staff.accounts.IssueToken(staff.account_request(handle)), _show_token)
 
 
@@ -118,6 +130,41 @@ def token(session: Session, handle: Handle) -> None:
 def link(session: Session, handle: Handle) -> None:
     """Issue another one-time sign-in link."""
     session.perform(lambda staff: staff.accounts.IssueSignInLink(staff.account_request(handle)), _show_link)
+
+
+@app.command()
+def revoke_tokens(session: Session, handle: Handle) -> None:
+    """End all of an account's API tokens, credentials, sessions and sign-in links, at once."""
+
+    def show(account: pb.Account) -> None:
+        print(f"{account.handle} has no tokens now, and is signed out everywhere.")
+
+    session.perform(lambda staff: staff.accounts.RevokeAccess(staff.account_request(handle)), show)
+
+
+@app.command()
+def credential(
+    session: Session,
+    file: Annotated[Path, argument("FILE", "It must not exist.")],
+    name: Annotated[str, option("TEXT", "What your account page lists it as.")] = "arena admin",
+) -> None:
+    """Save a credential of your own, for `arena admin --credential FILE` on another machine."""
+    refuse_to_overwrite([file])
+    request = pb.CreateTokenRequest(actor=session.actor, name=name)
+
+    async def save(staff: Staff) -> None:
+        with new_file(file) as saved:
+            saved.write(json.dumps(to_dict(await staff.accounts.CreateCredential(request))).encode())
+
+    session.ask(save)
+    if session.as_json:
+        print_fields(file=str(file))
+    else:
+        print(f"Saved {file}. Keep it as you would a password.")
+
+
+app.command()(personal_data.data)
+app.command()(personal_data.erase)
 
 
 @app.command("list")
@@ -139,12 +186,12 @@ def _set_status(session: Session, handles: list[str], status: str, reason: str) 
     session.perform(lambda staff: staff.people.SetStatus(request), _show_statuses)
 
 
-def _set_staff(session: Session, handles: list[str], *, is_staff: bool) -> None:
+def _set_staff(session: Session, handles: list[str], *, is_staff: bool, assistant: bool = False) -> None:
     def show(reply: pb.AccountList) -> None:
         for account in reply.accounts:
-            print(f"{account.handle} is {'staff' if is_staff else 'not staff'}.")
+            print(f"{account.handle} is {f'staff, as an {account.role}' if is_staff else 'not staff'}.")
 
-    request = SetStaffRequest(actor=session.actor, handles=handles, staff=is_staff)
+    request = SetStaffRequest(actor=session.actor, handles=handles, staff=is_staff, assistant=assistant)
     session.perform(lambda staff: staff.people.SetStaff(request), show)
 
 
@@ -189,8 +236,5 @@ def _show_link(reply: pb.SignInLink) -> None:
 
 
 def _show_list(reply: pb.AccountList) -> None:
-    rows = (
-        [each.handle, each.status, "staff" if each.staff else "student", each.github_login]
-        for each in reply.accounts
-    )
+    rows = ([each.handle, each.status, each.role, each.github_login] for each in reply.accounts)
     print_table(["Handle", "Status", "Role", "GitHub"], rows)

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.admin.people.roster_file import read_links, read_roster
 from arena_cli.admin.session import Commands, Session
 from arena_cli.options import argument, flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_common.errors import UsageError
+from arena_common.roster_file import CHOOSABLE, read_links, read_roster
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
 
@@ -37,20 +37,21 @@ def import_roster(
     section_column: Column = None,
 ) -> None:
     """Replace the roster, and report what changed and what did not match."""
-    titles = {
-        "student_id": id_column,
-        "github_login": github_column,
-        "handle": handle_column,
-        "name": name_column,
-        "email": email_column,
-        "username": username_column,
-        "section": section_column,
-    }
-    roster = read_roster(_read(file), {name: title for name, title in titles.items() if title})
-
-    request = pb.ImportRosterRequest(actor=session.actor, approve=approve, dry_run=dry_run, override=override)
-    for line, student in roster.students.items():
-        request.rows.add(line=line, student=pb.RosterStudent(**student))  # type: ignore[arg-type]
+    titles = (
+        id_column,
+        github_column,
+        handle_column,
+        name_column,
+        email_column,
+        username_column,
+        section_column,
+    )
+    roster = read_roster(
+        _read(file), {name: title for name, title in zip(CHOOSABLE, titles, strict=True) if title}
+    )
+    request = pb.ImportRosterRequest(
+        actor=session.actor, rows=roster.rows(), approve=approve, dry_run=dry_run, override=override
+    )
     report = session.ask(lambda staff: staff.people.ImportRoster(request))
     for note in roster.notes:
         say(note)

@@ -3,7 +3,6 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_cli.admin.rounds.following import after_start, follow_round
 from arena_cli.admin.rounds.printing import show_detail, show_games, show_list, show_output, show_round
 from arena_cli.admin.session import Commands, Handle, Id, Session
@@ -11,6 +10,7 @@ from arena_cli.options import flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_common.agent_text import TrialOutput, readable
 from arena_common.errors import ArenaError, UsageError
+from arena_common.estimates import estimate_lines
 from arena_ops.staff import Staff
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import Entries, StaffRequest
@@ -181,4 +181,4 @@ def list_rounds(
 
 async def _preview(staff: Staff, tier: str, budget: int | None) -> tuple[Entries, pb.Estimate]:
     entries = await staff.rounds.PreviewLeague(StaffRequest(actor=staff.actor))
-    return await with_estimate(staff, entries, tier, budget)
+    return await staff.with_estimate(entries, tier, budget)

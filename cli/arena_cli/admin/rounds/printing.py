@@ -11,7 +11,7 @@ def show_list(reply: RoundList) -> None:
 
 
 def show_round(state: Round) -> None:
-    tier = "" if state.kind == "rerun" or state.tier == "final" else f", {state.tier}"
+    tier = "" if state.tier in ("final", state.kind) else f", {state.tier}"
     print(f"Round {state.id} ({_kind(state)}{tier}): {_state(state)}.")
     if state.HasField("rerun_id"):
         print(f"Staff ran it again as round {state.rerun_id}; this result stays on record.")
@@ -129,7 +129,7 @@ def _outcome(rerun: RoundDetail.Rerun, heat: RoundDetail.RerunHeat) -> str:
 
 
 def _kind(state: Round) -> str:
-    if state.HasField("rerun_of"):
+    if state.HasField("rerun_of") and state.kind != "references":
         return f"re-run of {state.rerun_of}"
     if state.tier == "final":
         return "final"

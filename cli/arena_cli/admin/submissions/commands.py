@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from arena_cli.admin.session import Commands, Id, Session
+from arena_cli.admin.submissions import notes
 from arena_cli.admin.submissions.reading import show_reading
 from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.options import argument, flag, option
@@ -56,6 +57,10 @@ def read(
         print_fields(upload, findings=reading.findings, files=files)
     else:
         show_reading(upload, reading)
+
+
+for command in (notes.diff, notes.note, notes.ask, notes.notes):
+    app.command()(command)
 
 
 @app.command()

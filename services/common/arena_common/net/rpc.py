@@ -1,4 +1,4 @@
-"""gRPC servers and channels, always over mutual TLS."""
+"""gRPC servers and channels. Processes know each other by mutual TLS, and staff show a token."""
 
 import asyncio
 import ssl
@@ -9,7 +9,7 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 from grpc_health.v1 import health, health_pb2_grpc
@@ -17,13 +17,12 @@ from prometheus_client import Histogram
 
 from arena_common.errors import ArenaError
 from arena_common.logs import log
+from arena_common.net.roles import ASSISTANT, Directory, Role, why_not
 from arena_common.settings import Settings, admin_addresses
 from arena_proto.v1.registry_pb2 import Account
 
 Code = grpc.StatusCode
-Handler = TypeVar("Handler", bound=Callable[..., Any])
 Context = grpc.aio.ServicerContext[Any, Any]
-FindAccount = Callable[[str], Awaitable[Account]]
 
 DEFAULT_DEADLINE_SECONDS = 30
 PIECE_BYTES = 1024 * 1024  # a message may have 4 MiB
@@ -76,26 +75,15 @@ def listed(items: Iterable[str], separator: str = "; ", max_bytes: int = 1500) -
     return separator.join(items)
 
 
-def callers(*roles: str, staff: bool = False) -> Callable[[Handler], Handler]:
-    """Name the roles that may call a handler. With `staff`, its request's actor must be staff as well."""
-
-    def mark(handler: Handler) -> Handler:
-        vars(handler).update(callers=roles, staff=staff)
-        return handler
-
-    return mark
-
-
-def require_staff(account: Account) -> str:
+def require(account: Account, role: Role) -> str:
     """Gives the handle as it is stored."""
-    if not account.staff:
-        raise forbidden(f"Only staff may do this, and {account.handle} is not staff.")
-    if account.blocker:
-        raise forbidden(f"{account.handle} is {account.status}, and so has no staff rights; ask other staff.")
+    if reason := why_not(account, role):
+        raise forbidden(reason)
     return account.handle
 
 
 def caller_role(context: Context) -> str:
+    """The name on the caller's certificate. Empty on staff_address, which asks for none."""
     names = context.auth_context().get("x509_common_name", [])
     return b"".join(names).decode()
 
@@ -110,10 +98,10 @@ async def grpc_server(
     role: str,
     *servicers: object,
     outages: tuple[type[Exception], ...] = (),
-    find_account: FindAccount | None = None,
+    directory: Directory | None = None,
 ) -> AsyncIterator[None]:
     """`outages` are the errors that mean "try again later"."""
-    server = grpc.aio.server(interceptors=[_Guard(role, outages, find_account)], options=_SERVER_OPTIONS)
+    server = grpc.aio.server(interceptors=[_Guard(role, outages, directory)], options=_SERVER_OPTIONS)
     health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
     for servicer in servicers:
         # gRPC generates a function add_X_to_server beside each base class X.
@@ -121,12 +109,16 @@ async def grpc_server(
         getattr(sys.modules[base.__module__], f"add_{base.__name__}_to_server")(servicer, server)
     authority, key, certificate = _read_credentials(settings, role)
     credentials = grpc.ssl_server_credentials([(key, certificate)], authority, require_client_auth=True)
-    addresses = {settings.address(role): f"ARENA_ADDRESSES__{role.upper()}"}
-    if settings.admin_address and (for_staff := admin_addresses(settings.admin_address).get(role)):
-        addresses[for_staff] = "admin_address, which takes two ports in a row on this machine"
-    for address, setting in addresses.items():
+    ports = [(settings.address(role), f"ARENA_ADDRESSES__{role.upper()}", credentials)]
+    for name, kind in (
+        ("admin_address", credentials),
+        ("staff_address", grpc.ssl_server_credentials([(key, certificate)])),
+    ):
+        if (pair := getattr(settings, name)) and (address := admin_addresses(pair).get(role)):
+            ports.append((address, f"{name}, which takes two ports in a row on this machine", kind))
+    for address, setting, kind in ports:
         try:
-            server.add_secure_port(address, credentials)
+            server.add_secure_port(address, kind)
         except RuntimeError as error:
             raise ArenaError(
                 f"{role} can't listen on {address}; "
@@ -141,12 +133,18 @@ async def grpc_server(
 
 def open_channel(settings: Settings, *, role: str, to: str) -> grpc.aio.Channel:
     authority, key, certificate = _read_credentials(settings, role)
-    return grpc.aio.secure_channel(
-        settings.address(to),
-        grpc.ssl_channel_credentials(authority, key, certificate),
-        options=[*_CHANNEL_OPTIONS, ("grpc.ssl_target_name_override", to)],
-        interceptors=[_DefaultDeadline()],
-    )
+    return _channel(settings.address(to), to, grpc.ssl_channel_credentials(authority, key, certificate))
+
+
+def open_staff_channel(address: str, authority: str, token: str, *, to: str) -> grpc.aio.Channel:
+    """To a staff_address, as whoever holds the token."""
+    both = grpc.ssl_channel_credentials(authority.encode()), grpc.access_token_call_credentials(token)
+    return _channel(admin_addresses(address)[to], to, grpc.composite_channel_credentials(*both))
+
+
+def _channel(address: str, name: str, credentials: grpc.ChannelCredentials) -> grpc.aio.Channel:
+    options = [*_CHANNEL_OPTIONS, ("grpc.ssl_target_name_override", name)]
+    return grpc.aio.secure_channel(address, credentials, options=options, interceptors=[_DefaultDeadline()])
 
 
 def tls_context(settings: Settings, role: str, *, server: bool) -> ssl.SSLContext:
@@ -188,7 +186,7 @@ class _Guard(grpc.aio.ServerInterceptor):
 
     role: str
     outages: tuple[type[Exception], ...]
-    find_account: FindAccount | None
+    directory: Directory | None
 
     async def intercept_service(
         self, continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]], handler_call_details: Any
@@ -225,11 +223,7 @@ class _Guard(grpc.aio.ServerInterceptor):
     ) -> AsyncIterator[None]:
         started, code = time.monotonic(), Code.OK
         try:
-            if caller_role(context) not in getattr(behaviour, "callers", ()):
-                raise forbidden(f"The role {caller_role(context)!r} may not call {method}.")
-            if behaviour.staff:
-                assert self.find_account
-                request.actor = require_staff(await self.find_account(request.actor))
+            await self.admit(method, behaviour, request, context)
             yield
         except asyncio.CancelledError:
             code = Code.CANCELLED
@@ -239,6 +233,24 @@ class _Guard(grpc.aio.ServerInterceptor):
             await context.abort(code, message)
         finally:
             _calls.labels(method, code.name).observe(time.monotonic() - started)
+
+    async def admit(self, method: str, behaviour: Any, request: Any, context: Context) -> None:
+        """Afterwards the actor of a staff method is someone with its role, spelt as it is stored."""
+        certificate = caller_role(context)
+        if (certificate or "admin") not in getattr(behaviour, "callers", ()):
+            raise forbidden(f"The role {certificate or 'staff'!r} may not call {method}.")
+        if not certificate:
+            assert self.directory
+            header = dict(context.invocation_metadata() or ()).get("authorization", "")
+            account = await self.directory.by_token(str(header).removeprefix("Bearer "))
+            handle = require(account, behaviour.staff or ASSISTANT)
+            if hasattr(request, "actor"):
+                request.actor = handle
+        elif behaviour.staff and hasattr(
+            request, "actor"
+        ):  # with no actor, the owner's certificate is enough
+            assert self.directory
+            request.actor = require(await self.directory.by_handle(request.actor), behaviour.staff)
 
     def status_of(self, error: Exception, method: str) -> tuple[Code, str]:
         if isinstance(error, Refusal):

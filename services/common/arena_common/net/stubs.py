@@ -3,13 +3,16 @@
 import grpc
 
 from arena_proto.v1 import (
+    classroom_pb2_grpc,
     competition_pb2_grpc,
     copying_pb2_grpc,
     final_pb2_grpc,
     gauntlet_pb2_grpc,
+    grades_pb2_grpc,
     matches_pb2_grpc,
     mystery_pb2_grpc,
     people_pb2_grpc,
+    privacy_pb2_grpc,
     record_pb2_grpc,
     registry_pb2_grpc,
     replays_pb2_grpc,
@@ -25,6 +28,7 @@ class RegistryStubs:
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.people = people_pb2_grpc.PeopleStub(registry)
+        self.identities = privacy_pb2_grpc.IdentitiesStub(registry)
         self.similarity = copying_pb2_grpc.SimilarityStub(registry)
         self.review = review_pb2_grpc.ReviewStub(registry)
 
@@ -35,6 +39,9 @@ class ArenaStubs(RegistryStubs):
         self.final = final_pb2_grpc.FinalStub(scheduler)
         self.copying = copying_pb2_grpc.CopyingStub(scheduler)
         self.gauntlet = gauntlet_pb2_grpc.GauntletStub(scheduler)
+        self.grades = grades_pb2_grpc.GradesStub(scheduler)
+        self.classroom = classroom_pb2_grpc.ClassroomStub(scheduler)
+        self.privacy = privacy_pb2_grpc.PrivacyStub(scheduler)
         self.friendlies = matches_pb2_grpc.FriendliesStub(scheduler)
         self.matches = matches_pb2_grpc.MatchesStub(scheduler)
         self.playoffs = matches_pb2_grpc.PlayoffsStub(scheduler)

@@ -22,7 +22,9 @@ async def list_tokens(call: Call, query: PageQuery) -> Tokens:
 async def create_token(call: Call, body: TokenRequest) -> NewToken:
     """Make an API token. Only this reply has its secret."""
     return NewToken.of(
-        await call.backend.accounts.CreateToken(CreateTokenRequest(actor=call.actor, name=body.name))
+        await call.backend.accounts.CreateToken(
+            CreateTokenRequest(actor=call.actor, name=body.name, expires_at=call.token_expires_at)
+        )
     )
 
 

@@ -1,11 +1,8 @@
-from collections.abc import AsyncIterator
-
 from arena_gateway.api.routing import Access, Call, Download, route
 from arena_gateway.models.final import Final, NameChoice, OwnEntry
+from arena_gateway.web.calls import ZIP, streamed
 from arena_proto.v1.final_pb2 import FinalRequest, ShowHandleRequest
 from arena_proto.v1.record_pb2 import BundleRequest
-
-ZIP = "application/zip"
 
 
 @route("GET", "/final", access=Access.PUBLIC)
@@ -41,15 +38,4 @@ async def get_bundle(call: Call) -> Download:
     """The revealed final's environments, games and standings, for `arena verify`."""
     call.backend.bundle_limit.spend(call.request, call.actor)
     stream = call.backend.record.GetBundleFor(BundleRequest(actor=call.actor))
-    pieces = aiter(stream)
-    first = await anext(pieces)  # a refusal comes here, while it can still be the status
-
-    async def content() -> AsyncIterator[bytes]:
-        try:
-            yield first.data
-            async for piece in pieces:
-                yield piece.data
-        finally:
-            stream.cancel()
-
-    return Download("bundle.zip", ZIP, content())
+    return Download("bundle.zip", ZIP, await streamed(stream))

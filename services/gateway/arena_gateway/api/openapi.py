@@ -15,6 +15,7 @@ from arena_gateway.web.problems import MEDIA_TYPE, ProblemDetails
 _SCHEMAS = "#/components/schemas/"
 _SECRET = {"name": "secret", "in": "path", "required": True, "schema": {"type": "string"}}
 _ID = {"name": "id", "in": "path", "required": True, "schema": {"type": "integer", "minimum": 1}}
+_HANDLE = {"name": "handle", "in": "path", "required": True, "schema": {"type": "string"}}
 _BYTES = {"type": "string", "format": "binary"}
 _FILE = {"type": "object", "required": ["file"], "properties": {"file": _BYTES}}
 
@@ -56,7 +57,7 @@ def _operation(route: Route) -> dict[str, Any]:
         "operationId": route.handler.__name__,
         "summary": route.handler.__doc__,
         "security": [*([{}] if route.access is Access.PUBLIC else []), {"token": []}],
-        "parameters": [each for each in (_ID, _SECRET) if f"{{{each['name']}}}" in route.path],
+        "parameters": [each for each in (_ID, _SECRET, _HANDLE) if f"{{{each['name']}}}" in route.path],
     }
     if "query" in route.models:
         schema = route.models["query"].model_json_schema()

@@ -7,10 +7,11 @@ from arena_common.net.messages import from_message
 from arena_common.spool import rest_of
 from arena_gateway.api.routing import Call, route
 from arena_gateway.models.base import PageQuery
-from arena_gateway.models.submissions import Finding, Submission, Submissions
+from arena_gateway.models.submissions import Answer, Faults, Finding, Questions, Submission, Submissions
 from arena_gateway.web.forms import HOW_TO_UPLOAD
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.registry_pb2 import ListSubmissionsRequest, SubmissionRequest, UploadPiece
+from arena_proto.v1.review_pb2 import NoteRequest
 
 UPLOAD_SECONDS = 300
 
@@ -76,4 +77,29 @@ async def activate_submission(call: Call) -> Submission:
     """Go back to an earlier submission."""
     return Submission.of(
         await call.backend.submissions.Activate(SubmissionRequest(actor=call.actor, id=call.id))
+    )
+
+
+@route("GET", "/submissions/{id}/faults")
+async def get_faults(call: Call) -> Faults:
+    """How often it faulted in the last scored run or published round that it finished."""
+    await get_submission(call)
+    return Faults.of(
+        await call.backend.classroom.GetOwnFaults(SubmissionRequest(actor=call.actor, id=call.id))
+    )
+
+
+@route("GET", "/submissions/{id}/questions")
+async def list_questions(call: Call) -> Questions:
+    """What staff have asked about it, and your answers."""
+    return Questions.of(
+        await call.backend.review.ListQuestions(SubmissionRequest(actor=call.actor, id=call.id))
+    )
+
+
+@route("POST", "/submissions/{id}/answer", errors={409: "No question is waiting."})
+async def answer_question(call: Call, body: Answer) -> Questions:
+    """Answer staff's question."""
+    return Questions.of(
+        await call.backend.review.AnswerQuestion(NoteRequest(actor=call.actor, id=call.id, text=body.text))
     )

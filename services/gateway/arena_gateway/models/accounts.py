@@ -10,6 +10,7 @@ class Account(Model):
     handle: str
     status: Literal["pending", "approved", "suspended", "disqualified"]
     staff: bool
+    role: Literal["student", "assistant", "instructor"]
     created_at: datetime
     github_login: str | None = Field(None, description="As of the last sign-in with GitHub.")
     blocker: str | None = Field(None, description="Why it may not take part.")
@@ -26,10 +27,20 @@ class Token(Model):
     name: str
     created_at: datetime
     last_used_at: datetime | None = Field(None, description="To the minute.")
+    expires_at: datetime | None = Field(
+        None, description="For one that staff issued, or that was made with such a one."
+    )
 
 
 class NewToken(Token):
     token: str = Field(description="It is never shown again.")
+
+
+class Credential(Model):
+    handle: str
+    address: str
+    authority: str
+    token: str
 
 
 class Tokens(Model):

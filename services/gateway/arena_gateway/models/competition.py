@@ -47,6 +47,13 @@ class OwnDeadline(Model):
     deadline: Deadline | None = None
     extended: bool
     ended_by_final: bool
+    late_until: Deadline | None = Field(None, description="The end of the late period, if there is one.")
+    section: str = Field(description="Set where your section has a deadline of its own.")
+
+    @property
+    def is_over(self) -> bool:
+        end = self.late_until or self.deadline
+        return end is not None and end.passed
 
 
 class Letter(Model):
@@ -55,6 +62,7 @@ class Letter(Model):
 
 
 class Terms(Model):
+    course_name: str
     announcement: str
     closed: bool = Field(
         description="A closed competition takes no uploads or runs, and its replays are open."
@@ -66,5 +74,7 @@ class Terms(Model):
         None,
         description="When the final started, which ends uploads for everyone who has no later extension.",
     )
+    late_days: int = Field(description="For so many days after the deadline an upload still counts.")
+    late_penalty: float = Field(description="The points that each of those days costs, once it has begun.")
     sae_weight: float = Field(description="SAE's share of a grade. The final fixes it when it starts.")
     letters: list[Letter] = Field(description="From the best down.")

@@ -14,6 +14,7 @@ class Upload(Model):
     has_warnings: bool
     blocks_a_round: bool
     late: bool
+    needs_answer: bool
     read_by: str | None = None
 
 
@@ -24,6 +25,10 @@ class Uploads(Model):
 
 class QueueQuery(PageQuery):
     show: Literal["queue", "active", "all"] = "queue"
+
+
+class ChangesQuery(Model):
+    against: Literal["previous", "template"] = "previous"
 
 
 class FileQuery(Model):

@@ -56,8 +56,8 @@ class Progress(Model):
 
 class RoundSummary(Model):
     id: int
-    kind: Literal["scored", "league", "rerun", "playoff", "challenge", "friendly"] = Field(
-        description="Only staff see the last four here; /matches has the last three."
+    kind: Literal["scored", "league", "rerun", "references", "playoff", "challenge", "friendly"] = Field(
+        description="Only staff see the last five here; /matches has the last three."
     )
     tier: str
     status: Literal["queued", "running", "finished", "failed", "cancelled", "halted"] = Field(

@@ -21,8 +21,21 @@ class StaffRound(RoundSummary):
     sandbox_wait: str | None = None
 
     @property
+    def may_be_published(self) -> bool:
+        return (
+            self.is_league
+            and self.status == "finished"
+            and not (self.published or self.dry_run or self.is_final)
+        )
+
+    @property
     def name(self) -> str:
-        names = {"scored": "scored run", "league": "league round", "rerun": "re-run"}
+        names = {
+            "scored": "scored run",
+            "league": "league round",
+            "rerun": "re-run",
+            "references": "reference agents",
+        }
         return "dry run" if self.dry_run else "final" if self.is_final else names.get(self.kind, self.kind)
 
 

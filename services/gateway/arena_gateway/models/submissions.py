@@ -42,16 +42,39 @@ class Submission(Model):
     late: bool = Field(
         description="It arrived after your deadline as that is now, so the final does not take it."
     )
+    days_late: int = Field(description="How many days of the late period had begun when it arrived.")
     arena_failed: bool = Field(description="It failed only because the arena could not test it.")
     active: bool
     may_be_active: bool = Field(description="It has passed, and any warnings are acknowledged.")
     acknowledged: bool
+    needs_answer: bool = Field(description="Staff have asked you a question about it.")
     handle: str
     filename: str
     created_at: datetime
     findings: list[Finding]
     smoke: SmokeReport | None = None
     blocker: str | None = Field(None, description="Why it cannot enter a round now.")
+
+
+class Faults(Model):
+    round_id: int = Field(description="The last run or published round that it finished, or 0.")
+    is_run: bool
+    count: int = Field(description="The environments in which it faulted.")
+    environments: int
+
+
+class Remark(Model):
+    kind: Literal["question", "answer"]
+    text: str
+    at: datetime
+
+
+class Questions(Model):
+    notes: list[Remark] = Field(description="Oldest first.")
+
+
+class Answer(Model):
+    text: str = Field(min_length=1, max_length=4000, description="Up to 2,000 characters.")
 
 
 class Submissions(Model):

@@ -3,10 +3,14 @@
 import grpc
 
 from arena_gateway.api.accounts import create_token, get_account, list_tokens, revoke_token
+from arena_gateway.api.own_data import download_own_data
+from arena_gateway.api.staff.people import create_credential
 from arena_gateway.github import GITHUB
 from arena_gateway.models.accounts import NewToken, TokenRequest
 from arena_gateway.models.base import PageQuery
 from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
+from arena_gateway.pages.staff.actions import or_refused
+from arena_gateway.web.calls import Download
 from arena_gateway.web.inputs import checked
 from arena_gateway.web.problems import Problem, problem_of
 
@@ -26,6 +30,22 @@ async def make_token(visit: Visit) -> Response:
         problem = problem_of(error).details
         return await _account_page(visit, problem.status, name=fields.get("name", ""), error=problem.detail)
     return await _account_page(visit, new_token=new_token)
+
+
+@page("GET", "/account/data", access=Access.SIGNED_IN)
+async def download_data(visit: Visit) -> Response:
+    return (await download_own_data(visit)).response()
+
+
+@page("POST", "/account/credential", access=Access.STAFF)
+async def download_credential(visit: Visit) -> Response:
+    async def download() -> Response:
+        made = await create_credential(visit, await visit.posted(TokenRequest))
+        return Download(
+            f"arena-{made.handle}.json", "application/json", made.model_dump_json().encode()
+        ).response()
+
+    return await or_refused(visit, download(), on=show_account, at="/account")
 
 
 @page("POST", "/account/tokens/{id}/revoke", access=Access.SIGNED_IN)

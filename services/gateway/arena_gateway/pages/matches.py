@@ -35,7 +35,7 @@ async def step(visit: Visit) -> Response:
 
 @page("GET", "/staff/matches/{id}", access=Access.STAFF)
 async def log(visit: Visit) -> Response:
-    return await visit.render("match_log.html", log=await api.get_match_log(visit))
+    return await visit.render("staff/match_log.html", log=await api.get_match_log(visit))
 
 
 @page("POST", "/staff/matches/{id}", access=Access.STAFF)

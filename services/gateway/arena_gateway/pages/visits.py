@@ -5,12 +5,13 @@ import hmac
 import secrets
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
 from aiohttp import web
+from yarl import URL
 
-from arena_gateway.backend import BACKEND, sendable
+from arena_gateway.backend import sendable
 from arena_gateway.display.templating import TEMPLATES
 from arena_gateway.web.calls import Call
 from arena_gateway.web.inputs import Input, checked
@@ -20,20 +21,37 @@ SESSION_COOKIE = "arena_session"
 VISITOR_COOKIE = "arena_visitor"  # what the forms of someone who is not signed in are tied to
 
 
+DONE: dict[str, str] = {}  # what a page says after a form has worked, by the key in its query
+
+
+class Refused(NamedTuple):
+    """A form that was refused: why, the address of the page that has it, and what was typed."""
+
+    reason: str
+    address: str
+    typed: dict[str, str]
+
+
 @dataclass
 class Visit(Call):
+    refused: Refused | None = field(default=None, init=False)
     _new_visitor: str | None = field(default=None, init=False)
 
     @classmethod
     async def of(cls, request: web.Request) -> "Visit":
         """A session that has ended makes a visitor."""
-        if session := request.cookies.get(SESSION_COOKIE):
+        visit = cls(request, None)
+        if session := visit.cookie(SESSION_COOKIE):
             with ignoring(grpc.StatusCode.UNAUTHENTICATED):
-                return cls(request, await request.app[BACKEND].holder("session", session))
-        return cls(request, None)
+                visit.account = await visit.backend.holder("session", session)
+        return visit
+
+    @property
+    def done(self) -> str:
+        return DONE.get(self.request.query.get("done", ""), "")
 
     def cookie(self, name: str) -> str:
-        return sendable(self.request.cookies.get(name, ""))
+        return sendable(self.request.cookies.get(own_name(name, self.backend.site_url), ""))
 
     async def posted(self, model: type[Input]) -> Input:
         return checked(model, (await self.form()).fields)
@@ -71,7 +89,7 @@ class Visit(Call):
         self, response: web.Response, name: str, value: str, lifetime: timedelta | None = None
     ) -> None:
         response.set_cookie(
-            name,
+            own_name(name, self.backend.site_url),
             value,
             max_age=None if lifetime is None else int(lifetime.total_seconds()),
             httponly=True,
@@ -80,8 +98,14 @@ class Visit(Call):
         )
 
     def clear_cookie(self, response: web.Response, name: str) -> None:
-        if name in self.request.cookies:
+        if self.cookie(name):
             self.set_cookie(response, name, "", timedelta(0))
+
+
+def own_name(cookie: str, site_url: str) -> str:
+    """Browsers share a host name's cookies among its ports, and two arenas on one host differ only in those."""
+    port = URL(site_url).explicit_port
+    return f"{cookie}_{port}" if port else cookie
 
 
 def redirect(location: str) -> web.Response:

@@ -60,5 +60,9 @@ document.addEventListener("submit", (event) => {
   setTimeout(() => form.classList.remove("sending"), RESEND_MS);
 });
 
+// A refused form answers with the page that it was on. A reload should fetch that page, and not send the form again.
+const address = document.querySelector("[data-address]")?.dataset.address;
+if (address) history.replaceState(null, "", address);
+
 showLocalTimes(document);
 setTimeout(refresh, REFRESH_MS);

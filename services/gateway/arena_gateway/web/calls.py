@@ -2,14 +2,17 @@
 
 import enum
 import re
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import quote
 
 from aiohttp import web
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from arena_client.limits import MIB
+from arena_common.net.roles import INSTRUCTOR, why_not
 from arena_common.spool import open_spool
 from arena_gateway.backend import BACKEND, Backend
 from arena_gateway.web.forms import Form, read_form
@@ -17,12 +20,15 @@ from arena_gateway.web.inputs import Input, checked
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.registry_pb2 import Account
 
+ZIP = "application/zip"
+
 
 class Access(enum.Enum):
     PUBLIC = enum.auto()
     SIGNED_IN = enum.auto()
     APPROVED = enum.auto()
     STAFF = enum.auto()
+    INSTRUCTOR = enum.auto()
 
 
 @dataclass
@@ -40,6 +46,16 @@ class Call:
     def actor(self) -> str:
         """Empty for a visitor."""
         return self.account.handle if self.account else ""
+
+    @property
+    def is_instructor(self) -> bool:
+        return self.account is not None and why_not(self.account, INSTRUCTOR) is None
+
+    @property
+    def token_expires_at(self) -> Timestamp | None:
+        """When the token that was shown lapses. Whatever is made with it lapses then too."""
+        account = self.account
+        return account.token_expires_at if account and account.HasField("token_expires_at") else None
 
     @property
     def id(self) -> int:
@@ -65,8 +81,10 @@ class Call:
             raise Problem(401, "This needs an account; sign in first.")
         if access is not Access.SIGNED_IN and self.account.blocker:
             raise Problem(403, self.account.blocker)
-        if access is Access.STAFF and not self.account.staff:
+        if access in (Access.STAFF, Access.INSTRUCTOR) and not self.account.staff:
             raise Problem(403, "This is for course staff only.")
+        if access is Access.INSTRUCTOR and not self.is_instructor:
+            raise Problem(403, "This is for instructors only, and you are an assistant; ask an instructor.")
 
 
 @dataclass(frozen=True)
@@ -85,9 +103,25 @@ class Download:
         return web.Response(body=self.content, headers=headers)
 
 
+async def streamed(call: Any) -> AsyncIterator[bytes]:
+    """The `data` of a gRPC stream's pieces. It waits for the first, so that a refusal can still be the status."""
+    pieces = aiter(call)
+    first = await anext(pieces)
+
+    async def content() -> AsyncIterator[bytes]:
+        try:
+            yield first.data
+            async for piece in pieces:
+                yield piece.data
+        finally:
+            call.cancel()
+
+    return content()
+
+
 def pattern(path: str) -> str:
     """An id has at most nine digits, so that it fits the protos' uint32."""
-    return path.replace("{id}", "{id:[0-9]{1,9}}")
+    return path.replace("{id}", "{id:[0-9]{1,9}}").replace("{handle}", "{handle:[A-Za-z0-9_-]{1,39}}")
 
 
 def bearer_token(request: web.Request) -> str:

@@ -28,6 +28,8 @@ def _complaint(model: type[BaseModel], error: Mapping[str, Any]) -> str:
     if not error["loc"]:
         return "The body is not a JSON object; send one, in UTF-8."
     name = error["loc"][0]
+    if error["type"] == "extra_forbidden":
+        return f"There is no field called {str(error['loc'][-1])[:40]!r}; /api/v1/openapi.json lists them."
     wanted = _wanted(model.model_json_schema()["properties"][name])
     return f"{name} is missing; give {wanted}." if error["type"] == "missing" else f"{name} must be {wanted}."
 

@@ -3,21 +3,27 @@
 import asyncio
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from arena_common.database import OUTAGES, Connection, Pool, Row, load_queries
 from arena_common.logs import log
 from arena_common.net.rpc import Code, Refusal
 from arena_proto.v1 import registry_pb2 as pb
 
-# A token lasts until it is revoked.
+# A token lasts until it is revoked, unless it is given an end.
 LIFETIMES = {"link": timedelta(days=7), "session": timedelta(days=30), "ticket": timedelta(hours=1)}
 CLEARING_SECONDS = 3600
 
 sql = load_queries(__file__)
 
 
-async def issue(connection: Connection, kind: str, handle: str, name: str | None = None) -> tuple[str, Row]:
+async def issue(
+    connection: Connection,
+    kind: str,
+    handle: str,
+    name: str | None = None,
+    expires_at: datetime | None = None,
+) -> tuple[str, Row]:
     # The prefix lets the kit notice a token that is about to be packaged.
     secret = ("arena_" if kind == "token" else "") + secrets.token_hex(24)
     return secret, await sql.add_credential(
@@ -27,6 +33,7 @@ async def issue(connection: Connection, kind: str, handle: str, name: str | None
         handle=handle,
         name=name,
         lifetime=LIFETIMES.get(kind),
+        expires_at=expires_at,
     )
 
 
@@ -35,7 +42,8 @@ async def holder(pool: Pool, kind: str, secret: str) -> Row:
     if account is None:
         raise Refusal(
             Code.UNAUTHENTICATED,
-            f"That {kind} is not known here; copy all of it, or make a new one on your account page.",
+            f"That {kind} is not known here, or was revoked or has lapsed; "
+            "copy all of it, or make a new one on your account page.",
         )
     return account
 

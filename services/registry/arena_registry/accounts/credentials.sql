@@ -1,7 +1,7 @@
--- name: add_credential(secret_sha256, kind, handle, name, lifetime)^
+-- name: add_credential(secret_sha256, kind, handle, name, lifetime, expires_at)^
 INSERT INTO credentials (secret_sha256, kind, handle, name, expires_at)
-VALUES (:secret_sha256, :kind, :handle, :name, now() + :lifetime)
-RETURNING id, name, created_at;
+VALUES (:secret_sha256, :kind, :handle, :name, least(now() + :lifetime, :expires_at))
+RETURNING id, name, created_at, expires_at;
 
 -- name: holder(secret_sha256, kind)^
 -- A token's use is noted once a minute at most, so that polling writes next to nothing.
@@ -10,7 +10,7 @@ WITH used AS (
     WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND kind = 'token'
         AND (last_used_at IS NULL OR last_used_at < now() - interval '1 minute')
 )
-SELECT accounts.* FROM credentials JOIN accounts USING (handle)
+SELECT accounts.*, CASE WHEN kind = 'token' THEN expires_at END AS token_expires_at FROM credentials JOIN accounts USING (handle)
 WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND (expires_at IS NULL OR expires_at > now());
 
 -- name: spend(secret_sha256, kind)$

@@ -1,6 +1,6 @@
--- name: add_account(handle, status, staff, github_id, github_login, signed_up)^
-INSERT INTO accounts (handle, status, staff, github_id, github_login, signed_up)
-VALUES (:handle, :status, :staff, :github_id, :github_login, :signed_up)
+-- name: add_account(handle, status, staff, assistant, github_id, github_login, signed_up)^
+INSERT INTO accounts (handle, status, staff, assistant, github_id, github_login, signed_up)
+VALUES (:handle, :status, :staff, :assistant, :github_id, :github_login, :signed_up)
 ON CONFLICT DO NOTHING
 RETURNING *;
 
@@ -8,10 +8,10 @@ RETURNING *;
 SELECT EXISTS (SELECT FROM accounts);
 
 -- name: account(handle)^
-SELECT * FROM accounts WHERE lower(handle) = lower(:handle);
+SELECT * FROM accounts WHERE lower(handle) = lower(:handle) AND NOT erased;
 
 -- name: accounts()
-SELECT * FROM accounts ORDER BY lower(handle);
+SELECT * FROM accounts WHERE NOT erased ORDER BY lower(handle);
 
 -- name: account_of_github_user(github_id)^
 SELECT * FROM accounts WHERE github_id = :github_id;

@@ -4,20 +4,23 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import UTC
 
+from google.protobuf.empty_pb2 import Empty
+
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.net.rpc import Context, caller_role, callers, invalid
+from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
+from arena_common.net.rpc import Context, caller_role, invalid, require
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import people_pb2_grpc
-from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest
+from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest, SubmissionIds
 from arena_registry.accounts import statuses
-from arena_registry.accounts.lookup import find_account
+from arena_registry.accounts.lookup import described_account, find_account
 from arena_registry.accounts.statuses import account_message
 from arena_registry.roster import importing, links
 from arena_registry.roster import store as roster
 
 LONGEST_REASON = 1000
 CHANGES = {
-    "admin": {"approved": statuses.approve, "suspended": statuses.suspend},
+    "staff": {"approved": statuses.approve, "suspended": statuses.suspend},
     "scheduler": {"approved": statuses.reinstate, "disqualified": statuses.disqualify},
 }
 
@@ -28,9 +31,9 @@ class People(people_pb2_grpc.PeopleServicer):
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
 
-    @callers("admin", "scheduler", staff=True)
+    @callers("gateway", "admin", "scheduler", staff=ASSISTANT)
     async def SetStatus(self, request: pb.StatusRequest, context: Context) -> AccountList:
-        changes = CHANGES[caller_role(context)]
+        changes = CHANGES["scheduler" if caller_role(context) == "scheduler" else "staff"]
         if request.status not in changes:
             raise invalid(
                 f"This call can't make an account {request.status[:40]!r}; ask for {' or '.join(changes)}."
@@ -44,11 +47,16 @@ class People(people_pb2_grpc.PeopleServicer):
             raise invalid(f"Give a reason, in 1 to {LONGEST_REASON} characters of text.")
         async with self._change() as connection:
             accounts = await _find_all(connection, request.handles)
+            if request.status != "approved" or {each["status"] for each in accounts} - {
+                "pending",
+                "approved",
+            }:
+                require(await described_account(connection, request.actor), INSTRUCTOR)
             return _list(
                 [await changes[request.status](connection, request.actor, each, reason) for each in accounts]
             )
 
-    @callers("admin", "gateway", staff=True)
+    @for_staff(ASSISTANT)
     async def ApprovePending(self, request: pb.ApprovePendingRequest, context: Context) -> AccountList:
         async with self._change() as connection:
             if request.everyone:
@@ -58,24 +66,22 @@ class People(people_pb2_grpc.PeopleServicer):
             pending = [account for account in accounts if account["status"] == "pending"]
             return _list([await statuses.approve(connection, request.actor, account) for account in pending])
 
-    @callers("admin", "gateway", staff=True)
+    @for_staff(ASSISTANT)
     async def ListApplicants(self, request: StaffRequest, context: Context) -> pb.Applicants:
         async with transaction(self._pool) as connection:
             pending = [account_message(row) async for row in sql.pending(connection)]
             return _applicants(pending, await roster.current(connection))
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def SetStaff(self, request: pb.SetStaffRequest, context: Context) -> AccountList:
         async with self._change() as connection:
             accounts = await _find_all(connection, request.handles)
+            role = statuses.role_of(staff=request.staff, assistant=request.assistant)
             return _list(
-                [
-                    await statuses.set_staff(connection, request.actor, each, staff=request.staff)
-                    for each in accounts
-                ]
+                [await statuses.set_role(connection, request.actor, each, role) for each in accounts]
             )
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def UnlinkGitHub(self, request: AccountRequest, context: Context) -> Account:
         """It ends the account's sessions too, since that GitHub user may hold one."""
         async with self._change() as connection:
@@ -87,27 +93,43 @@ class People(people_pb2_grpc.PeopleServicer):
                 await roster.link_waiting(connection, request.actor)
             return account_message(account)
 
-    @callers("admin", "scheduler", staff=True)
+    @callers("gateway", "admin", "scheduler", staff=ASSISTANT)
     async def GetRoster(self, request: StaffRequest, context: Context) -> pb.Roster:
         async with transaction(self._pool) as connection:
             return await roster.current(connection)
 
-    @callers("admin", staff=True)
+    @callers("scheduler")
+    async def GetClass(self, request: SubmissionIds, context: Context) -> pb.Class:
+        async with transaction(self._pool) as connection:
+            return pb.Class(
+                roster=await roster.current(connection),
+                accounts=map(account_message, (await roster.read_accounts(connection)).values()),
+                days_late={
+                    number: days async for number, days in sql.days_late(connection, ids=list(request.ids))
+                },
+            )
+
+    @callers("scheduler")
+    async def ListActivity(self, request: Empty, context: Context) -> pb.Activities:
+        rows = [dict(row) async for row in sql.activity(self._pool)]
+        return pb.Activities(by_handle={row.pop("handle"): pb.Activity(**row) for row in rows})
+
+    @for_staff(INSTRUCTOR)
     async def ImportRoster(self, request: pb.ImportRosterRequest, context: Context) -> pb.RosterReport:
         async with self._change() as connection:
             return await importing.replace_all(connection, request.actor, request)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def LinkStudents(self, request: pb.LinkStudentsRequest, context: Context) -> pb.RosterStudents:
         async with self._change() as connection:
             return await links.link(connection, request.actor, request)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def UnlinkStudent(self, request: pb.UnlinkStudentRequest, context: Context) -> pb.RosterStudents:
         async with self._change() as connection:
             return await links.unlink(connection, request.actor, request.student)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def ListAudit(self, request: pb.AuditRequest, context: Context) -> AsyncIterator[pb.AuditEntry]:
         filters = {"by": request.by, "action": request.action, "about": request.about}
         if any("\0" in text for text in filters.values()):
@@ -126,7 +148,7 @@ class People(people_pb2_grpc.PeopleServicer):
         async with transaction(self._pool) as connection:
             await statuses.lock_people(connection)
             yield connection
-            await statuses.refuse_to_lose_all_staff(connection)
+            await statuses.refuse_to_lose_all_instructors(connection)
 
 
 async def _find_all(connection: Connection, handles: Iterable[str]) -> list[Row]:

@@ -1,10 +1,16 @@
 """The registry's gRPC edge for making accounts, and for the ways into them."""
 
+import re
+from urllib.parse import urlsplit
+
 import asyncpg
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.net.rpc import Code, Context, Refusal, callers, invalid, require_staff
+from arena_common.erased import is_erased
+from arena_common.net.roles import ASSISTANT, INSTRUCTOR, Role, callers, for_staff
+from arena_common.net.rpc import Code, Context, Refusal, caller_role, forbidden, invalid, not_now, require
+from arena_common.settings import Settings
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
 from arena_registry.accounts import credentials, statuses, tokens
@@ -14,30 +20,34 @@ from arena_registry.roster import store as roster
 
 
 class Accounts(registry_pb2_grpc.AccountsServicer):
-    def __init__(self, pool: Pool, site_url: str) -> None:
+    def __init__(self, pool: Pool, settings: Settings) -> None:
         self._pool = pool
-        self._site_url = site_url
+        self._settings = settings
 
-    @callers("admin")
+    @callers("gateway", "admin")
     async def AddAccount(self, request: pb.AddAccountRequest, context: Context) -> pb.NewAccount:
         handle = request.handle
         async with transaction(self._pool) as connection:
             await statuses.lock_people(connection)
             if request.actor:
-                actor = require_staff(await described_account(connection, request.actor))
-            elif await sql.any_account(connection):
+                actor = require(await described_account(connection, request.actor), INSTRUCTOR)
+            elif await sql.any_account(connection) or caller_role(context) != "admin":
                 raise Refusal(
                     Code.ALREADY_EXISTS, "This arena has its first account; name the staff member who acts."
                 )
             else:
                 actor = handle
-            staff = request.staff or not request.actor
-            status = "approved" if request.approved or staff else "pending"
-            await _add_account(connection, actor, handle, status, staff=staff)
+            role = (
+                statuses.role_of(staff=request.staff, assistant=request.assistant)
+                if request.actor
+                else INSTRUCTOR
+            )
+            status = "approved" if request.approved or role is not Role.STUDENT else "pending"
+            await _add_account(connection, actor, handle, status, role=role)
             token = await tokens.issue_for_staff(connection, handle, actor)
             return pb.NewAccount(handle=handle, token=token, sign_in_url=await self._link(connection, handle))
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def IssueToken(self, request: pb.AccountRequest, context: Context) -> pb.Token:
         async with transaction(self._pool) as connection:
             handle = await _staff_action(connection, request, "account.issue_token")
@@ -45,13 +55,23 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
                 handle=handle, token=await tokens.issue_for_staff(connection, handle, request.actor)
             )
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def IssueSignInLink(self, request: pb.AccountRequest, context: Context) -> pb.SignInLink:
         async with transaction(self._pool) as connection:
             handle = await _staff_action(connection, request, "account.issue_link")
             return pb.SignInLink(handle=handle, sign_in_url=await self._link(connection, handle))
 
-    @callers("admin", staff=True)
+    @for_staff(ASSISTANT)
+    async def RevokeAccess(self, request: pb.AccountRequest, context: Context) -> pb.Account:
+        async with transaction(self._pool) as connection:
+            account = await described_account(connection, request.handle)
+            if account.staff:
+                require(await described_account(connection, request.actor), INSTRUCTOR)
+            await tokens.sql.revoke_all(connection, handle=account.handle)
+            await audit(connection, request.actor, "account.revoke_access", handle=account.handle)
+            return account
+
+    @for_staff(ASSISTANT)
     async def ListAccounts(self, request: pb.StaffRequest, context: Context) -> pb.AccountList:
         return pb.AccountList(
             accounts=[account_message(account) async for account in sql.accounts(self._pool)]
@@ -61,7 +81,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     async def GetAccount(self, request: pb.GetAccountRequest, context: Context) -> pb.Account:
         return account_message(await approved_account(self._pool, request.handle))
 
-    @callers("gateway")
+    @callers("gateway", "scheduler")
     async def Authenticate(self, request: pb.Credential, context: Context) -> pb.Account:
         return account_message(await credentials.holder(self._pool, request.kind, request.secret))
 
@@ -135,7 +155,18 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
     async def CreateToken(self, request: pb.CreateTokenRequest, context: Context) -> pb.ApiToken:
         async with transaction(self._pool) as connection:
             account = await approved_account(connection, request.actor)
-            return await tokens.create(connection, account["handle"], request.name)
+            return await tokens.create(connection, account["handle"], request)
+
+    @for_staff(ASSISTANT)
+    async def CreateCredential(self, request: pb.CreateTokenRequest, context: Context) -> pb.StaffCredential:
+        if not caller_role(context):  # or one that lapses could make one that doesn't
+            raise forbidden("A credential can't make another; download one from your account page.")
+        address, authority = _staff_address(self._settings), self._settings.tls_dir / "authority.crt"
+        async with transaction(self._pool) as connection:
+            token = (await tokens.create(connection, request.actor, request)).token
+        return pb.StaffCredential(
+            handle=request.actor, address=address, authority=authority.read_text(), token=token
+        )
 
     @callers("gateway")
     async def ListTokens(self, request: pb.ListTokensRequest, context: Context) -> pb.ApiTokenList:
@@ -151,7 +182,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
 
     async def _link(self, connection: Connection, handle: str) -> str:
         secret, _ = await credentials.issue(connection, "link", handle)
-        return f"{self._site_url}/sign-in/{secret}"
+        return f"{self._settings.site_url}/sign-in/{secret}"
 
 
 async def _add_account(
@@ -160,15 +191,21 @@ async def _add_account(
     handle: str,
     status: str,
     *,
-    staff: bool = False,
+    role: Role = Role.STUDENT,
     user: pb.GitHubUser | None = None,
 ) -> Row:
-    if not HANDLE.fullmatch(handle):
+    if not HANDLE.fullmatch(handle) or is_erased(handle):
         raise invalid(
             f"{handle[:60]!r} can't be a handle; "
             "use up to 39 of A-Z, a-z, 0-9, - and _, starting with a letter or digit."
         )
-    columns = {"handle": handle, "status": status, "staff": staff, **_columns(user)}
+    columns = {
+        "handle": handle,
+        "status": status,
+        "staff": role is not Role.STUDENT,
+        "assistant": role is ASSISTANT,
+        **_columns(user),
+    }
     account: Row | None = await sql.add_account(connection, **columns, signed_up=user is not None)
     if account is None:
         raise Refusal(
@@ -177,6 +214,19 @@ async def _add_account(
     await audit(connection, actor, "account.add", **columns)
     await roster.link_waiting(connection, actor)
     return account
+
+
+def _staff_address(settings: Settings) -> str:
+    """As other machines reach it."""
+    if settings.staff_address is None:
+        raise not_now(
+            "This arena takes no commands from other machines; "
+            'its owner can set staff_address = "0.0.0.0:7500" in arena.toml, and restart it.'
+        )
+    host, _, port = settings.staff_address.rpartition(":")
+    if host in ("0.0.0.0", "[::]"):
+        host = re.sub(r":\d+$", "", urlsplit(settings.site_url).netloc)
+    return f"{host}:{port}"
 
 
 async def _rename_github_user(connection: Connection, user: pb.GitHubUser) -> None:

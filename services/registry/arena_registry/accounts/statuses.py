@@ -1,6 +1,7 @@
 """What an account may do, and the changes to that. Setting the same status again is not an error."""
 
 from arena_common.database import Connection, Row, audit, load_queries
+from arena_common.net.roles import Role
 from arena_common.net.rpc import not_now
 from arena_proto.v1.registry_pb2 import Account
 
@@ -44,23 +45,31 @@ async def reinstate(connection: Connection, actor: str, account: Row, reason: st
     return await _move(connection, actor, account, status, "account.reinstate", reason)
 
 
-async def set_staff(connection: Connection, actor: str, account: Row, *, staff: bool) -> Row:
-    handle = account["handle"]
+async def set_role(connection: Connection, actor: str, account: Row, role: Role) -> Row:
+    handle, staff = account["handle"], role is not Role.STUDENT
     if staff:
         if account["status"] == "suspended":
             raise not_now(f"{handle} is suspended; run `arena admin accounts approve {handle}` first.")
         account = await approve(connection, actor, account)
-    if account["staff"] != staff:
-        account = await sql.set_staff(connection, handle=handle, staff=staff)
-        action = "account.grant_staff" if staff else "account.revoke_staff"
-        await audit(connection, actor, action, handle=handle)
+    if account["role"] != role:
+        account = await sql.set_staff(
+            connection, handle=handle, staff=staff, assistant=role is Role.ASSISTANT
+        )
+        if staff:
+            await audit(connection, actor, "account.grant_staff", handle=handle, role=role)
+        else:
+            await audit(connection, actor, "account.revoke_staff", handle=handle)
     return account
 
 
-async def refuse_to_lose_all_staff(connection: Connection) -> None:
-    if not await sql.any_staff(connection):
+def role_of(*, staff: bool, assistant: bool) -> Role:
+    return Role.ASSISTANT if assistant else Role.INSTRUCTOR if staff else Role.STUDENT
+
+
+async def refuse_to_lose_all_instructors(connection: Connection) -> None:
+    if not await sql.any_instructor(connection):
         raise not_now(
-            "That would leave the arena with no staff; "
+            "That would leave the arena with no staff who are instructors; "
             "run `arena admin accounts grant-staff HANDLE` for someone else first."
         )
 

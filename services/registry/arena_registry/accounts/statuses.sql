@@ -5,8 +5,8 @@ SELECT pg_advisory_xact_lock(hashtext('registry.people'));
 UPDATE accounts SET status = :status, status_before = CASE WHEN :status = 'disqualified' THEN status END
 WHERE handle = :handle RETURNING *;
 
--- name: set_staff(handle, staff)^
-UPDATE accounts SET staff = :staff WHERE handle = :handle RETURNING *;
+-- name: set_staff(handle, staff, assistant)^
+UPDATE accounts SET staff = :staff, assistant = :assistant WHERE handle = :handle RETURNING *;
 
--- name: any_staff()$
-SELECT EXISTS (SELECT FROM accounts WHERE staff AND status = 'approved');
+-- name: any_instructor()$
+SELECT EXISTS (SELECT FROM accounts WHERE role = 'instructor' AND status = 'approved');

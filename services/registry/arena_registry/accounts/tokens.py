@@ -1,5 +1,7 @@
 """An account's API tokens."""
 
+from datetime import UTC, datetime, timedelta
+
 from arena_common.database import Connection, Pool, audit, load_queries
 from arena_common.net.paging import paged
 from arena_common.net.rpc import Code, Refusal, invalid, not_found, not_now
@@ -8,12 +10,13 @@ from arena_proto.v1.paging_pb2 import Page
 from arena_registry.accounts import credentials
 
 MAX_TOKENS, LONGEST_NAME = 20, 60
+ISSUED_LIFETIME = timedelta(days=30)  # whoever issued it has seen it
 
 sql = load_queries(__file__)
 
 
-async def create(connection: Connection, handle: str, name: str) -> pb.ApiToken:
-    name = " ".join(name.split())
+async def create(connection: Connection, handle: str, request: pb.CreateTokenRequest) -> pb.ApiToken:
+    name = " ".join(request.name.split())
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
         raise invalid(f'Name the token with 1 to {LONGEST_NAME} printable characters, such as "laptop".')
     # This also keeps a reload of the page that shows a token from making another.
@@ -21,14 +24,16 @@ async def create(connection: Connection, handle: str, name: str) -> pb.ApiToken:
         raise Refusal(
             Code.ALREADY_EXISTS, f'You have a token called "{name}"; revoke it, or choose another name.'
         )
-    secret, row = await credentials.issue(connection, "token", handle, name)
+    expires_at = request.expires_at.ToDatetime(UTC) if request.HasField("expires_at") else None
+    secret, row = await credentials.issue(connection, "token", handle, name, expires_at)
     await audit(connection, handle, "token.create", id=row["id"], name=name)
     return pb.ApiToken(**dict(row), token=secret)
 
 
 async def issue_for_staff(connection: Connection, handle: str, actor: str) -> str:
     await _names_with_room_for_more(connection, handle)
-    secret, _ = await credentials.issue(connection, "token", handle, f"Issued by {actor}")
+    expires_at = None if actor == handle else datetime.now(UTC) + ISSUED_LIFETIME
+    secret, _ = await credentials.issue(connection, "token", handle, f"Issued by {actor}", expires_at)
     return secret
 
 

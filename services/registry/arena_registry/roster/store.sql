@@ -12,7 +12,7 @@ VALUES (:position, :student_id, :id_kind, :canvas_id, :name, :email, :username, 
 UPDATE roster SET account = :account WHERE student_id = :student_id;
 
 -- name: uploaders()
-SELECT handle, bool_or(may_count AND NOT is_late(handle, created_at)) AS has_on_time FROM submissions GROUP BY handle ORDER BY handle;
+SELECT handle, bool_or(may_count AND NOT late) AS has_on_time FROM submissions JOIN lateness USING (id, handle) GROUP BY handle ORDER BY handle;
 
 -- name: decisions()
 SELECT student_id, account, linked FROM link_decisions;

@@ -1,27 +1,37 @@
 """The terms of the competition: the configuration's values, under whatever staff have set since."""
 
 import difflib
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
 from pydantic import TypeAdapter
 
 from arena_client.limits import Limits
-from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.database import Connection, Pool, audit, load_queries, transaction
 from arena_common.errors import reraising
-from arena_common.net.rpc import Context, callers, invalid, not_found, not_now
+from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
+from arena_common.net.rpc import Context, invalid, not_now
 from arena_common.settings import Settings
+from arena_grading.scoring.scales import (
+    DEFAULT_LETTERS,
+    DEFAULT_SAE_WEIGHT,
+    read_letters,
+    read_sae_weight,
+    read_score,
+)
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1 import competition_pb2_grpc
 from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_registry.accounts.lookup import find_account
+from arena_registry.settings import extensions
 from arena_registry.settings.deadlines import Deadline, read_deadline
-from arena_registry.settings.grading import DEFAULT_LETTERS, DEFAULT_SAE_WEIGHT, read_letters, read_sae_weight
+from arena_registry.settings.final_stage import refuse_to_reopen_uploads
 
 LONGEST_ANNOUNCEMENT = 1000
-MAX_RUNS = 10_000
+LONGEST_COURSE_NAME = 60
+MAX_RUNS, MAX_LATE_DAYS = 10_000, 60
 
 sql = load_queries(__file__)
 
@@ -41,10 +51,20 @@ def _closed(text: str) -> bool:
         raise ValueError(f"closed must be yes or no, not {text!r}.") from None
 
 
-def _runs_per_week(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 10 and int(text) <= MAX_RUNS):
-        raise ValueError(f"runs_per_week must be a whole number from 0 to {MAX_RUNS}, not {text!r}.")
-    return int(text)
+def _course_name(text: str) -> str:
+    name = " ".join(text.split())
+    if len(name) > LONGEST_COURSE_NAME or not name.isprintable():
+        raise ValueError(f"course_name must be at most {LONGEST_COURSE_NAME} printable characters.")
+    return name
+
+
+def _count(name: str, most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not (text.isdecimal() and len(text) < 10 and int(text) <= most):
+            raise ValueError(f"{name} must be a whole number from 0 to {most}, not {text!r}.")
+        return int(text)
+
+    return read
 
 
 def _limit(name: str) -> Callable[[str], Any]:
@@ -54,8 +74,11 @@ def _limit(name: str) -> Callable[[str], Any]:
 READERS: dict[str, Callable[[str], Any]] = {
     "announcement": _announcement,
     "closed": _closed,
+    "course_name": _course_name,
+    "late_days": _count("late_days", MAX_LATE_DAYS),
+    "late_penalty": lambda text: float(read_score(text, "late_penalty")),
     "deadline": lambda text: read_deadline(text).as_json(),
-    "runs_per_week": _runs_per_week,
+    "runs_per_week": _count("runs_per_week", MAX_RUNS),
     "sae_weight": read_sae_weight,
     "letters": read_letters,
     **{name: _limit(name) for name in Limits().as_dict()},
@@ -88,7 +111,7 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
     async def GetTerms(self, request: Empty, context: Context) -> pb.Terms:
         return await self.terms(self._pool)
 
-    @callers("admin", staff=True)
+    @callers("gateway", "admin", "scheduler", staff=INSTRUCTOR)
     async def ChangeTerms(self, request: pb.ChangeTermsRequest, context: Context) -> pb.Terms:
         for name in (*request.values, *request.reset):
             if name not in READERS:
@@ -98,8 +121,11 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         with reraising(ValueError, invalid):
             values = {name: READERS[name](text) for name, text in request.values.items()}
         async with transaction(self._pool) as connection:
-            if await sql.final_stage(connection):
-                _refuse_what_the_final_fixed(await self.terms(connection), values, request.reset)
+            if "sae_weight" in (*values, *request.reset) and await sql.final_stage(connection):
+                weight = (await self.terms(connection)).sae_weight
+                raise not_now(f"sae_weight was fixed at {weight:g} when the final started; leave it out.")
+            if "deadline" in values:
+                await refuse_to_reopen_uploads(connection, Deadline.from_json(values["deadline"]))
             for name in request.reset:
                 await sql.reset_term(connection, name=name)
             for name, value in values.items():
@@ -109,92 +135,26 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
             )
             return await self.terms(connection)
 
-    @callers("admin", staff=True)
+    @for_staff(ASSISTANT)
     async def ExtendDeadline(self, request: pb.ExtendDeadlineRequest, context: Context) -> pb.OwnDeadline:
         async with transaction(self._pool) as connection:
             handle = (await find_account(connection, request.handle))["handle"]
-            in_time = await sql.on_time_uploads(connection, handle=handle)
-            await _change_extension(connection, request.actor, handle, request)
-            made_late = sorted({*in_time} - {*await sql.on_time_uploads(connection, handle=handle)})
-            if made_late and not request.override:
-                raise not_now(
-                    f"That would make {handle}'s submission {made_late[-1]} late, so the final would not "
-                    "take it. --end stops the extension now and keeps it in time; --override makes it late."
-                )
-            return await own_deadline(connection, handle, datetime.now(UTC))
+            await extensions.extend(connection, handle, request)
+            return await extensions.own_deadline(connection, handle, datetime.now(UTC))
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
+    async def SetSectionDeadline(
+        self, request: pb.SectionDeadlineRequest, context: Context
+    ) -> pb.ExtensionList:
+        async with transaction(self._pool) as connection:
+            await extensions.set_section_deadline(connection, request)
+            return await extensions.read_all(connection)
+
+    @for_staff(ASSISTANT)
     async def ListExtensions(self, request: StaffRequest, context: Context) -> pb.ExtensionList:
-        listed, now = pb.ExtensionList(), datetime.now(UTC)
-        async for row in sql.extensions(self._pool):
-            deadline = Deadline(row["last_second"], row["local"])
-            listed.extensions.add(handle=row["handle"], deadline=deadline.message(now))
-        return listed
+        return await extensions.read_all(self._pool)
 
     @callers("gateway")
     async def GetOwnDeadline(self, request: pb.OwnDeadlineRequest, context: Context) -> pb.OwnDeadline:
         handle = (await find_account(self._pool, request.actor))["handle"]
-        return await own_deadline(self._pool, handle, datetime.now(UTC))
-
-
-async def own_deadline(database: Pool | Connection, handle: str, now: datetime) -> pb.OwnDeadline:
-    row = await sql.own_deadline(database, handle=handle)
-    if row is None:
-        return pb.OwnDeadline(handle=handle)
-    last_second = (row["late_from"] - timedelta(microseconds=1)).replace(microsecond=0)
-    return pb.OwnDeadline(
-        handle=handle,
-        deadline=pb.Deadline(last_second=last_second, local=row["local"], passed=now >= row["late_from"]),
-        extended=row["extended"],
-        ended_by_final=row["ended_by_final"],
-    )
-
-
-async def _change_extension(
-    connection: Connection, actor: str, handle: str, request: pb.ExtendDeadlineRequest
-) -> None:
-    own, now = await sql.own_deadline(connection, handle=handle), datetime.now(UTC)
-    if request.HasField("until"):
-        await refuse_once_published(connection)
-        until = _extension(request.until, await sql.general_deadline(connection))
-    elif request.end_now and own and own["extended"] and now < own["late_from"]:
-        last_second = now - timedelta(seconds=1)
-        until = Deadline(last_second, f"{last_second:%Y-%m-%d %H:%M:%S} UTC")
-    elif not request.end_now and await sql.remove_extension(connection, handle=handle):
-        await audit(connection, actor, "deadline.remove_extension", handle=handle)
-        return
-    else:
-        running = " that is still running" if request.end_now else ""
-        raise not_found(f"{handle} has no extension{running}; `arena admin settings show` lists them.")
-    await sql.extend(connection, handle=handle, last_second=until.last_second, local=until.local)
-    await audit(connection, actor, "deadline.extend", handle=handle, until=until.local)
-
-
-async def refuse_once_published(database: Pool | Connection) -> None:
-    if (stage := await sql.final_stage(database)) and stage["published"]:
-        raise not_now("The final is published, so no further upload can count.")
-
-
-def _refuse_what_the_final_fixed(terms: pb.Terms, values: dict[str, Any], reset: Sequence[str]) -> None:
-    if "sae_weight" in (*values, *reset):
-        raise not_now(f"sae_weight was fixed at {terms.sae_weight:g} when the final started; leave it out.")
-    reopens = "deadline" in values and Deadline.from_json(values["deadline"]).last_second > datetime.now(UTC)
-    if reopens and terms.HasField("uploads_ended_at"):
-        raise not_now(
-            "The final has started, so a new deadline would not reopen uploads. Give a student more time "
-            "with `arena admin settings extend`, and then run `arena admin final admit` or `replace`."
-        )
-
-
-def _extension(text: str, general: Row | None) -> Deadline:
-    with reraising(ValueError, invalid):
-        until = read_deadline(text)
-    if general is None:
-        raise not_now(
-            'There is no deadline to extend; set one with `arena admin settings set "deadline=..."`.'
-        )
-    if until.last_second < general["late_from"]:
-        raise invalid(
-            f"{until.local} is no later than everyone's deadline, {general['local']}; give a later time."
-        )
-    return until
+        return await extensions.own_deadline(self._pool, handle, datetime.now(UTC))

@@ -32,13 +32,15 @@ def tokenise(inputs: Inputs) -> Outputs:
 
 
 def compare(inputs: Inputs) -> Outputs:
-    """Each input is a submission's id and its skeleton. Gives matches, and any problem of all entries."""
+    """Each input is a submission's id, or an earlier entry's name, and its skeleton. Gives matches, and any problem of all entries."""
     # Tokenising starts a process for each entry, and has no need of numpy.
     from arena_grading.similarity import fingerprints, matching, references
 
     works = [
         # Works are paired in the order of their names.
         matching.Work(f"{label:0>10}", fingerprints.fingerprint(skeleton.decode()), int(label))
+        if label.isdigit()
+        else matching.Work(label, fingerprints.fingerprint(skeleton.decode()), is_source=True)
         for label, skeleton in inputs
     ]
     try:
@@ -61,7 +63,7 @@ def show(inputs: Inputs) -> Outputs:
 
     first, second = (
         matching.Work.of(label, read_bundle(bundle))
-        if label.isdigit()
+        if bundle
         else next(work for work in references.with_installed_sources() if work.name == label)
         for label, bundle in inputs
     )

@@ -59,7 +59,14 @@ class Comparer:
         done = {row["submission_id"] async for row in sql.tokenised(self._pool, method=self._method, ids=ids)}
         for submission_id in ids:
             if submission_id not in done:
-                await self._tokenise(submission_id)
+                result = await self._tokenise(str(submission_id))
+                await sql.save_skeleton(self._pool, id=submission_id, method=self._method, **result)
+        for name, _ in [
+            row async for row in sql.earlier(self._pool, method=self._method) if row["length"] is None
+        ]:
+            await sql.save_earlier(
+                self._pool, name=name, method=self._method, skeleton=(await self._tokenise(name))["skeleton"]
+            )
         matches, problems = await self._find_matches(ids)
         async with transaction(self._pool) as connection:
             await sql.replace_comparison(connection, method=self._method, ids=ids)
@@ -70,21 +77,24 @@ class Comparer:
             )
         log.info("entries_compared", entries=len(ids), matches=len(matches), uncompared=len(problems))
 
-    async def _tokenise(self, submission_id: int) -> None:
+    async def _tokenise(self, side: str) -> dict[str, Any]:
         try:
-            [result] = await _with_retries(TOKENISE, lambda: bundles(self._pool, [str(submission_id)]))
+            [result] = await _with_retries(TOKENISE, lambda: bundles(self._pool, [side]))
         except StepFailed as failure:
             result = {"skeleton": "", "problem": f"It could not be tokenised: {failure}."}
-        await sql.save_skeleton(self._pool, id=submission_id, method=self._method, **result)
+        return result
 
     async def _find_matches(self, ids: list[int]) -> tuple[list[dict[str, Any]], dict[int, list[str]]]:
         """The matches, and by entry the reasons why some may be missing."""
         rows = [row async for row in sql.tokenised(self._pool, method=self._method, ids=ids)]
-        longest = longest_that_fits([row["length"] for row in rows], MAX_TOTAL_LENGTH)
+        earlier = [row async for row in sql.earlier(self._pool, method=self._method)]
+        longest = longest_that_fits([row["length"] for row in (*rows, *earlier)], MAX_TOTAL_LENGTH)
 
         async def skeletons() -> Inputs:
             for each in ids:
                 yield each, (await sql.skeleton(self._pool, id=each, length=longest)).encode()
+            for name, _ in earlier:
+                yield name, (await sql.earlier_skeleton(self._pool, name=name, length=longest)).encode()
 
         try:
             outputs = await _with_retries(COMPARE, skeletons)
@@ -112,9 +122,10 @@ def longest_that_fits(lengths: list[int], total: int) -> int:
 
 
 async def bundles(pool: Pool, sides: Iterable[str]) -> Inputs:
-    """A side is a submission's id, or the name of a reference agent, which has no bundle."""
+    """A side is a submission's id, an earlier term's entry's name, or a reference agent's, which has no bundle."""
     for side in sides:
-        yield side, await sql.bundle(pool, id=int(side)) if side.isdigit() else b""
+        found = sql.bundle(pool, id=int(side)) if side.isdigit() else sql.earlier_bundle(pool, name=side)
+        yield side, await found or b""
 
 
 async def _with_retries(step: Step, inputs: Callable[[], Inputs]) -> list[dict[str, Any]]:

@@ -27,3 +27,16 @@ VALUES (:submission_id, :other, :share, :other_share, :shared);
 -- name: add_problems(submission_id, problem)*!
 INSERT INTO code_matches (submission_id, other, share, other_share, shared, problem)
 VALUES (:submission_id, '', 0, 0, 0, :problem);
+
+-- name: earlier(method)
+-- The length is null for one that this method has not tokenised.
+SELECT name, CASE WHEN method = :method THEN octet_length(skeleton) END AS length FROM earlier_entries ORDER BY name;
+
+-- name: earlier_bundle(name)$
+SELECT zip FROM earlier_entries WHERE name = :name;
+
+-- name: earlier_skeleton(name, length)$
+SELECT left(skeleton, :length) FROM earlier_entries WHERE name = :name;
+
+-- name: save_earlier(name, method, skeleton)!
+UPDATE earlier_entries SET method = :method, skeleton = :skeleton WHERE name = :name;

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from arena_common.database import Pool, Row, audit, load_queries, transaction
-from arena_common.net.rpc import Context, callers, invalid, not_found, not_now
+from arena_common.net.roles import ASSISTANT, callers, for_staff
+from arena_common.net.rpc import Context, invalid, not_found, not_now
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1 import copying_pb2_grpc
 from arena_registry.similarity.comparison import Comparer, bundles
@@ -43,7 +44,7 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
                         piece = pb.Comparison()
         yield piece
 
-    @callers("gateway", staff=True)
+    @callers("gateway", staff=ASSISTANT)
     async def ShowCodeMatch(self, request: pb.CodeMatchRequest, context: Context) -> pb.SideBySide:
         found = sql.matches(self._pool, ids=[request.submission_id], other=_storable(request.other))
         rows = [row async for row in found if not row["problem"]]
@@ -61,7 +62,7 @@ class Similarity(copying_pb2_grpc.SimilarityServicer):
             ) from failure
         return pb.SideBySide(match=_message(rows[0]), **sides)
 
-    @callers("gateway", "admin", staff=True)
+    @for_staff(ASSISTANT)
     async def MarkLooked(self, request: pb.MarkLookedRequest, context: Context) -> pb.MarkedLooks:
         actor, note = request.actor, request.note.strip()
         if len(note) > MAX_NOTE_LENGTH or not note.isprintable():

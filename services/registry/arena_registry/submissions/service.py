@@ -11,14 +11,17 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.limits import MIB, Limits
 from arena_common.database import Connection, Pool, Row, audit, transaction
 from arena_common.net.paging import paged
-from arena_common.net.rpc import Context, callers, forbidden, not_found, not_now
+from arena_common.net.roles import ASSISTANT, callers, for_staff
+from arena_common.net.rpc import Context, forbidden, not_found, not_now
 from arena_common.settings import Settings
 from arena_common.spool import open_spool
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1 import registry_pb2_grpc
 from arena_proto.v1.competition_pb2 import Terms
 from arena_registry.accounts.lookup import approved_account
-from arena_registry.settings.terms import Competition, own_deadline, refuse_once_published
+from arena_registry.settings.extensions import own_deadline
+from arena_registry.settings.final_stage import refuse_once_published
+from arena_registry.settings.terms import Competition
 from arena_registry.submissions import activation, blobs, intake
 from arena_registry.submissions.final_entries import end_uploads, final_entries
 from arena_registry.submissions.verdicts import count_arena_error, end_testing, enqueue_next
@@ -112,7 +115,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             await activation.sql.add_choice(connection, id=request.id, handle=handle, at=now)
             return await _current(connection, request.id)
 
-    @callers("gateway", "admin", staff=True)
+    @for_staff(ASSISTANT)
     async def MarkRead(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
             activation.refuse_without_files(await _visible(connection, request, to_staff=True))
@@ -120,7 +123,7 @@ class Submissions(registry_pb2_grpc.SubmissionsServicer):
             await audit(connection, request.actor, "submission.mark_read", id=request.id)
             return await _current(connection, request.id)
 
-    @callers("admin", staff=True)
+    @for_staff(ASSISTANT)
     async def Retest(self, request: pb.SubmissionRequest, context: Context) -> pb.Submission:
         async with transaction(self._pool) as connection:
             await _visible(connection, request, to_staff=True)
@@ -201,10 +204,12 @@ def _refuse_if_closed(terms: Terms) -> None:
 async def _refuse_if_late(database: Pool | Connection, handle: str, moment: datetime) -> None:
     await refuse_once_published(database)
     own = await own_deadline(database, handle, moment)
-    if own.deadline.passed:
-        what = "The final started at" if own.ended_by_final else "Your deadline was"
+    end, what = own.deadline, "The final started at" if own.ended_by_final else "Your deadline was"
+    if own.HasField("late_until"):
+        end, what = own.late_until, "The late period ended at"
+    if end.passed:
         raise not_now(
-            f"{what} {own.deadline.local}, so you can't upload or go back to an earlier upload; "
+            f"{what} {end.local}, so you can't upload or go back to an earlier upload; "
             "ask staff if you need an extension."
         )
 

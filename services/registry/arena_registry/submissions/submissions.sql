@@ -1,11 +1,11 @@
 -- name: submission(id)^
-SELECT *, is_late(handle, created_at) AS late FROM submissions WHERE id = CAST(:id AS bigint);
+SELECT * FROM submissions JOIN lateness USING (id, handle) WHERE id = CAST(:id AS bigint);
 
 -- name: submissions(handle)
-SELECT *, is_late(handle, created_at) AS late FROM submissions WHERE handle = :handle ORDER BY id DESC;
+SELECT * FROM submissions JOIN lateness USING (id, handle) WHERE handle = :handle ORDER BY id DESC;
 
 -- name: active_submission(handle)^
-SELECT *, is_late(handle, created_at) AS late FROM submissions WHERE handle = :handle AND active;
+SELECT * FROM submissions JOIN lateness USING (id, handle) WHERE handle = :handle AND active;
 
 -- name: code(id)^
 SELECT entry, octet_length(zip) AS size FROM submissions JOIN bundles ON submission_id = id WHERE id = :id;
@@ -21,6 +21,7 @@ FROM accounts
 LEFT JOIN LATERAL (
     SELECT * FROM submissions WHERE handle = accounts.handle ORDER BY active DESC, id DESC LIMIT 1
 ) AS best ON true
+WHERE NOT erased
 ORDER BY lower(accounts.handle);
 
 -- name: lock_owner(id)$
@@ -44,7 +45,7 @@ SELECT :id, max(id), :at FROM submissions WHERE handle = :handle AND may_be_acti
 UPDATE submissions SET acknowledged = true WHERE id = :id AND has_warnings AND NOT acknowledged RETURNING true;
 
 -- name: mark_read(id, actor)!
-UPDATE submissions SET read_by = :actor WHERE id = :id;
+UPDATE submissions SET read_by = :actor, needs_answer = false WHERE id = :id;
 
 -- name: note_publication()!
 UPDATE final_stage SET published = true;

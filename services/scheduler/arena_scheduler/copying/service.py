@@ -1,6 +1,7 @@
 from collections.abc import AsyncIterator
 
-from arena_common.net.rpc import Context, callers
+from arena_common.net.roles import ASSISTANT, callers, for_staff
+from arena_common.net.rpc import Context
 from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1 import copying_pb2_grpc
 from arena_scheduler.copying.report import compared_entries, group_matches, read_matches, sql
@@ -11,7 +12,7 @@ MATCHES_PER_PIECE = 500
 
 
 class Copying(copying_pb2_grpc.CopyingServicer, Servicer):
-    @callers("gateway", "admin", staff=True)
+    @for_staff(ASSISTANT)
     async def GetCopyingReport(
         self, request: pb.CopyingRequest, context: Context
     ) -> AsyncIterator[pb.CopyingReport]:
@@ -29,6 +30,6 @@ class Copying(copying_pb2_grpc.CopyingServicer, Servicer):
         for start in range(0, len(report.matches), MATCHES_PER_PIECE):
             yield pb.CopyingReport(matches=report.matches[start : start + MATCHES_PER_PIECE])
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=ASSISTANT)
     async def ListComparedEntries(self, request: pb.CopyingRequest, context: Context) -> pb.ComparedEntries:
         return await compared_entries(self._pool)

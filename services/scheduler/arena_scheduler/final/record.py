@@ -2,20 +2,20 @@
 
 import asyncio
 import hashlib
-import io
 import zipfile
 import zlib
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from contextlib import aclosing
 from datetime import datetime
-from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
 from pydantic import BaseModel
 
 from arena_client.play.trial import Checkpoint
 from arena_common.database import Connection, load_queries
-from arena_common.net.rpc import PIECE_BYTES, Context, callers, forbidden, pieces
+from arena_common.net.roles import INSTRUCTOR, callers, why_not
+from arena_common.net.rpc import PIECE_BYTES, Context, forbidden, pieces
+from arena_common.spool import Outbox
 from arena_grading.record import formats
 from arena_proto.v1 import record_pb2_grpc
 from arena_proto.v1.record_pb2 import BundlePiece, BundleRequest
@@ -28,7 +28,7 @@ sql = load_queries(__file__)
 
 
 class Bundles(record_pb2_grpc.RecordServicer, Servicer):
-    @callers("admin")
+    @callers("admin", staff=INSTRUCTOR)
     async def GetBundle(self, request: Empty, context: Context) -> AsyncIterator[BundlePiece]:
         async for piece in self._bundle(for_staff=True):
             yield piece
@@ -36,7 +36,7 @@ class Bundles(record_pb2_grpc.RecordServicer, Servicer):
     @callers("gateway")
     async def GetBundleFor(self, request: BundleRequest, context: Context) -> AsyncIterator[BundlePiece]:
         viewer = await self._peers.viewer(request.actor)
-        async for piece in self._bundle(for_staff=bool(viewer and viewer.staff)):
+        async for piece in self._bundle(for_staff=viewer is not None and not why_not(viewer, INSTRUCTOR)):
             yield piece
 
     async def _bundle(self, *, for_staff: bool) -> AsyncIterator[BundlePiece]:
@@ -47,9 +47,11 @@ class Bundles(record_pb2_grpc.RecordServicer, Servicer):
                 "The bundle holds the final's boards and K, so there is none until staff reveal the final."
             )
         if final["record_has_handles"] and not for_staff:
-            raise forbidden("This final's bundle names its entrants, so only staff can download it.")
+            raise forbidden(
+                "This final's bundle names its entrants, so only staff who are instructors can download it."
+            )
         results = await sql.results(self._pool, round_id=final["round_id"])
-        outbox, date = _Outbox(), final["revealed_at"]
+        outbox, date = Outbox(), final["revealed_at"]
         with zipfile.ZipFile(outbox, "w") as bundle:
             bundle.writestr(_member(formats.SEALED_FILE, date), final["sealed_file"])
             await asyncio.to_thread(bundle.writestr, _member(formats.STANDINGS_FILE, date), results + "\n")
@@ -105,18 +107,3 @@ def _member(name: str, date: datetime) -> zipfile.ZipInfo:
     member.compress_type = zipfile.ZIP_DEFLATED
     member.external_attr = 0o100644 << 16
     return member
-
-
-class _Outbox(io.RawIOBase):
-    """A file that can't seek, so that zipfile writes straight through."""
-
-    def __init__(self) -> None:
-        self._written = bytearray()
-
-    def write(self, data: Any) -> int:
-        self._written += data
-        return len(data)
-
-    def take(self) -> bytes:
-        written, self._written = self._written, bytearray()
-        return bytes(written)

@@ -51,7 +51,7 @@ SELECT data FROM record_pieces WHERE number = :number;
 -- name: results(round_id)$
 -- One statement, so that a disqualification can't come between its parts. The names are the record's.
 WITH names AS (
-    SELECT handle, CASE WHEN record_has_handles THEN handle ELSE alias END COLLATE "C" AS name FROM aliases, final
+    SELECT handle, CASE WHEN record_has_handles THEN coalesce(name_in_record, handle) ELSE alias END COLLATE "C" AS name FROM aliases, final
 )
 SELECT CAST(json_build_object(
     'games_hash', (SELECT games_hash FROM final),

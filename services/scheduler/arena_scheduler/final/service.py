@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_common.database import Connection, Pool, Row, audit, transaction
-from arena_common.net.rpc import Context, Refusal, callers, listed, not_now
+from arena_common.database import Row, audit, transaction
+from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
+from arena_common.net.rpc import Context, Refusal, caller_role, forbidden, listed, not_now
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
@@ -19,7 +19,8 @@ from arena_scheduler.final.entry_changes import change_entry
 from arena_scheduler.final.own_entry import own_entry
 from arena_scheduler.final.record import freeze_record
 from arena_scheduler.final.sandboxes import check_sandboxes
-from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
+from arena_scheduler.final.state import EVERYONE, read_state, read_unread, read_unsettled
+from arena_scheduler.final.store import lock_finished_round, sql
 from arena_scheduler.kinds.final import FINAL, enter
 from arena_scheduler.peers import Servicer
 from arena_scheduler.results import disqualification
@@ -28,15 +29,15 @@ from arena_scheduler.rounds.descriptions import describe
 from arena_scheduler.tiers import store as tiers
 
 DRAW_SECONDS = 120
-EVERYONE = registry_pb2.FinalEntriesRequest()
-_PUBLIC_COLUMNS = ("commitment", "drawn_at", "sae_weight", "games_hash", "published_at", "revealed_at")
 
 
 class Final(final_pb2_grpc.FinalServicer, Servicer):
     @callers("gateway", "admin")
     async def GetFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
         viewer = await self._peers.viewer(request.actor)
-        state = await self._state(for_staff=bool(viewer and viewer.staff), without=request.without)
+        state = await read_state(
+            self._pool, self._peers, for_staff=bool(viewer and viewer.staff), without=request.without
+        )
         if request.with_copying and state.stage == "started":
             try:
                 await refuse_while_matches_wait(self._pool, self._peers)
@@ -45,7 +46,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
             state.copying.extend(await copying_summary(self._pool, self._peers))
         return state
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def DrawFinal(self, request: pb.DrawFinalRequest, context: Context) -> pb.FinalState:
         if await sql.final(self._pool) is None:
             taken = await tiers.read_all(self._pool)
@@ -59,15 +60,15 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                     mover_key=tier.mover_key,
                 ):
                     await audit(connection, request.actor, "final.draw", commitment=tier.digest)
-        return await self._state()
+        return await read_state(self._pool, self._peers)
 
-    @callers("admin", staff=True)
+    @for_staff(ASSISTANT)
     async def PreviewFinal(self, request: pb.StartFinalRequest, context: Context) -> registry_pb2.Entries:
         _refuse_unless_drawn(await sql.final(self._pool))
         await check_sandboxes(self._pool, accepted=request.accept_sandbox)
         return await self._ready_entries(request)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def StartFinal(self, request: pb.StartFinalRequest, context: Context) -> Round:
         async with transaction(self._pool) as connection:
             await sql.lock_final(connection)
@@ -99,7 +100,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
             await self._peers.submissions.EndUploads(entries)  # last, since it is not rolled back
         return await describe(self._pool, round_id)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def ChangeEntry(self, request: pb.ChangeEntryRequest, context: Context) -> Round:
         async with transaction(self._pool) as connection:
             round_id = await change_entry(connection, self._peers, request.actor, request)
@@ -121,20 +122,20 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
         entry.shows_handle = request.show
         return entry
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def PublishFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
         async with transaction(self._pool) as connection:
             row = await lock_finished_round(connection, "publish it")
             if row["published_at"] is None:
                 await reruns.refuse_while_open(connection, row["id"])
-                unsettled = await self._unsettled(connection, request.without)
+                unsettled = await read_unsettled(connection, self._peers, request.without)
                 if unsettled and not request.override:
                     raise not_now(
                         "No entry can change once the final is published, and these are not settled.",
                         *unsettled,
                         "--without HANDLE leaves one person as they stand, and --override everyone.",
                     )
-                if unread := await self._unread(connection, row["id"]):
+                if unread := await read_unread(connection, self._peers, row["id"]):
                     ids = listed((f"{each.submission_id} ({each.handle})" for each in unread), ", ")
                     raise not_now(
                         f"Nobody has read these submissions: {ids}. "
@@ -154,9 +155,9 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                     without=list(request.without),
                 )
                 await self._peers.submissions.EndExtensions(Empty())  # last, since it is not rolled back
-        return await self._state()
+        return await read_state(self._pool, self._peers)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def RevealFinal(self, request: pb.FinalRequest, context: Context) -> pb.FinalState:
         async with transaction(self._pool) as connection:
             await sql.lock_final(connection)
@@ -169,10 +170,12 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                 await tiers.store_tier(connection, "final", environments)
                 await sql.reveal(connection, sealed_file=content)
                 await audit(connection, request.actor, "final.reveal")
-        return await self._state()
+        return await read_state(self._pool, self._peers)
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def ExportSealed(self, request: pb.FinalRequest, context: Context) -> envd_pb2.SealedFile:
+        if not caller_role(context):
+            raise forbidden("A staff member's credential may not call this. The arena's owner makes backups.")
         final = await sql.final(self._pool)
         if final is None:
             return envd_pb2.SealedFile()
@@ -180,11 +183,11 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
             await audit(connection, request.actor, "final.export")
             return await self._unseal(final)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def Disqualify(self, request: pb.DisqualifyRequest, context: Context) -> pb.Recomputed:
         return await disqualification.decide(self._pool, self._peers, request, disqualified=True)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def Reinstate(self, request: pb.DisqualifyRequest, context: Context) -> pb.Recomputed:
         return await disqualification.decide(self._pool, self._peers, request, disqualified=False)
 
@@ -210,55 +213,6 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                 "--without HANDLE starts without waiting for one person, and --override for anyone.",
             )
         return entries
-
-    async def _unsettled(self, database: Pool | Connection, without: Sequence[str]) -> list[str]:
-        final = await sql.final(database)
-        return checks.before_publishing(
-            checks.without(await self._peers.submissions.ListFinalEntries(EVERYONE), without),
-            await standing_entries(database, final["round_id"]),
-            {row["handle"]: row["due_submission_id"] async for row in sql.entry_changes(database)},
-            final["overridden"],
-        )
-
-    async def _unread(self, database: Pool | Connection, round_id: int) -> list[registry_pb2.Entries.Entrant]:
-        entries = await standing_entries(database, round_id)
-        unread = (
-            await self._peers.submissions.FindUnread(registry_pb2.SubmissionIds(ids=entries.values()))
-        ).ids
-        return [
-            registry_pb2.Entries.Entrant(handle=handle, submission_id=number)
-            for handle, number in entries.items()
-            if number in unread
-        ]
-
-    async def _state(self, *, for_staff: bool = True, without: Sequence[str] = ()) -> pb.FinalState:
-        final = await sql.final(self._pool)
-        if final is None:
-            return pb.FinalState(stage="undrawn")
-        state = pb.FinalState(
-            stage="drawn",
-            environments=len(final["environment_ids"]),
-            **{name: final[name] for name in _PUBLIC_COLUMNS},
-        )
-        if final["published_at"]:
-            state.stage = "revealed" if final["revealed_at"] else "published"
-            state.round_id = final["round_id"]
-        elif final["round_id"] and for_staff:
-            state.stage, state.round_id = "started", final["round_id"]
-            state.unread.extend(await self._unread(self._pool, final["round_id"]))
-            state.unsettled.extend(await self._unsettled(self._pool, without))
-            if rerun_id := await reruns.sql.open_rerun(self._pool, round_id=final["round_id"]):
-                state.unsettled.append(f"Round {rerun_id} is playing a part of the final again. Wait for it.")
-            if wait := await runtimes.wait_of(self._pool, final["round_id"]):
-                state.sandbox_wait = wait
-        if final["revealed_at"]:
-            state.bundle_is_for_staff = final["record_has_handles"]
-            state.replays_are_for_staff = final["games_in_handle_order"]
-        if state.round_id:
-            shown = pb.EntryChange.DESCRIPTOR.fields_by_name if for_staff else ("alias", "change")
-            async for row in sql.entry_changes(self._pool):
-                state.entry_changes.add(**{name: row[name] for name in shown})
-        return state
 
 
 def _refuse_unless_drawn(final: Row | None) -> Row:

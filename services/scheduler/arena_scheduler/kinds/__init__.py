@@ -12,12 +12,13 @@ from arena_scheduler.kinds.gauntlet import GAUNTLET
 from arena_scheduler.kinds.league import LEAGUE
 from arena_scheduler.kinds.match import MatchKind
 from arena_scheduler.kinds.playoff import PLAYOFF
+from arena_scheduler.kinds.references import REFERENCES
 from arena_scheduler.kinds.rerun import RERUN
 from arena_scheduler.kinds.scored import SCORED
 
 KINDS = {
     kind.name: kind
-    for kind in (SCORED, GAUNTLET, LEAGUE, DRY_RUN, FINAL, RERUN, PLAYOFF, CHALLENGE, FRIENDLY)
+    for kind in (SCORED, GAUNTLET, LEAGUE, DRY_RUN, FINAL, RERUN, REFERENCES, PLAYOFF, CHALLENGE, FRIENDLY)
 }
 MATCH_KINDS = {name: kind for name, kind in KINDS.items() if isinstance(kind, MatchKind)}
 

@@ -3,7 +3,8 @@
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
-from arena_common.net.rpc import Code, Context, Refusal, callers, invalid, not_found, not_now
+from arena_common.net.roles import INSTRUCTOR, callers
+from arena_common.net.rpc import Code, Context, Refusal, invalid, not_found, not_now
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_scheduler.kinds.friendly import FRIENDLY
@@ -22,7 +23,7 @@ sql = load_queries(__file__)
 
 
 class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def OpenOpponent(self, request: pb.OpenOpponentRequest, context: Context) -> pb.Opponents:
         control = store.checked_control(request.time_control)
         handle, submission_id = await (self._finalist if request.playoff_id else self._entrant)(request)
@@ -42,7 +43,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
             await audit(connection, request.actor, "opponent.open", id=opened, **terms)
         return await self._list(request.actor)
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def CloseOpponent(self, request: pb.CloseOpponentRequest, context: Context) -> pb.Opponents:
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)

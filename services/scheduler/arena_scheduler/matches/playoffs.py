@@ -8,7 +8,8 @@ from arena_client.boards.draw import TIER_SIZE
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.net.paging import paged
-from arena_common.net.rpc import Code, Context, callers, invalid, not_found, not_now
+from arena_common.net.roles import INSTRUCTOR, callers
+from arena_common.net.rpc import Code, Context, invalid, not_found, not_now
 from arena_common.settings import Settings
 from arena_grading.scoring import ratings
 from arena_proto.v1 import matches_pb2 as pb
@@ -41,7 +42,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer, Servicer):
         shown, page = paged(await self._ratings(), request)
         return pb.Ratings(ratings=shown, page=page, **self._least)
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def StartPlayoff(self, request: pb.StartPlayoffRequest, context: Context) -> pb.Match:
         control = store.checked_control(request.time_control)
         secret = await environments.secret_ones(self._pool, request.environments, TIER_SIZE)
@@ -62,7 +63,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer, Servicer):
             match_id = await _start(connection, request.actor, terms, limits)
         return await views.describe(self._pool, match_id)
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def StartChallenge(self, request: pb.StartChallengeRequest, context: Context) -> pb.Match:
         control = store.checked_control(request.time_control)
         people, limits = await self._people(request), await self._peers.limits()

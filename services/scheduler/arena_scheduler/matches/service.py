@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager, suppress
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Row, audit, transaction
-from arena_common.net.rpc import Context, callers, forbidden, invalid, not_found, not_now
+from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
+from arena_common.net.rpc import Context, forbidden, invalid, not_found, not_now
 from arena_proto.v1 import matches_pb2 as pb
 from arena_proto.v1 import matches_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account
@@ -54,12 +55,12 @@ class Matches(matches_pb2_grpc.MatchesServicer, Servicer):
             await self._await_answer(request.game_id)
         return await views.describe(self._pool, request.id, account.handle)
 
-    @callers("gateway", "admin", staff=True)
+    @for_staff(ASSISTANT)
     async def ReadMatchLog(self, request: pb.MatchRequest, context: Context) -> pb.MatchLog:
         account = await self._peers.account(request.actor)
         return await views.log(self._pool, await self._visible(account, request.id))
 
-    @callers("gateway", "admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def OrderReplay(self, request: pb.ReplayOrder, context: Context) -> pb.Match:
         async with self._arbitrating(request) as (connection, actor, match):
             if not (reason := checked_reason(request.reason)):
@@ -74,7 +75,7 @@ class Matches(matches_pb2_grpc.MatchesServicer, Servicer):
             await audit(connection, actor, "match.replay", id=request.id, game=request.game, reason=reason)
         return await views.describe(self._pool, request.id)
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def Substitute(self, request: pb.Substitution, context: Context) -> pb.Match:
         async with self._arbitrating(request) as (connection, actor, match):
             if not match_kind_of(match).has_backups or match["finished_at"]:

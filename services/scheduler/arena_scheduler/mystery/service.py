@@ -11,7 +11,8 @@ from arena_client.environment import Environment
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.errors import reraising
 from arena_common.net.messages import from_dict, from_message, to_message
-from arena_common.net.rpc import Context, callers, invalid, not_found, not_now
+from arena_common.net.roles import callers
+from arena_common.net.rpc import Context, invalid, not_found, not_now
 from arena_proto.v1 import game_pb2, mystery_pb2_grpc
 from arena_proto.v1 import mystery_pb2 as pb
 from arena_scheduler.mystery.game import MAX_GAMES, Mystery, NotNow

@@ -6,7 +6,8 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, audit, load_queries, transaction
 from arena_common.net.messages import to_message
-from arena_common.net.rpc import Context, callers, not_now
+from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers
+from arena_common.net.rpc import Context, not_now
 from arena_grading.scoring import gauntlet_rules
 from arena_proto.v1 import game_pb2, gauntlet_pb2_grpc, registry_pb2
 from arena_proto.v1 import gauntlet_pb2 as pb
@@ -36,7 +37,7 @@ class Gauntlet(gauntlet_pb2_grpc.GauntletServicer, Servicer):
     async def DescribeGauntlet(self, request: Empty, context: Context) -> pb.GauntletTerms:
         return await self._terms()
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def SetGauntlet(self, request: pb.SetGauntletRequest, context: Context) -> pb.GauntletTerms:
         async with transaction(self._pool) as connection:
             await tiers.sql.lock_environments(connection)
@@ -48,7 +49,7 @@ class Gauntlet(gauntlet_pb2_grpc.GauntletServicer, Servicer):
             await audit(connection, request.actor, "gauntlet.set", environments=ids)
         return await self._terms()
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=ASSISTANT)
     async def ListBestClimbs(self, request: registry_pb2.StaffRequest, context: Context) -> pb.BestClimbs:
         # Points in different environments can't be compared, so each set has its own list.
         climbs = defaultdict(list)

@@ -2,7 +2,8 @@
 
 from arena_client.play.games import Tally
 from arena_common.net.paging import paged
-from arena_common.net.rpc import Context, callers, not_found
+from arena_common.net.roles import callers
+from arena_common.net.rpc import Context, not_found
 from arena_proto.v1 import standings_pb2 as pb
 from arena_proto.v1 import standings_pb2_grpc
 from arena_proto.v1.scheduler_pb2 import Round, Standing

@@ -2,7 +2,8 @@
 
 from arena_client.limits import CHECKPOINT_PERCENTS, games_before
 from arena_common.database import Row, load_queries
-from arena_common.net.rpc import Context, Refusal, callers, forbidden, not_found
+from arena_common.net.roles import callers
+from arena_common.net.rpc import Context, Refusal, forbidden, not_found
 from arena_proto.v1 import game_pb2, paging_pb2, registry_pb2, replays_pb2_grpc
 from arena_proto.v1 import replays_pb2 as pb
 from arena_scheduler.final.names import public_names

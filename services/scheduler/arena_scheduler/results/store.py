@@ -29,8 +29,8 @@ async def read_saes(pool: Pool, round_ids: list[int]) -> dict[int, float]:
     return {round_id: mean(each) for round_id, each in saes.items()}
 
 
-async def read_standings(pool: Pool, round_id: int) -> list[pb.Standing]:
-    return [pb.Standing(**row) async for row in sql.standings(pool, round_id=round_id)]
+async def read_standings(database: Pool | Connection, round_id: int) -> list[pb.Standing]:
+    return [pb.Standing(**row) async for row in sql.standings(database, round_id=round_id)]
 
 
 async def read_standings_before_reruns(pool: Pool, round_id: int) -> dict[int, pb.Standing]:

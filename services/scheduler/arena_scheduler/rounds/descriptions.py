@@ -3,7 +3,6 @@
 from arena_common.database import Pool, Row
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds import kind_of
-from arena_scheduler.kinds.rerun import RERUN
 from arena_scheduler.rounds import runtimes
 from arena_scheduler.rounds.lifecycle import sql
 
@@ -16,7 +15,7 @@ def summary(row: Row) -> pb.Round:
     """`row` is from the view described_rounds."""
     progress = pb.Progress(**{name: row[name] for name in pb.Progress.DESCRIPTOR.fields_by_name})
     kind = kind_of(row)
-    if kind is RERUN:  # the opponents' trials are there from the start
+    if row["rerun_of"] and not kind.is_run:  # the opponents' trials are there from the start
         progress.trials, progress.trials_done = progress.heats, progress.heats_done
     return pb.Round(
         **{name: row[name] for name in _COLUMNS + _RUN_COLUMNS},

@@ -2,6 +2,7 @@
 
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, load_queries
+from arena_common.erased import is_erased
 from arena_common.net.rpc import invalid, not_now
 from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler.kinds import kind_of
@@ -69,7 +70,8 @@ async def refuse_while_open(connection: Connection, round_id: int) -> None:
 
 
 async def _repeat_run(connection: Connection, actor: str, run: Row) -> int:
-    student = run["student"]
+    if is_erased(student := run["student"]):
+        raise not_now(f"Run {run['id']}'s student has been erased, with their code.")
     await runs.sql.lock_quota(connection, handle=student)
     if later := (await lifecycle.sql.round(connection, id=run["id"]))["rerun_id"]:
         raise not_now(f"Run {run['id']} has been run again already, as run {later}; re-run that one.")
@@ -103,6 +105,10 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
     if not positions:
         raise not_now(f"{handle} has no fault or loss on time in round {round_id}; only those are re-run.")
     entrants = await read_entrants(connection, round_id)
+    if any(map(is_erased, entrants)):
+        raise not_now(
+            f"An entrant of round {round_id} has been erased, so its games can't be played again; start a new round."
+        )
     rerun_id = await _start_heats(connection, actor, league, entrants, positions)
     await sql.add_reruns(
         connection, round_id=round_id, rerun_id=rerun_id, handle=handle, actor=actor, reason=reason

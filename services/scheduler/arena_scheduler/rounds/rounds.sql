@@ -46,6 +46,11 @@ SELECT * FROM described_rounds WHERE published_at IS NOT NULL ORDER BY id IN (SE
 -- Nothing displaces the final.
 SELECT id FROM rounds WHERE published_at IS NOT NULL ORDER BY id IN (SELECT id FROM final_round) DESC, id DESC LIMIT 1;
 
+-- name: has_sealed_heats(round_id)$
+SELECT EXISTS (
+    SELECT FROM heats, final WHERE round_id = :round_id AND environment_id = ANY(environment_ids) AND revealed_at IS NULL
+);
+
 -- name: lock_round(id)^
 -- Every change to a round or its heats takes this lock first.
 SELECT * FROM rounds WHERE id = :id FOR NO KEY UPDATE;

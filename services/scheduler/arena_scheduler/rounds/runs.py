@@ -5,7 +5,8 @@ from datetime import datetime
 from arena_client.limits import Limits
 from arena_common.database import load_queries, transaction
 from arena_common.net.paging import paged
-from arena_common.net.rpc import Code, Context, Refusal, callers, forbidden, not_now
+from arena_common.net.roles import callers
+from arena_common.net.rpc import Code, Context, Refusal, forbidden, not_now
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds.gauntlet import GAUNTLET

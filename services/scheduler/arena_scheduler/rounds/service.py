@@ -8,7 +8,8 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.limits import Limits
 from arena_common.database import Connection, Row, audit, transaction
 from arena_common.net.paging import paged
-from arena_common.net.rpc import Context, callers, invalid, not_now, require_staff
+from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
+from arena_common.net.rpc import Context, invalid, not_now, require
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.kinds import KINDS, kind_names, kind_of, league
@@ -26,18 +27,18 @@ LISTED_KINDS = list(dict.fromkeys(kind.listed_as for kind in KINDS.values()))
 
 
 class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
-    @callers("admin", staff=True)
+    @for_staff(ASSISTANT)
     async def PreviewLeague(
         self, request: registry_pb2.StaffRequest, context: Context
     ) -> registry_pb2.Entries:
         return await self._peers.submissions.ListEntries(Empty())
 
-    @callers("admin", staff=True)
+    @for_staff(ASSISTANT)
     async def EstimateRound(self, request: pb.EstimateRequest, context: Context) -> pb.Estimate:
         _check_choice("tier", request.tier, (*await tiers.playable(self._pool), tiers.HIDDEN, "final"))
         return await estimates.estimate(self._pool, self._peers, request, await self._limits(request))
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def StartLeague(self, request: pb.StartLeagueRequest, context: Context) -> pb.Round:
         _check_choice("tier", request.tier, (*await tiers.playable(self._pool), tiers.HIDDEN))
         if not request.dry_run and (request.tier == tiers.HIDDEN or request.HasField("budget")):
@@ -58,21 +59,22 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             )
         return await describe(self._pool, round_id)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def Rerun(self, request: pb.RerunRequest, context: Context) -> pb.Round:
         row = await existing_round(self._pool, request.id)
         async with transaction(self._pool) as connection:
             round_id = await reruns.start(connection, request.actor, row, request)
         return await describe(self._pool, round_id)
 
-    @callers("gateway", "admin", staff=True)
+    @for_staff(ASSISTANT)
     async def InspectRound(self, request: pb.RoundRequest, context: Context) -> pb.RoundDetail:
         row = await existing_round(self._pool, request.id)
         return await inspection.detail(self._pool, row)
 
-    @callers("gateway", "admin", staff=True)
+    @for_staff(ASSISTANT)
     async def ReadOutput(self, request: pb.OutputRequest, context: Context) -> AsyncIterator[pb.AgentOutput]:
         row = await existing_round(self._pool, request.id)
+        await self._keep_the_finals_secret(request)
         for output in await inspection.read_output(self._pool, request.actor, row, request):
             yield output
 
@@ -82,7 +84,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
         row = await visible_round(self._pool, account, request.id)
         return await with_results(self._pool, row, for_staff=account.staff)
 
-    @callers("gateway", "admin", staff=True)
+    @for_staff(ASSISTANT)
     async def ListRounds(self, request: pb.ListRoundsRequest, context: Context) -> pb.RoundList:
         if request.kind:
             _check_choice("kind", request.kind, LISTED_KINDS)
@@ -106,7 +108,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             await stop_round(connection, request.id, "cancelled")
         return await describe(self._pool, request.id)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def ResumeRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.resume") as (connection, row):
             if row["status"] != "halted":
@@ -116,7 +118,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             await enqueue_unplayed(connection, request.id)
         return await describe(self._pool, request.id)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def AcceptSandbox(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         await existing_round(self._pool, request.id)
         async with transaction(self._pool) as connection:
@@ -126,7 +128,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             await audit(connection, request.actor, "round.accept_sandbox", id=request.id, **change)
         return await describe(self._pool, request.id)
 
-    @callers("admin", staff=True)
+    @for_staff(INSTRUCTOR)
     async def PublishRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:
         async with self._changing(request, "round.publish") as (connection, row):
             kind = kind_of(row)
@@ -135,9 +137,10 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             await sql.publish(connection, id=request.id)
         return await describe(self._pool, request.id)
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=ASSISTANT)
     async def ListGames(self, request: pb.RoundRequest, context: Context) -> AsyncIterator[pb.StoredGame]:
         await existing_round(self._pool, request.id)
+        await self._keep_the_finals_secret(request)
         async with aclosing(inspection.read_games(self._pool, request.actor, request.id)) as games:
             async for game in games:
                 yield game
@@ -145,6 +148,11 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
     @callers("gateway", "admin")
     async def GetLeaderboard(self, request: Empty, context: Context) -> pb.RoundList:
         return pb.RoundList(rounds=[summary(row) async for row in sql.published_rounds(self._pool)])
+
+    async def _keep_the_finals_secret(self, request: pb.RoundRequest | pb.OutputRequest) -> None:
+        """Its games, and what agents print in them, give away its boards and K."""
+        if await sql.has_sealed_heats(self._pool, round_id=request.id):
+            require(await self._peers.account(request.actor), INSTRUCTOR)
 
     async def _limits(self, request: pb.StartLeagueRequest | pb.EstimateRequest) -> Limits:
         limits = await self._peers.limits()
@@ -163,8 +171,8 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
         """Lock a round for a change that staff may make, and record the change."""
         account = await self._peers.account(request.actor)
         row = await visible_round(self._pool, account, request.id)
-        if not (by_its_student and kind_of(row).is_run):
-            require_staff(account)
+        if not (by_its_student and row["student"] == account.handle):
+            require(account, INSTRUCTOR)
         async with transaction(self._pool) as connection:
             yield connection, await sql.lock_round(connection, id=request.id)
             await audit(connection, account.handle, action, id=request.id)

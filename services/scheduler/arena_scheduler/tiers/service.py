@@ -5,7 +5,8 @@ from collections import defaultdict
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import audit, transaction
-from arena_common.net.rpc import Code, Context, Refusal, callers, not_found, not_now
+from arena_common.net.roles import INSTRUCTOR, callers
+from arena_common.net.rpc import Code, Context, Refusal, not_found, not_now
 from arena_proto.v1 import sandboxd_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_scheduler.peers import Servicer
@@ -28,7 +29,7 @@ class Tiers(scheduler_pb2_grpc.TiersServicer, Servicer):
             ],
         )
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def AddTier(self, request: pb.TierRequest, context: Context) -> pb.StaffTier:
         actor, name = request.actor, request.name
         environments = staff_tiers.checked(name, request.environments)
@@ -48,7 +49,7 @@ class Tiers(scheduler_pb2_grpc.TiersServicer, Servicer):
             await audit(connection, actor, "tier.add", name=name, environments=ids)
             return pb.StaffTier(name=name, environments=await read_tier(connection, name))
 
-    @callers("admin", staff=True)
+    @callers("admin", staff=INSTRUCTOR)
     async def RemoveTier(self, request: pb.TierRequest, context: Context) -> pb.StaffTier:
         actor, name = request.actor, request.name
         async with transaction(self._pool) as connection:

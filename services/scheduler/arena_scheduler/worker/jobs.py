@@ -17,6 +17,7 @@ from arena_common.database import OUTAGES, Pool
 from arena_common.jobs import HEAT, MAX_RESTARTS, SMOKE_TEST
 from arena_common.logs import log
 from arena_common.net.messages import to_message
+from arena_grading.play.built_in import BUILT_IN_IDS, built_in_code
 from arena_grading.play.errors import Interrupted, NoRoom, Outdated, RegistryAway, describe
 from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
@@ -147,6 +148,8 @@ class Jobs:
         )
 
     async def _download(self, submission_id: int) -> AgentCode:
+        if submission_id in BUILT_IN_IDS.values():
+            return built_in_code(submission_id)
         call = self._submissions.Download(
             registry_pb2.SubmissionId(id=submission_id), timeout=DOWNLOAD_SECONDS
         )

@@ -8,6 +8,7 @@ from yarl import URL
 
 from arena_common.settings import Settings
 from arena_gateway.github import GitHubApp
+from arena_gateway.pages.visits import own_name
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.people_pb2 import StatusRequest
 from tests.support.arena import Caller, another_gateway
@@ -95,7 +96,9 @@ async def test_a_newcomer_joins_is_approved_makes_a_token_and_signs_out_in_chrom
         await page.get_by_text("You have no tokens").wait_for()
         await page.get_by_role("button", name="Sign out").click()
         await page.get_by_role("banner").get_by_role("link", name="Sign in").wait_for()
-        assert [cookie["name"] for cookie in await page.context.cookies()] == ["arena_visitor"]
+        assert [cookie["name"] for cookie in await page.context.cookies()] == [
+            own_name("arena_visitor", page.url)
+        ]
 
 
 async def test_each_trip_has_its_own_state_and_challenge_and_asks_for_no_scope(github, surfer):
@@ -155,11 +158,14 @@ async def test_a_taken_or_bad_handle_is_shown_in_the_form_and_can_be_mended(gith
 
 async def test_a_ticket_cannot_be_made_up_kept_too_long_or_used_as_a_session(still_arena, github, surfer):
     await arrive(github, surfer)
-    ticket = surfer.cookies["arena_ticket"]
-    surfer.cookies |= {"arena_ticket": str(github.user["id"]), "arena_session": ticket}
+    ticket = surfer.cookies[own_name("arena_ticket", surfer.url)]
+    surfer.cookies |= {
+        own_name("arena_ticket", surfer.url): str(github.user["id"]),
+        own_name("arena_session", surfer.url): ticket,
+    }
     assert (await surfer.get("/account")).status == 401
     assert says(await surfer.post("/sign-up", handle="made-up"), 401, "sign in with GitHub")
-    surfer.cookies["arena_ticket"] = ticket
+    surfer.cookies[own_name("arena_ticket", surfer.url)] = ticket
     await still_arena.sql(
         "UPDATE registry.tickets SET expires_at = now() WHERE github_id = $1", github.user["id"]
     )
@@ -194,6 +200,7 @@ async def test_a_sign_up_goes_on_at_a_new_gateway_and_behind_https_every_cookie_
 ):
     await arrive(github, surfer)
     async with another_gateway(still_arena, public_url="https://arena.invalid", **github.settings) as url:
+        surfer.cookies = {name.rpartition("_")[0]: value for name, value in surfer.cookies.items()}  # no port
         surfer.url = url
         replies = [await surfer.post("/sign-up", handle=github.user["login"])]
         github.new_user()
@@ -213,7 +220,7 @@ async def test_a_callback_counts_only_in_the_browser_that_began_it_and_only_once
     callback = await github.answer((await surfer.get("/github/sign-in")).headers["Location"])
     other = Surfer(surfer.url)
     for cookie in ("", "%%%", "e30", "bnVsbA"):
-        other.cookies["arena_github"] = cookie
+        other.cookies[own_name("arena_github", other.url)] = cookie
         assert says(await other.get(callback), 400, "another tab or browser")
     state = URL((await other.get("/github/sign-in")).headers["Location"]).query["state"]
     for path in (callback, "/github/callback", "/github/callback?state=%ff%00&code=1"):
@@ -313,7 +320,8 @@ async def test_linking_is_only_for_the_account_that_began_it(still_arena, github
     _, owner, link = await made_by_staff(still_arena, surfer.url)
     callback = await github.answer((await owner.get(link)).headers["Location"])
     student, other, _ = await made_by_staff(still_arena, surfer.url)
-    owner.cookies["arena_session"] = other.cookies["arena_session"]
+    session = own_name("arena_session", owner.url)
+    owner.cookies[session] = other.cookies[session]
     assert says(await owner.get(callback), 403, "signed out on the way")
     assert (await student.get("me"))["github_login"] is None
 

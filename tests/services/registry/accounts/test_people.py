@@ -313,33 +313,33 @@ async def test_the_staff_page_approves_one_the_ticked_or_those_listed(arena):
     await arena.staff.people.ApprovePending(pb.ApprovePendingRequest(actor="operator", everyone=True))
     colleague = await arena.student(staff=True)
     staff = await Surfer.signed_in(colleague)
-    assert "Nobody is waiting" in (await staff.get("/staff")).text
+    assert "Nobody is waiting" in (await staff.get("/staff/approvals")).text
     await sign_up(arena, "queued", "queued-gh")
     await import_roster(arena, {"student_id": "007", "name": "<b>One</b>", "github_login": "queued-gh"})
     one, ticked, listed, suspended, unseen = students = [
         await arena.student(approved=False) for _ in range(5)
     ]
-    text = (await staff.get("/staff")).text
+    text = (await staff.get("/staff/approvals")).text
     for words in ('value="queued" checked', "github.com/queued-gh", "&lt;b&gt;One", "not on the roster"):
         assert words in text
 
     async def approved(**fields):
         return (
-            (await staff.post("/staff/approve", **fields))
+            (await staff.post("/staff/approvals", **fields))
             .headers["Location"]
-            .removeprefix("/staff?approved=")
+            .removeprefix("/staff/approvals?approved=")
         )
 
     assert (await approved(), await approved(handles=one.handle, ticked=unseen.handle)) == ("0", "1")
     assert await approved(ticked=[ticked.handle, "queued"]) == "2"
     await set_status(arena, "suspended", suspended.handle)
     assert await approved(handles=f"{listed.handle} {suspended.handle}") == "1"
-    assert (await staff.post("/staff/approve", handles=f"{unseen.handle} \0")).status == 404
+    assert (await staff.post("/staff/approvals", handles=f"{unseen.handle} \0")).status == 404
     student = await Surfer.signed_in(one)
-    assert (await student.post("/staff/approve", handles=unseen.handle)).status == 403
+    assert (await student.post("/staff/approvals", handles=unseen.handle)).status == 403
     assert [await status_of(each) for each in students] == [*["approved"] * 3, "suspended", "pending"]
     await set_staff(arena, False, colleague.handle)
-    assert (await staff.get("/staff")).status == 403
+    assert (await staff.get("/staff/approvals")).status == 403
 
 
 async def test_staff_work_from_another_machine(arena, tls_dir):

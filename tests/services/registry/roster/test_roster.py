@@ -223,10 +223,13 @@ async def test_signing_up_under_a_listed_handle_gets_nobody_a_row_or_an_approval
     assert await links(arena) == {"1": None, "2": "real"}
 
     staff = await Surfer.signed_in(await arena.student(staff=True))
-    page = (await staff.get("/staff")).text
+    page = (await staff.get("/staff/approvals")).text
     ticked = {handle for handle in ("early", "late", "real") if f'value="{handle}" checked' in page}
     assert (ticked, "May be Student One" in page) == ({"real"}, True)
-    await staff.post("/staff/approve", handles="early")
+    await staff.post("/staff/approvals", handles="early")
     assert (await import_rows(arena, *rows, approve=True)).approved == ["real"]
     assert await links(arena) == {"1": None, "2": "real"}
-    assert "<strong>early</strong>" in (await staff.get("/staff")).text.partition("linked to no student")[2]
+    assert (
+        "<strong>early</strong>"
+        in (await staff.get("/staff/approvals")).text.partition("linked to no student")[2]
+    )

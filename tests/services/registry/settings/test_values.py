@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arena_grading.scoring.scales import read_letters, read_sae_weight
 from arena_registry.settings import deadlines
 from arena_registry.settings.deadlines import read_deadline
-from arena_registry.settings.grading import read_letters, read_sae_weight
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import asyncpg
 import pytest
 from grpc.aio import AioRpcError
 
-from arena_cli.admin.rounds.estimates import estimate_lines, with_estimate
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.agent_text import harmless, readable
+from arena_common.estimates import estimate_lines
 from arena_common.net.messages import to_json
 from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
@@ -33,7 +33,7 @@ async def arena(tmp_path_factory):
 
 async def estimate(arena):
     entries = await arena.staff.rounds.PreviewLeague(StaffRequest(actor="operator"))
-    return (await with_estimate(arena.staff, entries, "final"))[1]
+    return (await arena.staff.with_estimate(entries, "final"))[1]
 
 
 async def start(arena, tier="ladder", **options):

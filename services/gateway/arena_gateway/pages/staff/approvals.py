@@ -11,13 +11,13 @@ class Outcome(BaseModel):
     approved: int | None = Field(default=None, ge=0, le=1_000_000)
 
 
-@page("GET", "/staff", access=Access.STAFF)
+@page("GET", "/staff/approvals", access=Access.STAFF)
 async def show_queue(visit: Visit) -> Response:
     queue = await visit.backend.people.ListApplicants(StaffRequest(actor=visit.actor))
-    return await visit.render("approvals.html", queue=queue, approved=visit.query(Outcome).approved)
+    return await visit.render("staff/approvals.html", queue=queue, approved=visit.query(Outcome).approved)
 
 
-@page("POST", "/staff/approve", access=Access.STAFF)
+@page("POST", "/staff/approvals", access=Access.STAFF)
 async def approve(visit: Visit) -> Response:
     """Even "all" names its handles, so that nobody is approved who signed up after the page was drawn."""
     form = await visit.form()
@@ -25,4 +25,4 @@ async def approve(visit: Visit) -> Response:
     ticked = [handle for name, handle in form.pairs if name == "ticked"]
     request = ApprovePendingRequest(actor=visit.actor, handles=pressed or ticked)
     approved = await visit.backend.people.ApprovePending(request)
-    return redirect(f"/staff?approved={len(approved.accounts)}")
+    return redirect(f"/staff/approvals?approved={len(approved.accounts)}")

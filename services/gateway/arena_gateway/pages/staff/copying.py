@@ -39,7 +39,9 @@ async def list_matches(visit: Visit) -> Response:
     else:
         groups, paging = paged(sorted(report.groups, key=lambda group: not group.waiting), query.message())
         shown = [(group, by_group[group.number][:MATCHES_PER_GROUP]) for group in groups]
-    return await visit.render("copying.html", report=report, groups=shown, page=Page(**paging), query=query)
+    return await visit.render(
+        "staff/copying.html", report=report, groups=shown, page=Page(**paging), query=query
+    )
 
 
 @page("GET", "/staff/copying/{id}", access=Access.STAFF)
@@ -47,7 +49,7 @@ async def show_match(visit: Visit) -> Response:
     other = sendable(visit.query(MatchQuery).other)
     request = pb.CodeMatchRequest(actor=visit.actor, submission_id=visit.id, other=other)
     pair = await visit.backend.similarity.ShowCodeMatch(request, timeout=STREAM_SECONDS)
-    return await visit.render("copying_match.html", pair=pair)
+    return await visit.render("staff/copying_match.html", pair=pair)
 
 
 @page("POST", "/staff/copying/looks", access=Access.STAFF)

@@ -1,11 +1,15 @@
 """Staff read students' code here: the queue, and one upload at a time."""
 
+import asyncio
 import posixpath
 
 from arena_common.net import readings
+from arena_gateway.api.staff import review as api
 from arena_gateway.backend import sendable
-from arena_gateway.models.review import FileQuery, QueueQuery, Upload, Uploads
+from arena_gateway.display.colouring import coloured_files
+from arena_gateway.models.review import ChangesQuery, FileQuery, QueueQuery, Upload, Uploads
 from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
+from arena_gateway.pages.staff.actions import action
 from arena_gateway.web.calls import Download
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.final_pb2 import FinalRequest
@@ -31,7 +35,7 @@ async def queue(visit: Visit) -> Response:
             pb.ListUploadsRequest(actor=visit.actor, only_active=query.show == "active", page=query.message())
         )
     return await visit.render(
-        "review_queue.html", listing=Uploads.of(listing), show=query.show, in_final=in_final
+        "staff/review_queue.html", listing=Uploads.of(listing), show=query.show, in_final=in_final
     )
 
 
@@ -42,12 +46,35 @@ async def read(visit: Visit) -> Response:
     if path is None:
         request.source.CopyFrom(EACH_SOURCE)
         request.data.CopyFrom(EACH_DATA_FILE)
+    reading = await readings.gather(visit.backend.review.ReadFiles(request, timeout=STREAM_SECONDS))
     return await visit.render(
-        "review_upload.html",
+        "staff/review_upload.html",
         upload=upload,
         one_file=path is not None,
-        reading=await readings.gather(visit.backend.review.ReadFiles(request, timeout=STREAM_SECONDS)),
+        reading=reading,
+        coloured=await asyncio.to_thread(coloured_files, reading.files),
+        notes=(await api.LIST_NOTES.send(visit)).notes,
     )
+
+
+@page("GET", "/staff/review/{id}/changes", access=Access.STAFF)
+async def show_changes(visit: Visit) -> Response:
+    against = visit.query(ChangesQuery).against
+    changes = await visit.backend.review.GetChanges(
+        pb.ChangesRequest(actor=visit.actor, id=visit.id, against=against)
+    )
+    return await visit.render(
+        "staff/review_changes.html", upload=await _upload(visit), changes=changes, against=against
+    )
+
+
+action(
+    "/staff/review/{id}/notes",
+    api.ADD_NOTE,
+    on=read,
+    at="/staff/review/{id}",
+    done="It is under Notes, at the foot of this page.",
+)
 
 
 @page("GET", "/staff/review/{id}/download", access=Access.STAFF)

@@ -1,0 +1,29 @@
+-- name: is_current(migrations)$
+SELECT ARRAY(SELECT schema_name || '/' || migration_id FROM public._pogo_migration) @> :migrations;
+
+-- name: staff()
+SELECT handle, assistant, github_id, github_login, signed_up FROM registry.accounts
+WHERE staff AND status = 'approved' ORDER BY assistant, lower(handle);
+
+-- name: add_staff(handle, assistant, github_id, github_login, signed_up)*!
+INSERT INTO registry.accounts (handle, status, staff, assistant, github_id, github_login, signed_up)
+VALUES (:handle, 'approved', true, :assistant, :github_id, :github_login, :signed_up);
+
+-- name: terms()
+SELECT name, value FROM registry.terms;
+
+-- name: add_terms(name, value)*!
+INSERT INTO registry.terms (name, value) VALUES (:name, :value);
+
+-- name: entries(term)
+-- What played in the final, every active upload, and what this term itself took over.
+SELECT :term || '-' || id AS name, zip FROM registry.submissions JOIN registry.bundles ON submission_id = id
+WHERE active OR id IN (SELECT submission_id FROM scheduler.entrants WHERE round_id IN (SELECT id FROM scheduler.final_round))
+UNION ALL
+SELECT name, zip FROM registry.earlier_entries;
+
+-- name: add_entry(name, zip)!
+INSERT INTO registry.earlier_entries (name, zip) VALUES (:name, :zip);
+
+-- name: earlier_terms()$
+SELECT ARRAY(SELECT DISTINCT regexp_replace(name, '-[0-9]+$', '') FROM registry.earlier_entries);

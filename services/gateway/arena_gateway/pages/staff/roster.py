@@ -1,0 +1,81 @@
+"""Importing the roster, always by way of a preview, and linking its rows to accounts."""
+
+import asyncio
+import base64
+
+from google.protobuf.message import DecodeError
+
+from arena_common.errors import UsageError, reraising
+from arena_common.roster_file import CHOOSABLE, read_roster
+from arena_gateway.api.staff import people
+from arena_gateway.pages.routing import Access, Response, Visit, page
+from arena_gateway.pages.staff.actions import action, or_refused, redirect_when_done
+from arena_gateway.pages.visits import DONE
+from arena_gateway.web.problems import Problem
+from arena_proto.v1.people_pb2 import ImportRosterRequest, LinkStudentsRequest
+
+ROSTER = "/staff/roster"
+DONE.update(imported="The roster has been imported.", linked="The student is linked to the account.")
+
+
+@page("GET", ROSTER, access=Access.INSTRUCTOR)
+async def show_roster(visit: Visit) -> Response:
+    return await visit.render(
+        "staff/roster.html", roster=await people.GET_ROSTER.send(visit), columns=CHOOSABLE
+    )
+
+
+@page("POST", f"{ROSTER}/preview", access=Access.INSTRUCTOR, takes_file=True)
+async def preview(visit: Visit) -> Response:
+    async def send() -> Response:
+        form = await visit.form()
+        if form.file is None:
+            raise Problem(400, "No file was chosen; choose a CSV file.")
+        chosen = {name: title for name in CHOOSABLE if (title := form.fields.get(name, "").strip())}
+        with reraising(UsageError, lambda why: Problem(400, why)):
+            file = await asyncio.to_thread(read_roster, form.file.content.read(), chosen)
+        request = ImportRosterRequest(rows=file.rows(), approve="approve" in form.fields)
+        # The page carries what was previewed, so that exactly that is imported.
+        previewed = base64.urlsafe_b64encode(request.SerializeToString()).decode()
+        request.actor, request.dry_run = visit.actor, True
+        report = await visit.backend.people.ImportRoster(request)
+        return await visit.render("staff/roster_preview.html", report=report, file=file, previewed=previewed)
+
+    return await or_refused(visit, send(), on=show_roster, at=ROSTER)
+
+
+@page("POST", ROSTER, access=Access.INSTRUCTOR)
+async def import_roster(visit: Visit) -> Response:
+    async def send() -> Response:
+        fields = (await visit.form()).fields
+        try:
+            request = ImportRosterRequest.FromString(base64.urlsafe_b64decode(fields["previewed"]))
+        except (KeyError, ValueError, DecodeError):
+            raise Problem(400, "The preview was lost on the way; choose the file again.") from None
+        request.actor, request.override = visit.actor, "override" in fields
+        await visit.backend.people.ImportRoster(request)
+        return redirect_when_done(ROSTER, "imported")
+
+    return await or_refused(visit, send(), on=show_roster, at=ROSTER)
+
+
+@page("POST", f"{ROSTER}/link", access=Access.INSTRUCTOR)
+async def link(visit: Visit) -> Response:
+    async def send() -> Response:
+        fields = (await visit.form()).fields
+        wanted = LinkStudentsRequest.Link(student=fields.get("student", ""), handle=fields.get("handle", ""))
+        await visit.backend.people.LinkStudents(
+            LinkStudentsRequest(actor=visit.actor, links=[wanted], approve=True)
+        )
+        return redirect_when_done(ROSTER, "linked")
+
+    return await or_refused(visit, send(), on=show_roster, at=ROSTER)
+
+
+action(
+    f"{ROSTER}/unlink",
+    people.UNLINK_STUDENT,
+    on=show_roster,
+    at=ROSTER,
+    done="The student has no account now.",
+)

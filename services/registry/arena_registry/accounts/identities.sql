@@ -1,0 +1,45 @@
+-- name: person(handle, pseudonym)$
+SELECT json_build_object(
+    'handle', accounts.handle, 'pseudonym', CAST(:pseudonym AS text), 'student_id', coalesce(student_id, ''),
+    'names', array_remove(ARRAY[
+        student_id, name, email, username, canvas_id, accounts.github_login, roster.github_login,
+        regexp_replace(name, '^(.+), (.+)$', '\2 \1')
+    ], NULL)
+)
+FROM accounts LEFT JOIN roster ON account = accounts.handle WHERE accounts.handle = :handle;
+
+-- name: is_being_tested(handle)$
+SELECT EXISTS (SELECT FROM submissions WHERE handle = :handle AND status = 'testing');
+
+-- name: erase_from_results(person)$
+SELECT public.erase_from_results(CAST(CAST(:person AS json) AS jsonb));
+
+-- name: erase_account(person)!
+SELECT erase_account(CAST(CAST(:person AS json) AS jsonb)), public.erase_from_log(CAST(CAST(:person AS json) AS jsonb));
+
+-- name: own_data(handle)$
+-- Of what staff did, it has only that they did it, and nothing that would give away the final or an unreleased grade.
+SELECT jsonb_pretty(jsonb_build_object(
+    'account', (SELECT to_jsonb(own) FROM (
+        SELECT handle, status, role, created_at, github_id, github_login FROM accounts WHERE handle = :handle
+    ) AS own),
+    'roster', (SELECT to_jsonb(roster) - 'position' FROM roster WHERE account = :handle),
+    'extension', (SELECT local FROM extensions WHERE handle = :handle),
+    'tokens_and_sessions', ARRAY(SELECT to_jsonb(credentials) - 'secret_sha256' FROM credentials WHERE handle = :handle ORDER BY id),
+    'uploads', ARRAY(SELECT to_jsonb(own) FROM (
+        SELECT id, filename, created_at, status, active, acknowledged, files_removed, late, days_late, findings, smoke, ARRAY(
+            SELECT jsonb_build_object('kind', kind, 'text', text, 'at', at) FROM review_notes
+            WHERE submission_id = submissions.id AND kind <> 'note' ORDER BY id
+        ) AS questions_and_answers
+        FROM submissions JOIN lateness USING (id, handle) WHERE handle = :handle ORDER BY id
+    ) AS own),
+    'log', ARRAY(
+        SELECT jsonb_build_object('at', at, 'action', action, 'by', CASE WHEN actor = :handle THEN actor ELSE 'staff' END,
+                                  'details', CASE WHEN actor = :handle AND coalesce(details ->> 'handle', actor) = actor THEN details END)
+        FROM public.audit_entries
+        WHERE actor = :handle OR details ->> 'handle' = :handle AND action ~ '^(account|roster|deadline)\.' ORDER BY id
+    )
+));
+
+-- name: own_bundles(handle)
+SELECT id, octet_length(zip) AS size FROM submissions JOIN bundles ON submission_id = id WHERE handle = :handle ORDER BY id;

@@ -1,0 +1,113 @@
+"""The deadline that holds for each student: the general one, their section's, or their own extension."""
+
+from datetime import UTC, datetime, timedelta
+
+from arena_common.database import Connection, Pool, audit, load_queries
+from arena_common.errors import reraising
+from arena_common.net.rpc import invalid, listed, not_found, not_now
+from arena_proto.v1 import competition_pb2 as pb
+from arena_registry.settings.deadlines import Deadline, read_deadline
+from arena_registry.settings.final_stage import refuse_once_published, refuse_to_reopen_uploads
+
+sql = load_queries(__file__)
+
+
+async def own_deadline(database: Pool | Connection, handle: str, now: datetime) -> pb.OwnDeadline:
+    row = await sql.own_deadline(database, handle=handle)
+    if row is None:
+        return pb.OwnDeadline(handle=handle)
+
+    def ending_at(moment: datetime, local: str = "") -> pb.Deadline:
+        last_second = (moment - timedelta(microseconds=1)).replace(microsecond=0)
+        message = Deadline(last_second, local or _in_utc(last_second)).message(now)
+        message.passed = now >= moment  # the final starts in the middle of a second
+        return message
+
+    return pb.OwnDeadline(
+        **{name: row[name] for name in ("handle", "section", "extended", "ended_by_final")},
+        deadline=ending_at(row["due_from"], row["local"]),
+        late_until=ending_at(row["late_from"]) if row["late_from"] > row["due_from"] else None,
+    )
+
+
+async def read_all(database: Pool | Connection) -> pb.ExtensionList:
+    found, now = pb.ExtensionList(), datetime.now(UTC)
+    async for handle, *until in sql.extensions(database):
+        found.extensions.add(handle=handle, deadline=Deadline(*until).message(now))
+    async for name, students, *until in sql.sections(database):
+        found.sections.add(name=name, students=students, deadline=until[0] and Deadline(*until).message(now))
+    return found
+
+
+async def extend(connection: Connection, handle: str, request: pb.ExtendDeadlineRequest) -> None:
+    async def days_late() -> dict[int, int]:
+        return {number: days async for number, days in sql.counting_uploads(connection, handle=handle)}
+
+    before = await days_late()
+    await _change_extension(connection, handle, request)
+    after = await days_late()
+    worse = [number for number, days in before.items() if number not in after or after[number] > days]
+    if worse and not request.override:
+        cost = "it would cost points" if max(worse) in after else "the final would not take it"
+        raise not_now(
+            f"That would make {handle}'s submission {max(worse)} late, so {cost}. "
+            "--end stops the extension now and keeps it in time; --override makes it late."
+        )
+
+
+async def set_section_deadline(connection: Connection, request: pb.SectionDeadlineRequest) -> None:
+    names = [row["section"] async for row in sql.sections(connection)]
+    typed = request.section.strip()
+    section = (
+        typed if typed in names else next((each for each in names if each.lower() == typed.lower()), None)
+    )
+    if section is None:
+        known = f"it has {listed(names)}" if names else "import one that has a column Section"
+        raise not_found(f"The roster has no section {typed[:60]!r}; {known}.")
+    if not request.HasField("until"):
+        await sql.remove_section_deadline(connection, section=section)
+        await audit(connection, request.actor, "deadline.remove_section", section=section)
+        return
+    with reraising(ValueError, invalid):
+        until = read_deadline(request.until)
+    await refuse_to_reopen_uploads(connection, until)
+    await sql.set_section_deadline(connection, section=section, **vars(until))
+    await audit(connection, request.actor, "deadline.set_section", section=section, until=until.local)
+
+
+async def _change_extension(connection: Connection, handle: str, request: pb.ExtendDeadlineRequest) -> None:
+    own, now = await sql.own_deadline(connection, handle=handle), datetime.now(UTC)
+    if request.HasField("until"):
+        await refuse_once_published(connection)
+        until = await _later_deadline(connection, handle, request.until)
+    elif request.end_now and own and own["extended"] and now < own["due_from"]:
+        last_second = now - timedelta(seconds=1)
+        until = Deadline(last_second, _in_utc(last_second))
+    elif not request.end_now and await sql.remove_extension(connection, handle=handle):
+        await audit(connection, request.actor, "deadline.remove_extension", handle=handle)
+        return
+    else:
+        running = " that is still running" if request.end_now else ""
+        raise not_found(f"{handle} has no extension{running}; `arena admin settings show` lists them.")
+    await sql.extend(connection, handle=handle, **vars(until))
+    await audit(connection, request.actor, "deadline.extend", handle=handle, until=until.local)
+
+
+async def _later_deadline(connection: Connection, handle: str, text: str) -> Deadline:
+    with reraising(ValueError, invalid):
+        until = read_deadline(text)
+    usual = await sql.usual_deadline(connection, handle=handle)
+    if usual is None:
+        raise not_now(
+            'There is no deadline to extend; set one with `arena admin settings set "deadline=..."`.'
+        )
+    if until.last_second < usual["due_from"]:
+        whose = "their section's" if usual["section"] else "everyone's"
+        raise invalid(
+            f"{until.local} is no later than {whose} deadline, {usual['local']}; give a later time."
+        )
+    return until
+
+
+def _in_utc(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"

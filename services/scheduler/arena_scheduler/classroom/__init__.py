@@ -1,0 +1,1 @@
+"""The class table, and the console's overview of the term."""

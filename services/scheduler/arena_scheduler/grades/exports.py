@@ -1,0 +1,82 @@
+"""The grades as a file. A gradebook has letters of its own, so scores are moved to where it gives ours."""
+
+from dataclasses import replace
+
+from arena_common.errors import UsageError, reraising
+from arena_common.net.rpc import invalid, listed, not_found
+from arena_grading.scoring import gradebooks, scales
+from arena_grading.scoring.grades import Grade
+from arena_proto.v1.grades_pb2 import ExportedGrades, ExportGradesRequest
+from arena_scheduler.grades.sheet import Sheet
+
+DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
+
+
+def is_for_a_gradebook(request: ExportGradesRequest) -> bool:
+    """Having checked that the request's parts go together."""
+    if request.format not in ("", "csv", *scales.GRADEBOOK_SCALES):
+        raise invalid(f"The format is csv, canvas or moodle, not {request.format[:40]!r}.")
+    is_gradebook = request.format in scales.GRADEBOOK_SCALES
+    if not is_gradebook and (
+        request.raw
+        or request.HasField("assignment")
+        or request.HasField("points")
+        or request.HasField("scale")
+    ):
+        raise invalid(
+            "--assignment and --points, --scale and --raw are for a gradebook; add --format canvas or moodle."
+        )
+    if request.HasField("match") and request.format != "moodle":
+        raise invalid("--match is for Moodle; add --format moodle, or leave it out.")
+    if request.HasField("match") and request.match not in gradebooks.MOODLE_KEYS:
+        raise invalid(f"--match is one of {', '.join(gradebooks.MOODLE_KEYS)}, not {request.match[:40]!r}.")
+    if request.raw and request.HasField("scale"):
+        raise invalid("--raw sends scores as they are, so it takes no --scale; give one or the other.")
+    return is_gradebook
+
+
+def export(sheet: Sheet, request: ExportGradesRequest) -> ExportedGrades:
+    grades = _section(sheet.grades, request.section) if request.HasField("section") else sheet.grades
+    reply = ExportedGrades(final_is_published=sheet.final["published_at"] is not None)
+    if is_for_a_gradebook(request):
+        reply.left_out.extend(grade.handle for grade in grades if not grade.student)
+        grades = [grade for grade in grades if grade.student]
+        with reraising(UsageError, invalid):
+            content = _for_gradebook(sheet, grades, request, reply)
+    else:
+        content = gradebooks.plain(grades, sheet.grading)
+    reply.content, reply.students = content.decode(), len(grades)
+    for grade in grades:
+        if not (grade.standing or grade.adjustment):
+            reply.zeros.add(student=grade.who, status=grade.status)
+    return reply
+
+
+def _for_gradebook(
+    sheet: Sheet, grades: list[Grade], request: ExportGradesRequest, reply: ExportedGrades
+) -> bytes:
+    title = request.assignment.strip() if request.HasField("assignment") else DEFAULT_TITLE
+    gradebooks.check_title(title, for_canvas=request.format == "canvas")
+    points = gradebooks.read_points(request.points if request.HasField("points") else DEFAULT_POINTS)
+    if not request.raw:
+        typed = request.scale if request.HasField("scale") else scales.GRADEBOOK_SCALES[request.format]
+        ours = [scales.Letter(name=each.name, lowest=each.lowest) for each in sheet.grading.letters]
+        with reraising(ValueError, invalid):
+            convert = scales.converter(ours, theirs := scales.read_letters(typed))
+        if ours != theirs:
+            reply.converted_to = scales.written(theirs)
+        grades = [replace(grade, score=convert(grade.score)) for grade in grades]
+    if request.format == "canvas":
+        return gradebooks.canvas(grades, title, points)
+    return gradebooks.moodle(grades, title, points, request.match or None)
+
+
+def _section(grades: list[Grade], typed: str) -> list[Grade]:
+    sections = sorted({each.student.section for each in grades if each.student and each.student.section})
+    alike = (
+        [typed] if typed in sections else [each for each in sections if each.lower() == typed.strip().lower()]
+    )
+    if not alike:
+        known = f"it has {listed(sections)}" if sections else "import one that has a column Section"
+        raise not_found(f"The roster has no section {typed[:60]!r}; {known}.")
+    return [each for each in grades if each.student and each.student.section == alike[0]]
