@@ -38,5 +38,6 @@ def print_next_term(made: NextTerm, as_json: bool) -> None:
     print("Staff sign in with GitHub as before, or within 7 days by these links:")
     print(*(f"  {handle}: {link}" for handle, link in made.sign_in_urls.items()), sep="\n")
     print(
-        f"Next: stop this term's arena or give one another port, and run: arena up --home {shlex.quote(made.home)}"
+        f"Next: stop this term's arena or give one another port, "
+        f"and run: arena up --home {shlex.quote(made.home)}"
     )

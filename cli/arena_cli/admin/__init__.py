@@ -86,7 +86,7 @@ def admin(
     if credential and ("credential" in typed or not typed & {"home", "address"}):
         if typed - {"credential"}:
             raise UsageError(
-                "A credential says which arena and who you are; leave out --home, --address, --tls-dir and --as."
+                "A credential names the arena and you; leave out --home, --address, --tls-dir and --as."
             )
         own = read_credential(credential)
         context.obj = Session(home, own.handle, credential=own)

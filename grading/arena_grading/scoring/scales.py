@@ -72,7 +72,8 @@ def read_against(text: str, references: Mapping[str, float]) -> list[Letter]:
         if parts[1].lower() not in references:
             played = f"name {', '.join(references)}, or" if references else "first"
             raise ValueError(
-                f"No reference agent called {parts[1][:40]} has played; {played} run `arena admin grades references`."
+                f"No reference agent called {parts[1][:40]} has played; "
+                f"{played} run `arena admin grades references`."
             )
         score = references[parts[1].lower()] + float((parts[2] or "") + (parts[3] or "0"))
         return f"{min(max(score, 0), 100):.2f}"
@@ -89,7 +90,7 @@ def written(letters: Sequence[Letter]) -> str:
 
 
 def converter(ours: Sequence[Letter], theirs: Sequence[Letter]) -> Callable[[Decimal], Decimal]:
-    """Moves a score from its letter's range on our scale to the same place in that letter's range on theirs."""
+    """Moves a score to the same place in its letter's range on their scale as it has on ours."""
     sources, targets = _ranges(ours), _ranges(theirs)
     if lacking := [each["name"] for each in ours if _key(each) not in targets]:
         raise ValueError(

@@ -204,7 +204,7 @@ def _published(settings: Settings) -> dict[str, str]:
 
 
 def _published_for_staff(address: str | None) -> dict[str, str]:
-    """Compose can't leave a port out. With no address it gets one on loopback, behind which nothing listens."""
+    """Compose can't leave a port out. With no address it gets one on loopback that leads nowhere."""
     if address is None:
         return {
             "STAFF_ADDRESS": "",

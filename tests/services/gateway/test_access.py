@@ -1,6 +1,6 @@
 """Every route and page, as each kind of person. The things asked for are the owner's.
 
-access.txt has a status for each of PEOPLE. A 400 or a 409 for staff is the handler's, so it means that they got in.
+access.txt has a status for each of PEOPLE. For staff, a 400, 404 or 409 means that they got in.
 """
 
 import re

@@ -1,7 +1,10 @@
 import io
 import zipfile
 
-_TABLES = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname IN ('public', 'registry', 'scheduler')"
+_TABLES = """
+SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
+WHERE schemaname IN ('public', 'registry', 'scheduler')
+"""
 
 
 async def whole_database(arena):

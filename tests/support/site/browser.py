@@ -11,7 +11,7 @@ expect.set_options(timeout=30_000)  # the default is too short for a busy machin
 
 @asynccontextmanager
 async def browser_page(expected_errors="^$", **options):
-    """A page in this machine's Chromium that can reach only loopback. Any other console error fails the test."""
+    """A page in Chromium that can reach only loopback. Any other console error fails the test."""
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
         missing("Chromium is not installed")

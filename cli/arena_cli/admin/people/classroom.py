@@ -18,7 +18,8 @@ def overview(session: Session) -> None:
     def show(found: pb.Overview) -> None:
         print(found.stage)
         print(
-            f"Students: {found.students}. With an account: {found.with_account}. With an active upload: {found.with_active_upload}."
+            f"Students: {found.students}. With an account: {found.with_account}. "
+            f"With an active upload: {found.with_active_upload}."
         )
         for task in found.tasks:
             print(f"To do: {task.text}.")

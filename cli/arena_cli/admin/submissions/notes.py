@@ -23,7 +23,7 @@ def diff(
         print(f"Against {'the template' if template else f'submission {changes.previous_id}'}:")
         for file in changes.files:
             print(
-                f"\n{file.name} is {file.state}{'' if file.compared else ', and is data or too long to compare'}.",
+                f"\n{file.name} is {file.state}{'' if file.compared else ', and is data or too long'}.",
                 *file.lines,
                 sep="\n",
             )
@@ -47,7 +47,7 @@ def note(
 def ask(
     session: Session, submission_id: Id, text: Annotated[str, argument("TEXT", "Its owner sees it.")]
 ) -> None:
-    """Ask an upload's owner a question. It needs an answer, and counts as unread until it is marked as read."""
+    """Ask an upload's owner a question. The upload is unread until it is marked as read again."""
     request = pb.NoteRequest(actor=session.actor, id=submission_id, text=text, question=True)
     session.perform(lambda staff: staff.review.AddNote(request), _show)
 
@@ -62,7 +62,8 @@ def notes(session: Session, submission_id: Id) -> None:
 def _show(found: pb.Notes) -> None:
     for each in found.notes:
         print(
-            f"{each.kind.capitalize()} by {each.author}, {each.at.ToJsonString():.19}Z:\n{indent(each.text, '    ')}"
+            f"{each.kind.capitalize()} by {each.author}, {each.at.ToJsonString():.19}Z:\n"
+            f"{indent(each.text, '    ')}"
         )
     if not found.notes:
         print("It has no notes.")

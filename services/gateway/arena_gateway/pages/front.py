@@ -1,4 +1,4 @@
-"""The front page. It tells a student where they stand, and shows others one game under several values of K."""
+"""The front page: where a student stands, or for others one game under several values of K."""
 
 import dataclasses
 import itertools

@@ -103,7 +103,7 @@ class Visit(Call):
 
 
 def own_name(cookie: str, site_url: str) -> str:
-    """Browsers share a host name's cookies among its ports, and two arenas on one host differ only in those."""
+    """Browsers share a host name's cookies among its ports, which are all that tells two arenas apart."""
     port = URL(site_url).explicit_port
     return f"{cookie}_{port}" if port else cookie
 

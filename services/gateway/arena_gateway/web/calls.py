@@ -104,7 +104,7 @@ class Download:
 
 
 async def streamed(call: Any) -> AsyncIterator[bytes]:
-    """The `data` of a gRPC stream's pieces. It waits for the first, so that a refusal can still be the status."""
+    """A gRPC stream's `data`. It waits for the first piece, so that a refusal can still be the status."""
     pieces = aiter(call)
     first = await anext(pieces)
 

@@ -32,7 +32,7 @@ def tokenise(inputs: Inputs) -> Outputs:
 
 
 def compare(inputs: Inputs) -> Outputs:
-    """Each input is a submission's id, or an earlier entry's name, and its skeleton. Gives matches, and any problem of all entries."""
+    """Each input is a side's label and its skeleton. Gives matches, and any problem of all entries."""
     # Tokenising starts a process for each entry, and has no need of numpy.
     from arena_grading.similarity import fingerprints, matching, references
 

@@ -122,7 +122,7 @@ def longest_that_fits(lengths: list[int], total: int) -> int:
 
 
 async def bundles(pool: Pool, sides: Iterable[str]) -> Inputs:
-    """A side is a submission's id, an earlier term's entry's name, or a reference agent's, which has no bundle."""
+    """A side is a submission's id, an earlier entry's name, or a reference agent's, which has no bundle."""
     for side in sides:
         found = sql.bundle(pool, id=int(side)) if side.isdigit() else sql.earlier_bundle(pool, name=side)
         yield side, await found or b""

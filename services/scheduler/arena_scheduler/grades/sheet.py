@@ -72,7 +72,7 @@ async def read_sheet(pool: Pool, peers: Peers) -> Sheet:
 async def waits(
     pool: Pool, peers: Peers, sheet: Sheet, allowed: Sequence[str], *, for_students: bool
 ) -> list[str]:
-    """What could still change a grade. One that students will see also waits for a look at each code match."""
+    """What could still change a grade. One for students also waits for a look at each code match."""
     settled = [*allowed, *sheet.grading.adjustments]
     final = await state.read_state(pool, peers, without=settled)
     lines = list(final.unsettled)

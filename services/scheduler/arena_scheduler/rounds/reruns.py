@@ -107,7 +107,7 @@ async def _repeat_faults(connection: Connection, actor: str, league: Row, handle
     entrants = await read_entrants(connection, round_id)
     if any(map(is_erased, entrants)):
         raise not_now(
-            f"An entrant of round {round_id} has been erased, so its games can't be played again; start a new round."
+            f"An entrant of round {round_id} has been erased, so it can't be re-run; start a new round."
         )
     rerun_id = await _start_heats(connection, actor, league, entrants, positions)
     await sql.add_reruns(

@@ -30,7 +30,7 @@ class Operation:
     fixed: Mapping[str, Any]
 
     async def send(self, call: Call, given: Model | None = None) -> Any:
-        """Gives the reply, or a list of those that it streams. The path's parts fill the fields of their names."""
+        """Gives the reply, or a list if it streams. The path's parts fill the fields of their names."""
         wanted = self.rpc.input_type
         fields = given.model_dump(mode="json", exclude_none=True) if given else {}
         if isinstance(given, PageQuery):

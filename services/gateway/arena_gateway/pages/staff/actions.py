@@ -14,8 +14,8 @@ from arena_gateway.web.problems import Problem, problem_of
 def action(path: str, operation: Operation, *, on: Handler, at: str, done: str, then: str = "") -> None:
     """Declare the form that posts to `path`. `on` draws the page that has it, whose address is `at`.
 
-    It leads to `then`, or back to `at`, where `done` is shown. Addresses may name the path's parts, and `then`
-    the `{reply}`.
+    It leads to `then`, or back to `at`, where `done` is shown. Addresses may name the path's parts,
+    and `then` the `{reply}`.
     """
     DONE[path] = done
 
