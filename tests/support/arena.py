@@ -93,7 +93,7 @@ class Caller:
         path = path if path.startswith("/") else f"/api/v1/{path}"
         headers = {"Authorization": f"Bearer {self.token}"} if self.token and not headers else headers
         async with aiohttp.request(method, self.url + path, headers=headers, **options) as response:
-            return Reply(response.status, response.headers, await response.text())
+            return Reply(response.status, response.headers, await response.text(errors="replace"))
 
     async def get(self, path, **options):
         return await self.request("GET", path, **options)

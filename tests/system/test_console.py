@@ -30,7 +30,7 @@ def in_hours(hours):
 class Person:
     def __init__(self, page, url, inspector):
         self.page, self.url, self._inspector = page, url, inspector
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(15_000)
         page.on("dialog", lambda dialog: dialog.accept())
 
     async def go(self, path):
@@ -42,17 +42,14 @@ class Person:
     async def press(self, name, **fields):
         """Each field is named by the start of its label, with _ for a space."""
         for label, value in fields.items():
-            field = (
-                self.page.get_by_label(re.compile(rf"^\s*{label.replace('_', ' ')}"))
-                .filter(visible=True)
-                .first
-            )
+            labelled = self.page.get_by_label(re.compile(rf"^\s*{label.replace('_', ' ')}"))
+            field = labelled.and_(self.page.locator("input:visible, select:visible, textarea:visible")).first
             is_menu = await field.evaluate("field => field.tagName == 'SELECT'")
             await (field.select_option(value) if is_menu else field.fill(value))
         await self.page.get_by_role("button", name=name, exact=True).first.click()
 
     async def sees(self, text, page_name=None):
-        await expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=240_000)
+        await expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=40_000)
         if page_name:
             await self._inspector.inspect(self.page, page_name)
 
@@ -273,7 +270,7 @@ async def give_grades(teacher, assistant, zoe, bo):
     await teacher.follow("Go on to grades")
     await teacher.press("Play the references", Agents="random")
     await teacher.sees("count for nobody")
-    await expect(teacher.page.locator("#state .badge").first).to_have_text("finished", timeout=240_000)
+    await expect(teacher.page.locator("#state .badge").first).to_have_text("finished", timeout=40_000)
     await teacher.follow("Grades")
     await teacher.press("Set the scale", Each_letter="A 99, B 98, C random + 1, F 0")
     await teacher.sees("The scale has been set")

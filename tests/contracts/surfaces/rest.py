@@ -7,7 +7,7 @@ from arena_gateway.api.routing import PREFIX
 from arena_gateway.service import make_app
 from arena_gateway.web.calls import Access
 
-LEVELS = (Access.PUBLIC, Access.SIGNED_IN, Access.APPROVED, Access.STAFF)
+LEVELS = (Access.PUBLIC, Access.SIGNED_IN, Access.APPROVED, Access.STAFF, Access.INSTRUCTOR)
 
 
 def facts():
