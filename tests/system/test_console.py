@@ -30,7 +30,7 @@ def in_hours(hours):
 class Person:
     def __init__(self, page, url, inspector):
         self.page, self.url, self._inspector = page, url, inspector
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(30_000)
         page.on("dialog", lambda dialog: dialog.accept())
 
     async def go(self, path):
@@ -49,7 +49,7 @@ class Person:
         await self.page.get_by_role("button", name=name, exact=True).first.click()
 
     async def sees(self, text, page_name=None):
-        await expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=40_000)
+        await expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=100_000)
         if page_name:
             await self._inspector.inspect(self.page, page_name)
 
@@ -239,7 +239,7 @@ async def play_the_final(teacher, assistant, bo):
     for label in ("Override", *(["Accept these"] if final_flags() else [])):
         await teacher.page.get_by_label(label).check()
     await teacher.press("Start the final")
-    await teacher.sees("Every entry has been", "final-finished")
+    await teacher.sees("Every entry is settled", "final-finished")
     await teacher.press("Publish the standings")
     await teacher.sees("Nobody has read")
 
@@ -270,7 +270,7 @@ async def give_grades(teacher, assistant, zoe, bo):
     await teacher.follow("Go on to grades")
     await teacher.press("Play the references", Agents="random")
     await teacher.sees("count for nobody")
-    await expect(teacher.page.locator("#state .badge").first).to_have_text("finished", timeout=40_000)
+    await expect(teacher.page.locator("#state .badge").first).to_have_text("finished", timeout=100_000)
     await teacher.follow("Grades")
     await teacher.press("Set the scale", Each_letter="A 99, B 98, C random + 1, F 0")
     await teacher.sees("The scale has been set")

@@ -9,7 +9,15 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from arena_common.net.certificates import issue_certificates
 from arena_common.net.rpc import open_channel
 from arena_envd.service import Envd
-from arena_proto.v1 import envd_pb2, envd_pb2_grpc, registry_pb2, registry_pb2_grpc, scheduler_pb2_grpc
+from arena_proto.v1 import (
+    envd_pb2,
+    envd_pb2_grpc,
+    final_pb2,
+    final_pb2_grpc,
+    registry_pb2,
+    registry_pb2_grpc,
+    scheduler_pb2_grpc,
+)
 from arena_registry.accounts.service import Accounts
 from arena_registry.submissions.service import Submissions
 from arena_sandboxd.service import Sandboxd
@@ -30,14 +38,14 @@ def test_every_method_is_served_and_names_its_callers(servicer):
     assert [name for name in methods if not getattr(getattr(servicer, name), "callers", None)] == []
 
 
-async def test_the_gateway_cannot_add_accounts_download_code_or_reach_envd(still_arena):
+async def test_the_gateway_cannot_export_the_final_download_code_or_reach_envd(still_arena):
     async with (
         open_channel(still_arena.settings, role="gateway", to="registry") as registry,
+        open_channel(still_arena.settings, role="gateway", to="scheduler") as scheduler,
         open_channel(still_arena.settings, role="gateway", to="envd") as envd,
     ):
-        add = registry_pb2.AddAccountRequest(actor="operator", handle="smuggled")
         calls = [
-            registry_pb2_grpc.AccountsStub(registry).AddAccount(add),
+            final_pb2_grpc.FinalStub(scheduler).ExportSealed(final_pb2.FinalRequest(actor="operator")),
             registry_pb2_grpc.SubmissionsStub(registry).Download(registry_pb2.SubmissionId(id=1)).read(),
             envd_pb2_grpc.EnvdStub(envd).SealFinal(envd_pb2.SealFinalRequest()),
         ]

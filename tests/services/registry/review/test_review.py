@@ -68,7 +68,7 @@ async def test_the_page_shows_code_as_text_and_cuts_big_files(course):
     page = (await course.staff.get(here)).text
     assert "&lt;/div&gt;&lt;script&gt;alert(1)&lt;/script&gt;&lt;U+202E&gt;" in page
     assert "<b>" not in page
-    assert '<mark data-line="3">import socket</mark>' in page
+    assert '<mark data-line="3"><span class="keyword">import</span> socket</mark>' in page
     assert page.count(">row<") == 20
     more = await course.staff.get(re.search(r'href="([^"]+)">Show more', page)[1])
     assert (more.text.count(">row<"), "The file is cut here." in more.text) == (10_000, True)
