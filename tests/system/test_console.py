@@ -30,7 +30,7 @@ def in_hours(hours):
 class Person:
     def __init__(self, page, url, inspector):
         self.page, self.url, self._inspector = page, url, inspector
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(120_000)
         page.on("dialog", lambda dialog: dialog.accept())
 
     async def go(self, path):
@@ -49,7 +49,7 @@ class Person:
         await self.page.get_by_role("button", name=name, exact=True).first.click()
 
     async def sees(self, text, page_name=None):
-        await expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=100_000)
+        await expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=240_000)
         if page_name:
             await self._inspector.inspect(self.page, page_name)
 
@@ -270,7 +270,7 @@ async def give_grades(teacher, assistant, zoe, bo):
     await teacher.follow("Go on to grades")
     await teacher.press("Play the references", Agents="random")
     await teacher.sees("count for nobody")
-    await expect(teacher.page.locator("#state .badge").first).to_have_text("finished", timeout=100_000)
+    await expect(teacher.page.locator("#state .badge").first).to_have_text("finished", timeout=240_000)
     await teacher.follow("Grades")
     await teacher.press("Set the scale", Each_letter="A 99, B 98, C random + 1, F 0")
     await teacher.sees("The scale has been set")

@@ -8,7 +8,9 @@ from arena_gateway.web.calls import Access
 from tests.support.arena import Caller
 
 PRIVATE = [(route.method, route.path) for route in ROUTES if route.access is not Access.PUBLIC]
-FOR_STAFF = [(route.method, route.path) for route in ROUTES if route.access is Access.STAFF]
+FOR_STAFF = [
+    (route.method, route.path) for route in ROUTES if route.access in (Access.STAFF, Access.INSTRUCTOR)
+]
 
 
 def is_problem(reply, status):
@@ -34,7 +36,7 @@ async def test_the_openapi_document_is_valid_and_has_the_promised_routes(still_a
 @pytest.mark.parametrize(("method", "path"), PRIVATE)
 async def test_a_private_route_needs_a_known_token(still_arena, method, path):
     for caller in (still_arena.visitor, Caller(still_arena.url, token="unknown")):
-        reply = await caller.request(method, path[1:].format(id=1))
+        reply = await caller.request(method, path[1:].format(id=1, handle="someone"))
         assert is_problem(reply, 401)
         assert reply.headers["WWW-Authenticate"] == "Bearer"
 
@@ -47,7 +49,7 @@ async def test_another_students_things_look_like_things_that_do_not_exist(still_
     run = await owner.start_run(submission)
     other = await still_arena.student()
     for number in (run if "rounds" in path else submission["id"], 999_999_999, 10**30, "x"):
-        body = {"step": "resign", "game_id": 1, "turns": 0} if path == "/matches/{id}" else None
+        body = {"step": "resign", "game_id": 1, "turns": 0, "text": "Mine."} if method == "POST" else None
         assert is_problem(await other.request(method, path[1:].format(id=number), json=body), 404)
     assert (await owner.get(f"rounds/{run}"))["status"] == "queued"
 
@@ -55,7 +57,7 @@ async def test_another_students_things_look_like_things_that_do_not_exist(still_
 @pytest.mark.parametrize(("method", "path"), FOR_STAFF)
 async def test_a_staff_route_refuses_a_student_before_it_looks_for_the_thing(still_arena, method, path):
     student = await still_arena.student()
-    assert is_problem(await student.request(method, path[1:].format(id=999_999_999)), 403)
+    assert is_problem(await student.request(method, path[1:].format(id=999_999_999, handle="nobody")), 403)
 
 
 async def test_a_students_lists_have_nothing_of_anothers(still_arena):

@@ -20,7 +20,7 @@ class GrowingArena:
 
     async def begin(self):
         self.student, submission = await self.arena.entrant("watched")
-        self._ids = {"submissions": submission["id"], "review": submission["id"]}
+        self._ids = dict.fromkeys(("submissions", "review", "uploads"), submission["id"])
         for person in (self.student, await self.arena.student("staff", staff=True)):
             self._viewers[person] = await Surfer.signed_in(person)
         await self.grow("first", accounts=3, entrants=2, uploads_each=1, runs=2)

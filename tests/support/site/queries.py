@@ -20,24 +20,24 @@ def readable_paths():
 
 async def count_queries(arena, person, surfer, ids, paths=()):
     """By path, for those that answer 200. `ids` are by the word before `{id}`, as in {"rounds": 3}."""
-    counts, log = {}, arena.home.logs / "postgres.log"
+    counts, log, wanted = {}, arena.home.logs / "postgres.log", {}
+    for pattern in paths or readable_paths():
+        noun = re.search(r"(\w+)/\{id\}", pattern)
+        # A person's own data is a download, which reads each of their uploads.
+        if not (pattern.endswith("/data") or (noun and noun[1] not in ids)):
+            wanted[pattern] = pattern.format(id=noun and ids[noun[1]])
     async with _logging_queries(arena):
-        for pattern in paths or readable_paths():
-            noun = re.search(r"(\w+)/\{id\}", pattern)
-            if noun and noun[1] not in ids:
-                continue
-            path, seen = pattern.format(id=noun and ids[noun[1]]), []
-            # The least of three, since a new connection and a service's chores make queries too.
-            for _ in range(3):
+        # The least of three passes, since a new connection and a service's chores make queries too.
+        for _ in range(3):
+            for pattern, path in wanted.items():
                 before = log.stat().st_size
                 reply = await (person if path.startswith(PREFIX) else surfer).get(path)
                 with log.open("rb") as lines:
                     lines.seek(before)
-                    seen.append(len(_QUERY.findall(lines.read())))
-                if reply.status != 200 or not seen[-1]:
-                    break
-            if reply.status == 200:
-                counts[pattern] = min(seen)
+                    seen = len(_QUERY.findall(lines.read()))
+                if reply.status == 200:
+                    counts[pattern] = min(seen, counts.get(pattern, seen))
+            wanted = {pattern: path for pattern, path in wanted.items() if counts.get(pattern)}
     return counts
 
 

@@ -1,6 +1,5 @@
 """The project's own docs as pages, with this arena's limits in place of the defaults."""
 
-import itertools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -68,7 +67,8 @@ def render(name: str, limits: Mapping[str, float]) -> Document:
     text = sources()[name].read_text(encoding="utf-8")
     tokens = _markdown.parse(_with_limits(text, limits) if name in ("rules", "uploads") else text)
     sections = []
-    for token, content in itertools.pairwise(tokens):
+    for place, token in enumerate(tokens):
+        content = tokens[min(place + 1, len(tokens) - 1)]
         if token.type == "heading_open":
             heading_id = anchor(content.content)
             token.attrSet("id", heading_id)
@@ -78,6 +78,10 @@ def render(name: str, limits: Mapping[str, float]) -> Document:
                 content.children.insert(
                     0, Token("html_inline", "", 0, content=f'<span id="{former}"></span>')
                 )
+        elif (
+            token.type == "th_open" and not content.content
+        ):  # a screen reader would announce an empty header
+            token.tag = tokens[place + 2].tag = "td"
         elif token.type in ("table_open", "fence"):
             token.attrSet("tabindex", "0")  # it may scroll sideways
         for link in (child for child in content.children or () if child.type == "link_open"):

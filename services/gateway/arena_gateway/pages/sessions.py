@@ -84,4 +84,4 @@ async def sign_in_page(visit: Visit, wanted: str, problem: Problem | None = None
 
 async def _end_session(visit: Visit) -> None:
     if visit.account:
-        await visit.backend.accounts.SignOut(Credential(secret=visit.cookie(SESSION_COOKIE)))
+        await visit.backend.accounts.SignOut(Credential(secret=visit.session))

@@ -18,6 +18,7 @@ from arena_gateway.web.inputs import Input, checked
 from arena_gateway.web.problems import Problem, ignoring
 
 SESSION_COOKIE = "arena_session"
+MAX_SESSIONS_TRIED = 4
 VISITOR_COOKIE = "arena_visitor"  # what the forms of someone who is not signed in are tied to
 
 
@@ -34,16 +35,19 @@ class Refused(NamedTuple):
 
 @dataclass
 class Visit(Call):
+    session: str = field(default="", init=False)
     refused: Refused | None = field(default=None, init=False)
     _new_visitor: str | None = field(default=None, init=False)
 
     @classmethod
     async def of(cls, request: web.Request) -> "Visit":
-        """A session that has ended makes a visitor."""
-        visit = cls(request, None)
-        if session := visit.cookie(SESSION_COOKIE):
+        """A session that has ended makes a visitor. One that began on another port of this arena goes on."""
+        visit, own = cls(request, None), own_name(SESSION_COOKIE, request.app[BACKEND].site_url)
+        names = sorted((name for name in request.cookies if name.startswith(SESSION_COOKIE)), key=own.__ne__)
+        for secret in filter(None, (sendable(request.cookies[name]) for name in names[:MAX_SESSIONS_TRIED])):
             with ignoring(grpc.StatusCode.UNAUTHENTICATED):
-                visit.account = await visit.backend.holder("session", session)
+                visit.account, visit.session = await visit.backend.holder("session", secret), secret
+                break
         return visit
 
     @property
@@ -58,7 +62,7 @@ class Visit(Call):
 
     def csrf_token(self, purpose: str = "form") -> str:
         """Another site can't read the cookie, so it can't work this out."""
-        secret = self.cookie(SESSION_COOKIE if self.account else VISITOR_COOKIE)
+        secret = self.session or self.cookie(VISITOR_COOKIE)
         if not secret:
             secret = self._new_visitor = self._new_visitor or secrets.token_hex(24)
         return hashlib.sha256(f"csrf:{purpose}:{secret}".encode()).hexdigest()

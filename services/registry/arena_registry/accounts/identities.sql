@@ -37,7 +37,9 @@ SELECT jsonb_pretty(jsonb_build_object(
         SELECT jsonb_build_object('at', at, 'action', action, 'by', CASE WHEN actor = :handle THEN actor ELSE 'staff' END,
                                   'details', CASE WHEN actor = :handle AND coalesce(details ->> 'handle', actor) = actor THEN details END)
         FROM public.audit_entries
-        WHERE actor = :handle OR details ->> 'handle' = :handle AND action ~ '^(account|roster|deadline)\.' ORDER BY id
+        WHERE (actor = :handle OR details ->> 'handle' = :handle AND action ~ '^(account|roster|deadline)\.')
+            AND (actor, action) <> (:handle, 'account.download')
+        ORDER BY id
     )
 ));
 
