@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 from arena_proto.v1.final_pb2 import StartFinalRequest
 from tests.support.agents import ROOT
-from tests.support.arena import Caller, arena_without_worker, cli, one_line_error
+from tests.support.arena import Caller, arena_without_worker, cli, eventually, one_line_error
 from tests.support.data.finals import mark_read, passed_upload
 from tests.support.data.looks import copying_report
 from tests.support.data.played_final import draw_small_final
@@ -17,6 +17,10 @@ CODE = (
     "class Agent:\n    def act(self, obs, mask):\n        return int(mask.argmax())\n\nasync def finish_run"
     + ORIGINAL
 )
+
+
+async def has_text(surfer, path, text):
+    return text in (await surfer.get(path)).text
 
 
 async def test_next_term_has_the_staff_and_settings_new_boards_and_this_terms_entries_to_compare_with(
@@ -58,6 +62,7 @@ async def test_next_term_has_the_staff_and_settings_new_boards_and_this_terms_en
 
         copy = await passed_upload(arena, await arena.student("copier"), CODE)
         await mark_read(arena, copy)
+        await eventually(lambda: has_text(assistant, "/staff/copying?active=yes", "earlier-fall-2026"))
         await draw_small_final(arena)
         await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
         [match] = (await copying_report(arena)).matches

@@ -56,6 +56,7 @@ class Person:
     async def inspects(self, *paths):
         for path in paths:
             assert (await self.page.goto(self.url + path)).ok, path
+            assert "once it is revealed" not in await self.page.content()
             await self._inspector.inspect(self.page, re.sub(r"\W+", "-", path).strip("-") or "front")
 
     async def choose_file(self, label, name, content):
@@ -111,7 +112,6 @@ async def test_a_whole_term_is_run_from_the_browser(tmp_path):
         await visitor.inspects(
             "/leaderboard/head-to-head", "/leaderboard/conditions", "/leaderboard/rounds", "/leaderboard"
         )
-        assert "once it is revealed" not in await page.content()
         await visitor.go("/final")
         await visitor.follow("replays")
         await visitor.sees("Games", "games")

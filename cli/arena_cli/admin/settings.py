@@ -86,12 +86,13 @@ def section(
     name: Annotated[str, argument("SECTION", "As the roster has it.")],
     when: Annotated[list[str] | None, argument("WHEN", "Such as 2027-03-16 23:59 America/New_York.")] = None,
     remove: Annotated[bool, flag("--remove", "Give it the general deadline again.")] = False,
+    override: Annotated[bool, flag("--override", "Change it although that makes an upload late.")] = False,
 ) -> None:
     """Give a section a deadline of its own, earlier or later than the general one."""
     if bool(when) == remove:
         raise UsageError('Give either a time, such as "2027-03-16 23:59 America/New_York", or --remove.')
     request = pb.SectionDeadlineRequest(
-        actor=session.actor, section=name, until=" ".join(when) if when else None
+        actor=session.actor, section=name, override=override, until=" ".join(when) if when else None
     )
     session.perform(lambda staff: staff.competition.SetSectionDeadline(request), _show_sections)
 

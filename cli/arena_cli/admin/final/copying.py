@@ -22,18 +22,16 @@ def matches(
     show_all: Annotated[
         bool, typer.Option("--all", help=f"Show every match of a group, not only {MATCHES_PER_GROUP}.")
     ] = False,
+    active: Annotated[bool, flag("--active", "Until the final starts, compare the active uploads.")] = False,
 ) -> None:
     """List the entries that share code, and the pairs whose results against each other are unusual."""
 
     async def fetch(staff: Staff) -> pb.CopyingReport:
-        report, request = pb.CopyingReport(), pb.CopyingRequest(actor=staff.actor)
+        report, request = pb.CopyingReport(), pb.CopyingRequest(actor=staff.actor, active=active)
         async for piece in staff.copying.GetCopyingReport(request, timeout=TIMEOUT_SECONDS):
             report.MergeFrom(piece)
         if not report.HasField("progress"):
-            raise ArenaError(
-                "The final has not started; until then, `arena admin submissions similarity` compares "
-                "the active uploads."
-            )
+            raise ArenaError("The final has not started; add --active to compare the active uploads.")
         return report
 
     def show(report: pb.CopyingReport) -> None:

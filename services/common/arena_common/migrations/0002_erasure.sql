@@ -2,23 +2,25 @@
 -- depends: 0001_shared
 
 -- migrate: apply
--- `person` has a handle, a student_id, other `names` and the `pseudonym` that replaces them all.
+-- `person` has a handle, `student_ids`, other `names` and the `pseudonym` that replaces them all.
+-- In free text a name of one or two characters would be taken for too many other words.
 CREATE FUNCTION without_names(words text, person jsonb, is_free_text boolean) RETURNS text LANGUAGE sql IMMUTABLE AS $$
-    SELECT regexp_replace(
-        words,
-        '(?<![\w-])(' || string_agg(regexp_replace(name, '(\W)', '\\\1', 'g'), '|') || ')(?![\w-])',
-        person ->> 'pseudonym', 'gi'
-    )
-    FROM (
-        SELECT person ->> 'handle' AS name
-        UNION SELECT name FROM jsonb_array_elements_text(person -> 'names') AS name WHERE is_free_text AND length(name) > 2
-    ) AS names
+    SELECT CASE
+        WHEN words = person ->> 'handle' THEN person ->> 'pseudonym'
+        WHEN is_free_text AND count(*) > 0 THEN regexp_replace(
+            words,
+            '(?<![\w-])(' || string_agg(regexp_replace(name, '(\W)', '\\\1', 'g'), '|') || ')(?![\w-])',
+            person ->> 'pseudonym', 'gi'
+        )
+        ELSE words
+    END
+    FROM jsonb_array_elements_text((person -> 'names') || (person -> 'handle')) AS name WHERE length(name) > 2
 $$;
 
 CREATE FUNCTION value_without_names(field text, value jsonb, person jsonb) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
     RETURN CASE
-        WHEN field IN ('status', 'was', 'kind', 'tier', 'change', 'way', 'role', 'format') THEN value
+        WHEN field IN ('status', 'was', 'kind', 'tier', 'change', 'way', 'role', 'format', 'name', 'section') THEN value
         WHEN jsonb_typeof(value) = 'object' THEN (
             SELECT coalesce(jsonb_object_agg(part.key, public.value_without_names(part.key, part.value, person)), '{}')
             FROM jsonb_each(value) AS part
@@ -29,8 +31,8 @@ BEGIN
         )
         WHEN jsonb_typeof(value) <> 'string' THEN value
         WHEN field IN ('student_id', 'removed', 'changed') THEN
-            CASE WHEN value = person -> 'student_id' THEN person -> 'pseudonym' ELSE value END
-        ELSE to_jsonb(public.without_names(value #>> '{}', person, field IN ('reason', 'note', 'announcement')))
+            CASE WHEN person -> 'student_ids' @> value THEN person -> 'pseudonym' ELSE value END
+        ELSE to_jsonb(public.without_names(value #>> '{}', person, field IN ('reason', 'note', 'announcement', 'overrode', 'without')))
     END;
 END
 $$;

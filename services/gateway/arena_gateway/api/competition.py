@@ -7,7 +7,7 @@ from arena_gateway.models.competition import Environments, Terms
 
 @route("GET", "/envs", access=Access.PUBLIC)
 async def get_environments(call: Call) -> Environments:
-    """The practice, ladder and staff-made environments with their K, and the final's once it is revealed."""
+    """The public environments with their K: practice, ladder, staff-made, and a revealed final's."""
     return Environments.of(await call.backend.tiers.ListPublicTiers(Empty()))
 
 

@@ -78,9 +78,7 @@ def render(name: str, limits: Mapping[str, float]) -> Document:
                 content.children.insert(
                     0, Token("html_inline", "", 0, content=f'<span id="{former}"></span>')
                 )
-        elif (
-            token.type == "th_open" and not content.content
-        ):  # a screen reader would announce an empty header
+        elif token.type == "th_open" and not content.content:  # screen readers announce empty headers
             token.tag = tokens[place + 2].tag = "td"
         elif token.type in ("table_open", "fence"):
             token.attrSet("tabindex", "0")  # it may scroll sideways

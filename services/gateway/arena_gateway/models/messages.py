@@ -1,12 +1,12 @@
 """Models made from gRPC messages. Staff may see every field, so their routes need none written by hand."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from typing import Annotated, Any
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
-from pydantic import ConfigDict, Field, create_model
+from pydantic import AfterValidator, ConfigDict, Field, create_model
 
 from arena_gateway.models.base import MAX_NUMBER, Model, PageQuery
 
@@ -20,6 +20,7 @@ _REPLY_TYPES: dict[int, Any] = {
 # PostgreSQL can't store a NUL.
 _REQUEST_TYPES = _REPLY_TYPES | {FieldDescriptor.CPPTYPE_STRING: Annotated[str, Field(pattern=r"^[^\x00]*$")]}
 _NUMBER = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
+_MOMENT = Annotated[datetime, AfterValidator(lambda at: at.replace(tzinfo=at.tzinfo or UTC))]
 
 
 class Request(Model):
@@ -66,7 +67,7 @@ def _type(field: FieldDescriptor, *, asked: bool) -> Any:
         key, value = (_type(each, asked=asked) for each in message.fields)
         return dict[key, value]  # type: ignore[valid-type]
     elif message.full_name == "google.protobuf.Timestamp":
-        kind = datetime
+        kind = _MOMENT if asked else datetime
     else:
         kind = request_model(message) if asked else reply_model(message)
     return list[kind] if field.is_repeated else kind

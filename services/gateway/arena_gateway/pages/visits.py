@@ -11,7 +11,7 @@ import grpc
 from aiohttp import web
 from yarl import URL
 
-from arena_gateway.backend import sendable
+from arena_gateway.backend import BACKEND, sendable
 from arena_gateway.display.templating import TEMPLATES
 from arena_gateway.web.calls import Call
 from arena_gateway.web.inputs import Input, checked

@@ -35,8 +35,17 @@ class Identities(privacy_pb2_grpc.IdentitiesServicer):
 
     @for_staff(INSTRUCTOR)
     async def Erase(self, request: AccountRequest, context: Context) -> pb.Erasure:
-        pseudonym = new_pseudonym()
+        try:
+            return await self._erase(request, new_pseudonym())
+        except asyncpg.LockNotAvailableError:
+            raise not_now(
+                "Nothing was erased, as the arena is busy with a round; try again in a moment."
+            ) from None
+
+    async def _erase(self, request: AccountRequest, pseudonym: str) -> pb.Erasure:
         async with transaction(self._pool) as connection:
+            # Uploads and sign-ups wait behind these locks, and so may a round that holds the next one.
+            await sql.wait_only_briefly(connection)
             await statuses.lock_people(connection)
             await intake.sql.take_intake_lock(connection)
             account = await find_account(connection, request.handle)

@@ -1,12 +1,23 @@
 -- name: person(handle, pseudonym)$
 SELECT json_build_object(
-    'handle', accounts.handle, 'pseudonym', CAST(:pseudonym AS text), 'student_id', coalesce(student_id, ''),
-    'names', array_remove(ARRAY[
-        student_id, name, email, username, canvas_id, accounts.github_login, roster.github_login,
+    'handle', accounts.handle, 'pseudonym', CAST(:pseudonym AS text), 'student_ids', ids,
+    'names', ids || array_remove(ARRAY[
+        name, email, username, canvas_id, accounts.github_login, roster.github_login,
         regexp_replace(name, '^(.+), (.+)$', '\2 \1')
     ], NULL)
 )
-FROM accounts LEFT JOIN roster ON account = accounts.handle WHERE accounts.handle = :handle;
+FROM accounts LEFT JOIN roster ON account = accounts.handle, LATERAL (
+    -- A student who has left the roster is still in the log, by the id that they were last linked to.
+    SELECT array_remove(ARRAY[student_id, (
+        SELECT details ->> 'student_id' FROM public.audit_entries
+        WHERE action = 'roster.link' AND details ->> 'handle' = accounts.handle
+            AND details ->> 'student_id' NOT IN (SELECT student_id FROM roster) ORDER BY id DESC LIMIT 1
+    )], NULL) AS ids
+) AS known
+WHERE accounts.handle = :handle;
+
+-- name: wait_only_briefly()!
+SET LOCAL lock_timeout = '3s';
 
 -- name: is_being_tested(handle)$
 SELECT EXISTS (SELECT FROM submissions WHERE handle = :handle AND status = 'testing');

@@ -8,7 +8,7 @@ from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
-from arena_common.net.rpc import Context, caller_role, invalid, require
+from arena_common.net.rpc import Context, caller_role, invalid, listed, not_now, require
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import people_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest, SubmissionIds
@@ -17,6 +17,7 @@ from arena_registry.accounts.lookup import described_account, find_account
 from arena_registry.accounts.statuses import account_message
 from arena_registry.roster import importing, links
 from arena_registry.roster import store as roster
+from arena_registry.settings import extensions
 
 LONGEST_REASON = 1000
 CHANGES = {
@@ -117,7 +118,14 @@ class People(people_pb2_grpc.PeopleServicer):
     @for_staff(INSTRUCTOR)
     async def ImportRoster(self, request: pb.ImportRosterRequest, context: Context) -> pb.RosterReport:
         async with self._change() as connection:
-            return await importing.replace_all(connection, request.actor, request)
+            harms = await _made_late_by_sections(connection, request)
+            if harms and not (request.dry_run or request.override):
+                raise not_now(
+                    f"Nothing was imported. {harms[0]} Give them extensions first, or add --override."
+                )
+            report = await importing.replace_all(connection, request.actor, request)
+            report.objections.extend(harms)
+            return report
 
     @for_staff(INSTRUCTOR)
     async def LinkStudents(self, request: pb.LinkStudentsRequest, context: Context) -> pb.RosterStudents:
@@ -149,6 +157,17 @@ class People(people_pb2_grpc.PeopleServicer):
             await statuses.lock_people(connection)
             yield connection
             await statuses.refuse_to_lose_all_instructors(connection)
+
+
+async def _made_late_by_sections(connection: Connection, request: pb.ImportRosterRequest) -> list[str]:
+    """Tries the import and undoes it. A student who changes section may change deadline too."""
+    if not await extensions.sql.any_section_deadline(connection):
+        return []
+    forced = pb.ImportRosterRequest(rows=request.rows, override=True)
+    await (trial := connection.transaction()).start()
+    harms = await extensions.made_late(connection, importing.replace_all(connection, request.actor, forced))
+    await trial.rollback()
+    return [f"A change of section would make {listed(harms)}."] if harms else []
 
 
 async def _find_all(connection: Connection, handles: Iterable[str]) -> list[Row]:

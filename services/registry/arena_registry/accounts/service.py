@@ -44,7 +44,9 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
             )
             status = "approved" if request.approved or role is not Role.STUDENT else "pending"
             await _add_account(connection, actor, handle, status, role=role)
-            token = await tokens.issue_for_staff(connection, handle, actor)
+            token = await tokens.issue_for_staff(
+                connection, handle, actor, by_owner=caller_role(context) == "admin"
+            )
             return pb.NewAccount(handle=handle, token=token, sign_in_url=await self._link(connection, handle))
 
     @for_staff(INSTRUCTOR)
@@ -52,7 +54,10 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
         async with transaction(self._pool) as connection:
             handle = await _staff_action(connection, request, "account.issue_token")
             return pb.Token(
-                handle=handle, token=await tokens.issue_for_staff(connection, handle, request.actor)
+                handle=handle,
+                token=await tokens.issue_for_staff(
+                    connection, handle, request.actor, by_owner=caller_role(context) == "admin"
+                ),
             )
 
     @for_staff(INSTRUCTOR)

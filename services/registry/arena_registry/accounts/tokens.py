@@ -30,9 +30,9 @@ async def create(connection: Connection, handle: str, request: pb.CreateTokenReq
     return pb.ApiToken(**dict(row), token=secret)
 
 
-async def issue_for_staff(connection: Connection, handle: str, actor: str) -> str:
+async def issue_for_staff(connection: Connection, handle: str, actor: str, *, by_owner: bool) -> str:
     await _names_with_room_for_more(connection, handle)
-    expires_at = None if actor == handle else datetime.now(UTC) + ISSUED_LIFETIME
+    expires_at = None if by_owner and actor == handle else datetime.now(UTC) + ISSUED_LIFETIME
     secret, _ = await credentials.issue(connection, "token", handle, f"Issued by {actor}", expires_at)
     return secret
 

@@ -8,6 +8,9 @@ CREATE TABLE section_deadlines (
     local text NOT NULL
 );
 
+-- Set when the final is published, so that no later change to the roster or a deadline moves a grade.
+ALTER TABLE submissions ADD settled_days_late integer;
+
 DROP VIEW deadlines, general_deadline;
 
 -- One row for each section that has its own deadline, and one, with the section '', for everyone else. There is no
@@ -53,7 +56,7 @@ CROSS JOIN LATERAL (SELECT coalesce(extension_from > due_from, false) AS extende
 -- Each day that has begun counts. It is never more than the late period has.
 CREATE VIEW lateness AS
 SELECT id, handle, coalesce(created_at >= late_from, false) AS late,
-       CASE WHEN created_at >= due_from
+       CASE WHEN settled_days_late IS NOT NULL THEN settled_days_late WHEN created_at >= due_from
            THEN least(CAST(floor(extract(epoch FROM created_at - due_from) / 86400) AS integer) + 1, late_days)
            ELSE 0 END AS days_late
 FROM submissions LEFT JOIN deadlines USING (handle);

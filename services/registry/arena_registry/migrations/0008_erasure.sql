@@ -13,7 +13,7 @@ DECLARE
 BEGIN
     DELETE FROM credentials WHERE handle = was;
     DELETE FROM tickets WHERE github_id = (SELECT github_id FROM accounts WHERE handle = was);
-    DELETE FROM link_decisions WHERE account = was OR student_id = person ->> 'student_id';
+    DELETE FROM link_decisions WHERE account = was OR person -> 'student_ids' ? student_id;
     DELETE FROM roster WHERE account = was;
     DELETE FROM extensions WHERE handle = was;
     DELETE FROM arrivals WHERE submission_id = ANY(uploads);
@@ -22,6 +22,7 @@ BEGIN
     DELETE FROM review_notes WHERE submission_id = ANY(uploads);
     DELETE FROM code_matches WHERE submission_id = ANY(uploads) OR other = ANY(CAST(uploads AS text[]));
     UPDATE review_notes SET text = public.without_names(text, person, true), author = public.without_names(author, person, false);
+    UPDATE terms SET value = to_json(public.without_names(value #>> '{}', person, true)) WHERE name = 'announcement';
     UPDATE credentials SET name = 'Issued by ' || pseudonym WHERE name = 'Issued by ' || was;
     UPDATE submissions
     SET filename = '', entry = '', findings = '[]', smoke = NULL, files_removed = true, active = false, needs_answer = false

@@ -1,5 +1,7 @@
 """The deadline that holds for each student: the general one, their section's, or their own extension."""
 
+import math
+from collections.abc import Awaitable
 from datetime import UTC, datetime, timedelta
 
 from arena_common.database import Connection, Pool, audit, load_queries
@@ -39,23 +41,44 @@ async def read_all(database: Pool | Connection) -> pb.ExtensionList:
     return found
 
 
-async def extend(connection: Connection, handle: str, request: pb.ExtendDeadlineRequest) -> None:
-    async def days_late() -> dict[int, int]:
-        return {number: days async for number, days in sql.counting_uploads(connection, handle=handle)}
+async def made_late(
+    connection: Connection, change: Awaitable[object], handle: str | None = None
+) -> list[str]:
+    """Makes the change, and says for each person which upload it has made late, or later than it was."""
+
+    async def days_late() -> dict[tuple[str, int], int]:
+        return {
+            (owner, number): days
+            async for owner, number, days in sql.counting_uploads(connection, handle=handle)
+        }
 
     before = await days_late()
-    await _change_extension(connection, handle, request)
-    after = await days_late()
-    worse = [number for number, days in before.items() if number not in after or after[number] > days]
-    if worse and not request.override:
-        cost = "it would cost points" if max(worse) in after else "the final would not take it"
+    await change
+    after, harms = await days_late(), {}
+    for (owner, number), days in before.items():
+        if after.get((owner, number), math.inf) > days:
+            cost = "it would cost points" if (owner, number) in after else "the final would not take it"
+            harms[owner] = f"{owner}'s submission {number} late, so {cost}"
+    return list(harms.values())
+
+
+async def extend(connection: Connection, handle: str, request: pb.ExtendDeadlineRequest) -> None:
+    await refuse_once_published(connection)
+    harms = await made_late(connection, _change_extension(connection, handle, request), handle)
+    if harms and not request.override:
         raise not_now(
-            f"That would make {handle}'s submission {max(worse)} late, so {cost}. "
+            f"That would make {harms[0]}. "
             "--end stops the extension now and keeps it in time; --override makes it late."
         )
 
 
 async def set_section_deadline(connection: Connection, request: pb.SectionDeadlineRequest) -> None:
+    harms = await made_late(connection, _change_section(connection, request))
+    if harms and not request.override:
+        raise not_now(f"That would make {listed(harms)}. Give them extensions first, or add --override.")
+
+
+async def _change_section(connection: Connection, request: pb.SectionDeadlineRequest) -> None:
     names = [row["section"] async for row in sql.sections(connection)]
     typed = request.section.strip()
     section = (
@@ -78,7 +101,6 @@ async def set_section_deadline(connection: Connection, request: pb.SectionDeadli
 async def _change_extension(connection: Connection, handle: str, request: pb.ExtendDeadlineRequest) -> None:
     own, now = await sql.own_deadline(connection, handle=handle), datetime.now(UTC)
     if request.HasField("until"):
-        await refuse_once_published(connection)
         until = await _later_deadline(connection, handle, request.until)
     elif request.end_now and own and own["extended"] and now < own["due_from"]:
         last_second = now - timedelta(seconds=1)

@@ -1,5 +1,10 @@
 -- name: counting_uploads(handle)
-SELECT id, days_late FROM submissions JOIN lateness USING (id, handle) WHERE handle = :handle AND may_count AND NOT late;
+-- Everyone's where the handle is null.
+SELECT handle, id, days_late FROM submissions JOIN lateness USING (id, handle)
+WHERE (CAST(:handle AS text) IS NULL OR handle = :handle) AND may_count AND NOT late ORDER BY id;
+
+-- name: any_section_deadline()$
+SELECT EXISTS (SELECT FROM section_deadlines);
 
 -- name: usual_deadline(handle)^
 SELECT * FROM usual_deadlines WHERE handle = :handle;

@@ -48,6 +48,7 @@ UPDATE submissions SET acknowledged = true WHERE id = :id AND has_warnings AND N
 UPDATE submissions SET read_by = :actor, needs_answer = false WHERE id = :id;
 
 -- name: note_publication()!
+WITH settled AS (UPDATE submissions SET settled_days_late = days_late FROM lateness WHERE lateness.id = submissions.id)
 UPDATE final_stage SET published = true;
 
 -- name: unread(ids)$

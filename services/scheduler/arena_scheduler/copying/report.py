@@ -1,6 +1,6 @@
 """The registry's matches, with what only the scheduler knows: which of them still need a look."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_proto.v1 import copying_pb2 as pb
@@ -17,18 +17,25 @@ async def compared_entries(database: Pool | Connection) -> pb.ComparedEntries:
 
 
 async def read_matches(database: Pool | Connection, peers: Peers, final: Row) -> pb.CopyingReport:
-    """A match waits while either side keeps a grade, since that side may be the copier."""
     entries = [row async for row in sql.entries(database)]
     disqualified = {row["submission_id"] for row in entries if row["disqualified"]}
-    asked = pb.ComparedEntries(submission_ids=[row["submission_id"] for row in entries])
-    report = pb.CopyingReport()
+    return await compare(
+        peers, [row["submission_id"] for row in entries], disqualified, needs_looks=final["needs_looks"]
+    )
+
+
+async def compare(
+    peers: Peers, ids: list[int], disqualified: Collection[int] = (), *, needs_looks: bool = False
+) -> pb.CopyingReport:
+    """A match waits while either side keeps a grade, since that side may be the copier."""
+    asked, report = pb.ComparedEntries(submission_ids=ids), pb.CopyingReport()
     async for piece in peers.similarity.GetComparison(asked, timeout=STREAM_SECONDS):
         report.progress.MergeFrom(piece.progress)
         for match in piece.matches:
             for side in entrants_of(match):
                 side.disqualified = side.submission_id in disqualified
             is_graded = not all(side.disqualified for side in entrants_of(match))
-            match.waiting = final["needs_looks"] and is_graded and not match.HasField("look")
+            match.waiting = needs_looks and is_graded and not match.HasField("look")
             (report.uncompared if match.HasField("problem") else report.matches).append(match)
     return report
 

@@ -65,7 +65,10 @@ def _for_gradebook(
             convert = scales.converter(ours, theirs := scales.read_letters(typed))
         if ours != theirs:
             reply.converted_to = scales.written(theirs)
-        grades = [replace(grade, score=convert(grade.score)) for grade in grades]
+        grades = [
+            replace(grade, score=convert(grade.score)) if grade.standing or grade.adjustment else grade
+            for grade in grades
+        ]
     if request.format == "canvas":
         return gradebooks.canvas(grades, title, points)
     return gradebooks.moodle(grades, title, points, request.match or None)

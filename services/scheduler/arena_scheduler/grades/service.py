@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from arena_common.database import audit, transaction
 from arena_common.errors import reraising
 from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
-from arena_common.net.rpc import Context, forbidden, invalid, not_found, not_now
+from arena_common.net.rpc import Context, forbidden, invalid, listed, not_found, not_now
 from arena_grading.scoring import scales
 from arena_proto.v1 import grades_pb2 as pb
 from arena_proto.v1 import grades_pb2_grpc
@@ -13,6 +13,7 @@ from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler.final import store as final
+from arena_scheduler.final.state import read_state
 from arena_scheduler.grades import exports, references, regrades
 from arena_scheduler.grades.sheet import Sheet, read_sheet, refuse_unless_settled, sql, waits
 from arena_scheduler.peers import Servicer
@@ -50,6 +51,12 @@ class Grades(grades_pb2_grpc.GradesServicer, Servicer):
     @for_staff(INSTRUCTOR)
     async def ReleaseGrades(self, request: pb.ReleaseGradesRequest, context: Context) -> pb.GradeSheet:
         await self._settled(request.allow_missing, for_students=True, undone="Nothing was released")
+        if unread := (await read_state(self._pool, self._peers)).unread:
+            ids = listed((f"{each.submission_id} ({each.handle})" for each in unread), ", ")
+            raise not_now(
+                f"Nothing was released, as these entries are unread or need an answer: {ids}. "
+                "A disqualification would change every grade, so read each, and mark it as read."
+            )
         async with transaction(self._pool) as connection:
             if await sql.set_released(connection, released=True):
                 await audit(connection, request.actor, "grade.release", without=list(request.allow_missing))

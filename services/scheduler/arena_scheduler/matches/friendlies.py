@@ -3,6 +3,7 @@
 from google.protobuf.empty_pb2 import Empty
 
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.erased import is_erased
 from arena_common.net.roles import INSTRUCTOR, callers
 from arena_common.net.rpc import Code, Context, Refusal, invalid, not_found, not_now
 from arena_proto.v1 import matches_pb2 as pb
@@ -83,6 +84,8 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
         async with transaction(self._pool) as connection:
             await playoff_named(connection, request.playoff_id)
             handle = await entrant_named(connection, request.playoff_id, request.handle)
+            if is_erased(handle):
+                raise not_now(f"{handle} has been erased, with their code; name another finalist.")
             if handle in await results.sql.disqualified(connection):
                 raise not_now(f"{handle} is disqualified; reinstate them first.")
             return handle, (await read_entrants(connection, request.playoff_id))[handle]

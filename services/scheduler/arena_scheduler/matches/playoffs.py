@@ -7,6 +7,7 @@ import grpc
 from arena_client.boards.draw import TIER_SIZE
 from arena_client.limits import Limits
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
+from arena_common.erased import is_erased
 from arena_common.net.paging import paged
 from arena_common.net.roles import INSTRUCTOR, callers
 from arena_common.net.rpc import Code, Context, invalid, not_found, not_now
@@ -74,6 +75,8 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer, Servicer):
             if not request.tell_k:
                 await environments.check_k_is_secret(connection, secret)
             agent = await _winner(connection, request.playoff_id)
+            if is_erased(agent):
+                raise not_now("The playoff's winner has been erased, with their code; hold another playoff.")
             if agent in people:
                 raise invalid(f"The winning agent is {agent}'s own; name someone else.")
             code = (await read_entrants(connection, request.playoff_id))[agent]

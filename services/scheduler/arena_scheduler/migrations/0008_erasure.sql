@@ -36,7 +36,7 @@ BEGIN
     UPDATE disqualified SET handle = pseudonym WHERE handle = was;
     UPDATE final SET overridden = CAST(public.value_without_names('', CAST(overridden AS jsonb), who) AS json);
     UPDATE rounds SET started_by = pseudonym, student = CASE WHEN student IS NOT NULL THEN pseudonym END WHERE started_by = was;
-    UPDATE heats SET last_error = public.without_names(last_error, who, false) WHERE round_id = ANY(entered) AND last_error IS NOT NULL;
+    UPDATE heats SET last_error = public.without_names(last_error, who, true) WHERE round_id = ANY(entered) AND last_error IS NOT NULL;
     UPDATE trials SET handle = pseudonym WHERE handle = was;
     UPDATE heat_results SET handle = pseudonym WHERE handle = was;
     UPDATE games SET black = CASE WHEN black = was THEN pseudonym ELSE black END, white = CASE WHEN white = was THEN pseudonym ELSE white END

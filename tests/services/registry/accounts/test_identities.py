@@ -167,7 +167,7 @@ async def test_erasure_leaves_no_trace_and_changes_nobody_elses_grade(arena, tmp
 
 
 async def test_the_log_still_cannot_be_rewritten_even_by_its_owner(arena):
-    pretend = json.dumps({"handle": "ada", "pseudonym": "erased-00000000", "student_id": "", "names": []})
+    pretend = json.dumps({"handle": "ada", "pseudonym": "erased-00000000", "student_ids": [], "names": []})
     for statement in (
         "UPDATE audit_log SET actor = 'someone'",
         "DELETE FROM audit_log",
@@ -176,3 +176,16 @@ async def test_the_log_still_cannot_be_rewritten_even_by_its_owner(arena):
     ):
         with pytest.raises(asyncpg.InsufficientPrivilegeError, match="append-only"):
             await arena.sql(statement)
+
+
+async def test_a_student_who_has_left_the_roster_is_erased_too_and_a_short_handle_spoils_no_words(arena):
+    await arena.student("a")
+    rows = [{"student": {"student_id": name}} for name in ("id0", "id1")]
+    for roster in ([*rows, {"student": {"student_id": "S99", "handle": "a"}}], rows):
+        await ok(arena.teacher.post("staff/roster", json={"rows": roster, "override": True}))
+    arena.admin_json("settings", "set", "announcement=Give a cheer for S99", "letters=a 50, F 0")
+    pseudonym = arena.admin_json("accounts", "erase", "a", "--yes")["pseudonym"]
+    assert "S99" not in await whole_database(arena)
+    [entry] = arena.admin_json("audit", "list", "--action", "settings", "--limit", 1)["entries"]
+    values = entry["details"]["values"]
+    assert (values["announcement"], values["letters"][0]["name"]) == (f"Give a cheer for {pseudonym}", "a")

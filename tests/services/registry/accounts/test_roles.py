@@ -72,6 +72,9 @@ async def test_a_token_that_staff_issued_lapses_with_all_that_was_made_from_it(a
         "derived": derived["expires_at"],
         "Issued by operator": derived["expires_at"],
     }
+    teacher = await arena.student(staff=True)
+    await teacher.post(f"staff/accounts/{teacher.handle}/token")
+    assert [bool(each["expires_at"]) for each in (await teacher.get("tokens"))["tokens"]] == [True, True]
     await arena.sql("UPDATE registry.credentials SET expires_at = now() WHERE handle = $1", student.handle)
     assert "lapsed" in (await student.get("me"))["detail"]
 

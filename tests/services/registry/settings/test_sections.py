@@ -51,7 +51,13 @@ async def test_a_section_has_its_own_deadline_and_the_final_waits_for_the_last(a
     )
     too_early = await arena.teacher.post("staff/extensions/later", json={"until": hours_from_now(2)})
     assert "their section's deadline" in too_early["detail"]
-    await arena.teacher.post("staff/sections", json={"section": "Friday"})
+    refused = await arena.teacher.post("staff/sections", json={"section": "Friday"})
+    assert "later's submission" in refused["detail"]
+    moved = [{"student": {"student_id": each, "section": "Monday"}} for each in ("early", "later", "usual")]
+    assert "later's submission" in (await arena.teacher.post("staff/roster", json={"rows": moved}))["detail"]
+    preview = await arena.teacher.post("staff/roster", json={"rows": moved, "dry_run": True})
+    assert ("change of section" in preview["objections"][0], await uploads(arena)) == (True, [409, 201, 409])
+    await arena.teacher.post("staff/sections", json={"section": "Friday", "override": True})
     assert await uploads(arena) == [409, 409, 409]
 
 

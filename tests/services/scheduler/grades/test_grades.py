@@ -71,6 +71,9 @@ async def test_no_student_sees_a_grade_until_it_is_settled_and_released(term):
         assert "--yes" in one_line_error(term.arena.admin("grades", "release"))
         assert "possible copies" in term.arena.admin("grades", "release", "--yes").stderr
     await look_at_matches(term.arena)
+    term.arena.admin_json("submissions", "ask", term.uploads["weak"]["id"], "Is it yours?")
+    assert "need an answer" in term.arena.admin("grades", "release", "--yes").stderr
+    await mark_read(term.arena, term.uploads["weak"])
     assert term.arena.admin("grades", "release", "--yes").returncode == 0
 
     own, text = await ok(term.best.get("grade")), (await page.get("/grade")).text
@@ -103,7 +106,7 @@ async def test_an_adjustment_reaches_the_student_the_exports_and_the_log_and_can
     assert [(await term.idle.get("grade"))[name] for name in ("score", "letter", "earned")] == [61.5, "B", 0]
     assert "by mail &lt;in time&gt;" in (await (await Surfer.signed_in(term.idle)).get("/grade")).text
     assert (await exported(term, format="moodle", raw=True))[-1] == ["0idle", "", "61.5", "B"]
-    [entry] = (await ok(term.teacher.get("staff/log?action=grade.adjust")))["items"]
+    [entry] = (await ok(term.teacher.get("staff/log?action=grade.adjust&since=2020-01-01")))["items"]
     assert (entry["actor"], "by mail" in entry["details"]) == ("operator", True)
     assert term.arena.admin(*adjust, "--remove").returncode == 0
     assert await sheet(term) == before
@@ -123,6 +126,8 @@ async def test_a_gradebook_gets_scores_that_keep_their_letters_and_a_section_get
     ):
         _, best, *others = await exported(term, format="canvas", section="a", **options)
         assert (best[2], best[-1], [row[2] for row in others]) == ("0best", earned, ["0late"])
+    generous = await exported(term, format="moodle", scale="A 90, B 80, C 70, D 60, F 50, Z 0")
+    assert generous[-1] == ["0idle", "", "0", "no entry"]
     assert "it has A; B" in (await term.teacher.post("staff/grades/export", json={"section": "C"}))["detail"]
 
 
@@ -169,3 +174,11 @@ async def test_a_disqualification_overrides_an_earlier_adjustment_and_its_studen
         "",
         False,
     )
+
+
+async def test_after_publication_no_deadline_moves_a_grade(term):
+    await ok(term.teacher.post("staff/final/publish"))
+    before = await sheet(term)
+    assert (await term.assistant.post("staff/extensions/late", json={"override": True})).status == 409
+    await ok(term.teacher.post("staff/settings", json={"reset": ["late_days", "deadline"]}))
+    assert (await sheet(term), before["late"]["penalty"]) == (before, 7.5)

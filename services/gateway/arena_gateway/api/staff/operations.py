@@ -3,13 +3,15 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import MethodDescriptor
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import ParseDict, ParseError
 from pydantic import create_model
 
+from arena_common.errors import reraising
 from arena_common.net.messages import to_dict
 from arena_gateway.api.routing import ROUTES, Route
 from arena_gateway.models.base import Model, PageQuery
@@ -17,6 +19,7 @@ from arena_gateway.models.messages import reply_model, request_model
 from arena_gateway.web.calls import Access, Call
 from arena_gateway.web.forms import Form
 from arena_gateway.web.inputs import checked
+from arena_gateway.web.problems import Problem
 
 ASSISTANT, INSTRUCTOR = Access.STAFF, Access.INSTRUCTOR
 TIMEOUT_SECONDS = 3600  # publishing the final reads all of its games
@@ -38,7 +41,8 @@ class Operation:
         known = {**self.fixed, **call.request.match_info, "actor": call.actor}
         fields |= {name: value for name, value in known.items() if name in wanted.fields_by_name}
         stub = getattr(call.backend, self.rpc.containing_service.name.lower())
-        request = ParseDict(fields, message_factory.GetMessageClass(wanted)())
+        with reraising(ParseError, partial(Problem, 400)):
+            request = ParseDict(fields, message_factory.GetMessageClass(wanted)())
         reply = getattr(stub, self.rpc.name)(request, timeout=TIMEOUT_SECONDS)
         return [each async for each in reply] if self.rpc.server_streaming else await reply
 

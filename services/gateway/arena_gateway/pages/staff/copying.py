@@ -15,6 +15,7 @@ MATCHES_PER_GROUP = 10
 
 
 class ListQuery(PageQuery):
+    active: bool = False
     group: int | None = Field(default=None, ge=1, le=1_000_000)
     marked: int | None = Field(default=None, ge=0, le=1_000_000)
 
@@ -27,7 +28,7 @@ class MatchQuery(Model):
 async def list_matches(visit: Visit) -> Response:
     """Every group with its first matches, or one group with all of them, in pages."""
     query, report = visit.query(ListQuery), pb.CopyingReport()
-    request = pb.CopyingRequest(actor=visit.actor)
+    request = pb.CopyingRequest(actor=visit.actor, active=query.active)
     async for piece in visit.backend.copying.GetCopyingReport(request, timeout=STREAM_SECONDS):
         report.MergeFrom(piece)
     by_group = defaultdict(list)
