@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -9,6 +10,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Its threads spin while they wait, which costs more than our small matrices do.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# At the usual 700, the collector keeps walking through every module and test that has been imported.
+gc.set_threshold(50_000)
 
 pytest.register_assert_rewrite("tests.support")
 

@@ -1,7 +1,7 @@
 """A home keeps its database and its rules, whatever the variables of the shell that a command runs in."""
 
-import asyncio
 import subprocess
+import tempfile
 
 import pytest
 
@@ -10,18 +10,20 @@ from arena_common.errors import ArenaError
 from arena_ops.home import Home
 from arena_ops.own_database import refuse_another_database, remember_database
 from tests.support.arena import ARENA, arena_up, cli, one_line_error, variables
+from tests.support.machine.forks import start_forked
 from tests.support.machine.sandboxes import best_backend
 
 
 async def refusal_of_up(home, **extra):
     """An arena that does start is stopped again, so that the test fails and does not hang."""
     command = [*ARENA, "up", "--home", str(home), "--port", "0", "--sandbox", best_backend(), "--json"]
-    process = await asyncio.create_subprocess_exec(
-        *command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=variables(**extra)
-    )
-    if started := await process.stdout.readline():
-        process.terminate()
-    said = (await process.communicate())[1].decode()
+    with tempfile.TemporaryFile("w+") as stderr:
+        process = start_forked(command, variables(**extra), stderr)
+        if started := await process.stdout.readline():
+            process.terminate()
+        await process.wait()
+        stderr.seek(0)
+        said = stderr.read()
     return one_line_error(subprocess.CompletedProcess(command, process.returncode, started.decode(), said))
 
 
@@ -35,7 +37,8 @@ async def stopped(still_arena, tmp_path_factory):
     """A home that ran with its database and two rules in variables, and a backup made without the rules."""
     folder, url = tmp_path_factory.mktemp("stopped"), await new_database(still_arena, "original")
     home, file = folder / "home", folder / "backup.zip"
-    async with arena_up(home, budget=7, head_start=False, ARENA_DATABASE_URL=url, ARENA_RUNS_PER_WEEK="5"):
+    given = {"ARENA_DATABASE_URL": url, "ARENA_RUNS_PER_WEEK": "5"}
+    async with arena_up(home, budget=7, head_start=False, forked=True, **given):
         pass
     saved = cli("backup", file, "--home", home, ARENA_DATABASE_URL=url.replace("hunter2", "changed"))
     assert saved.returncode == 0, saved.stderr

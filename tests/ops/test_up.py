@@ -108,7 +108,7 @@ async def test_an_operators_own_database_needs_only_an_owner_with_createrole(sti
     )  # made by its neighbour
     await still_arena.sql("CREATE DATABASE course OWNER course")
     url = still_arena.database_url.replace("arena@/postgres", "course@/course")
-    async with arena_up(tmp_path, head_start=False, ARENA_DATABASE_URL=url) as arena:
+    async with arena_up(tmp_path, head_start=False, forked=True, ARENA_DATABASE_URL=url) as arena:
         assert (await (await arena.student("outside")).submit())["active"]
     assert not (tmp_path / "postgres").exists()
     connection = await asyncpg.connect(url)

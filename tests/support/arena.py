@@ -25,12 +25,14 @@ from arena_ops.staff import Staff
 from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from tests.support.agents import FIRST
 from tests.support.head_start import give_head_start
-from tests.support.machine.forks import ForkedService, run_forked
+from tests.support.machine.forks import ForkedService, run_forked, start_forked
 from tests.support.machine.sandboxes import TEST_IMAGE, best_backend
+from tests.support.machine.shortcuts import smoke_test_one_board, split_migrations_once
 
 ARENA = [sys.executable, "-m", "arena_cli"]
 
 _numbers = itertools.count()
+split_migrations_once()
 
 
 def variables(**extra):
@@ -130,12 +132,13 @@ class Caller:
 
 
 class Arena:
-    def __init__(self, home, url, channels):
+    def __init__(self, home, settings, url, channels):
         self.home, self.url, self.visitor = home, url, Caller(url)
         self.staff = Staff(channels["admin", "registry"], channels["admin", "scheduler"], "operator")
         self.as_worker = registry_pb2_grpc.SubmissionsStub(channels["worker", "registry"])
-        self.database_url = Postgres(home.database, home.settings().run_dir, home.logs).url
-        self.settings = home.settings().model_copy(update={"database_url": self.database_url})
+        self.database_url = Postgres(home.database, settings.run_dir, home.logs).url
+        self.settings = settings.model_copy(update={"database_url": self.database_url})
+        self.idle_connections = []
 
     async def student(self, handle=None, *, approved=True, staff=False, assistant=False):
         handle = handle or f"student-{next(_numbers)}"
@@ -146,11 +149,22 @@ class Arena:
         return Caller(self.url, handle, account.token, account.sign_in_url)
 
     async def sql(self, query, *arguments):
-        connection = await asyncpg.connect(self.database_url)
+        connection = await self._connection()
         try:
             return [tuple(row) for row in await connection.fetch(query, *arguments)]
         finally:
-            await connection.close()
+            self.idle_connections.append(connection)
+
+    async def _connection(self):
+        """A new one costs far more than a query, so one that still works is used again."""
+        while self.idle_connections:
+            connection = self.idle_connections.pop()
+            try:
+                await connection.execute("DISCARD ALL")
+                return connection
+            except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):
+                connection.terminate()
+        return await asyncpg.connect(self.database_url, statement_cache_size=0)
 
     def admin(self, *arguments):
         return cli("admin", "--home", self.home.path, *arguments)
@@ -183,12 +197,18 @@ class Arena:
 
 @asynccontextmanager
 async def _connected(home, url):
+    settings = home.settings()
     async with AsyncExitStack() as stack:
         channels = {
-            (role, to): await stack.enter_async_context(open_channel(home.settings(), role=role, to=to))
+            (role, to): await stack.enter_async_context(open_channel(settings, role=role, to=to))
             for role, to in (("admin", "registry"), ("admin", "scheduler"), ("worker", "registry"))
         }
-        yield Arena(home, url, channels)
+        arena = Arena(home, settings, url, channels)
+        try:
+            yield arena
+        finally:
+            for connection in arena.idle_connections:
+                connection.terminate()
 
 
 @asynccontextmanager
@@ -198,14 +218,14 @@ async def arena_without_worker(path, registry=None, **settings_given):
     `registry` serves that service in the test's own process, where the test can patch it.
     """
     home = Home(path)
-    if "ladder_variants" not in settings_given:
-        await give_head_start(home)
+    is_migrated = "ladder_variants" not in settings_given and await give_head_start(home)
     with home.occupied() as run_dir, reserved("127.0.0.1", 0) as port:
         postgres = Postgres(home.database, run_dir, home.logs)
         settings = home.settings(database_url=postgres.url, port=port, **settings_given)
         issue_certificates(settings.tls_dir)
         async with running(postgres, restart=False):
-            await migrate_database(postgres.url)
+            if not is_migrated:
+                await migrate_database(postgres.url)
             names = ["scheduler", "gateway", "envd", *([] if registry else ["registry"])]
             async with (
                 registry(settings) if registry else nullcontext(),
@@ -226,8 +246,11 @@ async def another_gateway(arena, **settings_given):
 
 
 @asynccontextmanager
-async def forked_arena(path, budget=4, **extra):
-    """All that `arena up` runs, for much less CPU: the services are forked, and the test supervises them."""
+async def forked_arena(path, budget=4, short_smoke_test=False, **extra):
+    """All that `arena up` runs, for much less CPU: the services are forked, and the test supervises them.
+
+    `short_smoke_test` is for a test that only needs its uploads to pass: they play one board, not five.
+    """
     home, services = Home(path), {}
     await give_head_start(home)
     with patch.dict(os.environ, variables(ARENA_LIMITS__BUDGET=str(budget), **extra), clear=True):
@@ -235,6 +258,8 @@ async def forked_arena(path, budget=4, **extra):
 
     def forked(name, *arguments):
         services[name] = ForkedService(name, *arguments)
+        if short_smoke_test:
+            services[name].shortcuts += (smoke_test_one_board,)
         return services[name]
 
     async with AsyncExitStack() as stack:
@@ -249,18 +274,24 @@ async def forked_arena(path, budget=4, **extra):
 
 
 @asynccontextmanager
-async def arena_up(path, budget=4, exit_status=0, stderr=None, sandbox=None, head_start=True, **extra):
-    """`arena up`, as an operator runs it. On the way out it must stop cleanly and leave no process."""
+async def arena_up(
+    path, budget=4, exit_status=0, stderr=None, sandbox=None, head_start=True, forked=False, **extra
+):
+    """`arena up`, as an operator runs it. On the way out it must stop cleanly and leave no process.
+
+    `forked` saves seven interpreters' imports, but the services are then not the command's children.
+    """
     sandbox = sandbox or best_backend()
     if head_start:
         await give_head_start(Home(path))
     command = [*ARENA, "up", "--home", str(path), "--port", "0", "--sandbox", sandbox, "--json"]
-    process = await asyncio.create_subprocess_exec(
-        *command,
-        stdout=subprocess.PIPE,
-        stderr=stderr,
-        env=variables(ARENA_LIMITS__BUDGET=str(budget), **extra),
-    )
+    environment = variables(ARENA_LIMITS__BUDGET=str(budget), **extra)
+    if forked:
+        process = start_forked(command, environment, stderr or sys.__stderr__)
+    else:
+        process = await asyncio.create_subprocess_exec(
+            *command, stdout=subprocess.PIPE, stderr=stderr, env=environment
+        )
     try:
         started = json.loads(await process.stdout.readline())
         async with _connected(Home(path), started["url"]) as arena:

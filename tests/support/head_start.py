@@ -1,8 +1,10 @@
 """Making a database and drawing a ladder are half of a first start, so most tests begin with a copy."""
 
+import asyncio
 import atexit
 import functools
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -15,14 +17,15 @@ from arena_scheduler.tiers.store import create_public_tiers
 
 
 async def give_head_start(home):
-    """A home that has anything in it is left alone."""
+    """Whether it got one. A home that has anything in it is left alone."""
     if any(home.path.glob("*")):
-        return
+        return False
     model = _model_home()
     if not model.database.exists():
         await _make_database(model)
     with home.occupied():
-        shutil.copytree(model.database, home.database)
+        await asyncio.to_thread(subprocess.run, ["cp", "-Rp", model.database, home.database], check=True)
+    return True
 
 
 @functools.cache

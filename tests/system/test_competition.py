@@ -7,6 +7,7 @@ import pytest
 
 from arena_client.environment import Environment
 from arena_client.play.random_mover import RandomMover, random_game
+from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import AFTER_SMOKE_TEST, FIRST, LAST, TEMPLATE, agent
 from tests.support.arena import arena_up, eventually, forked_arena, one_line_error, shorten
 from tests.support.site.browser import browser_page
@@ -61,7 +62,7 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
         "    if self.openings > 20 and self.info.rows % 2 == 0: os._exit(3)",
         prepare="self.openings = self.discs = 0",
     )
-    async with forked_arena(tmp_path) as arena:
+    async with forked_arena(tmp_path, short_smoke_test=True) as arena:
         parities = [len(each["board"]) % 2 for each in (await arena.visitor.get("envs"))["ladder"]]
         await shorten(arena, heats=max(4, parities.index(0) + 1, parities.index(1) + 1))
         assert "Nobody" in one_line_error(arena.admin("rounds", "start"))
@@ -117,18 +118,20 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
 
 
 async def test_a_run_that_is_under_way_at_shutdown_goes_on_after_the_restart(tmp_path):
-    async with arena_up(tmp_path) as arena:
+    # On one core the trials come one by one, so most are still to be played when the first has ended.
+    async with arena_up(tmp_path, ARENA_CORES=str(usable_cores(None)[:1])) as arena:
         assert arena.started["sign_in_url"].startswith(arena.url)
+        await shorten(arena, heats=8)
         student = await arena.student()
         run = await student.start_run(await student.submit())
         await eventually(lambda: arena.sql("SELECT 1 FROM scheduler.trials"))
-    async with arena_up(tmp_path, budget=8) as arena:
+    async with arena_up(tmp_path, budget=8, forked=True) as arena:
         assert arena.started["sign_in_url"] is None
         student.url = arena.url
         result = await student.result(run)
         assert result["status"] == "finished"
         trials = result["score"]["environments"]
-        assert [(trial["fault"], trial["curve"][-1]["games"]) for trial in trials] == [(None, 4)] * 28
+        assert [(trial["fault"], trial["curve"][-1]["games"]) for trial in trials] == [(None, 4)] * 8
         assert all(trial["cpu_seconds"] > 0 and trial["peak_memory_mib"] > 0 for trial in trials)
         assert (await student.get("quota"))["remaining"] == 2
 

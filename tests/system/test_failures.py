@@ -9,7 +9,7 @@ FIND_THE_CODE = "ALTER TABLE registry.mislaid RENAME TO bundles"
 
 
 async def test_errors_fail_a_run_with_a_refund_and_halt_a_league_round_until_it_is_resumed(tmp_path):
-    async with forked_arena(tmp_path) as arena:
+    async with forked_arena(tmp_path, short_smoke_test=True) as arena:
         await shorten(arena, heats=2)
         student = await arena.student()
         submission = await student.submit()
@@ -28,7 +28,7 @@ async def test_errors_fail_a_run_with_a_refund_and_halt_a_league_round_until_it_
 
 
 async def test_cancelling_ends_the_sandboxes(tmp_path):
-    async with forked_arena(tmp_path, budget=2000) as arena:
+    async with forked_arena(tmp_path, budget=2000, short_smoke_test=True) as arena:
         student = await arena.student()
         run = await student.start_run(await student.submit(agent("time.sleep(0.05 * (self.turns > 200))")))
 

@@ -46,7 +46,7 @@ def moody(choice):
 async def term(tmp_path_factory):
     """Five agents after a published league round, and the playoff of the best four."""
     settings = {"ARENA_PLAYOFF_GAMES": "8", "ARENA_PLAYOFF_OPPONENTS": "4", "ARENA_MATCH_IDLE_SECONDS": "4"}
-    async with forked_arena(tmp_path_factory.mktemp("matches"), **settings) as arena:
+    async with forked_arena(tmp_path_factory.mktemp("matches"), short_smoke_test=True, **settings) as arena:
         staff, students = arena.staff, [await arena.student(f"team-{number}") for number in range(5)]
         uploads = await asyncio.gather(*(each.submit(moody(number)) for number, each in enumerate(students)))
         for tier, moods in (("short", ["calm"]), ("moods", ["slow", "dies", "stalls", "unfit"])):

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from arena_common import wire_files
 from arena_common.errors import ArenaError
 from arena_common.net.certificates import issue_certificates
 from arena_common.net.link import split_address
@@ -155,6 +156,7 @@ async def test_a_stalled_network_is_given_up_on_and_is_no_breakdown(relay, ticke
         await asyncio.to_thread(way, b"", 0)
         proxy.delays = [60]
         monkeypatch.setattr(envds_end, "STALL_SECONDS", 0.05)
+        monkeypatch.setattr(wire_files, "MAX_EXTRA_SECONDS", 0)
         seat = native_seat(way, SMALL, GENEROUS.changed({"call_hard_seconds": 0.05}))
         with pytest.raises(ConnectionError, match="timed out"):
             await asyncio.to_thread(seat.freeze)

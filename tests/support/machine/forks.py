@@ -12,27 +12,30 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from functools import partial
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 
 from arena_ops.children import Service, child_environment
+from tests.support.machine.shortcuts import judge_boards_by_few_games
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload([__name__, "tests.support.machine.preloaded"])
+_context.set_forkserver_preload(["tests.support.machine.preloaded", __name__])
 
 
-def _start(module, arguments, environment, streams, new_session=False):
-    """Like `python -m`, with `streams` as its stdin, stdout and stderr."""
+def _start(module, arguments, environment, streams, first):
+    """Like `python -m`, with `streams` as its stdin, stdout and stderr. It calls the functions in `first`."""
     passed = [Connection(os.dup(stream.fileno())) for stream in streams]
-    process = _context.Process(target=_run, args=(module, arguments, environment, passed, new_session))
+    process = _context.Process(target=_run, args=(module, arguments, environment, passed, first))
     process.start()
     for connection in passed:
         connection.close()
     return process
 
 
-def _run(module, arguments, environment, streams, new_session):
-    if new_session:
-        os.setsid()
+def _run(module, arguments, environment, streams, first):
+    for function in first:
+        function()
     for number, stream in enumerate(streams):
         os.dup2(stream.fileno(), number)
         stream.close()
@@ -44,10 +47,24 @@ def _run(module, arguments, environment, streams, new_session):
     runpy.run_module(module, run_name="__main__", alter_sys=True)
 
 
+def _with_forked_services():
+    """What a command calls first, so that the services that it starts are forked too."""
+    forkserver.ensure_running()
+    shared = ("_forkserver_address", "_forkserver_authkey")  # multiprocessing has no public way to share it
+    return [partial(_use_server, {name: getattr(forkserver._forkserver, name, None) for name in shared})]
+
+
+def _use_server(server):
+    vars(forkserver._forkserver).update(server, ensure_running=lambda: None)
+    Service.spawn, Service.shortcuts = ForkedService.spawn, ForkedService.shortcuts
+
+
 def run_forked(module, arguments, environment):
     """As `subprocess.run` with no input, and its output captured as text."""
+    # The doctor plants a variable for agents to look for, and /proc shows only those of a new interpreter.
+    first = [] if arguments[:1] == ["doctor"] else _with_forked_services()
     with open(os.devnull) as stdin, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        process = _start(module, arguments, environment, (stdin, out, err))
+        process = _start(module, arguments, environment, (stdin, out, err), first)
         try:
             process.join()
         finally:
@@ -57,16 +74,23 @@ def run_forked(module, arguments, environment):
         return subprocess.CompletedProcess(arguments, process.exitcode, out.read(), err.read())
 
 
+def start_forked(command, environment, stderr, first=None):
+    """As `asyncio.create_subprocess_exec` of a `python -m` command, with a pipe for its stdout."""
+    module, *arguments = command[command.index("-m") + 1 :]
+    (its_stdin, stdin), (stdout, its_stdout) = _pipe(), _pipe()
+    with its_stdin, its_stdout:
+        streams = its_stdin, its_stdout, stderr
+        forked = _start(module, arguments, environment, streams, first or _with_forked_services())
+    return _AsyncProcess(forked, stdin, stdout)
+
+
 class ForkedService(Service):
+    shortcuts = (judge_boards_by_few_games,)
+
     async def spawn(self, command, variables):
-        module, *arguments = command[command.index("-m") + 1 :]
-        (its_stdin, stdin), (stdout, its_stdout) = _pipe(), _pipe()
-        with its_stdin, its_stdout, self.log.open("ab") as log:
-            streams = its_stdin, its_stdout, log
-            process = _start(module, arguments, child_environment(variables), streams, new_session=True)
-        self.process = _AsyncProcess(process, stdin)
-        protocol = asyncio.StreamReaderProtocol(self.process.stdout)
-        await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, stdout)
+        with self.log.open("ab") as log:
+            first = [os.setsid, *self.shortcuts]
+            self.process = start_forked(command, child_environment(variables), log, first)
         return self.process
 
 
@@ -76,11 +100,13 @@ def _pipe():
 
 
 class _AsyncProcess:
-    """What a Child uses of asyncio's Process."""
+    """What tests and a Child use of asyncio's Process."""
 
-    def __init__(self, process, stdin):
+    def __init__(self, process, stdin, stdout):
         self.pid, self.stdout, self.returncode = process.pid, asyncio.StreamReader(), None
         self._ended, loop = asyncio.Event(), asyncio.get_running_loop()
+        protocol = asyncio.StreamReaderProtocol(self.stdout)
+        self._reading = loop.create_task(loop.connect_read_pipe(lambda: protocol, stdout))
 
         def ended():
             loop.remove_reader(process.sentinel)
@@ -98,6 +124,9 @@ class _AsyncProcess:
     def send_signal(self, number):
         if self.returncode is None:
             os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
 
     def kill(self):
         self.send_signal(signal.SIGKILL)

@@ -1,15 +1,24 @@
 """What the fork server imports and compiles once, so that no command or service has to."""
 
+import functools
 import gc
 import importlib
 import pkgutil
 
 import arena_cli
+from arena_cli import groups
 from arena_ops.runner import quiet_grpc
 from arena_ops.serve import SERVICES
 
 quiet_grpc()
 gc.disable()
+
+shortcuts = importlib.import_module("tests.support.machine.shortcuts")
+shortcuts.split_migrations_once()
+# Before the modules that import these by name.
+importlib.import_module("arena_grading.uploads.screening").screen_streamed = shortcuts.screen_small_files_here
+importlib.import_module("arena_registry.similarity.steps").run_step = shortcuts.run_small_steps_here
+
 commands = [module.name for module in pkgutil.walk_packages(arena_cli.__path__, "arena_cli.")]
 commands.remove("arena_cli.__main__")
 for name in (*commands, *(service.module for service in SERVICES.values()), "pytest"):
@@ -17,5 +26,7 @@ for name in (*commands, *(service.module for service in SERVICES.values()), "pyt
 templates = importlib.import_module("arena_gateway.display.templating").TEMPLATES
 for name in templates.list_templates():
     templates.get_template(name)
+groups.load_group = functools.cache(groups.load_group)
+groups.load_group("admin")  # building it is half of an admin command
 gc.freeze()
 gc.enable()

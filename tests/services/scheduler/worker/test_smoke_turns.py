@@ -8,7 +8,6 @@ from arena_client.limits import Limits
 from arena_common.settings import Settings
 from arena_grading.play import smoke_core
 from arena_grading.play.smoke import run_smoke_test
-from arena_ops.temporary_grader import temporary_grader
 from arena_sandboxd.usable_cores import usable_cores
 from arena_scheduler.worker.restarts import can_start_an_agent
 from tests.support.agents import agent
@@ -16,6 +15,7 @@ from tests.support.arena import eventually, forked_arena, shorten
 from tests.support.machine.sandboxes import best_backend
 from tests.support.night import SLEEPS_ON_IMPORT
 from tests.support.play.fairness import code
+from tests.support.play.graders import forked_grader
 
 
 async def test_uploads_that_hang_stop_neither_an_honest_upload_nor_a_scored_run(tmp_path):
@@ -36,7 +36,7 @@ async def test_uploads_that_hang_stop_neither_an_honest_upload_nor_a_scored_run(
 
 @pytest.fixture(scope="module")
 async def one_core():
-    async with temporary_grader(Settings(sandbox=best_backend(), cores=usable_cores(None)[:1])) as grader:
+    async with forked_grader(Settings(sandbox=best_backend(), cores=usable_cores(None)[:1])) as grader:
         yield grader
 
 

@@ -1,0 +1,68 @@
+"""Work that hundreds of tests would repeat, done more cheaply in forked commands and services.
+
+The real thing has tests of its own, and runs in every `arena_up` that is not `forked`.
+"""
+
+import asyncio
+import functools
+import json
+from pathlib import Path
+
+import sqlparse
+
+from arena_client.boards import draw
+from arena_client.play.smoke import smoke_test
+from arena_client.screen.upload import screen_upload
+from arena_grading.play import smoke
+from arena_grading.uploads.screening import Verdict, screen_streamed
+from arena_registry.similarity import child
+from arena_registry.similarity.steps import run_step
+
+SMALL_BYTES = 8 * 1024  # too little source to reach a limit on time or memory
+
+
+def split_migrations_once():
+    """Every `migrate` parses all the migrations, even those that it has applied."""
+    split = functools.cache(sqlparse.split)
+    sqlparse.split = lambda text: list(split(text))
+
+
+def judge_boards_by_few_games():
+    """A tier's 2,800 random games take over a second."""
+    draw.TEST_GAMES, draw.MIN_WINS, draw.MAX_EARLY_ENDS = 8, 1, 0
+
+
+def smoke_test_one_board():
+    """Every board starts a sandbox."""
+    smoke.smoke_test = functools.partial(smoke_test, presets=[5])
+
+
+async def screen_small_files_here(filename, upload, limits, spool):
+    """`screen_streamed`, with no new interpreter for one small source file."""
+    seen = []
+    async for piece in upload:
+        seen.append(piece)
+        if Path(filename).suffix != ".py" or sum(map(len, seen)) > SMALL_BYTES:
+            return await screen_streamed(filename, _chain(seen, upload), limits, spool)
+    screened = screen_upload(filename, b"".join(seen), limits)
+    spool.write(screened.code.bundle if screened.code else b"")
+    spool.seek(0)
+    return Verdict(screened.code and screened.code.entry, tuple(screened.findings))
+
+
+async def run_small_steps_here(step, inputs):
+    """`run_step`, with no new interpreter where every input is small."""
+    seen = []
+    async for label, data in inputs:
+        seen.append((str(label), data))
+        if len(data) > SMALL_BYTES:
+            return await run_step(step, _chain(seen, inputs))
+    outputs = await asyncio.to_thread(list, getattr(child, step.name)(iter(seen)))
+    return json.loads(json.dumps(outputs))
+
+
+async def _chain(seen, rest):
+    for each in seen:
+        yield each
+    async for each in rest:
+        yield each
