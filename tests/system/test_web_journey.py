@@ -1,6 +1,8 @@
 import asyncio
 import re
 
+import pytest
+
 from arena_grading.play.grader import open_grader
 from tests.support.agents import TEMPLATE
 from tests.support.arena import forked_arena, shorten
@@ -8,10 +10,11 @@ from tests.support.site.browser import browser_page
 from tests.support.site.github import github_stand_in
 
 
+@pytest.mark.long
 async def test_a_student_goes_from_github_to_a_finished_run_and_its_replay(tmp_path):
     async with (
         github_stand_in() as github,
-        forked_arena(tmp_path, **github.variables) as arena,
+        forked_arena(tmp_path, short_smoke_test=True, **github.variables) as arena,
         browser_page(timezone_id="Asia/Tokyo", locale="en-US") as page,
     ):
         page.set_default_timeout(0)  # the test's own limit holds

@@ -6,6 +6,7 @@ import grpc
 import pytest
 
 from arena_client import preset
+from arena_client.boards import draw
 from arena_client.limits import Limits
 from arena_client.offline.process_seat import local_seat
 from arena_client.play.trial import run_trial
@@ -52,7 +53,9 @@ def moves_of(trial):
     return [[game.actions for game in games] for games in trial.evaluations]
 
 
-@pytest.fixture(scope="module", params=["process", "bubblewrap", "docker"])
+@pytest.fixture(
+    scope="module", params=["process", "bubblewrap", pytest.param("docker", marks=pytest.mark.long)]
+)
 async def grader(request):
     require_backend(request.param)
     async with forked_grader(Settings(sandbox=request.param, grader_image=TEST_IMAGE)) as grader:
@@ -102,7 +105,10 @@ async def test_a_smoke_test_gets_a_core_while_trials_hold_them_all(grader):
     await asyncio.wait(trials)
 
 
-async def test_a_sealed_environment_is_played_by_its_hash_and_an_envd_without_it_refuses(tmp_path):
+async def test_a_sealed_environment_is_played_by_its_hash_and_an_envd_without_it_refuses(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(draw, "is_playable", lambda *_: True)  # judging boards takes seconds
     tier = seal(tmp_path, [], variants=False)
     async with forked_grader(Settings(sandbox=best_backend(), secret_dir=tmp_path)) as grader:
         sealed = await trial_of(grader, FIRST, SealedEnvironment(digest=tier.digest, index=3))

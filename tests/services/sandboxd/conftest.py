@@ -1,11 +1,11 @@
 import pytest
 
 from arena_sandboxd import cgroups
-from tests.services.sandboxd.harness import BACKENDS, fresh_settings, serving
+from tests.services.sandboxd.harness import WITH_DOCKER_AS_LONG, fresh_settings, serving
 from tests.support.machine.sandboxes import require_backend
 
 # bubblewrap has three ways to limit and pause. Hiding cgroups from it shows the other two on any machine.
-VARIANTS = [*BACKENDS, "bubblewrap-without-v1", "bubblewrap-without-cgroups"]
+VARIANTS = [*WITH_DOCKER_AS_LONG, "bubblewrap-without-v1", "bubblewrap-without-cgroups"]
 
 
 @pytest.fixture(scope="module", params=VARIANTS)

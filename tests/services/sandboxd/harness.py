@@ -11,6 +11,7 @@ from pathlib import Path
 
 import grpc
 import psutil
+import pytest
 
 from arena_client.play import agent_host
 from arena_client.screen import bundle
@@ -30,6 +31,8 @@ from tests.support.machine.sandboxes import TEST_IMAGE
 
 CORES = usable_cores(None)
 BACKENDS = ["docker", "bubblewrap", "process"]
+# A container costs three times as much to start, so `make test` leaves out most of Docker's variants.
+WITH_DOCKER_AS_LONG = [pytest.param("docker", marks=pytest.mark.long), "bubblewrap", "process"]
 PATIENCE_SECONDS = 30
 LIMITS = {"memory_mib": 256, "processes": 32, "tmp_mib": 8, "stderr_kib": 16}
 

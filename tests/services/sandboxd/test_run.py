@@ -12,10 +12,17 @@ import pytest
 
 from arena_client.limits import KIB, MIB
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, ExitRecord
-from tests.services.sandboxd.harness import BACKENDS, CORES, leftovers, marked_entry, processes_of, until
+from tests.services.sandboxd.harness import (
+    CORES,
+    WITH_DOCKER_AS_LONG,
+    leftovers,
+    marked_entry,
+    processes_of,
+    until,
+)
 
 # For what cgroups play no part in.
-once_per_backend = pytest.mark.parametrize("sandboxd", BACKENDS, indirect=True)
+once_per_backend = pytest.mark.parametrize("sandboxd", WITH_DOCKER_AS_LONG, indirect=True)
 
 
 def cpu_seconds(processes):
