@@ -25,7 +25,7 @@ SELECT section,
 FROM (
     SELECT section, last_second + interval '1 second' AS posted_from, local FROM section_deadlines
     UNION ALL
-    SELECT '', CAST(value ->> 'last_second' AS timestamptz) + interval '1 second', value ->> 'local'
+    SELECT '' AS section, CAST(value ->> 'last_second' AS timestamptz) + interval '1 second', value ->> 'local'
     FROM (SELECT) AS always LEFT JOIN terms ON name = 'deadline'
 ) AS posted
 CROSS JOIN (

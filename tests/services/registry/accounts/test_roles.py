@@ -135,8 +135,13 @@ async def test_two_arenas_on_one_host_keep_their_own_sessions(arena):
         first, second = await arena.student(), await arena.student()
         here = await Surfer.signed_in(first)
         there = Surfer(url)
-        there.cookies, link = here.cookies, second.sign_in_url.removeprefix(arena.url)
+        link = second.sign_in_url.removeprefix(arena.url)
         await there.get(link)
         assert (await there.post(link)).status == 303
+        alone, here.cookies = dict(here.cookies), here.cookies | there.cookies
+        there.cookies = here.cookies
         assert second.handle in (await there.get("/account")).text
         assert first.handle in (await here.get("/account")).text
+
+        there.cookies = alone  # as when an arena has moved to another port
+        assert first.handle in (await there.get("/account")).text

@@ -106,7 +106,7 @@ async def test_a_disqualification_changes_nothing_that_is_public_under_a_handle(
     classmate = await arena.student("classmate")
     sweep = classmate, await Surfer.signed_in(classmate), (published, unpublished)
     before = await read_everything(*sweep)
-    for path in ("/account", "/api/v1/tokens"):  # they say when the token was last used
+    for path in ("/account", "/account/data", "/api/v1/tokens"):  # they say when the token was last used
         del before["student", path]
 
     cheat = HANDLES[0]

@@ -115,7 +115,9 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     after_it = await read_everything(*sweep)
     changed = {place for place in after_it if after_it[place] != before_the_final[place]}
     that_it_started = {"/api/v1/final", "/api/v1/competition", "/docs"}
-    their_own_entry = {"/api/v1/final/entry", "/final", "/submissions", "/submissions/1"}
+    their_own_entry = {"/", "/api/v1/final/entry", "/final", "/submissions", "/submissions/1"}
+    their_own_entry |= {"/account/data", "/api/v1/me/data"}
+    assert after_it["student", "/api/v1/me/data"].count('"standing"') == 1  # the league's, not the final's
     assert changed == {("student", path) for path in that_it_started | their_own_entry} | {
         ("visitor", path) for path in that_it_started
     }

@@ -236,7 +236,7 @@ async def test_a_halted_or_cancelled_rerun_or_an_opponents_fault_leaves_the_roun
             await rerun(arena, league, entrant, reason, actor)
     again = await rerun(arena, league)
     await fail_run(arena, again)
-    assert f"arena admin rounds resume {again}" in (await arena.teacher.get(f"/staff/rounds/{again}")).text
+    assert f"/staff/rounds/{again}/resume" in (await arena.teacher.get(f"/staff/rounds/{again}")).text
     with pytest.raises(AioRpcError, match="has not ended"):
         await rerun(arena, league, "cy")
     await arena.staff.rounds.CancelRound(arena.staff.round_request(again))
