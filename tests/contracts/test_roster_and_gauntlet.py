@@ -48,7 +48,7 @@ async def test_the_gauntlets_grades_are_back_the_ids_stay_put_and_a_squatter_has
         assert handles == ["ada", "bo", None, None, "real"]
 
         file, left = tmp_path / "canvas.csv", ("--allow-missing=Cy", "--allow-missing=dee")
-        arena.admin_json("grades", "export", file, "--format", "canvas", *left)
+        arena.admin_json("grades", "export", file, "--format", "canvas", "--raw", *left)
         assert file.read_text(encoding="utf-8-sig").splitlines()[2:5] == [
             "Première Élève,,0001,,,51.58",
             "Second Student,,0002,,,5.67",

@@ -19,7 +19,7 @@ ROSTER = (
     "Student ID;Name;Section;Handle\r\n0041;Zoë Ant;Mon;zoe\r\n0042;Bo Bee;Fri;bo\r\n0043;Cy Cat;Fri;\r\n"
 )
 CRASHER = agent(observe=f"{AFTER_SMOKE_TEST}os._exit(3)")
-# Downloads, redirects, and pages that need GitHub or a match. The last two have tests of their own.
+# Downloads, redirects, and pages that need GitHub or a match. The tests of the last two inspect those.
 ELSEWHERE = re.compile(r"/kit|/github/|/sign-up|/data$|/download$|\.zip$|\.csv$|/matches/")
 
 

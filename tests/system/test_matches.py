@@ -16,6 +16,7 @@ from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
 from tests.support.agents import agent
 from tests.support.arena import eventually, forked_arena, one_line_error
+from tests.support.site.accessibility import Inspector
 from tests.support.site.browser import browser_page
 from tests.support.site.web import Surfer
 
@@ -196,6 +197,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
     arena, (ada, bo, _) = term.arena, term.people
     (tmp_path / "metadata.json").write_text(json.dumps(board("slow", SECRET_K) | {"id": "k-8731"}))
     people = ["--person=ADA", "--backup=bo", "--backup=cy"]
+    inspector = Inspector()
 
     # The browser comes first: a skip for want of one must leave no live match in the others' way.
     async with browser_page(viewport={"width": 360, "height": 740}) as player:
@@ -206,6 +208,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         assert (await step(bo, (await ada.get(f"matches/{match_id}")).json, "start")).status == 403
         spectator = await player.context.browser.new_page()
         await spectator.goto(f"{arena.url}/playoff")
+        await inspector.inspect(spectator, "playoff-played")
         await spectator.get_by_role("link", name="Challenge: ada against").click()
         await expect(spectator.get_by_role("status")).to_have_text("Game 1 begins when ada is ready.")
         await player.goto(ada.sign_in_url)
@@ -228,6 +231,7 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
             await expect(page.get_by_role("status")).to_contain_text("Game 1 is over")
         await player.get_by_role("button", name="Start the next game").click()
         await expect(player.get_by_role("status")).to_contain_text("Game 2")
+        await inspector.inspect(player, "match")
 
         # The arena loses the sandbox in game 2, and a backup plays it again.
         await play(ada, match_id, mid_game)
@@ -249,6 +253,12 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         state = await play(bo, match_id)
         await expect(spectator.locator("#score")).to_contain_text(f"K = {SECRET_K}")
         await expect(spectator.locator("#score")).to_contain_text("won the challenge.")
+        await spectator.goto(staff.sign_in_url)
+        await spectator.get_by_role("button", name="Sign in").click()
+        await spectator.get_by_role("link", name=staff.handle).wait_for()
+        assert (await spectator.goto(f"{arena.url}/staff/matches/{match_id}")).ok
+        await inspector.inspect(spectator, "match-log")
+    assert inspector.problems == []
     assert "challenge" not in (await backup.get("/submissions")).text
     assert [(game["person_color"], game["moves"]) for game in state["games"]] == [(1, 4), (-1, 4)] * 4
     assert [state["games"][0]["black"], state["games"][1]["white"]] == ["ada", "bo"]

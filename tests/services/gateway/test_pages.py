@@ -2,6 +2,7 @@ import re
 
 from arena_client.limits import Limits
 from arena_gateway.display import manual
+from arena_gateway.display.templating import with_code
 from tests.support.site.browser import browser_page
 
 
@@ -51,3 +52,7 @@ def test_the_docs_state_every_limit_and_its_default():
     text = "".join(manual.sources()[name].read_text() for name in ("rules", "uploads"))
     for name, value in Limits().as_dict().items():
         assert re.search(rf"\| `{name}` \| {value:,g}\b", text), name
+
+
+def test_a_refusals_commands_are_code_and_the_rest_is_text():
+    assert with_code("Run `a <b>` & wait.") == "Run <code>a &lt;b&gt;</code> &amp; wait."

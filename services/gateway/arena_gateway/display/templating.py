@@ -22,7 +22,7 @@ TEMPLATES.globals.update(charts=charts, figures=figures, groups=groups, rule_wor
 
 def with_code(text: str) -> Markup:
     """The services put commands in backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 TEMPLATES.filters["with_code"] = with_code

@@ -12,6 +12,7 @@ from arena_gateway.pages.visits import own_name
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.people_pb2 import StatusRequest
 from tests.support.arena import Caller, another_gateway
+from tests.support.site.accessibility import Inspector
 from tests.support.site.browser import browser_page
 from tests.support.site.github import (
     CLIENT_SECRET,
@@ -81,8 +82,11 @@ async def test_a_newcomer_joins_is_approved_makes_a_token_and_signs_out_in_chrom
         await page.get_by_role("link", name="Sign in with GitHub").click()
         await page.get_by_role("button", name="Authorize").click()
         assert await page.get_by_label("Handle").input_value() == github.user["login"]
+        await (inspector := Inspector()).inspect(page, "sign-up")
         await page.get_by_label("Handle").press("Enter")
         await page.get_by_text("Waiting for approval").wait_for()
+        await inspector.inspect(page, "account-pending")
+        assert inspector.problems == []
         await approve(still_arena, github.user["login"])
         await page.get_by_label("Name of a new token").fill("laptop")
         await page.get_by_role("button", name="Create token").click()

@@ -73,7 +73,7 @@ action(
     api.ADD_NOTE,
     on=read,
     at="/staff/review/{id}",
-    done="It is under Notes, at the foot of this page.",
+    done="Saved under Notes, at the foot of this page.",
 )
 
 
