@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +17,8 @@ from arena_common.settings import Settings, load_settings
 
 DEMO_MARKER = "demo-only"  # the file that says that a home holds nothing real
 RUN_PREFIX = "arena-"
-LONGEST_RUN_PARENT = 60  # a Unix socket's path has about 100 characters at most
+# A Unix socket's path has about 100 characters at most. Only Linux has a short way to a sandbox's.
+LONGEST_RUN_PARENT = 60 if sys.platform == "linux" else 36
 
 SETTINGS_TEMPLATE = """\
 # This arena's settings, with their defaults. Remove a "#" to change one. Then restart `arena up`;

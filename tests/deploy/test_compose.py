@@ -145,7 +145,8 @@ def test_each_container_is_on_only_the_networks_that_it_needs(main, added):
         for name, each in machine.containers().items()
         if (ports := each["HostConfig"]["PortBindings"])
     }
-    assert published == {name: ["127.0.0.1"] for name in ("postgres", "gateway", "registry", "scheduler")}
+    ports = {"postgres": 1, "gateway": 1, "registry": 2, "scheduler": 2}  # the second is for staff_address
+    assert published == {name: count * ["127.0.0.1"] for name, count in ports.items()}
 
 
 def test_each_container_sees_only_its_own_files_and_has_no_privileges(main, added):
@@ -245,6 +246,11 @@ async def outcome(main, round_id):
     return [json.loads(row) for (row,) in standings], games
 
 
+async def test_an_upload_is_tested_in_a_sandbox(students):
+    assert [each["status"] for each in (await students[0].get("submissions"))["submissions"]] == ["passed"]
+
+
+@pytest.mark.extra
 async def test_cutting_a_worker_off_in_a_round_changes_no_result(main, added, students):
     await shorten_the_ladder_and_fix_its_key(main)
     await eventually(added.is_healthy)

@@ -85,9 +85,8 @@ def sources_found_in_a_final(run, url, signed):
     return [match["second"]["name"] for match in report["matches"] if match["first"]["name"] == "guest"]
 
 
-@pytest.mark.parametrize(
-    "way", ["wheel", *(pytest.param(way, marks=pytest.mark.extra) for way in ("sdist", "git"))]
-)
+@pytest.mark.extra
+@pytest.mark.parametrize("way", ["wheel", "sdist", "git"])
 def test_the_toolkit_the_demo_and_the_kit_work_from(built, way, tmp_path):
     def run(program, *arguments):
         command = [tmp_path / "venv" / "bin" / program, *arguments]

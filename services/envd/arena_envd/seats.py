@@ -1,8 +1,12 @@
 """Joins the C referee to a sandbox's wire."""
 
+from pathlib import Path
+
 import arena_engine
 from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_common import wire_files
+from arena_common.net.rpc import Code, Refusal
 from arena_engine.environments import native_rules
 from arena_envd.relay import Relay
 
@@ -19,3 +23,18 @@ def native_seat(wire: tuple[int, int] | Relay, environment: Environment, limits:
         illegal_moves=limits.illegal_moves,
         budget=limits.budget,
     )
+
+
+def local_seat(folder: Path, environment: Environment, limits: Limits) -> arena_engine.Seat:
+    """Blocks. The files belong to the seat at once, so they close even if the caller has been cancelled."""
+    try:
+        requests, replies, *meter = wire_files.fetch(folder)
+    except (ConnectionError, TimeoutError) as error:
+        raise Refusal(
+            Code.UNAVAILABLE,
+            f"sandboxd did not hand over a sandbox's pipes ({error}); if this lasts, read sandboxd's log.",
+        ) from error
+    seat = native_seat((requests, replies), environment, limits)
+    if meter:
+        seat.attach_meter(*meter)
+    return seat

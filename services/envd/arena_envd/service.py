@@ -22,7 +22,6 @@ from arena_client.offline.process_seat import HOST_START_SECONDS
 from arena_client.play import wire
 from arena_client.play.games import LOST_TURN, OUT_OF_TIME
 from arena_client.play.random_mover import tape
-from arena_common import wire_files
 from arena_common.net.messages import from_message
 from arena_common.net.roles import callers
 from arena_common.net.rpc import Code, Context, Refusal, grpc_server, invalid, not_now, tls_context
@@ -31,7 +30,7 @@ from arena_engine.environments import native_rules
 from arena_envd.gate import Gate, first_reached
 from arena_envd.opponents import Opponent, named_opponent
 from arena_envd.relay import Relay
-from arena_envd.seats import native_seat
+from arena_envd.seats import local_seat, native_seat
 from arena_grading.record import sealed
 from arena_proto.v1 import envd_pb2 as pb
 from arena_proto.v1 import envd_pb2_grpc
@@ -83,10 +82,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
                 relay = stack.enter_context(closing(await self._on_thread(Relay, request.relay, self._tls)))
                 seat = native_seat(relay, environment, limits)
             else:
-                requests, replies, *meter = await self._on_thread(wire_files.fetch, Path(request.wire))
-                seat = native_seat((requests, replies), environment, limits)
-                if meter:
-                    seat.attach_meter(*meter)
+                seat = await self._on_thread(local_seat, Path(request.wire), environment, limits)
             await self._await_host(seat)
             self._seats[name] = OpenedSeat(seat, Gate(seat), environment, limits, relay)
             stack.callback(lambda: self._seats.pop(name).gate.open())

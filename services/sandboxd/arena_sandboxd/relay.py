@@ -71,11 +71,12 @@ class Relay:
     def ticket(self, sandbox: Sandbox) -> Iterator[RelayTicket]:
         """The ticket admits one connection, which must be made before the block ends."""
         secret = secrets.token_bytes(SECRET_BYTES)
-        self._wires_by_secret[secret] = _SandboxWire(sandbox)
+        self._wires_by_secret[secret] = wire = _SandboxWire(sandbox)
         try:
             yield RelayTicket(address=self._address, secret=secret)
         finally:
             self._wires_by_secret.pop(secret, None)
+            del wire  # which has kept the pipes open until now
 
     async def accept(self, listener: socket.socket) -> None:
         while True:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from arena_engine.environments import native_rules
-from tests.support.machine.busy import one_busy_core
+from tests.support.machine.busy import busy_cores, one_busy_core
 from tests.support.machine.sandboxes import require_backend
 from tests.support.play.hosts import agent_with
 from tests.support.play.referees import SMALL, NativeSeat, Table
@@ -43,19 +43,31 @@ def test_the_referees_wait_is_not_excused_while_the_agent_sleeps(tmp_path):
     assert min(charged[1:]) > 0.99 * 2 * NAP
 
 
-@pytest.mark.parametrize("computes", [False, True])
-def test_steal_is_excused_only_as_far_as_the_agent_was_running(tmp_path, computes):
+def charge_with_steal(tmp_path, computes, nap):
     """In a namespace of the test's own, /proc/stat says that the hypervisor took 50 ms of the call."""
     require_backend("bubblewrap")
     stat, core = tmp_path / "stat", max(os.sched_getaffinity(0))
     stat.write_text(f"cpu{core} 0 0 0 0 0 0 0 0\n")
     steals = f"open({str(stat)!r}, 'w').write('cpu{core} 0 0 0 0 0 0 0 5')"
     work = "end = time.process_time() + 0.1; all(iter(lambda: time.process_time() < end, False))"
-    act = f"{steals}; {work if computes else 'pass'}; time.sleep({NAP})"
+    act = f"{steals}; {work if computes else 'pass'}; time.sleep({nap})"
     script = (
         f"import os; os.sched_setaffinity(0, [{core}]); from tests.services.envd.test_meter import charges\n"
         f"print(*charges({str(tmp_path)!r}, {act!r}, turns=1))"
     )
     inside = ["bwrap", "--dev-bind", "/", "/", "--bind", stat, "/proc/stat", sys.executable, "-c", script]
-    charge = float(subprocess.check_output(inside))
+    return float(subprocess.check_output(inside))
+
+
+@pytest.mark.parametrize("computes", [False, True])
+def test_steal_is_excused_only_as_far_as_the_agent_was_running(tmp_path, computes):
+    charge = charge_with_steal(tmp_path, computes, NAP)
     assert charge < 0.1 + NAP if computes else charge > 0.95 * NAP
+
+
+@pytest.mark.long
+@pytest.mark.extra
+@pytest.mark.alone
+def test_all_steal_is_excused_to_an_agent_that_never_sleeps_on_a_shared_core(tmp_path):
+    with busy_cores(5, [max(os.sched_getaffinity(0))]):
+        assert charge_with_steal(tmp_path, computes=True, nap=0.05) < 0.11  # the nap stands for the steal

@@ -97,13 +97,15 @@ async def test_envd_gives_its_ticket_to_sandboxd_alone(relay):
 
 
 @pytest.mark.parametrize("sent", [struct.pack("<I", 2**31), b"\1\0\0\0\xff"], ids=["huge", "malformed"])
-def test_the_relay_hangs_up_on_what_is_not_a_message(relay, ticket, sent):
+def test_the_relay_hangs_up_on_what_is_not_a_message_and_keeps_the_pipes(relay, ticket, wire, sent):
     tls = tls_context(relay.settings, "envd", server=False)
     with tls.wrap_socket(
         socket.create_connection(split_address(ticket.address), 60), server_hostname="sandboxd"
     ) as peer:
         peer.sendall(framed(ticket) + sent)
         assert peer.recv(1) == b""
+    assert not is_served(relay.connect, ticket)
+    assert wire.replies.write(FIRST_REPLY) == len(FIRST_REPLY)
 
 
 def test_messages_arrive_whole_however_the_network_cuts_them(relay, ticket, monkeypatch):

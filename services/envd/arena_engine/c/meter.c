@@ -24,6 +24,8 @@ static const double QUICK_SECONDS = 250e-6;
 /* Quick calls share one reading for this long, which bounds what a slow one can inherit from them. */
 static const double STALE_SECONDS = 0.01;
 static const double SAMPLE_SECONDS = 0.1;
+/* An agent that ran or waited to run for this much of the time has not slept. */
+static const double AWAKE = 0.9;
 enum { MAX_READINGS = 3 };
 /* The waits of the agent's other threads and children are not counted anywhere that outlives them. They are
  * estimated from the share of the core that others had, on the generous side and up to a bound. */
@@ -41,8 +43,8 @@ struct Meter {
     double helpers_cpu;
     double wall, last_end; /* of the calls since then */
 
-    /* At the last sample of the core. `stolen` is what is left to excuse, and `cpu` the sandbox's. */
-    double sampled_at, idle, steal, stolen, cpu;
+    /* At the last sample of the core. `stolen` is what is left to excuse, `cpu` the sandbox's, `wait` the host's. */
+    double sampled_at, idle, steal, stolen, cpu, wait;
     int core;
     double wait_of_helpers; /* for each second that they run */
 
@@ -159,6 +161,7 @@ static void sample_core(Meter *meter, double now, bool playing) {
     double cpu = meter->conditions.cpu_seconds - meter->cpu, stolen = steal - meter->steal;
     /* The hypervisor took the rest while others ran, which cost a sleeping agent nothing. */
     double share = least(1, BENEFIT_OF_DOUBT * cpu / (positive(since - (idle - meter->idle) - stolen) + QUICK_SECONDS));
+    if (cpu + meter->host.wait - meter->wait > AWAKE * positive(since - stolen)) share = 1;
     meter->stolen = comparable && (playing || since < 2 * SAMPLE_SECONDS) ? share * stolen : 0;
     double available = least(since, positive(idle - meter->idle + cpu));
     double crowding = (since - available) / (available + QUICK_SECONDS);
@@ -168,6 +171,7 @@ static void sample_core(Meter *meter, double now, bool playing) {
     meter->idle = idle;
     meter->steal = steal;
     meter->cpu = meter->conditions.cpu_seconds;
+    meter->wait = meter->host.wait;
     meter->conditions.probes++;
     meter->conditions.probe_seconds += time_a_probe();
 }
