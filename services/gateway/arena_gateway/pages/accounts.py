@@ -58,7 +58,7 @@ async def _account_page(
     visit: Visit, status: int = 200, *, new_token: NewToken | None = None, name: str = "", error: str = ""
 ) -> Response:
     return await visit.render(
-        "account.html",
+        "accounts/account.html",
         status=status,
         account=await get_account(visit),
         tokens=await list_tokens(visit, visit.query(PageQuery)),

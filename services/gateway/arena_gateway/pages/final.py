@@ -6,7 +6,7 @@ from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 @page("GET", "/final", access=Access.PUBLIC)
 async def final(visit: Visit) -> Response:
     entry = await get_own_entry(visit) if visit.account and not visit.account.blocker else None
-    return await visit.render("final.html", final=await get_final(visit), entry=entry)
+    return await visit.render("competition/final.html", final=await get_final(visit), entry=entry)
 
 
 @page("POST", "/final")

@@ -6,7 +6,7 @@ from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 async def describe(visit: Visit) -> Response:
     gauntlet = await api.get_gauntlet(visit)
     environments = [each.playable() for each in gauntlet.environments]
-    return await visit.render("gauntlet.html", gauntlet=gauntlet, environments=environments)
+    return await visit.render("competition/gauntlet.html", gauntlet=gauntlet, environments=environments)
 
 
 @page("POST", "/submissions/{id}/gauntlet")

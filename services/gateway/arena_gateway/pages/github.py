@@ -139,7 +139,7 @@ async def _sign_up_page(visit: Visit, handle: str | None = None, problem: Proble
     except grpc.aio.AioRpcError as error:
         return await sign_in_page(visit, next_path(visit), problem_of(error))
     return await visit.render(
-        "sign_up.html",
+        "accounts/sign_up.html",
         status=problem.details.status if problem else 200,
         error=problem.details.detail if problem else "",
         login=user.login,

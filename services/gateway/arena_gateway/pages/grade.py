@@ -9,11 +9,11 @@ from arena_gateway.pages.staff.actions import or_refused
 @page("GET", "/grade", access=Access.SIGNED_IN)
 async def own_grade(visit: Visit) -> Response:
     try:
-        return await visit.render("grade.html", grade=await get_own_grade(visit))
+        return await visit.render("competition/grade.html", grade=await get_own_grade(visit))
     except grpc.aio.AioRpcError as error:
         if error.code() not in (grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.NOT_FOUND):
             raise
-        return await visit.render("grade.html", grade=None, why=error.details())
+        return await visit.render("competition/grade.html", grade=None, why=error.details())
 
 
 @page("POST", "/grade", access=Access.SIGNED_IN)

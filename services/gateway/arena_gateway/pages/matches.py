@@ -12,7 +12,7 @@ from arena_gateway.web.problems import ignoring
 async def ratings_and_matches(visit: Visit) -> Response:
     ratings = await api.get_ratings(visit, visit.query(PageQuery))
     return await visit.render(
-        "playoff.html", ratings=ratings, matches=(await api.list_matches(visit)).matches
+        "matches/playoff.html", ratings=ratings, matches=(await api.list_matches(visit)).matches
     )
 
 
@@ -21,7 +21,7 @@ async def watch(visit: Visit) -> Response:
     query = visit.query(MatchQuery)
     state = await api.get_match(visit, query)
     told = state.shown.environment.playable() if state.shown.environment else None
-    return await visit.render("match.html", state=state, told=told, query=query)
+    return await visit.render("matches/match.html", state=state, told=told, query=query)
 
 
 @page("POST", "/matches/{id}")
@@ -50,7 +50,7 @@ async def opponents(visit: Visit) -> Response:
     environments = {
         opponent.id: [each.playable() for each in opponent.environments] for opponent in found.opponents
     }
-    return await visit.render("opponents.html", found=found, environments=environments)
+    return await visit.render("matches/opponents.html", found=found, environments=environments)
 
 
 @page("POST", "/play/agents")

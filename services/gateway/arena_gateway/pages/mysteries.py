@@ -38,7 +38,7 @@ async def start(visit: Visit) -> Response:
 async def show(visit: Visit) -> Response:
     mystery = await api.get_mystery(visit)
     revealed = mystery.answer.environment.playable() if mystery.answer else None
-    return await visit.render("mystery.html", mystery=mystery, revealed=revealed)
+    return await visit.render("matches/mystery.html", mystery=mystery, revealed=revealed)
 
 
 @page("POST", "/play/mystery/{secret}", access=Access.PUBLIC)
@@ -55,4 +55,4 @@ async def step(visit: Visit) -> Response:
 @page("GET", "/play", access=Access.PUBLIC)
 async def ways_to_play(visit: Visit) -> Response:
     last = visit.cookie(COOKIE)
-    return await visit.render("play.html", last_mystery=last if last.isalnum() else "")
+    return await visit.render("matches/play.html", last_mystery=last if last.isalnum() else "")

@@ -12,7 +12,9 @@ from arena_gateway.web.inputs import checked
 async def games(visit: Visit) -> Response:
     # The form sends a filter that is left at "Any" as an empty value.
     query = checked(GameQuery, {name: value for name, value in visit.request.query.items() if value})
-    return await visit.render("games.html", query=query, found=await list_games(visit, query), name=_name)
+    return await visit.render(
+        "replays/games.html", query=query, found=await list_games(visit, query), name=_name
+    )
 
 
 @page("GET", "/games/{id}", access=Access.PUBLIC)
@@ -25,7 +27,7 @@ async def game(visit: Visit) -> Response:
     names = replays.Sides(_name(sides[color]), _name(sides[-color]))
     shown = [replays.Replay("", replay.game.number, played, color)]
     return await visit.render(
-        "game.html",
+        "replays/game.html",
         round=replay.round,
         game=replay.game,
         environment=environment,

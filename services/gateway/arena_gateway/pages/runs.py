@@ -7,7 +7,7 @@ from arena_gateway.pages.routing import Response, Visit, page, redirect
 @page("GET", "/runs")
 async def history(visit: Visit) -> Response:
     return await visit.render(
-        "runs.html",
+        "runs/runs.html",
         history=await runs.list_runs(visit, visit.query(PageQuery)),
         has_gauntlet=bool((await gauntlet.get_gauntlet(visit)).environments),
         quota=await runs.get_quota(visit),
@@ -24,7 +24,7 @@ async def start(visit: Visit) -> Response:
 async def report(visit: Visit) -> Response:
     run = await runs.get_run(visit)
     return await visit.render(
-        "run.html",
+        "runs/run.html",
         run=run,
         environments=await visit.backend.public_environments() if run.score else {},
         illegal_causes=ILLEGAL_CAUSES,

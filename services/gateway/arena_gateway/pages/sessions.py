@@ -26,7 +26,7 @@ async def offer_sign_in(visit: Visit) -> Response:
 @page("GET", "/sign-in/{secret}", access=Access.PUBLIC)
 async def offer_link(visit: Visit) -> Response:
     # Mail and chat programs fetch links to preview them, so only a button may spend one.
-    return await visit.render("sign_in_link.html")
+    return await visit.render("accounts/sign_in_link.html")
 
 
 @page("POST", "/sign-in/{secret}", access=Access.PUBLIC)
@@ -72,7 +72,7 @@ async def enter(visit: Visit, session: Session, wanted: str) -> Response:
 
 async def sign_in_page(visit: Visit, wanted: str, problem: Problem | None = None) -> Response:
     response = await visit.render(
-        "sign_in.html",
+        "accounts/sign_in.html",
         status=problem.details.status if problem else 200,
         error=problem.details.detail if problem else "",
         has_github=visit.request.app[GITHUB] is not None,

@@ -30,7 +30,7 @@ async def upload(visit: Visit) -> Response:
 async def submission(visit: Visit) -> Response:
     shown = await api.get_submission(visit)
     return await visit.render(
-        "submission.html",
+        "submissions/submission.html",
         submission=shown,
         faults=await own_faults(visit, shown),
         questions=(await api.list_questions(visit)).notes if shown.handle == visit.actor else [],
@@ -62,7 +62,7 @@ async def answer(visit: Visit) -> Response:
 async def _history(visit: Visit, refusal: ProblemDetails | None) -> Response:
     listing = await api.list_submissions(visit, visit.query(PageQuery))
     return await visit.render(
-        "submissions.html",
+        "submissions/submissions.html",
         status=refusal.status if refusal else 200,
         refusal=refusal,
         listing=listing,
