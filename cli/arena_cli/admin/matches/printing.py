@@ -41,10 +41,9 @@ def show_match(state: pb.Match) -> None:
             for row in standings
         ),
     )
-    if match.status == "finished" and match.kind == "challenge":
-        print(f"The agent has {'not ' if standings[0].is_person else ''}won the challenge.")
-    elif match.status == "finished" and match.kind == "playoff" and standings:
-        print(f"{standings[0].handle} has won the playoff.")
+    if match.status == "finished" and standings and not match.is_casual:
+        agent = "The agent" if match.HasField("person") else standings[0].handle
+        print(f"{agent} has {'not ' if standings[0].is_person else ''}won the {match.kind}.")
 
 
 def show_log(log: pb.MatchLog) -> None:

@@ -23,7 +23,7 @@ def show_round(state: Round) -> None:
     if state.HasField("sandbox_wait"):
         print(state.sandbox_wait)
     if state.standings:
-        if state.kind == "rerun":
+        if state.is_rerun:
             print(f"The standings before it; `arena admin rounds show {state.rerun_of}` has the new ones.")
         print_standings(state.standings)
     if state.HasField("score"):
@@ -85,7 +85,7 @@ def _show_timing(detail: RoundDetail) -> None:
             f"taking {machine.worst_slowdown:.2f} times as long as usual. Played again: {machine.replays}."
         )
     if detail.time_losses:
-        entrant = "" if detail.round.kind == "scored" else " --entrant HANDLE --reason TEXT"
+        entrant = "" if detail.round.is_run else " --entrant HANDLE --reason TEXT"
         print(f"\nLost on time (`arena admin rounds rerun {detail.round.id}{entrant}` plays these again):")
         print_table(
             ["Entrant", "Environment", "Loss", ">Count", ">Slowdown", "Machine"],
@@ -129,7 +129,7 @@ def _outcome(rerun: RoundDetail.Rerun, heat: RoundDetail.RerunHeat) -> str:
 
 
 def _kind(state: Round) -> str:
-    if state.HasField("rerun_of") and state.kind != "references":
+    if state.HasField("rerun_of") and (state.is_run or state.is_rerun):
         return f"re-run of {state.rerun_of}"
     if state.tier == "final":
         return "final"
@@ -140,6 +140,6 @@ def _state(state: Round) -> str:
     if state.status != "finished":
         status = "waiting for its sandboxes" if state.HasField("sandbox_wait") else state.status
         return f"{status}, {state.progress.trials_done} of {state.progress.trials} trials played"
-    if state.kind == "league" and not state.dry_run:
+    if state.has_standings and not state.dry_run:
         return "finished and published" if state.published else "finished, not published"
     return "finished"

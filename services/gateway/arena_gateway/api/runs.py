@@ -1,7 +1,7 @@
 from arena_gateway.api.routing import Call, route
 from arena_gateway.display import run_reports
 from arena_gateway.models.base import PageQuery
-from arena_gateway.models.rounds import Quota, Round, RoundSummary
+from arena_gateway.models.rounds import Quota, Round
 from arena_gateway.models.runs import Run, RunReport, Runs
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.scheduler_pb2 import ListRunsRequest, QuotaRequest, RoundRequest, RunRequest
@@ -17,7 +17,7 @@ async def list_runs(call: Call, query: PageQuery) -> Runs:
 async def get_run(call: Call) -> RunReport:
     """One of your scored runs: its place in the queue, then its totals, heat map and the run before it."""
     run = await call.backend.rounds.GetRound(RoundRequest(actor=call.actor, id=call.id))
-    if not RoundSummary.of(run).is_run:
+    if not run.is_run:
         raise Problem(404, f"Round {run.id} is not a scored run; look for it on the leaderboard.")
     report = RunReport.of(run)
     if report.score:

@@ -38,6 +38,8 @@ class MatchSummary(Model):
     person: str | None = Field(None, description="Who is playing the agent now.")
     people: list[str] = Field(description="The person who was named first, and the backups.")
     time_control: str
+    is_casual: bool = Field(description="It has no winner and no arbiter, and its person has no clock.")
+    has_backups: bool = Field(description="Staff can put a backup in its person's place.")
 
     @property
     def is_over(self) -> bool:

@@ -74,26 +74,14 @@ class RoundSummary(Model):
     def live(self) -> bool:
         return self.status in ("queued", "running")
 
-    # Pages ask these, and never compare `kind` or `tier` themselves.
-    @property
-    def is_run(self) -> bool:
-        return self.kind == "scored"
-
+    # Pages ask these, and never compare `tier` themselves.
     @property
     def is_gauntlet(self) -> bool:
         return self.tier == "gauntlet"
 
     @property
-    def is_league(self) -> bool:
-        return self.kind == "league"
-
-    @property
     def is_final(self) -> bool:
         return self.tier == "final"
-
-    @property
-    def is_rerun(self) -> bool:
-        return self.kind == "rerun"
 
     @property
     def is_match(self) -> bool:

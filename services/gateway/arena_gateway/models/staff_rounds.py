@@ -19,14 +19,14 @@ class StaffRound(RoundSummary):
     rerun_id: int | None = None
     sandbox: str | None = None
     sandbox_wait: str | None = None
+    is_run: bool
+    is_rerun: bool
+    has_standings: bool
+    is_publishable: bool
 
     @property
     def may_be_published(self) -> bool:
-        return (
-            self.is_league
-            and self.status == "finished"
-            and not (self.published or self.dry_run or self.is_final)
-        )
+        return self.is_publishable and self.status == "finished" and not self.published
 
     @property
     def name(self) -> str:

@@ -26,11 +26,12 @@ class Play(Enum):
 
 
 class Label(NamedTuple):
-    """The `kind`, `tier` and `dry_run` that callers are told. `tier` is for a round that has none."""
+    """What callers are told a round is. `tier` is for a round that has none."""
 
     kind: str
     tier: str = ""
     dry_run: bool = False
+    is_rerun: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,7 +49,7 @@ def _is_fair(heat: Row) -> bool:
 RERUN = replace(
     LEAGUE,
     name="rerun",
-    label=Label("rerun", "rerun"),
+    label=Label("rerun", "rerun", is_rerun=True),
     pairings=_the_entrants_pairings,
     finish=_take_effect,
     may_see=staff_only,

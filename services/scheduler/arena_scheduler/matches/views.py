@@ -17,7 +17,9 @@ from arena_scheduler.matches.standings import PERSON, Result, SideResult
 
 
 def summary(match: Row) -> pb.MatchSummary:
-    return pb.MatchSummary(**{name: match[name] for name in pb.MatchSummary.DESCRIPTOR.fields_by_name})
+    kind = match_kind_of(match)
+    known = {**match, "is_casual": kind.is_casual, "has_backups": kind.has_backups}
+    return pb.MatchSummary(**{name: known[name] for name in pb.MatchSummary.DESCRIPTOR.fields_by_name})
 
 
 async def counted_games(database: Pool | Connection, match_id: int) -> list[Row]:

@@ -23,6 +23,10 @@ def summary(row: Row) -> pb.Round:
         kind=kind.label.kind,
         tier=row["tier"] or kind.label.tier,
         dry_run=kind.label.dry_run,
+        is_run=kind.is_run,
+        is_rerun=kind.label.is_rerun,
+        has_standings=kind.has_standings,
+        is_publishable=kind.publish_refusal is None,
         published=row["published_at"] is not None,
         progress=progress,
     )
