@@ -37,6 +37,7 @@ async def test_next_term_has_the_staff_and_settings_new_boards_and_this_terms_en
             "late_days=2",
             "deadline=2026-01-01 12:00 UTC",
             "closed=yes",
+            "--override",
         )
         (old / "arena.toml").write_text("uploads_per_hour = 7\n")
         ladder = (await arena.visitor.get("envs"))["ladder"]

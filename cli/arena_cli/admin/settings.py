@@ -14,6 +14,8 @@ from arena_proto.v1.registry_pb2 import StaffRequest
 
 app = Commands("What can be changed while the arena runs.")
 
+Override = Annotated[bool, flag("--override", "Change it although that makes an upload late.")]
+
 
 @app.command()
 def show(session: Session) -> None:
@@ -34,7 +36,11 @@ def show(session: Session) -> None:
 
 
 @app.command("set")
-def change(session: Session, pairs: Annotated[list[str], typer.Argument(metavar="NAME=VALUE...")]) -> None:
+def change(
+    session: Session,
+    pairs: Annotated[list[str], typer.Argument(metavar="NAME=VALUE...")],
+    override: Override = False,
+) -> None:
     """Change settings at once. They override arena.toml; a round keeps the limits that it started with.
 
     For example: "deadline=2027-03-14 23:59 America/New_York" sae_weight=0.6 "letters=A 70, B 55, C 40, F 0"
@@ -47,13 +53,17 @@ def change(session: Session, pairs: Annotated[list[str], typer.Argument(metavar=
                 f'{pair!r} has no "="; write NAME=VALUE, with quotes around a value that has spaces.'
             )
         values[name.strip()] = value.strip()
-    _change(session, values, [])
+    _change(session, values, [], override=override)
 
 
 @app.command()
-def reset(session: Session, names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> None:
+def reset(
+    session: Session,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...")],
+    override: Override = False,
+) -> None:
     """Put settings back to arena.toml's value, or the default."""
-    _change(session, {}, names)
+    _change(session, {}, names, override=override)
 
 
 @app.command()
@@ -86,7 +96,7 @@ def section(
     name: Annotated[str, argument("SECTION", "As the roster has it.")],
     when: Annotated[list[str] | None, argument("WHEN", "Such as 2027-03-16 23:59 America/New_York.")] = None,
     remove: Annotated[bool, flag("--remove", "Give it the general deadline again.")] = False,
-    override: Annotated[bool, flag("--override", "Change it although that makes an upload late.")] = False,
+    override: Override = False,
 ) -> None:
     """Give a section a deadline of its own, earlier or later than the general one."""
     if bool(when) == remove:
@@ -107,8 +117,8 @@ async def _read_terms(staff: Staff) -> tuple[pb.Terms, pb.ExtensionList]:
     return await staff.competition.GetTerms(Empty()), extensions
 
 
-def _change(session: Session, values: dict[str, str], names: list[str]) -> None:
-    request = pb.ChangeTermsRequest(actor=session.actor, values=values, reset=names)
+def _change(session: Session, values: dict[str, str], names: list[str], *, override: bool) -> None:
+    request = pb.ChangeTermsRequest(actor=session.actor, values=values, reset=names, override=override)
     session.perform(lambda staff: staff.competition.ChangeTerms(request), _show)
 
 

@@ -18,6 +18,8 @@ STUDENT_HELP = "A student id, or a username or email that only one student has."
 
 Column = Annotated[str | None, option("TITLE", "If its title is not a usual one.")]
 
+Override = Annotated[bool, flag("--override", "Although the change of section makes an upload late.")]
+
 
 @app.command("import")
 def import_roster(
@@ -78,6 +80,7 @@ def link(
         typer.Option("--file", metavar="FILE", help="CSV with Handle, and Student ID, Username or Email."),
     ] = None,
     approve: Annotated[bool, flag("--approve", "Approve the accounts, if pending.")] = False,
+    override: Override = False,
 ) -> None:
     """Say whose an account is, for one student or a file of them. It lasts across imports."""
     if file and not student:
@@ -88,14 +91,16 @@ def link(
         raise UsageError("Say whom to link: give either STUDENT and HANDLE, or --file.")
 
     wanted = [pb.LinkStudentsRequest.Link(student=name, handle=account) for name, account in links]
-    request = pb.LinkStudentsRequest(actor=session.actor, links=wanted, approve=approve)
+    request = pb.LinkStudentsRequest(actor=session.actor, links=wanted, approve=approve, override=override)
     session.perform(lambda staff: staff.people.LinkStudents(request), _show_links)
 
 
 @app.command()
-def unlink(session: Session, student: Annotated[str, argument("STUDENT", STUDENT_HELP)]) -> None:
+def unlink(
+    session: Session, student: Annotated[str, argument("STUDENT", STUDENT_HELP)], override: Override = False
+) -> None:
     """Part a student from their account. Only `link` joins those two again."""
-    request = pb.UnlinkStudentRequest(actor=session.actor, student=student)
+    request = pb.UnlinkStudentRequest(actor=session.actor, student=student, override=override)
     session.perform(lambda staff: staff.people.UnlinkStudent(request), _show_links)
 
 

@@ -65,6 +65,10 @@ not_found = partial(Refusal, Code.NOT_FOUND)
 forbidden = partial(Refusal, Code.PERMISSION_DENIED)
 
 
+# Staff read a refusal in a terminal or in the console.
+TO_OVERRIDE = "add `--override`, or tick Override in the console"
+
+
 def listed(items: Iterable[str], separator: str = "; ", max_bytes: int = 1500) -> str:
     """As many as a refusal has room for. gRPC drops a status of over 8 kB."""
     items, size = list(items), 0

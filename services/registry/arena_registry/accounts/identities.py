@@ -15,6 +15,7 @@ from arena_proto.v1 import privacy_pb2_grpc
 from arena_proto.v1.registry_pb2 import AccountRequest, GetAccountRequest
 from arena_registry.accounts import statuses
 from arena_registry.accounts.lookup import find_account
+from arena_registry.roster import store as roster
 from arena_registry.submissions import activation, blobs, intake
 
 OUT_OF_REACH = (
@@ -59,6 +60,7 @@ class Identities(privacy_pb2_grpc.IdentitiesServicer):
                 is_in_the_record = await sql.erase_from_results(connection, person=person)
             await audit(connection, request.actor, "account.erase", handle=pseudonym)
             await sql.erase_account(connection, person=person)
+            await roster.link_waiting(connection, request.actor)
         return pb.Erasure(
             pseudonym=pseudonym, out_of_reach=[*OUT_OF_REACH, *[IN_THE_RECORD] * is_in_the_record]
         )

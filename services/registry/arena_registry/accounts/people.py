@@ -18,6 +18,7 @@ from arena_registry.accounts.statuses import account_message
 from arena_registry.roster import importing, links
 from arena_registry.roster import store as roster
 from arena_registry.settings import extensions
+from arena_registry.settings.extensions import refusing_to_make_late
 
 LONGEST_REASON = 1000
 CHANGES = {
@@ -120,21 +121,19 @@ class People(people_pb2_grpc.PeopleServicer):
         async with self._change() as connection:
             harms = await _made_late_by_sections(connection, request)
             if harms and not (request.dry_run or request.override):
-                raise not_now(
-                    f"Nothing was imported. {harms[0]} Give them extensions first, or add --override."
-                )
+                raise not_now(f"Nothing was imported. {harms[0]} {extensions.WAY_FORWARD}")
             report = await importing.replace_all(connection, request.actor, request)
             report.objections.extend(harms)
             return report
 
     @for_staff(INSTRUCTOR)
     async def LinkStudents(self, request: pb.LinkStudentsRequest, context: Context) -> pb.RosterStudents:
-        async with self._change() as connection:
+        async with self._change() as connection, refusing_to_make_late(connection, override=request.override):
             return await links.link(connection, request.actor, request)
 
     @for_staff(INSTRUCTOR)
     async def UnlinkStudent(self, request: pb.UnlinkStudentRequest, context: Context) -> pb.RosterStudents:
-        async with self._change() as connection:
+        async with self._change() as connection, refusing_to_make_late(connection, override=request.override):
             return await links.unlink(connection, request.actor, request.student)
 
     @for_staff(INSTRUCTOR)
@@ -165,7 +164,8 @@ async def _made_late_by_sections(connection: Connection, request: pb.ImportRoste
         return []
     forced = pb.ImportRosterRequest(rows=request.rows, override=True)
     await (trial := connection.transaction()).start()
-    harms = await extensions.made_late(connection, importing.replace_all(connection, request.actor, forced))
+    async with extensions.made_late(connection) as harms:
+        await importing.replace_all(connection, request.actor, forced)
     await trial.rollback()
     return [f"A change of section would make {listed(harms)}."] if harms else []
 

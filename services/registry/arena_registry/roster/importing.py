@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from arena_common.database import Connection, audit
-from arena_common.net.rpc import Refusal, invalid, listed, not_now
+from arena_common.net.rpc import TO_OVERRIDE, Refusal, invalid, listed, not_now
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts import statuses
 from arena_registry.roster import store as roster
@@ -51,7 +51,7 @@ async def replace_all(connection: Connection, actor: str, request: pb.ImportRost
         raise not_now(
             f"Nothing was imported, because students could lose their grades: {listed(objections)}. "
             "Check that the file is the whole class; --dry-run shows every change. "
-            "If all of this is meant, add --override."
+            f"If all of this is meant, {TO_OVERRIDE}."
         )
 
     linked = [accounts[student.account] for student in students if student.account]

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from arena_common.database import Connection, Row, audit, load_queries
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts.lookup import sql as accounts_sql
 from arena_registry.accounts.statuses import account_message
 from arena_registry.roster.matching import Candidate, Decisions, Matcher, Student
+from arena_registry.settings.extensions import made_late
 
 COLUMNS = (
     *("student_id", "id_kind", "canvas_id"),
     *("name", "email", "username", "section", "handle", "github_login"),
 )
+HELD = "linking {} would have made an upload late, so staff must link it"
 
 sql = load_queries(__file__)
 
@@ -20,18 +23,32 @@ sql = load_queries(__file__)
 async def current(connection: Connection) -> pb.Roster:
     students, accounts = await read_students(connection), await read_accounts(connection)
     matcher = matcher_of(accounts, await read_decisions(connection))
-    return await describe(connection, matcher.matched(students), accounts)
+    shown = [
+        student
+        if student.account == stored.account
+        else replace(stored, problem=HELD.format(student.account))
+        for stored, student in zip(students, matcher.matched(students), strict=True)
+    ]
+    return await describe(connection, shown, accounts)
 
 
 async def link_waiting(connection: Connection, actor: str) -> None:
-    """Call this, under `lock_people`, after any change that could give a row an account."""
+    """Call this, under `lock_people`, after any change that could give a row an account.
+
+    A link whose section's deadline would make an upload late is left to staff: a sign-in can't be refused.
+    """
     students = await read_students(connection)
     if all(student.account for student in students):
         return
     matcher = matcher_of(await read_accounts(connection), await read_decisions(connection))
     for before, student in zip(students, matcher.matched(students), strict=True):
-        if student.account != before.account:
+        if student.account == before.account:
+            continue
+        async with made_late(connection, student.account) as harms:
             await sql.link(connection, student_id=student.student_id, account=student.account)
+        if harms:
+            await sql.link(connection, student_id=student.student_id, account=None)
+        else:
             await audit(
                 connection, actor, "roster.link", student_id=student.student_id, handle=student.account
             )

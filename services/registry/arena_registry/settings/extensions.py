@@ -1,15 +1,21 @@
 """The deadline that holds for each student: the general one, their section's, or their own extension."""
 
 import math
-from collections.abc import Awaitable
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
 from arena_common.database import Connection, Pool, audit, load_queries
 from arena_common.errors import reraising
-from arena_common.net.rpc import invalid, listed, not_found, not_now
+from arena_common.net.rpc import TO_OVERRIDE, invalid, listed, not_found, not_now
 from arena_proto.v1 import competition_pb2 as pb
+from arena_registry.accounts.statuses import lock_people
 from arena_registry.settings.deadlines import Deadline, read_deadline
 from arena_registry.settings.final_stage import refuse_once_published, refuse_to_reopen_uploads
+
+WAY_FORWARD = (
+    f"If that is meant, {TO_OVERRIDE}. An extension, given before or after, keeps a student in time."
+)
 
 sql = load_queries(__file__)
 
@@ -41,10 +47,9 @@ async def read_all(database: Pool | Connection) -> pb.ExtensionList:
     return found
 
 
-async def made_late(
-    connection: Connection, change: Awaitable[object], handle: str | None = None
-) -> list[str]:
-    """Makes the change, and says for each person which upload it has made late, or later than it was."""
+@asynccontextmanager
+async def made_late(connection: Connection, handle: str | None = None) -> AsyncIterator[list[str]]:
+    """Wraps a change. Afterwards the list says for each student what it made late, or later than it was."""
 
     async def days_late() -> dict[tuple[str, int], int]:
         return {
@@ -52,33 +57,45 @@ async def made_late(
             async for owner, number, days in sql.counting_uploads(connection, handle=handle)
         }
 
-    before = await days_late()
-    await change
-    after, harms = await days_late(), {}
+    async def choices() -> list[tuple[int, str, int]]:
+        return [tuple(row) async for row in sql.counting_choices(connection, handle=handle)]
+
+    await lock_people(connection)  # two changes that are each harmless may not be so together
+    before, chosen_before = await days_late(), await choices()
+    found: list[str] = []
+    yield found
+    after, chosen_after, harms = await days_late(), set(await choices()), {}
+    for choice, owner, number in chosen_before:
+        if (choice, owner, number) not in chosen_after:
+            harms[owner] = f"{owner}'s choice of submission {number} late, so the final would not follow it"
     for (owner, number), days in before.items():
         if after.get((owner, number), math.inf) > days:
             cost = "it would cost points" if (owner, number) in after else "the final would not take it"
             harms[owner] = f"{owner}'s submission {number} late, so {cost}"
-    return list(harms.values())
+    found.extend(harms.values())
+
+
+@asynccontextmanager
+async def refusing_to_make_late(connection: Connection, *, override: bool) -> AsyncIterator[None]:
+    """Wraps any change by staff to a deadline, or to whom one holds for. A refusal undoes the transaction."""
+    async with made_late(connection) as harms:
+        yield
+    if harms and not override:
+        raise not_now(f"Nothing was changed. That would make {listed(harms)}. {WAY_FORWARD}")
 
 
 async def extend(connection: Connection, handle: str, request: pb.ExtendDeadlineRequest) -> None:
     await refuse_once_published(connection)
-    harms = await made_late(connection, _change_extension(connection, handle, request), handle)
+    async with made_late(connection, handle) as harms:
+        await _change_extension(connection, handle, request)
     if harms and not request.override:
         raise not_now(
-            f"That would make {harms[0]}. "
-            "--end stops the extension now and keeps it in time; --override makes it late."
+            f"That would make {harms[0]}. --end stops the extension now and keeps it in time, as End it now "
+            f"does in the console. To make it late, {TO_OVERRIDE}."
         )
 
 
 async def set_section_deadline(connection: Connection, request: pb.SectionDeadlineRequest) -> None:
-    harms = await made_late(connection, _change_section(connection, request))
-    if harms and not request.override:
-        raise not_now(f"That would make {listed(harms)}. Give them extensions first, or add --override.")
-
-
-async def _change_section(connection: Connection, request: pb.SectionDeadlineRequest) -> None:
     names = [row["section"] async for row in sql.sections(connection)]
     typed = request.section.strip()
     section = (

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from typing import Any
 
@@ -27,6 +28,7 @@ from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_registry.accounts.lookup import find_account
 from arena_registry.settings import extensions
 from arena_registry.settings.deadlines import Deadline, read_deadline
+from arena_registry.settings.extensions import refusing_to_make_late
 from arena_registry.settings.final_stage import refuse_to_reopen_uploads
 
 LONGEST_ANNOUNCEMENT = 1000
@@ -120,7 +122,10 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
                 raise invalid(f"There is no setting called {name!r}; {fix}")
         with reraising(ValueError, invalid):
             values = {name: READERS[name](text) for name, text in request.values.items()}
-        async with transaction(self._pool) as connection:
+        moves_deadlines = not {"deadline", "late_days"}.isdisjoint((*values, *request.reset))
+        async with transaction(self._pool) as connection, AsyncExitStack() as checks:
+            if moves_deadlines:
+                await checks.enter_async_context(refusing_to_make_late(connection, override=request.override))
             if "sae_weight" in (*values, *request.reset) and await sql.final_stage(connection):
                 weight = (await self.terms(connection)).sae_weight
                 raise not_now(f"sae_weight was fixed at {weight:g} when the final started; leave it out.")
@@ -147,7 +152,8 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         self, request: pb.SectionDeadlineRequest, context: Context
     ) -> pb.ExtensionList:
         async with transaction(self._pool) as connection:
-            await extensions.set_section_deadline(connection, request)
+            async with refusing_to_make_late(connection, override=request.override):
+                await extensions.set_section_deadline(connection, request)
             return await extensions.read_all(connection)
 
     @for_staff(ASSISTANT)

@@ -27,8 +27,8 @@ async def arena(tmp_path_factory):
         yield arena
 
 
-async def change(arena, **values):
-    reply = await arena.teacher.post("staff/settings", json={"values": values})
+async def change(arena, *, override=False, **values):
+    reply = await arena.teacher.post("staff/settings", json={"values": values, "override": override})
     assert reply.status == 200, reply.text
 
 
@@ -42,7 +42,7 @@ async def test_a_section_has_its_own_deadline_and_the_final_waits_for_the_last(a
     )
     assert arena.admin("settings", "section", "monday", hours_from_now(-30)).returncode == 0
     assert await uploads(arena) == [409, 201, 201]
-    await change(arena, deadline=hours_from_now(-1))
+    await change(arena, deadline=hours_from_now(-1), override=True)
     await arena.teacher.post("staff/sections", json={"section": "Friday", "until": hours_from_now(5)})
     assert await uploads(arena) == [409, 201, 409]
     assert "(section Friday)" in (await arena.teacher.post("staff/final/start"))["detail"]

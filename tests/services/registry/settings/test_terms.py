@@ -31,8 +31,9 @@ async def arena(own_arena):
     await own_arena.sql("DELETE FROM registry.extensions")
 
 
-async def change(arena, **values):
-    await arena.staff.competition.ChangeTerms(ChangeTermsRequest(actor="operator", values=values))
+async def change(arena, *, override=False, **values):
+    request = ChangeTermsRequest(actor="operator", values=values, override=override)
+    await arena.staff.competition.ChangeTerms(request)
 
 
 async def test_the_announcement_is_on_every_page_as_text_until_it_is_reset(arena):
@@ -119,7 +120,7 @@ async def test_the_deadline_ends_uploads_and_going_back_but_not_what_arrived_in_
         in (await surfer.get("/submissions")).text
     )
 
-    shown = arena.admin("settings", "set", f"deadline={PAST}").stdout
+    shown = arena.admin("settings", "set", f"deadline={PAST}", "--override").stdout
     assert "2020-03-14 23:59:59 America/New_York (2020-03-15 03:59:59 UTC), which has passed" in shown
     await arena.report_smoke_test(second["id"])
     assert not (await student.get(f"submissions/{second['id']}"))["active"]
@@ -136,7 +137,7 @@ async def test_the_deadline_ends_uploads_and_going_back_but_not_what_arrived_in_
 
 async def test_an_extension_is_for_one_student_and_only_they_and_staff_see_it(arena):
     (student, first), other = await arena.entrant("Extended"), await arena.student()
-    await change(arena, deadline=PAST)
+    await change(arena, deadline=PAST, override=True)
     assert "(2999-06-07 02:39:59 UTC)" in arena.admin("settings", "extend", "extended", *LATER.split()).stdout
     assert [(await each.upload()).status for each in (student, other)] == [201, 409]
     assert (await student.post(f"submissions/{first['id']}/activate")).status == 200
@@ -163,7 +164,7 @@ async def test_an_extension_never_shortens_a_students_time(arena):
     student = await arena.student()
     with pytest.raises(grpc.aio.AioRpcError, match="no deadline to extend"):
         await extend(arena, student.handle, FUTURE)
-    await change(arena, deadline=PAST)
+    await change(arena, deadline=PAST, override=True)
     for handle, until, actor, words in [
         (student.handle, PAST, "operator", "give a later time"),
         (student.handle, "", "operator", "is empty"),

@@ -61,7 +61,9 @@ async def screen(arena, monkeypatch):
 
 async def set_deadline(arena, moment):
     values = {"deadline": f"{moment:%Y-%m-%d %H:%M:%S} UTC"}
-    await arena.staff.competition.ChangeTerms(ChangeTermsRequest(actor="operator", values=values))
+    await arena.staff.competition.ChangeTerms(
+        ChangeTermsRequest(actor="operator", values=values, override=True)
+    )
 
 
 async def screened(arena, number):

@@ -73,7 +73,7 @@ async def test_what_the_final_takes_or_waits_for_stays_whatever_follows(arena):
     late = await upload(arena, student, kib=1)  # so the active one is late, and is not the final's
 
     deadline = f"{datetime.now(UTC) - timedelta(hours=1):%Y-%m-%d %H:%M:%S} UTC"
-    change = ChangeTermsRequest(actor="operator", values={"deadline": deadline})
+    change = ChangeTermsRequest(actor="operator", values={"deadline": deadline}, override=True)
     await arena.staff.competition.ChangeTerms(change)
     try:
         async with open_pool(arena.settings, "registry") as pool, transaction(pool) as connection:

@@ -115,7 +115,8 @@ async def test_after_the_deadline_is_moved_earlier_it_takes_what_was_active_then
     await arena.entrant("only-late")
     assert (await entries(arena))["sent-more"] == late["id"]
 
-    await set_deadline(arena, deadline)
+    assert "late, so the final would not" in await refusal(set_deadline(arena, deadline))
+    arena.admin_json("settings", "set", f"deadline={deadline}", "--override")
     assert await entries(arena) == {
         "sent-more": second["sent-more"]["id"],
         "went-back-in-time": first["went-back-in-time"]["id"],

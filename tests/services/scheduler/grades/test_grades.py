@@ -46,7 +46,7 @@ async def term(tmp_path_factory):
         )
         deadline = f"{now - timedelta(hours=120):%Y-%m-%d %H:%M} UTC"
         values = {"deadline": deadline, "late_days": "3", "late_penalty": "7.5"}
-        await ok(term.teacher.post("staff/settings", json={"values": values}))
+        await ok(term.teacher.post("staff/settings", json={"values": values, "override": True}))
         await draw_small_final(arena)
         term.final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
         await finish_league(arena, term.final.id, SKILLS)

@@ -65,7 +65,9 @@ async def link(visit: Visit) -> Response:
         fields = (await visit.form()).fields
         wanted = LinkStudentsRequest.Link(student=fields.get("student", ""), handle=fields.get("handle", ""))
         await visit.backend.people.LinkStudents(
-            LinkStudentsRequest(actor=visit.actor, links=[wanted], approve=True)
+            LinkStudentsRequest(
+                actor=visit.actor, links=[wanted], approve=True, override="override" in fields
+            )
         )
         return redirect_when_done(ROSTER, "linked")
 

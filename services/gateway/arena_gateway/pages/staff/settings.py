@@ -45,6 +45,7 @@ async def save(visit: Visit) -> Response:
         change = {
             "values": {name: text for name, text in edited.items() if text},
             "reset": [name for name, text in edited.items() if not text],
+            "override": "override" in fields,
         }
         if edited:
             await settings.CHANGE_SETTINGS.send(visit, checked(settings.CHANGE_SETTINGS.takes, change))
