@@ -95,7 +95,13 @@ def unicode_path_field(raw, name):
     return struct.pack("<HH", 0x7075, len(body)) + body
 
 
-DIRECTORY_FIELDS = {"flags": (8, "<H"), "method": (10, "<H"), "size": (24, "<I"), "offset": (42, "<I")}
+DIRECTORY_FIELDS = {
+    "flags": (8, "<H"),
+    "method": (10, "<H"),
+    "checksum": (16, "<I"),
+    "size": (24, "<I"),
+    "offset": (42, "<I"),
+}
 
 
 def patched(data, **fields):
@@ -113,6 +119,17 @@ def overlapping():
     record = inner[: inner.index(b"PK\1\2")]
     outer = zipped([("a.bin", record), ("agent.py", AGENT)], zipfile.ZIP_STORED)
     return patched(outer, offset=outer.index(record))
+
+
+def bomb(mib):
+    """Deflating so many zeros would slow every import, so one MiB is deflated and repeated."""
+    zeros, deflater = bytes(MIB), zlib.compressobj(wbits=-15)
+    stream = (deflater.compress(zeros) + deflater.flush(zlib.Z_FULL_FLUSH)) * mib + deflater.flush()
+    checksum = 0
+    for _ in range(mib):
+        checksum = zlib.crc32(zeros, checksum)
+    stored = zipped({"agent.py": AGENT, "zeros.bin": stream}, zipfile.ZIP_STORED)
+    return patched(stored, method=zipfile.ZIP_DEFLATED, checksum=checksum, size=mib * MIB)
 
 
 def tarred(compression=""):
@@ -159,7 +176,7 @@ LIMITS = Limits()
 PLAIN_ZIP = zipped({"agent.py": AGENT})
 FLOATS, OBJECTS = npy("<f8", bytes(8)), npy("|O", pickle.dumps([None], 3))
 NOTEBOOK = b'{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbformat_minor": 5\n}\n'
-BOMB = zipped({"agent.py": AGENT, "zeros.bin": bytes(LIMITS.unpacked_mib * MIB)})
+BOMB = bomb(LIMITS.unpacked_mib)
 WEIGHTS = "WEIGHTS = [" + "-0.12345678901234567, " * 5000 + "]\n"
 CYRILLIC = "веса.txt".encode("cp866")
 
