@@ -8,7 +8,6 @@ if __name__ == "__main__":
     arena_client.prefer_standard_library()
 
 import argparse
-import importlib.metadata
 import os
 import platform
 import re
@@ -158,6 +157,8 @@ def _show_unjudged() -> None:
 def _numpy_version() -> str | None:
     if not numpy_folder():
         return None
+    import importlib.metadata  # slow to import
+
     try:
         return importlib.metadata.version("numpy")
     except importlib.metadata.PackageNotFoundError:

@@ -8,7 +8,6 @@ if __name__ == "__main__":
     arena_client.prefer_standard_library()
 
 import argparse
-import asyncio
 import dataclasses
 import json
 import secrets
@@ -243,8 +242,12 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         return {"environments": [dataclasses.asdict(environment) for environment in environments.values()]}
     if options.blind:
         print(f"New environments; --seed {options.seed} draws the same again.")
-    finish = run_without_loop if options.envd is None else asyncio.run
-    matches, trials = finish(play(options, environments))
+    if options.envd is None:
+        matches, trials = run_without_loop(play(options, environments))
+    else:
+        import asyncio  # slow to import, and only envd needs it
+
+        matches, trials = asyncio.run(play(options, environments))
     if options.blind:
         print("\nWhat was hidden:")
         tables.print_environments(list(environments.values()))

@@ -6,7 +6,6 @@ import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -44,6 +43,8 @@ async def python_referee(load: Load | None = None) -> AsyncIterator[OpenSeat]:
 
 def envd_referee(address: str | None) -> AbstractAsyncContextManager[OpenSeat]:
     """The full package offers this as a plug-in, since the kit imports none of the services."""
+    from importlib import metadata  # slow to import
+
     found = (
         list(metadata.entry_points(group="arena_client", name="envd")) if sys.version_info >= (3, 11) else []
     )
