@@ -7,9 +7,10 @@ import zipfile
 from array import array
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, String, is_token_subtype
+from pygments.token import Comment, String, _TokenType, is_token_subtype
 
 from arena_client.limits import MIB
 from arena_client.screen.syntax import decode_source
@@ -58,7 +59,7 @@ def read_text(path: str, text: str) -> Document:
     lexed = "".join(f"{line.rstrip()}\n" for line in _ESCAPE.sub("  ", text).split("\n"))
     skeleton, lines, line = io.StringIO(), array("I"), 1
     for _, kind, token in PythonLexer().get_tokens_unprocessed(lexed):
-        if not any(is_token_subtype(kind, ignored) for ignored in (String, Comment)):
+        if token not in (" ", "\n") and not _is_ignored(kind):
             kept = _LAYOUT.sub("", _NAME.sub(_without_name, token))
             skeleton.write(kept)
             lines.extend([line] * len(kept))
@@ -84,6 +85,11 @@ def _read(sizes: Mapping[str, int], content: Callable[[str], bytes]) -> Source:
             room -= len(data)
             documents.append(read_text(path, decode_source(path, data)))
     return Source(documents, skipped)
+
+
+@cache
+def _is_ignored(kind: _TokenType) -> bool:
+    return is_token_subtype(kind, String) or is_token_subtype(kind, Comment)
 
 
 def _without_name(word: re.Match[str]) -> str:

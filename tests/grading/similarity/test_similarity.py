@@ -112,7 +112,7 @@ def test_padding_both_sides_hides_no_copy():
 
 @pytest.mark.parametrize(
     "before",
-    ["# padding\n" * 150_000, " \n" * 500_000, "x = r'''\\''' '''\n"],
+    [("# padding " * 10 + "\n") * 15_000, " \n" * 500_000, "x = r'''\\''' '''\n"],
     ids=["comments", "spaces", "a raw string that seems to go on"],
 )
 def test_what_comes_before_a_copy_does_not_hide_it(before):
