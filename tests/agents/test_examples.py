@@ -10,9 +10,7 @@ from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.process_seat import local_seat
 from arena_client.play.smoke import smoke_test
-from tests.agents.trials import AGENT_FILES, trial_of
-
-ONE_OF_EACH_KIND = [preset(number) for number in (0, 8, 16, 24, 33, 40, 48, 49)]
+from tests.agents.trials import AGENT_FILES, ONE_OF_EACH_KIND, trial_of
 
 HIDDEN_RULES = {"capture_through_obstacles": True, "turn_rule": "fewer_consecutive"}
 ODD_ENVIRONMENTS = [
@@ -24,6 +22,7 @@ ODD_ENVIRONMENTS = [
 ]
 
 
+@pytest.mark.long
 async def test_each_agent_is_clearly_stronger_than_the_last_on_a_small_budget():
     scores = [
         mean([(await trial_of(name, environment, budget=40)).sae for environment in ONE_OF_EACH_KIND])

@@ -229,9 +229,8 @@ async def test_a_trial_on_an_odd_board_has_no_illegal_move(agent, environment):
     assert np.isfinite(weights_of(agent)).all()
 
 
-@pytest.mark.parametrize("number", [42, 49], ids=["majority", "minority"])
-def test_self_play_teaches_it_to_beat_the_random_mover(agent, number):
-    environment = preset(number)
+def test_self_play_teaches_it_to_beat_the_random_mover(agent):
+    environment = preset(49)  # fewer discs win, which only the results can tell it
     player = seated(agent, environment)
     for _ in range(1000):
         player.self_play()

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy
 import pytest
 
+from arena_client import preset
 from arena_client.limits import Limits
 from arena_client.offline.in_process import DirectLink
 from arena_client.offline.process_seat import LocalSeat
@@ -21,6 +22,7 @@ AGENT_FILES = {
     "template": ROOT / "kit/my_agent.py",
     "lookahead": ROOT / "agents/examples/lookahead_agent.py",
 }
+ONE_OF_EACH_KIND = [preset(number) for number in (0, 8, 16, 24, 33, 40, 48, 49)]
 
 
 def load(path):
@@ -42,6 +44,13 @@ def modules_of(folder):
         for name in names:
             del sys.modules[name]
     return SimpleNamespace(**modules)
+
+
+async def first_movers_trial(environment, heat, budget, seed=0):
+    """What tests.support.agents.FIRST should get from any referee."""
+    link = DirectLink(SimpleNamespace(act=lambda obs, mask: mask.argmax()), numpy)
+    seat = LocalSeat(link, environment, Limits(budget=budget))
+    return await run_trial(seat, budget, key_for_seed(seed), heat)
 
 
 async def trial_of(name, environment, budget, seed=0):

@@ -17,9 +17,8 @@ from arena_client.play.faults import Breakdown
 from arena_client.play.smoke import BoardReport, SmokeReport
 from arena_client.play.wire import planes
 from arena_client.report.verdicts import show_smoke_test
-from tests.support.agents import agent
 from tests.support.data.uploads import AGENT, zipped
-from tests.support.kit import Kit, local
+from tests.support.kit import BARE, Kit, bare_agent, local
 from tests.support.machine import pythons
 from tests.support.machine.needs import missing
 
@@ -59,12 +58,12 @@ def test_setup_says_what_to_do_next_whatever_state_the_agent_is_in(kit):
 
 @pytest.mark.parametrize("arguments", [("--preset", "56"), ("--preset", "x"), ("--setup", "agent.py")])
 def test_a_wrong_call_exits_with_2(kit, arguments):
-    assert kit.run("check.py", *arguments).status == 2
+    assert kit.call("check.py", *arguments).status == 2
 
 
 def test_a_rejection_names_the_file_that_the_student_edits(kit):
     kit.write({"my_agent.py": AGENT + "eval('1')"})
-    result = kit.run("check.py")
+    result = kit.call("check.py")
     assert result.status == 1
     assert result.last.startswith("FAIL: my_agent.py, line 4: ")
 
@@ -72,14 +71,14 @@ def test_a_rejection_names_the_file_that_the_student_edits(kit):
 def test_a_file_a_zip_and_a_folder_are_judged_as_they_are(kit):
     files = {"agent.py": "from brain import Agent", "brain.py": AGENT}
     kit.write({"a.zip": zipped(files), **{f"bot/{name}": text for name, text in files.items()}})
-    assert [kit.run(*ONE_BOARD, kit.folder / name).last for name in ("a.zip", "bot")] == ["PASS", "PASS"]
-    assert "No module named 'brain'" in kit.run(*ONE_BOARD, kit.folder / "bot/agent.py").last
-    assert "cannot be read" in kit.run(*ONE_BOARD, "nowhere.py").last
+    assert [kit.call(*ONE_BOARD, kit.folder / name).last for name in ("a.zip", "bot")] == ["PASS", "PASS"]
+    assert "No module named 'brain'" in kit.call(*ONE_BOARD, kit.folder / "bot/agent.py").last
+    assert "cannot be read" in kit.call(*ONE_BOARD, "nowhere.py").last
 
 
 def test_the_agents_output_and_exception_reach_a_console_that_cannot_show_them(kit):
-    kit.write({"my_agent.py": agent(top="print('hello from 盤')", prepare="raise KeyError('盤')")})
-    result = kit.run(*ONE_BOARD, PYTHONIOENCODING="cp1252")
+    kit.write({"my_agent.py": bare_agent(top="print('hello from 盤')", prepare="raise KeyError('盤')")})
+    result = kit.run(*ONE_BOARD, python=BARE, PYTHONIOENCODING="cp1252")
     assert result.status == 1
     assert "hello from" in result.text
     assert result.last.endswith("KeyError: '\\u76e4'")
@@ -94,7 +93,7 @@ def test_a_package_that_is_installed_here_fails_with_what_the_grader_has(kit):
 
 def test_an_agent_that_needs_numpy_is_told_to_install_it(kit):
     kit.write({"my_agent.py": "import numpy\n" + AGENT})
-    result = kit.run(*ONE_BOARD, python=(sys.executable, "-S"))
+    result = kit.run(*ONE_BOARD, python=BARE)
     assert result.status == 1
     assert "pip install numpy" in result.last
 
@@ -109,8 +108,8 @@ def test_more_than_half_the_pace_is_warned_of(capsys):
     "statement", ["open('learnt.json', 'w')", "os.mkdir('saves')", "os.remove('agent.py')"]
 )
 def test_changing_the_agents_folder_fails_as_on_the_grader(kit, statement):
-    kit.write({"my_agent.py": agent(freeze=statement)})
-    verdict = kit.run(*ONE_BOARD).last
+    kit.write({"my_agent.py": bare_agent(freeze=statement)})
+    verdict = kit.call(*ONE_BOARD).last
     assert "OSError: [Errno 30] Read-only file system" in verdict
     assert "Save files from a script of your own" in verdict
     assert not (kit.folder / "learnt.json").exists()
@@ -122,19 +121,21 @@ def test_a_temporary_folder_and_a_save_that_may_fail_pass(kit):
         "try: open('learnt.json', 'w')\n"
         "except OSError: pass"
     )
-    kit.write({"my_agent.py": agent(top="import tempfile", freeze=saving)})
-    assert kit.run(*ONE_BOARD).last == "PASS"
+    kit.write({"my_agent.py": bare_agent(top="import tempfile", freeze=saving)})
+    assert kit.call(*ONE_BOARD).last == "PASS"
 
 
 def test_an_absolute_path_into_the_students_folder_fails_as_on_the_grader(kit):
-    kit.write({"weights.json": "[]", "my_agent.py": agent(top=f"open({str(kit.folder / 'weights.json')!r})")})
-    assert "FileNotFoundError" in kit.run(*ONE_BOARD).last
+    kit.write(
+        {"weights.json": "[]", "my_agent.py": bare_agent(top=f"open({str(kit.folder / 'weights.json')!r})")}
+    )
+    assert "FileNotFoundError" in kit.run(*ONE_BOARD, python=BARE).last
 
 
 def test_the_agent_has_what_would_be_packaged_and_is_told_why_a_file_is_missing(kit):
-    source = agent(top="open('weights.json')", prepare="open('scratch/more.json')")
+    source = bare_agent(top="open('weights.json')", prepare="open('scratch/more.json')")
     kit.write({"weights.json": "[]", "scratch/more.json": "[]", "my_agent.py": source})
-    staged, alone = kit.run(*ONE_BOARD), kit.run(*ONE_BOARD, kit.folder / "my_agent.py")
+    staged, alone = kit.call(*ONE_BOARD), kit.call(*ONE_BOARD, kit.folder / "my_agent.py")
     assert "'scratch/more.json'. The grader has only the files you upload" in staged.last
     assert "'weights.json'. The grader has only the files you upload" in alone.last
     assert ["is taken alone" in result.text for result in (staged, alone)] == [False, True]
@@ -152,12 +153,12 @@ def test_files_named_like_standard_modules_do_not_break_the_tools(kit):
         {f"{name}.py": "MINE = 1" for name in ("secrets", "queue", "select", "token", "random", "json")}
     )
     assert kit.run(*ONE_BOARD).last == "PASS"
-    assert local(kit.folder, "--blind", 1, "--games", 1).stdout
+    assert local(kit.folder, "--blind", 1, "--games", 1, "--opponent", "random").stdout
 
 
 def test_a_typo_in_act_is_shown_once_a_board_and_not_called_slow(kit):
-    kit.write({"my_agent.py": agent("tpyo")})
-    result = kit.run(*ONE_BOARD)
+    kit.write({"my_agent.py": bare_agent("tpyo")})
+    result = kit.run(*ONE_BOARD, python=BARE)
     assert (result.text.count("Traceback"), "NameError" in result.last, "Too slow" in result.text) == (
         1,
         True,
@@ -167,7 +168,7 @@ def test_a_typo_in_act_is_shown_once_a_board_and_not_called_slow(kit):
 
 def test_an_agent_that_cannot_be_loaded_is_told_so_once(kit):
     kit.write({"my_agent.py": "import no_such_module\n" + AGENT})
-    result = kit.run("check.py")
+    result = kit.run("check.py", python=BARE)
     assert (result.status, result.text.count("Traceback")) == (1, 1)
     assert [line.split() for line in result.lines if line.startswith("  preset")] == [
         ["preset", "0", "8x8", "failed", "load_error"]
@@ -178,7 +179,7 @@ def test_an_agent_that_cannot_be_loaded_is_told_so_once(kit):
     ("files", "place", "renamed"),
     [
         ({"my_agent.py": "1 / 0\n" + AGENT}, "agent.py", True),
-        ({"my_agent.py": agent("1 / 0")}, "agent.py", True),
+        ({"my_agent.py": bare_agent("1 / 0")}, "agent.py", True),
         ({"my_agent.py": "import base_agent\n" + AGENT, "base_agent.py": "1 / 0"}, "base_agent.py", False),
         ({"my_agent.py": "import agent\n" + AGENT, "agent.py": "1 / 0"}, "agent.py", False),
     ],
@@ -186,7 +187,7 @@ def test_an_agent_that_cannot_be_loaded_is_told_so_once(kit):
 )
 def test_the_new_name_is_explained_only_for_an_error_in_the_renamed_file(kit, files, place, renamed):
     kit.write(files)
-    result = kit.run(*ONE_BOARD)
+    result = kit.call(*ONE_BOARD)
     assert f"{place}, line" in result.last
     assert ("calls your agent's own file agent.py" in result.text) == renamed
 
@@ -195,8 +196,8 @@ def test_the_agents_threads_and_children_end_with_the_check(kit):
     # The child has the check's output open, so the run returns only once it has gone.
     child = "if not os.fork():\n    time.sleep(40)\n    print('outlived')\n    os._exit(0)"
     thread = "import threading\nthreading.Thread(target=time.sleep, args=[40]).start()"
-    kit.write({"my_agent.py": agent(top=f"{child}\n{thread}")})
-    assert kit.run(*ONE_BOARD).last == "PASS"
+    kit.write({"my_agent.py": bare_agent(top=f"{child}\n{thread}")})
+    assert kit.run(*ONE_BOARD, python=BARE).last == "PASS"
 
 
 def test_an_agent_that_answers_without_reading_cannot_block_the_referee(tmp_path):
@@ -227,8 +228,8 @@ def test_an_agent_that_answers_without_reading_cannot_block_the_referee(tmp_path
 
 
 def test_ctrl_c_ends_the_check_without_a_traceback(kit):
-    kit.write({"my_agent.py": agent(prepare="print('waiting')\ntime.sleep(20)")})
-    command = [sys.executable, kit.folder / "check.py"]
+    kit.write({"my_agent.py": bare_agent(prepare="print('waiting')\ntime.sleep(20)")})
+    command = [*BARE, kit.folder / "check.py"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True
     ) as check:
@@ -241,7 +242,7 @@ def test_ctrl_c_ends_the_check_without_a_traceback(kit):
 def test_the_arenas_limits_apply(kit):
     kit.stamp(limits=Limits(upload_files=1))
     kit.write({"a.zip": zipped({"agent.py": AGENT, "b.txt": ""})})
-    assert "more than 1 files" in kit.run("check.py", kit.folder / "a.zip").last
+    assert "more than 1 files" in kit.call("check.py", kit.folder / "a.zip").last
 
 
 def test_make_passes_its_variables_on(kit):

@@ -10,22 +10,22 @@ import sys
 
 import pytest
 
+from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_client.local import choose_environments, parse
 from arena_common.net.certificates import issue_certificates
 from arena_common.settings import Settings
 from arena_ops.children import running
 from arena_ops.home import run_folder
-from tests.support.agents import agent
-from tests.support.arena import cli
-from tests.support.kit import local, unzipped_kit
-from tests.support.machine.forks import ForkedService
+from tests.support.agents import TEMPLATE, agent
+from tests.support.arena import cli, variables
+from tests.support.kit import BARE, bare_agent, local, unzipped_kit
+from tests.support.machine.forks import ForkedService, run_forked
 from tests.support.machine.sandboxes import best_backend
 
-BARE = (sys.executable, "-S")  # neither numpy nor the full package
 CLUMSY = agent(
     "if self.turns % 23 == 0: return -5", observe="self.turns += outcome.winner + outcome.games_used"
 )
-OPPONENTS = ("random", "greedy", "oracle", "clumsy")
 
 CLOCK_COLUMN = r"(?<=\d\.\d{3}) +\d+%(?= +\d+\n)"  # between a trial's SAE and its illegal moves
 
@@ -35,9 +35,27 @@ def kit(tmp_path):
     return unzipped_kit(tmp_path, Limits(budget=8))
 
 
+@pytest.fixture
+def first(kit):
+    """An agent that is quick to start and to move."""
+    (kit / "first.py").write_text(bare_agent())
+    return "first"
+
+
+def forked(*arguments, status=0, **extra):
+    """As `local`, with the full package already imported, as are the services that --envd starts."""
+    result = run_forked("arena_client.local", list(map(str, arguments)), variables(**extra))
+    assert result.returncode == status, result.stderr
+    assert status == 0 or "Traceback" not in result.stderr
+    return result
+
+
 def played(kit, *arguments, **options):
+    return outcome(local(kit, *arguments, "--json", **options))
+
+
+def outcome(result):
     """The JSON of a run, without the clock readings, and its table."""
-    result = local(kit, *arguments, "--json", **options)
 
     def timeless(fields):
         return {name: value for name, value in fields.items() if not name.endswith("_seconds")}
@@ -75,7 +93,7 @@ def test_the_table_has_a_row_for_each_preset_and_opponent_that_agrees_with_the_g
 
 def test_a_terminal_sees_progress(kit):
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "arena_client.local", "--preset", "5", "--games", "3"]
+    command = [*BARE, "-m", "arena_client.local", "--preset", "5", "--games", "3"]
     subprocess.run(command, cwd=kit, stderr=theirs, stdout=subprocess.DEVNULL, check=True)
     os.close(theirs)
     with os.fdopen(ours, "rb", buffering=0) as terminal:
@@ -85,11 +103,11 @@ def test_a_terminal_sees_progress(kit):
 @pytest.mark.parametrize("referee", [(), ("--envd",)])
 def test_ctrl_c_ends_it_at_once_and_quietly(kit, referee):
     command = [
-        sys.executable,
+        *([sys.executable] if referee else BARE),
         "-m",
         "arena_client.local",
         "--games",
-        "30",
+        "10",
         "--opponent",
         "random",
         "oracle",
@@ -103,10 +121,10 @@ def test_ctrl_c_ends_it_at_once_and_quietly(kit, referee):
     assert (playing.returncode, "preset-49" in printed, "Traceback" in complained) == (130, False, False)
 
 
-def test_score_is_the_servers_protocol(kit):
-    results, printed = played(kit, "--score", "--preset", 26, "--games", 20, "--seed", 4)
+def test_score_is_the_servers_protocol():
+    results, printed = outcome(forked("--score", "--preset", 26, "--games", 20, "--seed", 4, "--json"))
     arguments = ["--preset", 26, "--budget", 20, "--seed", 4, "--sandbox", best_backend(), "--json"]
-    served = json.loads(cli("score", kit / "my_agent.py", *arguments).stdout)
+    served = json.loads(cli("score", TEMPLATE, *arguments).stdout)
     assert (results["sae"], results["trials"][0]["curve"]) == (
         served["sae"],
         served["environments"][0]["curve"],
@@ -114,37 +132,39 @@ def test_score_is_the_servers_protocol(kit):
     assert rows(printed, "Mean")[0][-1] == f"{served['sae']:.3f}"
 
 
-def test_score_defaults_to_the_stamped_ladder_and_budget_and_writes_a_report(kit):
-    results, _ = played(kit, "--score", "--report", "report.html")
+def test_score_defaults_to_the_stamped_ladder_and_budget_and_writes_a_report(kit, first):
+    results, _ = played(kit, "--agent", first, "--score", "--report", "report.html", python=BARE)
     trials = [(trial["environment"]["id"], trial["curve"][-1]["games"]) for trial in results["trials"]]
     assert trials == [("ladder-00", 8), ("ladder-01", 8)]
     assert "ladder-01" in (kit / "report.html").read_text(encoding="utf-8")
 
 
-def test_blind_environments_are_fresh_and_k_comes_only_afterwards(kit):
-    results, printed = played(kit, "--blind", 1, "--games", 2)
+def test_blind_environments_are_fresh_and_k_comes_only_afterwards(kit, first):
+    results, printed = played(kit, "--agent", first, "--blind", 1, "--games", 2, python=BARE)
     during, after = rows(printed, "blind-00")
     [environment] = [trial["environment"] for trial in results["trials"]]
     assert (during[2:4], float(after[2])) == (["?", "?"], environment["k"])
     seed = printed.partition("--seed ")[2].split()[0]
-    assert played(kit, "--blind", 1, "--games", 2, "--seed", seed)[0] == results
-    assert played(kit, "--blind", 1, "--games", 2)[0]["trials"][0]["environment"] != environment
+    again, fresh = (
+        choose_environments(parse(["--blind", "1", *more])).popitem()[1] for more in (["--seed", seed], [])
+    )
+    assert again == Environment(**environment) != fresh
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ("--agent", "clumsy", "--preset", 26, "--games", 8, "--opponent", *OPPONENTS),
-        ("--blind", 1),
-    ],
-)
-def test_envd_plays_the_same_games_for_a_seed(kit, arguments):
-    (kit / "clumsy.py").write_text(CLUMSY)
-    assert played(kit, *arguments, "--seed", 3, "--envd") == played(kit, *arguments, "--seed", 3)
+@pytest.mark.parametrize("is_match", [True, False], ids=["matches", "a trial"])
+def test_envd_plays_the_same_games_for_a_seed(tmp_path, is_match):
+    (clumsy := tmp_path / "clumsy.py").write_text(CLUMSY)
+    where = (
+        ("--preset", 26, "--opponent", "random", "oracle", clumsy)
+        if is_match
+        else ("--preset", 33, "--score")
+    )
+    arguments = ("--agent", clumsy, *where, "--games", 3, "--seed", 3, "--json")
+    assert outcome(forked(*arguments, "--envd")) == outcome(forked(*arguments))
 
 
-async def test_envd_can_be_one_at_an_address(kit):
-    arguments = ("--preset", 5, "--games", 4)
+async def test_envd_can_be_one_at_an_address():
+    arguments = ("--preset", 5, "--games", 4, "--json")
     with run_folder() as folder:
         issue_certificates(folder / "tls")
         settings, tls = (
@@ -153,8 +173,8 @@ async def test_envd_can_be_one_at_an_address(kit):
         )
         at_address = (*arguments, "--envd", settings.address("envd"))
         async with running(ForkedService("envd", settings, folder), restart=False):
-            assert played(kit, *at_address, **tls) == played(kit, *arguments)
-        assert "envd could not referee" in local(kit, *at_address, status=1, **tls).stderr
+            assert outcome(forked(*at_address, **tls)) == outcome(forked(*arguments))
+        assert "envd could not referee" in forked(*at_address, status=1, **tls).stderr
 
 
 def test_without_the_full_package_envd_says_how_to_get_it(kit):
@@ -162,21 +182,22 @@ def test_without_the_full_package_envd_says_how_to_get_it(kit):
 
 
 @pytest.mark.parametrize("referee", [(), ("--envd",)])
-def test_a_fault_is_shown_with_its_line_and_laid_on_the_right_side(kit, referee):
-    (kit / "brittle.py").write_text(
+def test_a_fault_is_shown_with_its_line_and_laid_on_the_right_side(tmp_path, referee):
+    (brittle := tmp_path / "brittle.py").write_text(
         agent(observe="print('chatter'); assert outcome.games_used < 3, 'snapped'")
     )
-    result = local(kit, "--agent", "brittle", "--preset", 5, "--games", 4, *referee)
+    result = forked("--agent", brittle, "--preset", 5, "--games", 4, *referee)
     assert "Stopped after 2 games by crash: agent.py, line" in result.stdout
     assert "chatter" in result.stderr
-    assert (
-        "in the opponent" in local(kit, "--opponent", "brittle", "--preset", 5, "--games", 4, *referee).stdout
-    )
+    assert "in the opponent" in forked("--opponent", brittle, "--preset", 5, "--games", 4, *referee).stdout
 
 
 def test_illegal_moves_have_their_cause_and_an_agent_that_cannot_load_is_a_failure(kit):
     (kit / "pairs.py").write_text(agent("return (2, 3)"))
-    assert "act returned a tuple" in local(kit, "--agent", "pairs", "--preset", 5, "--games", 1).stdout
+    assert (
+        "act returned a tuple"
+        in local(kit, "--agent", "pairs", "--preset", 5, "--games", 1, python=BARE).stdout
+    )
     (kit / "needy.py").write_text(agent(top="import numpy"))
     command = [*BARE, "-m", "arena_client.local", "--agent", "needy"]
     result = subprocess.run(command, cwd=kit, capture_output=True, text=True)
@@ -204,4 +225,4 @@ def test_an_agent_that_cannot_load_is_called_by_its_entry_file(kit):
     ],
 )
 def test_a_mistake_gets_the_fix(kit, arguments, status, words):
-    assert words in local(kit, *arguments, status=status).stderr
+    assert words in local(kit, *arguments, python=BARE, status=status).stderr

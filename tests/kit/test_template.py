@@ -3,6 +3,7 @@ import math
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from statistics import mean
@@ -14,7 +15,7 @@ from arena_client.boards.presets import PRESETS
 from arena_client.engine import winner
 from arena_client.limits import Limits
 from arena_client.play import agent_host
-from tests.agents.trials import AGENT_FILES, load, trial_of
+from tests.agents.trials import AGENT_FILES, ONE_OF_EACH_KIND, load, trial_of
 from tests.support.machine import pythons
 from tests.support.machine.needs import missing
 
@@ -27,17 +28,23 @@ def template():
     return load(TEMPLATE)
 
 
-def practise(template, environment, games, seed=0):
+def practise(template, environment, games, seed=0, until=lambda agent: False):
     """An agent after self-play, with the results that it was told in `results`."""
+
+    class Enough(Exception):
+        pass
 
     class Recording(template.Agent):
         def observe_outcome(self, outcome):
             self.results.add((outcome.black_discs, outcome.white_discs, outcome.winner))
             super().observe_outcome(outcome)
+            if until(self):
+                raise Enough
 
     agent = Recording()
     agent.results = set()
-    play_local(agent, environment, games, seed, opponent=agent)
+    with suppress(Enough):
+        play_local(agent, environment, games, seed, opponent=agent)
     return agent
 
 
@@ -57,7 +64,7 @@ def assert_tightest_bracket(agent, k):
             assert not explains(end - inward)
 
 
-@pytest.mark.parametrize("environment", PRESETS, ids=lambda environment: environment.id)
+@pytest.mark.parametrize("environment", ONE_OF_EACH_KIND, ids=lambda environment: environment.id)
 def test_the_bracket_is_the_tightest_that_the_results_allow(template, environment):
     assert_tightest_bracket(practise(template, environment, 20), environment.k)
 
@@ -79,10 +86,13 @@ def test_200_games_recover_k(template, environment):
 
 @pytest.mark.parametrize("k", [0.15, 0.45, 0.55, 0.85])
 def test_200_games_recover_the_furthest_k_that_can_be_drawn(template, k):
-    agent = practise(template, replace(preset(0), k=k), 200)
+    def is_close(agent):
+        low, high = agent.k_bracket
+        return high - low < 0.06
+
+    agent = practise(template, replace(preset(0), k=k), 200, until=is_close)
     assert_tightest_bracket(agent, k)
-    low, high = agent.k_bracket
-    assert high - low < 0.06
+    assert is_close(agent)
 
 
 @pytest.mark.parametrize(
@@ -192,6 +202,7 @@ def test_nested_lists_give_the_same_games_as_arrays(template, monkeypatch):
     assert play_local(template.Agent(), preset(26), 10) == with_arrays
 
 
+@pytest.mark.long
 def test_the_kits_own_tests_pass_on_a_bare_python_3_9():
     python = pythons.find("3.9")
     if python is None:

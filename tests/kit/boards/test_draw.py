@@ -31,7 +31,7 @@ def test_a_tier_has_28_boards_that_were_each_judged_playable(monkeypatch):
     verdicts = {}
 
     def recorded(environment, seed):
-        return verdicts.setdefault(environment, is_playable(environment, seed))
+        return verdicts.setdefault(environment, seed[0] % 2 == 0)
 
     monkeypatch.setattr(draw, "is_playable", recorded)
     tier = draw_tier(SECRET, "ladder")

@@ -18,7 +18,7 @@ from arena_client.play.referee import play
 from arena_client.play.trial import Checkpoint, efficiency
 from arena_client.report import replays
 from tests.support.agents import FIRST, ROOT
-from tests.support.kit import local, unzipped_kit
+from tests.support.kit import BARE, bare_agent, local, unzipped_kit
 
 
 def ruled(folder, source):
@@ -56,10 +56,20 @@ def test_a_student_scaffolds_one_and_scores_in_it_and_in_the_examples(tmp_path):
         command = [sys.executable, "-m", "arena_client.envs", *arguments]
         return subprocess.run(command, cwd=kit, capture_output=True, text=True, check=True).stdout
 
+    (kit / "first.py").write_text(bare_agent())
     envs("new", "mine", "--size", "4x6")
     assert envs("validate").count("In 200 random games") == 3
     assert "  # # + + + + # #\n  # . . . . . . #\n  + . . B W . . +" in envs("draw", "environments/shore")
-    result = local(kit, "--env-dir=environments", "--score", "--games=20", "--json", "--report=report.html")
+    result = local(
+        kit,
+        "--env-dir=environments",
+        "--score",
+        "--games=20",
+        "--json",
+        "--report=report.html",
+        "--agent=first",
+        python=BARE,
+    )
     trials = {trial["environment"]["id"]: trial for trial in json.loads(result.stdout)["trials"]}
     assert [(name, trial["fault"]) for name, trial in trials.items()] == [
         (name, None) for name in ("chain-0001", "mine-0001", "shore-0001")

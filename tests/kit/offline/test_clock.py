@@ -3,7 +3,6 @@
 import ctypes
 import os
 import select
-import sys
 from types import SimpleNamespace
 from unittest import mock
 
@@ -15,8 +14,7 @@ from arena_client.offline import busy, clock, counters, grader_files, process_se
 from arena_client.offline.clock import CallClock, Load
 from arena_client.offline.counters import Counts
 from arena_client.play.faults import Breakdown
-from tests.support.agents import agent
-from tests.support.kit import Kit, local
+from tests.support.kit import BARE, Kit, bare_agent, local
 from tests.support.machine.busy import busy_cores, one_busy_core
 from tests.support.play.hosts import agent_with, write_agent
 
@@ -43,7 +41,7 @@ def start_child(share):
         os._exit(0)
     return order, answer
 """
-BESIDE_CHILDREN = agent(
+BESIDE_CHILDREN = bare_agent(
     "for order, _ in self.children: os.write(order, b'.')\n"
     "work(0.7)\n"
     "for _, answer in self.children: os.read(answer, 1)",
@@ -62,34 +60,40 @@ def kit(tmp_path):
 @pytest.mark.parametrize(
     ("source", "load", "passes"),
     [
-        pytest.param(agent(), one_busy_core, True, id="one line"),
-        pytest.param(agent("work(0.7)", top=WORK), busy_cores, True, id="70% of the pace"),
-        pytest.param(agent("work(2)", top=WORK), one_busy_core, False, id="twice the pace"),
-        pytest.param(agent("time.sleep(2 * PACE)", top=WORK), busy_cores, False, id="sleeps"),
-        pytest.param(agent("in_a_thread(2)", top=WORK), one_busy_core, False, id="works in a thread"),
-        pytest.param(BESIDE_CHILDREN, busy_cores, False, id="works in children"),
+        pytest.param(bare_agent(), one_busy_core, True, id="one line"),
+        pytest.param(bare_agent("work(0.7)", top=WORK), busy_cores, True, id="70% of the pace"),
+        pytest.param(bare_agent("work(2)", top=WORK), one_busy_core, False, id="twice the pace"),
+        pytest.param(
+            bare_agent("time.sleep(2 * PACE)", top=WORK),
+            busy_cores,
+            False,
+            id="sleeps",
+            marks=pytest.mark.long,
+        ),
+        pytest.param(bare_agent("in_a_thread(2)", top=WORK), one_busy_core, False, id="works in a thread"),
+        pytest.param(BESIDE_CHILDREN, busy_cores, False, id="works in children", marks=pytest.mark.long),
     ],
 )
 def test_busy_cores_change_no_verdict_of_the_check(kit, source, load, passes):
-    # Without numpy the agent starts sooner, and its mask is a list.
-    kit.write({"my_agent.py": source.replace("int(mask.argmax())", "mask.index(1)")})
+    kit.write({"my_agent.py": source})
     with load():
-        result = kit.run("check.py", "--preset", "5", python=(sys.executable, "-S"))
+        result = kit.call("check.py", "--preset", "5")
     assert result.last.startswith("PASS" if passes else "FAIL: On preset 5: Too slow"), result.text
     assert not passes or "The machine was busy" in result.text
 
 
 def test_local_scoring_says_when_the_machine_was_busy(kit):
-    kit.stamp(limits=Limits(trial_seconds=0.2))
-    kit.write({"my_agent.py": agent("work(1)\nreturn mask.index(1)", top=WORK)})
+    kit.stamp(limits=Limits(trial_seconds=0.1))
+    kit.write({"my_agent.py": bare_agent("work(1)", top=WORK)})
     with one_busy_core():
-        table = local(kit.folder, "--score", "--preset", 5, python=(sys.executable, "-S")).stdout
+        table = local(kit.folder, "--score", "--preset", 5, python=BARE).stdout
     assert "clock_exhausted" in table
     assert "The machine was busy" in table
 
 
 @pytest.fixture
-def link_to(tmp_path):
+def link_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(process_seat, "numpy_folder", lambda: None)  # a host starts sooner without it
     links = []
 
     def start(**bodies):

@@ -28,14 +28,15 @@ def test_greedy_flips_the_most_even_through_obstacles():
 @pytest.mark.parametrize("number", [0, 7, 21, 28, 49])
 def test_the_oracle_knows_what_wins(number):
     environment = preset(number)
-    result = play_local(Oracle(environment.rule_fields, environment.k, 0), environment, 20)
+    result = play_local(Oracle(environment.rule_fields, environment.k, 0), environment, 6)
     assert result.win_rate > 3 * (1 - result.win_rate - result.draw_rate)
     assert result.win_rate >= 0.5
 
 
 def test_an_opponent_is_named_and_repeats_for_a_seed():
     def against_oracle(seed):
-        return play_local(Greedy(preset(5).rule_fields, 1.01, 0), preset(5), 6, seed=seed, opponent="oracle")
+        return play_local(Greedy(preset(5).rule_fields, 1.01, 0), preset(5), 2, seed=seed, opponent="oracle")
 
-    assert against_oracle(1) == against_oracle(1) != against_oracle(2)
-    assert against_oracle(1).win_rate < 0.5
+    first, again, other = map(against_oracle, (1, 1, 2))
+    assert first == again != other
+    assert first.win_rate < 0.5

@@ -50,23 +50,31 @@ def test_each_upload_gets_its_verdict_and_words(upload):
     assert all(finding.file and finding.message and finding.remedy for finding in result.findings)
 
 
-PLAY_ONE_MOVE = """
+PLAY_ONE_MOVE_EACH = """
 import os, runpy, sys
 host = runpy.run_path(sys.argv[1])
-os.chdir(os.path.dirname(sys.argv[2]))
-sys.path.insert(0, os.getcwd())
-print(host["load_agent"](sys.argv[2]).act(None, [0, 0, 1]))
+for entry in sys.argv[2:]:
+    if not os.fork():
+        os.chdir(os.path.dirname(entry))
+        sys.path.insert(0, os.getcwd())
+        print(host["load_agent"](entry).act(None, [0, 0, 1]), end="", flush=True)
+        os._exit(0)
+    os.wait()
+    print(flush=True)
 """
 
 
-@each([upload for upload in CORPUS if upload.accepted])
-def test_an_accepted_upload_unpacks_to_an_agent_that_moves(upload, tmp_path):
-    code = screened(upload).code
-    bundle.unpack(code.bundle, tmp_path)
+def test_every_accepted_upload_unpacks_to_an_agent_that_moves(tmp_path):
+    accepted, entries = [upload for upload in CORPUS if upload.accepted], []
+    for upload in accepted:
+        code = screened(upload).code
+        bundle.unpack(code.bundle, tmp_path / upload.name)
+        entries.append(tmp_path / upload.name / code.entry)
     host = KIT / "arena_client" / "play" / "agent_host.py"
-    command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", PLAY_ONE_MOVE, host, tmp_path / code.entry]
+    command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", PLAY_ONE_MOVE_EACH, host, *entries]
     run = subprocess.run(command, capture_output=True, text=True)
-    assert run.stdout == ("" if upload.smoke_failure else "2\n"), run.stderr
+    moves = {upload.name: move for upload, move in zip(accepted, run.stdout.splitlines(), strict=True)}
+    assert moves == {upload.name: "" if upload.smoke_failure else "2" for upload in accepted}, run.stderr
 
 
 @each(LITTERED)

@@ -9,7 +9,7 @@ import pytest
 from arena_client.limits import MIB, Limits
 from arena_client.tools.staging import stage
 from tests.support.data.uploads import AGENT, PLAIN_ZIP
-from tests.support.kit import Kit
+from tests.support.kit import BARE, Kit
 
 TOKEN = "arena_" + "0123456789abcdef" * 3
 ENGINE = {"arena_client/__init__.py", "arena_client/engine.py"}
@@ -44,7 +44,7 @@ def test_a_lived_in_folder_gives_only_what_the_agent_needs(kit):
     imports = f"import brain\ndef later():\n    import late, check\n{GUARD}import train\n"
     kit.write({"my_agent.py": imports + AGENT})
     (kit.folder / "données/loop").symlink_to(kit.folder)
-    result = kit.run("package.py", PYTHONIOENCODING="ascii")
+    result = kit.run("package.py", python=BARE, PYTHONIOENCODING="ascii")
     assert result.status == 0, result.text
     assert names((kit.folder / "submission.zip").read_bytes()) == {"agent.py", *needed, *ENGINE}
     assert "  token.txt (it holds an arena token)" in result.lines
@@ -55,14 +55,14 @@ def test_a_lived_in_folder_gives_only_what_the_agent_needs(kit):
 @pytest.mark.parametrize("source", ["eval('1')", "import torch"])
 def test_a_failed_check_leaves_no_zip_not_even_an_older_one(kit, source):
     kit.write({"my_agent.py": AGENT + source, "submission.zip": PLAIN_ZIP})
-    assert kit.run("package.py").status == 1
+    assert kit.call("package.py").status == 1
     assert not list(kit.folder.glob("*submission*"))
 
 
 def test_a_helper_that_imports_my_agent_gets_the_running_module(kit):
     helper = "import my_agent\nassert my_agent.SIZE == 8"
     kit.write({"my_agent.py": "SIZE = 8\nimport helper\n" + AGENT, "helper.py": helper})
-    assert kit.run("package.py").status == 0
+    assert kit.call("package.py").status == 0
     assert names((kit.folder / "submission.zip").read_bytes()) == {"my_agent.py", "helper.py"}
 
 

@@ -5,9 +5,9 @@ import json
 import socket
 import ssl
 import stat
-import sys
 import threading
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -17,10 +17,9 @@ from arena_client.tools.credentials import Token, find_token
 from arena_client.tools.remote import Remote, site_address
 from arena_common.net.certificates import issue_certificates
 from tests.support.data.uploads import AGENT
-from tests.support.kit import Kit
+from tests.support.kit import BARE, Kit
 
 TOKEN = "arena_" + "0123456789abcdef" * 3
-BARE = (sys.executable, "-S")  # five hosts start much sooner without numpy
 
 
 @pytest.fixture
@@ -30,10 +29,10 @@ def kit(tmp_path):
     return kit
 
 
-async def submit(kit, arena, student, *arguments, passed=True, **options):
+async def submit(kit, arena, student, *arguments, passed=True, run=None, **options):
     """Runs the tool, and reports its upload's smoke test as a worker would."""
     kit.stamp(url=arena.url, version="0.0.1+old")
-    running = asyncio.create_task(asyncio.to_thread(kit.run, "submit.py", *arguments, python=BARE, **options))
+    running = asyncio.create_task(asyncio.to_thread(run or kit.call, "submit.py", *arguments, **options))
     while not running.done():
         for submission in (await student.get("submissions")).json.get("submissions", []):
             if submission["status"] == "testing":
@@ -48,7 +47,9 @@ async def actives(student):
 
 async def test_a_token_is_asked_for_once_and_a_failed_upload_changes_nothing(kit, still_arena):
     student = await still_arena.student()
-    first = await submit(kit, still_arena, student, typed=f'"Bearer {student.token}"\r\n')
+    first = await submit(
+        kit, still_arena, student, run=partial(kit.run, python=BARE), typed=f'"Bearer {student.token}"\r\n'
+    )
     assert first.status == 0, first.text
     assert first.last.endswith("passed, and is active.")
     assert (await student.get("runs"))["runs"] == []  # only a person starts one
@@ -179,7 +180,7 @@ def test_an_outage_is_waited_out_and_a_scored_run_is_followed(kit):
         (200, {"status": "running", "progress": {"trials": 8, "trials_done": 2}}),
         (200, {"status": "finished", "budget": 2000, "score": score}),
     ) as (url, paths):
-        result = kit.run("submit.py", "--run", python=BARE, ARENA_URL=f"{url}/", ARENA_TOKEN=TOKEN)
+        result = kit.call("submit.py", "--run", ARENA_URL=f"{url}/", ARENA_TOKEN=TOKEN)
     assert (result.status, result.last) == (0, "Scored run 3 finished with SAE 0.625."), result.text
     assert paths.count("/api/v1/submissions/7/runs") == 1
     assert f"{url}/runs/3\n" in result.text
