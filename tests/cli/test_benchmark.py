@@ -2,7 +2,7 @@ import json
 import re
 import shutil
 import signal
-import subprocess
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -27,6 +27,7 @@ from arena_grading.scoring.intervals import wilson
 from arena_ops.home import run_folder
 from tests.support.agents import FIRST, LAST, agent
 from tests.support.arena import ARENA, cli, eventually, variables
+from tests.support.machine.forks import start_forked
 from tests.support.machine.sandboxes import best_backend
 
 # K = 1.01, 0.6 and 0.4, on the smallest board.
@@ -140,14 +141,13 @@ async def test_a_killed_run_continues_and_ends_as_an_unbroken_one(finished, tmp_
     command = [*ARENA, "benchmark", tmp_path / "agent", "--out", out, "--sandbox=process", *options]
 
     async def three_are_saved():
-        return len(list(out.glob("environments/*.json"))) == 3 or process.poll() is not None
+        return len(list(out.glob("environments/*.json"))) == 3 or process.returncode is not None
 
-    with (
-        run_folder() as leftovers,
-        subprocess.Popen(command, env=variables(TMPDIR=str(leftovers))) as process,  # noqa: ASYNC220
-    ):
+    with run_folder() as leftovers:
+        process = start_forked(list(map(str, command)), variables(TMPDIR=str(leftovers)), sys.__stderr__)
         await eventually(three_are_saved)
         process.kill()
+        await process.wait()
     assert process.returncode == -signal.SIGKILL
     saved = contents(out / "environments")
     gate.unlink()

@@ -2,22 +2,27 @@ import json
 
 import pytest
 
-from tests.support.agents import TEMPLATE, agent
+from arena_client import preset
+from tests.agents.trials import first_movers_trial
+from tests.support.agents import FIRST, TEMPLATE, agent
 from tests.support.arena import cli, one_line_error
 from tests.support.machine.sandboxes import best_backend
 
+SEED = 1
 
-def score(*arguments):
-    result = cli("score", *arguments, "--sandbox", best_backend(), "--json")
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    own, entry = tmp_path_factory.mktemp("own"), tmp_path_factory.mktemp("agent") / "agent.py"
+    (own / "metadata.json").write_text('{"id": "tiny", "board": ["....", "....", "....", "...#"], "k": 0.6}')
+    entry.write_text(FIRST)
+    options = ["--preset", 5, "--env-dir", own, "--budget", 20, "--seed", SEED]
+    result = cli("score", entry, *options, "--sandbox", best_backend(), "--json")
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
 
-def test_the_json_has_the_curve_of_each_preset_and_own_environment(tmp_path):
-    (tmp_path / "metadata.json").write_text(
-        '{"id": "tiny", "board": ["....", "....", "....", "...#"], "k": 0.6}'
-    )
-    report = score(TEMPLATE, "--preset", 5, "--env-dir", tmp_path, "--budget", 20)
+def test_the_json_has_the_curve_of_each_preset_and_own_environment(report):
     first, second = report["environments"]
     assert (first["id"], second["id"], first["fault"], first["illegal_moves"]) == (
         "preset-5",
@@ -37,12 +42,11 @@ def test_the_json_has_the_curve_of_each_preset_and_own_environment(tmp_path):
     assert first["play_seconds"] > 0
 
 
-def test_a_seed_repeats_and_another_differs():
-    runs = [
-        score(TEMPLATE, "--preset", 5, "--budget", 4, "--seed", seed)["environments"][0] for seed in (1, 1, 2)
-    ]
-    one, again, other = [(run["curve"], run["moves"]) for run in runs]
-    assert one == again != other
+async def test_the_seed_decides_the_games(report):
+    found = report["environments"][0]["moves"]
+    same, other = [await first_movers_trial(preset(5), 5, 20, seed) for seed in (SEED, 0)]
+    assert found == same.usage.moves != other.usage.moves
+    assert report["environments"][0]["curve"] == [vars(point) for point in same.curve]
 
 
 def test_a_fault_is_a_result_and_its_line_is_shown(tmp_path):

@@ -10,8 +10,10 @@ import yaml
 
 from arena_client.boards.presets import PRESETS
 from arena_client.limits import Limits
+from arena_client.play.trial import mean
 from arena_client.screen.bundle import pack
 from arena_grading.tournament.teams import find_teams, screen_teams
+from tests.agents.trials import first_movers_trial
 from tests.support.agents import FIRST, LAST, ROOT, agent
 from tests.support.arena import cli, one_line_error, variables
 from tests.support.machine.sandboxes import best_backend
@@ -73,10 +75,10 @@ def test_the_standings_are_those_of_the_same_games_played_directly(played):
     assert [rows["crashes"][name] for name in ("rank", "points", "sae", "faults")] == [3, 0, 0, {"crash": 2}]
 
 
-def test_a_team_gets_the_sae_that_arena_score_gives_it(played):
-    scored = cli("score", played[0].parent / "teams/first", *OPTIONS, "--sandbox", best_backend(), "--json")
+async def test_a_team_gets_the_sae_of_the_trials_that_arena_score_plays(played):
+    saes = [(await first_movers_trial(PRESETS[heat], heat, budget=2)).sae for heat in HEATS]
     [row] = [row for row in played[2]["standings"] if row["handle"] == "first"]
-    assert row["sae"] == json.loads(scored.stdout)["sae"] > 0
+    assert row["sae"] == mean(saes) > 0
 
 
 def test_the_site_has_the_standings_and_each_refusal_with_its_reason(played):

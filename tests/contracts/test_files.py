@@ -77,6 +77,7 @@ async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_p
         assert {
             each["role"] for each in arena.admin_json("accounts", "list")["accounts"] if each["staff"]
         } == {"instructor"}
+        await assert_its_final_needs_no_looks(arena)
         # Its final must verify with an entrant erased too, even where the record has handles.
         arena.admin_json("accounts", "erase", next(iter(handles.values())), "--yes")
         (tmp_path / "bundle.zip").write_bytes(await fetch_bundle(arena))
@@ -94,6 +95,14 @@ async def assert_its_final_has_become_private(arena, student, staff_token, handl
             assert reply.status == 200
     assert "only staff can download it" in (await arena.visitor.get("/final")).text
     assert (await student.upload()).status == 409
+
+
+async def assert_its_final_needs_no_looks(arena):
+    for step in ("disqualify", "reinstate"):
+        arena.admin_json("accounts", step, "ada", "--reason", "a mistake")
+    matches = (await copying_report(arena)).matches
+    assert matches
+    assert not any(match.waiting for match in matches)
 
 
 def test_its_final_still_verifies(release):
@@ -147,13 +156,3 @@ def only_numpy(folder):
     for path in Path(np.__file__).parents[1].glob("numpy*"):
         (folder / path.name).symlink_to(path)
     return str(folder)
-
-
-async def test_a_final_that_it_published_needs_no_looks(release, tmp_path):
-    restore(release, tmp_path)
-    async with arena_without_worker(tmp_path) as arena:
-        for step in ("disqualify", "reinstate"):
-            arena.admin_json("accounts", step, "ada", "--reason", "a mistake")
-        matches = (await copying_report(arena)).matches
-        assert matches
-        assert not any(match.waiting for match in matches)

@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import tomllib
 import zipfile
 from contextlib import asynccontextmanager
@@ -39,6 +40,7 @@ from tests.support.arena import (
     variables,
 )
 from tests.support.data.results import finish_run, play_league
+from tests.support.machine.forks import start_forked
 from tests.support.machine.needs import missing
 
 TABLES = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname !~ '^(pg_|inform)'"
@@ -159,8 +161,14 @@ async def test_a_running_arena_comes_back_whole_and_goes_on_and_can_be_backed_up
     assert (file.stat().st_mode & 0o777, os.listdir(tmp_path)) == (0o600, [file.name])
     assert await arena.sql(EXPORTS) == [(exports + 1,)]
 
-    restored = cli("restore", file, "--home", home)
-    assert "Next: arena up" in restored.stdout, restored.stderr
+    with zipfile.ZipFile(original.file) as other:
+        with_url = other.read("arena.toml")
+    file.write_bytes(with_member(file, "arena.toml", lambda _: with_url))
+    restored = cli("restore", file, "--home", home, "--json")
+    assert json.loads(restored.stdout)["left_out"] == ["database_url"], restored.stderr
+    settings = Home(home).settings()
+    assert (settings.database_url, settings.uploads_per_hour) == (None, 7)
+    assert sorted(os.listdir(home)) == ["arena.toml", "lock", "logs", "postgres", "secret"]
     assert (home / "secret/final.json").read_bytes() == (arena.home.secret / "final.json").read_bytes()
     assert {path.stat().st_mode & 0o077 for path in (home, home / "secret", home / "arena.toml")} == {0}
     async with database_of(home) as url:
@@ -181,14 +189,6 @@ async def test_a_running_arena_comes_back_whole_and_goes_on_and_can_be_backed_up
         await finish_run(copy, original.run_id)
         assert (await student.result(original.run_id))["status"] == "finished"
         assert (await copy.entrant("cyd"))[1]["id"] == 3
-
-
-async def test_the_originals_database_url_is_left_behind(original, tmp_path):
-    restored = cli("restore", original.file, "--home", tmp_path, "--json")
-    assert json.loads(restored.stdout)["left_out"] == ["database_url"]
-    settings = Home(tmp_path).settings()
-    assert (settings.database_url, settings.uploads_per_hour) == (None, 7)
-    assert sorted(os.listdir(tmp_path)) == ["arena.toml", "lock", "logs", "postgres", "secret"]
 
 
 @pytest.mark.parametrize(
@@ -258,6 +258,10 @@ async def test_a_restore_that_fails_midway_leaves_the_external_database_empty(
             await restore_home(file, tmp_path / "home", external=True)
         assert (await contents(url)).keys() == {"sequences", "schema"}
         assert os.listdir(tmp_path) == ["file"]
+    no_space = b"DO $$ BEGIN RAISE 'No space left on device'; END $$;\n"
+    file.write_bytes(with_member(original.file, "access.sql", lambda script: script + no_space))
+    with pytest.raises(ArenaError, match="The disk of the database is full, so nothing was restored"):
+        await restore_home(file, tmp_path / "home", external=True)
     file.write_bytes(rewritten(original.file, postgres=99))
     with pytest.raises(ArenaError, match="needs PostgreSQL 99 or newer"):
         await restore_home(file, tmp_path / "home", external=True)
@@ -338,13 +342,14 @@ def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
 
 async def test_ctrl_c_leaves_no_home_and_no_process(original, tmp_path):
     home = tmp_path / "new" / "home"
-    process = await asyncio.create_subprocess_exec(
-        *ARENA, "restore", original.file, "--home", home, env=variables(), stderr=subprocess.PIPE
-    )
-    await eventually(lambda: asyncio.sleep(0, (home / DRAFT / "postgres.new/PG_VERSION").exists()))
-    children = psutil.Process(process.pid).children()
-    process.send_signal(signal.SIGINT)
-    assert ((await process.communicate())[1], process.returncode) == (b"", 130)
+    with tempfile.TemporaryFile() as stderr:
+        process = start_forked(
+            [*ARENA, "restore", str(original.file), "--home", str(home)], variables(), stderr
+        )
+        await eventually(lambda: asyncio.sleep(0, (home / DRAFT / "postgres.new/PG_VERSION").exists()), 0.02)
+        children = psutil.Process(process.pid).children()
+        process.send_signal(signal.SIGINT)
+        assert (await process.wait(), stderr.tell()) == (130, 0)
     assert not os.listdir(tmp_path)
     assert not [child for child in children if child.is_running()]
 
@@ -374,6 +379,7 @@ def test_a_full_disk_leaves_nothing_behind(original, tmp_path):
         assert "free some space" in error
 
 
+@pytest.mark.long
 async def test_a_disk_that_fills_up_while_rows_are_loaded_is_named_as_the_cause(original, tmp_path):
     arena, disk = original.arena, tmp_path / "disk"
     await arena.sql("CREATE TABLE ballast AS SELECT repeat('x', 1000) FROM generate_series(1, 30000)")

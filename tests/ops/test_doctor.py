@@ -12,7 +12,9 @@ from arena_ops.doctor.speed import SAMPLES, CoreTiming, judge_noise, judge_speed
 from arena_ops.home import Home
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd.usable_cores import usable_cores
-from tests.support.arena import cli, one_line_error
+from tests.ops import brief_doctor
+from tests.support.arena import cli, one_line_error, variables
+from tests.support.machine.forks import run_forked
 
 HOME = Path("/srv/my arena")
 LOOKERS = ["looks_for_a_secret", "looks_for_a_submission", "looks_for_a_variable", "looks_for_leftovers"]
@@ -21,7 +23,8 @@ LOOKERS = ["looks_for_a_secret", "looks_for_a_submission", "looks_for_a_variable
 def test_without_isolation_every_looker_finds_what_was_planted_and_nothing_harmful_runs(tmp_path):
     core = usable_cores(None)[-1]
     (tmp_path / "arena.toml").write_text(f"cores = [{core}]")
-    result = cli("doctor", "--home", tmp_path, "--sandbox", "process", "--json")
+    arguments = ["doctor", "--home", str(tmp_path), "--sandbox", "process", "--json"]
+    result = run_forked(brief_doctor.__name__, arguments, variables())
     assert result.returncode == 1, result.stderr
     report = json.loads(result.stdout)
     harmless = ["honest", "leaves_files", "multiplies_matrices", "uses_a_thread_pool"]
@@ -40,7 +43,7 @@ def test_without_isolation_every_looker_finds_what_was_planted_and_nothing_harmf
     ]
     assert (report["fit"], statuses["sandbox"], statuses["agents"]) == (False, "failed", "failed")
     [timing] = report["cores"]
-    assert (timing["core"], len(timing["samples_ms"])) == (core, SAMPLES)
+    assert (timing["core"], len(timing["samples_ms"])) == (core, brief_doctor.SAMPLES)
     assert "not fit to grade" in result.stderr.splitlines()[-1]
     [leftover] = [each["problems"][0] for each in report["agents"] if each["agent"] == "looks_for_leftovers"]
     assert not Path(leftover.partition("FOUND ")[2].rstrip(")")).exists()

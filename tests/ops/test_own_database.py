@@ -3,6 +3,7 @@
 import subprocess
 import tempfile
 
+import asyncpg
 import pytest
 
 from arena_client.limits import Limits
@@ -27,19 +28,22 @@ async def refusal_of_up(home, **extra):
     return one_line_error(subprocess.CompletedProcess(command, process.returncode, started.decode(), said))
 
 
-async def new_database(arena, name):
-    await arena.sql(f"CREATE DATABASE {name}")
-    return arena.database_url.replace("arena@/postgres", f"arena:hunter2@/{name}")
+async def new_database(arena, name, owner="arena"):
+    await arena.sql(f"CREATE DATABASE {name} OWNER {owner}")
+    return arena.database_url.replace("arena@/postgres", f"{owner}:hunter2@/{name}")
 
 
 @pytest.fixture(scope="module")
 async def stopped(still_arena, tmp_path_factory):
     """A home that ran with its database and two rules in variables, and a backup made without the rules."""
-    folder, url = tmp_path_factory.mktemp("stopped"), await new_database(still_arena, "original")
+    await still_arena.sql("CREATE ROLE course LOGIN CREATEROLE")
+    # The neighbouring arena made these two.
+    await still_arena.sql("GRANT arena_registry, arena_scheduler TO course WITH ADMIN OPTION")
+    folder, url = tmp_path_factory.mktemp("stopped"), await new_database(still_arena, "original", "course")
     home, file = folder / "home", folder / "backup.zip"
     given = {"ARENA_DATABASE_URL": url, "ARENA_RUNS_PER_WEEK": "5"}
-    async with arena_up(home, budget=7, head_start=False, forked=True, **given):
-        pass
+    async with arena_up(home, budget=7, head_start=False, forked=True, **given) as arena:
+        assert (await (await arena.student("outside")).submit())["active"]
     saved = cli("backup", file, "--home", home, ARENA_DATABASE_URL=url.replace("hunter2", "changed"))
     assert saved.returncode == 0, saved.stderr
     return home, url, file
@@ -48,8 +52,18 @@ async def stopped(still_arena, tmp_path_factory):
 @pytest.fixture(scope="module")
 def restored(stopped, tmp_path_factory):
     home = tmp_path_factory.mktemp("restored")
-    assert cli("restore", stopped[2], "--home", home).returncode == 0
+    result = cli("restore", stopped[2], "--home", home)
+    assert (result.returncode, "Next: arena up" in result.stdout) == (0, True), result.stderr
     return home
+
+
+async def test_an_operators_own_database_needs_only_an_owner_with_createrole(stopped):
+    home, url, _ = stopped
+    assert not (home / "postgres").exists()
+    connection = await asyncpg.connect(url)
+    [submission] = await connection.fetch("SELECT handle, status FROM registry.submissions")
+    await connection.close()
+    assert tuple(submission) == ("outside", "passed")
 
 
 def test_rules_that_were_variables_come_back(restored):

@@ -5,17 +5,17 @@ import signal
 import socket
 import tempfile
 
-import asyncpg
 import pytest
 
 from arena_ops.home import Home
 from tests.support.agents import TEMPLATE
-from tests.support.arena import arena_up, child_named, cli, eventually, is_alive, one_line_error
+from tests.support.arena import arena_up, child_named, cli, eventually, is_alive, one_line_error, variables
+from tests.support.machine.forks import run_forked
 from tests.support.machine.sandboxes import best_backend, require_backend
 
 
-def up(home, *arguments, **variables):
-    return cli("up", "--home", home, "--port", 0, "--sandbox", best_backend(), *arguments, **variables)
+def up(home, *arguments, **extra):
+    return cli("up", "--home", home, "--port", 0, "--sandbox", best_backend(), *arguments, **extra)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,12 @@ def test_no_postgresql(tmp_path):
     assert "apt-get install postgresql" in one_line_error(up(tmp_path, ARENA_POSTGRES_BIN=str(tmp_path)))
 
 
+def score_in_bubblewrap(**extra):
+    return run_forked("arena_cli", ["score", str(TEMPLATE), "--sandbox", "bubblewrap"], variables(**extra))
+
+
 def test_no_bubblewrap(tmp_path):
-    result = cli("score", TEMPLATE, "--sandbox", "bubblewrap", PATH=str(tmp_path))
+    result = score_in_bubblewrap(PATH=str(tmp_path))
     assert "bubblewrap" in one_line_error(result)
 
 
@@ -54,7 +58,7 @@ def test_a_temporary_folder_that_sandboxes_cannot_enter_is_told_the_variable_tha
     if os.geteuid() != 0:
         pytest.skip("only root gives a sandbox a user of its own")
     with tempfile.TemporaryDirectory(dir="/tmp") as private:
-        result = cli("score", TEMPLATE, "--sandbox", "bubblewrap", TMPDIR=private)
+        result = score_in_bubblewrap(TMPDIR=private)
     assert f"can't pass through {private}; set TMPDIR" in one_line_error(result)
 
 
@@ -99,21 +103,6 @@ async def test_a_long_odd_home_is_held_by_one_arena_and_each_service_has_only_it
         run_dir = arena.settings.run_dir
     assert not run_dir.exists()
     assert not Home(home).is_running
-
-
-async def test_an_operators_own_database_needs_only_an_owner_with_createrole(still_arena, tmp_path):
-    await still_arena.sql("CREATE ROLE course LOGIN CREATEROLE")
-    await still_arena.sql(
-        "GRANT arena_registry, arena_scheduler TO course WITH ADMIN OPTION"
-    )  # made by its neighbour
-    await still_arena.sql("CREATE DATABASE course OWNER course")
-    url = still_arena.database_url.replace("arena@/postgres", "course@/course")
-    async with arena_up(tmp_path, head_start=False, forked=True, ARENA_DATABASE_URL=url) as arena:
-        assert (await (await arena.student("outside")).submit())["active"]
-    assert not (tmp_path / "postgres").exists()
-    connection = await asyncpg.connect(url)
-    assert await connection.fetchval("SELECT handle FROM registry.submissions") == "outside"
-    await connection.close()
 
 
 @pytest.mark.long
