@@ -1,5 +1,6 @@
 """A really played final, its bundle as each door serves it, and every way that we know to spoil one."""
 
+import functools
 import gzip
 import hashlib
 import io
@@ -12,13 +13,16 @@ from types import SimpleNamespace
 import aiohttp
 import asyncpg
 import pytest
+from pydantic_core import from_json, to_json
 
 from arena_cli.offline.verify import verify_bundle
 from arena_client.environment import Environment
 from arena_common.database import open_pool
 from arena_common.errors import ArenaError, UsageError
+from arena_grading.record import verify
 from arena_grading.record.files import open_bundle
 from arena_grading.record.verify import check_bundle
+from arena_grading.record.verify_game import flaw_in
 from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest
 from tests.support.arena import arena_without_worker, cli, one_line_error
 from tests.support.data import played_final as played
@@ -41,6 +45,24 @@ async def final(tmp_path_factory):
             files = {name: archive.read(name) for name in archive.namelist()}
         hashes = state.commitment, state.games_hash
         yield SimpleNamespace(arena=arena, early=early, path=path, files=files, hashes=hashes)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def replay_each_game_once():
+    """Each forgery has 1,500 games, and nearly all are as they were in the last."""
+    flaws = {}
+
+    def remembered(game, rules, limits, draw):
+        key = game.model_dump_json(), rules, limits, draw
+        if key not in flaws:
+            flaws[key] = flaw_in(game, rules, limits, draw)
+        return flaws[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(verify, "flaw_in", remembered)
+        for name in ("native_rules", "random_game"):
+            patch.setattr(verify, name, functools.cache(getattr(verify, name)))
+        yield
 
 
 def check(path, *hashes):
@@ -69,13 +91,13 @@ class Forgery:
 
     @classmethod
     def of(cls, files):
-        lines = [json.loads(line) for line in gzip.decompress(files["record.jsonl.gz"]).splitlines()]
+        lines = [from_json(line) for line in gzip.decompress(files["record.jsonl.gz"]).splitlines()]
         return cls(json.loads(files["final.json"]), lines, json.loads(files["standings.json"]))
 
     def save(self, path):
         sealed = json.dumps(self.sealed, indent=1).encode()
         self.lines[0] |= {"commitment": sha256(sealed), "games": sum("actions" in x for x in self.lines)}
-        record = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in self.lines).encode()
+        record = b"".join(to_json(line) + b"\n" for line in self.lines)
         results = json.dumps(self.results | {"games_hash": sha256(record)})
         path.write_bytes(zipped({"final.json": sealed, "record.jsonl": record, "standings.json": results}))
         return path

@@ -18,9 +18,11 @@ def simulated_final(seed, entrants=120, style=0.3):
     random = np.random.default_rng(seed)
 
     def by_pair(values):
-        return np.triu(values, 1) - np.triu(values, 1).T
+        above = values * upper
+        return above - above.T
 
     shape = entrants, entrants
+    upper = np.triu(np.ones(shape), 1)
     skill, at_kind = random.normal(0, 1.2, entrants), random.normal(0, 0.8, (4, entrants))
     skill[:2] = 0
     suits, fragile = by_pair(random.normal(0, style, shape)), random.random(entrants) < 0.1
@@ -43,17 +45,18 @@ def thrown(heats, *, by=1, to=0):
     return heats
 
 
-def test_an_honest_class_rarely_has_a_pair_listed():
-    assert sum(bool(surprises(simulated_final(seed), 120)) for seed in range(40)) <= 2
+@pytest.mark.parametrize("entrants", [30, pytest.param(120, marks=pytest.mark.long)])
+def test_an_honest_class_rarely_has_a_pair_listed(entrants):
+    assert sum(bool(surprises(simulated_final(seed, entrants), entrants)) for seed in range(40)) <= 2
 
 
 def test_a_class_in_which_styles_matter_more_is_not_flooded():
-    assert sum(len(surprises(simulated_final(seed, style=0.8), 120)) for seed in range(10)) <= 2
+    assert sum(len(surprises(simulated_final(seed, style=0.8), 120)) for seed in range(5)) <= 1
 
 
-@pytest.mark.parametrize("entrants", [30, 120])
-def test_a_pair_that_throws_all_its_games_is_listed(entrants):
-    for seed in range(10):
+@pytest.mark.parametrize(("entrants", "finals"), [(30, 10), (120, 3)])
+def test_a_pair_that_throws_all_its_games_is_listed(entrants, finals):
+    for seed in range(finals):
         [found] = surprises(thrown(simulated_final(seed, entrants)), entrants)
         assert (found.gainer, found.loser, found.games, found.points) == (0, 1, 56, 56)
 

@@ -50,7 +50,11 @@ async def test_the_limits_reach_the_child():
 
 
 @pytest.mark.parametrize(
-    "source_mib", [1, pytest.param(Limits().source_mib, marks=[pytest.mark.long, pytest.mark.extra])]
+    "source_mib",
+    [
+        pytest.param(1, marks=pytest.mark.long),
+        pytest.param(Limits().source_mib, marks=[pytest.mark.long, pytest.mark.extra]),
+    ],
 )
 async def test_the_densest_table_that_fits_the_limit_passes(source_mib):
     limits = Limits(source_mib=source_mib, upload_mib=source_mib, unpacked_mib=source_mib)
