@@ -1,7 +1,8 @@
 """The starter kit's library. The arena's services are built on it, so the two cannot disagree.
 
 To import: engine (the rules, to search with), environment, results, and `play_local` and `preset` from here.
-To run with `python -m`: local (play offline) and envs (write environments). check.py runs check.
+To run with `python -m`: local (play offline), debug (find a fault) and envs (write environments).
+check.py runs check.
 
 The rest is the kit's own machinery:
 

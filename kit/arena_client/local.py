@@ -21,6 +21,7 @@ from arena_client.boards import folders
 from arena_client.boards.draw import draw_tier
 from arena_client.boards.presets import LAYOUTS, PRESETS
 from arena_client.console import ToolError, run_tool, run_without_loop
+from arena_client.debug import trouble
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.busy import show_if_busy
@@ -53,7 +54,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     add, where = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     add(
         "--agent",
-        default="my_agent",
+        action="append",
         help="a module's name, a .py file, a zip or a folder (default: my_agent)",
     )
     where(
@@ -90,11 +91,20 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
         metavar="N",
         help="for the opponents and --blind (default: 0, or with --blind a new one)",
     )
+    add("--profile", action="store_true", help="show where the agent's time and memory go, on one board")
     add("--report", type=Path, metavar="FILE.html", help="also write a page with curves and replays")
     add("--json", action="store_true", help="print every result and move as JSON, and the table on stderr")
     add("--envd", nargs="?", const="", metavar="ADDRESS", help="let the server's own referee run the games")
     options = parser.parse_args(arguments)
 
+    options.agent, *others = options.agent or ["my_agent"]
+    if others:
+        names = " ".join([options.agent, *others])
+        parser.error(f"it takes one --agent; to play several, run `python -m arena_client.league {names}`")
+    if options.profile and (options.opponent or options.report or options.envd is not None):
+        parser.error("--profile plays games of its own; leave out --opponent, --report and --envd")
+    if options.profile and len(options.preset or options.ladder or []) > 1:
+        parser.error("--profile takes one board at a time")
     if options.score and options.opponent:
         parser.error("--score always plays the random mover; leave out --opponent or --score")
     options.score = options.score or (options.blind is not None and not options.opponent)
@@ -139,12 +149,17 @@ def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
     return {number: PRESETS[number] for number in numbers}
 
 
-def load(name: str, limits: Limits, what: str) -> AgentCode:
-    """The agent as it would be uploaded, so that what works here works on the server."""
+def find(name: str, what: str) -> Path:
     places = [Path(name + ".py"), Path(name), KIT / (name + ".py"), KIT / name]
     path = next((place for place in places if place.exists()), None)
     if path is None:
         raise ToolError(f"There is no {name} or {name}.py here; {what}.")
+    return path
+
+
+def load(name: str, limits: Limits, what: str) -> AgentCode:
+    """The agent as it would be uploaded, so that what works here works on the server."""
+    path = find(name, what)
     screened = stage(path, limits) if path.suffix == ".py" else screen_path(path, limits)
     if screened.code is None and path.is_file() and path.resolve().parent != KIT.resolve():
         alone = screen_path(path, limits)  # its folder may be full of things that are not its own
@@ -182,6 +197,7 @@ async def play(
                     trials.append(await offline.trial(environment, heat, progress))
                 _stop_if_unloadable(agent, trials[-1].trial.fault)
                 tables.print_trial(trials[-1], limits, blind=blind)
+                trouble.show(trials[-1].trouble, options.agent)
             tables.print_score(trials)
             if options.envd is None:
                 show_if_busy(machine)
@@ -197,6 +213,7 @@ async def play(
                     )
                 _stop_if_unloadable(agent, matches[-1].fault)
                 tables.print_match(matches[-1], blind=blind)
+                trouble.show(matches[-1].trouble, options.agent)
     return matches, trials
 
 
@@ -235,6 +252,16 @@ def as_json(matches: Sequence[Match], trials: Sequence[ScoredTrial]) -> dict[str
     }
 
 
+def profile(options: argparse.Namespace, environments: Sequence[Environment]) -> dict[str, Any]:
+    from arena_client.debug import profile  # slow to import
+
+    what = "give --agent your agent's file"
+    agent = options.agent, find(options.agent, what), load(options.agent, STAMP.limits, what)
+    return profile.profile(
+        *agent, environments[0], STAMP.limits, options.games or profile.GAMES, options.seed
+    )
+
+
 def run(options: argparse.Namespace) -> dict[str, Any]:
     environments = choose_environments(options)
     if options.list:
@@ -242,6 +269,8 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         return {"environments": [dataclasses.asdict(environment) for environment in environments.values()]}
     if options.blind:
         print(f"New environments; --seed {options.seed} draws the same again.")
+    if options.profile:
+        return profile(options, list(environments.values()))
     if options.envd is None:
         matches, trials = run_without_loop(play(options, environments))
     else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from arena_client.debug.trouble import Trouble
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
 from arena_client.play.faults import Fault
@@ -44,12 +45,14 @@ class Match:
     games: tuple[Game, ...]
     fault: Fault | None = None
     usage: Usage = field(default_factory=Usage)
+    trouble: Trouble | None = None
 
 
 @dataclass(frozen=True)
 class ScoredTrial:
     environment: Environment
     trial: Trial
+    trouble: Trouble | None = None
 
     @property
     def efficiency(self) -> float | None:

@@ -80,6 +80,10 @@ def _draw_board(stream: SecretRandom) -> tuple[str, ...]:
     rows, cols = stream.between(*SIDES), stream.between(*SIDES)
     while rows * cols > MAX_CELLS:
         rows, cols = stream.between(*SIDES), stream.between(*SIDES)
+    return draw_obstacles(stream, rows, cols)
+
+
+def draw_obstacles(stream: SecretRandom, rows: int, cols: int) -> tuple[str, ...]:
     empty = Rules(rows, cols)
     starts = empty.black_start | empty.white_start
     candidates = [cell for cell in range(rows * cols) if not starts >> cell & 1]

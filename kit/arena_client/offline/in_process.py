@@ -70,7 +70,7 @@ def play_local(
     for player in (agent, opponent):
         if isinstance(player, type):
             raise TypeError(f"pass an agent, as in {player.__name__}(), and not its class")
-    numpy = _seed_everything(seed)
+    numpy = seed_everything(seed)
     limits = Limits().changed({"budget": n_games})
 
     def seated(player: Any) -> RefereedAgent:
@@ -89,7 +89,7 @@ def play_local(
     return LocalResult.of(games)
 
 
-def _seed_everything(seed: int) -> Any:
+def seed_everything(seed: int) -> Any:
     """Returns numpy, or None where it is not installed."""
     random.seed(seed)
     try:

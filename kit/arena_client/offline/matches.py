@@ -11,9 +11,11 @@ from typing import Any, Protocol
 
 from arena_client import engine
 from arena_client.console import ToolError
+from arena_client.debug.trouble import Trouble
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.clock import Load
+from arena_client.offline.process_seat import LocalSeat
 from arena_client.offline.upload_seats import upload_seat
 from arena_client.play import opponents
 from arena_client.play.faults import Fault
@@ -96,10 +98,15 @@ class OfflineGames:
                     games.append(await seat.practise(random_game(self._key, 0, 0, number), rival))
                     progress(len(games))
             except Fault as fault:
-                return Match(environment, name, tuple(games), fault, seat.usage)
-        return Match(environment, name, tuple(games), None, seat.usage)
+                return Match(environment, name, tuple(games), fault, seat.usage, _trouble(seat, fault))
+        return Match(environment, name, tuple(games), None, seat.usage, _trouble(seat, None))
 
     async def trial(self, environment: Environment, heat: int, progress: Progress) -> ScoredTrial:
         async with self._open_seat(self._agent, environment, self._limits) as seat:
             trial = await run_trial(seat, self._limits.budget, self._key, heat, progress=progress)
-        return ScoredTrial(environment, trial)
+        return ScoredTrial(environment, trial, _trouble(seat, trial.fault))
+
+
+def _trouble(seat: PracticeSeat, fault: Fault | None) -> Trouble | None:
+    """envd keeps no journal."""
+    return Trouble.of(seat.agent, fault) if isinstance(seat, LocalSeat) else None

@@ -139,44 +139,44 @@ class LocalSeat:
 
     def __init__(self, link: HostLink, environment: Environment, limits: Limits) -> None:
         self._link = link
-        self._agent = RefereedAgent(link, environment, limits)
+        self.agent = RefereedAgent(link, environment, limits)
 
     @property
     def usage(self) -> Usage:
-        return self._agent.usage
+        return self.agent.usage
 
     async def prepare(self) -> None:
-        with self._judged():
-            self._agent.prepare()
+        with self.judged():
+            self.agent.prepare()
 
     async def self_play(self, games: int, game_seconds: float | None = None) -> None:
-        with self._judged():
+        with self.judged():
             for _ in range(games):
-                self._agent.self_play(game_seconds)
+                self.agent.self_play(game_seconds)
 
     async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
-        with self._judged():
+        with self.judged():
             return [self._play_random(game, game_seconds) for game in games]
 
     async def freeze(self) -> None:
-        with self._judged():
-            self._agent.freeze()
+        with self.judged():
+            self.agent.freeze()
 
     async def practise(self, game: RandomGame, rival: LocalSeat | None) -> Game:
         try:
-            return self._agent.practise(game, rival._agent if rival else None)
+            return self.agent.practise(game, rival.agent if rival else None)
         except Breakdown as breakdown:
-            if rival and rival._agent.broke_down:
+            if rival and rival.agent.broke_down:
                 raise rival._fault(breakdown).of_the_opponent() from None
             raise self._fault(breakdown) from None
 
     def _play_random(self, game: RandomGame, game_seconds: float | None) -> Game:
-        players: list[referee.Player] = [self._agent, RandomMover(game.seed)]
+        players: list[referee.Player] = [self.agent, RandomMover(game.seed)]
         black, white = players if game.agent_color == BLACK else reversed(players)
-        return referee.play(self._agent.environment, black, white, game_seconds)
+        return referee.play(self.agent.environment, black, white, game_seconds)
 
     @contextmanager
-    def _judged(self) -> Iterator[None]:
+    def judged(self) -> Iterator[None]:
         try:
             yield
         except Breakdown as breakdown:
@@ -184,7 +184,7 @@ class LocalSeat:
 
     def _fault(self, breakdown: Breakdown) -> Fault:
         exit_code = self._link.stop(EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
-        return judge(breakdown, exit_code, self._agent.limits)
+        return judge(breakdown, exit_code, self.agent.limits)
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ from arena_client.limits import Limits
 from arena_client.play import agent_host
 from arena_client.play.faults import Breakdown
 from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, PLAYED_OUT, Game, Usage
+from arena_client.play.journal import EXAM, FREEZING, LEAGUE, LEARNING, MATCH, Episode, Journal
 from arena_client.play.random_mover import RandomGame, RandomMover
 
 
@@ -49,15 +50,20 @@ class RefereedAgent:
         self.usage = Usage()
         self.games_used = 0
         self.broke_down = False
+        self.journal = Journal()
 
     def prepare(self) -> None:
-        reply = self.link.prepare(self.environment, self.limits.budget, self.limits.start_seconds)
+        try:
+            reply = self.link.prepare(self.environment, self.limits.budget, self.limits.start_seconds)
+        except Breakdown:
+            self.broke_down = True
+            raise
         if reply.status == agent_host.LOAD_FAILED:
             raise self._break_down("load_failed", reply.detail)
         self._expect_ok(reply)
 
     def self_play(self, game_seconds: float | None = None) -> Game:
-        game = play_out(self.environment, self, self, game_seconds)
+        game = play_out(self.environment, self, self, game_seconds, LEARNING)
         self.observe(game, WHITE if self.games_used % 2 else BLACK, game_seconds)
         return game
 
@@ -67,7 +73,7 @@ class RefereedAgent:
             draw.agent_color: self,
             -draw.agent_color: rival or RandomMover(draw.seed),
         }
-        game = play_out(self.environment, players[BLACK], players[WHITE])
+        game = play_out(self.environment, players[BLACK], players[WHITE], phase=MATCH)
         for color in (BLACK, WHITE):
             player = players[color]
             if isinstance(player, RefereedAgent):
@@ -80,11 +86,13 @@ class RefereedAgent:
         if game.ending == PLAYED_OUT:
             counts = game.black_discs, game.white_discs
             outcome = Outcome(game.winner, *counts, color, self.games_used, self.limits.budget)
+            self.journal.episodes[-1].outcome = outcome
             self._expect_ok(
                 self._charged(lambda left: self.link.observe_outcome(outcome, left), game_seconds)
             )
 
     def freeze(self) -> None:
+        self.journal.episodes.append(Episode(FREEZING))
         self._expect_ok(self._charged(self.link.freeze, None))
 
     def move(self, position: Position, game_seconds: float | None) -> tuple[int, float]:
@@ -93,10 +101,12 @@ class RefereedAgent:
         if reply.status == agent_host.LOAD_FAILED:
             raise self._break_down("garbage", reply.detail)
         self.usage.moves += 1
+        self.journal.episodes[-1].moves += 1
         cause = self._illegal_cause(position, reply)
         if cause is None:
             return reply.action, reply.seconds
         self.usage.illegal[cause] += 1
+        self.journal.note_illegal()
         self.usage.first_illegal = self.usage.first_illegal or reply.detail
         return LOST_TURN, reply.seconds
 
@@ -119,6 +129,7 @@ class RefereedAgent:
             self.usage.seconds += timeout
             raise Breakdown("clock" if timeout < hard else "timeout") from None
         self.usage.seconds += reply.seconds
+        self.journal.charge(reply.seconds)
         return reply
 
     def _expect_ok(self, reply: Reply) -> None:
@@ -136,16 +147,24 @@ Player = Union[RefereedAgent, Callable[[Position], int]]
 
 def play(environment: Environment, black: Player, white: Player, game_seconds: float | None = None) -> Game:
     """An evaluation or league game."""
-    return play_out(environment, black, white, game_seconds).scored()
+    is_league = isinstance(black, RefereedAgent) and isinstance(white, RefereedAgent)
+    return play_out(environment, black, white, game_seconds, LEAGUE if is_league else EXAM).scored()
 
 
 def play_out(
-    environment: Environment, black: Player, white: Player, game_seconds: float | None = None
+    environment: Environment,
+    black: Player,
+    white: Player,
+    game_seconds: float | None = None,
+    phase: str = EXAM,
 ) -> Game:
     """A game whose winner is by the rules alone."""
     position, ending = environment.rules.start(), PLAYED_OUT
     actions: list[int] = []
     illegal, seconds = {BLACK: 0, WHITE: 0}, {BLACK: 0.0, WHITE: 0.0}
+    for agent in {each for each in (black, white) if isinstance(each, RefereedAgent)}:
+        colors = tuple(color for color, each in ((BLACK, black), (WHITE, white)) if each is agent)
+        agent.journal.episodes.append(Episode(phase, colors, actions))
     while not position.is_over:
         color = position.player
         player = black if color == BLACK else white

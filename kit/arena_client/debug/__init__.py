@@ -1,0 +1,1 @@
+"""Finding out why an agent fails, and where its time goes."""
