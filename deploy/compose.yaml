@@ -123,7 +123,7 @@ networks:
   database: {internal: true}
   referee: {internal: true}
   sandboxes: {internal: true}
-  # Docker publishes no port from an internal network. The gateway also calls GitHub through this one.
+  # Docker publishes no port from an internal network. The gateway also calls providers and the LMS through this one.
   public: {}
   # For staff and added machines. Without masquerading, replies get out and new connections get no answer.
   private:

@@ -34,6 +34,11 @@ SETTINGS_TEMPLATE = """\
 # github_client_id = ""
 # github_client_secret = ""
 
+# For signing in at the campus: an OpenID client whose redirect URI is public_url + "/oidc/callback".
+# oidc_issuer = "https://login.example.edu"
+# oidc_client_id = ""
+# oidc_client_secret = ""
+
 # Put any other setting above this line. Only limits go below it.
 [limits]
 """

@@ -71,6 +71,7 @@ async def _carry_over(old: Connection, new: Connection, course_name: str) -> tup
     """Gives each staff member's sign-in secret, and how many entries there are to compare with."""
     staff = [dict(row) async for row in sql.staff(old)]
     await sql.add_staff(new, staff)
+    await sql.add_campus(new, **await sql.campus(old))
     terms = {name: value async for name, value in sql.terms(old)}
     kept = {name: value for name, value in terms.items() if name not in ONLY_THIS_TERMS}
     kept |= {"course_name": json.dumps(course_name)} if course_name else {}

@@ -2,12 +2,24 @@
 SELECT ARRAY(SELECT schema_name || '/' || migration_id FROM public._pogo_migration) @> :migrations;
 
 -- name: staff()
-SELECT handle, assistant, github_id, github_login, signed_up FROM registry.accounts
+SELECT handle, assistant, github_id, github_login, signed_up, campus_ways FROM registry.accounts
 WHERE staff AND status = 'approved' ORDER BY assistant, lower(handle);
 
--- name: add_staff(handle, assistant, github_id, github_login, signed_up)*!
-INSERT INTO registry.accounts (handle, status, staff, assistant, github_id, github_login, signed_up)
-VALUES (:handle, 'approved', true, :assistant, :github_id, :github_login, :signed_up);
+-- name: add_staff(handle, assistant, github_id, github_login, signed_up, campus_ways)*!
+INSERT INTO registry.accounts (handle, status, staff, assistant, github_id, github_login, signed_up, campus_ways)
+VALUES (:handle, 'approved', true, :assistant, :github_id, :github_login, :signed_up, :campus_ways);
+
+-- name: campus()^
+-- The LMS knows the arena by its key. Next term's course is another one.
+SELECT (SELECT private_key FROM registry.lti_key), (SELECT platform FROM registry.lti_setup), (
+    SELECT CAST(json_agg(campus_users) AS text) FROM registry.campus_users JOIN registry.accounts USING (handle)
+    WHERE staff AND status = 'approved'
+) AS users;
+
+-- name: add_campus(private_key, platform, users)!
+WITH keys AS (INSERT INTO registry.lti_key (private_key) SELECT * FROM unnest(array_remove(ARRAY[CAST(:private_key AS text)], NULL))),
+    setup AS (INSERT INTO registry.lti_setup (platform) SELECT * FROM unnest(array_remove(ARRAY[CAST(:platform AS text)], NULL)))
+INSERT INTO registry.campus_users SELECT * FROM json_populate_recordset(NULL::registry.campus_users, CAST(CAST(:users AS text) AS json));
 
 -- name: terms()
 SELECT name, value FROM registry.terms;

@@ -25,9 +25,10 @@ _GITHUB = (
     "github_token_url",
     "github_user_url",
 )
+_OIDC = ("oidc_issuer", "oidc_client_id", "oidc_client_secret", "oidc_roster_claim")
 
 SERVICES = {
-    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, *_RATES, *_GITHUB, "spool_dir")),
+    "gateway": ServiceSpec("arena_gateway.service", (*_SITE, *_RATES, *_GITHUB, *_OIDC, "spool_dir")),
     "registry": ServiceSpec(
         "arena_registry.service",
         (*_SITE, *_UPLOADS, "limits", "runs_per_week", "database_url", *_STAFF),

@@ -11,7 +11,7 @@ from arena_cli.admin.final import commands as final
 from arena_cli.admin.final import grades
 from arena_cli.admin.matches import commands as matches
 from arena_cli.admin.matches import opponents, playoff
-from arena_cli.admin.people import accounts, classroom, roster
+from arena_cli.admin.people import accounts, classroom, lti, roster
 from arena_cli.admin.rounds import commands as rounds
 from arena_cli.admin.rounds import gauntlet, tiers
 from arena_cli.admin.session import Session
@@ -43,6 +43,7 @@ app = typer.Typer(cls=AdminGroup, no_args_is_help=True)
 app.add_typer(classroom.app, name="class")
 app.add_typer(accounts.app, name="accounts")
 app.add_typer(roster.app, name="roster")
+app.add_typer(lti.app, name="lti")
 app.add_typer(submissions.app, name="submissions")
 app.add_typer(rounds.app, name="rounds")
 app.add_typer(tiers.app, name="tiers")

@@ -19,6 +19,7 @@ from arena_common.files import decode_text
 PREFIX = "ARENA_"
 
 Port = Annotated[int, Field(ge=0, le=65535)]
+Word = Annotated[str, Field(pattern=r"^[!-~]+$")]
 Url = Annotated[str, Field(pattern=r"^https?://[^\s/?#]+(/[^\s?#]*)?$")]
 
 
@@ -71,11 +72,15 @@ class Settings(BaseSettings):
     stored_mib_per_account: PositiveInt = 500
     sign_ins_per_minute: PositiveInt = 1500
     trusted_proxies: list[IPvAnyNetwork] = [ip_network("127.0.0.0/8"), ip_network("::1")]
-    github_client_id: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = None
-    github_client_secret: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = Field(default=None, repr=False)
+    github_client_id: Word | None = None
+    github_client_secret: Word | None = Field(default=None, repr=False)
     github_authorize_url: Url = "https://github.com/login/oauth/authorize"
     github_token_url: Url = "https://github.com/login/oauth/access_token"
     github_user_url: Url = "https://api.github.com/user"
+    oidc_issuer: Url | None = None
+    oidc_client_id: Word | None = None
+    oidc_client_secret: Word | None = Field(default=None, repr=False)
+    oidc_roster_claim: Word | None = None
     ladder_network: bool = False
     ladder_blocked_ranges: list[IPvAnyNetwork] = []
     ladder_variants: bool = False
@@ -170,6 +175,10 @@ def _explain(problem: ErrorDetails, origins: dict[str, str]) -> str:
         return f"The setting database_passwords (in {where}) takes text for `registry` and `scheduler` only."
     if name in ("github_client_id", "github_client_secret"):  # not repeated either, as they get swapped
         return f"The setting {name} (in {where}) must be text with no spaces; copy it from GitHub again."
+    if name == "oidc_issuer":
+        return f"The setting oidc_issuer (in {where}) must look like https://login.example.edu."
+    if name.startswith("oidc_"):
+        return f"The setting {name} (in {where}) must be text in quotes with no spaces; copy it again."
     if name.startswith("github_"):
         return f"The setting {name} (in {where}) must look like {Settings.model_fields[name].default}."
     if name in ("admin_address", "staff_address"):

@@ -18,8 +18,9 @@ from arena_gateway import api, pages
 from arena_gateway.api import openapi
 from arena_gateway.api.routing import PREFIX
 from arena_gateway.backend import BACKEND, Backend
-from arena_gateway.github import GITHUB, GitHubApp
-from arena_gateway.pages.routing import problem_page
+from arena_gateway.pages.routing import FROM_LMS, problem_page
+from arena_gateway.providers.github import GITHUB, GitHubApp
+from arena_gateway.providers.oidc import OIDC, OpenIdProvider
 from arena_gateway.web import stalls
 from arena_gateway.web.problems import problem_of
 
@@ -45,6 +46,9 @@ async def finish_response(request: web.Request, handler: Handler) -> web.StreamR
             problem.as_json() if request.path.startswith("/api/") else await problem_page(request, problem)
         )
     response.headers.update(HEADERS)
+    if request.get(FROM_LMS):  # none of these pages shows or changes anything of an account's
+        policy = HEADERS["Content-Security-Policy"]
+        response.headers["Content-Security-Policy"] = policy.removesuffix("; frame-ancestors 'none'")
     # A static file may be kept, but is asked after each time, so that an upgrade shows at once.
     response.headers["Cache-Control"] = "no-cache" if request.path.startswith("/static/") else "no-store"
     # The pattern and not the path, which may hold a sign-in link's secret.
@@ -77,6 +81,7 @@ def make_app(backend: Backend) -> web.Application:
     app = web.Application(middlewares=[finish_response])
     app[BACKEND] = backend
     app[GITHUB] = GitHubApp.of(backend.settings)
+    app[OIDC] = OpenIdProvider.of(backend.settings)
     app.add_routes([route.definition() for route in api.ROUTES])
     app.add_routes([page.definition() for page in pages.PAGES])
     app.add_routes([web.get(f"{PREFIX}/openapi.json", describe), web.get("/healthz", health)])

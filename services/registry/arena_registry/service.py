@@ -11,8 +11,10 @@ from arena_registry.accounts.identities import Identities
 from arena_registry.accounts.lookup import directory
 from arena_registry.accounts.people import People
 from arena_registry.accounts.service import Accounts
+from arena_registry.lti.service import Lti
 from arena_registry.review.service import Review
 from arena_registry.settings.terms import Competition
+from arena_registry.sign_in.service import SignIns
 from arena_registry.similarity.service import Similarity
 from arena_registry.submissions.intake import ScreenQueue
 from arena_registry.submissions.service import Submissions
@@ -29,9 +31,11 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 settings,
                 "registry",
                 Accounts(pool, settings),
+                SignIns(pool, settings),
+                Lti(pool, settings),
                 Submissions(pool, competition, screens, settings),
                 competition,
-                People(pool),
+                People(pool, settings),
                 Identities(pool),
                 Review(pool),
                 similarity,

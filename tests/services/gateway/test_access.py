@@ -27,6 +27,8 @@ ROWS = {
 }
 # Nobody can sign out twice, or have two tokens of one name.
 ONLY_ONCE = {("POST", "/sign-out"), ("POST", "/account")}
+# A launch's signature and state guard these, as campus/test_launches.py shows.
+FROM_THE_LMS = {"/lti/login", "/lti/launch", "/lti/enter"}
 # Enough for any form or body that the table expects to be understood.
 FIELDS = {
     "name": "laptop",
@@ -151,7 +153,9 @@ async def test_each_person_gets_what_the_table_says(arena, bystanders, owner_of_
             assert set(seen.values()) <= {route.status, *errors_of(route)}
 
 
-@pytest.mark.parametrize("path", [page.path for page in PAGES if page.method == "POST"])
+@pytest.mark.parametrize(
+    "path", [page.path for page in PAGES if page.method == "POST" and page.path not in FROM_THE_LMS]
+)
 async def test_no_form_works_without_its_token_or_from_another_site(bystanders, path):
     surfer, other = [await browser_of(bystanders[who]) for who in ("staff", "other")]
     path = path.format(id=1, secret="unknown", handle="someone")

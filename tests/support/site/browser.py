@@ -24,7 +24,7 @@ async def browser_page(expected_errors="^$", **options):
     if program is None:
         missing("Chromium is not installed")
     async with async_playwright() as playwright:
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
         browser = await playwright.chromium.launch(
             executable_path=program, args=[only_loopback, FEATURES_OFF]
         )

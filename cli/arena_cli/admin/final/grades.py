@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from arena_cli.admin.final import regrades
+from arena_cli.admin.final import gradebook, regrades
+from arena_cli.admin.final.gradebook import AllowMissing
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Commands, Handle, Session, Yes, confirm
@@ -24,10 +25,6 @@ TIMEOUT_SECONDS = 300
 UNPUBLISHED = "Warning: the final is not published yet, so these grades may still change."
 
 app = Commands("Grades, from the final.")
-
-AllowMissing = Annotated[
-    list[str] | None, option("HANDLE", "An account whose work is to earn no student a grade. Repeatable.")
-]
 
 
 class Format(StrEnum):
@@ -123,6 +120,7 @@ def withhold(session: Session) -> None:
     )
 
 
+app.command()(gradebook.send)
 app.command("regrades")(regrades.list_requests)
 app.command()(regrades.answer)
 

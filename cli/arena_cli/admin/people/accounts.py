@@ -121,6 +121,15 @@ def unlink_github(session: Session, handle: Handle) -> None:
 
 
 @app.command()
+def unlink_campus(session: Session, handle: Handle) -> None:
+    """Part an account from its users at the LMS and the OpenID provider, and sign it out everywhere."""
+    session.perform(
+        lambda staff: staff.people.UnlinkCampus(staff.account_request(handle)),
+        lambda account: print(f"{account.handle} has no campus user now."),
+    )
+
+
+@app.command()
 def token(session: Session, handle: Handle) -> None:
     """Issue another API token. One for someone else lapses after 30 days."""
     session.perform(lambda staff: staff.accounts.IssueToken(staff.account_request(handle)), _show_token)

@@ -1,14 +1,18 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
 from arena_cli.admin.session import Commands, Session
+from arena_cli.new_files import new_file, refuse_to_overwrite
 from arena_cli.options import argument, flag, option
 from arena_cli.output import print_fields, print_table, say
-from arena_common.errors import UsageError
+from arena_client.boards.rule_words import counted
+from arena_common.errors import ArenaError, UsageError
 from arena_common.roster_file import CHOOSABLE, read_links, read_roster
+from arena_ops.staff import Staff
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
 
@@ -17,6 +21,10 @@ app = Commands("The class list, which links accounts to student ids.")
 STUDENT_HELP = "A student id, or a username or email that only one student has."
 
 Column = Annotated[str | None, option("TITLE", "If its title is not a usual one.")]
+DryRun = Annotated[bool, flag("--dry-run", "Report, and change nothing.")]
+Override = Annotated[
+    bool, flag("--override", "Although it moves a link, or removes many or someone with uploads.")
+]
 
 Override = Annotated[bool, flag("--override", "Although the change of section makes an upload late.")]
 
@@ -26,10 +34,11 @@ def import_roster(
     session: Session,
     file: Annotated[Path, argument("FILE", "CSV, as a spreadsheet, Canvas or Moodle saves it.")],
     approve: Annotated[bool, flag("--approve", "Approve the pending accounts that are linked.")] = False,
-    dry_run: Annotated[bool, flag("--dry-run", "Report, and change nothing.")] = False,
-    override: Annotated[
-        bool, flag("--override", "Although it moves a link, or removes many or someone with uploads.")
-    ] = False,
+    dry_run: DryRun = False,
+    override: Override = False,
+    invite: Annotated[
+        Path | None, option("LINKS.csv", "Write an invitation for each student who has no account.")
+    ] = None,
     id_column: Column = None,
     github_column: Column = None,
     handle_column: Column = None,
@@ -54,13 +63,43 @@ def import_roster(
     request = pb.ImportRosterRequest(
         actor=session.actor, rows=roster.rows(), approve=approve, dry_run=dry_run, override=override
     )
-    report = session.ask(lambda staff: staff.people.ImportRoster(request))
+    with _invitations_file(None if dry_run else invite) as links:
+        report = session.ask(lambda staff: staff.people.ImportRoster(request))
+        invited = _invite(session, links) if links else None
     for note in roster.notes:
         say(note)
     if session.as_json:
-        print_fields(report, columns=roster.columns)
+        print_fields(report, columns=roster.columns, **({"invited": invited.invited} if invited else {}))
+        return
+    print("Columns:", ", ".join(f"{name} from {title!r}" for name, title in roster.columns.items()))
+    _show_report(report, with_unlinked=not invited)
+    if invited:
+        _show_invitations(invited, invite)
+
+
+@app.command()
+def sync(session: Session, dry_run: DryRun = False, override: Override = False) -> None:
+    """Replace the roster with the connected course's active students."""
+    from arena_common.lms.members import read_class  # here, since no other command should wait for aiohttp
+
+    async def call(staff: Staff) -> pb.RosterReport:
+        rows = await read_class(staff, staff.actor)
+        request = pb.ImportRosterRequest(actor=staff.actor, rows=rows, dry_run=dry_run, override=override)
+        return await staff.people.ImportRoster(request)
+
+    session.perform(call, lambda report: _show_report(report, with_unlinked=False))
+
+
+@app.command("invite")
+def invite_students(session: Session, file: Annotated[Path, typer.Argument(metavar="LINKS.csv")]) -> None:
+    """Write an invitation for each student who has no account. Earlier ones still work."""
+    with _invitations_file(file) as links:
+        assert links
+        invited = _invite(session, links)
+    if session.as_json:
+        print_fields(file=str(file), invited=invited.invited)
     else:
-        _show_report(report, roster.columns)
+        _show_invitations(invited, file)
 
 
 @app.command("list")
@@ -113,6 +152,34 @@ def _read(file: Path) -> bytes:
         ) from error
 
 
+@contextmanager
+def _invitations_file(file: Path | None) -> Iterator[IO[bytes] | None]:
+    """Opened first, so that nothing changes where it can't be written."""
+    if file is None:
+        yield None
+        return
+    refuse_to_overwrite([file.expanduser()])
+    try:
+        with new_file(file.expanduser()) as links:
+            yield links
+    except OSError as error:
+        raise ArenaError(f"{file} can't be written: {error.strerror}. Choose another place.") from error
+
+
+def _invite(session: Session, links: IO[bytes]) -> pb.Invitations:
+    invited = session.ask(lambda staff: staff.people.Invite(StaffRequest(actor=staff.actor)))
+    links.write(invited.content.encode())
+    return invited
+
+
+def _show_invitations(invited: pb.Invitations, file: Path | None) -> None:
+    print(f"Wrote {counted(invited.invited, 'invitation')} to {file}, each good once and for 30 days.")
+    print("Whoever has a link can become that student, so send each student only their own.")
+    if invited.with_account:
+        print(f"Left out, as they have an account: {invited.with_account}.")
+    _show_some("With no email address", invited.without_email)
+
+
 def _show_links(reply: pb.RosterStudents) -> None:
     for student in reply.students:
         who = f"{student.student_id} {student.name}".strip()
@@ -122,9 +189,8 @@ def _show_links(reply: pb.RosterStudents) -> None:
             print(f"{who} has no account, and scores 0 unless one is linked.")
 
 
-def _show_report(report: pb.RosterReport, columns: dict[str, str]) -> None:
+def _show_report(report: pb.RosterReport, *, with_unlinked: bool) -> None:
     roster = report.roster
-    print("Columns:", ", ".join(f"{name} from {title!r}" for name, title in columns.items()))
     _show_count(roster)
     if len(report.added) < len(roster.students) or report.removed:
         _show_some("Added", report.added)
@@ -134,7 +200,8 @@ def _show_report(report: pb.RosterReport, columns: dict[str, str]) -> None:
         if not (report.added or report.removed or report.changed):
             print("The roster is the same as before.")
     _show_some("Approved", report.approved)
-    if unmatched := [student for student in roster.students if not student.HasField("account")]:
+    unmatched = [student for student in roster.students if not student.HasField("account")]
+    if unmatched and with_unlinked:
         print()
         print_table(
             ["Student id", "Name", "Not linked, because"],

@@ -9,6 +9,7 @@ from arena_proto.v1 import (
     final_pb2_grpc,
     gauntlet_pb2_grpc,
     grades_pb2_grpc,
+    lti_pb2_grpc,
     matches_pb2_grpc,
     mystery_pb2_grpc,
     people_pb2_grpc,
@@ -18,6 +19,7 @@ from arena_proto.v1 import (
     replays_pb2_grpc,
     review_pb2_grpc,
     scheduler_pb2_grpc,
+    sign_in_pb2_grpc,
     standings_pb2_grpc,
 )
 
@@ -25,6 +27,8 @@ from arena_proto.v1 import (
 class RegistryStubs:
     def __init__(self, registry: grpc.aio.Channel) -> None:
         self.accounts = registry_pb2_grpc.AccountsStub(registry)
+        self.sign_ins = sign_in_pb2_grpc.SignInsStub(registry)
+        self.lti = lti_pb2_grpc.LtiStub(registry)
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)
         self.people = people_pb2_grpc.PeopleStub(registry)

@@ -13,6 +13,7 @@ class Account(Model):
     role: Literal["student", "assistant", "instructor"]
     created_at: datetime
     github_login: str | None = Field(None, description="As of the last sign-in with GitHub.")
+    campus_ways: list[Literal["lti", "oidc"]] = Field([], description="The campus sign-ins that lead to it.")
     blocker: str | None = Field(None, description="Why it may not take part.")
 
 

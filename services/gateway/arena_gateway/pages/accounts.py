@@ -5,14 +5,16 @@ import grpc
 from arena_gateway.api.accounts import create_token, get_account, list_tokens, revoke_token
 from arena_gateway.api.own_data import download_own_data
 from arena_gateway.api.staff.people import create_credential
-from arena_gateway.github import GITHUB
 from arena_gateway.models.accounts import NewToken, TokenRequest
 from arena_gateway.models.base import PageQuery
 from arena_gateway.pages.routing import Access, Response, Visit, page, redirect
 from arena_gateway.pages.staff.actions import or_refused
+from arena_gateway.providers.github import GITHUB
+from arena_gateway.providers.oidc import OIDC
 from arena_gateway.web.calls import Download
 from arena_gateway.web.inputs import checked
 from arena_gateway.web.problems import Problem, problem_of
+from arena_proto.v1.registry_pb2 import StaffRequest
 
 
 @page("GET", "/account", access=Access.SIGNED_IN)
@@ -30,6 +32,13 @@ async def make_token(visit: Visit) -> Response:
         problem = problem_of(error).details
         return await _account_page(visit, problem.status, name=fields.get("name", ""), error=problem.detail)
     return await _account_page(visit, new_token=new_token)
+
+
+@page("POST", "/account/device", access=Access.SIGNED_IN)
+async def make_device_link(visit: Visit) -> Response:
+    """There is no REST route for it, or a token that lapses could get a session."""
+    link = await visit.backend.sign_ins.IssueDeviceLink(StaffRequest(actor=visit.actor))
+    return await _account_page(visit, device_link=link.sign_in_url)
 
 
 @page("GET", "/account/data", access=Access.SIGNED_IN)
@@ -55,7 +64,13 @@ async def drop_token(visit: Visit) -> Response:
 
 
 async def _account_page(
-    visit: Visit, status: int = 200, *, new_token: NewToken | None = None, name: str = "", error: str = ""
+    visit: Visit,
+    status: int = 200,
+    *,
+    new_token: NewToken | None = None,
+    name: str = "",
+    error: str = "",
+    device_link: str = "",
 ) -> Response:
     return await visit.render(
         "accounts/account.html",
@@ -63,6 +78,8 @@ async def _account_page(
         account=await get_account(visit),
         tokens=await list_tokens(visit, visit.query(PageQuery)),
         has_github=visit.request.app[GITHUB] is not None,
+        has_oidc=visit.request.app[OIDC] is not None,
+        device_link=device_link,
         new_token=new_token,
         name=name,
         error=error,

@@ -18,6 +18,8 @@ __all__ = ["Access", "Response", "Visit", "page", "redirect"]
 
 Handler = Callable[[Visit], Awaitable[Response]]
 
+FROM_LMS = web.RequestKey("from_lms", bool)
+
 
 @dataclass(frozen=True)
 class Page:
@@ -27,18 +29,23 @@ class Page:
     access: Access = Access.APPROVED
     takes_file: bool = False
     takes_token: bool = False
+    from_lms: bool = False  # another site may frame it and post to it, so it gets no session
+    checks_own_form: bool = False
 
     def definition(self) -> web.RouteDef:
         return web.route(self.method, pattern(self.path), self._respond)
 
     async def _respond(self, request: web.Request) -> Response:
-        if self.takes_token and "Authorization" in request.headers:
+        request[FROM_LMS] = self.from_lms
+        if self.from_lms:
+            visit = Visit(request, None)
+        elif self.takes_token and "Authorization" in request.headers:
             visit = Visit(request, await request.app[BACKEND].holder("token", bearer_token(request)))
         else:
             visit = await Visit.of(request)
         visit.admit(self.access)
         with visit.resources:
-            if self.method == "POST":
+            if self.method == "POST" and not (self.from_lms or self.checks_own_form):
                 await visit.refuse_a_forged_form(with_file=self.takes_file)
             return await self.handler(visit)
 
@@ -59,6 +66,7 @@ async def problem_page(request: web.Request, problem: Problem) -> Response:
         visit = await Visit.of(request)
     except grpc.aio.AioRpcError:
         visit = Visit(request, None)
-    response = await visit.render("problem.html", status=problem.details.status, problem=problem.details)
+    template = "accounts/lti_problem.html" if request.get(FROM_LMS) else "problem.html"
+    response = await visit.render(template, status=problem.details.status, problem=problem.details)
     response.headers.update(problem.headers)
     return response

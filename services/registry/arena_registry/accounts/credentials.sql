@@ -17,17 +17,7 @@ WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND (expires_at IS NULL OR
 DELETE FROM credentials WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND expires_at > now()
 RETURNING handle;
 
--- name: add_ticket(secret_sha256, github_id, github_login, lifetime)!
-INSERT INTO tickets (secret_sha256, github_id, github_login, expires_at)
-VALUES (:secret_sha256, :github_id, :github_login, now() + :lifetime);
-
--- name: newcomer(secret_sha256)^
-SELECT github_id, github_login FROM tickets WHERE secret_sha256 = :secret_sha256 AND expires_at > now();
-
--- name: spend_ticket(secret_sha256)^
-DELETE FROM tickets WHERE secret_sha256 = :secret_sha256 AND expires_at > now()
-RETURNING github_id, github_login;
-
 -- name: clear_expired()!
-WITH cleared AS (DELETE FROM tickets WHERE expires_at <= now())
+WITH tickets AS (DELETE FROM tickets WHERE expires_at <= now()),
+    codes AS (DELETE FROM campus_codes WHERE expires_at <= now())
 DELETE FROM credentials WHERE expires_at <= now();

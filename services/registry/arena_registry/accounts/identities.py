@@ -21,6 +21,7 @@ from arena_registry.submissions import activation, blobs, intake
 OUT_OF_REACH = (
     "Backups that were made before now, and a later term's home that was started from this one.",
     "Files that anyone has downloaded, such as rosters, grade exports and leaderboards.",
+    "The course's own list and gradebook at the LMS.",
     "The services' log files, which name handles until they are rotated.",
     "PostgreSQL's own files, until it reuses the space.",
     "Other students' uploads that copied the code, and notes that spell the name another way.",
@@ -59,6 +60,7 @@ class Identities(privacy_pb2_grpc.IdentitiesServicer):
             with reraising(asyncpg.ObjectInUseError, not_now):
                 is_in_the_record = await sql.erase_from_results(connection, person=person)
             await audit(connection, request.actor, "account.erase", handle=pseudonym)
+            await sql.erase_from_campus(connection, handle=handle)
             await sql.erase_account(connection, person=person)
             await roster.link_waiting(connection, request.actor)
         return pb.Erasure(

@@ -25,6 +25,16 @@ SELECT EXISTS (SELECT FROM submissions WHERE handle = :handle AND status = 'test
 -- name: erase_from_results(person)$
 SELECT public.erase_from_results(CAST(CAST(:person AS json) AS jsonb));
 
+-- name: erase_from_campus(handle)!
+WITH own_rows AS (SELECT student_id, lti_id FROM roster WHERE account = :handle),
+    users AS (DELETE FROM campus_users WHERE handle = :handle RETURNING issuer, subject),
+    sent AS (DELETE FROM lti_deliveries WHERE lti_id IN (SELECT lti_id FROM own_rows UNION SELECT subject FROM users)),
+    waiting AS (
+        DELETE FROM tickets WHERE student_id IN (SELECT student_id FROM own_rows)
+            OR (campus_user ->> 'issuer', campus_user ->> 'subject') IN (SELECT * FROM users)
+    )
+UPDATE accounts SET campus_ways = '{}', vouched = '{}' WHERE handle = :handle;
+
 -- name: erase_account(person)!
 SELECT erase_account(CAST(CAST(:person AS json) AS jsonb)), public.erase_from_log(CAST(CAST(:person AS json) AS jsonb));
 
@@ -35,6 +45,7 @@ SELECT jsonb_pretty(jsonb_build_object(
         SELECT handle, status, role, created_at, github_id, github_login FROM accounts WHERE handle = :handle
     ) AS own),
     'roster', (SELECT to_jsonb(roster) - 'position' FROM roster WHERE account = :handle),
+    'campus_sign_ins', ARRAY(SELECT to_jsonb(campus_users) - 'handle' FROM campus_users WHERE handle = :handle ORDER BY way),
     'extension', (SELECT local FROM extensions WHERE handle = :handle),
     'tokens_and_sessions', ARRAY(SELECT to_jsonb(credentials) - 'secret_sha256' FROM credentials WHERE handle = :handle ORDER BY id),
     'uploads', ARRAY(SELECT to_jsonb(own) FROM (

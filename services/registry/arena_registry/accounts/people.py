@@ -9,16 +9,18 @@ from google.protobuf.empty_pb2 import Empty
 from arena_common.database import Connection, Pool, Row, audit, load_queries, transaction
 from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
 from arena_common.net.rpc import Context, caller_role, invalid, listed, not_now, require
+from arena_common.settings import Settings
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import people_pb2_grpc
 from arena_proto.v1.registry_pb2 import Account, AccountList, AccountRequest, StaffRequest, SubmissionIds
 from arena_registry.accounts import statuses
 from arena_registry.accounts.lookup import described_account, find_account
 from arena_registry.accounts.statuses import account_message
-from arena_registry.roster import importing, links
+from arena_registry.roster import importing, invitations, links
 from arena_registry.roster import store as roster
 from arena_registry.settings import extensions
 from arena_registry.settings.extensions import refusing_to_make_late
+from arena_registry.sign_in import campus
 
 LONGEST_REASON = 1000
 CHANGES = {
@@ -30,8 +32,9 @@ sql = load_queries(__file__)
 
 
 class People(people_pb2_grpc.PeopleServicer):
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, settings: Settings) -> None:
         self._pool = pool
+        self._site_url = settings.site_url
 
     @callers("gateway", "admin", "scheduler", staff=ASSISTANT)
     async def SetStatus(self, request: pb.StatusRequest, context: Context) -> AccountList:
@@ -95,6 +98,12 @@ class People(people_pb2_grpc.PeopleServicer):
                 await roster.link_waiting(connection, request.actor)
             return account_message(account)
 
+    @for_staff(INSTRUCTOR)
+    async def UnlinkCampus(self, request: AccountRequest, context: Context) -> Account:
+        async with self._change() as connection:
+            account = await find_account(connection, request.handle)
+            return account_message(await campus.unlink(connection, request.actor, account))
+
     @callers("gateway", "admin", "scheduler", staff=ASSISTANT)
     async def GetRoster(self, request: StaffRequest, context: Context) -> pb.Roster:
         async with transaction(self._pool) as connection:
@@ -135,6 +144,11 @@ class People(people_pb2_grpc.PeopleServicer):
     async def UnlinkStudent(self, request: pb.UnlinkStudentRequest, context: Context) -> pb.RosterStudents:
         async with self._change() as connection, refusing_to_make_late(connection, override=request.override):
             return await links.unlink(connection, request.actor, request.student)
+
+    @for_staff(INSTRUCTOR)
+    async def Invite(self, request: StaffRequest, context: Context) -> pb.Invitations:
+        async with self._change() as connection:
+            return await invitations.invite(connection, request.actor, self._site_url)
 
     @for_staff(INSTRUCTOR)
     async def ListAudit(self, request: pb.AuditRequest, context: Context) -> AsyncIterator[pb.AuditEntry]:

@@ -7,6 +7,7 @@ from arena_common.database import Connection, audit
 from arena_common.net.rpc import TO_OVERRIDE, Refusal, invalid, listed, not_now
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts import statuses
+from arena_registry.roster import invitations
 from arena_registry.roster import store as roster
 from arena_registry.roster.matching import Decisions, Matcher, Student
 from arena_registry.roster.merging import SCHOOL_FIELDS, lost_zeros, merge, recognise
@@ -15,10 +16,11 @@ from arena_registry.roster.store import COLUMNS, sql
 UNIQUE = {
     "student_id": "student id",
     "canvas_id": "Canvas ID",
+    "lti_id": "LTI id",
     "handle": "handle",
     "github_login": "GitHub login",
 }
-ID_KINDS = ("", "canvas_id", "moodle_id", "username", "email")
+ID_KINDS = ("", "canvas_id", "moodle_id", "lti_id", "username", "email")
 LONGEST_CELL = 500
 FEW_STUDENTS = 5
 
@@ -46,7 +48,11 @@ async def replace_all(connection: Connection, actor: str, request: pb.ImportRost
     staying = set(known)
     removed = [student for student in old if student not in staying]
     uploaders = {row["handle"] async for row in sql.uploaders(connection)}
-    objections = [*_link_objections(pairs, old), *_removal_objections(removed, len(old), uploaders)]
+    objections = [
+        *_link_objections(pairs, old),
+        *_takeover_objections(rows, known),
+        *_removal_objections(removed, len(old), uploaders),
+    ]
     if objections and not (request.override or request.dry_run):
         raise not_now(
             f"Nothing was imported, because students could lose their grades: {listed(objections)}. "
@@ -65,6 +71,7 @@ async def replace_all(connection: Connection, actor: str, request: pb.ImportRost
     )
     if not request.dry_run:
         await _store(connection, students, decisions)
+        await invitations.follow(connection, _new_ids(pairs))
         await _audit_import(connection, actor, report, old, students)
         for handle in report.approved:
             accounts[handle] = await statuses.approve(connection, actor, accounts[handle], "On the roster.")
@@ -113,9 +120,13 @@ def _check_zeros(lines: Sequence[int], pairs: Sequence[Pair]) -> None:
             )
 
 
+def _new_ids(pairs: Sequence[Pair]) -> dict[str, str]:
+    return {was.student_id: student.student_id for student, was in pairs if was}
+
+
 def _under_new_ids(decisions: Decisions, pairs: Sequence[Pair]) -> Decisions:
     """Staff's link decisions follow a student whose id changes, and never pass to the id's next owner."""
-    new_ids = {was.student_id: student.student_id for student, was in pairs if was}
+    new_ids = _new_ids(pairs)
     taken = set(new_ids.values())
     return {
         new_ids.get(student_id, student_id): decided
@@ -136,7 +147,7 @@ def _disputed_accounts(pairs: Sequence[Pair], matcher: Matcher) -> set[str]:
             for field in ("handle", "github_login")
             if was and getattr(was, field).lower() == getattr(student, field).lower()
         }
-        named = matcher.propose(replace(student, **unchanged, account=None)).account
+        named = matcher.named(replace(student, **unchanged, account=None)).account
         if named and named != student.account:
             disputed |= {named, student.account}
     return {each for each in disputed - {matcher.chosen_by_staff(each) for each, _ in pairs} if each}
@@ -157,6 +168,17 @@ def _link_objections(pairs: Sequence[Pair], old: Sequence[Student]) -> Iterator[
             if value and value != getattr(was, field).lower() and (owner := owners.get((field, value))):
                 yield f"{was.who} would get the {field} of {owner.who}"
                 break
+
+
+def _takeover_objections(rows: Sequence[Student], known: Sequence[Student | None]) -> Iterator[str]:
+    """Whoever has a row's LTI id can open its account, so an email address is not enough to go by."""
+    for row, was in zip(rows, known, strict=True):
+        if not (was and was.account and row.lti_id) or row.lti_id == was.lti_id:
+            continue
+        if was.lti_id:
+            yield f"another member of the course, {row.who}, would get {was.who}'s account {was.account}"
+        elif not row.campus_keys & was.campus_keys:
+            yield f"{row.who} would get the account {was.account}, although no id or username matches"
 
 
 def _removal_objections(removed: Sequence[Student], class_size: int, uploaders: set[str]) -> Iterator[str]:

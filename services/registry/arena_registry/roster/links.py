@@ -41,7 +41,7 @@ async def link(connection: Connection, actor: str, request: pb.LinkStudentsReque
         raise not_now(f"Nobody was linked. {listed(problems)}.")
 
     for student_id, account in wanted.items():
-        await _decide(connection, actor, student_id, account["handle"], linked=True)
+        await decide(connection, actor, student_id, account["handle"], linked=True)
         if request.approve and account["status"] == "pending":
             await statuses.approve(connection, actor, account, "On the roster.")
     return await _settle(connection, actor, set(wanted))
@@ -50,7 +50,7 @@ async def link(connection: Connection, actor: str, request: pb.LinkStudentsReque
 async def unlink(connection: Connection, actor: str, name: str) -> pb.RosterStudents:
     student = _find_student(await roster.read_students(connection), name)
     if student.account:
-        await _decide(connection, actor, student.student_id, student.account, linked=False)
+        await decide(connection, actor, student.student_id, student.account, linked=False)
     return await _settle(connection, actor, {student.student_id})
 
 
@@ -68,12 +68,12 @@ def _find_student(students: Sequence[Student], name: str) -> Student:
     return found[0]
 
 
-async def _decide(connection: Connection, actor: str, student_id: str, handle: str, *, linked: bool) -> None:
+async def decide(connection: Connection, actor: str, student_id: str, handle: str, *, linked: bool) -> None:
     await sql.withdraw_decisions(connection, student_id=student_id, account=handle)
     await sql.decide(connection, student_id=student_id, account=handle, linked=linked)
     await sql.link(connection, student_id=student_id, account=handle if linked else None)
     action = "roster.link" if linked else "roster.unlink"
-    await audit(connection, actor, action, student_id=student_id, handle=handle, by_staff=True)
+    await audit(connection, actor, action, student_id=student_id, handle=handle, by_staff=actor != handle)
 
 
 async def _settle(connection: Connection, actor: str, ids: set[str]) -> pb.RosterStudents:

@@ -1,7 +1,7 @@
 """Which account a row of the roster means. Where that is in doubt, it gets none.
 
-GitHub vouches for a login, and staff for a handle that they added. Anyone may sign up under any free handle,
-so such a handle links nobody.
+GitHub vouches for a login, the campus for some of what it says, and staff for a handle that they added.
+Anyone may sign up under any free handle, so such a handle links nobody.
 """
 
 from collections import defaultdict
@@ -17,6 +17,7 @@ class Student:
     student_id: str
     id_kind: str = ""
     canvas_id: str = ""
+    lti_id: str = ""
     name: str = ""
     email: str = ""
     username: str = ""
@@ -31,12 +32,26 @@ class Student:
     def who(self) -> str:
         return f"{self.student_id[:60]} {self.name[:60]}".strip()
 
+    @property
+    def campus_keys(self) -> set[str]:
+        """What a provider may vouch for, to show that someone is this student."""
+        keys = {
+            "lti_id": self.lti_id,
+            "canvas_id": self.canvas_id,
+            "username": self.username,
+            self.id_kind or "student_id": self.student_id,
+        }
+        # An address that may have come from the LMS is whatever its user typed there.
+        keys["email"] = "" if self.lti_id else self.email
+        return {f"{field}:{value}".lower() for field, value in keys.items() if value}
+
 
 @dataclass(frozen=True)
 class Candidate:
     handle: str
     github_login: str | None
     signed_up: bool
+    vouched: Sequence[str] = ()
 
 
 class Matcher:
@@ -44,7 +59,10 @@ class Matcher:
         self._decisions = decisions
         self._by_handle: dict[str, Candidate] = {}
         self._by_login: dict[str, list[str]] = defaultdict(list)
+        self._by_campus_key: dict[str, set[str]] = defaultdict(set)
         for account in accounts:
+            for key in account.vouched:
+                self._by_campus_key[key].add(account.handle)
             self._by_handle[account.handle.lower()] = account
             if account.github_login:
                 self._by_login[account.github_login.lower()].append(account.handle)
@@ -69,7 +87,18 @@ class Matcher:
         return next((handle for handle, linked in decided.items() if linked), None)
 
     def propose(self, student: Student) -> Student:
-        """The row with the account that it names, or with why it names none. Other rows don't count."""
+        """The row with its account, or with why it has none. Other rows don't count."""
+        named = self.named(student)
+        vouched = {handle for key in student.campus_keys for handle in self._by_campus_key.get(key, ())}
+        vouched -= set(self._decisions.get(student.student_id, {}))
+        if named.account or not vouched:
+            return named
+        if len(vouched) > 1:
+            return replace(student, problem=f"{' and '.join(sorted(vouched))} both signed in as this student")
+        return replace(student, account=vouched.pop())
+
+    def named(self, student: Student) -> Student:
+        """The same, going only by staff's decisions and by the row's handle and GitHub login."""
         if chosen := self.chosen_by_staff(student):
             return replace(student, account=chosen)
         parted = self._decisions.get(student.student_id, {})
@@ -96,6 +125,8 @@ class Matcher:
             problem = f"no account has the GitHub login {login}"
         elif student.handle:
             problem = f"no account has the handle {student.handle}"
+        elif student.lti_id:
+            problem = "they have not opened the arena from the course yet"
         else:
             problem = "the row has no handle or GitHub login"
         return replace(student, problem=problem)

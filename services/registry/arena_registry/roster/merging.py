@@ -7,13 +7,17 @@ from dataclasses import replace
 from arena_registry.roster.matching import Student
 
 # What the school knows a person by, besides their id.
-SCHOOL_FIELDS = ("canvas_id", "username", "email")
+SCHOOL_FIELDS = ("lti_id", "canvas_id", "username", "email")
 PERSONAL_FIELDS = (*SCHOOL_FIELDS, "github_login", "handle")
 
 Key = Callable[[Student], str]
 
 # The surest first.
-_SURE_KEYS: list[Key] = [lambda each: each.canvas_id, lambda each: f"{each.id_kind} {each.student_id}"]
+_SURE_KEYS: list[Key] = [
+    lambda each: each.lti_id,
+    lambda each: each.canvas_id,
+    lambda each: f"{each.id_kind} {each.student_id}",
+]
 _LIKELY_KEYS: list[Key] = [
     lambda each: f"{each.id_kind} {each.student_id.lstrip('0')}",
     lambda each: each.username,

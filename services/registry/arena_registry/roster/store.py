@@ -12,7 +12,7 @@ from arena_registry.roster.matching import Candidate, Decisions, Matcher, Studen
 from arena_registry.settings.extensions import made_late
 
 COLUMNS = (
-    *("student_id", "id_kind", "canvas_id"),
+    *("student_id", "id_kind", "canvas_id", "lti_id"),
     *("name", "email", "username", "section", "handle", "github_login"),
 )
 HELD = "linking {} would have made an upload late, so staff must link it"
@@ -74,7 +74,8 @@ async def read_decisions(connection: Connection) -> Decisions:
 
 def matcher_of(accounts: dict[str, Row], decisions: Decisions) -> Matcher:
     candidates = (
-        Candidate(row["handle"], row["github_login"], row["signed_up"]) for row in accounts.values()
+        Candidate(row["handle"], row["github_login"], row["signed_up"], row["vouched"])
+        for row in accounts.values()
     )
     return Matcher(candidates, decisions)
 

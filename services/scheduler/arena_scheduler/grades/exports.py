@@ -1,4 +1,4 @@
-"""The grades as a file. A gradebook has letters of its own, so scores are moved to where it gives ours."""
+"""Grades for a file or a course. A gradebook has its own letters, so scores move to where it gives ours."""
 
 from dataclasses import replace
 
@@ -6,7 +6,12 @@ from arena_common.errors import UsageError, reraising
 from arena_common.net.rpc import invalid, listed, not_found
 from arena_grading.scoring import gradebooks, scales
 from arena_grading.scoring.grades import Grade
-from arena_proto.v1.grades_pb2 import ExportedGrades, ExportGradesRequest
+from arena_proto.v1.grades_pb2 import (
+    ExportedGrades,
+    ExportGradesRequest,
+    GradebookScores,
+    GradebookScoresRequest,
+)
 from arena_scheduler.grades.sheet import Sheet
 
 DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
@@ -30,8 +35,7 @@ def is_for_a_gradebook(request: ExportGradesRequest) -> bool:
         raise invalid("--match is for Moodle; add --format moodle, or leave it out.")
     if request.HasField("match") and request.match not in gradebooks.MOODLE_KEYS:
         raise invalid(f"--match is one of {', '.join(gradebooks.MOODLE_KEYS)}, not {request.match[:40]!r}.")
-    if request.raw and request.HasField("scale"):
-        raise invalid("--raw sends scores as they are, so it takes no --scale; give one or the other.")
+    _refuse_raw_with_a_scale(raw=request.raw, has_scale=request.HasField("scale"))
     return is_gradebook
 
 
@@ -60,18 +64,46 @@ def _for_gradebook(
     points = gradebooks.read_points(request.points if request.HasField("points") else DEFAULT_POINTS)
     if not request.raw:
         typed = request.scale if request.HasField("scale") else scales.GRADEBOOK_SCALES[request.format]
-        ours = [scales.Letter(name=each.name, lowest=each.lowest) for each in sheet.grading.letters]
-        with reraising(ValueError, invalid):
-            convert = scales.converter(ours, theirs := scales.read_letters(typed))
-        if ours != theirs:
-            reply.converted_to = scales.written(theirs)
-        grades = [
-            replace(grade, score=convert(grade.score)) if grade.standing or grade.adjustment else grade
-            for grade in grades
-        ]
+        grades, converted_to = _converted(sheet, grades, typed)
+        if converted_to:
+            reply.converted_to = converted_to
     if request.format == "canvas":
         return gradebooks.canvas(grades, title, points)
     return gradebooks.moodle(grades, title, points, request.match or None)
+
+
+def gradebook_scores(sheet: Sheet, request: GradebookScoresRequest) -> GradebookScores:
+    _refuse_raw_with_a_scale(raw=request.raw, has_scale=bool(request.scale))
+    grades = [grade for grade in sheet.grades if grade.student]
+    typed = "" if request.raw else request.scale or scales.GRADEBOOK_SCALES.get(request.product, "")
+    moved, converted_to = _converted(sheet, grades, typed) if typed else (grades, "")
+    reply = GradebookScores(converted_to=converted_to)
+    for grade, there in zip(grades, moved, strict=True):
+        assert grade.student
+        is_scored = grade.standing or grade.adjustment
+        reply.scores.add(
+            **{field: getattr(grade.student, field) for field in ("student_id", "name", "lti_id")},
+            score=f"{there.score:.2f}",
+            comment=f"In the arena: {grade.score:.2f}, {grade.letter if is_scored else grade.status}.",
+        )
+    return reply
+
+
+def _converted(sheet: Sheet, grades: list[Grade], typed: str) -> tuple[list[Grade], str]:
+    """With the gradebook's scale, if it is not ours."""
+    ours = [scales.Letter(name=each.name, lowest=each.lowest) for each in sheet.grading.letters]
+    with reraising(ValueError, invalid):
+        convert = scales.converter(ours, theirs := scales.read_letters(typed))
+    moved = [
+        replace(grade, score=convert(grade.score)) if grade.standing or grade.adjustment else grade
+        for grade in grades
+    ]
+    return moved, "" if ours == theirs else scales.written(theirs)
+
+
+def _refuse_raw_with_a_scale(*, raw: bool, has_scale: bool) -> None:
+    if raw and has_scale:
+        raise invalid("--raw sends scores as they are, so it takes no --scale; give one or the other.")
 
 
 def _section(grades: list[Grade], typed: str) -> list[Grade]:

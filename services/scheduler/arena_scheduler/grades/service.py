@@ -84,6 +84,17 @@ class Grades(grades_pb2_grpc.GradesServicer, Servicer):
         return exported
 
     @for_staff(INSTRUCTOR)
+    async def ListGradebookScores(
+        self, request: pb.GradebookScoresRequest, context: Context
+    ) -> pb.GradebookScores:
+        sheet = await self._sheet()
+        if sheet.final["grades_released_at"] is None:
+            raise not_now("Only released grades go to the course; run `arena admin grades release` first.")
+        if request.with_checks:
+            sheet = await self._settled(request.allow_missing, for_students=True, undone="Nothing was sent")
+        return exports.gradebook_scores(sheet, request)
+
+    @for_staff(INSTRUCTOR)
     async def PlayReferences(self, request: pb.PlayReferencesRequest, context: Context) -> Round:
         async with transaction(self._pool) as connection:
             round_id = await references.start(connection, self._peers, request.actor, request.names)

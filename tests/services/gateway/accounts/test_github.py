@@ -7,8 +7,8 @@ import pytest
 from yarl import URL
 
 from arena_common.settings import Settings
-from arena_gateway.github import GitHubApp
 from arena_gateway.pages.visits import own_name
+from arena_gateway.providers.github import GitHubApp
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.people_pb2 import StatusRequest
 from tests.support.arena import Caller, another_gateway

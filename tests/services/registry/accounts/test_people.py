@@ -16,7 +16,7 @@ from arena_common.net.certificates import issue_certificates
 from arena_common.net.rpc import open_channel
 from arena_ops.remote import FILES, remote_settings
 from arena_proto.v1 import people_pb2 as pb
-from arena_proto.v1 import registry_pb2, registry_pb2_grpc
+from arena_proto.v1 import registry_pb2, registry_pb2_grpc, sign_in_pb2, sign_in_pb2_grpc
 from arena_proto.v1.final_pb2 import DisqualifyRequest
 from tests.support.arena import arena_without_worker, cli, one_line_error
 from tests.support.machine.ports import free_ports
@@ -34,7 +34,8 @@ async def arena(tmp_path_factory):
         arena_without_worker(tmp_path_factory.mktemp("people"), admin_address=f"127.0.0.1:{port}") as arena,
         open_channel(arena.settings, role="gateway", to="registry") as channel,
     ):
-        arena.as_gateway = registry_pb2_grpc.AccountsStub(channel)
+        arena.as_gateway = sign_in_pb2_grpc.SignInsStub(channel)
+        arena.authenticate = registry_pb2_grpc.AccountsStub(channel).Authenticate
         arena.admin_port = port
         yield arena
 
@@ -82,9 +83,9 @@ async def audited(arena, **filters):
 
 
 async def sign_up(arena, handle, login):
-    user = registry_pb2.GitHubUser(id=next(_github_ids), login=login)
+    user = sign_in_pb2.GitHubUser(id=next(_github_ids), login=login)
     ticket = (await arena.as_gateway.SignInWithGitHub(user)).ticket
-    session = await arena.as_gateway.SignUp(registry_pb2.SignUpRequest(ticket=ticket, handle=handle))
+    session = await arena.as_gateway.SignUp(sign_in_pb2.SignUpRequest(ticket=ticket, handle=handle))
     return user, session
 
 
@@ -186,7 +187,7 @@ async def test_unlinking_github_signs_out_and_frees_the_github_user(arena):
     user, session = await sign_up(arena, "unlinked", "mistaken")
     assert not (await arena.staff.people.UnlinkGitHub(arena.staff.account_request("unlinked"))).github_login
     credential = registry_pb2.Credential(kind="session", secret=session.secret)
-    assert "not known" in await refusal(arena.as_gateway.Authenticate(credential))
+    assert "not known" in await refusal(arena.authenticate(credential))
     assert (await arena.as_gateway.SignInWithGitHub(user)).HasField("ticket")
 
 
@@ -227,7 +228,7 @@ async def test_a_late_student_is_linked_and_the_link_outlasts_the_login(arena):
     expected = {"1": "latecomer", "2": "Added-Later"}
     assert (await links(arena), session.account.status) == (expected, "pending")
 
-    await arena.as_gateway.SignInWithGitHub(registry_pb2.GitHubUser(id=user.id, login="renamed"))
+    await arena.as_gateway.SignInWithGitHub(sign_in_pb2.GitHubUser(id=user.id, login="renamed"))
     await sign_up(arena, "successor", "late")
     assert not (await import_roster(arena, *students)).changed
     await import_roster(arena, {"student_id": "1"}, {"student_id": "2"}, keep_links=True)
@@ -237,9 +238,9 @@ async def test_a_late_student_is_linked_and_the_link_outlasts_the_login(arena):
 async def test_a_row_in_doubt_is_linked_to_nobody(arena):
     for handle, login in (("one", "shared"), ("two", "shared"), ("squatter", "other")):
         await sign_up(arena, handle, login)
-    user = registry_pb2.GitHubUser(id=next(_github_ids), login="both-gh")
+    user = sign_in_pb2.GitHubUser(id=next(_github_ids), login="both-gh")
     await arena.student("both")
-    await arena.as_gateway.LinkGitHub(registry_pb2.LinkGitHubRequest(actor="both", user=user))
+    await arena.as_gateway.LinkGitHub(sign_in_pb2.LinkGitHubRequest(actor="both", user=user))
     report = await import_roster(
         arena,
         {"student_id": "1", "github_login": "shared"},

@@ -14,7 +14,7 @@ from arena_common.net.rpc import open_channel
 from arena_grading.scoring import gradebooks
 from arena_grading.scoring.grades import Grading
 from arena_proto.v1 import people_pb2 as pb
-from arena_proto.v1 import registry_pb2, registry_pb2_grpc
+from arena_proto.v1 import registry_pb2, sign_in_pb2, sign_in_pb2_grpc
 from arena_proto.v1.competition_pb2 import Letter
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.site.web import Surfer
@@ -33,7 +33,7 @@ async def shared_arena(tmp_path_factory):
         arena_without_worker(tmp_path_factory.mktemp("roster")) as arena,
         open_channel(arena.settings, role="gateway", to="registry") as channel,
     ):
-        arena.as_gateway = registry_pb2_grpc.AccountsStub(channel)
+        arena.as_gateway = sign_in_pb2_grpc.SignInsStub(channel)
         for handle in LINKED.values():
             await arena.student(handle)
         yield arena
@@ -47,9 +47,9 @@ async def arena(shared_arena):
 
 
 async def sign_up(arena, handle, login):
-    user = registry_pb2.GitHubUser(id=next(_github_ids), login=login)
+    user = sign_in_pb2.GitHubUser(id=next(_github_ids), login=login)
     ticket = (await arena.as_gateway.SignInWithGitHub(user)).ticket
-    await arena.as_gateway.SignUp(registry_pb2.SignUpRequest(ticket=ticket, handle=handle))
+    await arena.as_gateway.SignUp(sign_in_pb2.SignUpRequest(ticket=ticket, handle=handle))
 
 
 def import_rows(arena, *students, **options):

@@ -43,6 +43,13 @@ UNLINK_GITHUB = operation(
     INSTRUCTOR,
     "Part an account from its GitHub user.",
 )
+UNLINK_CAMPUS = operation(
+    "POST",
+    f"{ACCOUNT}/unlink-campus",
+    "People.UnlinkCampus",
+    INSTRUCTOR,
+    "Part an account from its campus users.",
+)
 DISQUALIFY = operation(
     "POST", f"{ACCOUNT}/disqualify", "Final.Disqualify", INSTRUCTOR, "Put an account out of the competition."
 )
@@ -68,6 +75,9 @@ LINK_STUDENTS = operation(
 )
 UNLINK_STUDENT = operation(
     "POST", "/roster/unlink", "People.UnlinkStudent", INSTRUCTOR, "Part a student from their account."
+)
+INVITE = operation(
+    "POST", "/roster/invitations", "People.Invite", INSTRUCTOR, "Invite each student who has no account."
 )
 
 LIST_AUDIT = operation(

@@ -73,6 +73,7 @@ on_student(
     done="The account has no tokens now, and is signed out everywhere.",
 )
 on_student(f"{STUDENT}/unlink-github", people.UNLINK_GITHUB, done="The account has no GitHub user now.")
+on_student(f"{STUDENT}/unlink-campus", people.UNLINK_CAMPUS, done="The account has no campus user now.")
 on_student(f"{STUDENT}/disqualify", people.DISQUALIFY, done="The account is disqualified.")
 on_student(f"{STUDENT}/reinstate", people.REINSTATE, done="The account is reinstated.")
 on_student(

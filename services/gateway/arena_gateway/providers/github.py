@@ -1,21 +1,19 @@
 """Asks GitHub who someone is: OAuth's code flow, with PKCE and no scopes."""
 
-import asyncio
-import base64
-import hashlib
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlencode
 
 import aiohttp
 from aiohttp import web
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from arena_common.errors import ArenaError
 from arena_common.logs import log
 from arena_common.settings import Settings
+from arena_gateway.providers.trips import PATIENCE_SECONDS, Trip, calling
 from arena_gateway.web.problems import Problem
-from arena_proto.v1.registry_pb2 import GitHubUser
+from arena_proto.v1.sign_in_pb2 import GitHubUser
 
 CALLBACK = "/github/callback"
 
@@ -46,7 +44,7 @@ class _User(BaseModel):
 @dataclass(frozen=True)
 class GitHubApp:
     settings: Settings
-    patience_seconds: float = 10
+    patience_seconds: float = PATIENCE_SECONDS
 
     @classmethod
     def of(cls, settings: Settings) -> Self | None:
@@ -58,21 +56,12 @@ class GitHubApp:
             )
         return cls(settings) if settings.github_client_id else None
 
-    def authorize_url(self, state: str, verifier: str) -> str:
-        challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
-        query = {"state": state, "code_challenge": challenge, "code_challenge_method": "S256"}
-        return f"{self.settings.github_authorize_url}?{urlencode(self._identity | query)}"
+    def authorize_url(self, trip: Trip) -> str:
+        return f"{self.settings.github_authorize_url}?{urlencode(self._identity | trip.with_pkce)}"
 
     async def user(self, code: str, verifier: str) -> GitHubUser:
-        try:
-            async with asyncio.timeout(self.patience_seconds), aiohttp.ClientSession() as client:
-                return await self._ask(client, code, verifier)
-        except (TimeoutError, aiohttp.ClientError, ValidationError) as error:
-            # Never the error's words, which may quote a token.
-            log.warning("github_failed", error=type(error).__name__, status=getattr(error, "status", None))
-            raise Problem(
-                503, "GitHub is down or slow, or gave no clear answer; try again in a moment."
-            ) from None
+        async with calling("github", "GitHub", self.patience_seconds) as client:
+            return await self._ask(client, code, verifier)
 
     @property
     def _identity(self) -> dict[str, str | None]:
@@ -89,7 +78,6 @@ class GitHubApp:
             data=self._identity | proof,
             headers={"Accept": "application/json"},
             allow_redirects=False,
-            raise_for_status=True,
         ) as reply:
             grant = _Grant.model_validate_json(await reply.read())
         if not grant.access_token:  # GitHub's refusals come as 200 OK
@@ -101,7 +89,6 @@ class GitHubApp:
                 "Authorization": f"Bearer {grant.access_token}",
             },
             allow_redirects=False,
-            raise_for_status=True,
         ) as reply:
             user = _User.model_validate_json(await reply.read())
         return GitHubUser(id=user.id, login=user.login)

@@ -1,0 +1,1 @@
+"""The ways into an account from a browser: links, GitHub, the campus and invitations."""
