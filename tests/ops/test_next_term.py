@@ -4,6 +4,9 @@ from urllib.parse import urlsplit
 from arena_proto.v1.final_pb2 import StartFinalRequest
 from tests.support.agents import ROOT
 from tests.support.arena import Caller, arena_without_worker, cli, eventually, one_line_error
+from tests.support.campus.canvas import Canvas
+from tests.support.campus.course import OPERATOR, connect, sign_up
+from tests.support.campus.lms import lms_stand_in
 from tests.support.data.finals import mark_read, passed_upload
 from tests.support.data.looks import copying_report
 from tests.support.data.played_final import draw_small_final
@@ -39,6 +42,10 @@ async def test_next_term_has_the_staff_and_settings_new_boards_and_this_terms_en
             "closed=yes",
             "--override",
         )
+        async with lms_stand_in(Canvas, arena.url) as canvas:
+            await connect(arena, canvas)
+            await sign_up(canvas, canvas.teacher, "teacher")
+        keys = (await arena.visitor.get("/lti/jwks")).json
         (old / "arena.toml").write_text("uploads_per_hour = 7\n")
         ladder = (await arena.visitor.get("envs"))["ladder"]
         assert "not an empty folder" in one_line_error(cli("next-term", tmp_path, "--home", old))
@@ -49,7 +56,13 @@ async def test_next_term_has_the_staff_and_settings_new_boards_and_this_terms_en
     async with arena_without_worker(new) as arena:
         assert {
             each["handle"]: each["role"] for each in arena.admin_json("accounts", "list")["accounts"]
-        } == {"operator": "instructor", "tam": "assistant"}
+        } == {"operator": "instructor", "tam": "assistant", "teacher": "instructor"}
+        setup = await arena.staff.lti.GetLtiSetup(OPERATOR)
+        assert (setup.platform.issuer, setup.HasField("course")) == (canvas.url, False)
+        assert (setup.staff_ids, (await arena.visitor.get("/lti/jwks")).json) == (
+            [canvas.teacher.user_id],
+            keys,
+        )
         terms = await arena.visitor.get("competition")
         assert [terms[name] for name in ("course_name", "late_days", "deadline", "closed")] == [
             "Spring 2027",

@@ -141,7 +141,11 @@ async def test_each_person_gets_what_the_table_says(arena, bystanders, owner_of_
             assert owner.handle not in reply.text.replace(
                 quote(path.format(**ids), safe=""), ""
             )  # where signing in leads
-        if who == "unapproved" and reply.status == 403 and not re.search("github|bundle|v1/grade", path):
+        if (
+            who == "unapproved"
+            and reply.status == 403
+            and not re.search("github|lti/register|bundle|v1/grade", path)
+        ):
             assert "not approved" in reply.text
         if (
             who in ("owner", "assistant") and method != "GET" and "{" in path

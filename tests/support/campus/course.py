@@ -62,15 +62,19 @@ async def register(arena, values):
     await arena.staff.lti.SetPlatform(SetPlatformRequest(actor="operator", **values))
 
 
+async def connect(arena, lms):
+    lms.custom, lms.teacher = dict(CUSTOM_PARAMETERS), lms.add("teacher")
+    await register(arena, lms.values)
+    offer = await launch(lms, Surfer(arena.url), lms.teacher)
+    code = re.search(r"lti connect (\w+)", offer.text)[1]
+    await arena.staff.lti.ConnectCourse(ConnectCourseRequest(actor="operator", code=code))
+
+
 @asynccontextmanager
 async def connected_course(arena, flavour):
     """On the way out the arena forgets it, and its roster."""
     async with lms_stand_in(flavour, arena.url) as lms:
-        lms.custom, lms.teacher = dict(CUSTOM_PARAMETERS), lms.add("teacher")
-        await register(arena, lms.values)
-        offer = await launch(lms, Surfer(arena.url), lms.teacher)
-        code = re.search(r"lti connect (\w+)", offer.text)[1]
-        await arena.staff.lti.ConnectCourse(ConnectCourseRequest(actor="operator", code=code))
+        await connect(arena, lms)
         try:
             yield lms
         finally:

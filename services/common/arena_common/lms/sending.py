@@ -14,7 +14,7 @@ from arena_proto.v1.registry_pb2 import StaffRequest
 
 CHECK_SECONDS = 300
 OUTAGE_WAITS = (0.2, 1)
-SENT, WAITING, REFUSED, NOT_IN_COURSE = "sent", "waiting", "refused", "not in the course"
+SENT, WAITING, HELD, REFUSED, NOT_IN_COURSE = "sent", "waiting", "held", "refused", "not in the course"
 
 
 @dataclass(frozen=True)
@@ -142,6 +142,8 @@ def _results(scores: GradebookScores, known: pb.Deliveries) -> list[Result]:
         if not score.lti_id:
             return NOT_IN_COURSE, "The course has not named this student; sync the roster."
         last = deliveries.get((score.lti_id, score.score, score.comment), pb.Delivery())
+        if score.hold and not last.accepted:
+            return HELD, score.hold
         return SENT if last.accepted else REFUSED if last.refusal else WAITING, last.refusal
 
     return [Result(each.student_id, each.name, each.score, *outcome(each)) for each in scores.scores]

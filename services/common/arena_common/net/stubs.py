@@ -27,7 +27,7 @@ from arena_proto.v1 import (
 class RegistryStubs:
     def __init__(self, registry: grpc.aio.Channel) -> None:
         self.accounts = registry_pb2_grpc.AccountsStub(registry)
-        self.sign_ins = sign_in_pb2_grpc.SignInsStub(registry)
+        self.signins = sign_in_pb2_grpc.SignInsStub(registry)
         self.lti = lti_pb2_grpc.LtiStub(registry)
         self.submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self.competition = competition_pb2_grpc.CompetitionStub(registry)

@@ -37,7 +37,7 @@ async def make_token(visit: Visit) -> Response:
 @page("POST", "/account/device", access=Access.SIGNED_IN)
 async def make_device_link(visit: Visit) -> Response:
     """There is no REST route for it, or a token that lapses could get a session."""
-    link = await visit.backend.sign_ins.IssueDeviceLink(StaffRequest(actor=visit.actor))
+    link = await visit.backend.signins.IssueDeviceLink(StaffRequest(actor=visit.actor))
     return await _account_page(visit, device_link=link.sign_in_url)
 
 

@@ -1,12 +1,13 @@
 """Replaces the roster. An import that could cost someone their grade is refused unless staff insist."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 
-from arena_common.database import Connection, audit
+from arena_common.database import Connection, Row, audit
 from arena_common.net.rpc import TO_OVERRIDE, Refusal, invalid, listed, not_now
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts import statuses
+from arena_registry.lti import setup as lti
 from arena_registry.roster import invitations
 from arena_registry.roster import store as roster
 from arena_registry.roster.matching import Decisions, Matcher, Student
@@ -48,9 +49,10 @@ async def replace_all(connection: Connection, actor: str, request: pb.ImportRost
     staying = set(known)
     removed = [student for student in old if student not in staying]
     uploaders = {row["handle"] async for row in sql.uploaders(connection)}
+    course = (await lti.read(connection)).course
     objections = [
         *_link_objections(pairs, old),
-        *_takeover_objections(rows, known),
+        *_takeover_objections(zip(rows, known, strict=True), accounts, course.product),
         *_removal_objections(removed, len(old), uploaders),
     ]
     if objections and not (request.override or request.dry_run):
@@ -170,15 +172,18 @@ def _link_objections(pairs: Sequence[Pair], old: Sequence[Student]) -> Iterator[
                 break
 
 
-def _takeover_objections(rows: Sequence[Student], known: Sequence[Student | None]) -> Iterator[str]:
-    """Whoever has a row's LTI id can open its account, so an email address is not enough to go by."""
-    for row, was in zip(rows, known, strict=True):
+def _takeover_objections(pairs: Iterable[Pair], accounts: dict[str, Row], product: str) -> Iterator[str]:
+    """Whoever has a row's LTI id gets its account and its grade, so what they can type is not enough."""
+    for row, was in pairs:
         if not (was and was.account and row.lti_id) or row.lti_id == was.lti_id:
             continue
-        if was.lti_id:
-            yield f"another member of the course, {row.who}, would get {was.who}'s account {was.account}"
-        elif not row.campus_keys & was.campus_keys:
-            yield f"{row.who} would get the account {was.account}, although no id or username matches"
+        shared = row.campus_keys & was.campus_keys
+        if product == "moodle" and not (row.email and row.email.lower() == was.email.lower()):
+            shared -= {f"student_id:{row.student_id}".lower()}
+        if was.lti_id or "lti" in accounts[was.account]["campus_ways"]:
+            yield f"{row.who} would get the account {was.account}, which another user of an LMS may have"
+        elif not shared:
+            yield f"{row.who} would get the account {was.account}, on details that they could have typed"
 
 
 def _removal_objections(removed: Sequence[Student], class_size: int, uploaders: set[str]) -> Iterator[str]:

@@ -1,14 +1,14 @@
 """Which account and which student a campus user is. Call all of this under `lock_people`.
 
-A user is known by issuer and subject. They get into an account that they did not make only through its row
-of the roster, and only by something that the provider vouches for.
+A user is known by issuer and subject. They get into an account that they did not make only by something that
+the provider vouches for.
 """
 
 from collections.abc import Sequence
 
 from arena_common.database import Connection, Row, audit, load_queries
 from arena_common.net.roles import Role
-from arena_common.net.rpc import Code, Refusal
+from arena_common.net.rpc import Code, Refusal, not_now
 from arena_proto.v1.sign_in_pb2 import CampusUser
 from arena_registry.accounts import statuses
 from arena_registry.accounts.lookup import find_account
@@ -21,17 +21,27 @@ sql = load_queries(__file__)
 async def account_of(connection: Connection, user: CampusUser) -> Row | None:
     if known := await sql.user(connection, **_key(user)):
         return await find_account(connection, known["handle"])
-    student = _vouched_for(user, await roster.read_students(connection))
-    if not (student and student.account):
+    handles = await _vouched_accounts(connection, user)
+    if len(handles) != 1:
         return None
-    account = await find_account(connection, student.account)
-    # A slip in the roster must not hand out staff rights, nor a reused address its last owner's account.
-    return None if account["staff"] or await _has_another_user(connection, account, user) else account
+    account = await find_account(connection, handles[0])
+    # A slip in the roster must not hand out staff rights, nor a reused id its last owner's account.
+    return None if account["staff"] or user.way in account["campus_ways"] else account
 
 
 async def may_have_account(connection: Connection, user: CampusUser) -> bool:
-    students = await roster.read_students(connection)
-    return any(each and each.account for each in (_vouched_for(user, students), _alike(user, students)))
+    alike = _alike(user, await roster.read_students(connection))
+    return bool((alike and alike.account) or await _vouched_accounts(connection, user))
+
+
+async def join(connection: Connection, account: Row, user: CampusUser) -> None:
+    """`admit`, to an account that its owner had before."""
+    if user.is_test_student or (account["staff"] and user.role == Role.STUDENT):
+        raise not_now(
+            f"The course sent a student or its test student, who must not get into {account['handle']}. "
+            "Make an account of their own, or leave the student view and open the arena again."
+        )
+    await admit(connection, account, user)
 
 
 async def admit(connection: Connection, account: Row, user: CampusUser) -> None:
@@ -52,6 +62,8 @@ async def admit(connection: Connection, account: Row, user: CampusUser) -> None:
 
     if user.way == "lti" and _is_in_class(user):
         await _enrol(connection, handle, user)
+    elif user.way == "lti" and (row := await sql.unenrol(connection, lti_id=user.subject)):
+        await audit(connection, handle, "roster.unenrol", student_id=row, handle=handle)
     await roster.link_waiting(connection, handle)
     account = await find_account(connection, handle)
     if account["status"] == "pending":
@@ -63,7 +75,7 @@ async def admit(connection: Connection, account: Row, user: CampusUser) -> None:
 
 
 async def unlink(connection: Connection, actor: str, account: Row) -> Row:
-    """It ends the account's sessions too, since those users may hold one."""
+    """It ends the account's sessions, links and tokens too, since those users may hold one."""
     handle = account["handle"]
     if account["campus_ways"]:
         await sql.forget(connection, handle=handle)
@@ -107,6 +119,14 @@ async def _enrol(connection: Connection, handle: str, user: CampusUser) -> None:
         connection, [{**row, "position": await sql.next_position(connection), "account": None}]
     )
     await audit(connection, handle, "roster.enrol", student_id=row["student_id"], handle=handle)
+
+
+async def _vouched_accounts(connection: Connection, user: CampusUser) -> list[str]:
+    """Their row's account, or else any for which another provider has vouched the same."""
+    student = _vouched_for(user, await roster.read_students(connection))
+    if student and student.account:
+        return [student.account]
+    return list(await sql.vouched_alike(connection, vouched=_vouched(user)))
 
 
 def _vouched_for(user: CampusUser, students: Sequence[Student]) -> Student | None:

@@ -16,7 +16,7 @@ UPDATE accounts SET
 WHERE handle = coalesce(:handle, handle);
 
 -- name: forget(handle)!
-WITH signed_out AS (DELETE FROM credentials WHERE handle = :handle AND kind = 'session'),
+WITH signed_out AS (DELETE FROM credentials WHERE handle = :handle),
     users AS (DELETE FROM campus_users WHERE handle = :handle)
 UPDATE roster SET lti_id = '' WHERE account = :handle;
 
@@ -24,6 +24,13 @@ UPDATE roster SET lti_id = '' WHERE account = :handle;
 WITH users AS (UPDATE campus_users SET vouched = '{}' WHERE way = 'lti'),
     waiting AS (DELETE FROM tickets WHERE campus_user ->> 'way' = 'lti')
 UPDATE roster SET lti_id = '';
+
+-- name: vouched_alike(vouched)$
+SELECT ARRAY(SELECT handle FROM accounts WHERE vouched && :vouched);
+
+-- name: unenrol(lti_id)$
+-- Moodle's teachers can pass for students.
+DELETE FROM roster WHERE lti_id = :lti_id AND NOT EXISTS (SELECT FROM submissions WHERE handle = account) RETURNING student_id;
 
 -- name: set_lti_id(student_id, lti_id)!
 UPDATE roster SET lti_id = :lti_id WHERE student_id = :student_id;

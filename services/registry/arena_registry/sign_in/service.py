@@ -91,9 +91,10 @@ class SignIns(sign_in_pb2_grpc.SignInsServicer):
                 )
                 return await _sign_in(connection, handle, way="github")
             account = await add_account(connection, handle, handle, "pending", signed_up=True)
-            await _join(connection, account, newcomer)
             if newcomer.HasField("campus"):
+                await campus.admit(connection, account, newcomer.campus)
                 return await _sign_in(connection, handle, way=newcomer.campus.way)
+            await _accept_invitation(connection, account, newcomer.invited.student_id)
             return await _sign_in(connection, handle, way="invitation", lifetime=INVITED_SESSION_LIFETIME)
 
     @callers("gateway")
@@ -136,7 +137,7 @@ async def _join(connection: Connection, account: Row, newcomer: pb.Newcomer) -> 
     if newcomer.HasField("github"):
         await github.link(connection, account["handle"], newcomer.github)
     elif newcomer.HasField("campus"):
-        await campus.admit(connection, account, newcomer.campus)
+        await campus.join(connection, account, newcomer.campus)
     else:
         await _accept_invitation(connection, account, newcomer.invited.student_id)
 

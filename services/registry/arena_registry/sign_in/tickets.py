@@ -36,7 +36,8 @@ async def holder(connection: Connection, ticket: pb.Ticket) -> pb.Newcomer:
     if row is None:
         raise Refusal(
             Code.UNAUTHENTICATED,
-            "This sign-up has expired or was never begun; sign in again to start one. "
+            "This sign-up has expired or was never begun; "
+            "sign in with GitHub or through your campus to start one. "
             "An invitation works once; if you have not used yours, ask the course staff for another.",
         )
     if row["github_id"]:

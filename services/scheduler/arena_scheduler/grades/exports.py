@@ -78,12 +78,16 @@ def gradebook_scores(sheet: Sheet, request: GradebookScoresRequest) -> Gradebook
     typed = "" if request.raw else request.scale or scales.GRADEBOOK_SCALES.get(request.product, "")
     moved, converted_to = _converted(sheet, grades, typed) if typed else (grades, "")
     reply = GradebookScores(converted_to=converted_to)
+    # Such a student may be in the course under a second row, which has no entry.
+    strays = [each.who for each in grades if each.standing and each.student and not each.student.lti_id]
+    hold = f"A 0 waits, as the course has not named {listed(strays, max_bytes=200)}, who may be this student."
     for grade, there in zip(grades, moved, strict=True):
         assert grade.student
         is_scored = grade.standing or grade.adjustment
         reply.scores.add(
             **{field: getattr(grade.student, field) for field in ("student_id", "name", "lti_id")},
             score=f"{there.score:.2f}",
+            hold=hold if strays and not is_scored else "",
             comment=f"In the arena: {grade.score:.2f}, {grade.letter if is_scored else grade.status}.",
         )
     return reply

@@ -48,7 +48,8 @@ async def synced_course(arena, flavour, size):
     async with connected_course(arena, flavour) as lms:
         lms.students, lms.retry_after = [lms.add() for _ in range(size)], "0"
         played = zip(lms.students, SKILLS, strict=False)
-        await import_rows(arena, *({"student_id": each.sis_id, "handle": handle} for each, handle in played))
+        rows = ({"student_id": each.sis_id, "email": each.email, "handle": handle} for each, handle in played)
+        await import_rows(arena, *rows)
         await sync(arena)
         await arena.sql("DELETE FROM scheduler.adjustments")
         yield lms
@@ -209,14 +210,31 @@ async def test_a_sync_has_the_guards_of_a_file_and_takes_only_students(arena):
         assert (report.added, report.removed, report.changed) == ([], [], [])
 
 
-async def test_a_sync_hands_no_account_over_on_an_email_alone(arena):
+async def test_a_sync_hands_no_account_over_on_what_can_be_typed(arena):
     async with connected_course(arena, Moodle) as moodle:
         await import_rows(arena, {"student_id": "007", "email": "ada@example.edu", "handle": "best"})
         moodle.add(sis_id=None, email="ada@example.edu")
         await sign_up(moodle, moodle.add("ta"), "listed-as-a-learner")
         report = await sync(arena, dry_run=True)
         assert len(report.roster.students) == 1
-        assert "would get the account best, although no id" in report.objections[0]
+        assert "would get the account best, on details" in report.objections[0]
+        moodle.people[1].sis_id, moodle.people[1].email = "007", "eve@example.edu"
+        assert "on details that they could have typed" in (await sync(arena, dry_run=True)).objections[0]
+        moodle.people[1].email = "ada@example.edu"
+        assert (await sync(arena, dry_run=True)).objections == []
+
+
+async def test_no_zero_is_sent_for_a_student_whose_entry_is_under_another_row(arena):
+    async with connected_course(arena, Moodle) as moodle:
+        ada = moodle.add()
+        await import_rows(
+            arena, {"student_id": ada.sis_id, "handle": "best"}, {"student_id": "w", "handle": "weak"}
+        )
+        await sign_up(moodle, ada, "second-account")
+        _, report = await send(arena)
+        assert [each.result for each in report.results] == ["not in the course"] * 2 + ["held"]
+        assert ada.sis_id in report.results[2].reason
+        assert moodle.score_posts == []
 
 
 async def test_the_console_syncs_by_a_preview_and_sends(arena):

@@ -15,6 +15,7 @@ from tests.support.campus.canvas import OTHER_CLIENT, OTHER_DEPLOYMENT, Canvas
 from tests.support.campus.course import (
     OPERATOR,
     choose_handle,
+    connect,
     connected_course,
     handle_of,
     import_rows,
@@ -226,6 +227,30 @@ async def test_a_files_row_with_no_account_is_taken_and_staffs_unlinking_lasts(a
         assert arena.admin_json("accounts", "unlink-campus", "from-a-file")["campus_ways"] == []
         assert await handle_of(surfer) is None
         assert (await launch(moodle, surfer, ada)).headers["Location"].startswith("/sign-up")
+
+
+async def test_a_student_view_is_no_way_into_a_staff_account(arena, canvas):
+    surfer = await Surfer.signed_in(await arena.student(staff=True))
+    for role in ("test_student", "student"):
+        await launch(canvas, surfer, canvas.add(role))
+        assert says(await surfer.post("/sign-up/join"), 409, "must not get into")
+
+
+async def test_a_teacher_who_tries_the_students_role_leaves_the_roster_again(arena, surfer):
+    async with connected_course(arena, Moodle) as moodle:
+        await sign_up(moodle, moodle.teacher, "switches")
+        for moodle.teacher.role, rows in (("student", 1), ("teacher", 0)):
+            await launch(moodle, surfer, moodle.teacher)
+            assert len(await roster_of(arena)) == rows
+
+
+async def test_the_same_number_at_another_lms_is_another_person(arena, surfer):
+    async with connected_course(arena, Moodle) as first, lms_stand_in(Moodle, arena.url) as second:
+        await sign_up(first, first.add(user_id="5", sis_id=None), "at-the-first")
+        await arena.staff.lti.RemovePlatform(OPERATOR)
+        await connect(arena, second)
+        reply = await launch(second, surfer, second.add(user_id="5", sis_id=None))
+        assert reply.headers["Location"].startswith("/sign-up")
 
 
 async def test_no_course_gets_in_until_an_instructor_here_connects_it(arena, surfer):

@@ -16,6 +16,7 @@ from tests.support.campus.course import (
     connected_course,
     handle_of,
     import_rows,
+    launch,
     roster_of,
     says,
     sign_up,
@@ -136,6 +137,17 @@ async def test_an_address_that_the_lms_gave_leads_to_no_account(arena, provider,
         provider.new_user(uid=ada.login)
         await provider.sign_in(browser := Surfer(surfer.url))
         assert await handle_of(browser) == "from-the-course"
+
+
+async def test_with_no_roster_an_id_that_both_vouch_for_leads_to_one_account(arena, provider, surfer):
+    async with connected_course(arena, Canvas) as canvas:
+        ada = canvas.add()
+        provider.new_user(uid=ada.sis_id)
+        await provider.sign_in(surfer)
+        await choose_handle(surfer, "came-by-oidc")
+        await launch(canvas, Surfer(arena.url), ada)
+        account = (await roster_of(arena))[ada.sis_id].account
+        assert (account.handle, account.status) == ("came-by-oidc", "approved")
 
 
 async def test_a_bad_answer_is_refused_with_its_reason(provider, surfer):

@@ -36,9 +36,9 @@ async def finish_sign_in(visit: Visit) -> Response:
             raise Problem(403, "You signed out on the way; sign in, and link GitHub again.")
         user = await _app(visit).user(sendable(query["code"]), trip.verifier)
         if trip.linking:
-            await visit.backend.sign_ins.LinkGitHub(LinkGitHubRequest(actor=visit.actor, user=user))
+            await visit.backend.signins.LinkGitHub(LinkGitHubRequest(actor=visit.actor, user=user))
             return redirect("/account")
-        return await arrive(visit, await visit.backend.sign_ins.SignInWithGitHub(user), trip.wanted)
+        return await arrive(visit, await visit.backend.signins.SignInWithGitHub(user), trip.wanted)
 
     return await come_back(visit, "github", query.get("state", ""), finish)
 

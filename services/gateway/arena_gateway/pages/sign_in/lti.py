@@ -65,7 +65,7 @@ async def finish_launch(visit: Visit) -> Response:
         launch = await lti.sign_in(
             await visit.backend.lti.GetPlatform(Empty()), fields.get("id_token", ""), trip
         )
-        outcome = await visit.backend.sign_ins.SignInWithCampus(launch)
+        outcome = await visit.backend.signins.SignInWithCampus(launch)
         if outcome.course_code:
             return await visit.render(
                 "accounts/lti_connect.html", course=launch.course, code=outcome.course_code

@@ -24,7 +24,7 @@ async def finish_sign_in(visit: Visit) -> Response:
 
     async def finish(trip: Trip) -> Response:
         signed_in = await _provider(visit).sign_in(sendable(query.get("code", "")), trip)
-        return await arrive(visit, await visit.backend.sign_ins.SignInWithCampus(signed_in), trip.wanted)
+        return await arrive(visit, await visit.backend.signins.SignInWithCampus(signed_in), trip.wanted)
 
     return await come_back(visit, "oidc", query.get("state", ""), finish)
 

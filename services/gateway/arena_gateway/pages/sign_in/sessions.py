@@ -41,7 +41,7 @@ async def redeem_link(visit: Visit) -> Response:
     visit.backend.sign_in_limit.spend(visit.request)
     link = Credential(secret=sendable(visit.request.match_info["secret"]))
     try:
-        session = await visit.backend.sign_ins.RedeemSignInLink(link)
+        session = await visit.backend.signins.RedeemSignInLink(link)
     except grpc.aio.AioRpcError as error:
         if error.code() != grpc.StatusCode.UNAUTHENTICATED:
             raise
@@ -109,4 +109,4 @@ async def sign_in_page(visit: Visit, wanted: str, problem: Problem | None = None
 
 async def _end_session(visit: Visit) -> None:
     if visit.account:
-        await visit.backend.sign_ins.SignOut(Credential(secret=visit.session))
+        await visit.backend.signins.SignOut(Credential(secret=visit.session))

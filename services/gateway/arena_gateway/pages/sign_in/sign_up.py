@@ -20,7 +20,7 @@ async def open_invitation(visit: Visit) -> Response:
     """Nothing is spent until a handle is chosen, so a mail preview is harmless."""
     response, secret = redirect("/sign-up"), sendable(visit.request.match_info["secret"])
     try:
-        await visit.backend.sign_ins.GetNewcomer(Ticket(secret=secret))
+        await visit.backend.signins.GetNewcomer(Ticket(secret=secret))
     except grpc.aio.AioRpcError as error:
         return await sign_in_page(visit, "", problem_of(error))
     visit.set_cookie(response, TICKET_COOKIE, secret)
@@ -37,7 +37,7 @@ async def sign_up(visit: Visit) -> Response:
     visit.backend.sign_in_limit.spend(visit.request)
     handle = (await visit.form()).fields.get("handle", "").strip()
     try:
-        session = await visit.backend.sign_ins.SignUp(SignUpRequest(ticket=_ticket_of(visit), handle=handle))
+        session = await visit.backend.signins.SignUp(SignUpRequest(ticket=_ticket_of(visit), handle=handle))
     except grpc.aio.AioRpcError as error:
         problem = problem_of(error)
         if problem.details.status not in (400, 409):
@@ -52,7 +52,7 @@ async def sign_up(visit: Visit) -> Response:
 async def join(visit: Visit) -> Response:
     account = visit.account
     if "decline" not in (await visit.form()).fields:
-        account = await visit.backend.sign_ins.Join(JoinRequest(actor=visit.actor, ticket=_ticket_of(visit)))
+        account = await visit.backend.signins.Join(JoinRequest(actor=visit.actor, ticket=_ticket_of(visit)))
     assert account
     response = redirect(landing(account, next_path(visit) or "/account"))
     visit.clear_cookie(response, TICKET_COOKIE)
@@ -65,7 +65,7 @@ def _ticket_of(visit: Visit) -> Ticket:
 
 async def _sign_up_page(visit: Visit, handle: str | None = None, problem: Problem | None = None) -> Response:
     try:
-        newcomer = await visit.backend.sign_ins.GetNewcomer(_ticket_of(visit))
+        newcomer = await visit.backend.signins.GetNewcomer(_ticket_of(visit))
     except grpc.aio.AioRpcError as error:
         if visit.account and error.code() == grpc.StatusCode.UNAUTHENTICATED:
             response = redirect(landing(visit.account, next_path(visit)))

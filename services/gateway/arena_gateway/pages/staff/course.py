@@ -16,7 +16,7 @@ from arena_gateway.web.problems import Problem, problem_of
 from arena_proto.v1.registry_pb2 import StaffRequest
 
 COURSE, GRADEBOOK = "/staff/course", "/staff/grades/gradebook"
-DONE.update(sending="Each grade that the gradebook lacked is on its way, or there by now.")
+DONE.update(sending="The sending was started. This page shows how it goes.")
 
 _under_way: set[asyncio.Task[None]] = set()
 
