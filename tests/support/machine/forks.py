@@ -17,7 +17,7 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 
 from arena_ops.children import Service, child_environment
-from tests.support.machine.shortcuts import judge_boards_by_few_games
+from tests.support.machine.shortcuts import judge_boards_by_few_games, start_sandboxes_quickly
 
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(["tests.support.machine.preloaded", __name__])
@@ -85,7 +85,7 @@ def start_forked(command, environment, stderr, first=None):
 
 
 class ForkedService(Service):
-    shortcuts = (judge_boards_by_few_games,)
+    shortcuts = (judge_boards_by_few_games, start_sandboxes_quickly)
 
     async def spawn(self, command, variables):
         with self.log.open("ab") as log:

@@ -15,6 +15,7 @@ gc.disable()
 
 shortcuts = importlib.import_module("tests.support.machine.shortcuts")
 shortcuts.split_migrations_once()
+importlib.import_module("tests.support.machine.quick_sandboxes").shared_folder()
 # Before the modules that import these by name.
 importlib.import_module("arena_grading.uploads.screening").screen_streamed = shortcuts.screen_small_files_here
 importlib.import_module("arena_registry.similarity.steps").run_step = shortcuts.run_small_steps_here

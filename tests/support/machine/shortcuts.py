@@ -17,6 +17,7 @@ from arena_grading.play import smoke
 from arena_grading.uploads.screening import Verdict, screen_streamed
 from arena_registry.similarity import child
 from arena_registry.similarity.steps import run_step
+from tests.support.machine.quick_sandboxes import numpy_only_where_needed, probing_once, staging_once
 
 SMALL_BYTES = 8 * 1024  # too little source to reach a limit on time or memory
 
@@ -30,6 +31,11 @@ def split_migrations_once():
 def judge_boards_by_few_games():
     """A tier's 2,800 random games take over a second."""
     draw.TEST_GAMES, draw.MIN_WINS, draw.MAX_EARLY_ENDS = 8, 1, 0
+
+
+def start_sandboxes_quickly():
+    for shortcut in (staging_once, probing_once, numpy_only_where_needed):
+        shortcut().start()
 
 
 def smoke_test_one_board():
