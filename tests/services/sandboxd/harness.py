@@ -39,7 +39,7 @@ LIMITS = {"memory_mib": 256, "processes": 32, "tmp_mib": 8, "stderr_kib": 16}
 # Each test writes the body of `act`. What it passes to `tell` comes back in the exit record.
 AGENT = """
 import errno, json, os, signal, sys, threading, time
-import numpy as np
+{imports}
 
 def tell(value):
     print(json.dumps(value))
@@ -61,7 +61,7 @@ def fork(work):
         os._exit(0)
 
 class Agent:
-    def act(self, obs, action_mask):
+    def act(self, obs, mask):
 {body}
         return 7
 """
@@ -98,7 +98,8 @@ class Client:
         self.stub = SandboxdStub(channel)
 
     async def ask_for(self, body="pass", files=None, **plan):
-        source = AGENT.format(body=textwrap.indent(textwrap.dedent(body), " " * 8))
+        imports = "import numpy as np" if "np." in body else ""
+        source = AGENT.format(imports=imports, body=textwrap.indent(textwrap.dedent(body), " " * 8))
         call = self.stub.Run(timeout=2 * PATIENCE_SECONDS)
         for piece in pieces(bundle.pack({"agent.py": source.encode(), **(files or {})})):
             await call.write(SandboxCommand(code=piece))
@@ -194,15 +195,23 @@ class Box:
         os.write(self._requests, agent_host.LENGTH.pack(len(message)) + message)
 
 
+_older_than = {}  # reading every command line on the machine would cost more than a sandbox
+
+
 def marked_entry():
     """Arguments for `sandbox` that put a name of its own on the command line of all its processes."""
     name = f"marked_{secrets.token_hex(6)}.py"
+    _older_than[name] = set(psutil.pids())
     return {"entry": name, "files": {name: b"from agent import Agent"}}
 
 
 def processes_of(marked):
-    listed = psutil.process_iter(["cmdline"])
-    return [process for process in listed if marked["entry"] in " ".join(process.info["cmdline"] or ())]
+    found = []
+    for pid in set(psutil.pids()) - _older_than[marked["entry"]]:
+        with suppress(psutil.Error):
+            if marked["entry"] in " ".join((process := psutil.Process(pid)).cmdline()):
+                found.append(process)
+    return found
 
 
 def leftovers(settings):

@@ -18,9 +18,11 @@ from tests.services.sandboxd.harness import (
 )
 from tests.support.machine.sandboxes import require_backend
 
+pytestmark = pytest.mark.usefixtures("quick_starts")
+
 
 @pytest.fixture(scope="module", params=["docker", "bubblewrap"])
-async def isolated(request):
+async def isolated(request, quick_starts):
     require_backend(request.param)
     with fresh_settings(sandbox=request.param) as settings:
         async with serving(settings) as client:

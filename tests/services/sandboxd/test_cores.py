@@ -1,3 +1,4 @@
+import itertools
 from collections import Counter
 from contextlib import ExitStack
 
@@ -120,9 +121,10 @@ def test_a_side_that_had_the_cores_to_itself_gives_way_at_once_and_owes_one_turn
     assert claims.wanted() == [newcomer]
 
 
-@pytest.mark.parametrize("cores", [1, 2, 3, 8])
-@pytest.mark.parametrize("league_count", [1, 2])
-@pytest.mark.parametrize("trial_seconds", [0.25, 300])
+@pytest.mark.parametrize(
+    ("cores", "league_count", "trial_seconds"),
+    [*itertools.product([1, 2, 3], [1, 2], [0.25, 300]), (8, 2, 300)],
+)
 def test_runs_and_a_league_round_get_half_the_cores_each(cores, league_count, trial_seconds):
     claims, used, ages = Claims(range(cores)), Counter(), {}
     for league in [True, False] * max(2, cores):

@@ -17,7 +17,7 @@ isolated = pytest.mark.parametrize("sandboxd", ["docker", "bubblewrap"], indirec
 
 @everywhere
 async def test_the_environment_is_the_hosts_own(sandboxd):
-    seen = await sandboxd.told_by("tell(dict(os.environ))")
+    seen = await sandboxd.told_by("import numpy; tell(dict(os.environ))")
     assert "PLANTED_SECRET" in os.environ
     for added_by_python in ("LC_CTYPE", "__CF_USER_TEXT_ENCODING"):
         seen.pop(added_by_python, None)

@@ -18,6 +18,7 @@ async def described(backend):
                 return await client.stub.Describe(DescribeRequest())
         finally:
             assert leftovers(settings) == []
+            assert not (settings.run_dir / "sandboxes").exists()
 
 
 async def test_docker_enforces_every_limit():

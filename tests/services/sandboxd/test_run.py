@@ -29,6 +29,7 @@ def cpu_seconds(processes):
     return sum(process.cpu_times().user + process.cpu_times().system for process in processes)
 
 
+@once_per_backend
 async def test_describe_says_what_agents_get(sandboxd):
     runtime = await sandboxd.stub.Describe(DescribeRequest())
     backend = sandboxd.settings.sandbox
@@ -58,11 +59,12 @@ async def test_a_stopped_agent_has_a_full_record(sandboxd):
     assert record.stderr.head == f"out {3 * MIB}\nerr\n".encode()
 
 
+@once_per_backend
 @pytest.mark.parametrize(
     ("body", "code"), [("os._exit(3)", 3), ("os.kill(os.getpid(), signal.SIGKILL)", 128 + signal.SIGKILL)]
 )
 async def test_an_agent_that_ends_by_itself_has_its_exit_code(sandboxd, body, code):
-    record = await sandboxd.record_of(body)
+    record = await sandboxd.record_of(f"import numpy; {body}")
     assert (record.status, record.exit_code) == (ExitRecord.EXITED, code)
     assert record.cpu_seconds > 0
     assert record.peak_memory_bytes > 10 * MIB
@@ -106,6 +108,7 @@ async def test_both_ends_of_a_flood_are_kept(sandboxd):
     assert stderr.dropped_bytes == 3_000_009 - 4 * KIB
 
 
+@once_per_backend
 async def test_a_matrix_multiply_and_a_thread_pool_pass(sandboxd):
     body = """
         from multiprocessing.pool import ThreadPool
@@ -140,7 +143,7 @@ async def test_a_paused_sandbox_uses_no_cpu_and_can_be_stopped(sandboxd):
 
 @pytest.mark.skipif(len(CORES) < 2 or sys.platform != "linux", reason="needs two cores and pinning")
 async def test_a_pause_says_what_the_sandbox_holds(sandboxd):
-    async with sandboxd.sandbox("self.ballast = b'x' * (100 << 20)") as box:
+    async with sandboxd.sandbox("self.ballast = np.ones(100 << 20, np.uint8)") as box:
         before = (await box.command(pause={})).done.memory_bytes >> 20
         await box.resume()
         await box.act()
@@ -178,6 +181,7 @@ async def test_exiting_amid_pauses_gives_a_record(sandboxd, delay):
     assert (event.exit.status, event.exit.exit_code) == (ExitRecord.EXITED, 5)
 
 
+@once_per_backend
 async def test_children_end_with_the_agent(sandboxd):
     body = """
         ready, say = os.pipe()
@@ -200,7 +204,7 @@ async def test_cancelling_the_stream_leaves_nothing(sandboxd, moment):
         await (call.read() if moment == "started" else until(lambda: any(work.glob("*/view"))))
         call.cancel()
     else:
-        async with sandboxd.sandbox("fork(spin)", **marked) as box:
+        async with sandboxd.sandbox("fork(lambda: time.sleep(30))", **marked) as box:
             await box.act()
             if moment == "paused":
                 await box.pause()

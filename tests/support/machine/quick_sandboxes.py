@@ -1,22 +1,25 @@
-"""Real sandboxes, with less work before the agent's first line. Each function gives a patch.
+"""Real sandboxes, with less work before the agent's first line. Each of SHORTCUTS gives a patch.
 
-tests/services/sandboxd tests the real staging and probe, and every agent that needs numpy gets the real one.
+test_probe.py and every `arena_up` that is not `forked` have none of them.
 """
 
 import atexit
 import functools
 import hashlib
+import marshal
 import os
 import re
 import shutil
 import tempfile
 from contextlib import suppress
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 from unittest.mock import patch
 
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd.backends import bubblewrap, choice
-from arena_sandboxd.folders import CODE
+from arena_sandboxd.backends.child_sandbox import ChildSandbox
+from arena_sandboxd.folders import CODE, HOST, KEEPER
 from arena_sandboxd.sandbox import Sandbox
 
 SIGNATURE = b"def act(self, obs, mask):"
@@ -65,6 +68,26 @@ def probing_once():
     return patch.object(choice, "probe", probe)
 
 
+def compiling_once():
+    """Python knows bytecode by its first bytes, under any name. An image may have another Python."""
+
+    def keeper_arguments(sandbox, *rest):
+        for script in (KEEPER, HOST):
+            path = sandbox.folder.view / script
+            source = path.read_bytes()
+            path.unlink()
+            path.write_bytes(_bytecode(source, script))
+            path.chmod(0o444)
+        return Sandbox.keeper_arguments(sandbox, *rest)
+
+    return patch.object(ChildSandbox, "keeper_arguments", keeper_arguments)
+
+
+@functools.cache
+def _bytecode(source, name):
+    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, name, "exec"))
+
+
 def numpy_only_where_needed():
     """Its import is half of a sandbox's start. With none at all, every move would pay for making lists."""
 
@@ -82,4 +105,7 @@ def numpy_only_where_needed():
 def _needs_numpy(code):
     source = b"\n".join(file.read_bytes() for file in code.rglob("*.py") if file.is_file())
     rest = IDIOMS.sub(b"", source.replace(SIGNATURE, b""))
-    return SIGNATURE not in source or bool(re.search(rb"\b(obs|mask|numpy)\b", rest))
+    return bool(re.search(rb"\b(act|obs|mask|numpy)\b", rest))
+
+
+SHORTCUTS = staging_once, probing_once, compiling_once, numpy_only_where_needed

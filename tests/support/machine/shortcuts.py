@@ -17,7 +17,7 @@ from arena_grading.play import smoke
 from arena_grading.uploads.screening import Verdict, screen_streamed
 from arena_registry.similarity import child
 from arena_registry.similarity.steps import run_step
-from tests.support.machine.quick_sandboxes import numpy_only_where_needed, probing_once, staging_once
+from tests.support.machine import quick_sandboxes
 
 SMALL_BYTES = 8 * 1024  # too little source to reach a limit on time or memory
 
@@ -34,7 +34,7 @@ def judge_boards_by_few_games():
 
 
 def start_sandboxes_quickly():
-    for shortcut in (staging_once, probing_once, numpy_only_where_needed):
+    for shortcut in quick_sandboxes.SHORTCUTS:
         shortcut().start()
 
 
