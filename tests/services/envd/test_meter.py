@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -43,26 +44,33 @@ def test_the_referees_wait_is_not_excused_while_the_agent_sleeps(tmp_path):
     assert min(charged[1:]) > 0.99 * 2 * NAP
 
 
-def charge_with_steal(tmp_path, computes, nap):
-    """In a namespace of the test's own, /proc/stat says that the hypervisor took 50 ms of the call."""
-    require_backend("bubblewrap")
-    stat, core = tmp_path / "stat", max(os.sched_getaffinity(0))
-    stat.write_text(f"cpu{core} 0 0 0 0 0 0 0 0\n")
-    steals = f"open({str(stat)!r}, 'w').write('cpu{core} 0 0 0 0 0 0 0 5')"
+def charge_with_steal(stat, computes, nap):
+    core = max(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, [core])
+    Path(stat).write_text(f"cpu{core} 0 0 0 0 0 0 0 0\n")
+    steals = f"open({stat!r}, 'w').write('cpu{core} 0 0 0 0 0 0 0 5')"
     work = "end = time.process_time() + 0.1; all(iter(lambda: time.process_time() < end, False))"
     act = f"{steals}; {work if computes else 'pass'}; time.sleep({nap})"
+    return charges(tempfile.mkdtemp(dir=Path(stat).parent), act, turns=1)[0]
+
+
+def charges_with_steal(tmp_path, computing, nap):
+    """In a namespace of the test's own, /proc/stat says that the hypervisor took 50 ms of each call."""
+    require_backend("bubblewrap")
+    stat = tmp_path / "stat"
+    stat.touch()
     script = (
-        f"import os; os.sched_setaffinity(0, [{core}]); from tests.services.envd.test_meter import charges\n"
-        f"print(*charges({str(tmp_path)!r}, {act!r}, turns=1))"
+        "from tests.services.envd.test_meter import charge_with_steal\n"
+        f"for computes in {computing}: print(charge_with_steal({str(stat)!r}, computes, {nap}))"
     )
     inside = ["bwrap", "--dev-bind", "/", "/", "--bind", stat, "/proc/stat", sys.executable, "-c", script]
-    return float(subprocess.check_output(inside))
+    return list(map(float, subprocess.check_output(inside).split()))
 
 
-@pytest.mark.parametrize("computes", [False, True])
-def test_steal_is_excused_only_as_far_as_the_agent_was_running(tmp_path, computes):
-    charge = charge_with_steal(tmp_path, computes, NAP)
-    assert charge < 0.1 + NAP if computes else charge > 0.95 * NAP
+def test_steal_is_excused_only_as_far_as_the_agent_was_running(tmp_path):
+    asleep, computing = charges_with_steal(tmp_path, [False, True], NAP)
+    assert asleep > 0.95 * NAP
+    assert computing < 0.1 + NAP
 
 
 @pytest.mark.long
@@ -70,4 +78,4 @@ def test_steal_is_excused_only_as_far_as_the_agent_was_running(tmp_path, compute
 @pytest.mark.alone
 def test_all_steal_is_excused_to_an_agent_that_never_sleeps_on_a_shared_core(tmp_path):
     with busy_cores(5, [max(os.sched_getaffinity(0))]):
-        assert charge_with_steal(tmp_path, computes=True, nap=0.05) < 0.11  # the nap stands for the steal
+        assert charges_with_steal(tmp_path, [True], nap=0.05)[0] < 0.11  # the nap stands for the steal

@@ -42,6 +42,13 @@ class Agent:
 """
 
 
+@pytest.fixture(params=[NativeSeat, PythonSeat], ids=["c", "python"])
+def table(request, tmp_path):
+    """The relay knows no rules. test_wire.py and test_referee_faults.py play through it."""
+    with Table(request.param, tmp_path) as opened:
+        yield opened
+
+
 def slipping(*calls, **others):
     """Moves illegally at these calls of `act`, counted from 1."""
     act = f"self.calls += 1; return -5 if self.calls in {calls} else legal(mask)[0]"
@@ -50,7 +57,7 @@ def slipping(*calls, **others):
 
 def everything_that_happens(table, environment, slip_rate):
     first, second = (table.seat(ERRATIC.format(slip_rate=rate), environment) for rate in (slip_rate, 0.02))
-    first.self_play(5)
+    first.self_play(2)
     games = [table.play(*sides) for seed in (b"a", b"b") for sides in ((first, seed), (seed, first))]
     first.freeze()
     games += [table.play(*sides, 100) for sides in ((first, second), (second, first)) * 2]

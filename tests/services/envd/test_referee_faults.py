@@ -9,11 +9,14 @@ from arena_client.engine import BLACK, WHITE
 from arena_client.play.faults import judge
 from arena_client.play.games import OUT_OF_TIME, PLAYED_OUT
 from tests.support.play.hosts import agent_with
-from tests.support.play.referees import GENEROUS, SMALL, breakdown_of
+from tests.support.play.referees import GENEROUS, SMALL, NativeSeat, PythonSeat, breakdown_of
 
 TWO_MOVES = replace(SMALL, turn_limit=2)
 HANG = "time.sleep(60)"
 AFTER_PREPARE = ["act", "observe_outcome", "freeze"]
+
+# For an error that the host reports in a sound reply. test_wire.py sends such replies through the relay.
+unrelayed = pytest.mark.parametrize("table", [NativeSeat, PythonSeat], ids=["c", "python"], indirect=True)
 
 
 def napping(seconds, **others):
@@ -121,6 +124,7 @@ def test_in_self_play_one_game_clock_runs_for_both_colours(table):
     assert seat.notes() == []
 
 
+@unrelayed
 @pytest.mark.parametrize(
     ("source", "words"),
     [
@@ -136,6 +140,7 @@ def test_an_agent_that_does_not_load(table, source, words):
     assert words in detail
 
 
+@unrelayed
 @pytest.mark.parametrize("method", ["prepare", "observe_outcome", "freeze"])
 def test_an_exception_outside_act_is_a_crash_told_in_one_safe_line(table, method):
     seen, fault, detail = ending_of(table, agent_with(**{method: r"raise ValueError('a\nb\x1bc\0d')"}))

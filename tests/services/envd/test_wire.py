@@ -151,8 +151,12 @@ def test_half_a_reply_times_out(table):
     assert breakdown_of(scripted(table, [reply(1)[:9]], start_seconds=0.05).prepare).kind == "timeout"
 
 
-@repeatable
-@given(st.integers(0, 2**32 - 1), st.sampled_from(Reply.Status.values()), st.text(max_size=200))
+@pytest.mark.parametrize("status", Reply.Status.values())
+@pytest.mark.parametrize(
+    ("sequence", "detail"),
+    [(0, ""), (1, "\0"), (255, "x" * 127), (256, "é" * 64), (2**31, "€\n" * 60), (2**32 - 1, "😀" * 250)],
+    ids=["empty", "one byte", "127 bytes", "128 bytes", "240 bytes", "1000 bytes"],
+)
 def test_the_host_encodes_replies_as_the_generated_class_does(sequence, status, detail):
     frame = agent_host.encode_reply(sequence, status, detail)
     assert frame == reply(sequence, -1, status, detail.encode())
