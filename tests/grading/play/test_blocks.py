@@ -16,9 +16,9 @@ from tests.support.machine.sandboxes import best_backend
 from tests.support.play.fairness import HeatInMemory
 from tests.support.play.graders import forked_grader
 
-# Each holds about 125 MiB, so a heat's 300 have room for two.
-BALLAST = "ballast = b'x' * (100 << 20)"
-LEAGUE_MEMORY_MIB = 2 * 300
+# Each holds about 50 MiB, so a heat has room for two.
+BALLAST = "ballast = b'x' * (40 << 20)"
+HEAT_MIB, AGENT_MIB = 125, 90
 
 
 def player(number, **more):
@@ -27,7 +27,7 @@ def player(number, **more):
 
 
 class WatchedHeat(HeatInMemory):
-    limits = Limits(budget=1, memory_mib=200)
+    limits = Limits(budget=1, memory_mib=AGENT_MIB)
 
     def __init__(self, **sources):
         super().__init__(**sources)
@@ -54,9 +54,7 @@ class WatchedHeat(HeatInMemory):
 
 @pytest.fixture(scope="module")
 async def grader():
-    settings = Settings(
-        sandbox=best_backend(), cores=usable_cores(None)[:2], league_memory_mib=LEAGUE_MEMORY_MIB
-    )
+    settings = Settings(sandbox=best_backend(), cores=usable_cores(None)[:2], league_memory_mib=2 * HEAT_MIB)
     async with forked_grader(settings) as grader:
         yield grader
 
@@ -86,7 +84,7 @@ async def test_blocks_give_the_same_games_and_each_trial_once(grader, held_mib):
     assert {name: trial.curve for name, trial in blocks.trials.items()} == {
         name: trial.curve for name, trial in whole.trials.items()
     }
-    assert 300 < max(held_mib) < 300 + 200
+    assert HEAT_MIB < max(held_mib) < HEAT_MIB + AGENT_MIB
 
 
 def in_the_league(statement, **more):
@@ -121,11 +119,11 @@ async def test_every_other_heat_trains_its_entrants_in_reverse(grader):
 
 
 async def test_agents_that_grow_in_their_games_are_sent_away_and_trained_again(grader, held_mib):
-    grower = in_the_league("self.ballast = getattr(self, 'ballast', None) or b'x' * (130 << 20)")
-    heat = await WatchedHeat(**dict.fromkeys("abcde", grower)).play(grader)
-    assert (len(heat.pairings), set(heat.faults.values())) == (10, {None})
+    grower = in_the_league("self.ballast = getattr(self, 'ballast', None) or b'x' * (55 << 20)")
+    heat = await WatchedHeat(**dict.fromkeys("abcd", grower)).play(grader)
+    assert (len(heat.pairings), set(heat.faults.values())) == (6, {None})
     assert max(heat.trainings.values()) > 1
-    assert max(held_mib) <= 300 + 200
+    assert max(held_mib) <= HEAT_MIB + AGENT_MIB
 
 
 async def test_league_games_come_after_freeze_and_give_no_feedback(grader):
@@ -135,7 +133,7 @@ async def test_league_games_come_after_freeze_and_give_no_feedback(grader):
     assert [record.stderr.head.split() for record in heat.records.values()] == [[b"outcome", b"freeze"]] * 2
 
 
-async def test_a_heat_ends_where_the_two_that_fit_first_have_already_met(monkeypatch):
+async def test_a_heat_ends_where_the_two_that_fit_first_have_already_met(grader, monkeypatch):
     class Resumed(HeatInMemory):
         async def unplayed_pairs(self, entrants):
             return [("ada", "cy"), ("bo", "cy")]
@@ -149,6 +147,5 @@ async def test_a_heat_ends_where_the_two_that_fit_first_have_already_met(monkeyp
         return await train(agents, entrant, **options)
 
     monkeypatch.setattr(TrainedAgents, "train", where_two_fit)
-    async with forked_grader(Settings(sandbox=best_backend())) as grader:
-        heat = await Resumed(ada=FIRST, bo=FIRST, cy=FIRST).play(grader)
+    heat = await Resumed(ada=FIRST, bo=FIRST, cy=FIRST).play(grader)
     assert set(heat.pairings) == {("ada", "cy"), ("bo", "cy")}

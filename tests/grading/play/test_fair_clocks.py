@@ -13,7 +13,16 @@ from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import FIRST, LAST, agent
 from tests.support.machine.needs import missing
 from tests.support.machine.sandboxes import TEST_IMAGE, best_backend, require_backend
-from tests.support.play.fairness import SMALL_BOARD, SPINNER, THINKER, HeatInMemory, code, cores_filled
+from tests.support.play.fairness import (
+    SMALL_BOARD,
+    SPINNER,
+    THINKER,
+    HeatInMemory,
+    code,
+    cores_filled,
+    game_between,
+    in_league,
+)
 from tests.support.play.graders import forked_grader
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs pinning")
@@ -110,15 +119,14 @@ async def test_a_game_may_outlast_the_deadline_of_an_ordinary_call(one_core, mon
 
 @pytest.mark.parametrize("count", [1, 2])
 async def test_games_are_the_same_however_often_the_cores_are_taken(count):
-    def games(heat):
-        assert set(heat.faults.values()) == {None}
-        return [(game.actions, game.winner) for game in heat.pairings["first", "last"]]
-
+    slow = in_league("time.sleep(0.005)")
     async with forked_grader(Settings(sandbox=best_backend(), cores=CORES[:count])) as grader:
-        undisturbed = await HeatInMemory(first=FIRST, last=LAST).play(grader)
-        playing = asyncio.create_task(HeatInMemory(first=THINKER, last=LAST).play(grader))
+        playing = asyncio.create_task(HeatInMemory(first=slow, last=LAST).play(grader))
         while not playing.done():
             async with grader.cores(1, urgent=True):
                 await grader.runtime()
             await asyncio.wait([playing], timeout=0.02)
-    assert games(await playing) == games(undisturbed)
+    heat = await playing
+    assert set(heat.faults.values()) == {None}
+    games = [game.actions for game in heat.pairings["first", "last"]]
+    assert games == [game_between(min, max), game_between(max, min)]

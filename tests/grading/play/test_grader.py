@@ -39,6 +39,8 @@ SANDBOX_FAULTS = [
 ]
 FAULTS = WIRE_FAULTS + SANDBOX_FAULTS
 
+on_one_backend = pytest.mark.parametrize("grader", ["process"], indirect=True)
+
 
 def code(source):
     return AgentCode(pack({"agent.py": source.encode()}), "agent.py")
@@ -62,7 +64,7 @@ async def grader(request):
         yield grader
 
 
-@pytest.mark.parametrize("grader", ["process"], indirect=True)
+@on_one_backend
 @pytest.mark.parametrize(("kind", "source", "changes"), WIRE_FAULTS, ids=[each[0] for each in WIRE_FAULTS])
 async def test_each_fault_on_the_wire_gets_its_kind(grader, kind, source, changes):
     trial = await trial_of(grader, source, limits=LIMITS.changed(changes))
@@ -85,6 +87,7 @@ async def test_a_sandboxed_trial_has_the_same_games_as_the_kits(grader):
     assert (sandboxed.fault, sandboxed.curve, moves_of(sandboxed)) == (None, at_home.curve, moves_of(at_home))
 
 
+@on_one_backend
 async def test_a_smoke_test_gets_a_core_while_trials_hold_them_all(grader):
     slow, cores = code(agent("time.sleep(0.002)")), (await grader.runtime()).cores
     playing = asyncio.Barrier(cores + 1)

@@ -19,7 +19,7 @@ from arena_common.net.certificates import issue_certificates
 from arena_common.settings import Settings
 from arena_grading.play.grader import open_grader
 from arena_grading.play.sandbox import Sandbox
-from arena_ops.children import Service, running
+from arena_ops.children import running
 from arena_ops.home import run_folder
 from arena_scheduler.worker.outages import is_interruption
 from tests.grading.play.test_grader import (
@@ -32,9 +32,11 @@ from tests.grading.play.test_grader import (
     trial_of,
 )
 from tests.support.agents import FIRST, LAST, TEMPLATE, agent
+from tests.support.arena import eventually
 from tests.support.machine.forks import ForkedService
 from tests.support.machine.sandboxes import best_backend
 from tests.support.machine.two_hosts import ip, two_hosts
+from tests.support.play.fairness import game_between
 from tests.support.play.relays import open_proxy
 
 ONE_MOVE = replace(preset(5), turn_limit=1)
@@ -52,8 +54,7 @@ async def services():
             arena_id=folder.name,
         )
         issue_certificates(settings.tls_dir)
-        envd = ForkedService("envd", settings, folder)
-        sandboxd = Service("sandboxd", settings, folder)  # our own child, so that a test can waitid on it
+        envd, sandboxd = (ForkedService(name, settings, folder) for name in ("envd", "sandboxd"))
         async with running(envd, sandboxd, restart=False), open_grader(settings) as grader:
             yield grader, sandboxd
 
@@ -132,11 +133,7 @@ async def test_two_relayed_agents_play_after_a_pause(grader):
             await seat.sandbox.pause()
             await seat.sandbox.run_on(core)
         game = await one.play_black_against(other, cores)
-    position, actions = preset(5).rules.start(), []
-    while not position.is_over:
-        actions.append(position.moves()[0 if position.player == 1 else -1])
-        position = position.play(actions[-1])
-    assert list(game.actions) == actions
+    assert game.actions == game_between(min, max)
 
 
 async def test_a_slow_network_costs_the_agent_nothing(grader, proxy):
@@ -178,13 +175,17 @@ async def test_a_relay_that_stands_still_in_a_call_is_an_interruption(services):
         children = psutil.Process(sandboxd.process.pid).children(recursive=True)
         return next((child for child in children if child.name() == "thinking"), None)
 
+    async def has_stopped():
+        threads = psutil.Process(sandboxd.process.pid).threads()
+        return {psutil.Process(thread.id).status() for thread in threads} == {psutil.STATUS_STOPPED}
+
     async with prepared(grader, source, LIMITS.changed({"call_hard_seconds": 100})) as seat:
         call = asyncio.create_task(seat.self_play(1))
         while not (process := await asyncio.to_thread(thinker)):
             assert not call.done()
         sandboxd.process.send_signal(signal.SIGSTOP)
         try:
-            await asyncio.to_thread(os.waitid, os.P_PID, sandboxd.process.pid, os.WSTOPPED | os.WNOWAIT)
+            await eventually(has_stopped)
             process.send_signal(signal.SIGUSR1)
             await asyncio.sleep(1.1)  # the standstill, which is longer than the soft limit
         finally:

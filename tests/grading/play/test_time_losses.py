@@ -20,9 +20,12 @@ from tests.support.arena import arena_without_worker, shorten
 from tests.support.data.finals import refusal
 from tests.support.data.results import finish_league
 from tests.support.machine.sandboxes import best_backend
-from tests.support.play.fairness import BURN, SMALL_BOARD, HeatInMemory, code, in_league
+from tests.support.play.fairness import BURN, SMALL_BOARD, HeatInMemory, code, game_between, in_league
 from tests.support.play.graders import forked_grader
 from tests.support.site.web import Surfer
+
+# It computes for enough of a 0.4 s call that a slow core matters, and never answers.
+OVERRUN = "burn(0.16); time.sleep(9)"
 
 
 def conditions(slowdown, cpu_seconds=0, probes=10):
@@ -58,8 +61,8 @@ async def grader():
 
 @pytest.fixture
 def slow_cores(grader, monkeypatch):
-    """No test can slow a core, so the machine is said to be usually three times as fast as it measures."""
-    monkeypatch.setattr(grader.speed, "_usual", lambda usual=grader.speed._usual: usual() / 3)
+    """No test can slow a core, so the machine is said to be usually five times as fast as it measures."""
+    monkeypatch.setattr(grader.speed, "_usual", lambda usual=grader.speed._usual: usual() / 5)
 
 
 class Hurried(HeatInMemory):
@@ -73,9 +76,9 @@ class Hurried(HeatInMemory):
 @pytest.mark.parametrize(
     ("source", "loss", "games", "fault"),
     [
-        (agent("burn(1)", top=BURN), "call_timeout", 1, "call_timeout"),
-        (in_league("burn(1)"), "call_timeout", 1, "call_timeout"),
-        (in_league("burn(0.12)"), OUT_OF_TIME, 2, None),
+        (agent(OVERRUN, top=BURN), "call_timeout", 1, "call_timeout"),
+        (in_league(OVERRUN), "call_timeout", 1, "call_timeout"),
+        (in_league("burn(0.15)"), OUT_OF_TIME, 2, None),
     ],
     ids=["in its trial", "in a league game", "by the league clock"],
 )
@@ -98,10 +101,9 @@ async def test_a_game_cut_short_goes_on_from_its_position_with_the_lost_time_bac
         "    os.write(2, b'%d ' % obs[:2].sum())"
     )
     heat = await Heat(late=gambler, other=FIRST).play(grader)
-    honest = await Heat(late=FIRST, other=FIRST).play(grader)
-    [games], [honest_games] = heat.pairings.values(), honest.pairings.values()
+    [games] = heat.pairings.values()
     assert heat.losses() == [(OUT_OF_TIME, True)]
-    assert [game.actions for game in games] == [game.actions for game in honest_games]
+    assert [game.actions for game in games] == [game_between(min, min)] * 2
     assert 0 < games[0].black_seconds < 0.5
     discs = list(map(int, heat.records["late"].stderr.head.split()))
     assert sum(later < earlier for earlier, later in itertools.pairwise(discs)) == 1  # two games began
@@ -110,7 +112,7 @@ async def test_a_game_cut_short_goes_on_from_its_position_with_the_lost_time_bac
 @pytest.mark.usefixtures("slow_cores")
 async def test_the_games_that_a_trial_had_finished_stand_when_it_is_played_again(grader):
     class Heat(Hurried):
-        tries = iter([agent("return -1", freeze="burn(1)", top=BURN), FIRST])
+        tries = iter([agent("return -1", freeze=OVERRUN, top=BURN), FIRST])
 
         async def download(self, number):
             return code(next(self.tries))
@@ -128,7 +130,9 @@ async def test_a_turn_that_was_lost_before_a_game_was_resumed_is_on_record(grade
     class Heat(Hurried):
         limits = Limits(budget=1, pairing_seconds=1, act_soft_seconds=0.5)
 
-    late = in_league("self.late = getattr(self, 'late', 0) + 1; burn(0.6 * (self.late <= 2))")
+    late = in_league(
+        "self.late = getattr(self, 'late', 0) + 1\n    if self.late <= 2: burn(0.3); time.sleep(0.3)"
+    )
     heat = await Heat(late=late, other=FIRST).play(grader)
     assert heat.losses() == [(OUT_OF_TIME, True), ("too_slow", False)]
     assert heat.pairings["late", "other"][0].black_illegal == 1
@@ -138,8 +142,8 @@ async def test_a_turn_that_was_lost_before_a_game_was_resumed_is_on_record(grade
 @pytest.mark.parametrize(
     ("act", "ending", "positions_shown_twice"),
     [
-        ("burn(0.6 * (self.turns == 4))", "played_out", 1),
-        ("burn(0.6 * (self.turns > 3))", OUT_OF_TIME, MAX_REPLAYS),
+        ("burn(0.3 * (self.turns == 4))", "played_out", 1),
+        ("burn(0.3 * (self.turns > 3))", OUT_OF_TIME, MAX_REPLAYS),
     ],
 )
 async def test_a_game_against_the_arenas_opponent_is_resumed_and_earns_no_new_trial(
@@ -148,7 +152,7 @@ async def test_a_game_against_the_arenas_opponent_is_resumed_and_earns_no_new_tr
     source, draws = code(agent(act, top=BURN)), [random_game(bytes(16), 0, 0, 0)]
     async with grader.cores(1) as core, grader.seat(source, SMALL_BOARD, Limits(), core) as seat:
         await seat.prepare()
-        [game] = await seat.play_random(draws, game_seconds=0.5)
+        [game] = await seat.play_random(draws, game_seconds=0.25)
     position, own_turns = SMALL_BOARD.rules.start(), ending == OUT_OF_TIME
     for action in game.actions:
         own_turns += position.player == draws[0].agent_color
@@ -159,7 +163,8 @@ async def test_a_game_against_the_arenas_opponent_is_resumed_and_earns_no_new_tr
 
 @pytest.mark.usefixtures("slow_cores")
 async def test_computing_on_a_slow_core_does_not_excuse_a_later_sleep(grader):
-    heat = await Hurried(late=agent("burn(0.001)", freeze="time.sleep(1)", top=BURN)).play(grader)
+    late = agent("burn(0.001 * (self.turns < 400))", freeze="time.sleep(1)", top=BURN)
+    heat = await Hurried(late=late).play(grader)
     assert heat.losses() == [("call_timeout", False)]
 
 
@@ -176,13 +181,13 @@ async def test_a_lost_turn_buys_no_second_draw_of_a_finished_trial(grader):
     class Heat(Hurried):
         limits = Limits(budget=1, act_soft_seconds=0.5)
 
-    act = "burn(0 if hasattr(self, 'was_late') else 0.6)\nself.was_late = True"
-    heat = await Heat(late=agent(act, top=BURN), other=FIRST).play(grader)
+    act = "if self.turns == 1: burn(0.3); time.sleep(0.3)"
+    heat = await Heat(late=agent(act, top=BURN)).play(grader)
     assert heat.losses() == [("too_slow", False)]
 
 
 @pytest.mark.usefixtures("slow_cores")
-@pytest.mark.parametrize(("act", "tries"), [("burn(9)", 1 + MAX_REPLAYS), ("time.sleep(9)", 1)])
+@pytest.mark.parametrize(("act", "tries"), [(OVERRUN, 1 + MAX_REPLAYS), ("time.sleep(9)", 1)])
 async def test_a_smoke_test_that_failed_on_a_slow_core_is_run_again(grader, monkeypatch, act, tries):
     runs = []
 

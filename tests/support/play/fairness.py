@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from arena_client import preset
+from arena_client.engine import BLACK
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.screen.bundle import AgentCode, pack
@@ -67,6 +68,15 @@ def in_league(act):
     """An agent that runs `act` once the 20 games of its last exam are over."""
     count = "self.games += self.frozen and obs[:2].sum() < 6"
     return agent(f"{count}\nif self.games > 20:\n    {act}", top=BURN, prepare="self.games = 0")
+
+
+def game_between(black, white):
+    """The actions on SMALL_BOARD, where each side is a function of its legal moves."""
+    position, actions = SMALL_BOARD.rules.start(), []
+    while not position.is_over:
+        actions.append((black if position.player == BLACK else white)(position.moves()))
+        position = position.play(actions[-1])
+    return tuple(actions)
 
 
 class HeatInMemory:

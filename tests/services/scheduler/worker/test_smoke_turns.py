@@ -22,7 +22,8 @@ async def test_uploads_that_hang_stop_neither_an_honest_upload_nor_a_scored_run(
     # Longer than the test may take, so whatever waits for one of them never ends.
     hanging = agent(top="time.sleep(3000)")
     patient = {"ARENA_LIMITS__START_SECONDS": "3000", "ARENA_LIMITS__TRIAL_SECONDS": "30000"}
-    async with forked_arena(tmp_path, ARENA_CORES=str(usable_cores(None)[:2]), **patient) as arena:
+    cores = str(usable_cores(None)[:2])
+    async with forked_arena(tmp_path, short_smoke_test=True, ARENA_CORES=cores, **patient) as arena:
         await shorten(arena, heats=2)
         *hangers, honest = [await arena.student() for _ in range(4)]
         for student in (hangers[0], hangers[0], hangers[0], *hangers):
