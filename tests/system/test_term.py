@@ -3,17 +3,22 @@
 import asyncio
 import csv
 import json
+from functools import partial
 
 import pytest
 
+from arena_client.boards.draw import draw_tier
+from arena_grading.record import sealed
 from tests.support.agents import LAST, TEMPLATE, WARNED
-from tests.support.arena import Caller, arena_up, cli
+from tests.support.arena import Caller, arena_up, cli, shorten
 from tests.support.data.finals import let_the_deadline_pass
 from tests.support.data.looks import look_at_matches
 from tests.support.machine.sandboxes import final_flags
 from tests.support.site.web import Surfer
 
-pytestmark = [pytest.mark.long, pytest.mark.extra]
+pytestmark = pytest.mark.long
+
+FINAL_BOARDS = 3  # each costs a trial for every entrant
 
 ROSTER = """Games 101;;
 
@@ -43,11 +48,11 @@ async def run(*arguments):
 
 async def pages(surfer, paths):
     replies = {path: await surfer.get(path) for path in paths}
-    assert {reply.status for reply in replies.values()} == {200}
+    assert {path: reply.status for path, reply in replies.items()} == dict.fromkeys(paths, 200)
     return {path: reply.text for path, reply in replies.items()}
 
 
-async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
+async def test_a_term_from_roster_to_a_restored_backup(tmp_path, monkeypatch):
     home, backup, bundle = tmp_path / "home", tmp_path / "term.zip", tmp_path / "bundle.zip"
 
     async def admin(*arguments):
@@ -58,7 +63,8 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         assert (result.returncode, result.stdout) == (1, ""), result.stderr
         return result.stderr
 
-    async with arena_up(home, head_start=False) as arena:
+    async with arena_up(home, forked=True) as arena:
+        await shorten(arena, heats=2)
         students = {handle: await arena.student(handle, approved=handle == "guest") for handle in CODE}
         (tmp_path / "class.csv").write_text(ROSTER, encoding="utf-16")
         await admin("roster", "import", tmp_path / "class.csv", "--approve")
@@ -71,6 +77,8 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         league = await admin("rounds", "start", "--publish")
         assert {row["handle"] for row in league["standings"]} == set(CODE)
 
+        monkeypatch.setattr(sealed, "draw_tier", partial(draw_tier, size=FINAL_BOARDS))
+        sealed.seal(arena.home.secret, [], variants=False)  # envd keeps a tier that it finds sealed
         await admin("final", "draw")
         assert "final start" in await refusal("final", "publish")
         commitment = (await arena.visitor.get("final"))["commitment"]
@@ -92,7 +100,7 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
         assert "add --yes" in await refusal("final", "reveal")
         games_hash = (await arena.visitor.get("final"))["games_hash"]
         standings = (await arena.visitor.get("leaderboard"))["standings"]
-        assert sum(row["points"] for row in standings) == 2 * 28
+        assert sum(row["points"] for row in standings) == 2 * FINAL_BOARDS
 
         await admin("final", "reveal", "--yes")
         await admin("final", "bundle", bundle)
@@ -108,13 +116,15 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
             grades = {row["student_id"]: row for row in csv.DictReader(file)}
         [first] = [row for row in standings if row["handle"] == grades["0001"]["alias"]]
         assert float(grades["0001"]["score"]) == pytest.approx(
-            50 * (first["sae"] + first["points"] / 56), abs=0.006
+            50 * (first["sae"] + first["points"] / (2 * FINAL_BOARDS)), abs=0.006
         )
         assert (grades["0001"]["name"], grades["0002"]["name"]) == ("Première Élève", "'=Second Student")
         assert [grades[number]["status"] for number in ("0003", "0004")] == ["disqualified", "no entry"]
 
         surfer = await Surfer.signed_in(students["first"])
-        [(game,)] = await arena.sql("SELECT max(id) FROM scheduler.games")
+        [(game,)] = await arena.sql(
+            "SELECT max(id) FROM scheduler.games WHERE 'copier' NOT IN (black, white)"
+        )
         paths = [*PUBLIC, f"/leaderboard?round={league['id']}", f"/games/{game}", "/submissions", "/runs"]
         paths += [f"/submissions/{uploads['first']['id']}", "/final/bundle.zip"]
         before = await pages(surfer, paths)
@@ -130,7 +140,7 @@ async def test_a_term_from_roster_to_a_restored_backup(tmp_path):
             assert action in json.dumps(log)
 
     await run("restore", backup, "--home", tmp_path / "restored")
-    async with arena_up(tmp_path / "restored") as restored:
+    async with arena_up(tmp_path / "restored", forked=True) as restored:
         surfer.url = restored.url
         assert await pages(surfer, paths) == before
         assert (await Caller(restored.url, token=students["first"].token).get("me"))["handle"] == "first"
