@@ -1,5 +1,6 @@
 """The whole path: real processes, PostgreSQL and sandboxes."""
 
+import re
 from collections import Counter
 from itertools import permutations
 
@@ -10,7 +11,6 @@ from arena_client.play.random_mover import RandomMover, random_game
 from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import AFTER_SMOKE_TEST, FIRST, LAST, TEMPLATE, agent
 from tests.support.arena import arena_up, eventually, forked_arena, one_line_error, shorten
-from tests.support.site.browser import browser_page
 
 MARKER = "planted-marker-7f3a"
 CHOICES = {"first": min, "last": max, "quitter": min}
@@ -30,6 +30,13 @@ def replay(environment, stored, key, heat):
         game["white_discs"],
         game["winner"],
     )
+
+
+async def keep_an_odd_and_an_even_board(arena):
+    parities = [len(each["board"]) % 2 for each in (await arena.visitor.get("envs"))["ladder"]]
+    other, ladder = parities.index(1 - parities[0]), "tier = 'ladder' AND position"
+    await arena.sql(f"DELETE FROM scheduler.environments WHERE {ladder} NOT IN (0, $1)", other)
+    await arena.sql(f"UPDATE scheduler.environments SET position = 1 WHERE {ladder} = $1", other)
 
 
 async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind(tmp_path):
@@ -63,8 +70,7 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
         prepare="self.openings = self.discs = 0",
     )
     async with forked_arena(tmp_path, short_smoke_test=True) as arena:
-        parities = [len(each["board"]) % 2 for each in (await arena.visitor.get("envs"))["ladder"]]
-        await shorten(arena, heats=max(4, parities.index(0) + 1, parities.index(1) + 1))
+        await keep_an_odd_and_an_even_board(arena)
         assert "Nobody" in one_line_error(arena.admin("rounds", "start"))
         students = {}
         for handle, source in (("first", FIRST), ("last", LAST), ("quitter", quitter)):
@@ -111,19 +117,19 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
         students["last"].url = arena.url
         assert [(await students["last"].get(path)).text for path in paths] == before
         assert arena.admin_json("rounds", "games", 1)["games"] == games
-        async with browser_page() as page:
-            await page.goto(f"{arena.url}/leaderboard")
-            assert await page.get_by_role("rowheader").all_inner_texts() == list(rows)
-            assert f"{len(faulted)} crash" in await page.get_by_role("row", name="quitter").inner_text()
+    shown = [re.sub("<.*?>", "", row, flags=re.S) for row in before[-1].split('<th scope="row"')[1:]]
+    assert [re.search("first|last|quitter", row)[0] for row in shown] == list(rows)
+    assert f"{len(faulted)} crash" in shown[list(rows).index("quitter")]
 
 
 async def test_a_run_that_is_under_way_at_shutdown_goes_on_after_the_restart(tmp_path):
     # On one core the trials come one by one, so most are still to be played when the first has ended.
-    async with arena_up(tmp_path, ARENA_CORES=str(usable_cores(None)[:1])) as arena:
+    slow = agent(observe=f"{AFTER_SMOKE_TEST}time.sleep(0.5)")
+    async with arena_up(tmp_path, forked=True, ARENA_CORES=str(usable_cores(None)[:1])) as arena:
         assert arena.started["sign_in_url"].startswith(arena.url)
-        await shorten(arena, heats=8)
+        await shorten(arena, heats=4)
         student = await arena.student()
-        run = await student.start_run(await student.submit())
+        run = await student.start_run(await student.submit(slow))
         await eventually(lambda: arena.sql("SELECT 1 FROM scheduler.trials"))
     async with arena_up(tmp_path, budget=8, forked=True) as arena:
         assert arena.started["sign_in_url"] is None
@@ -131,7 +137,7 @@ async def test_a_run_that_is_under_way_at_shutdown_goes_on_after_the_restart(tmp
         result = await student.result(run)
         assert result["status"] == "finished"
         trials = result["score"]["environments"]
-        assert [(trial["fault"], trial["curve"][-1]["games"]) for trial in trials] == [(None, 4)] * 8
+        assert [(trial["fault"], trial["curve"][-1]["games"]) for trial in trials] == [(None, 4)] * 4
         assert all(trial["cpu_seconds"] > 0 and trial["peak_memory_mib"] > 0 for trial in trials)
         assert (await student.get("quota"))["remaining"] == 2
 

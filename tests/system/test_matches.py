@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import grpc
@@ -79,7 +80,7 @@ async def until(caller, match_id, test):
         assert AGENTS_WORDS not in reply.text
         return reply.status == 200 and test(reply.json) and reply.json
 
-    return await eventually(look)
+    return await eventually(look, pause=0.25)
 
 
 async def step(person, state, name, **fields):
@@ -98,17 +99,29 @@ def finished(state):
 
 
 async def play(person, match_id, enough=finished):
-    while not enough(state := await until(person, match_id, lambda state: my_turn(state) or enough(state))):
+    def is_due(state):
+        return my_turn(state) or enough(state)
+
+    state = await until(person, match_id, is_due)
+    while not enough(state):
         legal = state["shown"]["board"]["legal"]
         reply = await (
             step(person, state, "move", action=legal[0]) if legal else step(person, state, "start")
         )
         assert reply.status == 200, reply.text
+        assert AGENTS_WORDS not in reply.text
+        state = reply.json if is_due(reply.json) else await until(person, match_id, is_due)
     return state
 
 
 def mid_game(state):
     return "move" in state["shown"]["steps"] and len(state["shown"]["actions"]) > 1
+
+
+@asynccontextmanager
+async def no_core_free(arena):
+    async with open_grader(arena.settings) as grader, grader.cores((await grader.runtime()).cores):
+        yield
 
 
 async def challenge(term, **changes):
@@ -193,72 +206,49 @@ async def test_a_wrong_challenge_is_refused_with_the_fix(term, changes, words):
     assert words in refused.value.details()
 
 
-async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches(term, tmp_path):
+async def test_a_challenge_keeps_its_k_secret_and_outlives_a_sandbox_and_a_person(term, tmp_path):
     arena, (ada, bo, _) = term.arena, term.people
     (tmp_path / "metadata.json").write_text(json.dumps(board("slow", SECRET_K) | {"id": "k-8731"}))
     people = ["--person=ADA", "--backup=bo", "--backup=cy"]
-    inspector = Inspector()
+    started = arena.admin_json(
+        "playoff", "challenge", term.playoff["match"]["id"], *people, "--env-dir", tmp_path
+    )
+    match_id = started["match"]["id"]
 
-    # The browser comes first: a skip for want of one must leave no live match in the others' way.
-    async with browser_page(viewport={"width": 360, "height": 740}) as player:
-        started = arena.admin_json(
-            "playoff", "challenge", term.playoff["match"]["id"], *people, "--env-dir", tmp_path
-        )
-        match_id = started["match"]["id"]
-        assert (await step(bo, (await ada.get(f"matches/{match_id}")).json, "start")).status == 403
-        spectator = await player.context.browser.new_page()
-        await spectator.goto(f"{arena.url}/playoff")
-        await inspector.inspect(spectator, "playoff-played")
-        await spectator.get_by_role("link", name="Challenge: ada against").click()
-        await expect(spectator.get_by_role("status")).to_have_text("Game 1 begins when ada is ready.")
-        await player.goto(ada.sign_in_url)
-        await player.get_by_role("button", name="Sign in").click()
-        await expect(player.get_by_text("You are to play")).to_be_visible()
-        await player.get_by_role("link", name=f"the challenge against {term.winner}").click()
-        backup, bystander = await Surfer.signed_in(bo), await Surfer.signed_in(await arena.student())
-        assert "You are a backup in" in (await backup.get("/submissions")).text
-        assert "challenge" not in (await bystander.get("/submissions")).text
-        await player.get_by_role("button", name="Start game 1").click()
-        await player.locator(".play-board button").first.click()
-        # The agent takes longer over its answer than act_soft_seconds, and keeps its turn.
-        await expect(spectator.locator(".play-board .white")).to_have_count(3)
-        await expect(spectator.locator("#clocks .running")).to_contain_text("ada")
-        assert await spectator.locator("#play button").count() == 0
-        await player.reload()
-        assert await player.evaluate("document.documentElement.scrollWidth") <= 360
-        await player.locator(".play-board button").first.click()
-        for page in (player, spectator):
-            await expect(page.get_by_role("status")).to_contain_text("Game 1 is over")
-        await player.get_by_role("button", name="Start the next game").click()
-        await expect(player.get_by_role("status")).to_contain_text("Game 2")
-        await inspector.inspect(player, "match")
+    async def page():
+        return (await arena.visitor.get(f"/matches/{match_id}")).text
 
-        # The arena loses the sandbox in game 2, and a backup plays it again.
-        await play(ada, match_id, mid_game)
-        arena.services["sandboxd"].process.kill()
-        await until(ada, match_id, lambda state: state["games"][1]["replays"])
-        arena.admin_json("matches", "substitute", match_id, "bo")
-        await play(bo, match_id, lambda state: state["games"][6]["status"] == "over")
+    assert (await step(bo, (await ada.get(f"matches/{match_id}")).json, "start")).status == 403
+    assert "Challenge: ada against" in (await arena.visitor.get("/playoff")).text
+    assert "Game 1 begins when ada is ready." in await page()
+    player, backup, bystander = [await Surfer.signed_in(each) for each in (ada, bo, await arena.student())]
+    assert "You are to play" in (await player.get("/submissions")).text
+    assert "You are a backup in" in (await backup.get("/submissions")).text
+    assert "challenge" not in (await bystander.get("/submissions")).text
+    # The agent takes longer over its first answer than act_soft_seconds, and keeps its turn.
+    await play(ada, match_id, lambda state: state["games"][0]["status"] == "over")
 
-        staff = await arena.student(staff=True)
-        paths = ["envs", "/envs", "matches", f"matches/{match_id}?game=1", f"/matches/{match_id}"]
-        paths += [f"matches/{match_id}/log", f"rounds/{match_id}", f"rounds/{match_id}/games"]
-        paths += [f"games/{game}" for (game,) in await arena.sql("SELECT max(id) FROM scheduler.games")]
-        for caller in (arena.visitor, bo, staff):
-            for path in paths:
-                text = (await caller.get(path)).text
-                assert not any(secret in text for secret in (str(SECRET_K), "87.31%", "k-8731")), path
-        await expect(spectator.locator("#score")).to_contain_text("K is secret")
+    # The arena loses the sandbox in game 2, and a backup plays it again.
+    await play(ada, match_id, lambda state: state["games"][1]["status"] == "playing" and mid_game(state))
+    arena.services["sandboxd"].process.kill()
+    await until(ada, match_id, lambda state: state["games"][1]["replays"])
+    arena.admin_json("matches", "substitute", match_id, "bo")
+    await play(bo, match_id, lambda state: state["games"][6]["status"] == "over")
 
-        state = await play(bo, match_id)
-        await expect(spectator.locator("#score")).to_contain_text(f"K = {SECRET_K}")
-        await expect(spectator.locator("#score")).to_contain_text("won the challenge.")
-        await spectator.goto(staff.sign_in_url)
-        await spectator.get_by_role("button", name="Sign in").click()
-        await spectator.get_by_role("link", name=staff.handle).wait_for()
-        assert (await spectator.goto(f"{arena.url}/staff/matches/{match_id}")).ok
-        await inspector.inspect(spectator, "match-log")
-    assert inspector.problems == []
+    staff = await arena.student(staff=True)
+    paths = ["envs", "/envs", "matches", f"matches/{match_id}?game=1", f"/matches/{match_id}"]
+    paths += [f"matches/{match_id}/log", f"rounds/{match_id}", f"rounds/{match_id}/games"]
+    paths += [f"games/{game}" for (game,) in await arena.sql("SELECT max(id) FROM scheduler.games")]
+    for caller in (arena.visitor, bo, staff):
+        for path in paths:
+            text = (await caller.get(path)).text
+            assert not any(secret in text for secret in (str(SECRET_K), "87.31%", "k-8731")), path
+    assert "K is secret" in await page()
+
+    state = await play(bo, match_id)
+    assert f"K = {SECRET_K}" in await page()
+    assert "won the challenge." in await page()
+    assert (await (await Surfer.signed_in(staff)).get(f"/staff/matches/{match_id}")).status == 200
     assert "challenge" not in (await backup.get("/submissions")).text
     assert [(game["person_color"], game["moves"]) for game in state["games"]] == [(1, 4), (-1, 4)] * 4
     assert [state["games"][0]["black"], state["games"][1]["white"]] == ["ada", "bo"]
@@ -277,10 +267,55 @@ async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches
         )
 
 
+@pytest.mark.long
+async def test_a_person_plays_the_challenge_in_a_browser_while_a_visitor_watches(term):
+    arena, di, inspector = term.arena, await term.arena.student("di"), Inspector()
+    secret = {"own": [board("calm", 0.9317) | {"id": "k-9317", "turn_rule": "default"}]}
+
+    async def sign_in(page, person):
+        await page.goto(person.sign_in_url)
+        await page.get_by_role("button", name="Sign in").click()
+        await page.get_by_role("link", name=person.handle).first.wait_for()
+
+    # The browser comes first: a skip for want of one must leave no live match in the others' way.
+    async with browser_page(viewport={"width": 360, "height": 740}) as player:
+        match_id = await challenge(term, person="di", environments=secret, tell_k=False)
+        spectator = await player.context.browser.new_page()
+        await spectator.goto(f"{arena.url}/playoff")
+        await inspector.inspect(spectator, "playoff-played")
+        await spectator.get_by_role("link", name="Challenge: di against").click()
+        await expect(spectator.get_by_role("status")).to_have_text("Game 1 begins when di is ready.")
+        await sign_in(player, di)
+        await player.get_by_role("link", name=f"the challenge against {term.winner}").click()
+        await player.get_by_role("button", name="Start game 1").click()
+        await player.locator(".play-board button").first.click()
+        await expect(spectator.locator(".play-board .white")).to_have_count(3)
+        await expect(spectator.locator("#clocks .running")).to_contain_text("di")
+        assert await spectator.locator("#play button").count() == 0
+        await player.reload()
+        assert await player.evaluate("document.documentElement.scrollWidth") <= 360
+        await player.locator(".play-board button").first.click()
+        for page in (player, spectator):
+            await expect(page.get_by_role("status")).to_contain_text("Game 1 is over")
+        await player.get_by_role("button", name="Start the next game").click()
+        await expect(player.get_by_role("status")).to_contain_text("Game 2")
+        await inspector.inspect(player, "match")
+        await player.close()
+        await expect(spectator.locator("#score")).to_contain_text("K is secret")
+
+        await play(di, match_id)
+        await expect(spectator.locator("#score")).to_contain_text("K = 0.9317")
+        await expect(spectator.locator("#score")).to_contain_text("won the challenge.")
+        await sign_in(spectator, await arena.student(staff=True))
+        assert (await spectator.goto(f"{arena.url}/staff/matches/{match_id}")).ok
+        await inspector.inspect(spectator, "match-log")
+    assert inspector.problems == []
+
+
 async def test_after_a_long_wait_for_the_agent_the_person_starts_the_clock_again(term):
     arena, ada = term.arena, term.people[0]
     match_id = await challenge(term)
-    async with open_grader(arena.settings) as grader, grader.cores((await grader.runtime()).cores):
+    async with no_core_free(arena):
         await step(ada, await until(ada, match_id, my_turn), "start")
         ageing = "UPDATE scheduler.match_games SET changed_at = now() - interval '61 s' WHERE round_id = $1"
         await arena.sql(ageing, match_id)
@@ -308,7 +343,7 @@ async def test_a_suspended_account_is_passed_over_and_a_finalist_is_no_arbiter(t
         await arena.staff.matches.OrderReplay(
             pb.ReplayOrder(actor=handles[1], id=match.id, game=1, reason="lost")
         )
-    await arena.staff.follow(match.id)
+    await arena.staff.rounds.CancelRound(arena.staff.round_request(match.id))
     await set_status("approved")
 
 
@@ -352,10 +387,9 @@ async def test_a_friendly_holds_no_core_and_outlives_its_sandbox_and_the_gateway
             "SELECT FROM scheduler.heats WHERE round_id = $1 AND status = $2", match_id, status
         )
 
-    async with open_grader(arena.settings) as grader:
-        before = await play(cy, match_id, mid_game)
-        async with grader.cores((await grader.runtime()).cores):
-            assert await heat_is("running")
+    before = await play(cy, match_id, mid_game)
+    async with no_core_free(arena):
+        assert await heat_is("running")
     assert (await step(cy, before, "move", action=255)).status == 409
     arena.services["gateway"].process.kill()
     await eventually(lambda: heat_is("idle"))
@@ -388,9 +422,10 @@ async def test_an_open_opponent_keeps_its_tier_and_a_person_has_twenty_friendlie
     with pytest.raises(grpc.aio.AioRpcError, match="opponents close"):
         await arena.staff.tiers.RemoveTier(TierRequest(actor="operator", name="spare"))
     wish = {"opponent_id": opened.id, "environment": "spare"}
-    for _ in range(20):
-        left = await step(person, (await person.post("friendlies", json=wish)).json, "leave")
-        assert left["match"]["status"] == "cancelled"
+    async with no_core_free(arena):  # or each would begin a trial
+        for _ in range(20):
+            left = await step(person, (await person.post("friendlies", json=wish)).json, "leave")
+            assert left["match"]["status"] == "cancelled"
     assert (await person.post("friendlies", json=wish)).status == 429
 
 
