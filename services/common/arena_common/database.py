@@ -58,6 +58,7 @@ async def open_pool(
     """Connections that act as the role that is confined to `schema`.
 
     The database ends a transaction that says nothing for `longest_silence`, and so frees its locks.
+    A session is not reset between its users, so a setting or a lock must end with its transaction.
     """
     session = {"role": f"arena_{schema}", "search_path": schema}
     if longest_silence:
@@ -66,7 +67,13 @@ async def open_pool(
         raise ArenaError("This service needs a database; set ARENA_DATABASE_URL, or use `arena up`.")
     try:
         pool = await asyncpg.create_pool(
-            settings.database_url, min_size=1, max_size=10, timeout=10, init=_set_up, server_settings=session
+            settings.database_url,
+            min_size=1,
+            max_size=10,
+            timeout=10,
+            init=_set_up,
+            reset=_leave_as_it_is,
+            server_settings=session,
         )
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
         raise _unreachable(error, "and that `arena migrate` has been run") from error
@@ -137,6 +144,10 @@ async def _set_up(connection: Connection) -> None:
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, _KEEPALIVE_SECONDS)
     # `json` is ours. pgqueuer's columns are `jsonb`, and it encodes those itself.
     await connection.set_type_codec("json", encoder=json.dumps, decoder=json.loads, schema="pg_catalog")
+
+
+async def _leave_as_it_is(_: Connection) -> None:
+    """asyncpg still rolls back an open transaction. Its own reset would add a round trip to every query."""
 
 
 def _unreachable(error: Exception, hint: str) -> ArenaError:
