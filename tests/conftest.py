@@ -26,6 +26,14 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: places.get(item.path.relative_to(TESTS).parts[0], len(places)))
 
 
+@pytest.fixture(scope="session", autouse=True)
+async def _close_what_was_shared():
+    from tests.support.session import UNTIL_THE_END
+
+    async with UNTIL_THE_END:
+        yield
+
+
 @pytest.fixture(scope="session")
 async def still_arena(tmp_path_factory):
     """Shared, so each test makes its own students and looks only at them."""
