@@ -14,6 +14,7 @@ import aiohttp
 import asyncpg
 import psutil
 
+from arena_common.database import open_pool
 from arena_common.net.certificates import issue_certificates
 from arena_common.net.ports import reserved
 from arena_common.net.rpc import open_channel
@@ -132,13 +133,13 @@ class Caller:
 
 
 class Arena:
-    def __init__(self, home, settings, url, channels):
+    def __init__(self, home, settings, url, channels, resources):
         self.home, self.url, self.visitor = home, url, Caller(url)
         self.staff = Staff(channels["admin", "registry"], channels["admin", "scheduler"], "operator")
         self.as_worker = registry_pb2_grpc.SubmissionsStub(channels["worker", "registry"])
         self.database_url = Postgres(home.database, settings.run_dir, home.logs).url
         self.settings = settings.model_copy(update={"database_url": self.database_url})
-        self.idle_connections = []
+        self.idle_connections, self._resources, self._pool = [], resources, None
 
     async def student(self, handle=None, *, approved=True, staff=False, assistant=False):
         handle = handle or f"student-{next(_numbers)}"
@@ -165,6 +166,13 @@ class Arena:
             except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):
                 connection.terminate()
         return await asyncpg.connect(self.database_url, statement_cache_size=0)
+
+    async def scheduler_pool(self):
+        """For storing what a worker would. It stays open, so that each query is planned once."""
+        self._pool = self._pool or await self._resources.enter_async_context(
+            open_pool(self.settings, "scheduler")
+        )
+        return self._pool
 
     def admin(self, *arguments):
         return cli("admin", "--home", self.home.path, *arguments)
@@ -203,7 +211,7 @@ async def _connected(home, url):
             (role, to): await stack.enter_async_context(open_channel(settings, role=role, to=to))
             for role, to in (("admin", "registry"), ("admin", "scheduler"), ("worker", "registry"))
         }
-        arena = Arena(home, settings, url, channels)
+        arena = Arena(home, settings, url, channels, stack)
         try:
             yield arena
         finally:

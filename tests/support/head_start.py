@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import functools
+import os
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +15,13 @@ from arena_ops.children import running
 from arena_ops.home import Home
 from arena_ops.postgres import Postgres
 from arena_scheduler.tiers.store import create_public_tiers
+
+# A test's database is small and short-lived, so starting and planning are most of what it costs.
+FOR_TESTS_ALONE = """
+shared_buffers = 16MB
+full_page_writes = off
+plan_cache_mode = force_generic_plan
+"""
 
 
 async def give_head_start(home):
@@ -44,4 +52,6 @@ async def _make_database(home):
                 await create_public_tiers(pool, variants=False)
         with (home.path / "draft" / "postgresql.conf").open("a") as settings:
             settings.write("fsync = off\n")  # no test cuts the power
+            if "PYTEST_VERSION" in os.environ:  # benchmarks begin with a copy too
+                settings.write(FOR_TESTS_ALONE)
         (home.path / "draft").rename(home.database)

@@ -2,7 +2,7 @@
 
 from arena_client.limits import Limits
 from arena_client.screen.bundle import pack
-from arena_common.database import open_pool, transaction
+from arena_common.database import transaction
 from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
 from arena_scheduler.kinds.playoff import PLAYOFF
 from arena_scheduler.matches import store
@@ -71,7 +71,7 @@ async def add_league(arena):
 
 
 async def add_standings(arena, round_id):
-    async with open_pool(arena.settings, "scheduler") as pool, transaction(pool) as connection:
+    async with transaction(await arena.scheduler_pool()) as connection:
         await store_standings(connection, round_id)
 
 
@@ -79,7 +79,7 @@ async def add_playoff(arena, handles, environment_ids):
     """Of two students, with two games in each environment. It is cancelled before any is played."""
     query = "SELECT handle, id FROM registry.submissions WHERE active AND handle = ANY($1)"
     terms = store.Terms(PLAYOFF, dict(await arena.sql(query, handles)), environment_ids, "1/1")
-    async with open_pool(arena.settings, "scheduler") as pool, transaction(pool) as connection:
+    async with transaction(await arena.scheduler_pool()) as connection:
         match_id = await store.start_match(connection, "operator", terms, Limits())
     await arena.staff.rounds.CancelRound(arena.staff.round_request(match_id))
     return match_id

@@ -14,15 +14,13 @@ from arena_client.environment import Environment
 from arena_client.play import referee
 from arena_client.play.faults import Fault
 from arena_client.play.trial import run_trial
-from arena_common.database import open_pool
 from arena_grading.record import sealed
 from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalRequest
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler.kinds.rerun import RERUN
-from arena_scheduler.worker.attempt import Attempt
 from tests.support.data.looks import look_at_matches
-from tests.support.data.results import AGENTS_WORDS
+from tests.support.data.results import AGENTS_WORDS, attempts
 
 HANDLES = ("Cy", "ada", "bo")
 LOST_TURNS, FORFEITS, TIME_LOSSES, TRIAL_FAULT, LEAGUE_FAULT = range(5)
@@ -37,6 +35,8 @@ ENVIRONMENTS = (
     Environment("final-05", BOARD, 0.39),
 )
 STAFFS_WORDS = "why-staff-ran-it-again"
+
+_trials = {}
 
 
 class _Player:
@@ -91,10 +91,8 @@ async def draw_small_final(arena):
 async def play_heats(arena, round_id, faults=None):
     """Of the final or of a re-run. `faults` are the (handle, position) that fail when trained again."""
     heats = await arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1 ORDER BY position", round_id)
-    async with open_pool(arena.settings, "scheduler") as pool:
-        for (heat,) in heats:
-            attempt = await Attempt.begin(pool, heat)
-            await _play_heat(attempt, ENVIRONMENTS[attempt.position], faults or ())
+    async for attempt in attempts(arena, round_id):
+        await _play_heat(attempt, ENVIRONMENTS[attempt.position], faults or ())
     return heats
 
 
@@ -121,6 +119,17 @@ async def fetch_bundle(arena):
     return b"".join([piece.data async for piece in arena.staff.record.GetBundle(Empty())])
 
 
+async def _trial_of(player, attempt):
+    """A player's chance decides its hundred games, so re-runs and later finals need not play them again."""
+    key = player.chance.getstate(), player.heat, player.mishap, attempt.limits, attempt.mover_key
+    if key not in _trials:
+        trial = await run_trial(player, attempt.limits.budget, attempt.mover_key, attempt.position)
+        _trials[key] = trial, player.chance.getstate()
+    trial, chance_afterwards = _trials[key]
+    player.chance.setstate(chance_afterwards)
+    return trial
+
+
 async def _play_heat(attempt, environment, faults):
     limits, sound = attempt.limits, {}
     for entrant in await attempt.entrants():
@@ -128,7 +137,7 @@ async def _play_heat(attempt, environment, faults):
         player = _Player(handle, attempt.position, environment, limits)
         if attempt.kind is RERUN and not entrant.has_trial:  # other code plays other games
             player.chance.seed(entrant.submission_id)
-        trial = await run_trial(player, limits.budget, attempt.mover_key, attempt.position)
+        trial = await _trial_of(player, attempt)
         if not entrant.has_trial:
             await attempt.save_trial(handle, trial, ExitRecord())
         elif (handle, attempt.position) in faults:

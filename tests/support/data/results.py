@@ -4,6 +4,7 @@ A skill is from 0 to 1. Games have results and no moves, so they can't be replay
 """
 
 import random
+from contextlib import nullcontext
 
 from arena_client.boards.presets import preset
 from arena_client.environment import Environment
@@ -11,7 +12,6 @@ from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB, 
 from arena_client.play.faults import Fault
 from arena_client.play.games import Game, Usage
 from arena_client.play.trial import Checkpoint, Trial
-from arena_common.database import open_pool
 from arena_common.jobs import MAX_ERRORS
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, Stderr
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
@@ -28,7 +28,7 @@ async def finish_run(arena, run_id, *, skill=0.7, faults=None, illegal=None, hea
 
     With `heats`, only so many more are played.
     """
-    async for attempt in _attempts(arena, run_id, heats):
+    async for attempt in attempts(arena, run_id, heats):
         [entrant] = await attempt.entrants()
         await _save_trial(attempt, entrant.handle, skill, (faults or {}).get(attempt.position), illegal)
         await attempt.finish()
@@ -36,7 +36,7 @@ async def finish_run(arena, run_id, *, skill=0.7, faults=None, illegal=None, hea
 
 async def fail_run(arena, run_id):
     for _ in range(MAX_ERRORS):
-        async for attempt in _attempts(arena, run_id, 1):
+        async for attempt in attempts(arena, run_id, 1):
             await attempt.abandon(error=True)
 
 
@@ -53,7 +53,7 @@ async def play_league(arena, skills=None, *, faults=None, tier="ladder", publish
 
 
 async def finish_league(arena, round_id, skills=None, *, faults=None):
-    async for attempt in _attempts(arena, round_id):
+    async for attempt in attempts(arena, round_id):
         sound = {}
         for entrant in await attempt.entrants():
             skill = (skills or {}).get(entrant.handle, 0.5)
@@ -74,11 +74,20 @@ async def finish_league(arena, round_id, skills=None, *, faults=None):
         await attempt.finish()
 
 
-async def _attempts(arena, round_id, most=None):
+async def attempts(arena, round_id, most=None):
+    """At each heat that is not done, in order."""
     query = "SELECT id FROM scheduler.heats WHERE round_id = $1 AND status <> 'done' ORDER BY position"
-    async with open_pool(arena.settings, "scheduler") as pool:
-        for (heat,) in (await arena.sql(query, round_id))[:most]:
-            yield await Attempt.begin(pool, heat)
+    for (heat,) in (await arena.sql(query, round_id))[:most]:
+        attempt = await Attempt.begin(await arena.scheduler_pool(), heat)
+        async with attempt.writing() as connection:
+            yield _InOneTransaction(**vars(attempt) | {"pool": connection})
+
+
+class _InOneTransaction(Attempt):
+    """A transaction for each result would take five times the queries."""
+
+    def writing(self):
+        return nullcontext(self.pool)
 
 
 async def _save_trial(attempt, handle, skill, fault, illegal=None):
