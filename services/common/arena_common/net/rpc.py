@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import grpc
-from grpc_health.v1 import health, health_pb2_grpc
+from grpc_health.v1 import health
 from prometheus_client import Histogram
 
 from arena_common.errors import ArenaError
@@ -102,11 +102,10 @@ async def grpc_server(
 ) -> AsyncIterator[None]:
     """`outages` are the errors that mean "try again later"."""
     server = grpc.aio.server(interceptors=[_Guard(role, outages, directory)], options=_SERVER_OPTIONS)
-    health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
-    for servicer in servicers:
+    for servicer in (health.aio.HealthServicer(), *servicers):
         # gRPC generates a function add_X_to_server beside each base class X.
         [base] = (each for each in type(servicer).__mro__ if each.__module__.endswith("_pb2_grpc"))
-        getattr(sys.modules[base.__module__], f"add_{base.__name__}_to_server")(servicer, server)
+        getattr(sys.modules[base.__module__], f"add_{base.__name__}_to_server")(servicer, _ByName(server))
     authority, key, certificate = _read_credentials(settings, role)
     credentials = grpc.ssl_server_credentials([(key, certificate)], authority, require_client_auth=True)
     ports = [(settings.address(role), f"ARENA_ADDRESSES__{role.upper()}", credentials)]
@@ -171,6 +170,19 @@ def _read_credentials(settings: Settings, role: str) -> list[bytes]:
             f"{error.filename} can't be read: {error.strerror}. "
             "Set ARENA_TLS_DIR to the tls folder that `arena up` makes in its home."
         ) from error
+
+
+class _ByName:
+    """Has the server look each method up by its name.
+
+    For methods that are registered it keeps a task each, and goes through them all at every call.
+    """
+
+    def __init__(self, server: grpc.aio.Server) -> None:
+        self.add_generic_rpc_handlers = server.add_generic_rpc_handlers
+
+    def add_registered_method_handlers(self, *_: object) -> None:
+        pass
 
 
 class _DefaultDeadline(grpc.aio.UnaryUnaryClientInterceptor):
