@@ -1,5 +1,7 @@
 """The services behind the gateway."""
 
+from functools import lru_cache
+
 import grpc
 from aiohttp import web
 from google.protobuf.empty_pb2 import Empty
@@ -14,7 +16,7 @@ from arena_gateway.display.standings import StandingsReader
 from arena_gateway.kit import Kit, build_kit
 from arena_gateway.web.rate_limits import AddressLimit, ConcurrencyLimit, RateLimit
 from arena_gateway.web.sharing import SharedCalls
-from arena_proto.v1 import competition_pb2, registry_pb2
+from arena_proto.v1 import competition_pb2, game_pb2, registry_pb2
 
 MYSTERIES_AN_HOUR = 600  # a whole class may share one address
 UPLOADS_AT_ONCE = 25  # from one account; each takes room on the disk until it is answered
@@ -63,7 +65,7 @@ class Backend(ArenaStubs):
         tiers = await self.tiers.ListPublicTiers(Empty())
         named = {name: getattr(tiers, name) for name in ("practice", "ladder", "final")}
         named |= {tier.name: tier.environments for tier in tiers.staff_made}
-        return {name: [from_message(Environment, each) for each in named[name]] for name in named}
+        return {name: [_environment(each.SerializeToString()) for each in named[name]] for name in named}
 
     async def public_environments(self) -> dict[str, Environment]:
         return {each.id: each for tier in (await self.public_tiers()).values() for each in tier}
@@ -79,6 +81,12 @@ class Backend(ArenaStubs):
         """The account that a token or a session stands for."""
         credential = registry_pb2.Credential(kind=kind, secret=sendable(secret))
         return await self.accounts.Authenticate(credential)
+
+
+@lru_cache(maxsize=1024)
+def _environment(message: bytes) -> Environment:
+    """Many pages read all the public ones, and checking a board is slow."""
+    return from_message(Environment, game_pb2.Environment.FromString(message))
 
 
 def sendable(text: str) -> str:

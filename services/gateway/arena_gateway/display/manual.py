@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -65,7 +65,12 @@ def anchor(heading: str) -> str:
 
 def render(name: str, limits: Mapping[str, float]) -> Document:
     text = sources()[name].read_text(encoding="utf-8")
-    tokens = _markdown.parse(_with_limits(text, limits) if name in ("rules", "uploads") else text)
+    return _render(name, _with_limits(text, limits) if name in ("rules", "uploads") else text)
+
+
+@lru_cache(maxsize=128)
+def _render(name: str, text: str) -> Document:
+    tokens = _markdown.parse(text)
     sections = []
     for place, token in enumerate(tokens):
         content = tokens[min(place + 1, len(tokens) - 1)]
