@@ -18,8 +18,9 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest
 from arena_proto.v1.registry_pb2 import AccountRequest
 from bench.figures import Figure
 from bench.memory import peak_memory
-from tests.support.arena import Caller, arena_without_worker
+from tests.support.arena import Caller
 from tests.support.site.growth import GrowingArena
+from tests.support.site.queries import quiet_arena
 from tests.support.site.web import Surfer
 
 READERS, REQUESTS_EACH, TURNS = 50, 40, 5
@@ -63,7 +64,7 @@ async def beside_a_static_page(arena: Any, who: str, readers: Sequence[Cookies])
 
 async def measure() -> list[Figure]:
     with tempfile.TemporaryDirectory() as home:
-        async with arena_without_worker(Path(home)) as arena:
+        async with quiet_arena(Path(home)) as arena:
             growing = await GrowingArena(arena).begin()
             before = await growing.queries()
             await growing.grow("student", accounts=1000, entrants=297, uploads_each=10, runs=10)

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from arena_proto.v1.final_pb2 import DisqualifyRequest
-from tests.support.arena import arena_without_worker, shorten
+from tests.support.arena import shorten
 from tests.support.data.results import play_league
 from tests.support.site.growth import GrowingArena
-from tests.support.site.queries import readable_paths
+from tests.support.site.queries import quiet_arena, readable_paths
 from tests.support.site.web import Surfer
 
 # Steps of signing in, and downloads of one thing.
@@ -21,7 +21,7 @@ NOT_COUNTED |= {"/staff/copying/{id}", "/api/v1/grade", "/api/v1/staff/grades"}
 
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("growth")) as arena:
+    async with quiet_arena(tmp_path_factory.mktemp("growth")) as arena:
         await shorten(arena)
         yield arena
 

@@ -13,7 +13,7 @@ from tests.support.site.web import Surfer
 
 
 class GrowingArena:
-    """It is seen by one student and one member of staff. The arena has no worker."""
+    """It is seen by one student and one member of staff. The arena is a `quiet_arena`."""
 
     def __init__(self, arena):
         self.arena, self._ids, self._viewers = arena, {}, {}
@@ -23,6 +23,7 @@ class GrowingArena:
         self._ids = dict.fromkeys(("submissions", "review", "uploads"), submission["id"])
         for person in (self.student, await self.arena.student("staff", staff=True)):
             self._viewers[person] = await Surfer.signed_in(person)
+        await self._viewers[self.student].get("/kit")  # only the first download builds it
         await self.grow("first", accounts=3, entrants=2, uploads_each=1, runs=2)
         return self
 

@@ -2,24 +2,54 @@
 
 import re
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
+from arena_common import jobs
 from arena_gateway.api import ROUTES
 from arena_gateway.api.routing import PREFIX
 from arena_gateway.pages import PAGES
-from tests.support.arena import eventually
+from arena_gateway.web.calls import Access
+from arena_registry.submissions import intake
+from arena_scheduler.copying import looks
+from tests.support.arena import arena_without_worker, eventually
+from tests.support.machine.forks import ForkedService
 
 _QUERY = re.compile(rb"LOG:  (?:statement|execute [^:]*): ")
+# What asyncpg asks once on each connection.
+_ABOUT_TYPES = re.compile(
+    _QUERY.pattern
+    + rb"\s*(?:WITH RECURSIVE typeinfo_tree|SELECT\s+t\.oid,|SELECT\s+(?:current_setting|set_config)\('jit')"
+)
 
 
-def readable_paths():
+@asynccontextmanager
+async def quiet_arena(path):
+    """Its services do their chores only as they start, so every later query is a request's."""
+    with patch.object(ForkedService, "shortcuts", (*ForkedService.shortcuts, _put_off_chores)):
+        async with arena_without_worker(path) as arena:
+            yield arena
+
+
+def _put_off_chores():
+    jobs.REQUEUE_SECONDS = intake.RETRY_SECONDS = looks.ASKING_SECONDS = 24 * 3600
+
+
+def readable_paths(accesses=tuple(Access)):
     """Every page and route that a GET reads, with `{id}` where it takes one."""
-    paths = [page.path for page in PAGES if page.method == "GET"]
-    paths += [PREFIX + route.path for route in ROUTES if route.method == "GET"]
+    paths = [
+        prefix + each.path
+        for prefix, declared in (("", PAGES), (PREFIX, ROUTES))
+        for each in declared
+        if each.method == "GET" and each.access in accesses
+    ]
     return [path for path in paths if "{secret}" not in path and "{handle}" not in path]
 
 
 async def count_queries(arena, person, surfer, ids, paths=()):
-    """By path, for those that answer 200. `ids` are by the word before `{id}`, as in {"rounds": 3}."""
+    """By path, for those that answer 200. The arena is a quiet one.
+
+    `ids` are by the word before `{id}`, as in {"rounds": 3}.
+    """
     counts, log, wanted = {}, arena.home.logs / "postgres.log", {}
     for pattern in paths or readable_paths():
         noun = re.search(r"(\w+)/\{id\}", pattern)
@@ -27,17 +57,14 @@ async def count_queries(arena, person, surfer, ids, paths=()):
         if not (pattern.endswith("/data") or (noun and noun[1] not in ids)):
             wanted[pattern] = pattern.format(id=noun and ids[noun[1]])
     async with _logging_queries(arena):
-        # The least of three passes, since a new connection and a service's chores make queries too.
-        for _ in range(3):
-            for pattern, path in wanted.items():
-                before = log.stat().st_size
-                reply = await (person if path.startswith(PREFIX) else surfer).get(path)
-                with log.open("rb") as lines:
-                    lines.seek(before)
-                    seen = len(_QUERY.findall(lines.read()))
-                if reply.status == 200:
-                    counts[pattern] = min(seen, counts.get(pattern, seen))
-            wanted = {pattern: path for pattern, path in wanted.items() if counts.get(pattern)}
+        for pattern, path in wanted.items():
+            before = log.stat().st_size
+            reply = await (person if path.startswith(PREFIX) else surfer).get(path)
+            with log.open("rb") as lines:
+                lines.seek(before)
+                logged = lines.read()
+            if reply.status == 200:
+                counts[pattern] = len(_QUERY.findall(logged)) - len(_ABOUT_TYPES.findall(logged))
     return counts
 
 

@@ -1,16 +1,16 @@
 import pytest
 
-from tests.support.arena import arena_without_worker, shorten
+from tests.support.arena import shorten
 from tests.support.data import crowd
 from tests.support.data.finals import passed_upload
 from tests.support.data.results import play_league
-from tests.support.site.queries import count_queries
+from tests.support.site.queries import count_queries, quiet_arena
 from tests.support.site.web import Surfer
 
 
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("classroom")) as arena:
+    async with quiet_arena(tmp_path_factory.mktemp("classroom")) as arena:
         await shorten(arena, heats=2)
         arena.teacher = await arena.student(staff=True)
         arena.console = await Surfer.signed_in(arena.teacher)
