@@ -126,6 +126,7 @@ async def test_a_flood_of_boards_pushes_out_the_longest_idle_and_shuts_nobody_ou
     assert (f"flood{MAX_KEPT}",) not in flood
 
 
+@pytest.mark.long
 async def test_in_a_browser_by_keyboard_on_a_phone(still_arena):
     async with browser_page(viewport={"width": 360, "height": 740}) as page:
         await page.goto(f"{still_arena.url}/play")

@@ -106,6 +106,7 @@ async def test_a_run_reports_each_ladder_environment_as_it_was_stored_and_does_n
         await still_arena.staff.rounds.PublishRound(still_arena.staff.round_request(run))
 
 
+@pytest.mark.long
 async def test_in_a_browser_a_run_is_followed_live_and_cancelling_asks_first(still_arena):
     student, _ = await still_arena.entrant()
     cookies = (await Surfer.signed_in(student)).cookies

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from arena_proto.v1 import game_pb2, registry_pb2
 from tests.support.agents import FIRST, WARNED
 from tests.support.arena import Caller, another_gateway
@@ -61,6 +63,7 @@ async def test_the_history_is_paged_and_the_active_upload_is_on_every_page(still
     assert 'href="/submissions?per_page=2&amp;page=2"' in shown.text
 
 
+@pytest.mark.long
 async def test_a_student_acknowledges_warnings_sees_what_blocks_a_run_and_goes_back(still_arena):
     student, first = await still_arena.entrant()
     async with browser_page() as page:

@@ -74,6 +74,7 @@ def says(reply, status, words):
     return words in html.unescape(reply.text)
 
 
+@pytest.mark.long
 async def test_a_newcomer_joins_is_approved_makes_a_token_and_signs_out_in_chromium(
     still_arena, github, surfer
 ):
