@@ -92,10 +92,27 @@ async def bystanders(arena):
     return await new_bystanders(arena)
 
 
+class Owners:
+    """One serves every row that names the same things, until a request may have changed those."""
+
+    def __init__(self, arena):
+        self._arena, self._unchanged = arena, {}
+
+    async def of(self, path):
+        if (things := self._things(path)) not in self._unchanged:
+            self._unchanged[things] = await new_owner(self._arena, path)
+        return self._unchanged[things]
+
+    def retire(self, path):
+        del self._unchanged[self._things(path)]
+
+    def _things(self, path):
+        return tuple(re.findall("{(submission|run|game|friendly)}", path))
+
+
 @pytest.fixture(scope="module")
-async def owner_of_everything(arena):
-    """Shared by the rows that only read."""
-    return await new_owner(arena, "{game} {friendly}")
+def owners(arena):
+    return Owners(arena)
 
 
 async def browser_of(person):
@@ -128,11 +145,11 @@ def test_the_table_has_every_route_and_page():
 
 
 @pytest.mark.parametrize(("method", "path"), ROWS)
-async def test_each_person_gets_what_the_table_says(arena, bystanders, owner_of_everything, method, path):
+async def test_each_person_gets_what_the_table_says(arena, bystanders, owners, method, path):
     people = await new_bystanders(arena) if (method, path) in ONLY_ONCE else bystanders
-    owner, ids = owner_of_everything if method == "GET" else await new_owner(arena, path)
     seen = {}
     for who in PEOPLE:
+        owner, ids = await owners.of(path)
         reply = await ask(owner if who == "owner" else people[who], method, path.format(**ids))
         seen[who] = reply.status
         if who in ("visitor", "unapproved", "other"):
@@ -141,10 +158,8 @@ async def test_each_person_gets_what_the_table_says(arena, bystanders, owner_of_
             )  # where signing in leads
         if who == "unapproved" and reply.status == 403 and not re.search("github|bundle|v1/grade", path):
             assert "not approved" in reply.text
-        if (
-            who in ("owner", "assistant") and method != "GET" and "{" in path
-        ):  # staff need a thing that is unchanged
-            owner, ids = await new_owner(arena, path)
+        if method != "GET" and reply.status < 400 and (who == "owner" or "{" in path):
+            owners.retire(path)
     assert seen == ROWS[method, path]
     for route in ROUTES:
         if (route.method, PREFIX + route.path) == (method, declared(path)):

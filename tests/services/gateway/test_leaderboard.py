@@ -5,11 +5,12 @@ import re
 import pytest
 
 from tests.support.agents import ROOT
-from tests.support.arena import arena_without_worker
+from tests.support.arena import arena_without_worker, shorten
 from tests.support.data.results import AGENTS_WORDS, play_league
 from tests.support.site.web import Surfer
 
 VIEWS = ("leaderboard", "leaderboard/head-to-head", "leaderboard/conditions", "leaderboard.csv")
+HEATS = 10  # more than there are conditions, so that some share one
 SKILLS = {"best": 1, "middle": 0.5, "worst": 0}
 FAULTS = {("middle", 0): "crash", ("worst", 0): "crash", ("worst", 1): "out_of_memory"}
 
@@ -18,6 +19,7 @@ FAULTS = {("middle", 0): "crash", ("worst", 0): "crash", ("worst", 1): "out_of_m
 async def arena(tmp_path_factory):
     """Rounds 1, of one entrant, and 2 are published. Round 3 is not, and 4 is a scored run."""
     async with arena_without_worker(tmp_path_factory.mktemp("league")) as arena:
+        await shorten(arena, heats=HEATS)
         arena.worst, submission = await arena.entrant("worst")
         await play_league(arena)
         await arena.entrant("best")
@@ -46,11 +48,13 @@ async def test_the_matrix_and_the_conditions_add_up_to_the_standings(arena):
     assert board["standings"][2]["faults"] == {"crash": 1, "out_of_memory": 1}
     for row, against, under in zip(board["standings"], matrix["rows"], breakdown["rows"], strict=True):
         assert record(row) == record(*against["records"]) == record(*under["conditions"])
-        assert sum(record(row)[:3]) == 28 * 4
+        assert sum(record(row)[:3]) == HEATS * 4
         saes = [each["sae"] * each["environments"] for each in under["conditions"]]
-        assert row["sae_low"] < sum(saes) / 28 == pytest.approx(row["sae"])
+        assert row["sae_low"] < sum(saes) / HEATS == pytest.approx(row["sae"])
     # Where both faulted, neither has the heat's two points.
-    assert matrix["rows"][1]["records"][2]["points"] + matrix["rows"][2]["records"][1]["points"] == 54
+    assert (
+        matrix["rows"][1]["records"][2]["points"] + matrix["rows"][2]["records"][1]["points"] == 2 * HEATS - 2
+    )
 
 
 async def test_the_matrix_comes_in_blocks(arena):

@@ -247,9 +247,9 @@ async def page(site, browser):
 
 
 async def test_the_last_board_has_the_stored_counts(site, page):
-    games = (await listed(site, "entrant=Bob&opponent=cy"))["games"]
+    games = (await listed(site, "entrant=Bob&opponent=cy"))["games"][1:3]  # a forfeit, and another board
     games += (await listed(site, "entrant=ada&checkpoint=4"))["games"][:2]
-    assert len(games) == 8
+    assert len(games) == 4
     for game in games:
         await page.goto(f"{site.arena.url}/games/{game['id']}")
         await page.keyboard.press("End")

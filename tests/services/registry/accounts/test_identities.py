@@ -140,10 +140,7 @@ async def test_erasure_leaves_no_trace_and_changes_nobody_elses_grade(arena, tmp
     before, log = grades(), await arena.sql(LOG)
     assert len({each.lower() for each in TRACES.findall(await whole_database(arena))}) == 11
     erased = arena.admin_json("accounts", "erase", "vanisher", "--yes")
-    assert (
-        re.findall(f".{{0,80}}(?:{TRACES.pattern}).{{0,20}}", await whole_database(arena), re.IGNORECASE)
-        == []
-    )
+    assert [row for row in (await whole_database(arena)).splitlines() if TRACES.search(row)] == []
     assert "Backups" in erased["out_of_reach"][0]
     assert (grades(), (await arena.sql(LOG))[:-1]) == (before, log)
     assert (await arena.leaver.get("me")).status == 401

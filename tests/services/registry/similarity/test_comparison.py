@@ -1,6 +1,7 @@
 """The comparison ends whatever it is given, and says what it could not do."""
 
 import dataclasses
+import math
 import sys
 
 import pytest
@@ -12,6 +13,7 @@ from arena_registry.similarity import comparison, steps
 from arena_registry.similarity.comparison import Comparer, longest_that_fits
 from tests.support.arena import eventually
 from tests.support.data.copies import ORIGINAL, UNRELATED
+from tests.support.machine import shortcuts
 
 DENSE = f"x = [{'1,' * 2_000_000}]"
 # The real child, but for a tokeniser that reads f-strings as plain ones.
@@ -23,6 +25,13 @@ lex = Lexer.get_tokens_unprocessed
 Lexer.get_tokens_unprocessed = lambda self, text: lex(self, text.replace('f"', '"'))
 main(*sys.argv[1:])
 """
+
+
+@pytest.fixture
+def steps_run_here(monkeypatch):
+    """For a test that is not about the steps' own processes."""
+    monkeypatch.setattr(shortcuts, "SMALL_BYTES", math.inf)
+    monkeypatch.setattr(comparison, "run_step", shortcuts.run_small_steps_here)
 
 
 async def entries(arena, *sources):
@@ -49,21 +58,21 @@ async def compare(arena, ids):
 
 
 async def test_an_entry_that_costs_too_much_is_named_and_the_rest_are_compared(still_arena, monkeypatch):
-    monkeypatch.setattr(comparison, "TOKENISE", dataclasses.replace(steps.TOKENISE, cpu_seconds=3))
+    monkeypatch.setattr(comparison, "TOKENISE", dataclasses.replace(steps.TOKENISE, cpu_seconds=2))
     first, dense, second = ids = await entries(still_arena, ORIGINAL, DENSE, ORIGINAL)
     pairs, problems = await compare(still_arena, ids)
     assert (pairs, list(problems)) == ([(first, second)], [dense])
-    assert "over 3 seconds" in problems[dense]
+    assert "over 2 seconds" in problems[dense]
 
 
-async def test_a_restart_keeps_what_was_tokenised(still_arena, monkeypatch):
+async def test_a_restart_keeps_what_was_tokenised(still_arena, steps_run_here, monkeypatch):
     first, second, third = await entries(still_arena, ORIGINAL, ORIGINAL, UNRELATED)
     await compare(still_arena, [first, second, third])
     monkeypatch.setattr(comparison, "TOKENISE", dataclasses.replace(steps.TOKENISE, name="broken"))
     assert await compare(still_arena, [first, second]) == ([(first, second)], {})
 
 
-async def test_only_the_longest_entry_is_cut_to_fit(still_arena, monkeypatch):
+async def test_only_the_longest_entry_is_cut_to_fit(still_arena, steps_run_here, monkeypatch):
     monkeypatch.setattr(comparison, "MAX_TOTAL_LENGTH", 20_000)
     first, long = ids = await entries(still_arena, ORIGINAL, ORIGINAL + UNRELATED * 20)
     pairs, problems = await compare(still_arena, ids)

@@ -5,10 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from arena_client.screen.upload import screen_upload
 from arena_common.database import open_pool, transaction
+from arena_grading.uploads.screening import Verdict
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest, Terms
-from arena_registry.submissions import storage
+from arena_registry.service import serve
+from arena_registry.submissions import intake, storage
 from arena_registry.submissions.final_entries import final_entries
 from tests.support.agents import FIRST, WARNED
 from tests.support.arena import arena_without_worker
@@ -18,8 +21,19 @@ from tests.support.data.uploads import zipped
 
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("storage"), stored_mib_per_account=1) as arena:
-        yield arena
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(intake, "screen_streamed", screen_here)
+        path = tmp_path_factory.mktemp("storage")
+        async with arena_without_worker(path, registry=serve, stored_mib_per_account=1) as arena:
+            yield arena
+
+
+async def screen_here(filename, upload, limits, spool):
+    """With no new interpreter for each zip."""
+    screened = screen_upload(filename, b"".join([piece async for piece in upload]), limits)
+    spool.write(screened.code.bundle)
+    spool.seek(0)
+    return Verdict(screened.code.entry, tuple(screened.findings))
 
 
 async def upload(arena, student, source=FIRST, *, passed=True, kib=300):

@@ -67,17 +67,25 @@ async def test_no_page_reply_or_order_of_rows_gives_a_handle_away(arena):
     assert listed[:10] == sorted(listed[:10])
 
 
-async def test_games_are_played_and_numbered_in_the_order_of_the_aliases(arena):
-    final, _ = await publish_final(arena, HANDLES)
+@pytest.fixture(scope="module")
+async def revealed(tmp_path_factory):
+    async with arena_without_worker(tmp_path_factory.mktemp("revealed")) as arena:
+        await draw_small_final(arena)
+        yield arena, *await publish_final(arena, HANDLES[:7])
+
+
+async def test_games_are_played_and_numbered_in_the_order_of_the_aliases(revealed):
+    arena, final, _ = revealed
     games = (await arena.visitor.get(f"rounds/{final}/games?environment=final-00&per_page=100"))["games"]
     pairs = [(game["black"]["handle"], game["white"]["handle"]) for game in games if game["number"] == 0]
-    assert (len(pairs), pairs) == (50, sorted(pairs))
+    assert (len(pairs), pairs) == (7 * 6 // 2, sorted(pairs))
     assert all(black < white for black, white in pairs)
 
 
-async def test_a_student_sees_their_alias_and_may_show_their_handle(arena):
-    final, students = await publish_final(arena, HANDLES[:2])
-    (handle, alias), (_, other) = sorted((await aliases(arena)).items())
+async def test_a_student_sees_their_alias_and_may_show_their_handle(revealed):
+    arena, final, students = revealed
+    others = await aliases(arena)
+    handle, alias = others.popitem()
     student, surfer = students[handle], await Surfer.signed_in(students[handle])
     assert (
         (await student.get("final/entry"))["alias"]
@@ -90,11 +98,11 @@ async def test_a_student_sees_their_alias_and_may_show_their_handle(arena):
         assert ">you<" not in (await arena.visitor.get(path)).text
 
     assert (await surfer.post("/final", show_handle="yes")).status == 303
-    assert set(await names(arena.visitor)) == {handle, other}
+    assert set(await names(arena.visitor)) == {handle, *others.values()}
     assert (await student.get("leaderboard"))["own"]["handle"] == handle
     assert (await arena.visitor.get(f"rounds/{final}/games?entrant={handle}"))["games"]
     assert not (await student.post("final/entry", json={"show_handle": False}))["shows_handle"]
-    assert set(await names(arena.visitor)) == {alias, other}
+    assert set(await names(arena.visitor)) == {alias, *others.values()}
 
 
 async def test_a_disqualification_changes_nothing_that_is_public_under_a_handle(arena):

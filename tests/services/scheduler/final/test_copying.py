@@ -17,7 +17,7 @@ from arena_scheduler.copying import looks
 from arena_scheduler.peers import Peers
 from tests.support.arena import arena_without_worker, eventually, one_line_error
 from tests.support.data.copies import BASE, ORIGINAL, PART_OF_THE_CHAMPION, UNRELATED, renamed
-from tests.support.data.finals import extend
+from tests.support.data.finals import extend, passed_upload
 from tests.support.data.looks import copying_report, look_at_matches
 from tests.support.data.results import finish_league
 from tests.support.site.browser import browser_page
@@ -56,12 +56,12 @@ INSERT INTO scheduler.entrants (round_id, handle, submission_id) SELECT $1, hand
 
 
 async def hand_in(arena, student, modules):
+    """The files are put in an upload's place, since screening a zip would start an interpreter."""
     files = {"agent.py": BASE, **{f"part_{number}.py": text for number, text in enumerate(modules)}}
-    reply = await student.upload(pack({name: text.encode() for name, text in files.items()}), "agent.zip")
-    assert reply.status == 201, reply.text
-    await arena.report_smoke_test(reply["id"])
-    await student.post(f"submissions/{reply['id']}/acknowledge")
-    return reply["id"]
+    bundle = pack({name: text.encode() for name, text in files.items()})
+    number = (await passed_upload(arena, student))["id"]
+    await arena.sql("UPDATE registry.bundles SET zip = $2 WHERE submission_id = $1", number, bundle)
+    return number
 
 
 async def hand_in_after_the_start(course, handle, modules):

@@ -1,6 +1,7 @@
 """Admitting, replacing and withdrawing, with games that are really played, for the bundle to verify."""
 
 import json
+from collections import defaultdict
 
 import pytest
 
@@ -51,13 +52,17 @@ async def standings(arena):
     return {row.handle: row for row in league.standings}
 
 
-async def games_between(arena, *handles):
-    games = arena.staff.rounds.ListGames(arena.staff.round_request(arena.final.id))
-    return [game async for game in games if {game.black, game.white} <= {"", *handles}]
+async def evaluations(arena, round_id):
+    """The games against the random mover, by handle."""
+    games = defaultdict(list)
+    async for game in arena.staff.rounds.ListGames(arena.staff.round_request(round_id)):
+        if "" in (game.black, game.white):
+            games[game.black or game.white].append(game)
+    return dict(games)
 
 
 async def test_changed_entries_play_under_the_same_key_are_listed_and_verify(arena, tmp_path):
-    untouched, old_games = await games_between(arena, "ada"), await games_between(arena, "cy")
+    old_games = await evaluations(arena, arena.final.id)
     admitted = await upload_by_extension(arena, "late")
     replacement = await upload_by_extension(arena, "cy")
     await mark_read(arena, admitted)
@@ -75,10 +80,10 @@ async def test_changed_entries_play_under_the_same_key_are_listed_and_verify(are
         ("ada", "cy", "late"), 2 * 2 * len(ENVIRONMENTS)
     )
     assert dict(after["ada"].faults) == {"load_error": 1}  # its crash costs two games, and not that heat
-    assert await games_between(arena, "ada") == untouched
-    assert await games_between(arena, "cy") != old_games
-    kept = arena.staff.rounds.ListGames(arena.staff.round_request(rerun["id"]))
-    assert [game async for game in kept if {game.black, game.white} == {"", "cy"}] == old_games
+    new_games = await evaluations(arena, arena.final.id)
+    assert new_games["ada"] == old_games["ada"]
+    assert new_games["cy"] != old_games["cy"]
+    assert (await evaluations(arena, rerun["id"]))["cy"] == old_games["cy"]
     assert (await arena.students["cy"].get("final/entry"))["submission_id"] == replacement["id"]
     assert (
         "ada lost its two games with a new entry in final-01"

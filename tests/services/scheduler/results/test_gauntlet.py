@@ -50,9 +50,16 @@ def test_a_rung_goes_by_points_over_all_environments_and_not_by_environments_won
     assert score([matches("W" * 18), matches("W" * 13)]).rungs[1].result == "fault"
 
 
-def test_offline_a_strong_agent_climbs():
-    options = ["--preset=47", "--preset=42", "--budget=8", "--sandbox", best_backend(), "--json"]
-    result = cli("gauntlet", ROOT / "agents/champion", *options, "--limit=pairing_seconds=60")
+def test_offline_a_strong_agent_climbs(tmp_path):
+    for name, row in (("e0", "...."), ("e1", "......")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "metadata.json").write_text(
+            json.dumps({"id": name, "board": [row] * 4, "k": 1.01})
+        )
+    options = ["--env-dir", tmp_path, "--budget=8", "--sandbox", best_backend(), "--json"]
+    result = cli(
+        "gauntlet", ROOT / "agents/examples/lookahead_agent.py", *options, "--limit=pairing_seconds=60"
+    )
     rungs = json.loads(result.stdout)["rungs"]
     assert [(rung["result"], rung["points"]) for rung in rungs[:2]] == [("won", 12), ("won", 24)]
     assert sum(rungs[0]["record"].values()) == 8

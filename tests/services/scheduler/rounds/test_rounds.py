@@ -13,17 +13,19 @@ from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_scheduler.rounds.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, ResourceUse, cost
-from tests.support.arena import arena_without_worker
+from tests.support.arena import arena_without_worker, shorten
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.site.web import Surfer
 
+HEATS = 6
 FAULTS = {("Ada", 3): "crash", ("Ada", 5): "call_timeout", ("cy", 5): "crash"}
 
 
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
     async with arena_without_worker(tmp_path_factory.mktemp("rounds")) as arena:
+        await shorten(arena, heats=HEATS)
         entrants = [await arena.entrant(handle) for handle in ("Ada", "bob", "cy")]
         arena.ada = entrants[0][0]
         arena.teacher = await Surfer.signed_in(await arena.student(staff=True))
@@ -79,7 +81,7 @@ async def test_a_hidden_dry_run_is_for_staff_only_and_is_never_published(arena):
     boards = (
         "SELECT count(DISTINCT definition ->> 'board') FROM scheduler.environments WHERE tier <> 'practice'"
     )
-    assert await arena.sql(boards + " AND tier <> 'final'") == [(3 * 28,)]
+    assert await arena.sql(boards + " AND tier <> 'final'") == [(HEATS + 2 * 28,)]
     listed = await arena.staff.rounds.ListRounds(pb.ListRoundsRequest(actor="operator", kind="dry-run"))
     assert [each.dry_run for each in listed.rounds] == [True, True]
     assert (await arena.ada.get("quota"))["remaining"] == 3

@@ -27,7 +27,7 @@ def request(name, *environments, actor="operator"):
 
 async def test_staff_make_a_tier_and_a_league_round_is_judged_on_its_edges(tmp_path):
     [shore] = scan(EXAMPLES / "shore")
-    async with forked_arena(tmp_path) as arena:
+    async with forked_arena(tmp_path, short_smoke_test=True) as arena:
         first, last = await arena.student("first"), await arena.student("last")
         await first.submit()
         await last.submit(LAST)
