@@ -27,6 +27,8 @@ ROWS = {
 }
 # Nobody can sign out twice, or have two tokens of one name.
 ONLY_ONCE = {("POST", "/sign-out"), ("POST", "/account")}
+# A launch's signature and state guard these, as campus/test_launches.py shows.
+FROM_THE_LMS = {"/lti/login", "/lti/launch", "/lti/enter"}
 # Enough for any form or body that the table expects to be understood.
 FIELDS = {
     "name": "laptop",
@@ -92,10 +94,27 @@ async def bystanders(arena):
     return await new_bystanders(arena)
 
 
+class Owners:
+    """One serves every row that names the same things, until a request may have changed those."""
+
+    def __init__(self, arena):
+        self._arena, self._unchanged = arena, {}
+
+    async def of(self, path):
+        if (things := self._things(path)) not in self._unchanged:
+            self._unchanged[things] = await new_owner(self._arena, path)
+        return self._unchanged[things]
+
+    def retire(self, path):
+        del self._unchanged[self._things(path)]
+
+    def _things(self, path):
+        return tuple(re.findall("{(submission|run|game|friendly)}", path))
+
+
 @pytest.fixture(scope="module")
-async def owner_of_everything(arena):
-    """Shared by the rows that only read."""
-    return await new_owner(arena, "{game} {friendly}")
+def owners(arena):
+    return Owners(arena)
 
 
 async def browser_of(person):
@@ -128,30 +147,34 @@ def test_the_table_has_every_route_and_page():
 
 
 @pytest.mark.parametrize(("method", "path"), ROWS)
-async def test_each_person_gets_what_the_table_says(arena, bystanders, owner_of_everything, method, path):
+async def test_each_person_gets_what_the_table_says(arena, bystanders, owners, method, path):
     people = await new_bystanders(arena) if (method, path) in ONLY_ONCE else bystanders
-    owner, ids = owner_of_everything if method == "GET" else await new_owner(arena, path)
     seen = {}
     for who in PEOPLE:
+        owner, ids = await owners.of(path)
         reply = await ask(owner if who == "owner" else people[who], method, path.format(**ids))
         seen[who] = reply.status
         if who in ("visitor", "unapproved", "other"):
             assert owner.handle not in reply.text.replace(
                 quote(path.format(**ids), safe=""), ""
             )  # where signing in leads
-        if who == "unapproved" and reply.status == 403 and not re.search("github|bundle|v1/grade", path):
-            assert "not approved" in reply.text
         if (
-            who in ("owner", "assistant") and method != "GET" and "{" in path
-        ):  # staff need a thing that is unchanged
-            owner, ids = await new_owner(arena, path)
+            who == "unapproved"
+            and reply.status == 403
+            and not re.search("github|lti/register|bundle|v1/grade", path)
+        ):
+            assert "not approved" in reply.text
+        if method != "GET" and reply.status < 400 and (who == "owner" or "{" in path):
+            owners.retire(path)
     assert seen == ROWS[method, path]
     for route in ROUTES:
         if (route.method, PREFIX + route.path) == (method, declared(path)):
             assert set(seen.values()) <= {route.status, *errors_of(route)}
 
 
-@pytest.mark.parametrize("path", [page.path for page in PAGES if page.method == "POST"])
+@pytest.mark.parametrize(
+    "path", [page.path for page in PAGES if page.method == "POST" and page.path not in FROM_THE_LMS]
+)
 async def test_no_form_works_without_its_token_or_from_another_site(bystanders, path):
     surfer, other = [await browser_of(bystanders[who]) for who in ("staff", "other")]
     path = path.format(id=1, secret="unknown", handle="someone")

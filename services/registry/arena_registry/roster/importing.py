@@ -1,12 +1,14 @@
 """Replaces the roster. An import that could cost someone their grade is refused unless staff insist."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 
-from arena_common.database import Connection, audit
+from arena_common.database import Connection, Row, audit
 from arena_common.net.rpc import TO_OVERRIDE, Refusal, invalid, listed, not_now
 from arena_proto.v1 import people_pb2 as pb
 from arena_registry.accounts import statuses
+from arena_registry.lti import setup as lti
+from arena_registry.roster import invitations
 from arena_registry.roster import store as roster
 from arena_registry.roster.matching import Decisions, Matcher, Student
 from arena_registry.roster.merging import SCHOOL_FIELDS, lost_zeros, merge, recognise
@@ -15,10 +17,11 @@ from arena_registry.roster.store import COLUMNS, sql
 UNIQUE = {
     "student_id": "student id",
     "canvas_id": "Canvas ID",
+    "lti_id": "LTI id",
     "handle": "handle",
     "github_login": "GitHub login",
 }
-ID_KINDS = ("", "canvas_id", "moodle_id", "username", "email")
+ID_KINDS = ("", "canvas_id", "moodle_id", "lti_id", "username", "email")
 LONGEST_CELL = 500
 FEW_STUDENTS = 5
 
@@ -46,7 +49,12 @@ async def replace_all(connection: Connection, actor: str, request: pb.ImportRost
     staying = set(known)
     removed = [student for student in old if student not in staying]
     uploaders = {row["handle"] async for row in sql.uploaders(connection)}
-    objections = [*_link_objections(pairs, old), *_removal_objections(removed, len(old), uploaders)]
+    course = (await lti.read(connection)).course
+    objections = [
+        *_link_objections(pairs, old),
+        *_takeover_objections(zip(rows, known, strict=True), accounts, course.product),
+        *_removal_objections(removed, len(old), uploaders),
+    ]
     if objections and not (request.override or request.dry_run):
         raise not_now(
             f"Nothing was imported, because students could lose their grades: {listed(objections)}. "
@@ -65,6 +73,7 @@ async def replace_all(connection: Connection, actor: str, request: pb.ImportRost
     )
     if not request.dry_run:
         await _store(connection, students, decisions)
+        await invitations.follow(connection, _new_ids(pairs))
         await _audit_import(connection, actor, report, old, students)
         for handle in report.approved:
             accounts[handle] = await statuses.approve(connection, actor, accounts[handle], "On the roster.")
@@ -113,9 +122,13 @@ def _check_zeros(lines: Sequence[int], pairs: Sequence[Pair]) -> None:
             )
 
 
+def _new_ids(pairs: Sequence[Pair]) -> dict[str, str]:
+    return {was.student_id: student.student_id for student, was in pairs if was}
+
+
 def _under_new_ids(decisions: Decisions, pairs: Sequence[Pair]) -> Decisions:
     """Staff's link decisions follow a student whose id changes, and never pass to the id's next owner."""
-    new_ids = {was.student_id: student.student_id for student, was in pairs if was}
+    new_ids = _new_ids(pairs)
     taken = set(new_ids.values())
     return {
         new_ids.get(student_id, student_id): decided
@@ -136,7 +149,7 @@ def _disputed_accounts(pairs: Sequence[Pair], matcher: Matcher) -> set[str]:
             for field in ("handle", "github_login")
             if was and getattr(was, field).lower() == getattr(student, field).lower()
         }
-        named = matcher.propose(replace(student, **unchanged, account=None)).account
+        named = matcher.named(replace(student, **unchanged, account=None)).account
         if named and named != student.account:
             disputed |= {named, student.account}
     return {each for each in disputed - {matcher.chosen_by_staff(each) for each, _ in pairs} if each}
@@ -157,6 +170,20 @@ def _link_objections(pairs: Sequence[Pair], old: Sequence[Student]) -> Iterator[
             if value and value != getattr(was, field).lower() and (owner := owners.get((field, value))):
                 yield f"{was.who} would get the {field} of {owner.who}"
                 break
+
+
+def _takeover_objections(pairs: Iterable[Pair], accounts: dict[str, Row], product: str) -> Iterator[str]:
+    """Whoever has a row's LTI id gets its account and its grade, so what they can type is not enough."""
+    for row, was in pairs:
+        if not (was and was.account and row.lti_id) or row.lti_id == was.lti_id:
+            continue
+        shared = row.campus_keys & was.campus_keys
+        if product == "moodle" and not (row.email and row.email.lower() == was.email.lower()):
+            shared -= {f"student_id:{row.student_id}".lower()}
+        if was.lti_id or "lti" in accounts[was.account]["campus_ways"]:
+            yield f"{row.who} would get the account {was.account}, which another user of an LMS may have"
+        elif not shared:
+            yield f"{row.who} would get the account {was.account}, on details that they could have typed"
 
 
 def _removal_objections(removed: Sequence[Student], class_size: int, uploaders: set[str]) -> Iterator[str]:

@@ -7,8 +7,8 @@ import pytest
 from yarl import URL
 
 from arena_common.settings import Settings
-from arena_gateway.github import GitHubApp
 from arena_gateway.pages.visits import own_name
+from arena_gateway.providers.github import GitHubApp
 from arena_gateway.web.problems import Problem
 from arena_proto.v1.people_pb2 import StatusRequest
 from tests.support.arena import Caller, another_gateway
@@ -74,6 +74,7 @@ def says(reply, status, words):
     return words in html.unescape(reply.text)
 
 
+@pytest.mark.long
 async def test_a_newcomer_joins_is_approved_makes_a_token_and_signs_out_in_chromium(
     still_arena, github, surfer
 ):
