@@ -7,11 +7,11 @@ from collections.abc import Callable
 from arena_cli.output import print_table, progress
 from arena_client.boards.presets import PRESETS
 from arena_client.play.trial import mean
+from arena_client.scoring.intervals import interval
 from arena_engine import Position
 from arena_engine.environments import native_rules
 from arena_engine.opponents import opponent
 from arena_grading.scoring.gauntlet_rules import RUNGS
-from arena_grading.scoring.intervals import interval
 
 PAIRS_A_PRESET = 3
 

@@ -9,13 +9,15 @@ AGENT = my_agent
 PRESETS =
 GAMES =
 OPPONENT =
+OLD = submission.zip
+NEW = $(AGENT)
 ARGS =
 
 # PYTHON is a path, which may have spaces, or else a command such as `py -3`.
 RUN = $(if $(findstring /,$(PYTHON))$(findstring \,$(PYTHON)),"$(PYTHON)",$(PYTHON))
 PLAY = $(if $(PRESETS),--preset $(PRESETS)) $(if $(GAMES),--games $(GAMES)) $(if $(OPPONENT),--opponent $(OPPONENT))
 
-.PHONY: check setup package submit test play-local
+.PHONY: check setup package submit test play-local compare
 
 check:
 	$(RUN) check.py $(ARGS)
@@ -34,3 +36,6 @@ test:
 
 play-local:
 	$(RUN) -m arena_client.local --agent "$(AGENT)" $(strip $(PLAY) $(ARGS))
+
+compare:
+	$(RUN) compare.py "$(OLD)" "$(NEW)" $(strip $(if $(GAMES),--games $(GAMES)) $(ARGS))

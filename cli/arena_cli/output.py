@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from arena_grading.scoring.standings import Standing
+    from arena_client.scoring.standings import Standing
     from arena_proto.v1 import scheduler_pb2 as pb
     from arena_proto.v1.gauntlet_pb2 import GauntletScore
 

@@ -1,13 +1,16 @@
 """The starter kit's library. The arena's services are built on it, so the two cannot disagree.
 
 To import: engine (the rules, to search with), environment, results, and `play_local` and `preset` from here.
-To run with `python -m`: local (play offline) and envs (write environments). check.py runs check.
+To run with `python -m`: local (play offline), league (rehearse one) and envs (write environments).
+check.py runs check.
 
 The rest is the kit's own machinery:
 
     boards/   the presets, drawing a tier, folders of environments
     play/     the agent's host, the wire, the referee, a trial
     offline/  playing on this machine, with the grader's clock
+    compare/  agents against each other, on all cores
+    scoring/  standings and intervals
     screen/   from an upload to a verdict
     report/   tables, charts, replays
     tools/    packaging and submitting

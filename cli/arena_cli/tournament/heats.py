@@ -12,13 +12,13 @@ from arena_client.play.faults import Fault, one_line
 from arena_client.play.games import Game
 from arena_client.play.random_mover import key_for_seed
 from arena_client.play.trial import Trial
+from arena_client.scoring.standings import Entry, LeagueGame
 from arena_client.screen.bundle import AgentCode
 from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
 from arena_grading.play.ledger import Entrant
 from arena_grading.play.timing import Timing
 from arena_grading.scoring.scores import TrialResult
-from arena_grading.scoring.standings import Entry, LeagueGame
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
 
 

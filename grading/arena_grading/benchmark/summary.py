@@ -8,10 +8,11 @@ from arena_client.boards.presets import CONDITIONS
 from arena_client.limits import GAMES_PER_CHECKPOINT, MIB, Limits, games_before
 from arena_client.play.games import Tally
 from arena_client.play.trial import mean
+from arena_client.scoring.intervals import interval
 from arena_common.net.messages import to_json
 from arena_grading.benchmark.plan import Plan
 from arena_grading.benchmark.protocol import Result
-from arena_grading.scoring.intervals import interval, wilson
+from arena_grading.scoring.intervals import wilson
 
 ALL, NARROW = "All conditions", "Narrow bands"
 NARROW_CONDITIONS = [condition.name for condition in CONDITIONS if condition.k in (0.6, 0.4)]

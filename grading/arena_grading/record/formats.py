@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from arena_client.play.faults import FaultKind
 from arena_client.play.trial import Checkpoint
-from arena_grading.scoring.standings import Standing
+from arena_client.scoring.standings import Standing
 
 FORMAT = 2
 READABLE_FORMATS = (1, 2)  # the first has handles for aliases, and no entry changes or forfeits

@@ -10,14 +10,15 @@ from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, Limit
 from arena_client.play import trial as protocol
 from arena_client.play.games import OUT_OF_TIME, Tally
 from arena_client.play.random_mover import agent_color, random_game
+from arena_client.scoring.intervals import interval
+from arena_client.scoring.standings import Entry, League, LeagueGame, Standing, forfeited_games
 from arena_engine.environments import native_rules
 from arena_grading.record import formats
 from arena_grading.record.attested import Attested, AttestedFault, EntryChange, Forfeit, Rerun, TimeLoss
 from arena_grading.record.files import Bundle, Damaged
 from arena_grading.record.sealed import SealedTier
 from arena_grading.record.verify_game import flaw_in
-from arena_grading.scoring.intervals import interval, t_of_release_0_1_0
-from arena_grading.scoring.standings import Entry, League, LeagueGame, Standing, forfeited_games
+from arena_grading.scoring.intervals import t_of_release_0_1_0
 
 MAX_PROBLEMS = 100
 GAMES_BETWEEN_PROGRESS = 1000

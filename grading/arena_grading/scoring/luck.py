@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_grading.scoring.intervals import Luck, interval, student_t
+from arena_client.scoring.intervals import interval, student_t
+from arena_grading.scoring.intervals import Luck
 
 
 class Heats(NamedTuple):

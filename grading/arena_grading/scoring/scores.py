@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from arena_client.environment import Environment
 from arena_client.limits import MIB
 from arena_client.play.trial import Checkpoint, Trial, efficiency, mean, sae, win_rates
+from arena_client.scoring.standings import Entry
 from arena_common.net.messages import to_message
-from arena_grading.scoring.standings import Entry
 from arena_proto.v1 import game_pb2, sandboxd_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 

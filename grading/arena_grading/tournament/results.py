@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from arena_client.limits import Limits
+from arena_client.scoring.standings import Entry, League, LeagueGame, Standing
 from arena_client.screen.findings import REJECTED
 from arena_client.stamp import RELEASE
-from arena_grading.scoring.standings import Entry, League, LeagueGame, Standing
 from arena_grading.tournament.teams import Team
 
 

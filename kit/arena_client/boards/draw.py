@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hmac
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from arena_client.boards.presets import CONDITIONS, LAYOUTS
 from arena_client.engine import BLACK, TURN_RULES, WHITE, Rules, count_cells
@@ -49,10 +49,15 @@ def draw_tier(
     size: int = TIER_SIZE,
     variants: bool = False,
 ) -> list[Environment]:
+    return list(itertools.islice(draw_environments(secret, name, taken, variants=variants), size))
+
+
+def draw_environments(
+    secret: bytes, name: str, taken: Iterable[Environment] = (), *, variants: bool = False
+) -> Iterator[Environment]:
     """No board repeats, here, among the presets, or in `taken`. `variants` allows the non-standard rules."""
     seen = {*LAYOUTS.values(), *(environment.board for environment in taken)}
-    tier = []
-    for index in range(size):
+    for index in itertools.count():
         # The condition is drawn once, from its own stream. Only the board is drawn again.
         condition = _draw_condition(SecretRandom(secret, f"{name}/condition/{index}"), variants)
         boards = SecretRandom(secret, f"{name}/board/{index}")
@@ -61,8 +66,7 @@ def draw_tier(
             if environment.board not in seen and is_playable(environment, boards.block()):
                 break
         seen.add(environment.board)
-        tier.append(environment)
-    return tier
+        yield environment
 
 
 def _draw_condition(stream: SecretRandom, variants: bool) -> tuple[float, int | None, bool, str]:

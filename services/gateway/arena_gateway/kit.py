@@ -19,6 +19,7 @@ LOOSE_FILES = (
     "Makefile",
     "README.md",
     "check.py",
+    "compare.py",
     "environments/chain/0001/metadata.json",
     "environments/chain/0001/rule.py",
     "environments/shore/0001/metadata.json",

@@ -1,6 +1,7 @@
 import pytest
 
-from arena_grading.scoring.intervals import interval, student_t, t_of_release_0_1_0
+from arena_client.scoring.intervals import interval, student_t
+from arena_grading.scoring.intervals import t_of_release_0_1_0
 
 # The two-sided 5% points, as every table of Student's t has them.
 PUBLISHED = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 10: 2.228, 27: 2.052, 55: 2.004, 1000: 1.962}

@@ -27,6 +27,8 @@ async def get_run(call: Call) -> RunReport:
         if run.previous_id:
             request = RoundRequest(actor=call.actor, id=run.previous_id)
             report.previous = Run.of(await call.backend.rounds.GetRound(request))
+            if report.previous.score:
+                report.comparison = run_reports.comparison(trials, report.previous.score.environments)
     return report
 
 

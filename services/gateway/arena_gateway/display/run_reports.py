@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from arena_client.boards.presets import condition_of
 from arena_client.environment import Environment
 from arena_client.play.trial import mean
+from arena_client.scoring.paired import paired_difference
 from arena_gateway.display.groups import size_of
 from arena_gateway.models.rounds import Trial
-from arena_gateway.models.runs import HeatMapCell, RunTotals
+from arena_gateway.models.runs import HeatMapCell, RunComparison, RunTotals
 
 
 def totals(trials: list[Trial]) -> RunTotals:
@@ -21,6 +22,12 @@ def totals(trials: list[Trial]) -> RunTotals:
         most_clock_seconds=max(clocks),
         peak_memory_mib=max(trial.peak_memory_mib for trial in trials),
     )
+
+
+def comparison(trials: list[Trial], previous: list[Trial]) -> RunComparison:
+    before = {trial.id: trial.sae for trial in previous}
+    found = paired_difference([trial.sae - before[trial.id] for trial in trials if trial.id in before])
+    return RunComparison(verdict=found.verdict, difference=found.mean, low=found.low, high=found.high)
 
 
 def heat_map(trials: list[Trial], environments: Mapping[str, Environment]) -> list[HeatMapCell]:

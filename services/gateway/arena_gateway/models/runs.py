@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from arena_client.play.faults import FaultKind
+from arena_client.scoring.paired import Verdict
 from arena_gateway.models.base import Model, Page
 from arena_gateway.models.gauntlet import GauntletScore
 from arena_gateway.models.rounds import RoundSummary, Score
@@ -43,7 +44,15 @@ class HeatMapCell(Model):
     sae: float
 
 
+class RunComparison(Model):
+    verdict: Verdict = Field(description="It is unclear where the interval includes 0.")
+    difference: float = Field(description="This run's SAE less the previous run's.")
+    low: float = Field(description="The 95% interval of the difference, paired by environment.")
+    high: float
+
+
 class RunReport(Run):
     totals: RunTotals | None = Field(None, description="Once it has finished.")
     heat_map: list[HeatMapCell] = Field([], description="Only the cells that have an environment.")
     previous: Run | None = Field(None, description="The last finished run before it, once it has finished.")
+    comparison: RunComparison | None = Field(None, description="With `previous`, where there is one.")

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from arena_client.environment import Environment
 from arena_client.play.trial import mean
+from arena_client.scoring.standings import Entry, League, LeagueGame, forfeited_games
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.net.messages import from_dict
 from arena_grading.scoring.scores import TrialResult, score
-from arena_grading.scoring.standings import Entry, League, LeagueGame, forfeited_games
 from arena_proto.v1 import scheduler_pb2 as pb
 
 sql = load_queries(__file__)

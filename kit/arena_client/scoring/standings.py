@@ -1,5 +1,7 @@
 """From a league round's results to its standings."""
 
+from __future__ import annotations
+
 import functools
 import operator
 from collections import Counter, defaultdict
@@ -9,7 +11,7 @@ from typing import NamedTuple
 
 from arena_client.play.games import LOSS, WIN, Tally
 from arena_client.play.trial import mean
-from arena_grading.scoring.intervals import interval
+from arena_client.scoring.intervals import interval
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class _Totals:
         return self.points, mean(self.saes), -self.illegal_moves
 
     def standing(self, rank: int, handle: str) -> Standing:
-        curve = [mean(rates) for rates in zip(*self.curves, strict=True)]
+        curve = [mean(rates) for rates in zip(*self.curves)]
         low, high = interval(self.saes)
         return Standing(
             rank=rank,

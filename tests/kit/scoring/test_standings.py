@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from arena_grading.scoring.standings import Entry, League, LeagueGame
+from arena_client.scoring.standings import Entry, League, LeagueGame
 
 
 def entry(handle, sae=0.5, illegal=0, fault=None):

@@ -1,0 +1,1 @@
+"""Playing agents against each other on all cores: `compare.py`, and the heats of a rehearsed league."""

@@ -1,0 +1,152 @@
+"""Rehearses a league round: each agent learns each environment, then plays the others with both colours."""
+
+from __future__ import annotations
+
+if __name__ == "__main__":
+    import arena_client
+
+    arena_client.prefer_standard_library()
+
+import argparse
+import dataclasses
+import json
+import secrets
+import sys
+from collections.abc import Sequence
+from contextlib import closing, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from arena_client.boards import folders
+from arena_client.boards.draw import TIER_SIZE, draw_tier
+from arena_client.boards.presets import PRESETS
+from arena_client.compare import terminal
+from arena_client.compare.entrants import AGENT_HELP, load_entrants
+from arena_client.compare.heat import Heat, HeatResult
+from arena_client.compare.workers import play_heats
+from arena_client.console import INTERRUPTED, ToolError, run_tool
+from arena_client.environment import Environment
+from arena_client.play.opponents import ORACLE_NEEDS_K
+from arena_client.play.random_mover import key_for_seed
+from arena_client.scoring.standings import League, Standing
+from arena_client.stamp import STAMP
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m arena_client.league", description=__doc__)
+    add, where = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("agents", nargs="+", metavar="AGENT", help=AGENT_HELP)
+    where(
+        "--ladder", nargs="*", type=int, metavar="N", help="the arena's ladder (the default), or some of it"
+    )
+    where("--preset", nargs="+", type=terminal.whole_number(0, len(PRESETS) - 1), metavar="N")
+    where("--env-dir", type=Path, metavar="DIR", help="your own environments, such as those in environments")
+    where(
+        "--blind",
+        nargs="?",
+        type=terminal.whole_number(1, 1000),
+        const=TIER_SIZE,
+        metavar="COUNT",
+        help=f"fresh environments like the final's, {TIER_SIZE} unless you say",
+    )
+    add("--seed", type=int, metavar="N", help="for the random mover and --blind (default: a new one)")
+    terminal.add_common_flags(parser)
+    options = parser.parse_args(arguments)
+    if len(options.agents) < 2:
+        parser.error(f"a league needs two agents or more, as in: {options.agents[0]} greedy oracle")
+    if options.ladder is not None and not STAMP.ladder:
+        parser.error("this kit has no ladder; download the kit from your arena")
+    for number in options.ladder or []:
+        if not 0 <= number < len(STAMP.ladder):
+            parser.error(f"--ladder runs from 0 to {len(STAMP.ladder) - 1}, not {number}")
+    if options.seed is None:
+        options.seed = secrets.randbelow(10**6)
+    return options
+
+
+def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
+    """By heat number, as `local --score` numbers them, so that a seed gives the same trials there."""
+    if options.preset:
+        return {number: PRESETS[number] for number in options.preset}
+    if options.env_dir:
+        try:
+            chosen = folders.scan(options.env_dir, with_rules=True)
+        except ValueError as error:
+            raise ToolError(str(error)) from None
+        if "oracle" in options.agents and not all(each.has_threshold for each in chosen):
+            raise ToolError(ORACLE_NEEDS_K)
+    elif options.blind or not STAMP.ladder:
+        chosen = draw_tier(key_for_seed(options.seed), "blind", STAMP.ladder, size=options.blind or TIER_SIZE)
+    else:
+        numbers = options.ladder or range(len(STAMP.ladder))
+        return {len(PRESETS) + number: STAMP.ladder[number] for number in numbers}
+    return dict(enumerate(chosen, start=len(PRESETS)))
+
+
+def play(heats: Sequence[Heat], cores: int) -> list[HeatResult]:
+    """After Ctrl-C, those that were finished."""
+    finished = []
+    progress = terminal.Progress(str(len(heats)))
+    try:
+        with progress, closing(play_heats(heats, cores, progress)) as results:
+            for result in results:
+                finished.append(result)
+    except KeyboardInterrupt:
+        print(f"Interrupted after {len(finished)} of {len(heats)} environments.")
+    return finished
+
+
+def print_standings(standings: Sequence[Standing]) -> None:
+    width = max(len("Agent"), *(len(row.handle) for row in standings))
+    print(f"\nRank  {'Agent':<{width}}  Points   Won Drawn  Lost  Learning score  Illegal  Faults")
+    for row in standings:
+        faults = ", ".join(f"{count} {kind}" for kind, count in sorted(row.faults.items())) or "none"
+        print(
+            f"{row.rank:>4}  {row.handle:<{width}}  {row.points:>6.1f} {row.wins:>5} {row.draws:>5} "
+            f"{row.losses:>5}  {row.sae:>14.3f}  {row.illegal_moves:>7}  {faults}"
+        )
+    print("\nPoints that each row took from each column:")
+    print(" " * (width + 6) + "".join(f"{place:>7}" for place in range(1, len(standings) + 1)))
+    for place, row in enumerate(standings, 1):
+        tallies = [row.head_to_head.get(other.handle) for other in standings]
+        cells = "".join(f"{tally.points:>7.1f}" if tally else f"{'-':>7}" for tally in tallies)
+        print(f"{place:>4}  {row.handle:<{width}}{cells}")
+
+
+def _as_json(row: Standing) -> dict[str, Any]:
+    against = {name: tally._asdict() for name, tally in row.head_to_head.items()}
+    return {**dataclasses.asdict(row), "head_to_head": against}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = parse(arguments)
+    limits = terminal.limits_of(options)
+    entrants = load_entrants(options.agents, limits)
+    heats = [
+        Heat(entrants, environment, limits, options.seed, number)
+        for number, environment in choose_environments(options).items()
+    ]
+    league = League()
+    with redirect_stdout(sys.stderr if options.json else sys.stdout):
+        print(f"Each agent learns for {limits.budget:,} games in each environment (--seed {options.seed}).")
+        results = play(heats, options.cores)
+        for result in results:
+            league.add_heat(result.entries, result.games)
+        problems = [problem for result in results for problem in result.problems]
+        if results:
+            print_standings(league.standings())
+        terminal.print_problems(problems)
+    if options.json:
+        summary = {
+            "seed": options.seed,
+            "games": limits.budget,
+            "environments": [result.environment.id for result in results],
+            "standings": [_as_json(row) for row in league.standings()],
+            "problems": [problem._asdict() for problem in problems],
+        }
+        print(json.dumps(summary))
+    return 0 if len(results) == len(heats) else INTERRUPTED
+
+
+if __name__ == "__main__":
+    run_tool(main)

@@ -1,0 +1,1 @@
+"""Standings and intervals, as the arena and the kit both work them out."""
