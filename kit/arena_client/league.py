@@ -140,7 +140,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         summary = {
             "seed": options.seed,
             "games": limits.budget,
-            "environments": [result.environment.id for result in results],
+            "environments": [result.environment for result in results],
             "standings": [_as_json(row) for row in league.standings()],
             "problems": [problem._asdict() for problem in problems],
         }

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from arena_client.boards.presets import CONDITIONS, condition_of
+from arena_client.boards.presets import CONDITIONS
 from arena_client.compare.heat import HeatResult, Problem
 from arena_client.scoring.paired import Difference, paired_difference
 from arena_client.scoring.standings import League
@@ -54,9 +54,7 @@ class Comparison:
         old, new = heat.entries
         shares = [tallies[each.handle].points / tallies[each.handle].games for each in (old, new)]
         self.problems += heat.problems
-        self.samples.append(
-            Sample(heat.environment.id, condition_of(heat.environment), old.sae, new.sae, *shares)
-        )
+        self.samples.append(Sample(heat.environment, heat.condition, old.sae, new.sae, *shares))
 
     def gain(self, sample: Sample) -> float:
         return self.sae_weight * sample.sae_gain + (1 - self.sae_weight) * sample.league_gain

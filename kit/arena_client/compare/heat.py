@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from arena_client.boards.presets import condition_of
 from arena_client.compare.entrants import Entrant
 from arena_client.console import ToolError
 from arena_client.environment import Environment
@@ -50,7 +51,8 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class HeatResult:
-    environment: Environment
+    environment: str
+    condition: str
     entries: list[Entry]
     games: list[LeagueGame]
     problems: list[Problem]
@@ -105,7 +107,7 @@ async def play_heat(heat: Heat, progress: Callable[[float], None]) -> HeatResult
             problems.append(Problem(name, heat.environment.id, ILLEGAL_MOVE, illegal))
         if name in late:
             problems.append(Problem(name, heat.environment.id, OUT_OF_TIME, too_slow))
-    return HeatResult(heat.environment, entries, games, problems)
+    return HeatResult(heat.environment.id, condition_of(heat.environment), entries, games, problems)
 
 
 def _colours(heat: Heat) -> Iterator[tuple[str, str]]:

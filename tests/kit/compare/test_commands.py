@@ -118,5 +118,13 @@ def test_a_league_is_rehearsed_on_the_ladder_with_built_in_opponents(kit):
     assert "2 crash" in done.stderr
 
 
+def test_a_league_can_be_played_where_a_rule_file_decides(kit):
+    agents = ["scratch/v2", "random"]
+    done = run(
+        kit, "-m", "arena_client.league", *agents, "--env-dir=environments/chain", "--games=1", "--json"
+    )
+    assert sum(row["points"] for row in json.loads(done.stdout)["standings"]) == 2
+
+
 def test_a_league_needs_two_agents(kit):
     assert "two agents or more" in run(kit, "-m", "arena_client.league", "my_agent", status=2).stderr
