@@ -22,18 +22,20 @@ from arena_client.offline.busy import show_if_busy
 from arena_client.offline.clock import Load
 from arena_client.offline.process_seat import numpy_folder
 from arena_client.offline.upload_seats import GET_NUMPY, local_smoke_test, with_numpy_hint
-from arena_client.play.smoke import SMOKE_PRESETS, SmokeReport
-from arena_client.report.verdicts import show_findings, show_smoke_test
+from arena_client.play.smoke import SMOKE_PRESETS, SmokeReport, debug_command
+from arena_client.report.verdicts import show_failure, show_findings, show_smoke_test
 from arena_client.screen.bundle import AgentCode, pack
 from arena_client.screen.findings import REJECTED, WARNING, printable
 from arena_client.screen.syntax import version_caveats
 from arena_client.screen.upload import LONE_ENTRY, Screened, screen_path
 from arena_client.stamp import KIT_VERSION, STAMP
 from arena_client.tools.staging import Contents, stage_contents
+from arena_client.tools.updates import arena_address, update_warning
 
 KIT_FOLDER = Path(__file__).absolute().parents[1]
 MY_AGENT = KIT_FOLDER / "my_agent.py"
 MAX_LISTED = 40
+VERSION_WAIT_SECONDS = 1  # all that a student without a network loses
 
 FILE_HELP = "a .py file, a zip or a folder, taken as it is (default: what package.py would put in its zip)"
 
@@ -59,9 +61,10 @@ def main() -> int:
             f"repeat the flag for each preset, as in --preset {options.preset[0]} --preset {options.file}"
         )
     show_versions()
+    out_of_date = update_warning(arena_address(STAMP), VERSION_WAIT_SECONDS)
     if options.setup:
-        return _setup()
-    return 0 if check(screen(options.file), options.preset or SMOKE_PRESETS) else 1
+        return _setup(out_of_date)
+    return 0 if check(screen(options.file), options.file, out_of_date, options.preset or ()) else 1
 
 
 def show_versions() -> None:
@@ -83,14 +86,24 @@ def screen(file: Path | None) -> Screened:
     return screened
 
 
-def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
+def check(
+    screened: Screened, file: Path | None = None, out_of_date: str = "", presets: Sequence[int] = ()
+) -> bool:
     """Prints everything there is to say, and the verdict last."""
+    problem = _judge(screened, file, presets)
+    if out_of_date:
+        print(out_of_date)
+    print(f"FAIL: {problem}" if problem else "PASS")
+    return not problem
+
+
+def _judge(screened: Screened, file: Path | None, presets: Sequence[int]) -> str:
+    """Why the upload fails, if it does."""
     _show_unjudged()
     if screened.code is None:
         first = next(finding for finding in screened.findings if finding.severity == REJECTED)
         show_findings(finding for finding in screened.findings if finding is not first)
-        print(f"FAIL: {first}")
-        return False
+        return str(first)
     show_findings(screened.findings)
     if any(finding.severity == WARNING for finding in screened.findings):
         print("An upload with warnings needs your acknowledgement, and staff read it before it is scored.")
@@ -100,8 +113,11 @@ def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
     show_if_busy(load)
     if screened.code.entry == LONE_ENTRY and re.search(rf"[ (]{re.escape(LONE_ENTRY)}, line", report.problem):
         print(f"The arena calls your agent's own file {LONE_ENTRY}.")
-    print("PASS" if report.passed else f"FAIL: {with_numpy_hint(report.problem)}")
-    return report.passed
+    if report.passed:
+        print("This was a short test. To try many odd boards, and well past the first few hundred games:")
+        print(f"  {debug_command(file=file)}")
+    show_failure(report, file)
+    return with_numpy_hint(report.problem)
 
 
 def _play(code: AgentCode, presets: Sequence[int], load: Load | None = None) -> SmokeReport:
@@ -111,7 +127,9 @@ def _play(code: AgentCode, presets: Sequence[int], load: Load | None = None) -> 
         raise ToolError(f"The check cannot run on this machine: {error}") from None
 
 
-def _setup() -> int:
+def _setup(out_of_date: str) -> int:
+    if out_of_date:
+        print(out_of_date)
     _show_unjudged()
     report = _play(AgentCode(pack({LONE_ENTRY: PROBE}), LONE_ENTRY), SMOKE_PRESETS[:1])
     if report.boards[0].fault:

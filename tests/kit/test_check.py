@@ -36,7 +36,8 @@ def test_the_template_passes_on_a_bare_python_with_an_ascii_console(kit, version
     result = kit.run("check.py", python=(python, "-S"), PYTHONIOENCODING="ascii")
     assert (result.status, result.lines[0], result.last) == (0, f"Othello Arena kit {KIT_VERSION}", "PASS")
     assert result.lines[1].startswith(f"Python {version}.")
-    assert [line.split()[1] for line in result.lines if "of the pace (" in line] == list("01456")
+    shapes = [line[12:].split()[0] for line in result.lines if "of the pace (" in line]
+    assert shapes == ["8x8", "12x10", "6x7", "9x12", "9x9"]
     assert "nested lists" in result.text
     assert (f"Not judged here: Python {version}" in result.text) == (version != "3.11")
 

@@ -44,7 +44,7 @@ def bare_agent(*arguments, **bodies):
 
 
 def _on_one_board(code, limits, presets, load):
-    return local_smoke_test(code, limits, presets[:1], load)
+    return local_smoke_test(code, limits, presets[:1] or [0], load)
 
 
 @functools.cache

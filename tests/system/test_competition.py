@@ -38,7 +38,8 @@ async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind
         student = await arena.student()
         broken = await student.submit(agent(prepare="if info.rows == 12: raise KeyError('my own words')"))
         assert (broken["status"], broken["active"]) == ("failed", False)
-        assert [board["fault"] for board in broken["smoke"]["boards"]] == [None, None, "crash", None, None]
+        boards = broken["smoke"]["boards"] + broken["smoke"]["odd_boards"]
+        assert [board["fault"] for board in boards] == [None, "crash", None, None, None]
         assert "KeyError: 'my own words'" in broken["smoke"]["problem"]
 
         talker = await student.submit(

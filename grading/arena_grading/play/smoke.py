@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 
-from arena_client.boards.presets import preset
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.smoke import BoardReport, SmokeReport, smoke_test
@@ -12,7 +12,9 @@ from arena_client.screen.bundle import AgentCode
 from arena_grading.play.grader import Grader
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.play.smoke_core import SmokeCore
+from arena_grading.play.smoke_output import traceback_and_output
 from arena_grading.play.timing import MAX_REPLAYS, TIME_FAULTS
+from arena_proto.v1.sandboxd_pb2 import Stderr
 
 
 async def run_smoke_test(
@@ -25,8 +27,7 @@ async def run_smoke_test(
         report = await _run_once(grader, code, limits, core, disturbed)
         failed = [board for board in report.boards if not board.passed]
         if not (
-            failed
-            and all(_failed_on_time(board) and preset(board.preset).id in disturbed for board in failed)
+            failed and all(_failed_on_time(board) and board.environment_id in disturbed for board in failed)
         ):
             break
     return report
@@ -39,6 +40,7 @@ def _failed_on_time(board: BoardReport) -> bool:
 async def _run_once(
     grader: Grader, code: AgentCode, limits: Limits, core: SmokeCore, disturbed: set[str]
 ) -> SmokeReport:
+    written: dict[str, Stderr] = {}  # in the last try at each board
     async with core:
         has_network = (await grader.runtime()).network
 
@@ -49,7 +51,12 @@ async def _run_once(
                     yield seat
                 if seat.timing().disturbed:
                     disturbed.add(environment.id)
-                await seat.sandbox.stop()  # so that it is gone before the next one has the core
+                record = await seat.sandbox.stop()  # so that it is gone before the next one has the core
+                written[environment.id] = record.stderr
 
         offline = partial(open_seat, network=False) if has_network else None
-        return await smoke_test(open_seat, limits, open_offline_seat=offline, play_board=core.play_board)
+        report = await smoke_test(open_seat, limits, open_offline_seat=offline, play_board=core.play_board)
+    if board := report.first_failed:
+        traceback, output = traceback_and_output(written[board.environment_id], board.problem)
+        return replace(report, traceback=traceback, output=output)
+    return report

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from arena_client.boards.presets import preset
 from arena_client.play.faults import one_line
-from arena_client.play.smoke import BoardReport, SmokeReport
+from arena_client.play.smoke import SMOKE_BOARDS, BoardReport, SmokeReport, debug_command
 from arena_client.screen.findings import Finding
 
 SAFE_SHARE = 0.5
@@ -30,14 +31,28 @@ def show_smoke_test(report: SmokeReport) -> None:
         )
 
 
+def show_failure(report: SmokeReport, file: Path | None) -> None:
+    """What helps to find the cause. It goes between the boards and the verdict."""
+    board = report.first_failed
+    if board is None:
+        return
+    for title, text in (("The traceback", report.traceback), ("The end of the output", report.output)):
+        if text:
+            print(f"{title} on {one_line(board.name)}:")
+            for line in text.split("\n"):
+                print(f"  | {one_line(line)}")  # so that no line of the agent's can pass for ours
+    print("To play that board in your own process, where a debugger works:")
+    print(f"  {one_line(debug_command(board.environment_id, file))}")
+
+
 def _share(board: BoardReport) -> float:
     return board.mean_reached / board.mean_allowed if board.mean_allowed else 0
 
 
 def _board_line(board: BoardReport) -> str:
-    environment = preset(board.preset)
-    shape = f"{environment.rows}x{environment.cols}"
-    start = f"  preset {board.preset:<2} {shape:>5}  {'ok' if board.passed else 'failed':<6}"
+    environment = SMOKE_BOARDS.get(board.odd_board) if board.preset is None else preset(board.preset)
+    shape = f"{environment.rows}x{environment.cols}" if environment else ""  # a newer arena may have others
+    start = f"  {one_line(board.name):<10} {shape:>5}  {'ok' if board.passed else 'failed':<6}"
     if board.fault:
         return f"{start}  {one_line(board.fault)}"
     return (

@@ -20,7 +20,7 @@ from arena_client.screen.findings import printable
 from arena_client.tools.credentials import Token
 
 API = "/api/v1"
-VERSION_SECONDS, CALL_SECONDS, UPLOAD_SECONDS = 5, 30, 330
+CALL_SECONDS, UPLOAD_SECONDS = 30, 330
 FIRST_POLL_SECONDS, SLOWEST_POLL_SECONDS, OUTAGE_SECONDS = 0.1, 2.0, 120
 LONGEST_ANSWER = 8 * MIB
 
@@ -49,10 +49,10 @@ def site_address(text: str) -> str:
     return url
 
 
-def current_kit_version(url: str) -> str | None:
+def current_kit_version(url: str, seconds: float) -> str | None:
     """None if the arena doesn't say, which is no reason to stop."""
     try:
-        answer = _fetch(url, urllib.request.Request(f"{url}/kit/version"), VERSION_SECONDS)
+        answer = _fetch(url, urllib.request.Request(f"{url}/kit/version"), seconds)
     except ToolError:
         return None
     version = answer.decode("ascii", "replace").strip()

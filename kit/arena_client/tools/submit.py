@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import io
-import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,13 +15,16 @@ from arena_client.console import ToolError, ask
 from arena_client.limits import CHECKPOINT_PERCENTS, games_before
 from arena_client.play.faults import one_line
 from arena_client.play.smoke import BoardReport, SmokeReport
-from arena_client.report.verdicts import show_findings, show_smoke_test
+from arena_client.report.verdicts import show_failure, show_findings, show_smoke_test
 from arena_client.screen.bundle import AgentCode
 from arena_client.screen.findings import WARNING, Finding, Refusal
-from arena_client.stamp import KIT_VERSION, STAMP
+from arena_client.stamp import STAMP
 from arena_client.tools.credentials import TYPED, find_token, save_token
-from arena_client.tools.remote import Remote, current_kit_version, site_address
+from arena_client.tools.remote import Remote, site_address
 from arena_client.tools.staging import SUBMISSION, refuse_token
+from arena_client.tools.updates import arena_address, update_warning
+
+VERSION_WAIT_SECONDS = 5
 
 Answer = Mapping[str, Any]
 
@@ -30,18 +32,13 @@ Answer = Mapping[str, Any]
 def main() -> int:
     options = _options()
     show_versions()
-    address = options.url or os.environ.get("ARENA_URL") or STAMP.url
+    address = options.url or arena_address(STAMP)
     if not address:
         raise ToolError("This kit was not downloaded from an arena; give the address as --url or ARENA_URL.")
     url = site_address(address)
-    current = current_kit_version(url)
+    out_of_date = update_warning(url, VERSION_WAIT_SECONDS)
     screened = screen(options.file)
-    passed = check(screened)
-    if current and current != KIT_VERSION:
-        print(
-            f"Warning: this kit is out of date, so its check may differ from the arena's. Download {current} "
-            f"from {url}, and copy your own files into it."
-        )
+    passed = check(screened, options.file, out_of_date)
     if not passed or screened.code is None:
         print("Nothing was uploaded.")
         return 1
@@ -49,7 +46,7 @@ def main() -> int:
     try:
         remote = _sign_in(url)
         print(f"Uploading {filename} ({len(data):,} bytes) to {url}...")
-        submission = _settle(remote, remote.upload(filename, data), options.accept_warnings)
+        submission = _settle(remote, remote.upload(filename, data), options.file, options.accept_warnings)
         if not submission["active"]:
             return 1
         return _scored_run(remote, submission["id"], url) if options.run else 0
@@ -94,7 +91,7 @@ def _sign_in(url: str) -> Remote:
     return remote
 
 
-def _settle(remote: Remote, uploaded: Answer, accept_warnings: bool) -> Answer:
+def _settle(remote: Remote, uploaded: Answer, file: Path | None, accept_warnings: bool) -> Answer:
     """Follows the submission until it is active, or is known not to be."""
     name, path = f"Submission {uploaded['id']:d}", f"submissions/{uploaded['id']:d}"
     print(f"{name} is waiting for the arena's smoke test, which goes on if you press Ctrl-C.")
@@ -102,6 +99,7 @@ def _settle(remote: Remote, uploaded: Answer, accept_warnings: bool) -> Answer:
     report = _smoke_report(submission["smoke"])
     show_smoke_test(report)
     if submission["status"] != "passed":
+        show_failure(report, file)
         print(f"FAIL: {one_line(report.problem)}")
         print(f"{name} is not active. The one that was active before, if any, still is.")
         return submission
@@ -118,8 +116,10 @@ def _settle(remote: Remote, uploaded: Answer, accept_warnings: bool) -> Answer:
 
 
 def _smoke_report(smoke: Answer) -> SmokeReport:
-    boards = tuple(BoardReport(**_known(BoardReport, board)) for board in smoke["boards"])
-    return SmokeReport(smoke["passed"], boards, tuple(smoke["warnings"]), smoke["problem"])
+    listed = [*smoke["boards"], *({**board, "preset": None} for board in smoke.get("odd_boards", ()))]
+    boards = tuple(BoardReport(**_known(BoardReport, board)) for board in listed)
+    words = smoke["problem"], smoke.get("traceback", ""), smoke.get("output", "")
+    return SmokeReport(smoke["passed"], boards, tuple(smoke["warnings"]), *words)
 
 
 def _known(record: Any, answer: Answer) -> dict[str, Any]:

@@ -55,25 +55,40 @@ async def smoke(*tries, **options):
     @asynccontextmanager
     async def open_seat(environment):
         link = Pretender(**tries[min(len(seats), len(tries) - 1)])
-        seats.append((int(environment.id.removeprefix("preset-")), link.calls))
+        seats.append((environment.id, link.calls))
         yield LocalSeat(link, environment, Limits())
 
     return await smoke_test(open_seat, Limits(), **options), seats
 
 
-async def test_a_sound_agent_gets_all_four_calls_on_five_boards_and_one_game_after_freeze():
+async def test_a_sound_agent_gets_all_four_calls_on_five_boards_and_two_games_after_freeze():
     report, seats = await smoke({})
     calls = ["prepare", "act", "observe_outcome", "freeze"]
-    assert seats == [(0, calls), (1, calls), (4, [*calls, "act"]), (5, calls), (6, calls)]
+    assert seats == [
+        ("preset-0", calls),
+        ("preset-4", [*calls, "act"]),
+        ("smoke-6x7", calls),
+        ("smoke-9x12", calls),
+        ("smoke-9x9", [*calls, "act"]),
+    ]
     assert (report.passed, report.problem, report.warnings) == (True, "", ())
     assert [board.mean_reached for board in report.boards] == pytest.approx([0.0001] * 5)
-    assert [round(1000 * board.mean_allowed, 1) for board in report.boards] == [2.2, 2.2, 1.2, 3.0, 1.4]
+    assert [round(1000 * board.mean_allowed, 1) for board in report.boards] == [2.2, 1.2, 3.4, 1.3, 1.8]
 
 
 async def test_the_pace_is_judged_by_board_and_reported_with_both_means():
     report, seats = await smoke({"seconds": 0.002})
-    assert [board.passed for board in report.boards] == [True, True, False, True, False]
-    assert [number for number, _ in seats] == [0, 1, 4, 4, 5, 6, 6]
+    assert [board.passed for board in report.boards] == [True, False, True, False, False]
+    assert [name.partition("-")[2] for name, _ in seats] == [
+        "0",
+        "4",
+        "4",
+        "6x7",
+        "9x12",
+        "9x12",
+        "9x9",
+        "9x9",
+    ]
     assert not report.passed
     assert report.problem.startswith("On preset 4: Too slow: 2.00 ms a move, where 1.19 ms is allowed.")
 
@@ -118,14 +133,28 @@ async def test_one_illegal_move_or_fault_fails_with_no_second_try(slip, fault, w
 
 
 @pytest.mark.parametrize(
-    ("frozen", "words"),
+    ("slip", "fault", "words"),
     [
-        ({"seconds": 0.5}, "more than its 3 s"),
-        ({"slip": Reply(0)}, "Illegal move"),
-        ({"slip": Breakdown("timeout")}, "call_timeout"),
+        (Reply(0), None, "action_mask does not allow"),
+        (Reply(status=agent_host.NOT_AN_INTEGER), None, "did not return an integer"),
+        (Reply(status=agent_host.RAISED), None, "raised an exception"),
+        (Breakdown("timeout"), "call_timeout", "did not return in time"),
     ],
 )
-async def test_trouble_after_freeze_only_warns(frozen, words):
+@pytest.mark.parametrize("seconds", [0.0001, 0.5], ids=["in time", "out of time too"])
+async def test_a_wrong_move_or_a_fault_after_freeze_fails(slip, fault, words, seconds):
+    report, seats = await smoke({"frozen": {"slip": slip, "seconds": seconds}})
+    assert (report.passed, report.first_failed.fault, report.warnings, len(seats)) == (False, fault, (), 5)
+    assert [board.name for board in report.boards if not board.passed] == ["preset 4", "smoke-9x9"]
+    assert "after freeze" in report.problem
+    assert words in report.problem
+
+
+@pytest.mark.parametrize(
+    ("frozen", "words"),
+    [({"seconds": 0.5}, "more than its 3 s"), ({"slip": Reply(seconds=1.5)}, "longer than the soft limit")],
+)
+async def test_slowness_after_freeze_only_warns(frozen, words):
     report, _ = await smoke({"frozen": frozen})
     [warning] = report.warnings
     assert report.passed
@@ -140,7 +169,7 @@ async def test_a_real_agent_passes_with_a_new_process_for_each_board(tmp_path):
     limits = replace(GENEROUS, trial_seconds=1_000_000)
     report = await smoke_test(partial(local_seat, entry, limits=limits), limits)
     assert (report.passed, report.warnings) == (True, ())
-    assert notes_of(entry) == [(8, 8, 0), (8, 8, 0), (12, 10, 0), (6, 8, 0), (10, 10, 0)]
+    assert notes_of(entry) == [(8, 8, 0), (12, 10, 0), (6, 7, 0), (9, 12, 0), (9, 9, 0)]
 
 
 async def test_a_real_agents_exception_line_is_reported(tmp_path):

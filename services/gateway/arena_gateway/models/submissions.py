@@ -1,7 +1,7 @@
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from arena_client.play.faults import FaultKind
 from arena_gateway.models.base import Model, Page
@@ -17,8 +17,7 @@ class Finding(Model):
     excerpt_line: int = Field(description="The number of the first line of the excerpt.")
 
 
-class BoardReport(Model):
-    preset: int
+class BoardResult(Model):
     passed: bool
     moves: int
     mean_reached: float = Field(description="Seconds a move.")
@@ -27,11 +26,32 @@ class BoardReport(Model):
     problem: str
 
 
+class BoardReport(BoardResult):
+    preset: int
+
+
+class OddBoardReport(BoardResult):
+    odd_board: str = Field(description="The board's id, such as smoke-9x9.")
+
+
 class SmokeReport(Model):
     passed: bool
     problem: str
     warnings: list[str]
-    boards: list[BoardReport]
+    boards: list[BoardReport] = Field(description="The presets, which are played first.")
+    odd_boards: list[OddBoardReport] = Field(description="The boards with an odd side, which are no presets.")
+    traceback: str = Field(description="From the first board that failed, if the agent raised an exception.")
+    output: str = Field(description="The end of what else the agent wrote on that board.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _list_odd_boards_apart(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Programs, older kits among them, look up each of `boards` by its preset."""
+        return {
+            "odd_boards": [board for board in fields["boards"] if board.get("odd_board")],
+            **fields,
+            "boards": [board for board in fields["boards"] if not board.get("odd_board")],
+        }
 
 
 class Submission(Model):

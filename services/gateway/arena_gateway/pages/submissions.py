@@ -1,6 +1,7 @@
 from google.protobuf.empty_pb2 import Empty
 
 from arena_client.boards.presets import preset
+from arena_client.play.smoke import SMOKE_BOARDS, debug_command
 from arena_gateway.api import submissions as api
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.matches import MatchList, MatchSummary
@@ -37,6 +38,8 @@ async def submission(visit: Visit) -> Response:
         own=await own_deadline(visit),
         entry=await own_entry(visit),
         preset=preset,
+        smoke_boards=SMOKE_BOARDS,
+        debug_command=debug_command,
     )
 
 

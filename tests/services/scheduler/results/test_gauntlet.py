@@ -60,8 +60,11 @@ def test_offline_a_strong_agent_climbs():
 
 async def test_staff_open_it_and_a_student_climbs_for_one_run(tmp_path):
     (tmp_path / "metadata.json").write_text(json.dumps(ONE_MOVE | BASELINE))
-    # Frozen, it makes 10 moves at the checkpoint and then 2 against each rung.
-    dies = agent("self.late += self.frozen\nif self.late > 10: os._exit(3)", prepare="self.late = 0")
+    # Frozen, it makes 10 moves at the checkpoint and then 2 against each rung. No smoke board has 4 rows.
+    dies = agent(
+        "self.late += self.frozen and self.info.rows == 4\nif self.late > 10: os._exit(3)",
+        prepare="self.late = 0",
+    )
     async with forked_arena(tmp_path / "arena", short_smoke_test=True) as arena:
         student, crasher = await arena.student("ada"), await arena.student("bo")
         submission = await student.submit()
