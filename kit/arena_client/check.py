@@ -21,7 +21,7 @@ from arena_client.limits import GRADER_NUMPY
 from arena_client.offline.busy import show_if_busy
 from arena_client.offline.clock import Load
 from arena_client.offline.process_seat import numpy_folder
-from arena_client.offline.upload_seats import GET_NUMPY, local_smoke_test, with_numpy_hint
+from arena_client.offline.upload_seats import GET_NUMPY, local_smoke_test, show_peak_memory, with_numpy_hint
 from arena_client.play.smoke import SMOKE_PRESETS, SmokeReport
 from arena_client.report.verdicts import show_findings, show_smoke_test
 from arena_client.screen.bundle import AgentCode, pack
@@ -97,6 +97,7 @@ def check(screened: Screened, presets: Sequence[int] = SMOKE_PRESETS) -> bool:
     load = Load()
     report = _play(screened.code, presets, load)
     show_smoke_test(report)
+    show_peak_memory(load, STAMP.limits)
     show_if_busy(load)
     if screened.code.entry == LONE_ENTRY and re.search(rf"[ (]{re.escape(LONE_ENTRY)}, line", report.problem):
         print(f"The arena calls your agent's own file {LONE_ENTRY}.")

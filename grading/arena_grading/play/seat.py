@@ -36,7 +36,8 @@ def decide_fault(breakdown: Breakdown, record: ExitRecord, limits: Limits) -> Fa
         return faults.out_of_memory(limits)
     if record.status == ExitRecord.TOO_MANY_PROCESSES:
         return faults.too_many_processes(limits)
-    return faults.judge(breakdown, record.exit_code if record.status == ExitRecord.EXITED else None, limits)
+    exit_code = record.exit_code if record.status == ExitRecord.EXITED else None
+    return faults.judge(breakdown, exit_code, limits, record.stderr.head + record.stderr.tail)
 
 
 class RemoteSeat:

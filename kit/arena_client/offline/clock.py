@@ -20,10 +20,14 @@ MAX_CPU_LAG_SECONDS = 0.02  # how late the system may count CPU time
 
 @dataclass
 class Load:
-    """Totals over the calls whose waits could be measured. `excused` is wall time that was not charged."""
+    """Totals over the calls whose waits could be measured. `excused` is wall time that was not charged.
+
+    `peak_memory` is the most bytes that any one agent's process held, or 0 where that can't be measured.
+    """
 
     wall: float = 0.0
     excused: float = 0.0
+    peak_memory: int = 0
 
 
 class CallClock:

@@ -1,4 +1,4 @@
-"""Reads the operating system's counts of CPU time and of waits for a core, in seconds, for clock.py."""
+"""Reads the operating system's counts: of CPU time and waits for a core, in seconds, and of memory."""
 
 from __future__ import annotations
 
@@ -38,6 +38,16 @@ def open_counters(pid: int) -> Counters | None:
             counters.agent()
             return counters
     return None
+
+
+def peak_memory(pid: int) -> int:
+    """The most bytes that the process has held. 0 once it has ended, and on other systems than these two."""
+    with suppress(OSError, AttributeError, ImportError, IndexError):
+        if sys.platform == "linux":
+            return 1024 * int(_read(f"/proc/{pid}/status").partition(b"VmHWM:")[2].split()[0])
+        if sys.platform == "darwin":
+            return MacCounters(pid).peak_memory()
+    return 0
 
 
 def run_ahead_of_other_programs() -> None:
@@ -105,7 +115,7 @@ class MacCounters:
 
     # Places in struct rusage_info_v4, taken as 64-bit words.
     VERSION, WORDS = 4, 37
-    USER, SYSTEM, CHILD_USER, CHILD_SYSTEM, RUNNABLE = 2, 3, 12, 13, 36
+    USER, SYSTEM, CHILD_USER, CHILD_SYSTEM, PEAK_FOOTPRINT, RUNNABLE = 2, 3, 12, 13, 30, 36
 
     def __init__(self, pid: int) -> None:
         import ctypes
@@ -122,6 +132,10 @@ class MacCounters:
 
     def referee_waited(self) -> float:
         return self._counts(os.getpid()).waited
+
+    def peak_memory(self) -> int:
+        self._counts(self._pid)
+        return int(self._words[self.PEAK_FOOTPRINT])
 
     def _counts(self, pid: int) -> Counts:
         words = self._words

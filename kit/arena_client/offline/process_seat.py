@@ -7,6 +7,7 @@ import io
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
@@ -14,17 +15,20 @@ from typing import cast
 
 from arena_client.engine import BLACK, Position
 from arena_client.environment import Environment
-from arena_client.limits import Limits
+from arena_client.limits import MIB, Limits
+from arena_client.offline import grader_files
 from arena_client.offline.clock import CallClock, Load
-from arena_client.offline.counters import open_counters, run_ahead_of_other_programs
+from arena_client.offline.counters import open_counters, peak_memory, run_ahead_of_other_programs
 from arena_client.play import agent_host, referee, wire
-from arena_client.play.faults import EXIT_GRACE_SECONDS, Breakdown, Fault, judge
+from arena_client.play.faults import EXIT_GRACE_SECONDS, Breakdown, Fault, judge, out_of_memory
 from arena_client.play.games import Game, Usage
 from arena_client.play.pipes import open_pipes
 from arena_client.play.random_mover import RandomGame, RandomMover
 from arena_client.play.referee import Outcome, RefereedAgent, Reply
 
 HOST_START_SECONDS = 60
+# Where programs look for a folder to write in, on any system.
+FOLDER_VARIABLES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP")
 
 
 def numpy_folder() -> str | None:
@@ -35,13 +39,19 @@ def numpy_folder() -> str | None:
 
 def host_command(entry: Path, root: Path | None = None) -> list[str]:
     """With `root`, the folder of the unpacked upload, files behave as they do on the grader."""
-    wrapper = [str(Path(__file__).with_name("grader_files.py")), str(root)] if root else []
+    wrapper = [grader_files.__file__, str(root)] if root else []
     return [sys.executable, "-S", *wrapper, agent_host.__file__, str(entry), numpy_folder() or "-"]
 
 
-def host_environment() -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    return {**inherited, **agent_host.ENVIRONMENT}
+def host_environment(scratch: Path | None = None) -> dict[str, str]:
+    """As on the grader, the agent's home is its temporary folder: one that this makes in `scratch`."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "XDG_"))}
+    variables = {**inherited, **agent_host.ENVIRONMENT}
+    if scratch:
+        (scratch / "tmp").mkdir()
+        variables |= dict.fromkeys(FOLDER_VARIABLES, str(scratch / "tmp"))
+        variables |= {grader_files.SCRATCH: str(scratch), grader_files.REAL_HOME: os.path.expanduser("~")}
+    return variables
 
 
 class HostLink:
@@ -49,11 +59,15 @@ class HostLink:
 
     def __init__(self, entry: Path, root: Path | None = None, load: Load | None = None) -> None:
         run_ahead_of_other_programs()
+        self.peak_memory = 0
+        self.crash_report = b""
+        self._load = load or Load()
+        self._scratch = tempfile.TemporaryDirectory(prefix="arena-trial-")
         self._process = subprocess.Popen(
             host_command(entry, root),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=host_environment(),
+            env=host_environment(Path(self._scratch.name)),
             bufsize=0,
             # In a group of its own the host misses our Ctrl-C, and its children can be found.
             start_new_session=True,
@@ -63,7 +77,7 @@ class HostLink:
         self._pipes = open_pipes(cast(io.FileIO, self._process.stdin), cast(io.FileIO, self._process.stdout))
         self._stopped = False
         try:
-            self._clock = CallClock(open_counters(self._process.pid), load or Load())
+            self._clock = CallClock(open_counters(self._process.pid), self._load)
             self._clock.start()
             self._receive(HOST_START_SECONDS)
         except Breakdown:
@@ -85,8 +99,16 @@ class HostLink:
     def freeze(self, timeout: float) -> Reply:
         return self._call(agent_host.FREEZE, b"", timeout)
 
+    def measure_memory(self) -> int:
+        """Its peak so far, in bytes."""
+        if not self._stopped:
+            self.peak_memory = max(self.peak_memory, peak_memory(self._process.pid))
+            self._load.peak_memory = max(self._load.peak_memory, self.peak_memory)
+        return self.peak_memory
+
     def stop(self, grace_seconds: float = 0) -> int | None:
         """The exit code, or None if the process had to be killed."""
+        self.measure_memory()
         try:
             code = self._process.wait(grace_seconds)
         except subprocess.TimeoutExpired:
@@ -105,6 +127,11 @@ class HostLink:
         self._process.kill()
         self._process.wait()
         self._pipes.close()
+        with suppress(OSError):
+            self.crash_report = Path(self._scratch.name, grader_files.CRASH_REPORT).read_bytes()
+            print(self.crash_report.decode("utf-8", "replace"), end="", file=sys.stderr)
+        with suppress(OSError):  # on Windows, a child of the agent may still have a file open
+            self._scratch.cleanup()
 
     def _call(self, call: int, body: bytes, timeout: float) -> Reply:
         self._sequence += 1
@@ -153,6 +180,7 @@ class LocalSeat:
         with self._judged():
             for _ in range(games):
                 self._agent.self_play(game_seconds)
+                self._check_memory()
 
     async def play_random(self, games: Sequence[RandomGame], game_seconds: float | None = None) -> list[Game]:
         with self._judged():
@@ -164,11 +192,13 @@ class LocalSeat:
 
     async def practise(self, game: RandomGame, rival: LocalSeat | None) -> Game:
         try:
-            return self._agent.practise(game, rival._agent if rival else None)
+            played = self._agent.practise(game, rival._agent if rival else None)
         except Breakdown as breakdown:
             if rival and rival._agent.broke_down:
                 raise rival._fault(breakdown).of_the_opponent() from None
             raise self._fault(breakdown) from None
+        self._check_memory()
+        return played
 
     def _play_random(self, game: RandomGame, game_seconds: float | None) -> Game:
         players: list[referee.Player] = [self._agent, RandomMover(game.seed)]
@@ -181,10 +211,22 @@ class LocalSeat:
             yield
         except Breakdown as breakdown:
             raise self._fault(breakdown) from None
+        self._check_memory()
+
+    def _is_over_memory(self) -> bool:
+        return self._link.measure_memory() > self._agent.limits.memory_mib * MIB
+
+    def _check_memory(self) -> None:
+        """Between games is soon enough, since the system remembers the peak."""
+        if self._is_over_memory():
+            self._link.stop()
+            raise out_of_memory(self._agent.limits)
 
     def _fault(self, breakdown: Breakdown) -> Fault:
         exit_code = self._link.stop(EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
-        return judge(breakdown, exit_code, self._agent.limits)
+        if self._is_over_memory():  # the grader would have stopped it before this
+            return out_of_memory(self._agent.limits)
+        return judge(breakdown, exit_code, self._agent.limits, self._link.crash_report)
 
 
 @asynccontextmanager

@@ -2,8 +2,9 @@
 
     python -S agent_host.py ENTRY NUMPY_FOLDER
 
-It needs only the standard library. With -S no installed package can be imported, apart from the numpy
-in NUMPY_FOLDER ("-" for none). The wire is stdin and stdout; proto/arena_proto/v1/wire.proto describes it.
+It needs only the standard library and advice.py, beside it. With -S no installed package can be imported,
+apart from the numpy in NUMPY_FOLDER ("-" for none).
+The wire is stdin and stdout; proto/arena_proto/v1/wire.proto describes it.
 The agent shares this process, so the referee trusts nothing that comes from here.
 """
 
@@ -14,7 +15,6 @@ import sys
 if __name__ == "__main__":
     del sys.path[0]  # the files beside this one are neither the agent's nor the standard library
 
-import errno
 import functools
 import importlib.util
 import io
@@ -31,9 +31,14 @@ Maker = Callable[[], Any]
 
 AGENT_NAMES = ("Agent", "MyAgent", "Strategy", "make_agent")
 SEED = 0
+UPLOAD_FOLDER = "code"  # where a launcher unpacks the upload
+UNNAMED_PACKAGE = "upload"
+ADVICE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "advice.py")
 
 # What a launcher must put in the environment. BLAS threads would count against the process limit.
 ENVIRONMENT = {
+    "HOME": "/tmp",  # where there is no sandbox, a launcher gives a folder of the trial's own
+    "PYTHONFAULTHANDLER": "1",
     "PYTHONHASHSEED": str(SEED),
     "PYTHONUTF8": "1",
     "PYTHONUNBUFFERED": "1",
@@ -53,6 +58,10 @@ OUTCOME = struct.Struct("<" + "xi" * 6)
 OUTCOME_FIELDS = ("winner", "black_discs", "white_discs", "my_color", "games_used", "budget")
 MAX_FRAME, MAX_DETAIL = 2048, 1000
 NO_ACTION = -1
+
+
+class RefereeLeft(BaseException):
+    """The wire has closed."""
 
 
 class AttrDict(dict[str, Any]):
@@ -107,14 +116,59 @@ def decode_env_info(body: bytes) -> AttrDict:
     return env_info(rows, cols, bytes(data), budget)
 
 
+class FolderAsPackage:
+    """An import finder that offers one folder as the package `name`."""
+
+    def __init__(self, name: str, folder: str) -> None:
+        self.name, self.folder = name, folder
+
+    def find_spec(self, name: str, *_: Any) -> Any:
+        if name != self.name:
+            return None
+        start = os.path.join(self.folder, "__init__.py")
+        if os.path.exists(start):
+            return importlib.util.spec_from_file_location(name, start)
+        spec: Any = importlib.util.spec_from_loader(name, None)
+        spec.submodule_search_locations = [self.folder]
+        return spec
+
+
+def import_entry(entry: str) -> Any:
+    """As a plain module or, if its imports need that, as a member of the package that its folder is."""
+    folder, name = os.path.dirname(entry), os.path.splitext(os.path.basename(entry))[0]
+    package = os.path.basename(folder)
+    if package == UPLOAD_FOLDER or not package.isidentifier() or package in sys.modules:
+        package = UNNAMED_PACKAGE
+    finder: Any = FolderAsPackage(package, folder)
+    module = sys.modules[name] = new_module(name, entry)
+    try:
+        module.__spec__.loader.exec_module(module)
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] != package and "relative import" not in str(error):
+            raise
+    else:
+        # For imports inside its functions.
+        sys.meta_path.append(finder)
+        module.__package__, module.__spec__.name = package, f"{package}.{name}"
+        sys.modules[module.__spec__.name] = module
+        return module
+    for key, loaded in list(sys.modules.items()):
+        if str(getattr(loaded, "__file__", "")).startswith(folder + os.sep):
+            del sys.modules[key]
+    sys.meta_path.insert(0, finder)
+    return importlib.import_module(f"{package}.{name}")
+
+
+def new_module(name: str, path: str) -> Any:
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None:
+        raise ImportError(f"{path} is not a Python file")
+    return importlib.util.module_from_spec(spec)
+
+
 def load_agent(entry: str) -> Any:
     """Import the entry module and make its agent. Its folder must be first on `sys.path`."""
-    name = os.path.splitext(os.path.basename(entry))[0]
-    spec = importlib.util.spec_from_file_location(name, entry)
-    if spec is None or spec.loader is None:
-        raise ImportError(f"{entry} is not a Python file")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    module = import_entry(entry)
     for candidate in AGENT_NAMES:
         if hasattr(module, candidate):
             agent = getattr(module, candidate)()
@@ -124,50 +178,11 @@ def load_agent(entry: str) -> Any:
     raise ImportError(f"{os.path.basename(entry)} defines none of {', '.join(AGENT_NAMES)}")
 
 
-def exception_line(error: BaseException, home: str) -> str:
-    """The exception in one line, with the last place in the agent's own files under `home`."""
-    # A syntax error's source comes before the line, indented, and an exception's notes come after it.
-    parts = traceback.format_exception_only(type(error), error)
-    line = next((part for part in parts if not part.startswith(" ")), parts[-1]).strip()
-    line = line.partition(". Site initialization is disabled")[0]  # Python 3.15's hint about our own -S
-    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-    if isinstance(error, SyntaxError) and error.filename:
-        places.append((error.filename, error.lineno))
-    own = [place for place in places if is_own(place[0], home)]
-    if own:
-        path, number = own[-1]
-        line = f"{os.path.relpath(path, home).replace(os.sep, '/')}, line {number}: {line}"
-    advice = advice_on(error)
-    return f"{line.rstrip('.')}. {advice}" if advice else line
-
-
-def is_own(path: str, home: str) -> bool:
-    """The bundled engine is in the upload too, but the mistake is in the call to it."""
-    return path.startswith(home + os.sep) and not path.startswith(os.path.join(home, "arena_client", ""))
-
-
-def advice_on(error: BaseException) -> str:
-    """For what works on a student's machine and fails on the grader."""
-    if isinstance(error, ModuleNotFoundError):
-        if (error.name or "").partition(".")[0] == "arena_client":
-            return "Only arena_client.engine can be used, and only if `python package.py` bundles it."
-        return "The grader has only Python 3.11's standard library, numpy and the files you upload."
-    if isinstance(error, FileNotFoundError):
-        return (
-            "The grader has only the files you upload, which `python package.py` zips and lists. "
-            "Name each by its relative path, in its exact letter case."
-        )
-    if isinstance(error, OSError) and error.errno == errno.EROFS:
-        return "The agent's folder is read-only. Save files from a script of your own, and upload them."
-    return ""
-
-
-def print_traceback(error: BaseException, home: str) -> None:
-    """From the agent's first frame on, without the host's and the import system's before it."""
-    frames = error.__traceback__
-    while frames and not is_own(frames.tb_frame.f_code.co_filename, home):
-        frames = frames.tb_next
-    traceback.print_exception(type(error), error, frames)
+@functools.cache
+def advice() -> Any:
+    module = new_module("advice", ADVICE)
+    module.__spec__.loader.exec_module(module)
+    return module
 
 
 class Host:
@@ -238,7 +253,7 @@ class Host:
         while size < LENGTH.size or size < LENGTH.size + LENGTH.unpack_from(self.frame)[0]:
             more = self.requests.readinto(self.frame[size:])
             if not more:
-                raise SystemExit(0)  # the referee has left
+                raise RefereeLeft
             size += more
         return size
 
@@ -261,10 +276,13 @@ class Host:
 
     def failure(self, sequence: int, status: int, error: BaseException) -> bytes:
         home = os.path.dirname(self.entry)
-        line = exception_line(error, home)
+        try:
+            line = advice().exception_line(error, home)
+        except Exception:  # the agent may have left no memory or file descriptor for that
+            return encode_reply(sequence, status, type(error).__name__)
         try:
             if line != self.last_failure:  # one typo fails every move
-                print_traceback(error, home)
+                advice().print_traceback(error, home)
         except (OSError, ValueError):  # the agent closed stderr
             sys.stderr = io.StringIO()
         self.last_failure = line
@@ -300,8 +318,11 @@ def main(entry: str, numpy_folder: str) -> None:
     status = 1
     try:
         Host(entry, numpy, requests, replies).serve()
+    except RefereeLeft:
+        status = 0
     except SystemExit as leaving:
         status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+        advice().print_traceback(leaving, os.path.dirname(entry))
     except BaseException:
         traceback.print_exc()
     finally:

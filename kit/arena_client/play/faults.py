@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal, get_args
 
 from arena_client.limits import Limits
@@ -13,6 +14,31 @@ FAULT_KINDS = get_args(FaultKind)
 
 # After the wire closes, a process that is exiting gets this long to finish doing so.
 EXIT_GRACE_SECONDS = 3.0
+
+# By exit status, which is 128 more than a signal's number. The large ones are from Windows.
+SEGMENTATION_FAULT = (
+    "a segmentation fault",
+    "The likely cause is recursion that overflowed the stack, which sys.setrecursionlimit doesn't enlarge; "
+    "recurse less deeply, or use a loop. Otherwise look at any use of ctypes.",
+)
+NATIVE_CODE = "Look for very deep recursion, and at any use of os.abort or ctypes."
+SIGNALS = {
+    132: ("an illegal instruction", NATIVE_CODE),
+    134: ("an abort", NATIVE_CODE),
+    135: ("a bus error", "Look at any use of mmap or ctypes."),
+    136: ("an arithmetic fault", NATIVE_CODE),
+    137: ("a kill signal", "Either the agent sent it, or the machine ran out of memory."),
+    139: SEGMENTATION_FAULT,
+    142: ("an alarm signal", "Set a handler before signal.alarm, or watch time.perf_counter() instead."),
+    143: ("a termination signal", "The agent must not send signals to its own process."),
+    0xC0000005: SEGMENTATION_FAULT,
+    0xC00000FD: SEGMENTATION_FAULT,
+}
+# What Python's faulthandler writes, innermost call first. Every launcher unpacks into such a folder.
+CRASH_HEADING = "Current thread 0x"
+OWN_FRAME = re.compile(
+    r'File ".*?[/\\](?:sandbox|view)[/\\]code[/\\](?!arena_client)(.{1,200})", line (\d{1,9}) in '
+)
 
 
 class Breakdown(Exception):
@@ -36,8 +62,8 @@ class Fault(Exception):
         return Fault(self.kind, f"in the opponent, not your agent. {self.detail}")
 
 
-def judge(breakdown: Breakdown, exit_code: int | None, limits: Limits) -> Fault:
-    """`exit_code` is None where the process was still running."""
+def judge(breakdown: Breakdown, exit_code: int | None, limits: Limits, output: bytes = b"") -> Fault:
+    """`exit_code` is None where the process was still running. `output` is the end of its stderr."""
     if breakdown.kind == "load_failed":
         return Fault("load_error", one_line(breakdown.detail))
     if breakdown.kind == "raised":
@@ -47,6 +73,10 @@ def judge(breakdown: Breakdown, exit_code: int | None, limits: Limits) -> Fault:
             "protocol_error",
             "The agent wrote on the referee's wire; leave open files that it did not open alone.",
         )
+    if exit_code in SIGNALS:
+        signal, advice = SIGNALS[exit_code]
+        ending = f"The agent's process ended with status {exit_code}; that is {signal}."
+        return Fault("crash", f"{_place_of_crash(output)}{ending} {advice}")
     if exit_code is not None:
         return Fault(
             "crash", f"The agent's process ended with status {exit_code}; it must not exit or crash."
@@ -64,6 +94,15 @@ def judge(breakdown: Breakdown, exit_code: int | None, limits: Limits) -> Fault:
         f"A call did not return in time. Import and prepare have {limits.start_seconds:g} s together, "
         f"and any other call has {limits.call_hard_seconds:g} s.",
     )
+
+
+def _place_of_crash(output: bytes) -> str:
+    _, heading, stack = output.decode("utf-8", "replace").rpartition(CRASH_HEADING)
+    for line in stack.splitlines() if heading else []:
+        if found := OWN_FRAME.match(line.strip()[:1000]):
+            path = found[1].replace("\\", "/")
+            return one_line(f"{path}, line {found[2]}: ")
+    return ""
 
 
 def out_of_memory(limits: Limits) -> Fault:

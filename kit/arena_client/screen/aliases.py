@@ -12,7 +12,7 @@ COMPUTED = "?"  # stands for a name that is worked out at run time
 
 # What is followed through variables. Anything else is reported where it is first named.
 LOOKUPS = {"builtins.getattr", "builtins.vars", "importlib.import_module"}
-OWNERS = {"asyncio", "builtins", "importlib", "os", "sys", "sys.modules"}
+OWNERS = {"asyncio", "builtins", "concurrent", "concurrent.futures", "importlib", "os", "sys", "sys.modules"}
 SYNONYMS = {"posix": "os", "nt": "os", "_os": "os", "__builtins__": "builtins"}
 # Other modules hold these as attributes, as in `os.path.os` and `random._os`.
 BORROWED = {"os", "_os", "sys", "builtins", "__builtins__"}

@@ -12,7 +12,7 @@ import re
 import zipfile
 
 from arena_client.screen.archive import DIRECTORY_RECORD, SAFE_METHODS, ZIP_ERRORS
-from arena_client.screen.findings import NOTE, WARNING, Finding
+from arena_client.screen.findings import NOTE, WARNING, Finding, Refusal
 
 NATIVE, BYTECODE, PICKLE, OPAQUE, READABLE = "native", "bytecode", "pickle", "opaque", "readable"
 
@@ -50,6 +50,23 @@ PLAIN_DTYPE = re.compile(r"[<>|=]?[biufcSUVmM]\d*(\[\w+\])?")
 LONGEST_HEADER = 10_000  # numpy's own limit
 MAX_MEMBERS = 1000
 MAX_OPCODES = 200
+
+# What a tool for large files leaves in a folder until it has fetched the file, and the command that does.
+POINTERS = (
+    (rb"version https://(git-lfs|hawser)\.github\.com/spec/v1\r?\noid ", "a Git LFS pointer", "git lfs pull"),
+    (rb"(/|(\.\./)*\.git/)annex/objects/\S+\s*\Z", "a git-annex pointer", "git annex get"),
+)
+
+
+def refuse_pointer(path: str, data: bytes) -> None:
+    for start, kind, command in POINTERS:
+        if re.match(start, data):
+            raise Refusal(
+                path,
+                f"This is {kind}: a few lines of text that stand in for the real file.",
+                f"Run `{command}` in your clone, and make the upload from there. "
+                "If the agent doesn't need the file, leave it out.",
+            )
 
 
 def data_finding(path: str, data: bytes) -> Finding | None:

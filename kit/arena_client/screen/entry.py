@@ -5,8 +5,9 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
 
+from arena_client.play import advice
 from arena_client.play.agent_host import AGENT_NAMES
-from arena_client.screen.findings import REJECTED, Finding, Refusal, printable
+from arena_client.screen.findings import NOTE, REJECTED, Finding, Refusal, printable
 from arena_client.screen.outline import Outline, reachable, starred_names
 
 ENTRY_FILES = ("agent.py", "my_agent.py", "main.py", "submission.py")
@@ -56,6 +57,14 @@ def missing_kit_imports(entry: str, outlines: Mapping[str, Outline]) -> Iterator
                     "Upload the zip that `python package.py` makes: it bundles arena_client.engine. "
                     "An agent can use no other part of the kit.",
                 )
+
+
+def clashing_modules(entry: str, paths: Collection[str]) -> Iterator[Finding]:
+    """Only notes, since the agent may run all the same. If it fails, the host gives this advice too."""
+    for path in paths:
+        folder, module = posixpath.split(path.removesuffix("/__init__.py").removesuffix(".py"))
+        if folder == posixpath.dirname(entry) and advice.is_provided(module):
+            yield Finding(NOTE, path, 0, advice.name_clash(module), advice.rename(path))
 
 
 def _has_agent(path: str, outlines: Mapping[str, Outline]) -> bool:

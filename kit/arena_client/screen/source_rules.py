@@ -26,7 +26,8 @@ WARNED = {
     name: ability
     for ability, names in {
         "start other processes": "subprocess _posixsubprocess multiprocessing pty webbrowser os.fork "
-        "os.forkpty asyncio.subprocess asyncio.create_subprocess_exec asyncio.create_subprocess_shell",
+        "os.forkpty asyncio.subprocess asyncio.create_subprocess_exec asyncio.create_subprocess_shell "
+        "concurrent.futures.ProcessPoolExecutor concurrent.futures.process",
         "use the network": "socket _socket socketserver ssl urllib http xmlrpc ftplib imaplib poplib smtplib "
         "telnetlib asyncio.open_connection asyncio.start_server",
         "call native code": "ctypes _ctypes cffi",

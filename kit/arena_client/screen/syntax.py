@@ -5,12 +5,17 @@ from __future__ import annotations
 import ast
 import codecs
 import io
+import re
 import symtable
 import sys
 import tokenize
 
 from arena_client.limits import GRADER_PYTHON
+from arena_client.play.advice import NOTEBOOK_LINE
 from arena_client.screen.findings import Refusal, printable, too_complex
+
+# As in `%time`, `%%capture`, `!ls`, `files = !ls` and `pip install numpy`.
+NOTEBOOK_SYNTAX = re.compile(rb"\s*((\w+\s*=\s*)?(%%?[A-Za-z]|!\s*[\w./])|(pip3?|conda) +install\b)")
 
 
 def parse(file: str, source: bytes) -> ast.Module:
@@ -23,6 +28,8 @@ def parse(file: str, source: bytes) -> ast.Module:
         compile(source, "<upload>", "exec", dont_inherit=True, optimize=0)
         tree = ast.parse(source, "<upload>", feature_version=GRADER_PYTHON)
     except SyntaxError as error:
+        if error.lineno and _is_notebook_line(source, error.lineno):
+            raise Refusal(file, "This line is not Python.", NOTEBOOK_LINE, error.lineno) from None
         raise _syntax_error(file, error.lineno or 0, error.msg) from None
     except ValueError as error:
         raise _syntax_error(file, 0, str(error)) from None
@@ -48,6 +55,11 @@ def version_caveats() -> tuple[str, ...]:
         f"{name} may pass rare f-strings that the grader's 3.11 refuses, and words errors differently.",
         "Standard modules and functions that were added or removed after 3.11 were not checked.",
     )
+
+
+def _is_notebook_line(source: bytes, number: int) -> bool:
+    lines = source.removeprefix(codecs.BOM_UTF8).splitlines()[number - 1 : number]
+    return any(map(NOTEBOOK_SYNTAX.match, lines))
 
 
 def _syntax_error(file: str, line: int, cause: str) -> Refusal:

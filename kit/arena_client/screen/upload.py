@@ -12,8 +12,14 @@ from arena_client.limits import MIB, Limits
 from arena_client.screen import archive, syntax
 from arena_client.screen.aliases import Use
 from arena_client.screen.bundle import AgentCode, pack
-from arena_client.screen.datafiles import data_finding
-from arena_client.screen.entry import ENTRY_FILES, EXPORT_NOTEBOOK, find_entry, missing_kit_imports
+from arena_client.screen.datafiles import data_finding, refuse_pointer
+from arena_client.screen.entry import (
+    ENTRY_FILES,
+    EXPORT_NOTEBOOK,
+    clashing_modules,
+    find_entry,
+    missing_kit_imports,
+)
 from arena_client.screen.findings import (
     REJECTED,
     Finding,
@@ -129,6 +135,7 @@ def _screen_files(
     for path in sorted(files):
         on_file(path)
         try:
+            refuse_pointer(path, files[path])
             if path.lower().endswith(".py"):
                 outlines[path], watched[path] = _read_source(path, files[path], limits)
             elif finding := data_finding(path, files[path]):
@@ -141,6 +148,7 @@ def _screen_files(
         try:
             entry = find_entry(upload, files, outlines)
             findings += missing_kit_imports(entry, outlines)
+            findings += clashing_modules(entry, outlines)
         except Refusal as refusal:
             findings.append(refusal.finding)
     for path in watched:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from arena_client import engine
 from arena_client.limits import MIB, Limits
+from arena_client.play.advice import is_provided
 from arena_client.screen import filenames, syntax
 from arena_client.screen.bundle import pack
 from arena_client.screen.entry import KIT_PACKAGE
@@ -73,7 +74,8 @@ def _collect(agent_file: Path, limits: Limits) -> Contents:
     source = filenames.normal_path(agent_file.name)
     agent_file.stat()  # a missing agent is the first thing to say
     own = {**own_files(agent_file.parent), source: agent_file}
-    files, imported = _sources(source, own, limits)
+    package = agent_file.parent.name
+    files, imported, names_package = _sources(source, package, own, limits)
     left_out = {path: reason for path in own if path not in files and (reason := why_not_data(path))}
     data = {path: file for path, file in own.items() if path not in files and path not in left_out}
     _refuse_too_much(data, limits)
@@ -84,17 +86,27 @@ def _collect(agent_file: Path, limits: Limits) -> Contents:
         else:
             files[path] = content
     # The new name must neither hide a helper nor break a helper's import.
-    entry = source if source in imported or LONE_ENTRY in imported else LONE_ENTRY
+    modules = {path.partition("/")[0].removesuffix(".py") for path in imported}
+    keeps_name = source in imported or LONE_ENTRY.removesuffix(".py") in modules
+    entry = source if keeps_name else LONE_ENTRY
     files[entry] = files.pop(source)
+    if names_package:  # the imports need the folder's name, so the upload keeps it
+        files, entry = {f"{package}/{path}": content for path, content in files.items()}, f"{package}/{entry}"
     return Contents(source, entry, files, left_out)
 
 
-def _sources(source: str, own: Mapping[str, Path], limits: Limits) -> tuple[dict[str, bytes], set[str]]:
-    """The modules that the agent may import, and the paths of those that an import names."""
+def _sources(
+    source: str, package: str, own: Mapping[str, Path], limits: Limits
+) -> tuple[dict[str, bytes], set[str], bool]:
+    """The modules that the agent may import, and the paths of those that an import names.
+
+    Then whether any is reached through `package`, the name of the agent's folder, as in `import team.util`.
+    """
     files: dict[str, bytes] = {}
     imported: set[str] = set()
     kit_needs: list[tuple[str, Import]] = []
-    uses_engine = False
+    uses_engine = names_package = False
+    miscased = {path.lower(): path for path in own}
     waiting = [source]
     while waiting:
         path = waiting.pop()
@@ -106,7 +118,14 @@ def _sources(source: str, own: Mapping[str, Path], limits: Limits) -> tuple[dict
         kit_needs += [(path, need) for need in outline(tree).needs if _is_in(need.module, KIT_PACKAGE)]
         for module in _modules(tree):
             uses_engine |= _is_in(module, ENGINE)
-            found = sorted(place for place in _places(module, path) if place in own)
+            places = list(_places(module, path))
+            found = sorted(place for place in places if place in own)
+            if not found and _is_in(module, package) and not is_provided(package):
+                inside = _places("." + module.partition(".")[2], source)
+                found = sorted(place for place in inside if place in own)
+                names_package |= bool(found)
+            # A module in the wrong letter case goes along, so that the error can name it.
+            found = found or [miscased[place.lower()] for place in places if place.lower() in miscased]
             imported.update(found)
             waiting += found
     for path, (line, module) in kit_needs:
@@ -121,7 +140,7 @@ def _sources(source: str, own: Mapping[str, Path], limits: Limits) -> tuple[dict
     if uses_engine:
         files[f"{KIT_PACKAGE}/__init__.py"] = b""
         files[f"{KIT_PACKAGE}/engine.py"] = Path(engine.__file__).read_bytes()
-    return files, imported
+    return files, imported, names_package
 
 
 def _parse(path: str, source: bytes, limits: Limits) -> ast.Module:
@@ -160,6 +179,8 @@ def _places(module: str, importer: str) -> Iterator[str]:
     name = module.lstrip(".")
     level = len(module) - len(name)
     parts = [*importer.split("/")[:-level], *filter(None, name.split("."))] if level else name.split(".")
+    if level > importer.count("/"):  # the agent's own folder is the package
+        yield "__init__.py"
     for depth in range(1, len(parts) + 1):
         stem = "/".join(parts[:depth])
         yield from (f"{stem}.py", f"{stem}/__init__.py")

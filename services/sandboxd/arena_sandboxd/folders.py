@@ -19,7 +19,7 @@ from arena_common.errors import ArenaError
 from arena_common.net.rpc import Code, Refusal, invalid
 from arena_sandboxd import keeper
 
-CODE, WIRE, HOST, KEEPER = "code", "wire", "agent_host.py", "keeper.py"
+CODE, WIRE, HOST, KEEPER = agent_host.UPLOAD_FOLDER, "wire", "agent_host.py", "keeper.py"
 ROOM_WAIT_SECONDS = 1  # a sandbox's folder is removed just after its end is reported
 
 
@@ -64,6 +64,7 @@ class SandboxFolder:
         if self.view / CODE / code.entry not in (self.view / CODE).rglob("*"):
             raise invalid("The entry is not in the bundle; send its path there.")
         shutil.copyfile(agent_host.__file__, self.view / HOST)
+        shutil.copyfile(agent_host.ADVICE, self.view / Path(agent_host.ADVICE).name)
         shutil.copyfile(keeper.__file__, self.view / KEEPER)
         for path in (self.view, *self.view.rglob("*")):
             path.chmod(0o755 if path.is_dir() else 0o444)

@@ -119,10 +119,13 @@ class Sandbox(ABC):
 
     def keeper_arguments(self, view: PurePath, numpy_folder: str, task_limit: int = 0) -> list[str]:
         """Python's arguments, given where the sandbox finds its folder."""
-        variables = [f"{name}={value}" for name, value in agent_host.ENVIRONMENT.items()]
+        variables = [f"{name}={value}" for name, value in self._environment().items()]
         host = [view / folders.HOST, view / folders.CODE / self.plan.entry, numpy_folder]
         words = ["-I", "-S", "-B", view / folders.KEEPER, task_limit, *variables, "--", "-S", *host]
         return list(map(str, words))
+
+    def _environment(self) -> dict[str, str]:
+        return agent_host.ENVIRONMENT
 
     async def _keeper_memory(self) -> int:
         """The bytes in use, as the keeper reads them from its cgroup. With no answer, the memory limit."""

@@ -21,6 +21,9 @@ async def test_the_environment_is_the_hosts_own(sandboxd):
     assert "PLANTED_SECRET" in os.environ
     for added_by_python in ("LC_CTYPE", "__CF_USER_TEXT_ENCODING"):
         seen.pop(added_by_python, None)
+    if sandboxd.settings.sandbox == "process":  # it has no /tmp of its own
+        assert seen["HOME"].startswith(str(sandboxd.settings.run_dir))
+        seen["HOME"] = "/tmp"
     assert seen == agent_host.ENVIRONMENT
 
 

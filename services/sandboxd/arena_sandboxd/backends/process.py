@@ -37,7 +37,16 @@ async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]
 class ProcessSandbox(ChildSandbox):
     agent_can_kill_keeper = True
 
+    @property
+    def _home(self) -> Path:
+        return self.folder.path / "home"
+
+    def _environment(self) -> dict[str, str]:
+        """/tmp is the machine's own here, and a home there would outlast the trial."""
+        return super()._environment() | {"HOME": str(self._home)}
+
     async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        self._home.mkdir()
         arguments = self.keeper_arguments(self.folder.view, str(python_root.numpy_folder()))
         keeper, reports, orders = await self._spawn([sys.executable, *arguments])
         self.tree = ProcessTree(keeper)
