@@ -5,6 +5,7 @@ import pytest
 from arena_client import preset
 from arena_client.offline import process_seat
 from arena_client.offline.upload_seats import upload_seat
+from arena_client.play.faults import Breakdown, judge
 from arena_client.play.smoke import smoke_test
 from arena_client.play.trial import run_trial
 from arena_client.screen.findings import WARNING
@@ -109,3 +110,10 @@ async def test_packaging_keeps_what_an_import_needs(tmp_path, no_numpy, statemen
 def test_a_process_pool_is_warned_of_however_it_is_reached(source, warned):
     findings = screen_upload("agent.py", bot(source).encode(), LIMITS).findings
     assert {finding.severity for finding in findings} == ({WARNING} if warned else set())
+
+
+@pytest.mark.parametrize(("ending", "line"), [("  ...\n", 9), ("", 7)])
+def test_an_overflow_is_placed_at_the_call_that_recurs_and_another_crash_where_it_was(ending, line):
+    frames = "".join(f'  File "/sandbox/code/a.py", line {number} in f\n' for number in (7, 9, 9))
+    report = f"Current thread 0x01 (most recent call first):\n{frames}{ending}\n".encode()
+    assert judge(Breakdown("closed"), 139, LIMITS, report).detail.startswith(f"a.py, line {line}: ")

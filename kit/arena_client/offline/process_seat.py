@@ -213,8 +213,19 @@ class LocalSeat:
             raise self._fault(breakdown) from None
         self._check_memory()
 
-    def _is_over_memory(self) -> bool:
-        return self._link.measure_memory() > self._agent.limits.memory_mib * MIB
+    def _check_memory(self) -> None:
+        """Only an agent with a process of its own can be measured."""
+
+    def _fault(self, breakdown: Breakdown) -> Fault:
+        exit_code = self._link.stop(EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
+        return self._judge(breakdown, exit_code)
+
+    def _judge(self, breakdown: Breakdown, exit_code: int | None) -> Fault:
+        return judge(breakdown, exit_code, self._agent.limits)
+
+
+class ProcessSeat(LocalSeat):
+    """Adds what the agent's process shows: its memory, and where it crashed."""
 
     def _check_memory(self) -> None:
         """Between games is soon enough, since the system remembers the peak."""
@@ -222,11 +233,13 @@ class LocalSeat:
             self._link.stop()
             raise out_of_memory(self._agent.limits)
 
-    def _fault(self, breakdown: Breakdown) -> Fault:
-        exit_code = self._link.stop(EXIT_GRACE_SECONDS if breakdown.kind == "closed" else 0)
+    def _judge(self, breakdown: Breakdown, exit_code: int | None) -> Fault:
         if self._is_over_memory():  # the grader would have stopped it before this
             return out_of_memory(self._agent.limits)
         return judge(breakdown, exit_code, self._agent.limits, self._link.crash_report)
+
+    def _is_over_memory(self) -> bool:
+        return self._link.measure_memory() > self._agent.limits.memory_mib * MIB
 
 
 @asynccontextmanager
@@ -235,6 +248,6 @@ async def local_seat(
 ) -> AsyncIterator[LocalSeat]:
     link = HostLink(entry, root, load)
     try:
-        yield LocalSeat(link, environment, limits)
+        yield ProcessSeat(link, environment, limits)
     finally:
         link.stop()

@@ -36,6 +36,7 @@ SIGNALS = {
 }
 # What Python's faulthandler writes, innermost call first. Every launcher unpacks into such a folder.
 CRASH_HEADING = "Current thread 0x"
+MAX_STACK_LINES = 200  # it lists 100 calls, but the agent can write there too
 OWN_FRAME = re.compile(
     r'File ".*?[/\\](?:sandbox|view)[/\\]code[/\\](?!arena_client)(.{1,200})", line (\d{1,9}) in '
 )
@@ -97,12 +98,14 @@ def judge(breakdown: Breakdown, exit_code: int | None, limits: Limits, output: b
 
 
 def _place_of_crash(output: bytes) -> str:
-    _, heading, stack = output.decode("utf-8", "replace").rpartition(CRASH_HEADING)
-    for line in stack.splitlines() if heading else []:
-        if found := OWN_FRAME.match(line.strip()[:1000]):
-            path = found[1].replace("\\", "/")
-            return one_line(f"{path}, line {found[2]}: ")
-    return ""
+    _, heading, rest = output.decode("utf-8", "replace").replace("\r", "").rpartition(CRASH_HEADING)
+    stack = [line.strip()[:1000] for line in rest.partition("\n\n")[0].splitlines()[:MAX_STACK_LINES]]
+    places = [found.groups() for found in map(OWN_FRAME.match, stack) if found]
+    if not (heading and places):
+        return ""
+    # A stack that was too deep to list ran out at a chance place, so name the call that recurs.
+    path, number = max(places, key=places.count) if "..." in stack else places[0]
+    return one_line(f"{path}, line {number}: ").replace("\\", "/")
 
 
 def out_of_memory(limits: Limits) -> Fault:
