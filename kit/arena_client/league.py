@@ -142,7 +142,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             "games": limits.budget,
             "environments": [result.environment for result in results],
             "standings": [_as_json(row) for row in league.standings()],
-            "problems": [problem._asdict() for problem in problems],
+            "problems": [problem.as_json() for problem in problems],
         }
         print(json.dumps(summary))
     return 0 if len(results) == len(heats) else INTERRUPTED

@@ -20,14 +20,14 @@ from typing import Any
 from arena_client.boards import folders
 from arena_client.boards.draw import draw_tier
 from arena_client.boards.presets import LAYOUTS, PRESETS
+from arena_client.compare.entrants import find_agent, load_agent
 from arena_client.console import ToolError, run_tool, run_without_loop
 from arena_client.debug import trouble
 from arena_client.environment import Environment
-from arena_client.limits import Limits
 from arena_client.offline.busy import show_if_busy
 from arena_client.offline.clock import Load
 from arena_client.offline.matches import OfflineGames, envd_referee, opponent_code, python_referee
-from arena_client.offline.upload_seats import with_numpy_hint
+from arena_client.offline.upload_seats import show_peak_memory, with_numpy_hint
 from arena_client.play.faults import Fault
 from arena_client.play.opponents import OPPONENTS, ORACLE_NEEDS_K
 from arena_client.play.random_mover import key_for_seed
@@ -35,12 +35,8 @@ from arena_client.play.trial import mean
 from arena_client.report import page, tables
 from arena_client.results import LocalResult, Match, ScoredTrial
 from arena_client.screen.bundle import AgentCode
-from arena_client.screen.findings import REJECTED
-from arena_client.screen.upload import screen_path
 from arena_client.stamp import STAMP
-from arena_client.tools.staging import stage
 
-KIT = Path(__file__).parents[1]
 MATCH_GAMES = 200
 BLIND_ENVIRONMENTS = 4
 ONE_OF_EACH_CONDITION = range(0, len(PRESETS), len(LAYOUTS))
@@ -149,38 +145,16 @@ def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
     return {number: PRESETS[number] for number in numbers}
 
 
-def find(name: str, what: str) -> Path:
-    places = [Path(name + ".py"), Path(name), KIT / (name + ".py"), KIT / name]
-    path = next((place for place in places if place.exists()), None)
-    if path is None:
-        raise ToolError(f"There is no {name} or {name}.py here; {what}.")
-    return path
-
-
-def load(name: str, limits: Limits, what: str) -> AgentCode:
-    """The agent as it would be uploaded, so that what works here works on the server."""
-    path = find(name, what)
-    screened = stage(path, limits) if path.suffix == ".py" else screen_path(path, limits)
-    if screened.code is None and path.is_file() and path.resolve().parent != KIT.resolve():
-        alone = screen_path(path, limits)  # its folder may be full of things that are not its own
-        screened = alone if alone.code else screened
-    if screened.code is None:
-        raise ToolError(
-            "\n".join(str(finding) for finding in screened.findings if finding.severity == REJECTED)
-        )
-    return screened.code
-
-
 async def play(
     options: argparse.Namespace, environments: dict[int, Environment]
 ) -> tuple[list[Match], list[ScoredTrial]]:
     limits = STAMP.limits.changed(
         {"budget": options.games or (STAMP.limits.budget if options.score else MATCH_GAMES)}
     )
-    agent = load(options.agent, limits, "give --agent your agent's file")
+    agent = load_agent(options.agent, limits)
     names = options.opponent or ["random"]
     others = {
-        name: load(name, limits, "an opponent is random, greedy, oracle or an agent's file")
+        name: load_agent(name, limits, "An opponent is random, greedy, oracle or an agent's file.")
         for name in names
         if name not in ("random", *OPPONENTS)
     }
@@ -200,6 +174,7 @@ async def play(
                 trouble.show(trials[-1].trouble, options.agent)
             tables.print_score(trials)
             if options.envd is None:
+                show_peak_memory(machine, limits)
                 show_if_busy(machine)
         else:
             tables.print_match_heading()
@@ -255,8 +230,7 @@ def as_json(matches: Sequence[Match], trials: Sequence[ScoredTrial]) -> dict[str
 def profile(options: argparse.Namespace, environments: Sequence[Environment]) -> dict[str, Any]:
     from arena_client.debug import profile  # slow to import
 
-    what = "give --agent your agent's file"
-    agent = options.agent, find(options.agent, what), load(options.agent, STAMP.limits, what)
+    agent = options.agent, find_agent(options.agent), load_agent(options.agent, STAMP.limits)
     return profile.profile(
         *agent, environments[0], STAMP.limits, options.games or profile.GAMES, options.seed
     )

@@ -136,7 +136,7 @@ def summarise(options: argparse.Namespace, comparison: Comparison, stopped: str)
         "samples": [
             {**sample._asdict(), "difference": round(comparison.gain(sample), 9)} for sample in samples
         ],
-        "problems": [problem._asdict() for problem in comparison.problems],
+        "problems": [problem.as_json() for problem in comparison.problems],
     }
 
 

@@ -49,17 +49,24 @@ def load_entrants(given: Sequence[str], limits: Limits) -> list[Entrant]:
     entrants = []
     for place, each in enumerate(given):
         name = f"{each} ({given[: place + 1].count(each)})" if given.count(each) > 1 else each
-        entrants.append(Entrant(name, each, None if each in BUILT_IN else load_agent(each, limits)))
+        code = None if each in BUILT_IN else load_agent(each, limits, f"An agent is {AGENT_HELP}.")
+        entrants.append(Entrant(name, each, code))
     return entrants
 
 
-def load_agent(name: str, limits: Limits) -> AgentCode:
+def find_agent(name: str, advice: str = "Give your agent's file, folder or zip.") -> Path:
+    """For a copy of the kit it is my_agent.py, since the tools and tests there are not the agent's."""
     spellings = (f"{name}.py", name, f"{name.replace('.', '/')}.py")
     places = [folder / spelling for folder in (Path(), KIT) for spelling in spellings]
     path = next((place for place in places if place.exists()), None)
     if path is None:
-        raise ToolError(f"There is no {name} here. An agent is {AGENT_HELP}.")
-    screened = _screen(path, limits)
+        raise ToolError(f"There is no {name} here. {advice}")
+    return path / MY_AGENT if (path / MY_AGENT).is_file() else path
+
+
+def load_agent(name: str, limits: Limits, *advice: str) -> AgentCode:
+    """As it would be uploaded, so that what works here works on the server."""
+    screened = _screen(find_agent(name, *advice), limits)
     if screened.code is None:
         reasons = "\n".join(str(finding) for finding in screened.findings if finding.severity == REJECTED)
         raise ToolError(f"The arena would refuse {name}. {reasons}")
@@ -67,8 +74,6 @@ def load_agent(name: str, limits: Limits) -> AgentCode:
 
 
 def _screen(path: Path, limits: Limits) -> Screened:
-    if (path / MY_AGENT).is_file():  # a copy of the kit, whose tools and tests are not the agent's
-        return stage(path / MY_AGENT, limits)
     if path.suffix != ".py":
         return screen_path(path, limits)
     staged = stage(path, limits)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from arena_client.boards.presets import condition_of
 from arena_client.compare.entrants import Entrant
 from arena_client.console import ToolError
+from arena_client.debug.trouble import Trouble
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.matches import NO_CLOCKS
@@ -47,6 +48,11 @@ class Problem(NamedTuple):
     environment: str
     kind: str
     detail: str
+    given: str = ""  # the agent as it was typed
+    trouble: Trouble | None = None
+
+    def as_json(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in ("agent", "environment", "kind", "detail")}
 
 
 @dataclass(frozen=True)
@@ -97,14 +103,18 @@ async def play_heat(heat: Heat, progress: Callable[[float], None]) -> HeatResult
     too_slow = (
         f"It lost a league game by taking over {heat.limits.pairing_seconds:g} s; think less once frozen."
     )
-    for name, trial in trials.items():
-        fault = faults.get(name)
+    for entrant in heat.entrants:
+        name = entrant.name
+        trial, fault = trials[name], faults.get(name)
+        replay = entrant.given, Trouble.of(seats[name].agent, fault)
         kind = fault.kind if fault else None
         entries.append(Entry(name, trial.sae, trial.win_rates, trial.usage.illegal_moves, kind))
         if fault:
-            problems.append(Problem(name, heat.environment.id, fault.kind, fault.detail))
+            problems.append(Problem(name, heat.environment.id, fault.kind, fault.detail, *replay))
         if illegal := illegal_problem(seats[name].usage):
-            problems.append(Problem(name, heat.environment.id, ILLEGAL_MOVE, illegal))
+            problems.append(
+                Problem(name, heat.environment.id, ILLEGAL_MOVE, illegal, *(() if fault else replay))
+            )
         if name in late:
             problems.append(Problem(name, heat.environment.id, OUT_OF_TIME, too_slow))
     return HeatResult(heat.environment.id, condition_of(heat.environment), entries, games, problems)
@@ -119,10 +129,13 @@ def _colours(heat: Heat) -> Iterator[tuple[str, str]]:
 
 def _play(heat: Heat, seats: dict[str, LocalSeat], faults: dict[str, Fault]) -> Game | None:
     """`seats` has black first. None means that one of them has been added to `faults`."""
-    black, white = (seat._agent for seat in seats.values())
+    black, white = (seat.agent for seat in seats.values())
+    game, ending = None, None
     try:
-        return referee.play(heat.environment, black, white, heat.limits.pairing_seconds)
+        game = referee.play(heat.environment, black, white, heat.limits.pairing_seconds)
     except Breakdown as breakdown:
-        name = next(name for name, seat in seats.items() if seat._agent.broke_down)
-        faults[name] = seats[name]._fault(breakdown)
-        return None
+        ending = breakdown
+    for name, seat in seats.items():
+        if fault := seat.fault_after_game(ending):
+            faults[name], game = fault, None
+    return game

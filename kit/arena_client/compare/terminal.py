@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 from arena_client.compare.heat import Problem
 from arena_client.compare.workers import usable_cores
+from arena_client.debug import trouble
 from arena_client.limits import Limits
 from arena_client.stamp import STAMP
 
@@ -88,3 +89,4 @@ def print_problems(problems: Sequence[Problem]) -> None:
         places = ", ".join(problem.environment for problem in group[:MAX_NAMED_ENVIRONMENTS])
         more = len(group) - MAX_NAMED_ENVIRONMENTS
         print(f"\n{agent}: {kind} in {places}{f' and {more} more' if more > 0 else ''}\n  {group[0].detail}")
+        trouble.show(group[0].trouble, group[0].given)

@@ -15,22 +15,23 @@ import sys
 import time
 from pathlib import Path
 
+from arena_client.compare.entrants import Entrant, find_agent, load_agent
+from arena_client.compare.heat import ILLEGAL_MOVE
 from arena_client.console import run_tool
 from arena_client.debug.boards import ODD_SIZES, board
 from arena_client.debug.replay import Call, calls, make_as_the_host_does, own_entry
 from arena_client.debug.search import search
-from arena_client.debug.trouble import COMMAND, Trouble
-from arena_client.local import find, load
-from arena_client.play import agent_host
+from arena_client.debug.trouble import Trouble
+from arena_client.play import advice, agent_host
+from arena_client.play.smoke import debug_command
 from arena_client.stamp import STAMP
 
 GAMES_ON_ODD_BOARDS = 500
-WHICH_AGENT = "give --agent your agent's file"
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog=COMMAND,
+        prog=debug_command(),
         description=f"Try your agent on {len(ODD_SIZES)} boards with an odd side, under the real clocks, "
         "until it faults or moves illegally. Then play up to that call in this process.",
     )
@@ -59,7 +60,7 @@ def parse() -> argparse.Namespace:
 def replay(trouble: Trouble, agent: str, *, step: bool) -> int:
     print("Playing up to it in this process ...")
     faulthandler.enable()
-    with own_entry(find(agent, WHICH_AGENT), lambda: load(agent, STAMP.limits, WHICH_AGENT)) as entry:
+    with own_entry(find_agent(agent), lambda: load_agent(agent, STAMP.limits)) as entry:
         try:
             *earlier, last = calls(
                 entry,
@@ -74,11 +75,9 @@ def replay(trouble: Trouble, agent: str, *, step: bool) -> int:
         except BaseException as error:  # Ctrl-C shows where it hangs
             if _has_debugger() and not step:
                 raise
-            agent_host.print_traceback(error, os.path.dirname(entry))
+            advice.print_traceback(error, os.path.dirname(entry))
             if sys.stdin.isatty() and not step:
-                print(
-                    "This is pdb, at that line: `p NAME` prints a variable, and `q` quits."
-                )
+                print("This is pdb, at that line: `p NAME` prints a variable, and `q` quits.")
                 pdb.post_mortem(error.__traceback__)
             return 1
 
@@ -119,12 +118,12 @@ def main() -> int:
         board(name)
     games = options.games or (STAMP.limits.budget if options.env else GAMES_ON_ODD_BOARDS)
     limits = STAMP.limits.changed({"budget": games})
-    code = load(options.agent, limits, WHICH_AGENT)
-    found = search(code, options.agent, options.env or list(ODD_SIZES), limits, options.seed)
+    agent = Entrant(options.agent, options.agent, load_agent(options.agent, limits))
+    found = search(agent, options.env or list(ODD_SIZES), limits, options.seed)
     if found is None:
         return 0
     # The other faults could hang this process, or fill its memory.
-    if found.trouble and (found.trial.fault is None or found.trial.fault.kind in ("crash", "load_error")):
+    if found.trouble and found.kind in (ILLEGAL_MOVE, "crash"):
         print()
         replay(found.trouble, options.agent, step=options.step)
     return 1

@@ -8,6 +8,7 @@ from arena_client.boards.draw import MAX_CELLS, SIDES, SecretRandom, draw_obstac
 from arena_client.boards.presets import CONDITIONS, PRESETS
 from arena_client.console import ToolError
 from arena_client.environment import Environment
+from arena_client.play.smoke import SMOKE_BOARDS
 from arena_client.stamp import STAMP
 
 # Every size with an odd side that the ladder and the final can have, the quickest to play first.
@@ -27,7 +28,7 @@ def board(name: str) -> Environment:
         stream, k = SecretRandom(b"", name), _THRESHOLDS[list(ODD_SIZES).index(name) % len(_THRESHOLDS)]
         drawn = (Environment(name, draw_obstacles(stream, *ODD_SIZES[name]), k) for _ in itertools.count())
         return next(each for each in drawn if is_playable(each, stream.block()))
-    for environment in (*PRESETS, *STAMP.ladder):
+    for environment in (*PRESETS, *SMOKE_BOARDS.values(), *STAMP.ladder):
         if environment.id == name:
             return environment
     ladder = (

@@ -19,9 +19,10 @@ from arena_client.debug import trouble
 from arena_client.debug.replay import calls, make_as_the_host_does, own_entry
 from arena_client.engine import Position
 from arena_client.environment import Environment
-from arena_client.limits import Limits
+from arena_client.limits import MIB, Limits
+from arena_client.offline.clock import Load
 from arena_client.offline.matches import NO_CLOCKS
-from arena_client.offline.upload_seats import upload_seat
+from arena_client.offline.upload_seats import show_peak_memory, upload_seat
 from arena_client.play import referee
 from arena_client.play.faults import Fault
 from arena_client.play.journal import EXAM, FREEZING, LEAGUE, LEARNING, Episode
@@ -39,7 +40,7 @@ def profile(
 ) -> dict[str, Any]:
     """`limits` are a whole trial's, of which this plays `games`. It prints the figures, and returns them."""
     print(f"{environment.id} ({environment.rows}x{environment.cols}), with {games} games of self-play:")
-    played, fault, memory_mib = run_without_loop(
+    played, fault, machine = run_without_loop(
         _play(code, environment, limits.changed({"budget": games}), seed)
     )
     episodes, pace = played.journal.episodes, limits.pace(environment.cells)
@@ -49,11 +50,7 @@ def profile(
     clock = phases["Exams"]["seconds"] + phases["Learning"]["seconds"] * limits.budget / games
     _print_times(phases, pace, limits)
     print(f"{limits.budget} games would use about {clock:.0f} s of the trial's {limits.trial_seconds:g} s.")
-    print(
-        f"Peak memory: {memory_mib:.0f} of {limits.memory_mib} MiB."
-        if memory_mib
-        else "Peak memory can't be measured on this system."
-    )
+    show_peak_memory(machine, limits)
     if fault:
         print(f"It stopped early, because of {fault}")
         trouble.show(trouble.Trouble.of(played, fault), agent)
@@ -65,7 +62,7 @@ def profile(
         "environment": environment.id,
         "pace_seconds": pace,
         "estimated_clock_seconds": clock,
-        "peak_memory_mib": memory_mib,
+        "peak_memory_mib": machine.peak_memory / MIB or None,
         "fault": fault and fault.kind,
         "phases": phases,
     }
@@ -73,9 +70,10 @@ def profile(
 
 async def _play(
     code: AgentCode, environment: Environment, limits: Limits, seed: int
-) -> tuple[referee.RefereedAgent, Fault | None, float | None]:
+) -> tuple[referee.RefereedAgent, Fault | None, Load]:
     """An agent that is too slow is the one to profile, so nothing stops it."""
-    async with upload_seat(code, environment, limits.changed(NO_CLOCKS)) as seat:
+    machine = Load()
+    async with upload_seat(code, environment, limits.changed(NO_CLOCKS), machine) as seat:
         fault = (await run_trial(seat, limits.budget, key_for_seed(seed), 0)).fault
         try:
             with seat.judged():
@@ -84,7 +82,7 @@ async def _play(
                     referee.play_out(environment, *sides[:: -1 if number % 2 else 1], phase=LEAGUE)
         except Fault as ending:
             fault = ending
-        return seat.agent, fault, None
+    return seat.agent, fault, machine
 
 
 def _grab_discs(position: Position) -> int:

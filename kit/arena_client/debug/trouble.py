@@ -17,9 +17,9 @@ from arena_client.play.faults import Fault
 from arena_client.play.games import LOST_TURN
 from arena_client.play.journal import EXAM, FREEZING, LEARNING, STARTING, Episode
 from arena_client.play.referee import RefereedAgent
+from arena_client.play.smoke import debug_command
 from arena_client.tools.agent_folder import SCRATCH
 
-COMMAND = "python -m arena_client.debug"
 _BOARD_FIELDS = ("id", "board", "turn_limit", "capture_through_obstacles", "turn_rule")
 
 
@@ -70,8 +70,10 @@ class Trouble:
             return f"{place}, {game}, in observe_outcome."
         return f"{place}, {game}, {turn} (black is X, and * is a legal move):\n{self.position}"
 
-    def save(self) -> Path:
-        file = Path(SCRATCH, f"fault-{re.sub(r'[^A-Za-z0-9-]', '_', self.environment.id)}.json")
+    def save(self, agent: str) -> str:
+        """Gives a path that any shell takes as it is."""
+        name = re.sub(r"[^A-Za-z0-9_]+", "-", f"fault-{Path(agent).stem}-{self.environment.id}")
+        file = Path(SCRATCH, f"{name}.json")
         file.parent.mkdir(exist_ok=True)
         content = {
             "environment": {name: getattr(self.environment, name) for name in _BOARD_FIELDS},
@@ -79,7 +81,7 @@ class Trouble:
             "episodes": [[each.phase, each.colors, each.actions, each.outcome] for each in self.episodes],
         }
         file.write_text(json.dumps(content), encoding="utf-8")
-        return file
+        return file.as_posix()
 
     @classmethod
     def read(cls, file: Path) -> Trouble:
@@ -106,18 +108,13 @@ def after(position: Position, action: int) -> Position:
     return position.lose_turn() if action == LOST_TURN else position.play(action)
 
 
-def debug_command(agent: str, *arguments: str) -> str:
-    """Double quotes suit every shell."""
-    words = [*([] if agent == "my_agent" else ["--agent", agent]), *arguments]
-    return " ".join([COMMAND, *(word if re.fullmatch(r"[\w./:-]+", word) else f'"{word}"' for word in words)])
-
-
 def show(trouble: Trouble | None, agent: str) -> None:
+    """`agent` is what the student called it."""
     if trouble is None:
         return
+    other = None if agent == "my_agent" else agent
     try:
-        command = debug_command(agent, "--replay", trouble.save().as_posix())
-        last = f"To play up to it in your own process: {command}"
+        last = "To play up to it in your own process: " + debug_command("", other, trouble.save(agent))
     except OSError as error:
         last = f"It can't be saved in {SCRATCH}/ to play again: {error.strerror}."
     print(textwrap.indent(f"{trouble}\n{last}", "  "), flush=True)

@@ -200,6 +200,16 @@ class LocalSeat:
         self._check_memory()
         return played
 
+    def fault_after_game(self, breakdown: Breakdown | None) -> Fault | None:
+        """For a game that both seats' agents played. `breakdown` is what ended it, on either side."""
+        if breakdown and self.agent.broke_down:
+            return self._fault(breakdown)
+        try:
+            self._check_memory()
+        except Fault as fault:
+            return fault
+        return None
+
     def _play_random(self, game: RandomGame, game_seconds: float | None) -> Game:
         players: list[referee.Player] = [self.agent, RandomMover(game.seed)]
         black, white = players if game.agent_color == BLACK else reversed(players)

@@ -55,12 +55,9 @@ class Fault(Exception):
     """The end of an agent's trial. `detail` may quote the agent, so a scored round never shows it."""
 
     def __init__(self, kind: FaultKind, detail: str) -> None:
-        super().__init__(kind, detail)
+        super().__init__(f"{kind}: {detail}")
         self.kind = kind
         self.detail = detail
-
-    def __str__(self) -> str:
-        return f"{self.kind}: {self.detail}"
 
     def of_the_opponent(self) -> Fault:
         return Fault(self.kind, f"in the opponent, not your agent. {self.detail}")

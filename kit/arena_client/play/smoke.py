@@ -100,10 +100,10 @@ class SmokeReport:
         return next((board for board in self.boards if not board.passed), None)
 
 
-def debug_command(environment_id: str = "", file: Path | None = None) -> str:
-    """With no board, it tries many. `file` is an agent other than my_agent.py."""
-    board = f" --env {environment_id}" if environment_id else ""
-    agent = f' --agent "{file.absolute()}"' if file else ""
+def debug_command(environment_id: str = "", file: Path | str | None = None, replay: str = "") -> str:
+    """With no board and no replay, it tries many boards. `file` is an agent other than my_agent.py."""
+    board = f" --env {environment_id}" if environment_id else f" --replay {replay}" if replay else ""
+    agent = f' --agent "{file.absolute() if isinstance(file, Path) else file}"' if file else ""
     return f"python -m arena_client.debug{board}{agent}"
 
 
@@ -185,7 +185,9 @@ def illegal_problem(usage: Usage) -> str:
     if not causes:
         return ""
     said = f" ({one_line(usage.first_illegal)})" if usage.first_illegal else ""
-    return f"Illegal move: {'; '.join(causes)}{said}. Always return an index where action_mask is 1, in time."
+    only_raised = usage.illegal["exception"] == usage.illegal_moves
+    advice = "" if only_raised else " Always return an index where action_mask is 1, in time."
+    return f"Illegal move: {'; '.join(causes)}{said}.{advice}"
 
 
 def _pace_problem(report: BoardReport) -> str:

@@ -10,7 +10,7 @@ from arena_client.screen.entry import KIT_PACKAGE
 
 SCRATCH = "scratch"
 NEVER_AT_TOP = frozenset({SCRATCH, "tests", "makefile", "readme.md", "license", "kit_version"})
-KIT_TOOLS = frozenset({"check.py", "package.py", "submit.py", "environments"})
+KIT_TOOLS = frozenset({"check.py", "compare.py", "package.py", "submit.py", "environments"})
 
 NOT_DATA = (
     ((".zip", ".tar", ".tar.gz", ".tgz", ".rar", ".7z"), "an archive"),

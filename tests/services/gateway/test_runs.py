@@ -69,6 +69,7 @@ async def test_a_finished_run_is_added_up_and_compared_with_the_last_that_finish
 
     text = (await surfer.get(f"/runs/{run}")).text
     assert f"Run {first} had a fault here: load_error" in text
+    assert "<code>python -m arena_client.debug --env ladder-01</code>" in text
     assert "Replays open when the competition closes" in text
     assert AGENTS_WORDS not in text + report.text
     assert "It was refunded" in (await surfer.get(f"/runs/{failed}")).text
