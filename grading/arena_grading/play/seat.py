@@ -70,6 +70,10 @@ class RemoteSeat:
         if earlier:
             self._finished_games, self._illegal_before = earlier._finished_games, earlier.usage.illegal
 
+    def forget_games(self) -> None:
+        """For a trial that stands. With a class's seats alive, their games would be most of our memory."""
+        self._finished_games, self._games_played = [], 0
+
     def earns_a_new_trial(self, replays_so_far: int) -> bool:
         return self.fault is not None and self.timing().earns_a_replay(replays_so_far)
 

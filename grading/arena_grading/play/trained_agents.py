@@ -63,6 +63,7 @@ class TrainedAgents:
             again = seat.earns_a_new_trial(replays)
             if keep and not trial.fault:
                 await seat.sandbox.pause()
+                seat.forget_games()
                 self.seats[handle] = seat
             else:
                 record = await seat.sandbox.stop()
