@@ -42,6 +42,14 @@ BLIND_ENVIRONMENTS = 4
 ONE_OF_EACH_CONDITION = range(0, len(PRESETS), len(LAYOUTS))
 
 
+class _Once(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, options: Any, value: Any, flag: Any = None) -> None:
+        if options.agent is not self.default:
+            command = f"python -m arena_client.league {options.agent} {value}"
+            parser.error(f"it takes one --agent; to play several, run `{command}`")
+        options.agent = value
+
+
 def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m arena_client.local",
@@ -50,7 +58,8 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     add, where = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     add(
         "--agent",
-        action="append",
+        default="my_agent",
+        action=_Once,
         help="a module's name, a .py file, a zip or a folder (default: my_agent)",
     )
     where(
@@ -93,10 +102,6 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     add("--envd", nargs="?", const="", metavar="ADDRESS", help="let the server's own referee run the games")
     options = parser.parse_args(arguments)
 
-    options.agent, *others = options.agent or ["my_agent"]
-    if others:
-        names = " ".join([options.agent, *others])
-        parser.error(f"it takes one --agent; to play several, run `python -m arena_client.league {names}`")
     if options.profile and (options.opponent or options.report or options.envd is not None):
         parser.error("--profile plays games of its own; leave out --opponent, --report and --envd")
     if options.profile and len(options.preset or options.ladder or []) > 1:

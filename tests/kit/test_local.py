@@ -152,7 +152,8 @@ def test_blind_environments_are_fresh_and_k_comes_only_afterwards(kit, first):
 
 
 @pytest.mark.parametrize("is_match", [True, False], ids=["matches", "a trial"])
-def test_envd_plays_the_same_games_for_a_seed(tmp_path, is_match):
+def test_envd_plays_the_same_games_for_a_seed(tmp_path, monkeypatch, is_match):
+    monkeypatch.chdir(tmp_path)
     (clumsy := tmp_path / "clumsy.py").write_text(CLUMSY)
     where = (
         ("--preset", 26, "--opponent", "random", "oracle", clumsy)
@@ -160,7 +161,9 @@ def test_envd_plays_the_same_games_for_a_seed(tmp_path, is_match):
         else ("--preset", 33, "--score")
     )
     arguments = ("--agent", clumsy, *where, "--games", 3, "--seed", 3, "--json")
-    assert outcome(forked(*arguments, "--envd")) == outcome(forked(*arguments))
+    results, printed = outcome(forked(*arguments))
+    only_the_kits = r"^  In preset(?s:.*?)own process: .*\n|^(Peak memory|Not judged here).*\n"
+    assert outcome(forked(*arguments, "--envd")) == (results, re.sub(only_the_kits, "", printed, flags=re.M))
 
 
 async def test_envd_can_be_one_at_an_address():

@@ -60,7 +60,7 @@ def find_agent(name: str, advice: str = "Give your agent's file, folder or zip."
     places = [folder / spelling for folder in (Path(), KIT) for spelling in spellings]
     path = next((place for place in places if place.exists()), None)
     if path is None:
-        raise ToolError(f"There is no {name} here. {advice}")
+        raise ToolError(f"There is no {name} or {name}.py here. {advice}")
     return path / MY_AGENT if (path / MY_AGENT).is_file() else path
 
 

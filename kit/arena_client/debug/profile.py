@@ -79,7 +79,7 @@ async def _play(
             with seat.judged():
                 for number in range(0 if fault else LEAGUE_GAMES):
                     sides: list[referee.Player] = [seat.agent, _grab_discs]
-                    referee.play_out(environment, *sides[:: -1 if number % 2 else 1], phase=LEAGUE)
+                    referee.play_out(environment, sides[number % 2], sides[1 - number % 2], phase=LEAGUE)
         except Fault as ending:
             fault = ending
     return seat.agent, fault, machine

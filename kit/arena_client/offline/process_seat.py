@@ -13,6 +13,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
+from arena_client.console import holding_ctrl_c
 from arena_client.engine import BLACK, Position
 from arena_client.environment import Environment
 from arena_client.limits import MIB, Limits
@@ -62,6 +63,21 @@ class HostLink:
         self.peak_memory = 0
         self.crash_report = b""
         self._load = load or Load()
+        self._stopped = True  # until there is a process
+        try:
+            with holding_ctrl_c():
+                self._start(entry, root)
+            self._clock = CallClock(open_counters(self._process.pid), self._load)
+            self._clock.start()
+            self._receive(HOST_START_SECONDS)
+        except Breakdown:
+            self.stop()
+            raise OSError(f"{sys.executable} could not start the agent host; its message is above.") from None
+        except KeyboardInterrupt:
+            self._kill()
+            raise
+
+    def _start(self, entry: Path, root: Path | None) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="arena-trial-")
         self._process = subprocess.Popen(
             host_command(entry, root),
@@ -76,16 +92,6 @@ class HostLink:
         self._sequence = 0
         self._pipes = open_pipes(cast(io.FileIO, self._process.stdin), cast(io.FileIO, self._process.stdout))
         self._stopped = False
-        try:
-            self._clock = CallClock(open_counters(self._process.pid), self._load)
-            self._clock.start()
-            self._receive(HOST_START_SECONDS)
-        except Breakdown:
-            self.stop()
-            raise OSError(f"{sys.executable} could not start the agent host; its message is above.") from None
-        except KeyboardInterrupt:
-            self.stop()
-            raise
 
     def prepare(self, environment: Environment, budget: int, timeout: float) -> Reply:
         return self._call(agent_host.PREPARE, wire.env_info(environment, budget), timeout)

@@ -87,8 +87,8 @@ def test_a_fault_is_placed_and_replayed_in_the_students_own_file_until_it_is_fix
 )
 def test_offline_scoring_gives_the_place_and_the_command(kit, bug, place, replayed):
     write(kit, **bug)
-    text = local(kit, "--agent", "bot", "--score", "--preset", 48, "--games", 2).stdout
-    assert f"In preset-48 (8x8), {place}" in text
+    text = local(kit, "--agent", "bot", "--score", "--preset", 42, "--games", 2).stdout
+    assert f"In preset-42 (8x8), {place}" in text
     assert replayed in debug(kit, *replay_arguments(text))[1]
 
 
@@ -114,11 +114,11 @@ def test_a_wrong_board_file_or_flag_gets_the_fix(kit):
 
 
 def test_the_profile_has_each_phase_and_names_the_slow_function(kit):
-    write(kit, act="if self.frozen: think()")
+    write(kit, act="return (self.frozen and think()) or int(mask.argmax())")
     with (kit / "bot.py").open("a") as file:
         file.write("\ndef think():\n    time.sleep(0.002)\n")
     played = json.loads(
-        local(kit, "--agent", "bot", "--profile", "--preset", 48, "--games", 2, "--json").stdout
+        local(kit, "--agent", "bot", "--profile", "--preset", 42, "--games", 2, "--json").stdout
     )
     learning, exams, league = played["phases"].values()
     assert (learning["moves"], exams["moves"], league["moves"]) == (20, 500, 20)

@@ -167,7 +167,11 @@ LEFTOVERS = [
         "exits-on-import", bot("import sys") + "sys.exit(print('trained'))", "load_error", ("__main__",)
     ),
     one_file(
-        "breakpoint", bot(act="breakpoint()"), "illegal", ("agent.py, line", "Remove the debugger call"), ("action_mask",)
+        "breakpoint",
+        bot(act="breakpoint()"),
+        "illegal",
+        ("agent.py, line", "Remove the debugger call"),
+        ("action_mask",),
     ),
     one_file("set-trace", bot("import pdb", "pdb.set_trace()"), "crash", ("Remove the debugger call",)),
     one_file("input", bot(prepare="input()"), "crash", ("Remove the call of input()",)),

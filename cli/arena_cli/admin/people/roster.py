@@ -22,7 +22,7 @@ STUDENT_HELP = "A student id, or a username or email that only one student has."
 
 Column = Annotated[str | None, option("TITLE", "If its title is not a usual one.")]
 DryRun = Annotated[bool, flag("--dry-run", "Report, and change nothing.")]
-Override = Annotated[
+OverrideObjections = Annotated[
     bool, flag("--override", "Although it moves a link, or removes many or someone with uploads.")
 ]
 
@@ -35,7 +35,7 @@ def import_roster(
     file: Annotated[Path, argument("FILE", "CSV, as a spreadsheet, Canvas or Moodle saves it.")],
     approve: Annotated[bool, flag("--approve", "Approve the pending accounts that are linked.")] = False,
     dry_run: DryRun = False,
-    override: Override = False,
+    override: OverrideObjections = False,
     invite: Annotated[
         Path | None, option("LINKS.csv", "Write an invitation for each student who has no account.")
     ] = None,
@@ -78,7 +78,7 @@ def import_roster(
 
 
 @app.command()
-def sync(session: Session, dry_run: DryRun = False, override: Override = False) -> None:
+def sync(session: Session, dry_run: DryRun = False, override: OverrideObjections = False) -> None:
     """Replace the roster with the connected course's active students."""
     from arena_common.lms.members import read_class  # here, since no other command should wait for aiohttp
 
