@@ -88,7 +88,7 @@ def test_every_way_to_name_an_agent_brings_its_own_helpers_and_data(tmp_path, mo
     entrants = load_entrants(names, LIMITS)
     assert [each.code for each in entrants] == [code] * 5
     assert [each.name for each in entrants] == ["v1 (1)", *names[1:4], "v1 (2)"]
-    with pytest.raises(ToolError, match="There is no v2 here"):
+    with pytest.raises(ToolError, match=r"There is no v2 or v2\.py here"):
         load_agent("v2", LIMITS)
     (tmp_path / "v1" / "my_agent.py").write_text("def broken(:")
     with pytest.raises(ToolError, match=r"would refuse v1\. my_agent\.py"):

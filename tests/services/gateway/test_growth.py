@@ -13,6 +13,7 @@ from tests.support.site.web import Surfer
 
 # Steps of signing in, and downloads of one thing.
 NOT_COUNTED = {"/github/callback", "/github/link", "/github/sign-in", "/sign-in", "/sign-up"}
+NOT_COUNTED |= {"/oidc/start", "/oidc/callback", "/lti/login", "/lti/start"}
 NOT_COUNTED |= {"/api/v1/final/bundle", "/final/bundle.zip", "/staff/rounds/{id}/stderr"}
 NOT_COUNTED |= {"/account/data", "/api/v1/me/data", "/api/v1/staff/rounds/{id}/stderr"}
 # These need a final, which this arena lacks.

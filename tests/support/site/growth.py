@@ -23,7 +23,8 @@ class GrowingArena:
         self._ids = dict.fromkeys(("submissions", "review", "uploads"), submission["id"])
         for person in (self.student, await self.arena.student("staff", staff=True)):
             self._viewers[person] = await Surfer.signed_in(person)
-        await self._viewers[self.student].get("/kit")  # only the first download builds it
+        for path in ("/kit", "/lti/jwks"):  # only the first request makes it
+            await self._viewers[self.student].get(path)
         await self.grow("first", accounts=3, entrants=2, uploads_each=1, runs=2)
         return self
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from arena_common.net.rpc import open_channel
-from arena_proto.v1.registry_pb2 import GitHubUser, LinkGitHubRequest
-from arena_proto.v1.registry_pb2_grpc import AccountsStub
+from arena_proto.v1.sign_in_pb2 import GitHubUser, LinkGitHubRequest
+from arena_proto.v1.sign_in_pb2_grpc import SignInsStub
 from tests.support.arena import arena_without_worker, one_line_error
 from tests.support.data.finals import passed_upload
 from tests.support.site.web import Surfer
@@ -158,7 +158,7 @@ async def test_linking_or_unlinking_makes_an_upload_late_only_with_override(aren
 async def link_github(arena, student, login):
     user = GitHubUser(id=student.upload_id, login=login)
     async with open_channel(arena.settings, role="gateway", to="registry") as channel:
-        await AccountsStub(channel).LinkGitHub(LinkGitHubRequest(actor=student.handle, user=user))
+        await SignInsStub(channel).LinkGitHub(LinkGitHubRequest(actor=student.handle, user=user))
 
 
 async def row(arena):
