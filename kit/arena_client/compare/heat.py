@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -39,6 +39,11 @@ class Heat:
     seed: int
     number: int
     pairings: int = 1
+    stops_at_illegal_move: bool = False
+
+
+class _Stopped(Fault):
+    """Ends a trial as a fault would, but is none."""
 
 
 class Problem(NamedTuple):
@@ -72,7 +77,9 @@ async def play_heat(heat: Heat, progress: Callable[[float], None]) -> HeatResult
     games: list[LeagueGame] = []
     late: set[str] = set()
 
-    def report(trained: int, played: int) -> None:
+    def report(seat: LocalSeat, trained: int, played: int) -> None:
+        if heat.stops_at_illegal_move and seat.usage.illegal_moves:
+            raise _Stopped("crash", "")
         progress((trained + played / heat.limits.budget) / len(heat.entrants))
 
     async with AsyncExitStack() as stack:
@@ -83,7 +90,8 @@ async def play_heat(heat: Heat, progress: Callable[[float], None]) -> HeatResult
             code = entrant.code_for(heat.environment, heat.seed)
             seat = await stack.enter_async_context(upload_seat(code, heat.environment, limits))
             key = key_for_seed(heat.seed)
-            trial = await run_trial(seat, budget, key, heat.number, progress=partial(report, place))
+            trial = await run_trial(seat, budget, key, heat.number, progress=partial(report, seat, place))
+            trial = replace(trial, fault=None) if isinstance(trial.fault, _Stopped) else trial
             seats[entrant.name], trials[entrant.name] = seat, trial
             if trial.fault and trial.fault.kind == "load_error":
                 raise ToolError(f"{entrant.name} can't be loaded. {with_numpy_hint(trial.fault.detail)}")

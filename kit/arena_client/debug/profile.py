@@ -116,7 +116,7 @@ def _print_times(phases: dict[str, dict[str, Any]], pace: float, limits: Limits)
 def _functions(
     path: Path, code: AgentCode, environment: Environment, games: int, episodes: Sequence[Episode]
 ) -> dict[str, list[dict[str, Any]]]:
-    profiles = {name: cProfile.Profile() for name in PHASES}
+    profiles = {name: cProfile.Profile(builtins=False) for name in PHASES}
     by_phase = {kind: profiles[name] for name, kinds in PHASES.items() for kind in kinds}
     # It has printed all of this once already.
     with (

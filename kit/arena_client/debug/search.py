@@ -14,7 +14,10 @@ from arena_client.limits import Limits
 
 
 def search(agent: Entrant, boards: Sequence[str], limits: Limits, seed: int) -> Problem | None:
-    heats = (Heat([agent], board(name), limits, seed, number) for number, name in enumerate(boards))
+    heats = (
+        Heat([agent], board(name), limits, seed, number, stops_at_illegal_move=True)
+        for number, name in enumerate(boards)
+    )
     places = f"each of {len(boards)} boards" if len(boards) > 1 else boards[0]
     print(f"Playing {limits.budget:,} games on {places}. Ctrl-C stops it.")
     progress = terminal.Progress(str(len(boards)))

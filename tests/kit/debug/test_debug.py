@@ -56,7 +56,7 @@ def replay_arguments(text):
 def test_a_fault_is_placed_and_replayed_in_the_students_own_file_until_it_is_fixed(kit):
     seen = "raise ValueError(f'{self.games} {obs.tolist()}')"
     write(kit, act=f"if self.games == 3 and obs[:2].sum() > 20: {seen}")
-    status, text = debug(kit, "--agent", "bot", "--env", "odd-7x9", "--games", "4")
+    status, text = debug(kit, "--agent", "bot", "--env", "odd-7x9", "--games", "1000000")
     assert status == 1
     assert re.search(r"In odd-7x9 \(7x9\), self-play game 4, in act on turn 18, as (black|white)", text)
     assert len(re.findall(r"^  ([.#XO*] ){8}[.#XO*]$", text, re.MULTILINE)) == 7
@@ -114,7 +114,7 @@ def test_a_wrong_board_file_or_flag_gets_the_fix(kit):
 
 
 def test_the_profile_has_each_phase_and_names_the_slow_function(kit):
-    write(kit, act="return (self.frozen and think()) or int(mask.argmax())")
+    write(kit, act="return (self.frozen and think()) or max(range(64), key=lambda cell: mask[cell])")
     with (kit / "bot.py").open("a") as file:
         file.write("\ndef think():\n    time.sleep(0.002)\n")
     played = json.loads(
@@ -126,6 +126,9 @@ def test_the_profile_has_each_phase_and_names_the_slow_function(kit):
     think = next(each for each in league["functions"] if each["function"] == "think")
     assert (think["file"], think["line"], think["calls"]) == ("bot.py", 20, 20)
     assert "think" not in [each["function"] for each in learning["functions"]]
+    assert (
+        sum(each["share_with_callees"] for each in learning["functions"] if each["function"] == "act") > 0.9
+    )
     assert played["peak_memory_mib"] > 10
 
 
