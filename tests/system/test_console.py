@@ -19,8 +19,10 @@ ROSTER = (
     "Student ID;Name;Section;Handle\r\n0041;Zoë Ant;Mon;zoe\r\n0042;Bo Bee;Fri;bo\r\n0043;Cy Cat;Fri;\r\n"
 )
 CRASHER = agent(observe=f"{AFTER_SMOKE_TEST}os._exit(3)")
-# Downloads, redirects, and pages that need GitHub or a match. The tests of the last two inspect those.
-ELSEWHERE = re.compile(r"/kit|/github/|/sign-up|/data$|/download$|\.zip$|\.csv$|/matches/")
+# Downloads, redirects, and pages that need a provider or a match. The tests of the last two inspect those.
+ELSEWHERE = re.compile(
+    r"/kit|^/(github|lti|oidc|invitation)/|/sign-up|/data$|/download$|\.zip$|\.csv$|/matches/"
+)
 
 
 def in_hours(hours):
@@ -125,6 +127,7 @@ async def test_a_whole_term_is_run_from_the_browser(tmp_path):
         await teacher.inspects(
             "/staff/rounds", "/staff/roster", f"/staff/review/{second}/changes?against=template"
         )
+        await teacher.inspects("/staff/course", "/staff/grades/gradebook")
 
         await teacher.go("/staff/class/bo")
         await teacher.press("Erase for good", To_erase="bo")

@@ -122,7 +122,7 @@ def test_the_profile_has_each_phase_and_names_the_slow_function(kit):
     )
     learning, exams, league = played["phases"].values()
     assert (learning["moves"], exams["moves"], league["moves"]) == (20, 500, 20)
-    assert league["seconds"] >= 20 * 0.002
+    assert league["slowest_call_seconds"] >= 0.002
     think = next(each for each in league["functions"] if each["function"] == "think")
     assert (think["file"], think["line"], think["calls"]) == ("bot.py", 20, 20)
     assert "think" not in [each["function"] for each in learning["functions"]]
