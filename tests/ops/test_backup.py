@@ -154,7 +154,7 @@ async def test_a_secret_that_is_not_the_committed_one_is_not_backed_up(original)
 
 async def test_a_running_arena_comes_back_whole_and_goes_on_and_can_be_backed_up_stopped(original, tmp_path):
     arena, file, home = original.arena, tmp_path / "a backup", tmp_path / "new" / "home"
-    [(exports,)] = await arena.sql(EXPORTS)
+    [(exports,)], lti_keys = await arena.sql(EXPORTS), (await arena.visitor.get("/lti/jwks")).json
     saved = cli("backup", file, "--home", arena.home.path, "--json")
     assert json.loads(saved.stdout)["bytes"] == file.stat().st_size, saved.stderr
     assert "the final's secret" in saved.stderr
@@ -182,6 +182,7 @@ async def test_a_running_arena_comes_back_whole_and_goes_on_and_can_be_backed_up
 
     async with arena_without_worker(home) as copy:
         assert await copy.sql(EXPORTS) == [(exports + 2,)]
+        assert (await copy.visitor.get("/lti/jwks")).json == lti_keys
         student = Caller(copy.url, token=original.student.token)
         for path in ("/leaderboard", "submissions", f"rounds/{original.run_id}"):
             before, after = await original.student.get(path), await student.get(path)

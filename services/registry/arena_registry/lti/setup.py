@@ -76,6 +76,7 @@ async def check_launch(connection: Connection, user: CampusUser, course: pb.LtiC
             raise forbidden(
                 "This arena is not connected to a course yet; ask your instructor to open it first."
             )
+        course.connected_by = user.subject
         return await codes.issue(connection, "course", MessageToJson(course), CODE_LIFETIME)
     ours = found.course
     if (course.deployment_id, course.context_id) != (ours.deployment_id, ours.context_id):
@@ -89,6 +90,14 @@ async def check_launch(connection: Connection, user: CampusUser, course: pb.LtiC
     ours.scopes[:] = scopes
     await sql.set_course(connection, course=MessageToJson(ours))
     return None
+
+
+async def role_here(connection: Connection, user: CampusUser) -> str:
+    """Moodle calls every teacher and administrator an instructor, also one who may not edit the course."""
+    course = (await read(connection)).course
+    if course.product == "moodle" and user.role == Role.INSTRUCTOR and user.subject != course.connected_by:
+        return Role.ASSISTANT
+    return user.role
 
 
 async def connect(connection: Connection, actor: str, code: str) -> None:

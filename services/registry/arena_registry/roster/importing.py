@@ -177,7 +177,7 @@ def _takeover_objections(pairs: Iterable[Pair], accounts: dict[str, Row], produc
     for row, was in pairs:
         if not (was and was.account and row.lti_id) or row.lti_id == was.lti_id:
             continue
-        shared = row.campus_keys & was.campus_keys
+        shared = row.school_keys & was.school_keys
         if product == "moodle" and not (row.email and row.email.lower() == was.email.lower()):
             shared -= {f"student_id:{row.student_id}".lower()}
         if was.lti_id or "lti" in accounts[was.account]["campus_ways"]:

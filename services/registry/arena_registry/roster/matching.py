@@ -33,17 +33,20 @@ class Student:
         return f"{self.student_id[:60]} {self.name[:60]}".strip()
 
     @property
+    def school_keys(self) -> set[str]:
+        own_id = self.id_kind or "student_id", self.student_id
+        return _keys(own_id, ("canvas_id", self.canvas_id), ("username", self.username))
+
+    @property
     def campus_keys(self) -> set[str]:
         """What a provider may vouch for, to show that someone is this student."""
-        keys = {
-            "lti_id": self.lti_id,
-            "canvas_id": self.canvas_id,
-            "username": self.username,
-            self.id_kind or "student_id": self.student_id,
-        }
-        # An address that may have come from the LMS is whatever its user typed there.
-        keys["email"] = "" if self.lti_id else self.email
-        return {f"{field}:{value}".lower() for field, value in keys.items() if value}
+        if self.lti_id:  # the rest of the row may be what that user typed into the LMS
+            return _keys(("lti_id", self.lti_id))
+        return self.school_keys | _keys(("email", self.email))
+
+
+def _keys(*fields: tuple[str, str]) -> set[str]:
+    return {f"{name}:{value}".lower() for name, value in fields if value}
 
 
 @dataclass(frozen=True)

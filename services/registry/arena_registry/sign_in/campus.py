@@ -130,11 +130,8 @@ async def _vouched_accounts(connection: Connection, user: CampusUser) -> list[st
 
 
 def _vouched_for(user: CampusUser, students: Sequence[Student]) -> Student | None:
-    if user.way == "lti":
-        students = [each for each in students if each.lti_id == user.subject] or [
-            each for each in students if not each.lti_id
-        ]
-    return _only([each for each in students if not each.campus_keys.isdisjoint(_vouched(user))])
+    rows = [each for each in students if not each.campus_keys.isdisjoint(_vouched(user))]
+    return _only([each for each in rows if each.lti_id] or rows)
 
 
 def _alike(user: CampusUser, students: Sequence[Student]) -> Student | None:

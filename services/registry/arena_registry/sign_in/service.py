@@ -63,8 +63,10 @@ class SignIns(sign_in_pb2_grpc.SignInsServicer):
         async with transaction(self._pool) as connection:
             await statuses.lock_people(connection)
             await codes.spend_nonce(connection, request.nonce, request.expires_at.ToDatetime(UTC))
-            if user.way == "lti" and (code := await setup.check_launch(connection, user, request.course)):
-                return pb.SignInOutcome(course_code=code)
+            if user.way == "lti":
+                if code := await setup.check_launch(connection, user, request.course):
+                    return pb.SignInOutcome(course_code=code)
+                user.role = await setup.role_here(connection, user)
             if account := await campus.account_of(connection, user):
                 await campus.admit(connection, account, user)
                 return pb.SignInOutcome(session=await _sign_in(connection, account["handle"], way=user.way))

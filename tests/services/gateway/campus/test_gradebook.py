@@ -91,7 +91,7 @@ def scores(lms, column=COLUMN):
 )
 async def test_a_class_arrives_whole_through_paging_throttling_and_an_outage(arena, flavour, status, size):
     async with synced_course(arena, flavour, 2) as lms:
-        lms.MEMBERS_A_PAGE = 3 if size < 50 else lms.MEMBERS_A_PAGE
+        lms.MEMBERS_A_PAGE = 3 if size < 50 else 50
         lms.students += [lms.add() for _ in range(size - 2)]
         lms.throttle_every, lms.throttle_status, lms.down_after_scores = 4, status, size // 2
         assert f"Students: {size}, of whom 2 linked" in (await admin(arena, "roster", "sync")).stdout

@@ -154,6 +154,22 @@ async def test_the_courses_roles_become_ours_and_a_role_given_here_stays(arena, 
     assert (await account(arena, "a-student")).status == "suspended"
 
 
+async def test_moodles_other_teachers_are_assistants_until_staff_promote_them(arena, surfer):
+    async with connected_course(arena, Moodle) as moodle:
+        people = {
+            "connected": moodle.teacher,
+            "non-editing": moodle.add("ta"),
+            "second": moodle.add("teacher"),
+        }
+        for handle, person in people.items():
+            await sign_up(moodle, person, handle)
+        await arena.staff.people.SetStaff(SetStaffRequest(actor="operator", handles=["second"], staff=True))
+        for person in people.values():
+            await launch(moodle, surfer, person)
+        roles = [(await account(arena, handle)).role for handle in people]
+        assert roles == ["instructor", "assistant", "instructor"]
+
+
 @pytest.mark.parametrize(
     ("roles", "ours"),
     [

@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 import pytest
@@ -22,6 +23,7 @@ from tests.support.campus.course import (
     sign_up,
 )
 from tests.support.campus.keys import unpublished_key
+from tests.support.campus.moodle import Moodle
 from tests.support.campus.openid import Entra, Google, OpenId, openid_stand_in
 from tests.support.site.web import Surfer
 
@@ -137,6 +139,25 @@ async def test_an_address_that_the_lms_gave_leads_to_no_account(arena, provider,
         provider.new_user(uid=ada.login)
         await provider.sign_in(browser := Surfer(surfer.url))
         assert await handle_of(browser) == "from-the-course"
+
+
+@pytest.mark.parametrize("way", ["launch", "sync", "email"])
+async def test_what_a_classmate_typed_into_moodle_joins_no_accounts(arena, provider, surfer, way):
+    async with connected_course(arena, Moodle) as moodle:
+        victims_id = f"victim-{way}"
+        thief = moodle.add(sis_id=None if way == "email" else victims_id)
+        if way == "sync":
+            await asyncio.to_thread(arena.admin_json, "roster", "sync")  # this thread serves Moodle
+        else:
+            if way == "email":
+                await import_rows(arena, {"student_id": victims_id, "email": thief.email})
+            await sign_up(moodle, thief, f"thief-{way}")
+        provider.new_user(uid=victims_id)
+        assert await is_newcomer(provider, surfer)
+        await choose_handle(surfer, victims_id)
+        await launch(moodle, thiefs_browser := Surfer(arena.url), thief)
+        assert await handle_of(thiefs_browser) != victims_id
+        assert (await roster_of(arena))[victims_id].account.handle != victims_id
 
 
 async def test_with_no_roster_an_id_that_both_vouch_for_leads_to_one_account(arena, provider, surfer):
