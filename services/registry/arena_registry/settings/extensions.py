@@ -84,6 +84,17 @@ async def refusing_to_make_late(connection: Connection, *, override: bool) -> As
         raise not_now(f"Nothing was changed. That would make {listed(harms)}. {WAY_FORWARD}")
 
 
+async def refuse_a_higher_penalty(connection: Connection) -> None:
+    """It would also fall on the uploads that were made under the old one."""
+    uploads = sql.counting_uploads(connection, handle=None)
+    late = {owner: f"{owner}'s submission {number}" async for owner, number, days in uploads if days}
+    if late:
+        raise not_now(
+            f"Nothing was changed. A higher late_penalty would also cost {listed(list(late.values()))} "
+            f"more points. {WAY_FORWARD}"
+        )
+
+
 async def extend(connection: Connection, handle: str, request: pb.ExtendDeadlineRequest) -> None:
     await refuse_once_published(connection)
     async with made_late(connection, handle) as harms:

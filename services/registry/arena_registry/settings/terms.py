@@ -126,15 +126,19 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         async with transaction(self._pool) as connection, AsyncExitStack() as checks:
             if moves_deadlines:
                 await checks.enter_async_context(refusing_to_make_late(connection, override=request.override))
+            old = await self.terms(connection)
             if "sae_weight" in (*values, *request.reset) and await sql.final_stage(connection):
-                weight = (await self.terms(connection)).sae_weight
-                raise not_now(f"sae_weight was fixed at {weight:g} when the final started; leave it out.")
+                raise not_now(
+                    f"sae_weight was fixed at {old.sae_weight:g} when the final started; leave it out."
+                )
             if "deadline" in values:
                 await refuse_to_reopen_uploads(connection, Deadline.from_json(values["deadline"]))
             for name in request.reset:
                 await sql.reset_term(connection, name=name)
             for name, value in values.items():
                 await sql.set_term(connection, name=name, value=value)
+            if values.get("late_penalty", 0) > old.late_penalty and not request.override:
+                await extensions.refuse_a_higher_penalty(connection)
             await audit(
                 connection, request.actor, "settings.change", values=values, reset=list(request.reset)
             )

@@ -95,6 +95,18 @@ async def test_a_setting_makes_an_upload_later_only_with_override(arena, before,
     assert await lateness(student) == outcome
 
 
+async def test_the_penalty_of_a_late_upload_rises_only_with_override(arena):
+    student = await uploader(arena)
+    await staff(arena, "settings", values={"late_days": "3", "late_penalty": "10"})
+    await staff(arena, "settings", values={"deadline": hours_ago(20)}, override=True)
+    assert f"{student.handle}'s submission" in await refusal(arena, "settings", values={"late_penalty": "11"})
+    assert arena.admin_json("settings", "show")["late_penalty"] == 10
+    await staff(arena, "settings", values={"late_penalty": "5"})
+    assert (await staff(arena, "settings", values={"late_penalty": "11"}, override=True))[
+        "late_penalty"
+    ] == 11
+
+
 async def test_a_deadline_that_costs_no_student_anything_needs_no_override(arena):
     student = await uploader(arena)
     await passed_upload(arena, arena.teacher)
