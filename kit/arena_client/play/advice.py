@@ -24,9 +24,6 @@ READ_ONLY = (
     "Save files from a script of your own, and upload them."
 )
 SQLITE_READ_ONLY = ("unable to open database file", "readonly database")
-SQLITE_LOCKS = (
-    'The grader may forbid file locks, so connect as in sqlite3.connect("file:book.db?nolock=1", uri=True).'
-)
 
 
 def exception_line(error: BaseException, home: str) -> str:
@@ -164,9 +161,7 @@ def _on_files(error: BaseException) -> str:
     if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EACCES) and error.filename:
         return READ_ONLY
     if type(error).__module__ == "sqlite3" and any(words in _text(error) for words in SQLITE_READ_ONLY):
-        return f"{READ_ONLY} {SQLITE_LOCKS}"
-    if type(error).__module__ == "sqlite3" and _text(error) == "access permission denied":
-        return f"{SQLITE_LOCKS} {READ_ONLY}"
+        return READ_ONLY
     return ""
 
 

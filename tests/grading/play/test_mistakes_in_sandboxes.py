@@ -5,16 +5,16 @@ import pytest
 from arena_client.play.smoke import smoke_test
 from arena_common.settings import Settings
 from tests.support.data.mistakes import BOARDS, LIMITS, MISTAKES
-from tests.support.machine.sandboxes import require_backend
+from tests.support.machine.sandboxes import TEST_IMAGE, require_backend
 from tests.support.play.graders import forked_grader
 
 pytestmark = pytest.mark.long
 
 
-@pytest.fixture(scope="module")
-async def grader():
-    require_backend("bubblewrap")
-    async with forked_grader(Settings(sandbox="bubblewrap")) as grader:
+@pytest.fixture(scope="module", params=["bubblewrap", pytest.param("docker", marks=pytest.mark.extra)])
+async def grader(request):
+    require_backend(request.param)
+    async with forked_grader(Settings(sandbox=request.param, grader_image=TEST_IMAGE)) as grader:
         yield grader
 
 

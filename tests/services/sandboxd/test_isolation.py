@@ -141,21 +141,32 @@ async def test_odd_files_and_signals_to_the_keeper_change_nothing(sandboxd):
 
 
 @pytest.mark.parametrize("sandboxd", ["bubblewrap"], indirect=True)
-async def test_the_filter_denies_locks_and_hidden_memory(sandboxd):
+async def test_the_filter_denies_hidden_memory(sandboxd):
     body = """
-        import ctypes, fcntl
+        import ctypes
         def memfd_create():  # not every build of Python has it in os
             if ctypes.CDLL(None, use_errno=True).memfd_create(b"memory", 0) < 0:
                 raise OSError(ctypes.get_errno(), "memfd_create")
-        own = open("agent.py")
-        attempts = [
-            lambda: fcntl.flock(own, fcntl.LOCK_SH),
-            lambda: fcntl.lockf(own, fcntl.LOCK_SH),
-            memfd_create,
-        ]
-        tell(list(map(error_of, attempts)))
+        tell(error_of(memfd_create))
     """
-    assert await sandboxd.told_by(body) == ["EPERM"] * 3
+    assert await sandboxd.told_by(body) == "EPERM"
+
+
+@pytest.mark.parametrize("sandboxd", ["bubblewrap"], indirect=True)
+async def test_a_lock_succeeds_and_cannot_be_seen(sandboxd):
+    body = """
+        import fcntl, struct
+        first, second = open("/tmp/file", "w"), open("/tmp/file", "w")
+        whole_file = struct.pack("hhqqi", fcntl.F_WRLCK, 0, 0, 0, 0)
+        for file in first, second:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.lockf(first, fcntl.LOCK_EX)
+        fcntl.lockf(first, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        for command in fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW:
+            fcntl.fcntl(first, command, whole_file)
+        tell(fcntl.fcntl(second, fcntl.F_OFD_GETLK, whole_file)[0] == fcntl.F_UNLCK)
+    """
+    assert await sandboxd.told_by(body) is True
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="only root can change user")

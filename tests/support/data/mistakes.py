@@ -227,15 +227,14 @@ WRITES = [
             "a.db": database(),
         },
         "crash",
-        (*READ_ONLY, "nolock=1"),
+        READ_ONLY,
     ),
     Mistake(
         "sqlite-reads-own-database-and-writes-in-tmp",
         {
             "agent.py": bot(
                 "import sqlite3, tempfile",
-                "own, copy = (f'file:{path}?nolock=1' for path in ('a.db', tempfile.gettempdir() + '/b.db'));"
-                "sqlite3.connect(own, uri=True).backup(sqlite3.connect(copy, uri=True))",
+                "sqlite3.connect('a.db').backup(sqlite3.connect(tempfile.gettempdir() + '/b.db'))",
             ),
             "a.db": database(),
         },

@@ -11,7 +11,7 @@ DENIED = {
     "would leave its core, and slow another agent": "sched_setaffinity",
     "would outlive the sandbox, in the user's keyrings": "add_key keyctl request_key",
     "would signal through the files that all sandboxes share": (
-        "flock inotify_init inotify_init1 fanotify_init mincore cachestat"
+        "inotify_init inotify_init1 fanotify_init mincore cachestat"
     ),
     "would reach into the keeper": "ptrace process_vm_readv process_vm_writev pidfd_getfd kcmp",
     "would make or enter a namespace, where it has capabilities again": "unshare setns",
@@ -32,7 +32,8 @@ DENIED = {
 
 # fcntl's own ways to signal through a shared file, and to choose the signal that wakes a paused process.
 F_SETLK, F_SETLKW, F_SETSIG, F_OFD_SETLK, F_OFD_SETLKW, F_SETLEASE, F_NOTIFY = 6, 7, 10, 37, 38, 1024, 1026
-DENIED_FCNTL = (F_SETLK, F_SETLKW, F_SETSIG, F_OFD_SETLK, F_OFD_SETLKW, F_SETLEASE, F_NOTIFY)
+DENIED_FCNTL = (F_SETSIG, F_SETLEASE, F_NOTIFY)
+LOCKING_FCNTL = (F_SETLK, F_SETLKW, F_OFD_SETLK, F_OFD_SETLKW)
 CLONE_NEWUSER = 0x10000000
 AF_NETLINK = 16
 # The network namespace confines these families. It doesn't confine them all: vsock, for one.
@@ -56,6 +57,10 @@ def bubblewrap_filter() -> bytes:
         deny(name)
     for command in DENIED_FCNTL:
         deny("fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, INT_BITS, command))
+    # A lock on a shared file is a signal too. None is taken, but they report success, for SQLite.
+    deny("flock", error=0)
+    for command in LOCKING_FCNTL:
+        deny("fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, INT_BITS, command), error=0)
     deny("clone", seccomp.Arg(0, seccomp.MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER))
     deny("clone3", error=errno.ENOSYS)  # hides its flags from the filter; libc falls back to clone
     deny("socket", seccomp.Arg(0, seccomp.GT, AF_NETLINK), error=errno.EAFNOSUPPORT)
