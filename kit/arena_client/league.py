@@ -14,73 +14,45 @@ import secrets
 import sys
 from collections.abc import Sequence
 from contextlib import closing, redirect_stdout
-from pathlib import Path
 from typing import Any
 
-from arena_client.boards import folders
-from arena_client.boards.draw import TIER_SIZE, draw_tier
-from arena_client.boards.presets import PRESETS
+from arena_client.boards.draw import TIER_SIZE
 from arena_client.compare import terminal
 from arena_client.compare.entrants import AGENT_HELP, load_entrants
 from arena_client.compare.heat import Heat, HeatResult
 from arena_client.compare.workers import play_heats
-from arena_client.console import INTERRUPTED, ToolError, run_tool
+from arena_client.console import INTERRUPTED, run_tool
 from arena_client.environment import Environment
-from arena_client.play.opponents import ORACLE_NEEDS_K
-from arena_client.play.random_mover import key_for_seed
+from arena_client.offline import environment_flags
 from arena_client.scoring.standings import League, Standing
-from arena_client.stamp import STAMP
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m arena_client.league", description=__doc__)
-    add, where = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    parser = argparse.ArgumentParser(
+        prog="python -m arena_client.league",
+        description=__doc__,
+        epilog="It plays on the whole ladder unless you say where.",
+    )
+    add = parser.add_argument
     add("agents", nargs="+", metavar="AGENT", help=AGENT_HELP)
-    where(
-        "--ladder", nargs="*", type=int, metavar="N", help="the arena's ladder (the default), or some of it"
-    )
-    where("--preset", nargs="+", type=terminal.whole_number(0, len(PRESETS) - 1), metavar="N")
-    where("--env-dir", type=Path, metavar="DIR", help="your own environments, such as those in environments")
-    where(
-        "--blind",
-        nargs="?",
-        type=terminal.whole_number(1, 1000),
-        const=TIER_SIZE,
-        metavar="COUNT",
-        help=f"fresh environments like the final's, {TIER_SIZE} unless you say",
-    )
+    environment_flags.add(parser, TIER_SIZE)
     add("--seed", type=int, metavar="N", help="for the random mover and --blind (default: a new one)")
     terminal.add_common_flags(parser)
     options = parser.parse_args(arguments)
     if len(options.agents) < 2:
         parser.error(f"a league needs two agents or more, as in: {options.agents[0]} greedy oracle")
-    if options.ladder is not None and not STAMP.ladder:
-        parser.error("this kit has no ladder; download the kit from your arena")
-    for number in options.ladder or []:
-        if not 0 <= number < len(STAMP.ladder):
-            parser.error(f"--ladder runs from 0 to {len(STAMP.ladder) - 1}, not {number}")
+    environment_flags.check(parser, options)
     if options.seed is None:
         options.seed = secrets.randbelow(10**6)
     return options
 
 
 def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
-    """By heat number, as `local --score` numbers them, so that a seed gives the same trials there."""
-    if options.preset:
-        return {number: PRESETS[number] for number in options.preset}
-    if options.env_dir:
-        try:
-            chosen = folders.scan(options.env_dir, with_rules=True)
-        except ValueError as error:
-            raise ToolError(str(error)) from None
-        if "oracle" in options.agents and not all(each.has_threshold for each in chosen):
-            raise ToolError(ORACLE_NEEDS_K)
-    elif options.blind or not STAMP.ladder:
-        chosen = draw_tier(key_for_seed(options.seed), "blind", STAMP.ladder, size=options.blind or TIER_SIZE)
-    else:
-        numbers = options.ladder or range(len(STAMP.ladder))
-        return {len(PRESETS) + number: STAMP.ladder[number] for number in numbers}
-    return dict(enumerate(chosen, start=len(PRESETS)))
+    return (
+        environment_flags.chosen(options, options.agents)
+        or environment_flags.ladder()
+        or environment_flags.blind(options.seed, TIER_SIZE)
+    )
 
 
 def play(heats: Sequence[Heat], cores: int) -> list[HeatResult]:

@@ -17,20 +17,18 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from arena_client.boards import folders
-from arena_client.boards.draw import draw_tier
 from arena_client.boards.presets import LAYOUTS, PRESETS
 from arena_client.compare.entrants import find_agent, load_agent
 from arena_client.console import ToolError, run_tool, run_without_loop
 from arena_client.debug import trouble
 from arena_client.environment import Environment
+from arena_client.offline import environment_flags
 from arena_client.offline.busy import show_if_busy
 from arena_client.offline.clock import Load
 from arena_client.offline.matches import OfflineGames, envd_referee, opponent_code, python_referee
 from arena_client.offline.upload_seats import show_peak_memory, with_numpy_hint
 from arena_client.play.faults import Fault
-from arena_client.play.opponents import OPPONENTS, ORACLE_NEEDS_K
-from arena_client.play.random_mover import key_for_seed
+from arena_client.play.opponents import OPPONENTS
 from arena_client.play.trial import mean
 from arena_client.report import page, tables
 from arena_client.results import LocalResult, Match, ScoredTrial
@@ -38,6 +36,7 @@ from arena_client.screen.bundle import AgentCode
 from arena_client.stamp import STAMP
 
 MATCH_GAMES = 200
+MAX_GAMES = 1_000_000
 BLIND_ENVIRONMENTS = 4
 ONE_OF_EACH_CONDITION = range(0, len(PRESETS), len(LAYOUTS))
 
@@ -54,27 +53,17 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m arena_client.local",
         description="Play matches with feedback after every game, or with --score the arena's own trials.",
+        epilog="Unless you say where, matches are on the standard board under each condition. "
+        "--blind scores unless there is an --opponent, and then reveals each K.",
     )
-    add, where = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add = parser.add_argument
     add(
         "--agent",
         default="my_agent",
         action=_Once,
         help="a module's name, a .py file, a zip or a folder (default: my_agent)",
     )
-    where(
-        "--preset", nargs="+", type=int, metavar="N", help="default: the standard board under each condition"
-    )
-    where("--env-dir", type=Path, metavar="DIR", help="your own environments, such as those in environments")
-    where("--ladder", nargs="*", type=int, metavar="N", help="the arena's ladder, or some of it")
-    where(
-        "--blind",
-        nargs="?",
-        type=int,
-        const=BLIND_ENVIRONMENTS,
-        metavar="COUNT",
-        help="score in fresh environments like the final's, and then reveal their K",
-    )
+    environment_flags.add(parser, BLIND_ENVIRONMENTS)
     add("--list", action="store_true", help="show the presets with their K, or with --ladder the ladder")
     add(
         "--opponent", nargs="+", metavar="NAME", help="random (the default), greedy, oracle, or another agent"
@@ -109,18 +98,9 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     if options.score and options.opponent:
         parser.error("--score always plays the random mover; leave out --opponent or --score")
     options.score = options.score or (options.blind is not None and not options.opponent)
-    if options.ladder is not None and not STAMP.ladder:
-        parser.error("this kit has no ladder; download the kit from your arena")
-    for flag, least, most in (
-        ("preset", 0, len(PRESETS) - 1),
-        ("ladder", 0, len(STAMP.ladder) - 1),
-        ("blind", 1, 1000),
-        ("games", 1, 1_000_000),
-    ):
-        given = getattr(options, flag)
-        for number in [given] if isinstance(given, int) else given or []:
-            if not least <= number <= most:
-                parser.error(f"--{flag} runs from {least} to {most}, not {number}")
+    environment_flags.check(parser, options)
+    if options.games is not None and not 1 <= options.games <= MAX_GAMES:
+        parser.error(f"--games runs from 1 to {MAX_GAMES}, not {options.games}")
     if options.report and (options.report.suffix.lower() != ".html" or not options.report.parent.is_dir()):
         parser.error(f"{options.report} must be a .html file in a folder that exists")
     if options.seed is None:
@@ -129,25 +109,11 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
 
 
 def choose_environments(options: argparse.Namespace) -> dict[int, Environment]:
-    """By heat number, as `arena score` numbers them, so that a seed gives the same games there."""
-    if options.blind:
-        drawn = draw_tier(key_for_seed(options.seed), "blind", STAMP.ladder, size=options.blind)
-        return dict(enumerate(drawn, start=len(PRESETS)))
-    if options.env_dir:
-        try:
-            own = folders.scan(options.env_dir, with_rules=options.envd is None)
-        except ValueError as error:
-            raise ToolError(str(error)) from None
-        if "oracle" in (options.opponent or []) and not all(each.has_threshold for each in own):
-            raise ToolError(ORACLE_NEEDS_K)
-        return dict(enumerate(own, start=len(PRESETS)))
-    if options.ladder is not None or (options.score and STAMP.ladder and not options.preset):
-        return {
-            len(PRESETS) + number: STAMP.ladder[number]
-            for number in options.ladder or range(len(STAMP.ladder))
-        }
-    numbers = options.preset or (range(len(PRESETS)) if options.list else ONE_OF_EACH_CONDITION)
-    return {number: PRESETS[number] for number in numbers}
+    if chosen := environment_flags.chosen(options, options.opponent or [], with_rules=options.envd is None):
+        return chosen
+    if options.score and STAMP.ladder:
+        return environment_flags.ladder()
+    return environment_flags.presets(range(len(PRESETS)) if options.list else ONE_OF_EACH_CONDITION)
 
 
 async def play(
