@@ -131,14 +131,14 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
                 raise not_now(
                     f"sae_weight was fixed at {old.sae_weight:g} when the final started; leave it out."
                 )
+            if values.get("late_penalty", 0) > old.late_penalty and not request.override:
+                await extensions.refuse_a_higher_penalty(connection)
             if "deadline" in values:
                 await refuse_to_reopen_uploads(connection, Deadline.from_json(values["deadline"]))
             for name in request.reset:
                 await sql.reset_term(connection, name=name)
             for name, value in values.items():
                 await sql.set_term(connection, name=name, value=value)
-            if values.get("late_penalty", 0) > old.late_penalty and not request.override:
-                await extensions.refuse_a_higher_penalty(connection)
             await audit(
                 connection, request.actor, "settings.change", values=values, reset=list(request.reset)
             )
