@@ -10,7 +10,6 @@ if __name__ == "__main__":
 import argparse
 import os
 import platform
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,8 +21,8 @@ from arena_client.offline.busy import show_if_busy
 from arena_client.offline.clock import Load
 from arena_client.offline.process_seat import numpy_folder
 from arena_client.offline.upload_seats import GET_NUMPY, local_smoke_test, show_peak_memory, with_numpy_hint
-from arena_client.play.smoke import SMOKE_PRESETS, SmokeReport, debug_command
-from arena_client.report.verdicts import show_failure, show_findings, show_smoke_test
+from arena_client.play.smoke import SMOKE_PRESETS, SmokeReport, agent_flag, debug_command
+from arena_client.report.verdicts import explain_entry_name, show_failure, show_findings, show_smoke_test
 from arena_client.screen.bundle import AgentCode, pack
 from arena_client.screen.findings import REJECTED, WARNING, printable
 from arena_client.screen.syntax import version_caveats
@@ -112,11 +111,13 @@ def _judge(screened: Screened, file: Path | None, presets: Sequence[int]) -> str
     show_smoke_test(report)
     show_peak_memory(load, STAMP.limits)
     show_if_busy(load)
-    if screened.code.entry == LONE_ENTRY and re.search(rf"[ (]{re.escape(LONE_ENTRY)}, line", report.problem):
-        print(f"The arena calls your agent's own file {LONE_ENTRY}.")
+    if screened.code.entry == LONE_ENTRY:
+        explain_entry_name(report.problem)
     if report.passed:
         print("This was a short test. To try many odd boards, and well past the first few hundred games:")
         print(f"  {debug_command(file=file)}")
+        print("The pace is that of a first game of self-play. To time exams and league games too:")
+        print(f"  python -m arena_client.local --profile{agent_flag(file)}")
     show_failure(report, file)
     return with_numpy_hint(report.problem)
 

@@ -156,9 +156,9 @@ def print_result(options: argparse.Namespace, comparison: Comparison, stopped: s
     if samples:
         print_table(comparison)
         terminal.print_problems(comparison.problems)
-        print("\nNew less old, with 95% intervals:")
+        print("\nWhat new gains, with 95% intervals:")
         print(f"  Learning score (SAE)    {_words(comparison.sae_difference)}")
-        print(f"  Share of league points  {_words(comparison.league_difference)}")
+        print(f"  League share over half  {_words(comparison.league_difference)}")
         print(f"  Grade, from 0 to 1      {_words(difference)}\n")
     if difference.verdict == "unclear":
         print(f"unclear: {WHY_UNCLEAR[stopped].format(margin=comparison.margin)}")

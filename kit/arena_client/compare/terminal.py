@@ -12,6 +12,7 @@ from arena_client.compare.heat import Problem
 from arena_client.compare.workers import usable_cores
 from arena_client.debug import trouble
 from arena_client.limits import Limits
+from arena_client.report.verdicts import explain_entry_name
 from arena_client.stamp import STAMP
 
 SECONDS_BETWEEN_LINES = 15  # where the line can't be rewritten
@@ -90,3 +91,4 @@ def print_problems(problems: Sequence[Problem]) -> None:
         more = len(group) - MAX_NAMED_ENVIRONMENTS
         print(f"\n{agent}: {kind} in {places}{f' and {more} more' if more > 0 else ''}\n  {group[0].detail}")
         trouble.show(group[0].trouble, group[0].given)
+    explain_entry_name(" ".join(group[0].detail for group in groups.values()))

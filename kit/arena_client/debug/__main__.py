@@ -79,6 +79,8 @@ def replay(trouble: Trouble, agent: str, *, step: bool) -> int:
             if sys.stdin.isatty() and not step:
                 print("This is pdb, at that line: `p NAME` prints a variable, and `q` quits.")
                 pdb.post_mortem(error.__traceback__)
+            elif not step:
+                print("In a terminal, pdb opens at that line. Elsewhere, add --step.")
             return 1
 
 

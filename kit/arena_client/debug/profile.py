@@ -33,6 +33,10 @@ from arena_client.screen.bundle import AgentCode
 GAMES = 200
 LEAGUE_GAMES, FUNCTIONS_SHOWN = 4, 6
 PHASES = {"Learning": (LEARNING, FREEZING), "Exams": (EXAM,), "League games": (LEAGUE,)}
+ENGINE_ADVICE = (
+    "engine.py is the kit's. `legal` and `flips` run in each Position.play, and `list_cells` in each `moves`,"
+    "\nso call those two less often: prune, or keep their results."
+)
 
 
 def profile(
@@ -50,6 +54,7 @@ def profile(
     clock = phases["Exams"]["seconds"] + phases["Learning"]["seconds"] * limits.budget / games
     _print_times(phases, pace, limits)
     print(f"{limits.budget} games would use about {clock:.0f} s of the trial's {limits.trial_seconds:g} s.")
+    print("Keep that total under half. Most moves are learning, so exams may be slower than the pace.")
     show_peak_memory(machine, limits)
     if fault:
         print(f"It stopped early, because of {fault}")
@@ -58,6 +63,8 @@ def profile(
         for name, functions in _functions(path, code, environment, games, episodes).items():
             phases[name]["functions"] = functions
             _print_functions(name, functions)
+        if any(each["file"] == "engine.py" for phase in phases.values() for each in phase["functions"]):
+            print(f"\n{ENGINE_ADVICE}")
     return {
         "environment": environment.id,
         "pace_seconds": pace,

@@ -103,8 +103,11 @@ class SmokeReport:
 def debug_command(environment_id: str = "", file: Path | str | None = None, replay: str = "") -> str:
     """With no board and no replay, it tries many boards. `file` is an agent other than my_agent.py."""
     board = f" --env {environment_id}" if environment_id else f" --replay {replay}" if replay else ""
-    agent = f' --agent "{file.absolute() if isinstance(file, Path) else file}"' if file else ""
-    return f"python -m arena_client.debug{board}{agent}"
+    return f"python -m arena_client.debug{board}{agent_flag(file)}"
+
+
+def agent_flag(file: Path | str | None) -> str:
+    return f' --agent "{file.absolute() if isinstance(file, Path) else file}"' if file else ""
 
 
 async def smoke_test(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from arena_client.boards.presets import preset
 from arena_client.play.faults import one_line
 from arena_client.play.smoke import SMOKE_BOARDS, BoardReport, SmokeReport, debug_command
 from arena_client.screen.findings import Finding
+from arena_client.screen.upload import LONE_ENTRY
 
 SAFE_SHARE = 0.5
 
@@ -43,6 +45,11 @@ def show_failure(report: SmokeReport, file: Path | None) -> None:
                 print(f"  | {one_line(line)}")  # so that no line of the agent's can pass for ours
     print("To play that board in your own process, where a debugger works:")
     print(f"  {one_line(debug_command(board.environment_id, file))}")
+
+
+def explain_entry_name(problem: str) -> None:
+    if re.search(rf"[ (]{re.escape(LONE_ENTRY)}, line", problem):
+        print(f"The arena calls your agent's own file {LONE_ENTRY}.")
 
 
 def _share(board: BoardReport) -> float:
