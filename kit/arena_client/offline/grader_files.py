@@ -108,7 +108,8 @@ def graders_folders(root: str, numpy_folder: str, scratch: str | None, home: str
     if home and os.path.dirname(home) != home:  # in a container it may be /
         folders[home] = ABSENT
     python = [os.path.dirname(os.__file__), str(sys.base_prefix), str(sys.base_exec_prefix)]
-    folders |= dict.fromkeys([root, library, os.path.abspath(numpy_folder), *python], READ_ONLY)
+    upload = [root, os.path.dirname(root)]  # here they are inside a temporary folder, and there they are not
+    folders |= dict.fromkeys([*upload, library, os.path.abspath(numpy_folder), *python], READ_ONLY)
     temporary = [os.path.abspath("/tmp"), *([os.path.dirname(scratch)] if scratch else [])]
     return folders | dict.fromkeys(["/dev", *temporary], WRITABLE)
 

@@ -243,6 +243,7 @@ WRITES = [
     Mistake(
         "appends-to-own-file", {"agent.py": bot("", "open('a.txt', 'a')"), "a.txt": ""}, "crash", READ_ONLY
     ),
+    one_file("writes-above-own-folder", bot("", "open('../log.txt', 'w')"), "crash", READ_ONLY),
     one_file(
         "renames-into-own-folder",
         bot("import shutil, tempfile", "shutil.move(tempfile.mkstemp()[1], 'saved')"),
