@@ -123,6 +123,12 @@ def _on_imports(error: BaseException, home: str) -> str:
                 f"The folder {module} and the file {module}.py clash: `import {module}` finds only the file. "
                 f"{rename(module)}"
             )
+    if isinstance(error, ImportError) and text.startswith("cannot import name '"):
+        name = text.split("'")[1]
+        # Only a package has modules to import, and `from search import Search` is after a class.
+        is_package = hasattr(sys.modules.get(error.name or ""), "__path__")
+        is_own_package = is_package and not is_provided((error.name or "").partition(".")[0])
+        return _on_letter_case(f"{error.name}.{name}", modules) if is_own_package else ""
     if not isinstance(error, ModuleNotFoundError):
         return ""
     frames = traceback.extract_tb(error.__traceback__)
@@ -138,18 +144,24 @@ def _on_missing_module(missing: str, statement: str, modules: dict[str, str]) ->
         return "This imports a debugger. Remove the import and the debugger call."
     if package in NOTEBOOK_PACKAGES or "google.colab" in statement:
         return NOTEBOOK_LINE
-    for module, path in modules.items():
-        # An agent that runs as a package has that package's name before its own modules'.
-        for wanted in filter(None, (missing, missing.partition(".")[2])):
-            start = ".".join(module.split(".")[: wanted.count(".") + 1])
-            if start != wanted and start.lower() == wanted.lower():
-                return f"Your upload has {path}, and letter case counts. Import {module}, or rename it."
+    if advice := _on_letter_case(missing, modules):
+        return advice
     for module, path in modules.items():
         if module.endswith(f".{missing}"):
             return f"Your upload has {path}, which is in a folder. If you mean that, import {module}."
         if f"{package}.{module}" in statement.split():
             return f"Your upload has {path}, but no folder {package}. Zip that folder, not just its files."
     return "The grader has only Python 3.11's standard library, numpy and the files you upload."
+
+
+def _on_letter_case(missing: str, modules: dict[str, str]) -> str:
+    for module, path in modules.items():
+        # An agent that runs as a package has that package's name before its own modules'.
+        for wanted in filter(None, (missing, missing.partition(".")[2])):
+            start = ".".join(module.split(".")[: wanted.count(".") + 1])
+            if start != wanted and start.lower() == wanted.lower():
+                return f"Your upload has {path}, and letter case counts. Import {module}, or rename it."
+    return ""
 
 
 def _on_files(error: BaseException) -> str:

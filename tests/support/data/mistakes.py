@@ -148,6 +148,25 @@ IMPORTS = [
         LACKS_A_PACKAGE,
     ),
     Mistake(
+        "letter-case-in-a-from-import",
+        {"agent.py": bot("from lib import search"), "lib/__init__.py": "", "lib/Search.py": ""},
+        "load_error",
+        ("lib/Search.py", "letter case"),
+    ),
+    Mistake(
+        "letter-case-in-a-relative-import",
+        {"agent.py": bot("from . import search"), "Search.py": ""},
+        "load_error",
+        ("Search.py", "letter case"),
+    ),
+    Mistake(
+        "missing-class-named-like-its-module",
+        {"agent.py": bot("from search import Search"), "search.py": ""},
+        "load_error",
+        ("cannot import name 'Search'",),
+        ("letter case",),
+    ),
+    Mistake(
         "module-in-a-folder",
         {"agent.py": bot("import search"), "lib/search.py": ""},
         "load_error",
