@@ -43,6 +43,17 @@ def is_spelt_exactly(path: str, root: str) -> bool:
     return len(path) <= len(root) or (is_spelt_exactly(folder, root) and name in os.listdir(folder))
 
 
+def needs_wal_files(database: str) -> bool:
+    """Even to read a database in WAL mode, SQLite makes two files beside it."""
+    try:
+        with open(database, "rb") as file:
+            header = file.read(20)
+    except OSError:
+        return False
+    is_wal = header.startswith(b"SQLite format 3\0") and header.endswith(b"\2")
+    return is_wal and not all(os.path.exists(database + ending) for ending in ("-wal", "-shm"))
+
+
 class GraderFiles:
     """`folders` says what each is on the grader. The innermost counts, and anywhere else is read-only."""
 
@@ -94,7 +105,7 @@ class GraderFiles:
                 path = unquote(path.removeprefix("///" if os.name == "nt" else "//"))
             if path in ("", ":memory:") or "mode=memory" in query or self._kind(path) == WRITABLE:
                 return connect(database, *arguments, **options)
-            if self._kind(path) == ABSENT:
+            if self._kind(path) == ABSENT or ("immutable=" not in query and needs_wal_files(path)):
                 raise _sqlite3.OperationalError("unable to open database file")
             read_only = f"{Path(path).absolute().as_uri()}?{query}&mode=ro"  # the last mode counts
             return connect(read_only, *arguments, **{**options, "uri": True})

@@ -23,7 +23,11 @@ READ_ONLY = (
     "The agent's folder is read-only, and only /tmp (`tempfile.gettempdir()`) can be written, for one trial. "
     "Save files from a script of your own, and upload them."
 )
-SQLITE_READ_ONLY = ("unable to open database file", "readonly database")
+READ_ONLY_COPY = "A copy that shutil.copy makes of an uploaded file is read-only too; use shutil.copyfile."
+SQLITE_READ_ONLY = ("unable to open database", "readonly database")
+SQLITE_WAL = (
+    "An uploaded database in WAL mode can't even be read; first run `PRAGMA journal_mode=DELETE` on it."
+)
 
 
 def exception_line(error: BaseException, home: str) -> str:
@@ -171,9 +175,9 @@ def _on_files(error: BaseException) -> str:
             "Name each by its relative path, in its exact letter case. Only /tmp can be written."
         )
     if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EACCES) and error.filename:
-        return READ_ONLY
+        return f"{READ_ONLY} {READ_ONLY_COPY}" if error.errno == errno.EACCES else READ_ONLY
     if type(error).__module__ == "sqlite3" and any(words in _text(error) for words in SQLITE_READ_ONLY):
-        return READ_ONLY
+        return f"{READ_ONLY} {SQLITE_WAL} {READ_ONLY_COPY}"
     return ""
 
 

@@ -70,10 +70,11 @@ def saved(value):
     return file.getvalue()
 
 
-def database():
+def database(*, wal=False):
     connection = sqlite3.connect(":memory:")
     connection.execute("create table t(a)")
-    return connection.serialize()
+    content = connection.serialize()
+    return content[:18] + b"\2\2" + content[20:] if wal else content
 
 
 LACKS_A_PACKAGE = ("The grader has only",)
@@ -247,6 +248,26 @@ WRITES = [
         },
         "crash",
         READ_ONLY,
+    ),
+    *(
+        Mistake(
+            name,
+            {
+                "agent.py": bot("import sqlite3", f"sqlite3.connect({given}).execute('select * from t')"),
+                "a.db": database(wal=True),
+            },
+            *expected,
+        )
+        for name, given, *expected in [
+            ("sqlite-reads-own-wal-database", "'a.db'", "crash", ("journal_mode=DELETE",)),
+            ("sqlite-reads-it-as-immutable", "'file:a.db?immutable=1', uri=True", "passed"),
+        ]
+    ),
+    one_file(
+        "writes-to-a-read-only-copy",  # simulated, since permissions don't stop root
+        bot("", "raise PermissionError(13, 'Permission denied', '/tmp/a.txt')"),
+        "crash",
+        ("shutil.copyfile",),
     ),
     Mistake(
         "sqlite-reads-own-database-and-writes-in-tmp",
