@@ -84,10 +84,18 @@ async def refusing_to_make_late(connection: Connection, *, override: bool) -> As
         raise not_now(f"Nothing was changed. That would make {listed(harms)}. {WAY_FORWARD}")
 
 
-async def refuse_a_higher_penalty(connection: Connection) -> None:
-    """It would also fall on the uploads that were made under the old one."""
-    uploads = sql.counting_uploads(connection, handle=None)
-    late = {owner: f"{owner}'s submission {number}" async for owner, number, days in uploads if days}
+@asynccontextmanager
+async def refusing_a_higher_penalty(connection: Connection) -> AsyncIterator[None]:
+    """Wraps the change. It is refused if an upload that paid the old penalty would pay the new one."""
+
+    async def penalised() -> list[tuple[str, int]]:
+        uploads = sql.counting_uploads(connection, handle=None)
+        return [(owner, number) async for owner, number, days in uploads if days]
+
+    before = await penalised()
+    yield
+    after = set(await penalised())
+    late = {owner: f"{owner}'s submission {number}" for owner, number in before if (owner, number) in after}
     if late:
         raise not_now(
             f"Nothing was changed. A higher late_penalty would also cost {listed(list(late.values()))} "

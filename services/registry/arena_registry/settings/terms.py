@@ -132,7 +132,7 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
                     f"sae_weight was fixed at {old.sae_weight:g} when the final started; leave it out."
                 )
             if values.get("late_penalty", 0) > old.late_penalty and not request.override:
-                await extensions.refuse_a_higher_penalty(connection)
+                await checks.enter_async_context(extensions.refusing_a_higher_penalty(connection))
             if "deadline" in values:
                 await refuse_to_reopen_uploads(connection, Deadline.from_json(values["deadline"]))
             for name in request.reset:

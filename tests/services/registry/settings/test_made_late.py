@@ -107,6 +107,18 @@ async def test_the_penalty_of_a_late_upload_rises_only_with_override(arena):
     ] == 11
 
 
+@pytest.mark.parametrize(
+    ("before", "change", "outcome"),
+    [({"late_days": "3"}, {"deadline": hours_ago(5)}, 0), ({}, {"late_days": "3"}, 1)],
+    ids=["a later deadline", "a first late period"],
+)
+async def test_a_higher_penalty_that_costs_nobody_needs_no_override(arena, before, change, outcome):
+    student = await uploader(arena)
+    await staff(arena, "settings", values={"deadline": hours_ago(20), **before}, override=True)
+    await staff(arena, "settings", values={"late_penalty": "10", **change})
+    assert await lateness(student) == outcome
+
+
 async def test_a_deadline_that_costs_no_student_anything_needs_no_override(arena):
     student = await uploader(arena)
     await passed_upload(arena, arena.teacher)
