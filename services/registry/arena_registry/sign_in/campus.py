@@ -25,6 +25,8 @@ async def account_of(connection: Connection, user: CampusUser) -> Row | None:
     if len(handles) != 1:
         return None
     account = await find_account(connection, handles[0])
+    if "lti" in account["campus_ways"] and set(account["vouched"]).isdisjoint(_vouched(user)):
+        return None  # its row may hold what its user typed into an LMS that has since been removed
     # A slip in the roster must not hand out staff rights, nor a reused id its last owner's account.
     return None if account["staff"] or user.way in account["campus_ways"] else account
 

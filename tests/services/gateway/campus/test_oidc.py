@@ -160,6 +160,13 @@ async def test_what_a_classmate_typed_into_moodle_joins_no_accounts(arena, provi
         assert (await roster_of(arena))[victims_id].account.handle != victims_id
 
 
+async def test_a_typed_address_leads_to_no_account_after_the_lms_is_removed(arena, provider, surfer):
+    async with connected_course(arena, Moodle) as moodle:
+        await sign_up(moodle, moodle.add(email=provider.user["email"]), "typed-it")
+        await arena.staff.lti.RemovePlatform(OPERATOR)
+        assert await is_newcomer(provider, surfer)
+
+
 async def test_with_no_roster_an_id_that_both_vouch_for_leads_to_one_account(arena, provider, surfer):
     async with connected_course(arena, Canvas) as canvas:
         ada = canvas.add()
