@@ -16,6 +16,11 @@ class Backend(StrEnum):
     process = "process"
 
 
+class Suite(StrEnum):
+    paper = "paper"
+    open = "open"
+
+
 def flag(name: str, summary: str) -> Any:
     """An option that is on or off, and has no --no- form."""
     return typer.Option(name, help=summary)
@@ -46,7 +51,9 @@ SandboxOption = Annotated[Backend | None, typer.Option(help="The back end. `proc
 
 AgentArgument = Annotated[Path, argument("AGENT", "A .py file, a zip or a folder.")]
 PresetOption = Annotated[list[int] | None, option("N", "A preset to play; repeat for more.")]
-EnvDirOption = Annotated[Path | None, option("DIR", "Play each metadata.json in here.")]
+EnvDirOption = Annotated[
+    list[Path] | None, option("DIR", "Play each metadata.json in here; repeat for more.")
+]
 BudgetOption = Annotated[int | None, option("N", "Self-play games in each trial.")]
 SeedOption = Annotated[int, option("N", "Chooses the opponents' random moves.")]
 LimitOption = Annotated[list[str] | None, option("NAME=VALUE", "Change a limit; repeatable.")]

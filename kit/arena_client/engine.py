@@ -20,7 +20,22 @@ from typing import Any
 BLACK, WHITE, DRAW = 1, -1, 0
 MIN_SIDE, MAX_SIDE = 4, 16
 TURN_RULES = ("default", "fewer_consecutive")
-SHARES = ("discs", "corners", "edges")
+
+# The regions that a share can be taken of. Each is given a cell's distance from each side of the board.
+_REGIONS: dict[str, Callable[[int, int, int, int], bool]] = {
+    "discs": lambda top, bottom, left, right: True,
+    "corners": lambda top, bottom, left, right: min(top, bottom) == min(left, right) == 0,
+    "edges": lambda *distances: min(distances) == 0,
+    "interior": lambda *distances: min(distances) >= 1,
+    "centre": lambda *distances: min(distances) >= 2,
+    "top": lambda top, bottom, left, right: top < bottom,
+    "bottom": lambda top, bottom, left, right: bottom < top,
+    "left": lambda top, bottom, left, right: left < right,
+    "right": lambda top, bottom, left, right: right < left,
+    "light": lambda top, bottom, left, right: (top + left) % 2 == 0,
+    "dark": lambda top, bottom, left, right: (top + left) % 2 == 1,
+}
+SHARES = tuple(_REGIONS)
 K_SCALE = 1_000_000  # K is compared in millionths, so that no rounding decides a game
 
 count_cells: Callable[[int], int] = getattr(int, "bit_count", lambda cells: bin(cells).count("1"))
@@ -36,17 +51,30 @@ def list_cells(cells: int) -> list[int]:
     return members
 
 
-def winner(black_discs: int, white_discs: int, k: float) -> int:
-    """Who wins with these final counts under the threshold `k`: 1, -1, or 0 for a draw."""
-    if black_discs == white_discs:
-        return DRAW
-    leader = BLACK if black_discs > white_discs else WHITE
-    threshold = round(k * K_SCALE) * (black_discs + white_discs)
-    if k > 0.5 and max(black_discs, white_discs) * K_SCALE < threshold:
-        return leader
-    if k < 0.5 and min(black_discs, white_discs) * K_SCALE > threshold:
-        return -leader
-    return DRAW
+@lru_cache(maxsize=256)
+def region(name: str, rows: int, cols: int) -> int:
+    """The cells of one of SHARES on a board of this size, obstacles included."""
+    contains = _REGIONS[name]
+    return sum(
+        1 << row * cols + col
+        for row in range(rows)
+        for col in range(cols)
+        if contains(row, rows - 1 - row, col, cols - 1 - col)
+    )
+
+
+def winner(black_discs: int, white_discs: int, k: float, k_from: float = 0.5) -> int:
+    """Who wins with these final counts: 1, -1, or 0 for a draw.
+
+    It is the side whose share lies strictly between `k_from` and `k`, which are on one side of a half.
+    """
+    total = black_discs + white_discs
+    low, high = round(k_from * K_SCALE) * total, round(k * K_SCALE) * total
+    if low > high:
+        low, high = high, low
+    if low < black_discs * K_SCALE < high:
+        return BLACK
+    return WHITE if low < white_discs * K_SCALE < high else DRAW
 
 
 class Rules:
@@ -90,9 +118,7 @@ class Rules:
         self._rays = _rays(rows, cols, self.obstacles, capture_through_obstacles)
         self._skips = self.obstacles if capture_through_obstacles else 0
 
-        end_rows = (1 << cols) - 1 | (1 << cols) - 1 << (rows - 1) * cols
-        regions = {"discs": everything, "corners": end_rows & ~inner, "edges": end_rows | ~inner}
-        self.judged = regions[share_of] & self.free  # the cells on which the share is measured
+        self.judged = region(share_of, rows, cols) & self.free  # the cells on which the share is measured
 
     def start(self) -> Position:
         return _next_turn(self, self.black_start, self.white_start, BLACK, 0)
@@ -210,9 +236,9 @@ class Position:
         )
         return (mover, other) if self.player == 1 else (other, mover)
 
-    def winner(self, k: float) -> int:
+    def winner(self, k: float, k_from: float = 0.5) -> int:
         """Who would win under the threshold `k` if the game ended here."""
-        return winner(*self.judged_counts(), k)
+        return winner(*self.judged_counts(), k, k_from)
 
     def __eq__(self, position: object) -> bool:
         return isinstance(position, Position) and self._identity() == position._identity()

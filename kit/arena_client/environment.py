@@ -36,16 +36,14 @@ class Environment:
     # With both of these, a score has an efficiency.
     baseline_games: int | None = None
     target_win_rate: float | None = None
+    k_from: float = 0.5  # the winning band's other end
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not self.id.strip():
             raise ValueError(f'"id" must be a name such as "ring-0001", not {self.id!r}')
         _check_board(self.board)
         object.__setattr__(self, "board", tuple(self.board))
-        if isinstance(self.k, bool) or not isinstance(self.k, (int, float)) or not -1 <= self.k <= 2:
-            raise ValueError(f'"k" must be a number from -1 to 2, such as 0.6, not {self.k!r}')
-        if abs(self.k * K_SCALE - round(self.k * K_SCALE)) > 1e-6:
-            raise ValueError(f'"k" may have six decimals at most; round {self.k!r}')
+        _check_band(self.k, self.k_from)
         limit = self.turn_limit
         if limit is not None and (type(limit) is not int or not 1 <= limit <= MAX_COUNT):
             raise ValueError(
@@ -57,13 +55,13 @@ class Environment:
         if self.turn_rule not in TURN_RULES:
             raise ValueError(f'"turn_rule" must be {" or ".join(TURN_RULES)}, not {self.turn_rule!r}')
         if self.share_of not in SHARES:
-            raise ValueError(f'"share_of" must be {" or ".join(SHARES)}, not {self.share_of!r}')
+            raise ValueError(f'"share_of" must be one of {", ".join(SHARES)}, not {self.share_of!r}')
         if self.share_of != "discs" and not self.rules.judged:
             raise ValueError(f'"share_of" is {self.share_of}, and all of those are obstacles; free some')
         _check_baseline(self.baseline_games, self.target_win_rate)
 
     def winner(self, position: Position) -> int:
-        return position.winner(self.k)
+        return position.winner(self.k, self.k_from)
 
     def marked(self, position: Position) -> list[str]:
         """`board`, with B and W for the discs."""
@@ -127,6 +125,19 @@ def _check_board(board: object) -> None:
             )
     if not MIN_SIDE <= len(board[0]) <= MAX_SIDE:
         raise ValueError(f'"board" must have {MIN_SIDE} to {MAX_SIDE} columns, not {len(board[0])}')
+
+
+def _check_band(k: float, k_from: float) -> None:
+    for name, value in (("k", k), ("k_from", k_from)):
+        if isinstance(value, bool) or not isinstance(value, (int, float)) or not -1 <= value <= 2:
+            raise ValueError(f'"{name}" must be a number from -1 to 2, such as 0.6, not {value!r}')
+        if abs(value * K_SCALE - round(value * K_SCALE)) > 1e-6:
+            raise ValueError(f'"{name}" may have six decimals at most; round {value!r}')
+    if k_from != 0.5 and not (0.5 < k_from < min(k, 1) or max(k, 0) < k_from < 0.5):
+        raise ValueError(
+            f'"k_from" is the end of the band that is nearer to 0.5, and "k" the further, as in 0.6 and 0.7 '
+            f"or 0.4 and 0.3; {k_from:g} and {k:g} are not"
+        )
 
 
 def _check_baseline(games: object, rate: object) -> None:

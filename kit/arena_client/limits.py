@@ -10,6 +10,8 @@ from typing import Any
 
 KIB, MIB = 1024, 1024 * 1024
 
+MAX_STDERR_KIB = 1024
+
 GRADER_PYTHON, GRADER_NUMPY = (3, 11), "2.2.6"
 
 CHECKPOINT_PERCENTS = (0, 5, 25, 50, 100)
@@ -55,7 +57,7 @@ class Limits:
 _DEFAULTS = Limits().as_dict()
 
 # The referee keeps a game's turns in a fixed array, and gRPC carries stderr in one message.
-_MAXIMUMS = {"illegal_moves": 100, "stderr_kib": 1024}
+_MAXIMUMS = {"illegal_moves": 100, "stderr_kib": MAX_STDERR_KIB}
 _DEFAULT_MAXIMUM = 1_000_000
 _MINIMUMS = {"memory_mib": 64}  # what Python and numpy need in order to start
 

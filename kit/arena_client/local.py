@@ -66,7 +66,11 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     environment_flags.add(parser, BLIND_ENVIRONMENTS)
     add("--list", action="store_true", help="show the presets with their K, or with --ladder the ladder")
     add(
-        "--opponent", nargs="+", metavar="NAME", help="random (the default), greedy, oracle, or another agent"
+        "--opponent",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="random (the default), greedy, oracle, or another agent",
     )
     add(
         "--score",

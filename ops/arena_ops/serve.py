@@ -35,7 +35,7 @@ SERVICES = {
     ),
     "scheduler": ServiceSpec(
         "arena_scheduler.service",
-        ("database_url", *_STAFF, "ladder_variants", "playoff_games", "playoff_opponents"),
+        ("database_url", *_STAFF, "ladder_suite", "ladder_variants", "playoff_games", "playoff_opponents"),
     ),
     "worker": ServiceSpec(
         "arena_scheduler.worker.service",

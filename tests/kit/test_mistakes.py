@@ -67,7 +67,7 @@ async def test_memory_that_grows_in_self_play_ends_a_trial(no_numpy):
         bot("kept = []") + "    def observe_outcome(self, _): kept[:] = [b'x' * (160 << 20)]; kept.clear()"
     )
     async with upload_seat(code_of(source), preset(5), LIMITS) as seat:
-        trial = await run_trial(seat, 3, bytes(16), 0, percents=[100])
+        trial = await run_trial(seat, 3, bytes(16), 0)
     assert trial.fault.kind == "out_of_memory"
 
 

@@ -52,7 +52,7 @@ def test_no_reference_agent_is_shipped(built):
     with zipfile.ZipFile(built["wheel"]) as zipped, tarfile.open(built["sdist"]) as tarred:
         shipped = {name: zipped.read(name) for name in zipped.namelist()}
         shipped |= {member.name: tarred.extractfile(member).read() for member in tarred if member.isfile()}
-    folders = {"adaptive_minimax", "champion", "ppo"}
+    folders = {"adaptive_minimax", "champion", "explorer", "ppo"}
     files = [path for folder in folders for path in (ROOT / "agents" / folder).rglob("*") if path.is_file()]
     private = {path.read_bytes() for path in files} - {b""}
     assert [name for name, data in shipped.items() if data in private or folders & set(name.split("/"))] == []

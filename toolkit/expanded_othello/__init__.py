@@ -7,7 +7,7 @@ from expanded_othello.batch import BatchEnv, BatchStep
 from expanded_othello.env import OthelloEnv
 from expanded_othello.evaluation import evaluate
 from expanded_othello.factories import load_preset, make_env
-from expanded_othello.presets import PRESETS
+from expanded_othello.presets import PRESETS, open_suite
 
 if TYPE_CHECKING:
     from expanded_othello.aec import OthelloAECEnv
@@ -22,6 +22,7 @@ __all__ = [
     "evaluate",
     "load_preset",
     "make_env",
+    "open_suite",
 ]
 
 

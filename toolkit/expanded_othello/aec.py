@@ -46,6 +46,8 @@ class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         turn_rule: str = "default",
         *,
         capture_through_obstacles: bool = False,
+        share_of: str = "discs",
+        k_from: float = 0.5,
         render_mode: str | None = None,
     ) -> None:
         super().__init__()
@@ -59,6 +61,8 @@ class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             win_cond,
             n_turns,
             capture_through_obstacles=capture_through_obstacles,
+            share_of=share_of,
+            k_from=k_from,
         )
         self._rules = self._new_game.rules
         self._shape = self._new_game.board.shape
@@ -101,7 +105,7 @@ class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._masks = {"black": black, "white": white}
         self.infos = {"black": {"action_mask": black}, "white": {"action_mask": white}}
         if position.is_over:
-            self.winner = winner = self._rules.winner(*position.counts())
+            self.winner = winner = position.winner()
             self.rewards = {agent: winner * color for agent, color in COLORS.items()}
             self._cumulative_rewards = dict(self.rewards)
             self.terminations = dict.fromkeys(COLORS, True)

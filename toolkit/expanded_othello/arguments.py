@@ -66,6 +66,8 @@ def engine_rules(
     n_turns: int | None,
     turn_rule: str,
     capture_through_obstacles: bool,
+    share_of: str,
+    k_from: float,
 ) -> arena_engine.Rules:
     """Cached, because OthelloEnv looks its rules up at each call: its callers may change any of them."""
     if turn_rule not in TURN_RULES:
@@ -75,17 +77,19 @@ def engine_rules(
     environment = Environment(
         id="toolkit",
         board=tuple("".join(OBSTACLE if cell else FREE for cell in row) for row in blocked),
-        k=_millionths(win_cond) / K_SCALE,
+        k=_millionths("win_cond", win_cond) / K_SCALE,
         turn_limit=min(turn_limit, math.prod(shape)) if turn_limit > 0 else None,
         capture_through_obstacles=bool(capture_through_obstacles),
         turn_rule=turn_rule,
+        share_of=share_of,
+        k_from=_millionths("k_from", k_from) / K_SCALE,
     )
     return native_rules(environment)
 
 
-def _millionths(win_cond: object) -> int:
+def _millionths(name: str, share: object) -> int:
     """Further decimals are cut toward 0.5, so that a share of exactly 2/3 draws at K = 2/3."""
-    if not isinstance(win_cond, Real) or math.isnan(win_cond):
-        raise TypeError(f"win_cond must be a number such as 0.6, not {win_cond!r}")
-    from_half = (min(max(float(win_cond), -1), 2) - 0.5) * K_SCALE
+    if not isinstance(share, Real) or math.isnan(share):
+        raise TypeError(f"{name} must be a number such as 0.6, not {share!r}")
+    from_half = (min(max(float(share), -1), 2) - 0.5) * K_SCALE
     return K_SCALE // 2 + math.trunc(round(from_half, 1))  # the rounding takes out a float32's error

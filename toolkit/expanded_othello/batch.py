@@ -43,6 +43,8 @@ class BatchEnv:
         turn_rule: str = "default",
         *,
         capture_through_obstacles: bool = False,
+        share_of: str = "discs",
+        k_from: float = 0.5,
         on_illegal: Literal["raise", "ignore"] = "raise",
         reuse_arrays: bool = False,
         seed: int | None = None,
@@ -56,6 +58,8 @@ class BatchEnv:
             win_cond,
             n_turns,
             capture_through_obstacles=capture_through_obstacles,
+            share_of=share_of,
+            k_from=k_from,
         )
         self._num_envs = whole_number("num_envs", num_envs)
         self._games = arena_engine.Batch(self._new_game.rules, self._num_envs)

@@ -45,12 +45,16 @@ class OthelloEnv:
         n_turns: int | None = -1,
         *,
         capture_through_obstacles: bool = False,
+        share_of: str = "discs",
+        k_from: float = 0.5,
     ) -> None:
         self._board = empty_board(board_size, obstacles)
         self.turn_rule = turn_rule
         self.win_cond = win_cond
         self.n_turns = n_turns
         self.capture_through_obstacles = capture_through_obstacles
+        self.share_of = share_of
+        self.k_from = k_from
         self._start()
 
     def _start(self) -> None:
@@ -109,6 +113,8 @@ class OthelloEnv:
             self.n_turns,
             self.turn_rule,
             self.capture_through_obstacles,
+            self.share_of,
+            self.k_from,
         )
 
     @property
@@ -155,7 +161,7 @@ class OthelloEnv:
 
     def get_winner(self) -> int:
         """1, -1, or 0 for a draw. Before the end, the board is judged as it stands."""
-        return self.rules.winner(*self.position.counts())
+        return self.position.winner()
 
     def get_board(self) -> Planes:
         """A new array: the mover's discs, the other side's and the obstacles."""

@@ -17,6 +17,8 @@ def make_env(
     turn_rule: str = "default",
     *,
     capture_through_obstacles: bool = False,
+    share_of: str = "discs",
+    k_from: float = 0.5,
     render_mode: str | None = None,
 ) -> "OthelloAECEnv":
     """`win_cond` is K, and `n_turns` the turn limit."""
@@ -29,6 +31,8 @@ def make_env(
         n_turns,
         turn_rule,
         capture_through_obstacles=capture_through_obstacles,
+        share_of=share_of,
+        k_from=k_from,
         render_mode=render_mode,
     )
 

@@ -40,6 +40,7 @@ async def run_gauntlet(agent: Path, setup: Setup, *, as_json: bool) -> None:
         played.append(matches)
         await seat.sandbox.stop()
 
-    await play_each(screened_code(agent, setup.limits), setup, play)
+    code = screened_code(agent, setup.limits)
+    await play_each(lambda heat: code, setup, play)
     score = to_message(GauntletScore, gauntlet_rules.score(played))
     (print_fields if as_json else print_gauntlet)(score)

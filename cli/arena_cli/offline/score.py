@@ -19,7 +19,8 @@ async def score_agent(agent: Path, setup: Setup, *, as_json: bool) -> None:
         trial = await run_trial(seat, setup.limits.budget, key_for_seed(setup.seed), heat)
         results[heat] = TrialResult.of(trial, await seat.sandbox.stop())
 
-    await play_each(screened_code(agent, setup.limits), setup, play)
+    code = screened_code(agent, setup.limits)
+    await play_each(lambda heat: code, setup, play)
     report = score({environment: results[heat] for heat, environment in setup.environments.items()})
     if as_json:
         print_fields(

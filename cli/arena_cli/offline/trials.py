@@ -39,21 +39,20 @@ class Setup:
     sandbox: str | None
 
 
-def choose_environments(presets: Sequence[int], folder: Path | None) -> dict[int, Environment]:
+def choose_environments(presets: Sequence[int], own_folders: Sequence[Path] | None) -> dict[int, Environment]:
     """By heat number. A preset's is its own number, so it gets the same games in any company."""
     with reraising(ValueError, UsageError):
         chosen = {number: preset(number) for number in presets}
-    if folder is not None:
+    for folder in own_folders or []:
         if not folder.is_dir():
             raise UsageError(
                 f"{folder} is not a folder; give --env-dir the folder that holds the metadata.json files."
             )
-        with reraising(ValueError, ArenaError):
-            own = folders.scan(folder)
-        if shared := {each.id for each in own} & {each.id for each in chosen.values()}:
-            raise ArenaError(f"The id {min(shared)} in {folder} is also a preset's; change it.")
-        chosen |= dict(enumerate(own, start=len(PRESETS)))
-    return chosen or dict(enumerate(PRESETS))
+    with reraising(ValueError, ArenaError):
+        own = folders.scan(*own_folders or [])
+    if shared := {each.id for each in own} & {each.id for each in chosen.values()}:
+        raise ArenaError(f"The id {min(shared)} under --env-dir is also a preset's; change it.")
+    return chosen | dict(enumerate(own, start=len(PRESETS))) or dict(enumerate(PRESETS))
 
 
 def choose_limits(assignments: Sequence[str], budget: int | None) -> Limits:
@@ -88,7 +87,7 @@ def screened_code(agent: Path, limits: Limits) -> AgentCode:
 
 
 async def play_each(
-    code: AgentCode,
+    code_for: Callable[[int], AgentCode],
     setup: Setup,
     play: Callable[[RemoteSeat, int, Runtime], Awaitable[None]],
     *,
@@ -98,7 +97,7 @@ async def play_each(
     environments, limits, troubles = setup.environments, setup.limits, set[str]()
 
     async def play_heat(grader: Grader, heat: int, runtime: Runtime) -> None:
-        earlier = None
+        code, earlier = code_for(heat), None
         for replays in itertools.count():
             async with grader.cores(1) as core, grader.seat(code, environments[heat], limits, core) as seat:
                 seat.play_again_after(earlier)

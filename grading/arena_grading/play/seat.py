@@ -108,13 +108,21 @@ class RemoteSeat:
         await self._accept(await self._envd.Prepare(self._player(), timeout=self._deadline))
         self.start_stretch()
 
-    async def self_play(self, games: int, game_seconds: float | None = None) -> None:
+    async def self_play(
+        self, games: int, game_seconds: float | None = None, record: list[Game] | None = None
+    ) -> None:
         while games:
             await self._give_way_if_wanted()
             request = pb.SelfPlayRequest(
-                player=self._player(), games=games, game_seconds=game_seconds, slice_seconds=SLICE_SECONDS
+                player=self._player(),
+                games=games,
+                game_seconds=game_seconds,
+                slice_seconds=SLICE_SECONDS,
+                record=record is not None,
             )
             report = await self._steered(self._envd.SelfPlay, request, self._cores)
+            if record is not None:
+                record += (from_message(Game, game) for game in report.games)
             await self._accept(report)
             games -= report.games_played
 
@@ -122,11 +130,16 @@ class RemoteSeat:
         return await self.play_opponent(RANDOM_OPPONENT, games, game_seconds)
 
     async def play_opponent(
-        self, opponent: str, games: Sequence[RandomGame], game_seconds: float | None = None
+        self,
+        opponent: str,
+        games: Sequence[RandomGame],
+        game_seconds: float | None = None,
+        record: list[Game] | None = None,
     ) -> list[Game]:
         """`opponent` is a name that envd knows. Each of `games` gives the agent's colour, and its seed.
 
-        A game whose clock ran out on a slow core goes on from where it stood.
+        A game whose clock ran out on a slow core goes on from where it stood. Each game is also appended to
+        `record` as it ends, so a fault loses none.
         """
         played: list[Game] = []
         so_far, resumed = NEW_GAME, 0
@@ -150,7 +163,10 @@ class RemoteSeat:
                 so_far, resumed = with_time_back(ended.pop(), so_far, timing), resumed + 1
             else:
                 so_far, resumed = NEW_GAME, 0
-            played += map(self._first_finished, ended)
+            ended = [self._first_finished(game) for game in ended]
+            played += ended
+            if record is not None:
+                record += ended
             if self.fault:
                 raise self.fault
         self._lost_a_game_on_time |= any(game.ending == OUT_OF_TIME for game in played)

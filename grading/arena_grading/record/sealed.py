@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena_client.boards.draw import SECRET_BYTES, draw_tier
+from arena_client.boards.objectives import PAPER
 from arena_client.environment import Environment
 from arena_client.play.random_mover import KEY_BYTES
 from arena_common.errors import ArenaError
@@ -49,10 +50,12 @@ def read_sealed(folder: Path) -> SealedTier | None:
     return SealedTier(hashlib.sha256(data).hexdigest(), mover_key, environments)
 
 
-def seal(folder: Path, taken: Iterable[Environment], *, variants: bool) -> SealedTier:
+def seal(folder: Path, taken: Iterable[Environment], *, variants: bool, suite: str = PAPER) -> SealedTier:
     """Draw the tier, unless it has been drawn. The secret is not kept: nothing is ever derived again."""
     while (tier := read_sealed(folder)) is None:
-        environments = draw_tier(secrets.token_bytes(SECRET_BYTES), "final", taken, variants=variants)
+        environments = draw_tier(
+            secrets.token_bytes(SECRET_BYTES), "final", taken, variants=variants, suite=suite
+        )
         content = {
             "format": FORMAT,
             "salt": secrets.token_hex(SECRET_BYTES),

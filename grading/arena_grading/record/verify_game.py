@@ -45,7 +45,7 @@ def flaw_in(game: GameLine, rules: Rules, limits: Limits, draw: RandomGame | Non
         lost[late] += (game.black_illegal if late == BLACK else game.white_illegal) > lost[late]
 
     discs = position.counts()
-    winner = rules.winner(*discs) if ending == PLAYED_OUT else -position.player
+    winner = position.winner() if ending == PLAYED_OUT else -position.player
     replayed = Game((), discs[0], discs[1], winner, ending, lost[BLACK], lost[WHITE]).scored()
     for name in ("ending", "black_discs", "white_discs", "black_illegal", "white_illegal", "winner"):
         if getattr(game, name) != getattr(replayed, name):

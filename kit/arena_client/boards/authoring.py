@@ -69,7 +69,7 @@ def validate(folder: Path) -> Iterator[str]:
         yield f"{environment.id} ({path.parent}): {rule_words.brief(environment)}"
         yield f"  {' '.join(rule_words.sentences(environment))}"
         if not environment.has_threshold:
-            yield f'  {rule_file.FILE_NAME} decides, so any "k" or "share_of" is ignored.'
+            yield f'  {rule_file.FILE_NAME} decides, so any "k", "k_from" or "share_of" is ignored.'
         if environment.baseline_games:
             yield f"  Efficiency {rule_words.baseline(environment)}"
         yield (

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import hashlib
 import hmac
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import TypeVar
 
+from arena_client.boards import objectives
 from arena_client.boards.presets import CONDITIONS, LAYOUTS
 from arena_client.engine import BLACK, TURN_RULES, WHITE, Rules, count_cells
 from arena_client.environment import FREE, OBSTACLE, Environment
 from arena_client.play.random_mover import RandomMover
 from arena_client.play.referee import play_out
+
+Board = tuple[str, ...]
+Choice = TypeVar("Choice")
 
 TIER_SIZE = 28
 SECRET_BYTES = 32
@@ -40,6 +46,9 @@ class SecretRandom:
     def between(self, least: int, most: int) -> int:
         return least + int.from_bytes(self.block(), "big") % (most - least + 1)
 
+    def one_of(self, choices: Sequence[Choice]) -> Choice:
+        return choices[self.between(0, len(choices) - 1)]
+
 
 def draw_tier(
     secret: bytes,
@@ -48,36 +57,82 @@ def draw_tier(
     *,
     size: int = TIER_SIZE,
     variants: bool = False,
+    suite: str = objectives.PAPER,
 ) -> list[Environment]:
-    return list(itertools.islice(draw_environments(secret, name, taken, variants=variants), size))
+    drawn = draw_environments(secret, name, taken, variants=variants, suite=suite)
+    return list(itertools.islice(drawn, size))
+
+
+def draw_fresh(count: int, seed: int, suite: str) -> list[Environment]:
+    """For a benchmark, where nothing is secret."""
+    return draw_tier(hashlib.sha256(f"fresh {seed}".encode()).digest(), "fresh", size=count, suite=suite)
 
 
 def draw_environments(
-    secret: bytes, name: str, taken: Iterable[Environment] = (), *, variants: bool = False
+    secret: bytes,
+    name: str,
+    taken: Iterable[Environment] = (),
+    *,
+    variants: bool = False,
+    suite: str = objectives.PAPER,
 ) -> Iterator[Environment]:
     """No board repeats, here, among the presets, or in `taken`. `variants` allows the non-standard rules."""
     seen = {*LAYOUTS.values(), *(environment.board for environment in taken)}
     for index in itertools.count():
-        # The condition is drawn once, from its own stream. Only the board is drawn again.
-        condition = _draw_condition(SecretRandom(secret, f"{name}/condition/{index}"), variants)
+        conditions = SecretRandom(secret, f"{name}/condition/{index}")
         boards = SecretRandom(secret, f"{name}/board/{index}")
-        while True:
-            environment = Environment(f"{name}-{index:02}", _draw_board(boards), *condition)
-            if environment.board not in seen and is_playable(environment, boards.block()):
-                break
+        draw = _draw_open if suite == objectives.OPEN else _draw_like_the_paper
+        environment = draw(f"{name}-{index:02}", conditions, boards, seen, variants)
         seen.add(environment.board)
         yield environment
 
 
+def _draw_like_the_paper(
+    name: str, conditions: SecretRandom, boards: SecretRandom, seen: Container[Board], variants: bool
+) -> Environment:
+    """The condition is drawn once. Only the board is drawn again."""
+    condition = _draw_condition(conditions, variants)
+    while True:
+        environment = Environment(name, _draw_board(boards), *condition)
+        if environment.board not in seen and is_playable(environment, boards.block()):
+            return environment
+
+
+def _draw_open(
+    name: str, conditions: SecretRandom, boards: SecretRandom, seen: Container[Board], variants: bool
+) -> Environment:
+    """The turn limit, then a board, then a region and one of its objectives among those that fit them."""
+    turn_limit = conditions.between(*objectives.TURN_LIMITS) if conditions.between(0, 1) else None
+    rules = _draw_rules(conditions, variants)
+    while True:
+        environment = Environment(name, _draw_board(boards), 1.01, turn_limit, *rules)
+        if environment.board not in seen and (choices := open_objectives(environment)):
+            return conditions.one_of(conditions.one_of(list(choices.values()))).on(environment)
+
+
+def open_objectives(environment: Environment) -> dict[str, list[objectives.Objective]]:
+    """By region, what the open suite could draw for this board and these rules."""
+    seed, endings = objectives.public_seed(environment), []
+    for number in range(objectives.TEST_GAMES):
+        mover, position = RandomMover(seed + bytes([number])), environment.rules.start()
+        while not position.is_over:
+            position = position.play(mover(position))
+        endings.append(position)
+    early_ends = sum(ending.placements < _full_game(environment) for ending in endings)
+    return {} if early_ends > MAX_EARLY_ENDS else objectives.fitting(endings)
+
+
 def _draw_condition(stream: SecretRandom, variants: bool) -> tuple[float, int | None, bool, str]:
-    _, k, turn_limit = CONDITIONS[stream.between(0, len(CONDITIONS) - 1)]
+    _, k, turn_limit = stream.one_of(CONDITIONS)
     if 0 < k < 1:
         k = (round(100 * k) + stream.between(-K_SPREAD_HUNDREDTHS, K_SPREAD_HUNDREDTHS)) / 100
     if turn_limit is not None:
         turn_limit = stream.between(*TURN_LIMITS)
-    if not variants:
-        return k, turn_limit, False, TURN_RULES[0]
-    return k, turn_limit, bool(stream.between(0, 1)), TURN_RULES[stream.between(0, 1)]
+    return k, turn_limit, *_draw_rules(stream, variants)
+
+
+def _draw_rules(stream: SecretRandom, variants: bool) -> tuple[bool, str]:
+    return (bool(stream.between(0, 1)), stream.one_of(TURN_RULES)) if variants else (False, TURN_RULES[0])
 
 
 def _draw_board(stream: SecretRandom) -> tuple[str, ...]:
@@ -97,10 +152,14 @@ def draw_obstacles(stream: SecretRandom, rows: int, cols: int) -> tuple[str, ...
     return tuple("".join(marks[start : start + cols]) for start in range(0, rows * cols, cols))
 
 
+def _full_game(environment: Environment) -> float:
+    room = count_cells(environment.rules.free) - 4
+    return FULL_GAME_SHARE * min(room, environment.turn_limit or room)
+
+
 def is_playable(environment: Environment, seed: bytes) -> bool:
     """Whether random games on it seldom die early, and each colour wins some."""
-    room = count_cells(environment.rules.free) - 4
-    full_game = FULL_GAME_SHARE * min(room, environment.turn_limit or room)
+    full_game = _full_game(environment)
     wins, early_ends = [], 0
     for number in range(TEST_GAMES):
         mover = RandomMover(seed + bytes([number]))

@@ -14,7 +14,7 @@ from arena_client.environment import Environment
 
 FILE_NAME = "metadata.json"
 REQUIRED = ("id", "board", "k")
-NUMBERS = ("k", "turn_limit", "baseline_games", "target_win_rate")
+NUMBERS = ("k", "k_from", "turn_limit", "baseline_games", "target_win_rate")
 WORDS = ("turn_rule", "share_of")
 VERSION = r"[vV]?\d+([._-]\d+)*"
 EXAMPLE = '{"id": "ring-0001", "board": ["..#...", ...], "k": 0.6}'
@@ -29,26 +29,23 @@ MISSING_COMMA = "put a comma between two items"
 OTHER_MISTAKE = 'use "straight double quotes", no comments, and no comma after the last item'
 
 
-def scan(folder: Path, *, with_rules: bool = False) -> list[Environment]:
-    """Every environment under `folder`, by id. Raises ValueError with the file, the field and the fix.
+def scan(*folders: Path, with_rules: bool = False) -> list[Environment]:
+    """Every environment under `folders`, by id. Raises ValueError with the file, the field and the fix.
 
     No rule file is run here, and one is refused unless the caller plays `with_rules`.
     """
-    return list(locate(folder, with_rules=with_rules).values())
+    return list(locate(*folders, with_rules=with_rules).values())
 
 
-def locate(folder: Path, *, with_rules: bool) -> dict[Path, Environment]:
+def locate(*folders: Path, with_rules: bool) -> dict[Path, Environment]:
     """What `scan` gives, by its metadata file. Of versions that share an id, that is the highest."""
     found: dict[str, tuple[Path, Environment]] = {}
-    for path in sorted(_metadata_files(folder), key=lambda path: (_version(path), path)):
+    files = {path.resolve(): path for folder in folders for path in _metadata_files(folder)}
+    for path in sorted(files.values(), key=lambda path: (_version(path), path)):
         environment = _read(path)
         if environment.id in found and not _is_later_version(path, found[environment.id][0]):
             raise ValueError(f"{path} has the same id as {found[environment.id][0]}; change one.")
         found[environment.id] = path, environment
-    if not found:
-        misnamed = [path for path in folder.rglob("*") if path.name.lower().startswith("metadata.")]
-        fix = f"rename {misnamed[0]}" if misnamed else f"write one like {EXAMPLE}"
-        raise ValueError(f"There is no {FILE_NAME} under {folder}; {fix}.")
     for path, environment in found.values():
         if not (environment.has_threshold or with_rules):
             raise ValueError(
@@ -63,12 +60,17 @@ def _metadata_files(folder: Path) -> list[Path]:
         return [folder]
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder; give the folder that holds the {FILE_NAME} files.")
-    return [
+    found = [
         path
         for path in folder.rglob("*")
         if path.name.lower() == FILE_NAME
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
+    if not found:
+        misnamed = [path for path in folder.rglob("*") if path.name.lower().startswith("metadata.")]
+        fix = f"rename {misnamed[0]}" if misnamed else f"write one like {EXAMPLE}"
+        raise ValueError(f"There is no {FILE_NAME} under {folder}; {fix}.")
+    return found
 
 
 def _version(path: Path) -> list[int]:

@@ -113,5 +113,7 @@ def condition_of(environment: Environment) -> str:
     if environment.share_of != "discs":  # like none of them
         return environment.share_of.capitalize()
     short = environment.turn_limit is not None
+    if environment.k_from != 0.5 or (short and 0 < environment.k < 1):
+        return "All discs"
     alike = [condition for condition in CONDITIONS if (condition.turn_limit is not None) == short]
     return min(alike, key=lambda condition: abs(condition.k - environment.k)).name

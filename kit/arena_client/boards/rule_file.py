@@ -22,7 +22,7 @@ class RuleError(ToolError):
 
 @dataclass(frozen=True)
 class RuledEnvironment(Environment):
-    """Its `k` and `share_of` decide nothing."""
+    """Its `k`, `k_from` and `share_of` decide nothing."""
 
     rule_file: str = ""
 

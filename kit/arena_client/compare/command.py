@@ -12,6 +12,7 @@ from contextlib import closing, redirect_stdout
 from typing import Any
 
 from arena_client.boards.draw import draw_environments
+from arena_client.boards.objectives import SUITES, suite_of
 from arena_client.boards.presets import PRESETS
 from arena_client.compare import terminal
 from arena_client.compare.comparison import ENVIRONMENTS, MARGIN, SAE_WEIGHT, Comparison, Sample
@@ -68,6 +69,12 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         metavar="N",
         help="for the environments and the random mover (default: a new one)",
     )
+    add(
+        "--suite",
+        choices=SUITES,
+        default=suite_of(STAMP.ladder),
+        help="what to draw the environments from (default: %(default)s, like the ladder)",
+    )
     terminal.add_common_flags(parser)
     return parser.parse_args(arguments)
 
@@ -83,7 +90,7 @@ def _share(text: str) -> float:
 
 def play(options: argparse.Namespace, entrants: Sequence[Entrant], comparison: Comparison) -> str:
     """Adds to `comparison`, and returns why it stopped. The environments are those of `local --blind`."""
-    drawn = draw_environments(key_for_seed(options.seed), "blind", STAMP.ladder)
+    drawn = draw_environments(key_for_seed(options.seed), "blind", STAMP.ladder, suite=options.suite)
     heats = (
         Heat(entrants, environment, terminal.limits_of(options), options.seed, number, PAIRINGS)
         for number, environment in enumerate(itertools.islice(drawn, options.environments), len(PRESETS))

@@ -80,10 +80,9 @@ class Comparison:
         return "within_margin" if -self.margin < difference.low and difference.high < self.margin else None
 
     def by_condition(self) -> dict[str, list[Sample]]:
-        groups = {
-            condition.name: [sample for sample in self.samples if sample.condition == condition.name]
-            for condition in CONDITIONS
-        }
+        groups: dict[str, list[Sample]] = {condition.name: [] for condition in CONDITIONS}
+        for sample in self.samples:
+            groups.setdefault(sample.condition, []).append(sample)
         return {name: samples for name, samples in groups.items() if samples}
 
 

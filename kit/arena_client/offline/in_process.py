@@ -63,7 +63,7 @@ def play_local(
         if opponent == "oracle" and not environment.has_threshold:
             raise ValueError(ORACLE_NEEDS_K)
         opponent = (
-            OPPONENTS[opponent](environment.rule_fields, environment.k, seed)
+            OPPONENTS[opponent](environment.rule_fields, environment.k, seed, environment.k_from)
             if opponent in OPPONENTS
             else None
         )

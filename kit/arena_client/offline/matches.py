@@ -61,7 +61,7 @@ def envd_referee(address: str | None) -> AbstractAsyncContextManager[OpenSeat]:
 
 
 def opponent_code(name: str, environment: Environment, seed: int) -> AgentCode:
-    making = f"OPPONENTS[{name!r}]({environment.rule_fields!r}, {environment.k!r}, {seed!r})"
+    making = f"OPPONENTS[{name!r}]{(environment.rule_fields, environment.k, seed, environment.k_from)!r}"
     source = f"from opponents import OPPONENTS\ndef make_agent(): return {making}\n"
     files = {"agent.py": source.encode(), "arena_client/__init__.py": b""}
     files["arena_client/engine.py"] = Path(engine.__file__).read_bytes()

@@ -20,9 +20,9 @@ CORNER_WORTH, MOVE_WORTH = 8, 2
 
 
 class Opponent:
-    def __init__(self, rules: dict[str, Any], k: float, seed: int) -> None:
+    def __init__(self, rules: dict[str, Any], k: float, seed: int, k_from: float = 0.5) -> None:
         self.rules = Rules(**rules)
-        self.k = k
+        self.k, self.k_from = k, k_from
         self._random = random.Random(seed)
 
     def act(self, obs: Any, action_mask: Any) -> int:
@@ -45,13 +45,15 @@ class Greedy(Opponent):
 class Oracle(Opponent):
     """Searches for the middle of the winning band, and keeps its choices open on the way."""
 
-    def __init__(self, rules: dict[str, Any], k: float, seed: int) -> None:
-        super().__init__(rules, k, seed)
+    def __init__(self, rules: dict[str, Any], k: float, seed: int, k_from: float = 0.5) -> None:
+        super().__init__(rules, k, seed, k_from)
         start = self.rules.black_start | self.rules.white_start
         room = count_cells(self.rules.free & ~start)
         self._length = min(room, self.rules.turn_limit or room)
-        self._wanted_lead = (k - 0.5) * (self._length + count_cells(start)) * (1 if 0 < k < 1 else 10)
-        self._corners = _corners(self.rules)
+        judged = count_cells(self.rules.judged) / count_cells(self.rules.free)
+        discs = (self._length + count_cells(start)) * judged
+        self._wanted_lead = (k - 0.5 + (k_from - 0.5)) * discs * (1 if 0 < k < 1 else 10)
+        self._corners = _corners(self.rules) & self.rules.judged
 
     def worth(self, position: Position, action: int) -> float:
         left, after = self._length - position.placements, position.play(action)
@@ -64,12 +66,12 @@ class Oracle(Opponent):
     def _play_out(self, position: Position) -> int:
         while not position.is_over:
             position = position.play(self._random.choice(position.moves()))
-        return position.winner(self.k)
+        return position.winner(self.k, self.k_from)
 
     def _search(self, position: Position, depth: int, floor: float, ceiling: float) -> float:
         """Minimax with alpha-beta cuts. The oracle is side 1."""
         if position.is_over:
-            return WIN * position.winner(self.k)
+            return WIN * position.winner(self.k, self.k_from)
         if depth <= 0:
             return self._guess(position)
         for action in position.moves():
@@ -86,7 +88,7 @@ class Oracle(Opponent):
         mover, other = position.mover, position.other
         played = position.placements / self._length
         # Early discs are soon flipped again; corners never are.
-        lead = (count_cells(mover) - count_cells(other)) * played**2
+        lead = (count_cells(mover & self.rules.judged) - count_cells(other & self.rules.judged)) * played**2
         lead += CORNER_WORTH * (count_cells(mover & self._corners) - count_cells(other & self._corners))
         choices = count_cells(position.legal) - count_cells(self.rules.legal(other, mover))
         freedom = 0 if self.rules.turn_limit else MOVE_WORTH * (1 - played) * choices * position.player

@@ -99,13 +99,11 @@ async def run_trial(
     budget: int,
     key: bytes,
     heat: int,
-    percents: Sequence[int] = CHECKPOINT_PERCENTS,
     after_checkpoint: Callable[[int], Awaitable[None]] | None = None,
     progress: Progress | None = None,
 ) -> Trial:
     """`key` and `heat` choose the random mover's stream.
 
-    `percents` may leave out checkpoints before the last. The rest get the same draws, but give no SAE.
     `after_checkpoint` is given the percent, and may play more games. A fault in those is the trial's.
     """
     curve: list[Checkpoint] = []
@@ -115,8 +113,6 @@ async def run_trial(
         await seat.prepare()
         started = time.perf_counter()
         for checkpoint, percent in enumerate(CHECKPOINT_PERCENTS):
-            if percent not in percents:
-                continue
             due = games_before(percent, budget)
             while progress and played < due:
                 some = min(GAMES_BETWEEN_REPORTS, due - played)

@@ -70,7 +70,7 @@ def share_chart(environment: Environment, side: str = "The agent") -> str:
     """Axes and the winning band. static/replay.js draws a game's line and moves the dot."""
     label, band = f"{side}'s share of the {PIECES[environment.share_of]}.", ""
     if environment.has_threshold:
-        low, high = winning_band(environment.k)
+        low, high = winning_band(environment)
         band = f'<rect class="band" y="{1 - high:.2%}" width="100%" height="{high - low:.2%}"/>'
         label += f" It wins by ending between {100 * low:g}% and {100 * high:g}%."
     game = f'<g class="series series-0">{_line("")}<circle class="now" r="5"/></g>'

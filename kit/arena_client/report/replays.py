@@ -89,11 +89,11 @@ def verdict(environment: Environment, game: Game, color: int, sides: Sides = UNN
     if game.winner != DRAW:
         return f"{sides.agent.opening} {'wins' if game.winner == color else 'loses'}."
     if not environment.has_threshold:
-        return WIN_SCORED_AS_DRAW if environment.winner(_last_position(environment, game)) else "A draw."
+        return WIN_SCORED_AS_DRAW if environment.winner(last_position(environment, game)) else "A draw."
     black, white = game.black_discs, game.white_discs
     if environment.share_of != "discs":
-        black, white = _last_position(environment, game).judged_counts()
-    if winner(black, white, environment.k) != DRAW:
+        black, white = last_position(environment, game).judged_counts()
+    if winner(black, white, environment.k, environment.k_from) != DRAW:
         return WIN_SCORED_AS_DRAW
     return (
         "A draw: the counts are equal."
@@ -102,7 +102,7 @@ def verdict(environment: Environment, game: Game, color: int, sides: Sides = UNN
     )
 
 
-def _last_position(environment: Environment, game: Game) -> Position:
+def last_position(environment: Environment, game: Game) -> Position:
     position = environment.rules.start()
     for action in game.actions:
         position = position.lose_turn() if action == LOST_TURN else position.play(action)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 
 from arena_client.boards.presets import LAYOUTS
-from arena_client.boards.rule_words import baseline
+from arena_client.boards.rule_words import baseline, winning_band
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, Limits, games_before
 from arena_client.play.faults import Fault
@@ -22,11 +22,13 @@ _LAYOUT_NAMES = {board: name for name, board in LAYOUTS.items()}
 
 def _place(environment: Environment, *, blind: bool) -> str:
     k = f"{environment.k:g}" if environment.has_threshold else "rule"
+    if environment.has_threshold and environment.k_from != 0.5:
+        k = "-".join(f"{100 * end:.0f}" for end in winning_band(environment)) + "%"
     k, turns = ("?", "?") if blind else (k, str(environment.turn_limit or "-"))
-    return f"{environment.id:<11} {f'{environment.rows}x{environment.cols}':>5} {k:>5} {turns:>5}"
+    return f"{environment.id:<11} {f'{environment.rows}x{environment.cols}':>5} {k:>7} {turns:>5}"
 
 
-_PLACE = f"{'Environment':<11} {'Board':>5} {'K':>5} {'Turns':>5}"
+_PLACE = f"{'Environment':<11} {'Board':>5} {'K':>7} {'Turns':>5}"
 
 
 def print_environments(environments: Sequence[Environment]) -> None:

@@ -21,6 +21,7 @@ _RULES = {
     "stored_mib_per_account",
     "playoff_games",
     "playoff_opponents",
+    "ladder_suite",
     "ladder_variants",
     "ladder_network",
     "ladder_blocked_ranges",

@@ -83,6 +83,7 @@ class Settings(BaseSettings):
     oidc_roster_claim: Word | None = None
     ladder_network: bool = False
     ladder_blocked_ranges: list[IPvAnyNetwork] = []
+    ladder_suite: Literal["paper", "open"] | None = None
     ladder_variants: bool = False
     limits: dict[str, Any] = {}
     metrics_host: str = "127.0.0.1"

@@ -20,6 +20,7 @@ class Rules:
         capture_through_obstacles: bool,
         fewer_consecutive: bool,
         unjudged: bytes = b"",
+        k_from_millionths: int = 500_000,
     ) -> Rules: ...
     def start(self) -> Position: ...
     def winner(self, black_discs: int, white_discs: int, /) -> int: ...
@@ -82,8 +83,10 @@ class Seat:
     def hold(self, gate: Callable[[], object] | None, /) -> None:
         """Until given None, the referee calls `gate` in place of the agent. Like `move_to`, at any time."""
     def prepare(self, env_info: bytes, /) -> None: ...
-    def self_play(self, games: int, game_seconds: float, slice_seconds: float, /) -> int:
-        """Returns how many games were played before the slice ended."""
+    def self_play(
+        self, games: int, game_seconds: float, slice_seconds: float, record: list[dict[str, Any]] = ..., /
+    ) -> int:
+        """Returns how many games were played before the slice ended. It appends each to `record`."""
     def freeze(self) -> None: ...
     def turn(self, position: Position, seconds: float, /) -> tuple[int, float]:
         """The action, or -1, and the time taken. `seconds` is the only limit, and past it is "clock"."""

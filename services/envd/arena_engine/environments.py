@@ -7,7 +7,7 @@ from arena_client.play import wire
 
 
 def native_rules(environment: Environment) -> arena_engine.Rules:
-    # Only a share of the corners or edges needs the kit's Rules, which are slow to build.
+    # Only a share of a region needs the kit's Rules, which are slow to build.
     unjudged = 0 if environment.share_of == "discs" else environment.rules.free & ~environment.rules.judged
     return arena_engine.Rules(
         rows=environment.rows,
@@ -18,4 +18,5 @@ def native_rules(environment: Environment) -> arena_engine.Rules:
         capture_through_obstacles=environment.capture_through_obstacles,
         fewer_consecutive=environment.turn_rule == "fewer_consecutive",
         unjudged=bytes(list_cells(unjudged)),
+        k_from_millionths=round(environment.k_from * K_SCALE),
     )

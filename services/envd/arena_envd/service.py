@@ -99,11 +99,16 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     @callers("worker")
     async def SelfPlay(self, request: pb.SelfPlayRequest, context: Context) -> pb.SeatReport:
         seated = self._find(request.player)
-        played = await self._play(
-            [seated], seated.seat.self_play, request.games, request.game_seconds, request.slice_seconds
+        games: list[dict[str, Any]] = []
+        arguments = (
+            request.games,
+            request.game_seconds,
+            request.slice_seconds,
+            *([games] if request.record else []),
         )
+        played = await self._play([seated], seated.seat.self_play, *arguments)
         _games.labels("self_play").inc(played)
-        return seated.report(played)
+        return seated.report(played, games)
 
     @callers("worker")
     async def PlayOpponent(self, request: pb.PlayOpponentRequest, context: Context) -> pb.SeatReport:
@@ -161,7 +166,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         async def seal_once() -> sealed.SealedTier:
             async with self._sealing:
                 return await asyncio.to_thread(
-                    sealed.seal, self._secret_dir, taken, variants=request.variants
+                    sealed.seal, self._secret_dir, taken, variants=request.variants, suite=request.suite
                 )
 
         # Shielded, so that a caller who gives up cannot let a second drawing start beside the first.

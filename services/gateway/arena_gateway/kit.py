@@ -28,7 +28,7 @@ LOOSE_FILES = (
     "submit.py",
     "tests/test_my_agent.py",
 )
-LIBRARY_FILES = ("**/*.py", "py.typed", "report/static/*")
+LIBRARY_FILES = ("**/*.py", "py.typed", "boards/*.json", "report/static/*")
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         open_channel(settings, role="scheduler", to="registry") as registry,
         open_channel(settings, role="scheduler", to="envd") as envd,
     ):
-        await create_public_tiers(pool, variants=settings.ladder_variants)
+        await create_public_tiers(pool, variants=settings.ladder_variants, suite=settings.ladder_suite)
         peers = Peers(registry, envd)
         async with (
             grpc_server(

@@ -44,7 +44,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
         (b'{"k": 0.6\n', "ends too soon"),
         (b"{'k': 0.6}", "straight double quotes"),
         ({**RING, "turn_limit": 10**11}, '"turn_limit" must be'),
-        ({**RING, "share_of": "corner"}, '"share_of" must be discs or corners or edges'),
+        ({**RING, "share_of": "corner"}, '"share_of" must be one of discs, corners, edges'),
         ({**RING, "share_of": " Corners"}, "all of those are obstacles"),
         ({**RING, "share_of": ["edges"]}, '"share_of" must be'),
         ({**RING, "baseline_games": 100}, "give both or neither"),

@@ -157,11 +157,14 @@ def test_a_curve_has_the_agents_wins_in_whole_blocks():
     assert report.block_rates(losses_then_wins[:3], 10) == [(3, 0)]
 
 
-@pytest.mark.parametrize("k", [-0.01, 0.2, 0.4, 0.5, 0.6, 0.8, 1.01])
-def test_the_shaded_band_is_where_the_engine_gives_a_win(k):
-    low, high = rule_words.winning_band(k)
+@pytest.mark.parametrize(
+    ("k", "k_from"),
+    [*((k, 0.5) for k in (-0.01, 0.2, 0.4, 0.5, 0.6, 0.8, 1.01)), (0.7, 0.6), (1.01, 0.8), (0.25, 0.35)],
+)
+def test_the_shaded_band_is_where_the_engine_gives_a_win(k, k_from):
+    low, high = rule_words.winning_band(Environment("band", ["...."] * 4, k, k_from=k_from))
     for discs in range(1, 60):
-        assert (low < discs / 60 < high) == (winner(discs, 60 - discs, k) == BLACK)
+        assert (low < discs / 60 < high) == (winner(discs, 60 - discs, k, k_from) == BLACK)
 
 
 @pytest.mark.parametrize(

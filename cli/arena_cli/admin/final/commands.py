@@ -1,13 +1,15 @@
 from collections.abc import Awaitable, Iterator, Sequence
 from typing import Annotated
 
+import typer
+
 from arena_cli.admin.final import entry_changes
 from arena_cli.admin.final.bundle import bundle
 from arena_cli.admin.final.copying import mark_looked, matches
 from arena_cli.admin.rounds.following import after_start
 from arena_cli.admin.rounds.printing import show_round
 from arena_cli.admin.session import Commands, Session, Yes, confirm
-from arena_cli.options import flag, option
+from arena_cli.options import Suite, flag, option
 from arena_cli.output import print_fields, print_table, say
 from arena_client.boards.rule_words import counted
 from arena_common.errors import ArenaError
@@ -44,9 +46,12 @@ def show(session: Session) -> None:
 def draw(
     session: Session,
     variants: Annotated[bool, flag("--variants", "Allow the non-standard capture and turn rules.")] = False,
+    suite: Annotated[
+        Suite | None, typer.Option(help="Which objectives to draw. Default: the ladder's.")
+    ] = None,
 ) -> None:
     """Have envd draw and seal the environments, and publish their hash. Later calls change nothing."""
-    request = DrawFinalRequest(actor=session.actor, variants=variants)
+    request = DrawFinalRequest(actor=session.actor, variants=variants, suite=suite or "")
     session.perform(lambda staff: staff.final.DrawFinal(request, timeout=DRAW_SECONDS), _show)
 
 

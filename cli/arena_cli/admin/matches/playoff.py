@@ -28,7 +28,8 @@ Draw = Annotated[
     int | None, typer.Option(min=1, max=1000, metavar="N", help="Draw this many secret environments.")
 ]
 Own = Annotated[
-    Path | None, typer.Option("--env-dir", metavar="DIR", help="Secret environments of your own.")
+    list[Path] | None,
+    typer.Option("--env-dir", metavar="DIR", help="Secret environments of your own; repeatable."),
 ]
 Control = Annotated[
     str,
@@ -92,5 +93,5 @@ def challenge(
     session.perform(lambda staff: staff.playoffs.StartChallenge(request, timeout=DRAW_SECONDS), show_match)
 
 
-def _choice(names: list[str] | None, draw: int | None, own: Path | None) -> pb.EnvironmentChoice:
-    return pb.EnvironmentChoice(names=names, draw=draw or 0, own=read_environments(own) if own else None)
+def _choice(names: list[str] | None, draw: int | None, own: list[Path] | None) -> pb.EnvironmentChoice:
+    return pb.EnvironmentChoice(names=names, draw=draw or 0, own=read_environments(*own) if own else None)

@@ -58,9 +58,9 @@ def list_tiers(session: Session) -> None:
     session.perform(lambda staff: staff.tiers.ListPublicTiers(Empty()), show)
 
 
-def read_environments(folder: Path) -> list[Environment]:
+def read_environments(*places: Path) -> list[Environment]:
     with reraising(ValueError, ArenaError):
-        return [to_message(Environment, each) for each in folders.scan(folder)]
+        return [to_message(Environment, each) for each in folders.scan(*places)]
 
 
 def _ids(tier: StaffTier) -> str:

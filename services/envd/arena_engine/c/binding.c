@@ -31,14 +31,14 @@ static PyObject *Rules_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObje
     static char *names[] = {"rows",       "cols",
                             "obstacles",  "k_millionths",
                             "turn_limit", "capture_through_obstacles",
-                            "fewer_consecutive", "unjudged", NULL};
+                            "fewer_consecutive", "unjudged", "k_from_millionths", NULL};
     Rules rules = {0};
     const unsigned char *obstacles, *unjudged = NULL;
     Py_ssize_t obstacle_count, unjudged_count = 0;
-    int k_millionths, capture_through_obstacles, fewer_consecutive;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiy#iipp|y#", names, &rules.rows, &rules.cols, &obstacles,
+    int k_millionths, k_from_millionths = K_SCALE / 2, capture_through_obstacles, fewer_consecutive;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "iiy#iipp|y#i", names, &rules.rows, &rules.cols, &obstacles,
                                      &obstacle_count, &k_millionths, &rules.turn_limit, &capture_through_obstacles,
-                                     &fewer_consecutive, &unjudged, &unjudged_count)) {
+                                     &fewer_consecutive, &unjudged, &unjudged_count, &k_from_millionths)) {
         return NULL;
     }
     if (rules.rows < MIN_SIDE || rules.rows > MAX_SIDE || rules.cols < MIN_SIDE || rules.cols > MAX_SIDE) {
@@ -47,6 +47,7 @@ static PyObject *Rules_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObje
     if (!read_cells(&rules, obstacles, obstacle_count, "obstacle", &rules.obstacles)) return NULL;
     if (!read_cells(&rules, unjudged, unjudged_count, "unjudged cell", &rules.unjudged)) return NULL;
     rules.k_millionths = k_millionths;
+    rules.k_from_millionths = k_from_millionths;
     rules.capture_through_obstacles = capture_through_obstacles;
     rules.fewer_consecutive = fewer_consecutive;
     rules_derive(&rules);

@@ -162,17 +162,37 @@ static PyObject *Seat_prepare(PyObject *self, PyObject *args) {
     return release(self) ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *game_fields(const Game *game) {
+    PyObject *actions = PyTuple_New(game->turns);
+    for (int i = 0; actions && i < game->turns; i++) PyTuple_SET_ITEM(actions, i, PyLong_FromLong(game->actions[i]));
+    return Py_BuildValue("{sN si si si ss si si sd sd}", "actions", actions, "black_discs", game->discs[0],
+                         "white_discs", game->discs[1], "winner", game->winner, "ending", ENDINGS[game->ending],
+                         "black_illegal", game->illegal[0], "white_illegal", game->illegal[1], "black_seconds",
+                         game->seconds[0], "white_seconds", game->seconds[1]);
+}
+
 static PyObject *Seat_self_play(PyObject *self, PyObject *args) {
     int games, played = 0;
     double game_seconds, slice_seconds;
-    if (!PyArg_ParseTuple(args, "idd", &games, &game_seconds, &slice_seconds) || !claim(self)) return NULL;
+    PyObject *record = NULL;
+    if (!PyArg_ParseTuple(args, "idd|O!", &games, &game_seconds, &slice_seconds, &PyList_Type, &record) || !claim(self)) {
+        return NULL;
+    }
     Py_BEGIN_ALLOW_THREADS
     double stop = alarm_clock() + slice_seconds;
-    while (played < games && (!played || alarm_clock() < stop) && referee_self_play(seat_of(self), game_seconds)) {
+    Game game;
+    while (played < games && (!played || alarm_clock() < stop) && referee_self_play(seat_of(self), game_seconds, &game)) {
         played++;
+        if (!record) continue;
+        Py_BLOCK_THREADS
+        PyObject *fields = game_fields(&game);
+        bool kept = fields && !PyList_Append(record, fields);
+        Py_XDECREF(fields);
+        Py_UNBLOCK_THREADS
+        if (!kept) break;
     }
     Py_END_ALLOW_THREADS
-    return release(self) ? PyLong_FromLong(played) : NULL;
+    return release(self) && !PyErr_Occurred() ? PyLong_FromLong(played) : NULL;
 }
 
 static PyObject *Seat_freeze(PyObject *self, PyObject *Py_UNUSED(args)) {
@@ -270,15 +290,6 @@ static int to_player(PyObject *object, void *target) {
         return 0;
     }
     return 1;
-}
-
-static PyObject *game_fields(const Game *game) {
-    PyObject *actions = PyTuple_New(game->turns);
-    for (int i = 0; actions && i < game->turns; i++) PyTuple_SET_ITEM(actions, i, PyLong_FromLong(game->actions[i]));
-    return Py_BuildValue("{sN si si si ss si si sd sd}", "actions", actions, "black_discs", game->discs[0],
-                         "white_discs", game->discs[1], "winner", game->winner, "ending", ENDINGS[game->ending],
-                         "black_illegal", game->illegal[0], "white_illegal", game->illegal[1], "black_seconds",
-                         game->seconds[0], "white_seconds", game->seconds[1]);
 }
 
 static bool follow(const Seat *seat, PyObject *actions, Position *position, Game *game) {

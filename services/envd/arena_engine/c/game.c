@@ -58,14 +58,11 @@ void rules_derive(Rules *rules) {
 }
 
 int rules_winner(const Rules *rules, int black_discs, int white_discs) {
-    if (black_discs == white_discs) return DRAW;
-    int leader = black_discs > white_discs ? BLACK : WHITE;
-    int64_t more = leader == BLACK ? black_discs : white_discs;
-    int64_t fewer = black_discs + white_discs - more;
-    int64_t threshold = rules->k_millionths * (more + fewer);
-    if (rules->k_millionths > K_SCALE / 2 && more * K_SCALE < threshold) return leader;
-    if (rules->k_millionths < K_SCALE / 2 && fewer * K_SCALE > threshold) return -leader;
-    return DRAW;
+    int64_t total = black_discs + white_discs;
+    int64_t start = rules->k_from_millionths * total, end = rules->k_millionths * total;
+    int64_t low = start < end ? start : end, high = start < end ? end : start;
+    int64_t black = (int64_t)black_discs * K_SCALE, white = (int64_t)white_discs * K_SCALE;
+    return low < black && black < high ? BLACK : low < white && white < high ? WHITE : DRAW;
 }
 
 Position position_start(const Rules *rules) {

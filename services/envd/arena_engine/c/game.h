@@ -14,7 +14,7 @@ typedef struct Kernel Kernel;
 typedef struct {
     int rows, cols;
     Cells obstacles;
-    int64_t k_millionths;
+    int64_t k_millionths, k_from_millionths; /* the winner's share lies strictly between these */
     int turn_limit; /* 0 for none */
     bool capture_through_obstacles;
     bool fewer_consecutive;

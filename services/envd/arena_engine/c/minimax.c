@@ -21,7 +21,7 @@ typedef struct {
 static int wanted_share(const Rules *rules) {
     if (rules->k_millionths > K_SCALE) return K_SCALE;
     if (rules->k_millionths < 0) return 0;
-    return (int)(rules->k_millionths + K_SCALE / 2) / 2;
+    return (int)(rules->k_millionths + rules->k_from_millionths) / 2;
 }
 
 /* The cells that no capture line can cross, so that a disc there is never flipped. */

@@ -173,10 +173,10 @@ bool referee_follow(const Seat *seat, int action, Position *position, Game *game
     return true;
 }
 
-bool referee_self_play(Seat *seat, double game_seconds) {
-    Game game = {.ending = PLAYED_OUT};
-    return play_out((Player[]){{.seat = seat}, {.seat = seat}}, position_start(&seat->rules), game_seconds, &game) &&
-           observe(seat, &game, seat->games_used % 2 ? WHITE : BLACK, game_seconds);
+bool referee_self_play(Seat *seat, double game_seconds, Game *game) {
+    *game = (Game){.ending = PLAYED_OUT};
+    return play_out((Player[]){{.seat = seat}, {.seat = seat}}, position_start(&seat->rules), game_seconds, game) &&
+           observe(seat, game, seat->games_used % 2 ? WHITE : BLACK, game_seconds);
 }
 
 bool referee_turn(Seat *seat, const Position *position, double allowed, int *action, double *seconds) {

@@ -67,7 +67,7 @@ typedef struct {
 /* Each returns false if a seat broke down or the game was abandoned. A `game_seconds` above 0 takes the trial
  * clock's place. */
 bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size);
-bool referee_self_play(Seat *seat, double game_seconds);
+bool referee_self_play(Seat *seat, double game_seconds, Game *game);
 bool referee_play(Player black, Player white, double game_seconds, bool feedback, Game *game);
 /* Plays on from where `referee_follow` has led. After a breakdown `game` has the turns and the clocks so far. */
 bool referee_resume(Player black, Player white, Position position, double game_seconds, bool feedback, Game *game);

@@ -1,9 +1,9 @@
 from datetime import datetime
-from typing import Literal
 
 from pydantic import Field
 
 from arena_client import environment
+from arena_client.engine import SHARES
 from arena_gateway.models.base import Model
 
 
@@ -14,7 +14,8 @@ class Environment(Model):
     turn_limit: int | None = None
     capture_through_obstacles: bool
     turn_rule: str
-    share_of: Literal["discs", "corners", "edges"] = Field("discs", description="What K is a share of.")
+    share_of: str = Field("discs", description="What K is a share of.", json_schema_extra={"enum": [*SHARES]})
+    k_from: float = Field(0.5, description="The winner's share lies strictly between this and K.")
     baseline_games: int | None = None
     target_win_rate: float | None = None
 

@@ -5,11 +5,12 @@ import json
 
 from google.protobuf.empty_pb2 import Empty
 
+from arena_client.boards.objectives import SUITES
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common.database import Row, audit, transaction
 from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
-from arena_common.net.rpc import Context, Refusal, caller_role, forbidden, listed, not_now
+from arena_common.net.rpc import Context, Refusal, caller_role, forbidden, invalid, listed, not_now
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
@@ -48,9 +49,14 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
 
     @for_staff(INSTRUCTOR)
     async def DrawFinal(self, request: pb.DrawFinalRequest, context: Context) -> pb.FinalState:
+        if request.suite not in ("", *SUITES):
+            raise invalid(f"The suite is {' or '.join(SUITES)}, not {request.suite[:40]!r}.")
         if await sql.final(self._pool) is None:
-            taken = await tiers.read_all(self._pool)
-            sealing = envd_pb2.SealFinalRequest(taken=taken, variants=request.variants)
+            taken, suite = (
+                await tiers.read_all(self._pool),
+                request.suite or await tiers.ladder_suite(self._pool),
+            )
+            sealing = envd_pb2.SealFinalRequest(taken=taken, variants=request.variants, suite=suite)
             tier = await self._peers.envd.SealFinal(sealing, timeout=DRAW_SECONDS)
             async with transaction(self._pool) as connection:
                 if await sql.add_final(
@@ -59,7 +65,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                     environment_ids=list(tier.ids),
                     mover_key=tier.mover_key,
                 ):
-                    await audit(connection, request.actor, "final.draw", commitment=tier.digest)
+                    await audit(connection, request.actor, "final.draw", commitment=tier.digest, suite=suite)
         return await read_state(self._pool, self._peers)
 
     @for_staff(ASSISTANT)

@@ -6,9 +6,11 @@ import secrets
 from collections.abc import Iterable
 
 from arena_client.boards.draw import SECRET_BYTES, TIER_SIZE, draw_tier
+from arena_client.boards.objectives import PAPER, suite_of
 from arena_client.boards.presets import PRESETS
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool, load_queries, transaction
+from arena_common.errors import ArenaError
 from arena_common.net.messages import from_message, to_dict
 from arena_common.net.rpc import invalid
 from arena_proto.v1 import game_pb2, sandboxd_pb2
@@ -20,16 +22,39 @@ HIDDEN = "hidden"  # every set that was drawn for one dry run or match
 sql = load_queries(__file__)
 
 
-async def create_public_tiers(pool: Pool, *, variants: bool) -> None:
+async def create_public_tiers(pool: Pool, *, variants: bool, suite: str | None = None) -> None:
+    """A ladder of another suite than the one asked for is drawn again, as long as nothing has used it."""
     async with transaction(pool) as connection:
         await sql.lock_environments(connection)
-        if await read_tier(connection, "ladder"):
+        if not await read_tier(connection, "ladder"):
+            await store_tier(connection, "practice", PRESETS)
+        elif suite in (None, drawn_from := await ladder_suite(connection)):
             return
+        elif use := await first_use(connection, "ladder"):
+            raise ArenaError(
+                f"ladder_suite is {suite}, but the ladder is from the {drawn_from} suite and {use} uses it. "
+                "Remove that setting, or begin a new arena with it, as `arena next-term` does."
+            )
+        await sql.remove_tier(connection, tier="ladder")
+        secret, taken = secrets.token_bytes(SECRET_BYTES), await _taken(connection)
         ladder = await asyncio.to_thread(
-            draw_tier, secrets.token_bytes(SECRET_BYTES), "ladder", variants=variants
+            draw_tier, secret, "ladder", taken, variants=variants, suite=suite or PAPER
         )
-        await store_tier(connection, "practice", PRESETS)
         await store_tier(connection, "ladder", ladder)
+
+
+async def ladder_suite(database: Pool | Connection) -> str:
+    return suite_of(from_message(Environment, each) for each in await read_tier(database, "ladder"))
+
+
+async def first_use(connection: Connection, tier: str) -> str | None:
+    """What keeps a tier from being removed, as the subject of a sentence."""
+    if round_id := await sql.first_round_on(connection, tier=tier):
+        return f"round {round_id}"
+    if await sql.is_in_gauntlet(connection, tier=tier):
+        return "the gauntlet"
+    opponent = await sql.first_opponent_on(connection, tier=tier)
+    return f"opponent {opponent}" if opponent else None
 
 
 def hidden_name() -> str:
@@ -37,13 +62,23 @@ def hidden_name() -> str:
 
 
 async def draw_hidden(pool: Pool, size: int = TIER_SIZE) -> list[Environment]:
-    """A throwaway set for one dry run or match. It has the non-standard rules if the ladder does."""
+    """A throwaway set for one dry run or match. It has the ladder's suite, and its kind of rules."""
     ladder = await read_tier(pool, "ladder")
     variants = any(each.capture_through_obstacles or each.turn_rule != "default" for each in ladder)
-    taken = [from_message(Environment, each) for each in await read_all(pool)]
+    taken, suite = await _taken(pool), await ladder_suite(pool)
     return await asyncio.to_thread(
-        draw_tier, secrets.token_bytes(SECRET_BYTES), hidden_name(), taken, size=size, variants=variants
+        draw_tier,
+        secrets.token_bytes(SECRET_BYTES),
+        hidden_name(),
+        taken,
+        size=size,
+        variants=variants,
+        suite=suite,
     )
+
+
+async def _taken(database: Pool | Connection) -> list[Environment]:
+    return [from_message(Environment, each) for each in await read_all(database)]
 
 
 async def store_tier(connection: Connection, tier: str, environments: Iterable[Environment]) -> None:
@@ -63,9 +98,9 @@ async def read_tier(database: Pool | Connection, tier: str) -> list[game_pb2.Env
     return [game_pb2.Environment(**row["definition"]) async for row in sql.tier(database, tier=tier)]
 
 
-async def read_all(pool: Pool) -> list[game_pb2.Environment]:
+async def read_all(database: Pool | Connection) -> list[game_pb2.Environment]:
     """Hidden ones too, so this is only for keeping a new draw off their boards."""
-    return [game_pb2.Environment(**row["definition"]) async for row in sql.all_environments(pool)]
+    return [game_pb2.Environment(**row["definition"]) async for row in sql.all_environments(database)]
 
 
 async def staff_made(database: Pool | Connection) -> list[str]:

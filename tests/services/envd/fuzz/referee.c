@@ -231,6 +231,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     rules->capture_through_obstacles = flags & THROUGH_OBSTACLES;
     rules->fewer_consecutive = flags & FEWER_CONSECUTIVE;
     rules->k_millionths = (take() - 1) * (K_SCALE / 100);
+    rules->k_from_millionths = K_SCALE / 2;
     rules->turn_limit = take();
     one.limits.illegal_moves = 1 + take() % MAX_ILLEGAL_MOVES;
     uint8_t marks = 0;
@@ -244,7 +245,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     double clock = flags & GAME_CLOCK ? 3 : 0;
 
     Player first = {.seat = &one}, second = {.seat = &other}, mover = {.tape = tape};
-    bool whole = begin(&one) && referee_self_play(&one, clock) && play(mover, first, clock, true) &&
+    Game own;
+    bool whole = begin(&one) && referee_self_play(&one, clock, &own) && play(mover, first, clock, true) &&
                  referee_freeze(&one);
     check_seat(&one);
     if (whole) {

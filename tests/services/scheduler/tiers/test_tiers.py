@@ -2,9 +2,13 @@ import json
 from dataclasses import replace
 from types import SimpleNamespace
 
+import pytest
+
 from arena_client import preset
 from arena_client.boards.draw import draw_tier
+from arena_client.boards.objectives import suite_of
 from arena_common.database import open_pool, transaction
+from arena_common.errors import ArenaError
 from arena_proto.v1.final_pb2 import DrawFinalRequest
 from arena_scheduler.final.service import Final
 from arena_scheduler.tiers import store as tiers
@@ -53,3 +57,25 @@ async def test_a_draw_avoids_the_boards_that_staff_made(tmp_path, monkeypatch):
         peers = SimpleNamespace(envd=SimpleNamespace(SealFinal=seal), staff_handle=staff_handle)
         await Final(pool, peers).DrawFinal(DrawFinalRequest(actor="operator"), None)
         assert {"mine", "ladder-00"} <= set(asked)
+
+
+async def test_an_unused_ladder_changes_its_suite_and_a_used_one_does_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        tiers, "draw_tier", lambda *names, **options: draw_tier(*names, **options | {"size": 3})
+    )
+    monkeypatch.setattr(tiers, "secrets", SimpleNamespace(token_bytes=bytes, token_hex=lambda _: "x"))
+    async with arena_without_worker(tmp_path) as arena, open_pool(arena.settings, "scheduler") as pool:
+        for suite in ("open", None, "open"):
+            await tiers.create_public_tiers(pool, variants=False, suite=suite)
+            assert await tiers.ladder_suite(pool) == "open"
+        assert suite_of(await tiers.draw_hidden(pool)) == "open"
+        assert (
+            "The suite is paper or open"
+            in (await (await arena.student(staff=True)).post("staff/final/draw", json={"suite": "Open!"}))[
+                "detail"
+            ]
+        )
+        student, submission = await arena.entrant()
+        await student.start_run(submission)
+        with pytest.raises(ArenaError, match="from the open suite and round 1 uses it"):
+            await tiers.create_public_tiers(pool, variants=False, suite="paper")
