@@ -21,6 +21,7 @@ from arena_cli.options import (
     PresetOption,
     SandboxOption,
     SeedOption,
+    Suite,
     argument,
     flag,
     option,
@@ -118,6 +119,7 @@ def score(
 def benchmark(
     agent: AgentArgument,
     out: Annotated[Path, option("DIR", "A new folder, or that of a run to continue.")],
+    suite: Annotated[Suite, typer.Option(help="The paper's 56 presets, or the open suite.")] = Suite.paper,
     preset: PresetOption = None,
     env_dir: EnvDirOption = None,
     fresh: Annotated[
@@ -125,6 +127,16 @@ def benchmark(
         typer.Option(metavar="N", min=1, max=1000, help="Play N environments drawn from the seed instead."),
     ] = None,
     budget: BudgetOption = None,
+    checkpoints: Annotated[
+        str | None,
+        option("N,N,...", "Examine it after so many games. The last is the budget."),
+    ] = None,
+    checkpoint_games: Annotated[
+        int | None, option("N", "Games at each checkpoint: 20, or 10 in the open suite.")
+    ] = None,
+    checkpoint_opponent: Annotated[
+        list[str] | None, option("NAME", "Who is played at each checkpoint besides random; repeatable.")
+    ] = None,
     games: Annotated[int, option("N", "Final games against each opponent.")] = 20,
     opponent: Annotated[
         list[str] | None,
@@ -134,36 +146,47 @@ def benchmark(
             "random is always played.",
         ),
     ] = None,
-    no_curve: Annotated[
-        bool, flag("--no-curve", "Skip the checkpoints before the last, 80 games a trial.")
+    no_curve: Annotated[bool, flag("--no-curve", "Skip the checkpoints before the last.")] = False,
+    tell: Annotated[
+        bool, flag("--tell", "For reference, also examine a copy whose tell() is given the objective.")
     ] = False,
     packages: Annotated[
         Path | None, option("DIR", "Let the agent import the packages here. Needs --sandbox process.")
     ] = None,
-    seed: SeedOption = 0,
+    seed: Annotated[int, option("N", "Seeds the agent, the opponents and --fresh.")] = 0,
+    seeds: Annotated[
+        int, typer.Option(metavar="N", min=1, max=100, help="Train this many times, from --seed up.")
+    ] = 1,
     sandbox: SandboxOption = None,
     limit: LimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Run the paper's protocol for one agent, and write its tables and curves. Run it again to continue."""
+    """Run a benchmark for one agent, and write its tables, curves and games. Run it again to continue."""
     from arena_cli.benchmark import agent_code, options
     from arena_cli.benchmark.command import run_benchmark
-    from arena_cli.offline.trials import choose_limits, screened_code
+    from arena_cli.offline.trials import screened_code
     from arena_grading.benchmark.plan import Plan
 
-    limits = choose_limits(limit or [], budget)
+    usual = options.DEFAULTS[suite]
+    points, limits = options.choose_checkpoints(checkpoints, budget, limit or [], suite, curve=not no_curve)
+    each = usual.checkpoint_games if checkpoint_games is None else checkpoint_games
+    examiners = checkpoint_opponent or usual.checkpoint_opponents
     agent_code.check_apart(agent, out)
     screened = screened_code(agent, limits)
     planned = Plan(
         agent_sha256=agent_code.content_hash(screened),
         packages=agent_code.choose_packages(packages, sandbox),
-        seed=seed,
+        seeds=tuple(range(seed, seed + seeds)),
         limits=limits,
+        checkpoints=points,
+        checkpoint_games=options.choose_games(each, "--checkpoint-games"),
+        checkpoint_opponents=options.choose_opponents(examiners),
         games=options.choose_games(games),
-        opponents=options.choose_opponents(opponent or []),
-        curve=not no_curve,
+        opponents=options.choose_opponents(opponent or usual.opponents or examiners),
+        tell=tell,
+        suite=suite.value,
         fresh=fresh is not None,
-        environments=options.choose_tier(preset or [], env_dir, fresh, seed),
+        environments=options.choose_tier(preset or [], env_dir or [], fresh, seed, suite),
     )
     run(run_benchmark(agent, screened, planned, out, sandbox=sandbox, as_json=as_json))
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from arena_cli.benchmark import agent_code as code
-from arena_cli.benchmark import options, tables
+from arena_cli.benchmark import options, troubles
 from arena_cli.benchmark.folder import Folder
 from arena_cli.offline.trials import longest_first, screened_code
 from arena_client import engine
@@ -118,10 +118,10 @@ def test_the_reports_give_the_sae_of_all_the_environments(finished):
 
 
 def test_a_missing_module_is_told_both_ways_to_bring_it(copied):
-    heat, result = min(Folder(*copied).results().items())
+    job, result = min(Folder(*copied).results().items())
     missing = replace(result, fault="load_error", fault_detail="ModuleNotFoundError: No module named 'net'")
-    planned = replace(copied[1], environments={heat: copied[1].environments[heat]})
-    [warning] = tables.warnings(Summary("agent", planned, {heat: missing}))
+    planned = replace(copied[1], environments={job.heat: copied[1].environments[job.heat]})
+    [warning] = troubles.warnings(Summary("agent", planned, {job: missing}))
     assert re.search("named 'net'.*whole folder.*--packages DIR", warning)
 
 
@@ -205,11 +205,14 @@ def test_an_agent_may_import_own_packages_and_a_copy_of_the_engine(tmp_path):
     ("change", "words"),
     [
         ({"agent_sha256": "0" * 64}, "content hash was"),
-        ({"seed": 1}, "--seed was 0 and is 1"),
+        ({"seeds": (1,)}, "--seed was 0 and is 1"),
         ({"limits": Limits(budget=21)}, "budget was 20 and is 21"),
         ({"games": 20}, "--games was 22 and is 20"),
         ({"opponents": ("random",)}, "--opponent was"),
-        ({"curve": False}, "--no-curve was"),
+        ({"checkpoints": (20,)}, "checkpoints was 0,1,5,10,20 and is 20"),
+        ({"seeds": (0, 1)}, "--seeds was 1 and is 2"),
+        ({"checkpoint_games": 2}, "--checkpoint-games was"),
+        ({"checkpoint_opponents": ("random", "mcts-5")}, "--checkpoint-opponent was"),
         ({"packages": "/packages"}, "--packages was"),
         ({"environments": {5: PRESETS[5]}}, "environments"),
     ],
@@ -232,11 +235,11 @@ def test_a_folder_of_other_files_is_left_alone(copied, tmp_path, name):
 
 
 def test_two_runs_cannot_share_a_folder_but_a_plan_with_no_results_gives_way(copied, tmp_path):
-    one, other = (Folder(tmp_path / "new", replace(copied[1], seed=seed)) for seed in (1, 2))
+    one, other = (Folder(tmp_path / "new", replace(copied[1], seeds=(seed,))) for seed in (1, 2))
     with one.occupied(), pytest.raises(ArenaError, match="already running"), other.occupied():
         pass
     with other.occupied():
-        assert json.loads((tmp_path / "new/plan.json").read_text())["seed"] == 2
+        assert json.loads((tmp_path / "new/plan.json").read_text())["seeds"] == [2]
 
 
 @pytest.mark.parametrize(
@@ -245,16 +248,16 @@ def test_two_runs_cannot_share_a_folder_but_a_plan_with_no_results_gives_way(cop
         lambda file: file.read_bytes()[:100],
         lambda file: b"[]",
         lambda file: file.read_bytes().replace(b'"wins": ', b'"wins": 1'),
-        lambda file: file.with_name("026.json").read_bytes(),
+        lambda file: file.with_name("026-seed0.json").read_bytes(),
     ],
 )
 def test_a_damaged_result_is_set_aside_and_a_lost_plan_is_written_again(copied, damage, capsys):
     out, planned = copied
-    file, written = out / "environments/005.json", (out / "plan.json").read_bytes()
+    file, written = out / "environments/005-seed0.json", (out / "plan.json").read_bytes()
     file.write_bytes(damaged := damage(file))
     (out / "plan.json").write_bytes(b"")
     with (folder := Folder(out, planned)).occupied():
-        assert list(folder.results()) == [26, 33]
+        assert [job.heat for job in folder.results()] == [26, 33]
     assert "preset-5 is played again" in capsys.readouterr().err
     assert file.with_suffix(".damaged-1").read_bytes() == damaged
     assert (out / "plan.json").read_bytes() == written
@@ -272,7 +275,7 @@ def test_an_agent_is_known_by_its_content(tmp_path):
 
 
 def test_fresh_environments_come_from_the_seed():
-    one, again, other = (options.choose_tier([], None, 1, seed) for seed in (1, 1, 2))
+    one, again, other = (options.choose_tier([], [], 1, seed, "paper") for seed in (1, 1, 2))
     assert one == again != other
 
 
@@ -286,7 +289,7 @@ def test_the_longest_games_are_played_first():
         (lambda folder: options.choose_games(3), "even number"),
         (lambda folder: options.choose_games(0), "even number"),
         (lambda folder: options.choose_opponents(["mcts"]), "paper-mcts-N"),
-        (lambda folder: options.choose_tier([1], None, 2, 0), "one or the other"),
+        (lambda folder: options.choose_tier([1], [], 2, 0, "paper"), "one or the other"),
         (lambda folder: code.choose_packages(folder, None), "--sandbox process"),
         (lambda folder: code.choose_packages(folder / "missing", "process"), "not a folder"),
         (lambda folder: code.check_apart(folder, folder / "out"), "inside the agent's folder"),

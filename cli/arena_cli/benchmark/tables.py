@@ -1,33 +1,36 @@
 """A benchmark's summary in words and tables, for the terminal and as Markdown."""
 
 import re
-from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import astuple
+from functools import partial
+from typing import NamedTuple
 
+from arena_cli.benchmark.troubles import warnings
 from arena_cli.output import print_table
 from arena_client.boards.draw import K_SPREAD_HUNDREDTHS, TURN_LIMITS
+from arena_client.boards.open_set import VERSION
 from arena_client.boards.rule_words import counted
 from arena_client.limits import Limits
 from arena_client.play.faults import one_line
-from arena_grading.benchmark.summary import LimitShares, Row, Summary
+from arena_grading.benchmark.references import SEARCHER
+from arena_grading.benchmark.summary import Estimate, LimitShares, Row, Standing, Summary
 from arena_grading.scoring.intervals import wilson
 
-COLUMNS = ["Condition", ">Games", ">Win %", ">Draw %", ">Loss %"]
-MAX_NAMED = 5
 
-# The limits that can cause each fault.
-FAULT_LIMITS = {
-    "clock_exhausted": ["trial_seconds"],
-    "call_timeout": ["call_hard_seconds", "start_seconds"],
-    "out_of_memory": ["memory_mib"],
-}
+class Table(NamedTuple):
+    """A column whose title starts with > is aligned to the right."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
 
 
 def print_tables(summary: Summary) -> None:
     print(_setting(summary))
-    for opponent in summary.plan.opponents:
-        print(f"\nAgainst {opponent}")
-        print_table(COLUMNS, _rows(summary, opponent))
+    for title, columns, rows in _tables(summary):
+        print(f"\n{title}")
+        print_table(columns, rows)
     print("", *_notes(summary), sep="\n", flush=True)
 
 
@@ -35,66 +38,72 @@ def markdown(summary: Summary) -> str:
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(map(_escaped, cells))} |"
 
-    head = [line([title.lstrip(">") for title in COLUMNS]), "|---|" + "--:|" * (len(COLUMNS) - 1)]
     parts = [f"# Benchmark of {_escaped(summary.agent)}", _escaped(_setting(summary))]
     parts += [f"> **{_escaped(warning)}**" for warning in warnings(summary)]
-    for opponent in summary.plan.opponents:
-        parts += [f"## Against {opponent}", "\n".join([*head, *map(line, _rows(summary, opponent))])]
+    for title, columns, rows in _tables(summary):
+        head = [line([each.lstrip(">") for each in columns]), "|---|" + "--:|" * (len(columns) - 1)]
+        parts += [f"## {title}", "\n".join([*head, *map(line, rows)])]
     return "\n\n".join([*parts, *_notes(summary)])
 
 
-def warnings(summary: Summary) -> list[str]:
-    """Whatever cost the agent games, other than its play."""
-    results = summary.results.values()
-    faulted = defaultdict(list)
-    for heat in summary.plan.environments:
-        if kind := summary.results[heat].fault:
-            faulted[kind].append(heat)
-    said = [_fault_warning(kind, found, summary) for kind, found in sorted(faulted.items())]
-    if late := sum(result.lost_on_time for result in results):
-        said.append(
-            f"LOST ON TIME: {counted(late, 'final game')}. {_how_to_raise(summary, 'pairing_seconds')}"
-        )
-    if illegal := sum(sum(result.illegal.values()) for result in results):
-        said.append(f"ILLEGAL MOVES: {illegal:,}. Each loses the turn, and makes a win in that game a draw.")
-        if slow := sum(result.illegal["too_slow"] for result in results):
-            said[-1] += f" {slow:,} came too late. {_how_to_raise(summary, 'act_soft_seconds')}"
-    return said
+def _tables(summary: Summary) -> Iterator[Table]:
+    if _shows_learning(summary):
+        yield _learning(summary)
+    for opponent in summary.plan.opponents:
+        yield _final(summary, opponent)
+    if len(summary.plan.seeds) > 1:
+        yield _seeds(summary)
 
 
-def _fault_warning(kind: str, found: list[int], summary: Summary) -> str:
-    names = ", ".join(summary.plan.environments[heat].id for heat in found[:MAX_NAMED])
-    detail = summary.results[found[0]].fault_detail or ""
-    said = (
-        f"FAULT: {kind} in {len(found)} of {counted(len(summary.results), 'environment')} "
-        f"({names}{', ...' if len(found) > MAX_NAMED else ''}), where every final game counts as lost. "
-        f"{detail.rstrip('.')}."
-    )
-    if kind in FAULT_LIMITS:
-        return f"{said} {_how_to_raise(summary, *FAULT_LIMITS[kind])}"
-    if "ModuleNotFoundError" in detail:
-        return (
-            f"{said} For modules of your own, give the agent's whole folder; for other packages, run with "
-            "--packages DIR --sandbox process. Either needs a new --out."
-        )
-    return said
+def _shows_learning(summary: Summary) -> bool:
+    """The paper's own curve is left to the figure and the SAE."""
+    plan = summary.plan
+    is_unusual = not plan.has_sae or len(plan.checkpoint_opponents) > 1
+    return plan.is_open or plan.tell or (is_unusual and len(plan.checkpoints) > 1)
 
 
-def _how_to_raise(summary: Summary, *names: str) -> str:
-    flags = " or ".join(f"--limit {name}={10 * summary.plan.limits.as_dict()[name]:.10g}" for name in names)
-    return f"To allow more, run with a higher limit, such as {flags}, and a new --out."
+def _percent(estimate: Estimate) -> str:
+    return f"{100 * estimate.mean:.1f} ({100 * estimate.low:.1f}-{100 * estimate.high:.1f})"
 
 
-def _rows(summary: Summary, opponent: str) -> list[list[str]]:
-    def rate(count: int, games: int) -> str:
-        low, high = wilson(count, games)
-        return f"{100 * (count / games):.1f} ({100 * low:.1f}-{100 * high:.1f})"
+def _learning(summary: Summary) -> Table:
+    plan, everything = summary.plan, summary.rows()[-1]
 
+    def cells(standing: Callable[[str], Standing]) -> Iterator[str]:
+        for tally, win_rate in map(standing, plan.checkpoint_opponents):
+            yield from (_percent(win_rate), f"{100 * tally.losses / tally.games:.1f}")
+
+    columns = ["After games"]
+    for opponent in plan.checkpoint_opponents:
+        columns += [f">Win % v {opponent}", ">Loss %"]
+    rows = [[f"{n:,}", *cells(partial(everything.at, place))] for place, n in enumerate(plan.checkpoints)]
+    references = [["Told the objective", *cells(partial(summary.told.at, 0))]] if plan.tell else []
+    if plan.is_open:
+        columns.append(">Observer's certainty %")
+        rows = [[*row, _percent(everything.certainty(place))] for place, row in enumerate(rows)]
+        references.append([f"{SEARCHER}, told", *cells(everything.searcher)])
+        references = [[*row, ""] for row in references]
+    return Table("Learning", columns, rows + references)
+
+
+def _final(summary: Summary, opponent: str) -> Table:
     def cells(row: Row) -> list[str]:
-        tally, name = row.final(opponent), one_line(row.condition) + (" (!)" if row.faults else "")
-        return [name, str(tally.games), *(rate(count, tally.games) for count in tally)]
+        tally, name = row.final(opponent).tally, one_line(row.condition) + (" (!)" if row.faults else "")
+        rates = (Estimate(count / tally.games, *wilson(count, tally.games)) for count in tally)
+        return [name, str(tally.games), *map(_percent, rates)]
 
-    return [cells(row) for row in summary.rows()]
+    columns = ["Region" if summary.plan.is_open else "Condition", ">Games", ">Win %", ">Draw %", ">Loss %"]
+    return Table(f"Against {opponent}", columns, [cells(row) for row in summary.rows()])
+
+
+def _seeds(summary: Summary) -> Table:
+    opponents = summary.plan.opponents
+    rows = [
+        [str(seed), *(f"{100 * summary.of_seed(seed).final(each).win_rate.mean:.1f}" for each in opponents)]
+        for seed in summary.plan.seeds
+    ]
+    rows.append(["Mean", *(_percent(summary.over_seeds(each)) for each in opponents)])
+    return Table("Final games, by seed", ["Seed", *(f">Win % v {each}" for each in opponents)], rows)
 
 
 def _setting(summary: Summary) -> str:
@@ -106,18 +115,25 @@ def _setting(summary: Summary) -> str:
         if name != "budget" and value != defaults[name]
     )
     played = counted(len(plan.environments), "fresh environment" if plan.fresh else "environment")
+    played += f" of the suite {VERSION}" if plan.is_open else ""
+    seeds = f"Seed{'s' if len(plan.seeds) > 1 else ''} {', '.join(map(str, plan.seeds))}"
     return (
         f"{played}, "
-        f"each with {counted(plan.limits.budget, 'game')} of self-play, then {plan.games:,} against each "
-        f"opponent. Seed {plan.seed}, agent {plan.agent_sha256[:16]}, "
+        f"each with {counted(plan.checkpoints[-1], 'game')} of self-play, then {plan.games:,} against each "
+        f"opponent. {seeds}, agent {plan.agent_sha256[:16]}, "
         f"arena {plan.release}, {changed or 'default limits'}."
     )
 
 
 def _notes(summary: Summary) -> list[str]:
     rows = summary.rows()
-    notes = ["In brackets: Wilson's 95% interval over the games. The narrow bands are K = 0.6 and 0.4."]
-    if summary.plan.fresh:
+    narrow = "" if summary.plan.is_open else " The narrow bands are K = 0.6 and 0.4."
+    notes = [f"In brackets: Wilson's 95% interval over the games.{narrow}"]
+    if _shows_learning(summary):
+        notes.append("Under Learning it is Student's, over the environments.")
+    if len(summary.plan.seeds) > 1:
+        notes.append("Beside the mean of the seeds it is Student's, over the seeds.")
+    if summary.plan.fresh and not summary.plan.is_open:
         notes.append(
             f"A fresh environment's K is within {K_SPREAD_HUNDREDTHS / 100} of its condition's, "
             f"and its turn limit is {TURN_LIMITS[0]} to {TURN_LIMITS[1]}."
@@ -126,7 +142,7 @@ def _notes(summary: Summary) -> list[str]:
         notes.append("(!) includes games that count as lost because of a fault.")
     if (sae := rows[-1].sae) is not None:
         notes.append(f"SAE over all conditions, from the learning curves against random: {sae:.3f}.")
-    used = [astuple(summary.shares(heat, Limits())) for heat in summary.results]
+    used = [astuple(summary.shares(job, Limits())) for job in summary.results]
     most = LimitShares(*map(max, zip(*used, strict=True)))
     notes.append(
         f"Of the arena's default limits it used at most {most.pace:.0%} of the pace, "

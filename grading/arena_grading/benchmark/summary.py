@@ -1,55 +1,86 @@
-"""What the environments' results add up to. The tables, the figure and results.json all show this."""
+"""What the jobs' results add up to. The tables, the figure and results.json all show this."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from arena_client.boards.presets import CONDITIONS
-from arena_client.limits import GAMES_PER_CHECKPOINT, MIB, Limits, games_before
+from arena_client.limits import MIB, Limits
 from arena_client.play.games import Tally
-from arena_client.play.trial import mean
+from arena_client.play.trial import RANDOM_OPPONENT, Checkpoint, mean, sae
 from arena_client.scoring.intervals import interval
-from arena_common.net.messages import to_json
-from arena_grading.benchmark.plan import Plan
+from arena_grading.benchmark.plan import Job, Plan
 from arena_grading.benchmark.protocol import Result
-from arena_grading.scoring.intervals import wilson
 
 ALL, NARROW = "All conditions", "Narrow bands"
 NARROW_CONDITIONS = [condition.name for condition in CONDITIONS if condition.k in (0.6, 0.4)]
-MIN_ENVIRONMENTS_FOR_T_INTERVAL = 10
+
+
+class Estimate(NamedTuple):
+    """A mean over environments, with Student's 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Standing(NamedTuple):
+    """How one side did against one opponent."""
+
+    tally: Tally
+    win_rate: Estimate
 
 
 @dataclass(frozen=True)
 class Row:
-    """The results of a group of environments, such as those of one condition."""
+    """The results of a group of jobs, such as those of one condition."""
 
     condition: str
     plan: Plan
-    results: Sequence[Result]
+    results: Mapping[Job, Result]
+
+    @property
+    def environments(self) -> int:
+        return len({job.heat for job in self.results})
 
     @property
     def faults(self) -> int:
-        return sum(result.fault is not None for result in self.results)
+        return sum(result.fault is not None for result in self.results.values())
 
     @property
     def sae(self) -> float | None:
-        return mean([result.trial.sae for result in self.results]) if self.plan.curve else None
+        if not self.plan.has_sae or any(job.told for job in self.results):
+            return None
+        curves = (result.curves[RANDOM_OPPONENT] for result in self.results.values())
+        return mean([sae([Checkpoint(0, *tally) for tally in curve], faulted=False) for curve in curves])
 
-    def final(self, opponent: str) -> Tally:
-        return Tally.total(result.final[opponent] for result in self.results)
+    def estimate(self, value: Callable[[Result], float]) -> Estimate:
+        """An environment's seeds are averaged first, since they are not independent samples."""
+        by_heat = defaultdict(list)
+        for job, result in self.results.items():
+            by_heat[job.heat].append(value(result))
+        means = [mean(values) for values in by_heat.values()]
+        return Estimate(mean(means), *interval(means))
 
-    def curve(self) -> list[tuple[int, Tally]]:
-        """Each checkpoint's games of self-play, and its tally. A trial that faulted loses at all of them."""
-        curves = [
-            [Tally(losses=GAMES_PER_CHECKPOINT)] * len(self.plan.percents)
-            if result.trial.fault
-            else [Tally(point.wins, point.draws, point.losses) for point in result.trial.curve]
-            for result in self.results
-        ]
-        return [
-            (games_before(percent, self.plan.limits.budget), Tally.total(tallies))
-            for percent, *tallies in zip(self.plan.percents, *curves, strict=True)
-        ]
+    def standing(self, tally: Callable[[Result], Tally]) -> Standing:
+        total = Tally.total(map(tally, self.results.values()))
+        return Standing(total, self.estimate(lambda result: tally(result).wins / tally(result).games))
+
+    def final(self, opponent: str) -> Standing:
+        return self.standing(lambda result: result.final[opponent])
+
+    def at(self, place: int, opponent: str) -> Standing:
+        return self.standing(lambda result: result.curves[opponent][place])
+
+    def searcher(self, opponent: str) -> Standing:
+        return self.standing(lambda result: result.searcher[opponent])
+
+    def certainty(self, place: int) -> Estimate:
+        return self.estimate(lambda result: result.certainty[place])
+
+    def curve(self, opponent: str = RANDOM_OPPONENT) -> list[Standing]:
+        return [self.at(place, opponent) for place in range(len(self.plan.checkpoints))]
 
 
 @dataclass(frozen=True)
@@ -64,96 +95,45 @@ class LimitShares:
 
 @dataclass(frozen=True)
 class Summary:
-    """`results` are by heat number, one for each of the plan's environments."""
+    """`results` has one for each of the plan's jobs."""
 
     agent: str
     plan: Plan
-    results: Mapping[int, Result]
+    results: Mapping[Job, Result]
 
     def rows(self) -> list[Row]:
         """One for each condition that was played, then the narrow bands, then all conditions."""
-        heats: dict[str, list[int]] = {condition.name: [] for condition in CONDITIONS}
-        for heat in self.plan.environments:
-            heats.setdefault(self.plan.condition(heat), []).append(heat)
-        narrow = [heat for name in NARROW_CONDITIONS for heat in heats[name]]
-        groups = [*heats.items(), (NARROW, narrow), (ALL, list(self.plan.environments))]
-        return [
-            Row(name, self.plan, [self.results[heat] for heat in group]) for name, group in groups if group
-        ]
-
-    def shares(self, heat: int, limits: Limits) -> LimitShares:
-        result, cells = self.results[heat], self.plan.environments[heat].cells
-        trial = result.trial
-        return LimitShares(
-            trial_clock=trial.clock_seconds / limits.trial_seconds,
-            pace=trial.clock_seconds / max(trial.moves, 1) / limits.pace(cells),
-            game_clock=result.longest_game_seconds / limits.pairing_seconds,
-            memory=(trial.peak_memory_bytes or 0) / MIB / limits.memory_mib,
+        played = dict.fromkeys(map(self.plan.condition, self.plan.environments))
+        names = (
+            sorted(played) if self.plan.is_open else {**{each.name: None for each in CONDITIONS}, **played}
         )
+        groups = [*((name, [name]) for name in names), (NARROW, NARROW_CONDITIONS), (ALL, list(played))]
+        rows = (self._row(name, group) for name, group in groups)
+        return [row for row in rows if row.results]
 
-    def as_json(self) -> dict[str, Any]:
-        plan = self.plan
-        return {
-            "agent": {"name": self.agent, "sha256": plan.agent_sha256, "packages": plan.packages},
-            "arena_version": plan.release,
-            "seed": plan.seed,
-            "limits": plan.limits.as_dict(),
-            "games": plan.games,
-            "opponents": plan.opponents,
-            "fresh": plan.fresh,
-            "rows": [_row_json(row) for row in self.rows()],
-            "environments": [_environment_json(self, heat) for heat in plan.environments],
-        }
+    def _row(self, name: str, conditions: list[str]) -> Row:
+        return self._of(name, lambda job: not job.told and self.plan.condition(job.heat) in conditions)
 
+    def of_seed(self, seed: int) -> Row:
+        return self._of(ALL, lambda job: not job.told and job.seed == seed)
 
-def _row_json(row: Row) -> dict[str, Any]:
-    return {
-        "condition": row.condition,
-        "environments": len(row.results),
-        "faults": row.faults,
-        "final": {opponent: _final_json(row, opponent) for opponent in row.plan.opponents},
-        **_learning_json(row),
-    }
+    @property
+    def told(self) -> Row:
+        return self._of(ALL, lambda job: job.told)
 
+    def over_seeds(self, opponent: str) -> Estimate:
+        """Of the final win rate, with each seed as a sample."""
+        rates = [self.of_seed(seed).final(opponent).win_rate.mean for seed in self.plan.seeds]
+        return Estimate(mean(rates), *interval(rates))
 
-def _final_json(row: Row, opponent: str) -> dict[str, Any]:
-    total = row.final(opponent)
-    counts = {"win": total.wins, "draw": total.draws, "loss": total.losses}
-    rates = [result.final[opponent].wins / result.final[opponent].games for result in row.results]
-    enough = len(rates) >= MIN_ENVIRONMENTS_FOR_T_INTERVAL
-    return {
-        "games": total.games,
-        **total._asdict(),
-        **{f"{kind}_rate": count / total.games for kind, count in counts.items()},
-        **{f"{kind}_interval": wilson(count, total.games) for kind, count in counts.items()},
-        "win_interval_over_environments": interval(rates) if enough else None,
-    }
+    def _of(self, name: str, includes: Callable[[Job], bool]) -> Row:
+        return Row(name, self.plan, {job: self.results[job] for job in self.plan.jobs if includes(job)})
 
-
-def _learning_json(row: Row) -> dict[str, Any]:
-    return {"curve": [{"games": games, **tally._asdict()} for games, tally in row.curve()], "sae": row.sae}
-
-
-def _environment_json(summary: Summary, heat: int) -> dict[str, Any]:
-    plan, result = summary.plan, summary.results[heat]
-    return {
-        **to_json(plan.environments[heat]),
-        "condition": plan.condition(heat),
-        "final": {
-            opponent: {**tally._asdict(), "distinct_games": result.distinct_games[opponent]}
-            for opponent, tally in result.final.items()
-        },
-        **_learning_json(Row(plan.condition(heat), plan, [result])),
-        "fault": result.fault,
-        "fault_detail": result.fault_detail,
-        "illegal_moves": sum(result.illegal.values()),
-        "illegal_by_cause": result.illegal,
-        "first_illegal": result.first_illegal,
-        "lost_on_time": result.lost_on_time,
-        "moves": result.trial.moves,
-        "clock_seconds": result.trial.clock_seconds,
-        "cpu_seconds": result.trial.cpu_seconds,
-        "share_of_limits": to_json(summary.shares(heat, plan.limits)),
-        "share_of_default_limits": to_json(summary.shares(heat, Limits())),
-        "runtime": result.runtime,
-    }
+    def shares(self, job: Job, limits: Limits) -> LimitShares:
+        result, cells = self.results[job], self.plan.environments[job.heat].cells
+        return LimitShares(
+            trial_clock=result.clock_seconds / limits.trial_seconds,
+            pace=result.clock_seconds / max(result.moves, 1) / limits.pace(cells),
+            game_clock=result.longest_game_seconds / limits.pairing_seconds,
+            memory=result.peak_memory_bytes / MIB / limits.memory_mib,
+        )
