@@ -8,42 +8,18 @@ from arena_client import play_local, preset
 from arena_client.engine import list_cells
 from arena_client.environment import Environment
 from arena_client.limits import Limits
-from arena_client.offline.in_process import DirectLink
 from arena_client.offline.upload_seats import upload_seat
-from arena_client.play.random_mover import RandomMover
-from arena_client.play.referee import RefereedAgent, play
 from arena_client.play.smoke import smoke_test
 from arena_client.screen.upload import screen_path
+from tests.agents.learners import HIDDEN_RULES, ODD_ENVIRONMENTS, SMALL, UNHURRIED, against_random, trained
 from tests.agents.trials import ROOT, modules_of
 
 FOLDER = ROOT / "agents/champion"
-UNHURRIED = Limits(trial_seconds=30_000, act_soft_seconds=30, call_hard_seconds=30, pairing_seconds=60)
-HIDDEN_RULES = {"capture_through_obstacles": True, "turn_rule": "fewer_consecutive"}
-SMALL = ("......", ".#....", "......", "....#.", "......", "#.....")
 
 
 @pytest.fixture(scope="module")
 def champion():
     return modules_of(FOLDER)
-
-
-def trained(champion, environment, games):
-    numpy.random.seed(0)
-    agent = champion.agent.Agent()
-    seat = RefereedAgent(DirectLink(agent, numpy), environment, UNHURRIED)
-    seat.prepare()
-    for _ in range(games):
-        seat.self_play()
-    return agent, seat
-
-
-def against_random(seat, games):
-    """1 for each win, 0 for a draw and -1 for a loss, with colours alternating."""
-    results = []
-    for number in range(games):
-        color, mover = (-1) ** number, RandomMover(bytes([number]))
-        results.append(color * play(seat.environment, *(seat, mover)[::color]).winner)
-    return results
 
 
 def batch_of(champion, environment, position):
@@ -154,19 +130,7 @@ def test_once_it_has_learnt_self_play_needs_no_search(champion, monkeypatch):
     assert seat.usage.illegal_moves == 0
 
 
-@pytest.mark.parametrize(
-    "environment",
-    [
-        Environment("smallest", ("....",) * 4, 0.4, **HIDDEN_RULES),
-        Environment("largest", ("." * 16,) * 16, 0.6),
-        Environment("tall", (".#..", "....") * 8, 0.8, turn_limit=15, **HIDDEN_RULES),
-        Environment("blocked-start", (".....", ".#...", ".....", "....."), 0.75),
-        Environment("walled-in", ("####", "...#", "#..#", "####"), 1.01),
-        Environment("one-turn", ("....",) * 4, 1.01, turn_limit=1),
-        Environment("always-drawn", ("....",) * 4, 0.5),
-    ],
-    ids=lambda environment: environment.id,
-)
+@pytest.mark.parametrize("environment", ODD_ENVIRONMENTS, ids=lambda environment: environment.id)
 def test_never_moves_illegally_on_odd_boards_or_under_odd_rules(champion, environment):
     _, seat = trained(champion, environment, games=0)
     against_random(seat, 1)

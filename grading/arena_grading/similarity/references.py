@@ -51,12 +51,16 @@ def with_installed_sources() -> list[Work]:
 
 
 def installed_sources() -> dict[str, Source]:
-    """The examples and, in a checkout, the champion and the baselines, which no wheel has."""
+    """The examples and, in a checkout, the other agents, which no wheel has."""
     examples = installed_folder("arena_examples")
     agents = {path.name: [path] for path in sorted(examples.glob("*.py"))}
     if examples.parent.name == "agents":  # installed, its neighbours are other people's packages
         for entry in sorted(examples.parent.glob("*/agent.py")):
-            agents[entry.parent.name] = list(entry.parent.glob("*.py"))
+            # A file that two agents have counts as the first one's.
+            seen = {path.read_bytes() for paths in agents.values() for path in paths}
+            agents[entry.parent.name] = [
+                path for path in entry.parent.glob("*.py") if path.read_bytes() not in seen
+            ]
     return {
         name: read_files({path.name: path.read_bytes() for path in paths}) for name, paths in agents.items()
     }
