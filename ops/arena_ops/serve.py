@@ -51,6 +51,7 @@ SERVICES = {
             "league_memory_mib",
             "arena_id",
             "process_fallback",
+            "process_python",
             "ladder_network",
             "ladder_blocked_ranges",
             "relay_address",

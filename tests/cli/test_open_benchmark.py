@@ -2,8 +2,10 @@
 
 import json
 import random
+import sys
 import sysconfig
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy
@@ -25,7 +27,8 @@ from arena_grading.benchmark.references import certainty
 from tests.support.arena import cli
 
 AGENT = """
-import random, numpy, torch
+import random, sys, numpy, torch
+assert sys.executable.endswith("/conda/bin/python")
 from . import helper
 class Agent:
     def prepare(self, env_info):
@@ -51,6 +54,8 @@ def run(tmp_path_factory):
     }.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
+    (folder / "conda/bin").mkdir()
+    (folder / "conda/bin/python").symlink_to(Path(sys.executable).resolve())
     arguments = ["--suite=open", "--fresh=1", "--seed=7", "--seeds=2", "--tell", "--sandbox=process", *GAMES]
     result = cli(
         "benchmark", folder / "agent", "--out", folder / "out", "--packages", folder / "conda", *arguments

@@ -58,6 +58,12 @@ def choose_packages(folder: Path | None, sandbox: str | None) -> str | None:
     return str(folder.resolve())
 
 
+def python_for(packages: str | None) -> Path | None:
+    """A conda environment's native libraries load only in its own Python."""
+    prefixes = Path(packages).parents[2:3] if packages else ()
+    return next((each / "bin/python" for each in prefixes if (each / CONDA_MARKER).is_dir()), None)
+
+
 def code_for(job: Job, plan: Plan, code: AgentCode) -> AgentCode:
     """With the loader, unless the host would do the same by itself."""
     seed = job.seed % 2**32  # numpy takes no other

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena_cli.benchmark import tables
-from arena_cli.benchmark.agent_code import code_for
+from arena_cli.benchmark.agent_code import code_for, python_for
 from arena_cli.benchmark.folder import FIGURE, JSON, TABLES, Folder
 from arena_cli.benchmark.troubles import warnings
 from arena_cli.offline.trials import Setup, play_each
@@ -46,9 +46,8 @@ async def run_benchmark(
             say(f"{saved()}.")
         if missing:
             environments = {number: plan.environments[job.heat] for number, job in enumerate(missing)}
-            setup = Setup(
-                environments, replace(plan.limits, stderr_kib=MAX_STDERR_KIB), plan.seeds[0], sandbox
-            )
+            limits = replace(plan.limits, stderr_kib=MAX_STDERR_KIB)
+            setup = Setup(environments, limits, plan.seeds[0], sandbox, python_for(plan.packages))
             try:
                 await play_each(
                     lambda number: code_for(missing[number], plan, code),

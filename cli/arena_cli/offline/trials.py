@@ -37,6 +37,7 @@ class Setup:
     limits: Limits
     seed: int
     sandbox: str | None
+    process_python: Path | None = None
 
 
 def choose_environments(presets: Sequence[int], own_folders: Sequence[Path] | None) -> dict[int, Environment]:
@@ -133,7 +134,7 @@ async def play_heats(
             done += 1
             show(done, total)
 
-    settings = checked_settings(sandbox=setup.sandbox, ladder_network=False)
+    settings = checked_settings(sandbox=setup.sandbox, ladder_network=False, process_python=setup.process_python)
     async with temporary_grader(settings) as grader:
         runtime = await grader.runtime()
         say(describe_runtime(runtime))

@@ -100,6 +100,7 @@ class Settings(BaseSettings):
     database_passwords: dict[Literal["registry", "scheduler"], str] = Field(default={}, repr=False)
     relay_address: str | None = None
     process_fallback: bool = False
+    process_python: Path | None = None
     uploads_only_from: list[str] | None = None
 
     def address(self, service: str) -> str:

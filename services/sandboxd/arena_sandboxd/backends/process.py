@@ -20,22 +20,29 @@ class ProcessBackend:
     isolated = False
     limits_remedy = "the process back end has no isolation; choose docker or bubblewrap"
 
+    def __init__(self, python: Path | None = None) -> None:
+        self._python = str(python or sys.executable)
+
     @property
     def unenforced(self) -> list[Limit]:
         return list(Limit)
 
     def sandbox(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> Sandbox:
-        return ProcessSandbox(plan, folder)
+        return ProcessSandbox(plan, folder, self._python)
 
 
 @asynccontextmanager
 async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]:
     await asyncio.to_thread(python_root.write_bytecode, python_root.numpy_folder())
-    yield ProcessBackend()
+    yield ProcessBackend(settings.process_python)
 
 
 class ProcessSandbox(ChildSandbox):
     agent_can_kill_keeper = True
+
+    def __init__(self, plan: SandboxCommand.Start, folder: SandboxFolder, python: str) -> None:
+        super().__init__(plan, folder)
+        self._python = python
 
     @property
     def _home(self) -> Path:
@@ -48,7 +55,7 @@ class ProcessSandbox(ChildSandbox):
     async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         self._home.mkdir()
         arguments = self.keeper_arguments(self.folder.view, str(python_root.numpy_folder()))
-        keeper, reports, orders = await self._spawn([sys.executable, *arguments])
+        keeper, reports, orders = await self._spawn([self._python, *arguments])
         self.tree = ProcessTree(keeper)
         self.tree.pin(self.core)
         self._watch_limits()
