@@ -11,7 +11,7 @@ from geometry import Geometry
 from judge import Judge
 from lanes import Flags, Integers, unpack
 from posterior import Posterior
-from search import best_move
+from search import FROZEN, LEARNING, best_move
 
 MAX_EXPERIMENTS = 64
 MAX_FRUITLESS = 8  # searches for a game with something to teach
@@ -38,7 +38,7 @@ class Agent:
         self._rng = np.random.default_rng(np.random.randint(2**31))  # the arena seeds numpy.random
         self._script: list[int] | None = None  # the moves to come in this game
         self._last: tuple[Turn, int] | None = None
-        self._start: Flags | None = None
+        self._effort = LEARNING
         self._forget_plans()
 
     def tell(self, objective: dict[str, Any]) -> None:
@@ -74,6 +74,10 @@ class Agent:
             self._forget_plans()
         self._script = self._last = None
 
+    def freeze(self) -> None:
+        self._effort = FROZEN
+        self._forget_plans()
+
     def _forget_plans(self) -> None:
         self._judge: Judge | None = None
         self._first_move: int | None = None
@@ -81,8 +85,6 @@ class Agent:
     def _read(self, obs: Any) -> Turn:
         discs = obs[:2].reshape(2, -1).astype(np.uint8)
         placements = int(np.count_nonzero(discs)) - self.board.start_discs
-        if self._start is None:
-            self._start = discs
         if self._last is None or placements != self._last[0].placements + 1:
             return Turn(discs, placements, is_self_play=False, color=1)
         last, action = self._last
@@ -118,10 +120,8 @@ class Agent:
         if not turn.placements and self._first_move is not None:
             return self._first_move
         position = self._checked_position(turn, actions)
-        if self._judge is None:
-            start = Batch.of_one(self.board, self._start, self.length, self.fewer_consecutive)
-            self._judge = Judge(self.posterior, start, self._rng)
-        action = best_move(position, actions, self._judge)
+        self._judge = self._judge or Judge(self.posterior, position, self._effort.mobility, self._rng)
+        action = best_move(position, actions, self._judge, self._effort)
         if not turn.placements:
             self._first_move = action
         return action

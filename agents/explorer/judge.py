@@ -15,14 +15,16 @@ SHORT_GAME = 30  # placements, too few for mobility to pay
 
 SAMPLE_GAMES = 2048  # random games, which show what each corner does to a region's share
 GATE_CORNERS = 0.25  # what a disc that opens a corner to the other side costs
-OPENING_SPREAD = 20  # the standard deviation of the final share, in steps, seen from the opening
-PLAYOUT_SPREAD = 0.5  # the same for each placement to go. A near miss at random can be steered home.
+OPENING_SPREAD = 25  # the standard deviation of the final share, in steps, seen from the opening
+PLAYOUT_SPREAD = 1.0  # the same for each placement to go. A near miss at random can be steered home.
 
 
 class Judge:
-    def __init__(self, posterior: Posterior, start: Batch, rng: np.random.Generator) -> None:
+    """`start` is a position from the start of a game. `mobility` scales the weights of mobility."""
+
+    def __init__(self, posterior: Posterior, start: Batch, mobility: float, rng: np.random.Generator) -> None:
         self._goals, self._rng, self._is_short = posterior.goals, rng, start.left < SHORT_GAME
-        self._start = start
+        self._start, self._mobility = start, mobility
         self._blurred: dict[float, list[Values]] = {0: [worth for _, worth in self._goals]}
         self._corner_steps: list[Values] = []
 
@@ -41,7 +43,7 @@ class Judge:
         playouts.play_out(self._rng)
         worth = self.finished(playouts, PLAYOUT_SPREAD * games.left).reshape(copies, -1).mean(axis=0)
         mobility = 0 if self._is_short else LATE_MOBILITY * min(1, games.left / MOBILITY_FADES_FROM)
-        return _with_mobility(games, worth[: games.size], mobility)
+        return _with_mobility(games, worth[: games.size], self._mobility * mobility)
 
     def by_position(self, games: Batch) -> Values:
         """Corners predict each region's final share, which is worth more the nearer it lies to its band."""
@@ -59,7 +61,7 @@ class Judge:
         for effects, table in zip(self._effects_of_corners(), self._tables(OPENING_SPREAD)):
             steps = effects[board.corners] @ corners - GATE_CORNERS * effects[board.gated_corners] @ gates
             worth += np.interp(HALF + steps, STEPS, table)
-        return _with_mobility(games, worth, OPENING_MOBILITY)
+        return _with_mobility(games, worth, self._mobility * OPENING_MOBILITY)
 
     def _tables(self, spread: float) -> list[Values]:
         if spread not in self._blurred:

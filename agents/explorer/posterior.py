@@ -15,7 +15,7 @@ from geometry import Geometry
 from lanes import Flags, Integers, Values
 
 HALF, STEPS = 100, np.arange(201)
-DRAW_WORTH = 0.3  # less than a league's half point, since a trial counts wins alone
+DRAW_WORTH = 0.25  # less than a league's half point, since a trial counts wins alone
 MAX_REGIONS = 4  # that a search plays for
 MIN_REGION_WEIGHT = 0.03
 

@@ -10,16 +10,26 @@ from judge import Judge
 from lanes import Flags, Integers, Values, unpack
 
 HORIZON = 26  # with more placements to go, random games say less than the position does
-OPENING_NODES = 600
-OPENING_DEPTH = 4
-
-# Work is counted in placements of a random game, not timed, so that a seed gives the same play at any speed.
-WORK = 80_000
 NODE_WORK = 8
 LEAST_PLAYOUTS = 16
-LAST_PLACEMENTS, LAST_WORK = 10, 1
+LAST_PLACEMENTS = 10
 
-CAUTION = 0.4  # the chance that the opponent finds its best move; otherwise it plays any
+
+class Effort(NamedTuple):
+    """Work is counted in placements of a random game, so that a seed gives the same play at any speed."""
+
+    work: int
+    last_work: int  # for each of the LAST_PLACEMENTS, where searching to the end may settle the game
+    opening_nodes: int
+    opening_depth: int
+    caution: float  # the chance that the opponent finds its best move; otherwise it plays any
+    mobility: float  # it matters less against a weak opponent
+
+
+LEARNING = Effort(
+    work=80_000, last_work=160_000, opening_nodes=600, opening_depth=4, caution=0.2, mobility=0.6
+)
+FROZEN = Effort(work=240_000, last_work=600_000, opening_nodes=1500, opening_depth=5, caution=0.7, mobility=1)
 
 
 class Level(NamedTuple):
@@ -38,11 +48,11 @@ class Level(NamedTuple):
         return Level.of(self.games.after(*np.divmod(moves, len(self.legal))))
 
 
-def best_move(root: Batch, actions: Integers, judge: Judge) -> int:
+def best_move(root: Batch, actions: Integers, judge: Judge, effort: Effort) -> int:
     is_opening = root.left > HORIZON
-    work = int(WORK * (LAST_WORK if root.left <= LAST_PLACEMENTS else 1))
+    work = effort.last_work if root.left <= LAST_PLACEMENTS else effort.work
     levels = [Level.of(root.after(np.zeros_like(actions), actions))]
-    while _can_grow(levels, is_opening, work):
+    while _can_grow(levels, effort) if is_opening else _can_play_out(levels[-1], work):
         levels.append(levels[-1].below())
     games, _, branches = levels.pop()
     worth = judge.finished(games)
@@ -50,25 +60,26 @@ def best_move(root: Batch, actions: Integers, judge: Judge) -> int:
         guess = judge.by_position(games) if is_opening else judge.by_playouts(games, work)
         worth = np.where(branches > 0, guess, worth)
     for level in reversed(levels):
-        worth = _back_up(level, worth, judge)
+        worth = _back_up(level, worth, judge, effort.caution)
     return int(actions[np.argmax(worth)])
 
 
-def _can_grow(levels: list[Level], is_opening: bool, work: int) -> bool:
-    games, _, branches = levels[-1]
-    nodes = int(branches.sum())
-    if is_opening:
-        return 0 < nodes <= OPENING_NODES and len(levels) < OPENING_DEPTH
-    return 0 < nodes * (NODE_WORK + LEAST_PLAYOUTS * (games.left - 1)) <= work
+def _can_grow(levels: list[Level], effort: Effort) -> bool:
+    return 0 < int(levels[-1].branches.sum()) <= effort.opening_nodes and len(levels) < effort.opening_depth
 
 
-def _back_up(level: Level, below: Values, judge: Judge) -> Values:
+def _can_play_out(level: Level, work: int) -> bool:
+    """Whether there is enough work to judge each game of the level below."""
+    return 0 < int(level.branches.sum()) * (NODE_WORK + LEAST_PLAYOUTS * (level.games.left - 1)) <= work
+
+
+def _back_up(level: Level, below: Values, judge: Judge, caution: float) -> Values:
     games, _, branches = level
     going = branches > 0
     worth = np.zeros(games.size) if going.all() else judge.finished(games)
     firsts = (np.cumsum(branches) - branches)[going]
     mean = np.add.reduceat(below, firsts) / branches[going]
     ours = np.maximum.reduceat(below, firsts)
-    theirs = CAUTION * np.minimum.reduceat(below, firsts) + (1 - CAUTION) * mean
+    theirs = caution * np.minimum.reduceat(below, firsts) + (1 - caution) * mean
     worth[going] = np.where(unpack(games.own_turn, games.size)[going], ours, theirs)
     return worth
