@@ -134,7 +134,9 @@ async def play_heats(
             done += 1
             show(done, total)
 
-    settings = checked_settings(sandbox=setup.sandbox, ladder_network=False, process_python=setup.process_python)
+    settings = checked_settings(
+        sandbox=setup.sandbox, ladder_network=False, process_python=setup.process_python
+    )
     async with temporary_grader(settings) as grader:
         runtime = await grader.runtime()
         say(describe_runtime(runtime))

@@ -1,5 +1,6 @@
 """The project's own docs as pages, with this arena's limits in place of the defaults."""
 
+import base64
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -89,6 +90,9 @@ def _render(name: str, text: str) -> Document:
             token.attrSet("tabindex", "0")  # it may scroll sideways
         for link in (child for child in content.children or () if child.type == "link_open"):
             _point_at_the_site(link)
+        for image in (child for child in content.children or () if child.type == "image"):
+            figure = (sources()[name].parent / str(image.attrs["src"])).read_bytes()
+            image.attrSet("src", f"data:image/svg+xml;base64,{base64.b64encode(figure).decode()}")
     title, body = tokens[1].content, tokens[3:]
     return Document(title, sections, _markdown.renderer.render(body, _markdown.options, {}))
 
