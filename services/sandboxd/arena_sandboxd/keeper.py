@@ -11,21 +11,32 @@ Only the byte MEASURE does not end it: that gets a line with MEASURE and the byt
 It needs only the standard library.
 """
 
-import _socket  # `socket` would add a tenth to every start
+# `signal`, `socket` and `contextlib` would add half to the time that this process takes to start.
+import _signal as signal  # type: ignore[import-not-found]
+import _socket
 import ctypes
 import os
 import resource
 import select
-import signal
 import struct
 import sys
-from contextlib import closing, suppress
 
 STARTED, MEASURE = b"started\n", b"m"
 FILTER = "keeper.bpf"  # beside this file, where the back end can't load a filter of ours itself
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, SECCOMP_MODE_FILTER = 4, 22, 36, 2
 CHILDREN = "/proc/thread-self/children"
 CONTAINER_CGROUPS = ["/sys/fs/cgroup", "/sys/fs/cgroup/memory", "/sys/fs/cgroup/cpuacct"]
+
+
+class suppress:  # noqa: N801 (it is contextlib's)
+    def __init__(self, *kinds: type[Exception]) -> None:
+        self._kinds = kinds
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        return isinstance(error, self._kinds)
 
 
 def cgroup_count(folders: list[str], file: str, key: str | None = None) -> int:
@@ -78,7 +89,8 @@ def take_charge(task_limit: int) -> None:
 def start_host(arguments: tuple[str, ...], environment: dict[str, str]) -> int:
     """Its stdin and stdout are the wire, which sandboxd sends; see arena_common.wire_files."""
     os.chdir(os.path.join(os.path.dirname(__file__), "wire"))  # a socket's address must be short
-    with closing(_socket.socket(_socket.AF_UNIX)) as sandboxd:
+    sandboxd = _socket.socket(_socket.AF_UNIX)
+    try:
         sandboxd.connect("socket")
         pipes = struct.unpack("ii", sandboxd.recvmsg(1, _socket.CMSG_SPACE(8))[1][0][2])
         for pipe in pipes:
@@ -93,6 +105,8 @@ def start_host(arguments: tuple[str, ...], environment: dict[str, str]) -> int:
         for pipe in pipes:
             os.close(pipe)
         send_meter_files(sandboxd, host)
+    finally:
+        sandboxd.close()
     return host
 
 
