@@ -9,8 +9,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
+from pygments.lexer import inherit
 from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, String, _TokenType, is_token_subtype
+from pygments.token import Comment, String, Text, _TokenType, is_token_subtype
 
 from arena_client.limits import MIB
 from arena_client.screen.syntax import decode_source
@@ -28,8 +29,22 @@ _KEPT_WORDS = frozenset(
         *("range", "set", "sorted", "str", "sum", "tuple", "zip"),
     ]
 )
+# After one of these, Pygments reads on by other rules.
+_OPENING_WORDS = "async|case|class|def|from|import|lazy|match|yield"
 # Pygments ends a raw string at an escaped quote, and would then take the code after it for a string.
 _ESCAPE = re.compile(r"""\\[\\'"]""")
+
+
+class _QuickLexer(PythonLexer):
+    """Pygments tries dozens of rules in turn at each token. These take the plain ones, which are most."""
+
+    tokens = {  # noqa: RUF012 (Pygments declares it)
+        "root": [
+            (r"[-~+/*%=<>&^|:,;(){}[\]]+|(?<=.) +", Text),
+            (rf"(?!(?:{_OPENING_WORDS})\b)[A-Za-z_][A-Za-z0-9_]*+(?![^\0-\x7f]|['\"])", Text),
+            inherit,
+        ]
+    }
 
 
 @dataclass(frozen=True)
@@ -58,7 +73,7 @@ def read_text(path: str, text: str) -> Document:
     # A run of lines that hold only spaces takes Pygments quadratic time.
     lexed = "".join(f"{line.rstrip()}\n" for line in _ESCAPE.sub("  ", text).split("\n"))
     skeleton, lines, line = io.StringIO(), array("I"), 1
-    for _, kind, token in PythonLexer().get_tokens_unprocessed(lexed):
+    for _, kind, token in _QuickLexer().get_tokens_unprocessed(lexed):
         if token not in (" ", "\n") and not _is_ignored(kind):
             kept = _LAYOUT.sub("", _NAME.sub(_without_name, token))
             skeleton.write(kept)

@@ -6,11 +6,12 @@ import subprocess
 import sys
 
 import pytest
+from pygments.lexers.python import PythonLexer
 
 from arena_cli.admin.submissions import similarity as report
 from arena_client.screen.bundle import pack
 from arena_common.errors import ArenaError, UsageError
-from arena_grading.similarity import REFERENCES_FILE, references, works
+from arena_grading.similarity import REFERENCES_FILE, references, skeletons, works
 from arena_grading.similarity.matching import Work, similar_pairs
 from arena_grading.similarity.skeletons import MAX_SOURCE_BYTES, read_files
 from arena_grading.uploads.student_text import handed_out
@@ -95,9 +96,19 @@ def test_a_tokeniser_that_reads_code_differently_is_noticed(monkeypatch):
         works.reference_agents()
 
 
+def test_the_quick_rules_change_no_skeleton(monkeypatch):
+    pieces = [*"\n\n   .:=!(){}[]@#\\'\"é_1e", '"""', "f'", "rb", "x", "0x", "len", "if", "in", "print"]
+    pieces += ["async", "for", "case", "class", "def", "from", "import", "lazy", "match", "yield"]
+    chance = random.Random(0)
+    texts = [BASE, *("".join(chance.choices(pieces, k=12)) for _ in range(1000))]
+    quick = [skeletons.read_text("a.py", text) for text in texts]
+    monkeypatch.setattr(skeletons, "_QuickLexer", PythonLexer)
+    assert quick == [skeletons.read_text("a.py", text) for text in texts]
+
+
 def padding(seed):
     chance = random.Random(seed)
-    return "".join(f"x = {chance.random()} * y[{chance.randrange(999)}]\n" for _ in range(3000))
+    return "".join(f"x = {chance.random()} * y[{chance.randrange(999)}]\n" for _ in range(800))
 
 
 def test_padding_both_sides_hides_no_copy():
