@@ -20,8 +20,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's c
 NAP = 0.15
 
 
+class NearSeat(NativeSeat):
+    """Its host is this thread's child, so it has the same cores and session."""
+
+    start = subprocess.Popen
+
+
 def charges(folder, act, turns):
-    with Table(NativeSeat, Path(folder)) as table:
+    with Table(NearSeat, Path(folder)) as table:
         player = table.seat(agent_with(act=f"import time; {act}; return list(mask).index(1)"))
         files = (os.open(f"/proc/{player.pid}/{name}", os.O_RDONLY) for name in ("schedstat", "stat"))
         player.seat.attach_meter(*files)

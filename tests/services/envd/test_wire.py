@@ -39,7 +39,7 @@ def scripted(table, replies, environment=ONE_MOVE, **limits):
     folder = table.new_folder()
     script = [[answer] if isinstance(answer, bytes) else answer for answer in [reply(0), *replies]]
     (folder / "script").write_text("".join(" ".join(map(bytes.hex, pieces)) + "\n" for pieces in script))
-    command = [sys.executable, "-S", "-P", scripted_host.__file__, folder]
+    command = [sys.executable, "-S", scripted_host.__file__, folder]
     seat = table.launch(command, folder, environment, **limits)
     seat.heard = (folder / "heard").read_bytes
     return seat

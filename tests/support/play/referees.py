@@ -16,6 +16,7 @@ from arena_client.play.faults import Breakdown
 from arena_client.play.games import Game, Usage
 from arena_client.play.random_mover import RandomMover, tape
 from arena_envd.seats import native_seat
+from tests.support.play.forked_hosts import ForkedHost
 from tests.support.play.hosts import host_command, notes_of, wire_pipes, write_agent
 from tests.support.play.relays import shared_relay
 from tests.support.reference import board
@@ -28,10 +29,12 @@ SMALL = Environment("small", board(6, 6), 1.01)
 
 
 class NativeSeat:
+    start = ForkedHost
+
     def __init__(self, command, folder, environment, limits):
         self._env_info = wire.env_info(environment, limits.budget)
         with wire_pipes() as (pipes, host_reads, host_writes):
-            self._process = subprocess.Popen(
+            self._process = self.start(
                 command, stdin=host_reads, stdout=host_writes, env=process_seat.host_environment()
             )
         self.pid = self._process.pid
@@ -94,7 +97,10 @@ class RelayedSeat(NativeSeat):
 class PythonSeat:
     def __init__(self, command, folder, environment, limits):
         # Like the C seats here, it has no counters to excuse waits by. Each clock has its own tests.
-        with mock.patch.multiple(process_seat, host_command=lambda *_: command, open_counters=lambda _: None):
+        with (
+            mock.patch.multiple(process_seat, host_command=lambda *_: command, open_counters=lambda _: None),
+            mock.patch.object(subprocess, "Popen", ForkedHost),
+        ):
             link = process_seat.HostLink(folder)
         self.agent = referee.RefereedAgent(link, environment, limits)
         self.usage, self.stop = self.agent.usage, link.stop

@@ -3,7 +3,7 @@
     python scripted_host.py FOLDER
 
 FOLDER/script has a line of hex pieces for each reply, the first of which says that the host is ready.
-The requests are kept in FOLDER/heard. The script is not JSON, since importing json would double each start.
+The requests are kept in FOLDER/heard.
 """
 
 import fcntl
