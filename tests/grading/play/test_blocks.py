@@ -13,7 +13,7 @@ from arena_grading.play.trained_agents import TrainedAgents
 from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import FIRST, agent
 from tests.support.machine.sandboxes import best_backend
-from tests.support.play.fairness import HeatInMemory
+from tests.support.play.fairness import TinyHeat
 from tests.support.play.graders import forked_grader
 
 # Each holds about 50 MiB, so a heat has room for two.
@@ -26,7 +26,7 @@ def player(number, **more):
     return agent(choice, **more)
 
 
-class WatchedHeat(HeatInMemory):
+class WatchedHeat(TinyHeat):
     limits = Limits(budget=1, memory_mib=AGENT_MIB)
 
     def __init__(self, **sources):
@@ -128,13 +128,13 @@ async def test_agents_that_grow_in_their_games_are_sent_away_and_trained_again(g
 
 async def test_league_games_come_after_freeze_and_give_no_feedback(grader):
     teller = agent(observe="print('outcome', flush=True)", freeze="print('freeze', flush=True)")
-    heat = await HeatInMemory(a=teller, b=teller).play(grader)
+    heat = await TinyHeat(a=teller, b=teller).play(grader)
     assert [game.ending for game in heat.pairings["a", "b"]] == ["played_out"] * 2
     assert [record.stderr.head.split() for record in heat.records.values()] == [[b"outcome", b"freeze"]] * 2
 
 
 async def test_a_heat_ends_where_the_two_that_fit_first_have_already_met(grader, monkeypatch):
-    class Resumed(HeatInMemory):
+    class Resumed(TinyHeat):
         async def unplayed_pairs(self, entrants):
             return [("ada", "cy"), ("bo", "cy")]
 

@@ -17,7 +17,9 @@ from tests.support.play.fairness import (
     SMALL_BOARD,
     SPINNER,
     THINKER,
+    TINY_BOARD,
     HeatInMemory,
+    TinyHeat,
     code,
     cores_filled,
     game_between,
@@ -76,7 +78,7 @@ async def test_the_wait_for_a_smoke_test_is_on_nobodys_clock(one_core):
 
 @pytest.mark.parametrize("step", ["download", "save_trial"])
 async def test_a_heat_that_waits_for_the_registry_or_the_database_holds_no_core(one_core, step):
-    heat, stuck, answered = HeatInMemory(alone=FIRST), asyncio.Event(), asyncio.Event()
+    heat, stuck, answered = TinyHeat(alone=FIRST), asyncio.Event(), asyncio.Event()
     at_once = getattr(heat, step)
 
     async def slowly(*arguments):
@@ -113,15 +115,15 @@ async def test_a_core_is_given_up_in_the_midst_of_a_game_which_then_goes_on(one_
 async def test_a_game_may_outlast_the_deadline_of_an_ordinary_call(one_core, monkeypatch):
     """A slow agent's game does, and a missed deadline is an interruption, which is retried without end."""
     monkeypatch.setattr(rpc, "DEFAULT_DEADLINE_SECONDS", 1e-6)
-    heat = await HeatInMemory(first=FIRST, last=LAST).play(one_core)
+    heat = await TinyHeat(first=FIRST, last=LAST).play(one_core)
     assert (len(heat.pairings), set(heat.faults.values())) == (1, {None})
 
 
 @pytest.mark.parametrize("count", [1, 2])
 async def test_games_are_the_same_however_often_the_cores_are_taken(count):
-    slow = in_league("time.sleep(0.005)")
+    slow = in_league("time.sleep(0.015)")
     async with forked_grader(Settings(sandbox=best_backend(), cores=CORES[:count])) as grader:
-        playing = asyncio.create_task(HeatInMemory(first=slow, last=LAST).play(grader))
+        playing = asyncio.create_task(TinyHeat(first=slow, last=LAST).play(grader))
         while not playing.done():
             async with grader.cores(1, urgent=True):
                 await grader.runtime()
@@ -129,4 +131,4 @@ async def test_games_are_the_same_however_often_the_cores_are_taken(count):
     heat = await playing
     assert set(heat.faults.values()) == {None}
     games = [game.actions for game in heat.pairings["first", "last"]]
-    assert games == [game_between(min, max), game_between(max, min)]
+    assert games == [game_between(min, max, TINY_BOARD), game_between(max, min, TINY_BOARD)]

@@ -7,6 +7,7 @@ import pytest
 
 from arena_client import preset
 from arena_client.boards import draw
+from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline.process_seat import local_seat
 from arena_client.play.trial import run_trial
@@ -17,10 +18,12 @@ from arena_grading.record.sealed import seal
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from tests.support.agents import FIRST, TEMPLATE, agent
 from tests.support.machine.sandboxes import TEST_IMAGE, best_backend, require_backend
+from tests.support.play.fairness import TINY_BOARD
 from tests.support.play.graders import forked_grader
 
 KEY = bytes(16)
 LIMITS = Limits(budget=4)
+NARROW_BAND = Environment("narrow", ("#....", ".....", ".....", "....."), 0.6)
 
 EVERY_DESCRIPTOR = "for fd in range(3, 20):\n    try: {}\n    except OSError: pass\ntime.sleep(60)"
 # The referee judges these alone, so the back end makes no difference.
@@ -34,7 +37,7 @@ SANDBOX_FAULTS = [
     ("crash", agent("os._exit(0)"), {}),
     ("call_timeout", agent("time.sleep(60)"), {"call_hard_seconds": 0.2}),
     ("call_timeout", agent(top="time.sleep(60)"), {"start_seconds": 0.2}),
-    ("out_of_memory", agent("self.hoard = b'x' * 400_000_000; time.sleep(60)"), {"memory_mib": 128}),
+    ("out_of_memory", agent("self.hoard = b'x' * 200_000_000; time.sleep(60)"), {"memory_mib": 64}),
     ("protocol_error", agent(EVERY_DESCRIPTOR.format("os.close(fd)")), {}),
 ]
 FAULTS = WIRE_FAULTS + SANDBOX_FAULTS
@@ -47,7 +50,7 @@ def code(source):
 
 
 async def trial_of(grader, source, where=None, limits=LIMITS):
-    async with grader.cores(1) as core, grader.seat(code(source), where or preset(5), limits, core) as seat:
+    async with grader.cores(1) as core, grader.seat(code(source), where or TINY_BOARD, limits, core) as seat:
         return await run_trial(seat, limits.budget, KEY, 0)
 
 
@@ -81,9 +84,9 @@ async def test_each_fault_that_involves_the_sandbox_gets_its_kind(grader, kind, 
 
 async def test_a_sandboxed_trial_has_the_same_games_as_the_kits(grader):
     limits = Limits(budget=20)
-    async with local_seat(TEMPLATE, preset(26), limits) as seat:
+    async with local_seat(TEMPLATE, NARROW_BAND, limits) as seat:
         at_home = await run_trial(seat, limits.budget, KEY, 0)
-    sandboxed = await trial_of(grader, TEMPLATE.read_text(), preset(26), limits)
+    sandboxed = await trial_of(grader, TEMPLATE.read_text(), NARROW_BAND, limits)
     assert (sandboxed.fault, sandboxed.curve, moves_of(sandboxed)) == (None, at_home.curve, moves_of(at_home))
 
 

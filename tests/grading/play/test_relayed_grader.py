@@ -27,6 +27,7 @@ from tests.grading.play.test_grader import (
     FAULTS,
     KEY,
     LIMITS,
+    NARROW_BAND,
     code,
     moves_of,
     trial_of,
@@ -95,9 +96,9 @@ async def check_interrupted(call, seat):
 
 async def check_same_games_as_the_kits(grader):
     limits = Limits(budget=20)
-    async with local_seat(TEMPLATE, preset(26), limits) as seat:
+    async with local_seat(TEMPLATE, NARROW_BAND, limits) as seat:
         at_home = await run_trial(seat, limits.budget, KEY, 0)
-    relayed = await trial_of(grader, TEMPLATE.read_text(), preset(26), limits)
+    relayed = await trial_of(grader, TEMPLATE.read_text(), NARROW_BAND, limits)
     assert (relayed.fault, relayed.curve, moves_of(relayed)) == (None, at_home.curve, moves_of(at_home))
 
 
@@ -133,7 +134,7 @@ async def test_two_relayed_agents_play_after_a_pause(grader):
             await seat.sandbox.pause()
             await seat.sandbox.run_on(core)
         game = await one.play_black_against(other, cores)
-    assert game.actions == game_between(min, max)
+    assert game.actions == game_between(min, max, preset(5))
 
 
 async def test_a_slow_network_costs_the_agent_nothing(grader, proxy):

@@ -20,7 +20,7 @@ from tests.support.arena import arena_without_worker, shorten
 from tests.support.data.finals import refusal
 from tests.support.data.results import finish_league
 from tests.support.machine.sandboxes import best_backend
-from tests.support.play.fairness import BURN, SMALL_BOARD, HeatInMemory, code, game_between, in_league
+from tests.support.play.fairness import BURN, SMALL_BOARD, TINY_BOARD, TinyHeat, code, game_between, in_league
 from tests.support.play.graders import forked_grader
 from tests.support.site.web import Surfer
 
@@ -65,7 +65,7 @@ def slow_cores(grader, monkeypatch):
     monkeypatch.setattr(grader.speed, "_usual", lambda usual=grader.speed._usual: usual() / 5)
 
 
-class Hurried(HeatInMemory):
+class Hurried(TinyHeat):
     limits = Limits(budget=1, trial_seconds=30, pairing_seconds=0.2, call_hard_seconds=0.4)
 
     def losses(self):
@@ -78,7 +78,7 @@ class Hurried(HeatInMemory):
     [
         (agent(OVERRUN, top=BURN), "call_timeout", 1, "call_timeout"),
         (in_league(OVERRUN), "call_timeout", 1, "call_timeout"),
-        (in_league("burn(0.15)"), OUT_OF_TIME, 2, None),
+        (in_league("burn(0.09); time.sleep(0.12)"), OUT_OF_TIME, 2, None),
     ],
     ids=["in its trial", "in a league game", "by the league clock"],
 )
@@ -96,14 +96,14 @@ async def test_a_game_cut_short_goes_on_from_its_position_with_the_lost_time_bac
         limits = Limits(budget=1, pairing_seconds=0.5)
 
     gambler = in_league(
-        "if obs[:2].sum() > 12 and not hasattr(self, 'gave_up'):\n"
+        "if obs[:2].sum() > 8 and not hasattr(self, 'gave_up'):\n"
         "        self.gave_up = burn(0.6)\n"
         "    os.write(2, b'%d ' % obs[:2].sum())"
     )
     heat = await Heat(late=gambler, other=FIRST).play(grader)
     [games] = heat.pairings.values()
     assert heat.losses() == [(OUT_OF_TIME, True)]
-    assert [game.actions for game in games] == [game_between(min, min)] * 2
+    assert [game.actions for game in games] == [game_between(min, min, TINY_BOARD)] * 2
     assert 0 < games[0].black_seconds < 0.5
     discs = list(map(int, heat.records["late"].stderr.head.split()))
     assert sum(later < earlier for earlier, later in itertools.pairwise(discs)) == 1  # two games began
@@ -143,7 +143,7 @@ async def test_a_turn_that_was_lost_before_a_game_was_resumed_is_on_record(grade
     ("act", "ending", "positions_shown_twice"),
     [
         ("burn(0.3 * (self.turns == 4))", "played_out", 1),
-        ("burn(0.3 * (self.turns > 3))", OUT_OF_TIME, MAX_REPLAYS),
+        ("if self.turns > 3: burn(0.12); time.sleep(0.14)", OUT_OF_TIME, MAX_REPLAYS),
     ],
 )
 async def test_a_game_against_the_arenas_opponent_is_resumed_and_earns_no_new_trial(
@@ -163,7 +163,7 @@ async def test_a_game_against_the_arenas_opponent_is_resumed_and_earns_no_new_tr
 
 @pytest.mark.usefixtures("slow_cores")
 async def test_computing_on_a_slow_core_does_not_excuse_a_later_sleep(grader):
-    late = agent("burn(0.001 * (self.turns < 400))", freeze="time.sleep(1)", top=BURN)
+    late = agent("burn(0.001 * (self.turns < 200))", freeze="time.sleep(1)", top=BURN)
     heat = await Hurried(late=late).play(grader)
     assert heat.losses() == [("call_timeout", False)]
 

@@ -72,7 +72,7 @@ async def test_running_out_of_memory_is_a_rejection_that_names_the_file(monkeypa
 
 async def test_running_out_of_time_is_a_rejection_that_names_the_file(monkeypatch):
     monkeypatch.setattr(screening, "CPU_SECONDS", 1)
-    tables = {f"table{number}.py": digits(MIB // 4) for number in range(200)}
+    tables = {f"table{number}.py": digits(MIB // 4) for number in range(60)}
     result = await screen_apart("a.zip", zipped({"agent.py": AGENT, **tables}), Limits())
     assert result.findings[0].file in tables
     assert result == Screened(None, (too_complex(result.findings[0].file).finding,))

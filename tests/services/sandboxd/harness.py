@@ -218,8 +218,9 @@ def leftovers(settings):
     """The folders, cgroups and containers of an arena's sandboxes."""
     parents = [settings.run_dir / "sandboxes", *cgroups.arena_group(settings.arena_id).folders.values()]
     found = [path for parent in parents for path in parent.glob("*/") if path.name != "runtime"]
-    with suppress(SandboxError), closing(docker_backend.connect()) as api:
-        found += api.containers(
-            all=True, filters={"label": f"{docker_backend.ARENA_LABEL}={settings.arena_id}"}
-        )
+    if settings.sandbox in ("docker", "auto"):
+        with suppress(SandboxError), closing(docker_backend.connect()) as api:
+            found += api.containers(
+                all=True, filters={"label": f"{docker_backend.ARENA_LABEL}={settings.arena_id}"}
+            )
     return found

@@ -11,6 +11,7 @@ import numpy
 import pytest
 
 from arena_client.limits import KIB, MIB
+from arena_common.net.rpc import PIECE_BYTES
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest, ExitRecord
 from tests.services.sandboxd.harness import (
     CORES,
@@ -20,6 +21,8 @@ from tests.services.sandboxd.harness import (
     processes_of,
     until,
 )
+
+WEIGHTS_BYTES = PIECE_BYTES + 1  # so that it comes in pieces
 
 # For what cgroups play no part in.
 once_per_backend = pytest.mark.parametrize("sandboxd", WITH_DOCKER_AS_LONG, indirect=True)
@@ -42,21 +45,21 @@ async def test_describe_says_what_agents_get(sandboxd):
 
 async def test_a_stopped_agent_has_a_full_record(sandboxd):
     body = """
-        ballast = np.ones(100 * 2**20, np.uint8)
-        while time.process_time() < 0.3:
+        ballast = b"x" * (50 << 20)
+        while time.process_time() < 0.15:
             pass
         print("out", len(open("data/weights.bin", "rb").read()))
         print("err", file=sys.stderr)
     """
-    async with sandboxd.sandbox(body, {"data/weights.bin": os.urandom(3 * MIB)}) as box:
+    async with sandboxd.sandbox(body, {"data/weights.bin": os.urandom(WEIGHTS_BYTES)}) as box:
         assert (await box.act()).action == 7
         record = await box.stop()
         assert await box.call.read() is grpc.aio.EOF
         assert await box.call.code() == grpc.StatusCode.OK
     assert record.status == ExitRecord.STOPPED
-    assert record.cpu_seconds >= 0.29
-    assert 100 * MIB < record.peak_memory_bytes <= 256 * MIB
-    assert record.stderr.head == f"out {3 * MIB}\nerr\n".encode()
+    assert record.cpu_seconds >= 0.145
+    assert 50 * MIB < record.peak_memory_bytes <= 128 * MIB
+    assert record.stderr.head == f"out {WEIGHTS_BYTES}\nerr\n".encode()
 
 
 @once_per_backend
@@ -64,7 +67,7 @@ async def test_a_stopped_agent_has_a_full_record(sandboxd):
     ("body", "code"), [("os._exit(3)", 3), ("os.kill(os.getpid(), signal.SIGKILL)", 128 + signal.SIGKILL)]
 )
 async def test_an_agent_that_ends_by_itself_has_its_exit_code(sandboxd, body, code):
-    record = await sandboxd.record_of(f"import numpy; {body}")
+    record = await sandboxd.record_of(f"ballast = b'x' * (10 << 20); {body}")
     assert (record.status, record.exit_code) == (ExitRecord.EXITED, code)
     assert record.cpu_seconds > 0
     assert record.peak_memory_bytes > 10 * MIB
@@ -79,9 +82,9 @@ async def test_stop_gives_an_agent_its_grace(sandboxd):
 
 
 async def test_filling_memory_ends_the_sandbox(sandboxd):
-    record = await sandboxd.record_of("ballast = np.ones(200 * 2**20, np.uint8); spin()", memory_mib=96)
+    record = await sandboxd.record_of("ballast = b'x' * (100 << 20); spin()", memory_mib=48)
     assert record.status == ExitRecord.OUT_OF_MEMORY
-    assert record.peak_memory_bytes > 90 * MIB
+    assert record.peak_memory_bytes > 45 * MIB
 
 
 async def test_the_process_limit_is_enforced_or_watched(sandboxd):
@@ -143,13 +146,13 @@ async def test_a_paused_sandbox_uses_no_cpu_and_can_be_stopped(sandboxd):
 
 @pytest.mark.skipif(len(CORES) < 2 or sys.platform != "linux", reason="needs two cores and pinning")
 async def test_a_pause_says_what_the_sandbox_holds(sandboxd):
-    async with sandboxd.sandbox("self.ballast = np.ones(100 << 20, np.uint8)") as box:
+    async with sandboxd.sandbox("self.ballast = b'x' * (50 << 20)") as box:
         before = (await box.command(pause={})).done.memory_bytes >> 20
         await box.resume()
         await box.act()
         after = (await box.command(pause={})).done.memory_bytes >> 20
-    assert 10 < before < 120
-    assert after - before == pytest.approx(100, abs=10)
+    assert 5 < before < 60
+    assert after - before == pytest.approx(50, abs=5)
 
 
 async def test_resume_moves_every_thread(sandboxd):

@@ -49,15 +49,20 @@ def spin():
 THINKER = agent(
     "if self.frozen:\n    since = time.monotonic()\n    burn(0.001)\n    note(since)", top=BURN + _NOTE
 )
+# As the last game of its trial begins.
 _START_SPINNING = """
-for _ in range(2):
-    if not os.fork():
-        spin()
-        os._exit(0)
-threading.Thread(target=spin, daemon=True).start()
+if self.frozen and obs[:2].sum() < 6:
+    self.games += 1
+    if self.games == 20:
+        for _ in range(2):
+            if not os.fork():
+                spin()
+                os._exit(0)
+        threading.Thread(target=spin, daemon=True).start()
 """
-SPINNER = agent(top=BURN + _NOTE, freeze=_START_SPINNING)
+SPINNER = agent(_START_SPINNING, top=BURN + _NOTE, prepare="self.games = 0")
 SMALL_BOARD = preset(5)
+TINY_BOARD = Environment("tiny", ("....",) * 4, 1.01)
 
 
 def code(source):
@@ -70,9 +75,9 @@ def in_league(act):
     return agent(f"{count}\nif self.games > 20:\n    {act}", top=BURN, prepare="self.games = 0")
 
 
-def game_between(black, white):
-    """The actions on SMALL_BOARD, where each side is a function of its legal moves."""
-    position, actions = SMALL_BOARD.rules.start(), []
+def game_between(black, white, environment):
+    """The actions, where each side is a function of its legal moves."""
+    position, actions = environment.rules.start(), []
     while not position.is_over:
         actions.append((black if position.player == BLACK else white)(position.moves()))
         position = position.play(actions[-1])
@@ -120,6 +125,12 @@ class HeatInMemory:
 
     def spans(self, handle):
         return [json.loads(line) for line in self.records[handle].stderr.head.split(b"\n")[:-1]]
+
+
+class TinyHeat(HeatInMemory):
+    """A trial has a hundred games whatever its budget, so the board decides what it costs."""
+
+    environment = TINY_BOARD
 
 
 def short_arena(path):
