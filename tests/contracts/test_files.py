@@ -1,12 +1,14 @@
 """What each release made still works."""
 
 import asyncio
+import functools
 import json
 import subprocess
 import sys
 from pathlib import Path
 
 import aiohttp
+import asyncpg
 import numpy as np
 import pytest
 
@@ -14,9 +16,11 @@ from arena_client.boards.folders import scan
 from arena_client.limits import Limits
 from arena_client.screen.bundle import unpack
 from arena_client.screen.upload import screen_path
+from arena_ops.children import running
 from arena_ops.home import Home
+from arena_ops.postgres import Postgres
 from tests.contracts.answers import as_far_as, ask, count_rows
-from tests.contracts.promises import released
+from tests.contracts.promises import RELEASES, released
 from tests.support.arena import arena_without_worker, cli, forked_arena, shorten, variables
 from tests.support.data.finals import aliases
 from tests.support.data.looks import copying_report
@@ -24,7 +28,7 @@ from tests.support.data.played_final import fetch_bundle
 from tests.support.kit import UNHURRIED
 from tests.support.machine.needs import missing
 
-pytestmark = pytest.mark.parametrize("release", released(), ids=lambda folder: folder.name)
+each_release = pytest.mark.parametrize("release", released(), ids=lambda folder: folder.name)
 
 SEARCHER = """
 import numpy as np
@@ -41,19 +45,44 @@ class Agent:
         return max(action_mask.nonzero()[0], key=lambda move: self.weights @ position.play(move).counts())
 """
 
+# What release 0.1.0 stored on `gauntlet close`, and for two who signed up: by a listed handle, and by login.
+LATER = """
+DELETE FROM scheduler.gauntlet_environments;
+INSERT INTO audit_log (actor, action, details) VALUES ('operator', 'gauntlet.set', '{"environments": []}');
+
+INSERT INTO registry.accounts (handle, status, staff, github_id, github_login)
+VALUES ('squatter', 'pending', false, 1, 'other'), ('real', 'pending', false, 2, 'real-gh');
+INSERT INTO audit_log (actor, action, details)
+SELECT handle, 'account.add', jsonb_build_object('handle', handle, 'github_id', github_id)
+FROM registry.accounts WHERE github_id IS NOT NULL;
+INSERT INTO registry.roster VALUES
+    ('0004', 3, '', '', '', '', 'squatter', '', 'squatter'),
+    ('0005', 4, '', '', '', '', 'real', 'Real-GH', 'real');
+"""
+
 
 def held_in(release):
     return json.loads((release / "backup.json").read_text())
 
 
-def restore(release, home):
-    restored = cli("restore", release / "backup.zip", "--home", home)
-    if "This backup needs PostgreSQL" in restored.stderr:
-        missing(restored.stderr)
-    assert restored.returncode == 0, restored.stderr
+@pytest.fixture(scope="module")
+def restore(tmp_path_factory):
+    """Each backup is restored once, and each test gets a copy of that home."""
+
+    @functools.cache
+    def restored(release):
+        home = tmp_path_factory.mktemp("restored")
+        result = cli("restore", release / "backup.zip", "--home", home)
+        if "This backup needs PostgreSQL" in result.stderr:
+            missing(result.stderr)
+        assert result.returncode == 0, result.stderr
+        return home
+
+    return lambda release, home: subprocess.run(["cp", "-Rp", f"{restored(release)}/.", home], check=True)
 
 
-async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, tmp_path):
+@each_release
+async def test_its_backup_is_restored_whole_and_the_arena_goes_on(release, restore, tmp_path):
     held = held_in(release)
     restore(release, tmp_path)
     assert as_far_as(held["rows"], await count_rows(Home(tmp_path))) == held["rows"]
@@ -105,6 +134,34 @@ async def assert_its_final_needs_no_looks(arena):
     assert not any(match.waiting for match in matches)
 
 
+async def test_the_gauntlets_grades_are_back_the_ids_stay_put_and_a_squatter_has_no_row(restore, tmp_path):
+    home, release = Home(tmp_path / "home"), RELEASES / "0.1.0"
+    restore(release, home.path)
+    with home.occupied() as run_dir:
+        postgres = Postgres(home.database, run_dir, home.logs)
+        async with running(postgres, restart=False), asyncpg.create_pool(postgres.url, min_size=1) as pool:
+            await pool.execute(LATER)
+
+    async with arena_without_worker(home.path) as arena:
+        answers = json.loads((release / "backup.json").read_text())["answers"]
+        assert (
+            arena.admin_json("gauntlet", "results")["climbs"] == answers["admin gauntlet results"]["climbs"]
+        )
+
+        students = arena.admin_json("roster", "list")["students"]
+        handles = [each.get("account", {}).get("handle") for each in students]
+        assert handles == ["ada", "bo", None, None, "real"]
+
+        file, left = tmp_path / "canvas.csv", ("--allow-missing=Cy", "--allow-missing=dee")
+        arena.admin_json("grades", "export", file, "--format", "canvas", "--raw", *left)
+        assert file.read_text(encoding="utf-8-sig").splitlines()[2:5] == [
+            "Première Élève,,0001,,,51.58",
+            "Second Student,,0002,,,5.67",
+            "Absent Student,,0003,,,0",
+        ]
+
+
+@each_release
 def test_its_final_still_verifies(release):
     assert_verifies(release / "bundle.zip", held_in(release)["answers"])
 
@@ -118,11 +175,13 @@ def assert_verifies(bundle, answers):
     ]
 
 
+@each_release
 def test_a_zip_of_its_whole_kit_is_still_recognised(release):
     [finding] = screen_path(release / "kit.zip", Limits()).findings
     assert "the kit's own tools" in finding.message
 
 
+@each_release
 def test_its_kits_environments_are_still_read(release, tmp_path):
     unpack((release / "kit.zip").read_bytes(), tmp_path)
     folder = tmp_path / "client" / "environments"
@@ -130,6 +189,7 @@ def test_its_kits_environments_are_still_read(release, tmp_path):
 
 
 @pytest.mark.long
+@each_release
 async def test_its_kit_uploads_agents_that_run(release, tmp_path):
     unpack((release / "kit.zip").read_bytes(), tmp_path)
     kit = tmp_path / "client"

@@ -92,6 +92,7 @@ def test_the_demo_keeps_out_of_a_real_home(tmp_path):
 async def test_a_long_odd_home_is_held_by_one_arena_and_each_service_has_only_its_own_settings(tmp_path):
     home = tmp_path / ("çà et là, " * 12).strip()
     async with arena_up(home, head_start=False) as arena:
+        assert arena.started["sign_in_url"].startswith(arena.url)
         assert "already running" in one_line_error(up(home))
         assert (await arena.visitor.get("/healthz")).status == 200
         holders = [

@@ -8,12 +8,12 @@ import pytest
 
 from arena_client.environment import Environment
 from arena_client.play.random_mover import RandomMover, random_game
-from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import AFTER_SMOKE_TEST, FIRST, LAST, TEMPLATE, agent
-from tests.support.arena import arena_up, eventually, forked_arena, one_line_error, shorten
+from tests.support.arena import arena_up, eventually, forked_arena, one_line_error
+from tests.support.play.ladders import use_small_ladder
 
-MARKER = "planted-marker-7f3a"
 CHOICES = {"first": min, "last": max, "quitter": min}
+TRIALS_OF = "SELECT FROM scheduler.trials JOIN scheduler.heats ON heats.id = heat_id WHERE round_id = $1"
 
 
 def replay(environment, stored, key, heat):
@@ -32,36 +32,9 @@ def replay(environment, stored, key, heat):
     )
 
 
-async def keep_an_odd_and_an_even_board(arena):
-    parities = [len(each["board"]) % 2 for each in (await arena.visitor.get("envs"))["ladder"]]
-    other, ladder = parities.index(1 - parities[0]), "tier = 'ladder' AND position"
-    await arena.sql(f"DELETE FROM scheduler.environments WHERE {ladder} NOT IN (0, $1)", other)
-    await arena.sql(f"UPDATE scheduler.environments SET position = 1 WHERE {ladder} = $1", other)
-
-
-async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind(tmp_path):
-    async with forked_arena(tmp_path) as arena:
-        await shorten(arena, heats=2)
-        student = await arena.student()
-        broken = await student.submit(agent(prepare="if info.rows == 12: raise KeyError('my own words')"))
-        assert (broken["status"], broken["active"]) == ("failed", False)
-        boards = broken["smoke"]["boards"] + broken["smoke"]["odd_boards"]
-        assert [board["fault"] for board in boards] == [None, "crash", None, None, None]
-        assert "KeyError: 'my own words'" in broken["smoke"]["problem"]
-
-        talker = await student.submit(
-            agent(observe=f"{AFTER_SMOKE_TEST}print({MARKER!r}); raise OSError({MARKER!r})")
-        )
-        run = await student.result(await student.start_run(talker))
-        assert (run["status"], run["score"]["sae"]) == ("finished", 0)
-        assert [trial["fault"] for trial in run["score"]["environments"]] == ["crash"] * 2
-        assert MARKER not in str(run) + (await student.get("submissions")).text
-        kept = await arena.sql("SELECT fault_detail, stderr_head FROM scheduler.agent_output")
-        assert [MARKER in detail and MARKER.encode() in stderr for detail, stderr in kept] == [True] * 2
-    assert not [log for log in (tmp_path / "logs").iterdir() if MARKER in log.read_text()]
-
-
-async def test_a_league_round_is_played_stored_published_and_still_there_after_a_restart(tmp_path):
+async def test_a_league_round_is_played_and_published_and_outlasts_a_restart_as_does_a_live_run(
+    tmp_path,
+):
     # It finishes every trial. On boards with an even number of rows it then dies in a league game.
     quitter = agent(
         "before, self.discs = self.discs, obs[:2].sum()\n"
@@ -71,7 +44,7 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
         prepare="self.openings = self.discs = 0",
     )
     async with forked_arena(tmp_path, short_smoke_test=True) as arena:
-        await keep_an_odd_and_an_even_board(arena)
+        await use_small_ladder(arena)
         assert "Nobody" in one_line_error(arena.admin("rounds", "start"))
         students = {}
         for handle, source in (("first", FIRST), ("last", LAST), ("quitter", quitter)):
@@ -114,33 +87,27 @@ async def test_a_league_round_is_played_stored_published_and_still_there_after_a
         paths = ["leaderboard", "envs", "submissions", "rounds/1", "quota", "/leaderboard"]
         before = [(await students["last"].get(path)).text for path in paths]
 
-    async with forked_arena(tmp_path) as arena:
-        students["last"].url = arena.url
+        # One trial of this run is still being played when the other has ended.
+        slow = agent(observe=f"{AFTER_SMOKE_TEST}time.sleep(2 * (self.info.rows % 2 == 0))")
+        runner = await arena.student()
+        run = await runner.start_run(await runner.submit(slow))
+        await eventually(lambda: arena.sql(TRIALS_OF, run))
+
+    async with arena_up(tmp_path, budget=8, forked=True) as arena:
+        assert arena.started["sign_in_url"] is None
+        students["last"].url = runner.url = arena.url
+        result = await runner.result(run)
+        assert result["status"] == "finished"
+        trials = result["score"]["environments"]
+        assert [(trial["fault"], trial["curve"][-1]["games"]) for trial in trials] == [(None, 4)] * 2
+        assert all(trial["cpu_seconds"] > 0 and trial["peak_memory_mib"] > 0 for trial in trials)
+        assert (await runner.get("quota"))["remaining"] == 2
+
         assert [(await students["last"].get(path)).text for path in paths] == before
         assert arena.admin_json("rounds", "games", 1)["games"] == games
     shown = [re.sub("<.*?>", "", row, flags=re.S) for row in before[-1].split('<th scope="row"')[1:]]
     assert [re.search("first|last|quitter", row)[0] for row in shown] == list(rows)
     assert f"{len(faulted)} crash" in shown[list(rows).index("quitter")]
-
-
-async def test_a_run_that_is_under_way_at_shutdown_goes_on_after_the_restart(tmp_path):
-    # On one core the trials come one by one, so most are still to be played when the first has ended.
-    slow = agent(observe=f"{AFTER_SMOKE_TEST}time.sleep(0.5)")
-    async with arena_up(tmp_path, forked=True, ARENA_CORES=str(usable_cores(None)[:1])) as arena:
-        assert arena.started["sign_in_url"].startswith(arena.url)
-        await shorten(arena, heats=4)
-        student = await arena.student()
-        run = await student.start_run(await student.submit(slow))
-        await eventually(lambda: arena.sql("SELECT 1 FROM scheduler.trials"))
-    async with arena_up(tmp_path, budget=8, forked=True) as arena:
-        assert arena.started["sign_in_url"] is None
-        student.url = arena.url
-        result = await student.result(run)
-        assert result["status"] == "finished"
-        trials = result["score"]["environments"]
-        assert [(trial["fault"], trial["curve"][-1]["games"]) for trial in trials] == [(None, 4)] * 4
-        assert all(trial["cpu_seconds"] > 0 and trial["peak_memory_mib"] > 0 for trial in trials)
-        assert (await student.get("quota"))["remaining"] == 2
 
 
 @pytest.mark.long

@@ -32,6 +32,15 @@ if self.info.rows == 4 and self.late > 40:
     if self.info.cols == 7: time.sleep(30)
 """
 UNFIT = f"self.late = 0\nif (info.rows, info.cols) == (4, 8): raise ValueError({AGENTS_WORDS!r})"
+COPY_A_MATCH = """
+WITH copies AS (
+    INSERT INTO scheduler.rounds (kind, tier, status, started_by, limits, mover_key, finished_at)
+    SELECT kind, tier, status, started_by, limits, mover_key, finished_at
+    FROM scheduler.rounds, generate_series(1, $2) WHERE id = $1 RETURNING id
+)
+INSERT INTO scheduler.matches (round_id, time_control, k_is_told, agents, people, person)
+SELECT id, time_control, k_is_told, agents, people, person FROM scheduler.matches, copies WHERE round_id = $1
+"""
 
 
 def board(mood, k=1.01):
@@ -423,9 +432,10 @@ async def test_an_open_opponent_keeps_its_tier_and_a_person_has_twenty_friendlie
         await arena.staff.tiers.RemoveTier(TierRequest(actor="operator", name="spare"))
     wish = {"opponent_id": opened.id, "environment": "spare"}
     async with no_core_free(arena):  # or each would begin a trial
-        for _ in range(20):
+        for copies in (18, 0):
             left = await step(person, (await person.post("friendlies", json=wish)).json, "leave")
             assert left["match"]["status"] == "cancelled"
+            await arena.sql(COPY_A_MATCH, left["match"]["id"], copies)
     assert (await person.post("friendlies", json=wish)).status == 429
 
 

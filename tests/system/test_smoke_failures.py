@@ -8,11 +8,13 @@ import pytest
 from arena_client.boards.draw import is_playable
 from arena_client.play.smoke import ODD_BOARDS
 from arena_client.screen.bundle import unpack
-from tests.support.agents import ROOT
+from tests.support.agents import AFTER_SMOKE_TEST, ROOT, agent
 from tests.support.arena import forked_arena, one_line_error
 from tests.support.kit import BARE, Kit
+from tests.support.play.ladders import use_small_ladder
 from tests.support.site.web import Surfer
 
+MARKER = "planted-marker-7f3a"
 ODD_WIDTH = """class Agent:
     def act(self, obs, action_mask):
         obs[0].reshape(obs.shape[1], 2, obs.shape[2] // 2)
@@ -46,7 +48,9 @@ class Agent:
 @pytest.fixture(scope="module")
 async def arena(tmp_path_factory):
     async with forked_arena(tmp_path_factory.mktemp("arena")) as arena:
+        await use_small_ladder(arena)
         yield arena
+    assert not [log for log in arena.home.logs.iterdir() if MARKER in log.read_text()]
 
 
 async def run(kit, *arguments, **options):
@@ -76,6 +80,25 @@ async def test_the_check_and_the_arena_fail_it_in_the_same_words(arena, tmp_path
     assert all(
         text.count(f"python -m arena_client.debug --env {board}") == 1 for text in (checked.text, page.text)
     )
+
+
+async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind(arena):
+    student = await arena.student()
+    broken = await student.submit(agent(prepare="if info.rows == 12: raise KeyError('my own words')"))
+    assert (broken["status"], broken["active"]) == ("failed", False)
+    boards = broken["smoke"]["boards"] + broken["smoke"]["odd_boards"]
+    assert [board["fault"] for board in boards] == [None, "crash", None, None, None]
+    assert "KeyError: 'my own words'" in broken["smoke"]["problem"]
+
+    talker = await student.submit(
+        agent(observe=f"{AFTER_SMOKE_TEST}print({MARKER!r}); raise OSError({MARKER!r})")
+    )
+    run = await student.result(await student.start_run(talker))
+    assert (run["status"], run["score"]["sae"]) == ("finished", 0)
+    assert [trial["fault"] for trial in run["score"]["environments"]] == ["crash"] * 2
+    assert MARKER not in str(run) + (await student.get("submissions")).text
+    kept = await arena.sql("SELECT fault_detail, stderr_head FROM scheduler.agent_output")
+    assert [MARKER in detail and MARKER.encode() in stderr for detail, stderr in kept] == [True] * 2
 
 
 async def test_the_traceback_and_output_reach_the_api_the_page_and_submit(arena, tmp_path):
