@@ -1,5 +1,6 @@
 """The Markdown files' links, as a reader of the repository follows them."""
 
+import functools
 import re
 
 import pytest
@@ -13,6 +14,7 @@ READMES = [path for folder in ("agents", "kit", "tests") for path in (ROOT / fol
 FILES = [*ROOT.glob("*.md"), *PAGES, *READMES]
 
 
+@functools.cache
 def parse(path):
     return MarkdownIt("commonmark").enable("table").parse(path.read_text(encoding="utf-8"))
 
@@ -31,7 +33,7 @@ def anchors(path):
 def resolves(source, link):
     name, _, anchor = link.partition("#")
     target = source.parent / name if name else source
-    return target.exists() and (not anchor or anchor in anchors(target))
+    return target.exists() and (not anchor or anchor in anchors(target.resolve()))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(ROOT)))

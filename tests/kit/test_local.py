@@ -30,9 +30,9 @@ CLUMSY = agent(
 CLOCK_COLUMN = r"(?<=\d\.\d{3}) +\d+%(?= +\d+\n)"  # between a trial's SAE and its illegal moves
 
 
-@pytest.fixture
-def kit(tmp_path):
-    return unzipped_kit(tmp_path, Limits(budget=8))
+@pytest.fixture(scope="module")
+def kit(tmp_path_factory):
+    return unzipped_kit(tmp_path_factory.mktemp("local"), Limits(budget=8))
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,8 @@ from arena_ops.home import Home
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_sandboxd.usable_cores import usable_cores
 from tests.ops import brief_doctor
-from tests.support.arena import cli, one_line_error, variables
-from tests.support.machine.forks import run_forked
+from tests.support.arena import ARENA, cli, one_line_error, variables
+from tests.support.machine.forks import run_forked, start_forked
 
 HOME = Path("/srv/my arena")
 LOOKERS = ["looks_for_a_secret", "looks_for_a_submission", "looks_for_a_variable", "looks_for_leftovers"]
@@ -50,11 +51,12 @@ def test_without_isolation_every_looker_finds_what_was_planted_and_nothing_harmf
     assert [path.name for path in tmp_path.iterdir()] == ["arena.toml"]
 
 
-def test_a_sandboxd_that_cannot_start_is_a_failed_check(tmp_path):
+async def test_a_sandboxd_that_cannot_start_is_a_failed_check(tmp_path):
     (tmp_path / "arena.toml").write_text("cores = [99999]")
-    result = cli("doctor", "--home", tmp_path)
-    assert result.returncode == 1
-    assert result.stdout.splitlines()[-1].startswith("failed   grading   The setting cores names core 99999")
+    doctor = start_forked([*ARENA, "doctor", "--home", str(tmp_path)], variables(), sys.__stderr__)
+    said = (await doctor.stdout.read()).decode()
+    assert await doctor.wait() == 1
+    assert said.splitlines()[-1].startswith("failed   grading   The setting cores names core 99999")
 
 
 def test_it_will_not_disturb_a_running_arena(tmp_path):

@@ -29,8 +29,7 @@ from arena_gateway.kit import build_kit
 from tests.support.agents import ROOT, agent
 
 LADDER = [
-    Environment(f"ladder-{number:02}", ["......"] * 5 + ["#....."], k)
-    for number, k in enumerate((0.57, -0.01))
+    Environment(f"ladder-{number:02}", ["...."] * 3 + ["#..."], k) for number, k in enumerate((0.57, -0.01))
 ]
 # For tests that are not about time, so that no machine is too slow for them.
 UNHURRIED = Limits(trial_seconds=30_000)

@@ -74,7 +74,8 @@ def test_ctrl_c_gives_the_result_so_far_and_nothing_outlives_the_tool(kit, tmp_p
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     # The first environment has 6 rows and ends in a fault. In the second the agent waits.
-    (tmp_path / "waits.py").write_text(bare_agent(prepare="assert info.rows != 6\ntime.sleep(25)"))
+    waits = "assert info.rows != 6\nos.mkdir(os.path.expanduser('~/waiting'))\ntime.sleep(25)"
+    (tmp_path / "waits.py").write_text(bare_agent(prepare=waits))
     command = [*BARE, "compare.py", "scratch/v1", tmp_path / "waits.py", "--seed=1", "--cores=1", "--json"]
     with subprocess.Popen(
         command,
@@ -82,11 +83,9 @@ def test_ctrl_c_gives_the_result_so_far_and_nothing_outlives_the_tool(kit, tmp_p
         env=os.environ | {"TMPDIR": str(temporary)},
         stdout=subprocess.PIPE,
     ) as tool:
-        workers = set()
-        while len(workers) < 2 or not psutil.Process(tool.pid).children(recursive=True)[1:]:
+        while not any("waiting" in folders for _, folders, _ in os.walk(temporary)):
             assert tool.poll() is None
-            workers.update(psutil.Process(tool.pid).children())
-            time.sleep(0.02)
+            time.sleep(0.1)
         family = psutil.Process(tool.pid).children(recursive=True)
         tool.send_signal(ending)
         said = tool.stdout.read()

@@ -107,9 +107,8 @@ def link_to(tmp_path, monkeypatch):
 
 
 def test_a_timeout_is_in_charged_time(link_to):
-    link = link_to(freeze="work(0.2 / PACE)")
-    with busy_cores():
-        assert link.freeze(0.35).seconds >= 0.19
+    with one_busy_core():
+        assert link_to(freeze="work(0.2 / PACE)").freeze(0.35).seconds >= 0.19
 
 
 @pytest.mark.parametrize(
