@@ -32,7 +32,8 @@ def test_the_check_warns_just_before_its_verdict_and_points_to_the_longer_trial(
         kit.stamp(url=url)
         result, setup = kit.call("check.py"), kit.call("check.py", "--setup")
     assert (result.status, result.last, paths) == (0, "PASS", ["/kit/version"] * 2)
-    assert result.lines[-3] == "  python -m arena_client.debug"
+    assert result.lines[-5] == "  python -m arena_client.debug"
+    assert result.lines[-3] == "  python -m arena_client.local --profile"
     assert all(f"Download 9.0.0+new from {url}" in text for text in (result.lines[-2], setup.text))
 
 
