@@ -14,8 +14,10 @@ from arena_client.limits import GRADER_PYTHON
 from arena_client.play.advice import NOTEBOOK_LINE
 from arena_client.screen.findings import Refusal, printable, too_complex
 
-# As in `%time`, `%%capture`, `!ls`, `files = !ls` and `pip install numpy`.
-NOTEBOOK_SYNTAX = re.compile(rb"\s*((\w+\s*=\s*)?(%%?[A-Za-z]|!\s*[\w./])|(pip3?|conda) +install\b)")
+# As in `%time`, `%%capture`, `!ls`, `files = !ls`, `len?` and `pip install numpy`.
+NOTEBOOK_SYNTAX = re.compile(
+    rb"\s*((\w+\s*=\s*)?(%%?[A-Za-z]|!\s*[\w./])|(pip3?|conda) +install\b|\?+[\w.]+\s*$|[\w.]+\?+\s*$)"
+)
 
 
 def parse(file: str, source: bytes) -> ast.Module:

@@ -181,7 +181,9 @@ LEFTOVERS = [
     one_file("colab-import", bot("from google.colab import drive"), "load_error", NOTEBOOK, LACKS_A_PACKAGE),
     *(
         one_file(f"notebook-line-{number}", bot(line), REJECTED, NOTEBOOK)
-        for number, line in enumerate(["%load_ext x", "%%time", "!pip install x", "x = !ls", "pip install x"])
+        for number, line in enumerate(
+            ["%load_ext x", "%%time", "!pip install x", "x = !ls", "pip install x", "len?"]
+        )
     ),
     one_file(
         "exits-on-import", bot("import sys") + "sys.exit(print('trained'))", "load_error", ("__main__",)
