@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arena_client.boards.conditions import condition_of
 from arena_client.boards.objectives import OPEN
-from arena_client.boards.presets import PRESETS, condition_of
+from arena_client.boards.presets import PRESETS
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, Limits, games_before
 from arena_client.stamp import RELEASE

@@ -106,14 +106,3 @@ def preset(number: int) -> Environment:
     if not 0 <= number < len(PRESETS):
         raise ValueError(f"There is no preset {number}; they run from 0 to {len(PRESETS) - 1}.")
     return PRESETS[number]
-
-
-def condition_of(environment: Environment) -> str:
-    """The name of the paper's condition that the environment was drawn around."""
-    if environment.share_of != "discs":  # like none of them
-        return environment.share_of.capitalize()
-    short = environment.turn_limit is not None
-    if environment.k_from != 0.5 or (short and 0 < environment.k < 1):
-        return "All discs"
-    alike = [condition for condition in CONDITIONS if (condition.turn_limit is not None) == short]
-    return min(alike, key=lambda condition: abs(condition.k - environment.k)).name

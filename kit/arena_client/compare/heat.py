@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from arena_client.boards.presets import condition_of
+from arena_client.boards.conditions import condition_of
 from arena_client.compare.entrants import Entrant
 from arena_client.console import ToolError
 from arena_client.debug.trouble import Trouble

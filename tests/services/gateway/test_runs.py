@@ -4,7 +4,8 @@ import pytest
 from grpc.aio import AioRpcError
 from playwright.async_api import expect
 
-from arena_client.boards.presets import CONDITIONS, PRESETS, condition_of
+from arena_client.boards.conditions import condition_of
+from arena_client.boards.presets import CONDITIONS, PRESETS
 from arena_client.environment import Environment
 from arena_client.limits import MIB
 from arena_gateway.display.groups import size_of
@@ -17,6 +18,8 @@ def test_an_environment_is_grouped_with_the_condition_that_it_was_drawn_around()
     assert [condition_of(each) for each in PRESETS] == [each.name for each in CONDITIONS for _ in range(7)]
     drawn = [Environment("x", PRESETS[0].board, *rules) for rules in ((0.55,), (0.45,), (0.85,), (-0.01, 20))]
     assert [condition_of(each) for each in drawn] == [CONDITIONS[kind].name for kind in (3, 4, 2, 7)]
+    unlike = [Environment("x", PRESETS[0].board, *rules) for rules in ((0.7,), (-0.01, 37), (0.6, 16))]
+    assert {condition_of(each) for each in unlike} == {"All discs"}
     boards = [Environment("x", ("." * cols,) * rows, 0.6) for rows, cols in ((8, 8), (9, 10), (8, 12))]
     assert [size_of(each) for each in boards] == ["small", "medium", "large"]
 

@@ -3,7 +3,7 @@ from collections.abc import Iterable, Mapping
 
 from google.protobuf.empty_pb2 import Empty
 
-from arena_client.boards.presets import condition_of
+from arena_client.boards.conditions import condition_of
 from arena_client.environment import Environment
 from arena_client.play.trial import mean
 from arena_common import spreadsheets

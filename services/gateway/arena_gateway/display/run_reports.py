@@ -4,7 +4,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from arena_client.boards.presets import condition_of
+from arena_client.boards.conditions import condition_of
 from arena_client.environment import Environment
 from arena_client.play.trial import mean
 from arena_client.scoring.paired import paired_difference
