@@ -24,6 +24,7 @@ from arena_client.play.referee import play_out
 from arena_common.errors import ArenaError, UsageError
 from arena_engine.environments import native_rules
 from arena_grading.benchmark.references import certainty
+from tests.support.agents import FIRST
 from tests.support.arena import cli
 
 AGENT = """
@@ -129,6 +130,18 @@ def test_the_reports_have_the_seeds_and_both_references(run):
         assert (words in result.stdout, words in (out / "results.md").read_text()) == (True, True)
     titles = ElementTree.parse(out / "curves.svg").iterfind(".//*[@class='title']")
     assert [each.text for each in titles] == ["Against random", "Against mcts-5"]
+
+
+def test_a_fault_of_the_told_copy_is_marked_in_every_report(tmp_path):
+    (agent := tmp_path / "agent.py").write_text(FIRST)
+    small = ["--checkpoints=0,1", "--checkpoint-games=2", "--games=2", "--checkpoint-opponent=random"]
+    out = tmp_path / "out"
+    result = cli("benchmark", agent, "--out", out, "--suite=open", "--fresh=1", "--tell", *small)
+    assert "Told the objective (!)" in result.stdout
+    assert "(!) includes" in result.stdout
+    assert "(fresh-00 when told)" in result.stderr
+    assert json.loads((out / "results.json").read_text())["references"]["told_faults"] == 1
+    assert "1 faulted" in (out / "curves.svg").read_text()
 
 
 def test_the_observer_starts_at_the_chance_of_the_draw_and_ends_certain():

@@ -66,6 +66,10 @@ def _percent(estimate: Estimate) -> str:
     return f"{100 * estimate.mean:.1f} ({100 * estimate.low:.1f}-{100 * estimate.high:.1f})"
 
 
+def _marked(name: str, row: Row) -> str:
+    return f"{name} (!)" if row.faults else name
+
+
 def _learning(summary: Summary) -> Table:
     plan, everything = summary.plan, summary.rows()[-1]
 
@@ -76,8 +80,12 @@ def _learning(summary: Summary) -> Table:
     columns = ["After games"]
     for opponent in plan.checkpoint_opponents:
         columns += [f">Win % v {opponent}", ">Loss %"]
-    rows = [[f"{n:,}", *cells(partial(everything.at, place))] for place, n in enumerate(plan.checkpoints)]
-    references = [["Told the objective", *cells(partial(summary.told.at, 0))]] if plan.tell else []
+    rows = [
+        [_marked(f"{n:,}", everything), *cells(partial(everything.at, place))]
+        for place, n in enumerate(plan.checkpoints)
+    ]
+    told = summary.told
+    references = [[_marked("Told the objective", told), *cells(partial(told.at, 0))]] if plan.tell else []
     if plan.is_open:
         columns.append(">Observer's certainty %")
         rows = [[*row, _percent(everything.certainty(place))] for place, row in enumerate(rows)]
@@ -88,7 +96,7 @@ def _learning(summary: Summary) -> Table:
 
 def _final(summary: Summary, opponent: str) -> Table:
     def cells(row: Row) -> list[str]:
-        tally, name = row.final(opponent).tally, one_line(row.condition) + (" (!)" if row.faults else "")
+        tally, name = row.final(opponent).tally, _marked(one_line(row.condition), row)
         rates = (Estimate(count / tally.games, *wilson(count, tally.games)) for count in tally)
         return [name, str(tally.games), *map(_percent, rates)]
 
@@ -138,7 +146,7 @@ def _notes(summary: Summary) -> list[str]:
             f"A fresh environment's K is within {K_SPREAD_HUNDREDTHS / 100} of its condition's, "
             f"and its turn limit is {TURN_LIMITS[0]} to {TURN_LIMITS[1]}."
         )
-    if any(row.faults for row in rows):
+    if any(row.faults for row in (*rows, summary.told)):
         notes.append("(!) includes games that count as lost because of a fault.")
     if (sae := rows[-1].sae) is not None:
         notes.append(f"SAE over all conditions, from the learning curves against random: {sae:.3f}.")

@@ -41,7 +41,10 @@ def warnings(summary: Summary) -> list[str]:
 
 
 def _fault_warning(kind: str, found: list[Job], summary: Summary) -> str:
-    names = ", ".join(summary.plan.environments[job.heat].id for job in found[:MAX_NAMED])
+    names = ", ".join(
+        summary.plan.environments[job.heat].id + (" when told" if job.told else "")
+        for job in found[:MAX_NAMED]
+    )
     detail = summary.results[found[0]].fault_detail or ""
     said = (
         f"FAULT: {kind} in {len(found)} of {counted(len(summary.results), 'trial')} "

@@ -55,9 +55,9 @@ def learning_curves(summary: Summary) -> str:
 
 def _results_panel(row: Row) -> Panel:
     tallies = [standing.tally for standing in row.curve()]
-    games, faults = tallies[0].games, f", {row.faults} faulted" if row.faults else ""
+    games = tallies[0].games
     rates = [[count / games for count in counts] for counts in zip(*tallies, strict=True)]
-    return Panel(row.condition, f"{games:,} games a point{faults}", rates)
+    return Panel(row.condition, _note(games, row.faults), rates)
 
 
 def _references_panel(summary: Summary, opponent: str) -> Panel:
@@ -69,7 +69,11 @@ def _references_panel(summary: Summary, opponent: str) -> Panel:
         [row.certainty(place).mean for place in range(len(curve))],
         *([level.win_rate.mean] * len(curve) for level in levels),
     ]
-    return Panel(f"Against {opponent}", f"{curve[0].tally.games:,} games a point", rates)
+    return Panel(f"Against {opponent}", _note(curve[0].tally.games, row.faults + summary.told.faults), rates)
+
+
+def _note(games: int, faults: int) -> str:
+    return f"{games:,} games a point" + (f", {faults} faulted" if faults else "")
 
 
 def figure(heading: str, names: Sequence[str], checkpoints: Sequence[int], panels: Sequence[Panel]) -> str:

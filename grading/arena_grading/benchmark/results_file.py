@@ -88,6 +88,7 @@ def _references(summary: Summary) -> dict[str, Any]:
         }
     if plan.tell:
         found["told"] = {name: _standing(told, told.at(0, name)) for name in plan.checkpoint_opponents}
+        found["told_faults"] = told.faults
     return found
 
 
