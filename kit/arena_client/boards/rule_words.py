@@ -12,7 +12,9 @@ PIECES = {
     "interior": "discs inside the edges",
     "centre": "discs in the centre",
     **{half: f"discs in the {half} half" for half in ("top", "bottom", "left", "right")},
-    **{shade: f"discs on the {shade} squares" for shade in ("light", "dark")},
+    # Not by their shade, since a drawn board lightens whichever cells count.
+    "light": "discs where row + column is even",
+    "dark": "discs where row + column is odd",
 }
 
 

@@ -13,6 +13,7 @@ from arena_client.boards import folders, objectives, open_set, rule_words
 from arena_client.boards.draw import draw_fresh, draw_tier
 from arena_client.boards.objectives import BANDS, Objective, suite_of
 from arena_client.boards.presets import PRESETS
+from arena_client.boards.rule_words import sentences
 from arena_client.engine import BLACK, SHARES, WHITE, Position, list_cells, region, winner
 from arena_client.environment import Environment
 from arena_client.local import choose_environments, parse
@@ -140,3 +141,8 @@ def test_the_oracle_plays_for_the_band():
     environment = Environment("any", BOARD, 0.2, share_of="left", k_from=0.4)
     oracle = Oracle(environment.rule_fields, environment.k, 0, environment.k_from)
     assert play_local(oracle, environment, n_games=10).win_rate >= 0.7
+
+
+def test_a_colour_of_the_checkerboard_is_described_without_its_shade():
+    environment = Environment("x", ("." * 6,) * 6, 1.01, share_of="dark")
+    assert sentences(environment) == ["The side with more discs where row + column is odd wins."]
