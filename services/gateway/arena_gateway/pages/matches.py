@@ -1,5 +1,6 @@
 import grpc
 
+from arena_client.engine import list_cells
 from arena_gateway.api import matches as api
 from arena_gateway.models.base import PageQuery
 from arena_gateway.models.matches import MatchQuery, MatchStep, NewFriendly, ReplayOrder
@@ -21,7 +22,8 @@ async def watch(visit: Visit) -> Response:
     query = visit.query(MatchQuery)
     state = await api.get_match(visit, query)
     told = state.shown.environment.playable() if state.shown.environment else None
-    return await visit.render("matches/match.html", state=state, told=told, query=query)
+    judged = list_cells(told.highlighted) if told else []
+    return await visit.render("matches/match.html", state=state, told=told, judged=judged, query=query)
 
 
 @page("POST", "/matches/{id}")
