@@ -95,11 +95,11 @@ def verdict(environment: Environment, game: Game, color: int, sides: Sides = UNN
         black, white = last_position(environment, game).judged_counts()
     if winner(black, white, environment.k, environment.k_from) != DRAW:
         return WIN_SCORED_AS_DRAW
-    return (
-        "A draw: the counts are equal."
-        if black == white
-        else "A draw: neither side ends in the winning band."
-    )
+    if black != white:
+        return "A draw: neither side ends in the winning band."
+    if environment.share_of == "discs":
+        return "A draw: the counts are equal."
+    return f"A draw: each side has {black} of the {PIECES[environment.share_of]}."
 
 
 def last_position(environment: Environment, game: Game) -> Position:

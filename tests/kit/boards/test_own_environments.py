@@ -159,4 +159,4 @@ def test_a_draw_on_the_corners_is_not_blamed_on_an_illegal_move():
     environment = replace(preset(0), share_of="corners", turn_limit=1)
     game = play(environment, RandomMover(b"1"), RandomMover(b"2"))
     assert (game.black_discs, game.white_discs, game.winner) == (4, 1, 0)
-    assert replays.verdict(environment, game, 1) == "A draw: the counts are equal."
+    assert replays.verdict(environment, game, 1).startswith("A draw: each side has ")

@@ -34,6 +34,7 @@ async def game(visit: Visit) -> Response:
         name=_name,
         player=replays.player(environment, shown, names, menu=False),
         verdict=replays.verdict(environment, played, color, names),
+        judged=replays.last_position(environment, played).judged_counts(),
         lost_turns=_lost_turns(environment, played),
     )
 

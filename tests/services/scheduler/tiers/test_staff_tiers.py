@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import grpc
@@ -14,6 +15,7 @@ from arena_proto.v1.scheduler_pb2 import TierRequest
 from tests.support.agents import LAST, ROOT
 from tests.support.arena import cli, forked_arena, one_line_error
 from tests.support.machine.sandboxes import best_backend
+from tests.support.site.web import Surfer
 
 EXAMPLES = ROOT / "kit/environments"
 MINE = replace(preset(5), id="mine-1")
@@ -46,6 +48,12 @@ async def test_staff_make_a_tier_and_a_league_round_is_judged_on_its_edges(tmp_p
         assert any(game.winner * (game.black_discs - game.white_discs) < 0 for game in games)
         rows = (await arena.visitor.get("/api/v1/leaderboard/conditions"))["rows"]
         assert [each["condition"] for each in rows[0]["conditions"]] == ["Edges"]
+        staff = await Surfer.signed_in(await arena.student(staff=True))
+        listed = (await staff.get(f"/rounds/{league['id']}/games?entrant=first&environment={shore.id}")).text
+        pages = [(await staff.get(path)).text for path in re.findall(r'href="(/games/\d+)"', listed)[:20]]
+        wins = re.findall(r"ends with (\d+) of the (\d+) edge discs", "".join(pages))
+        assert wins
+        assert all(int(total) / 2 < int(own) <= int(total) <= 12 for own, total in wins)
         assert "so it stays" in one_line_error(arena.admin("tiers", "remove", "week-5"))
         assert await arena.sql("SELECT actor FROM audit_log WHERE action = 'tier.add'") == [("operator",)]
 
