@@ -66,6 +66,8 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
                     mover_key=tier.mover_key,
                 ):
                     await audit(connection, request.actor, "final.draw", commitment=tier.digest, suite=suite)
+        elif request.suite:
+            raise not_now("The final is already drawn, so its suite can't be chosen; the audit log names it.")
         return await read_state(self._pool, self._peers)
 
     @for_staff(ASSISTANT)

@@ -43,6 +43,7 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
     sealed = (arena.home.path / "secret" / "final.json").read_bytes()
     assert (drawn["commitment"], drawn["environments"]) == (hashlib.sha256(sealed).hexdigest(), 28)
     assert arena.admin_json("final", "draw", "--variants") == drawn
+    assert "already drawn" in arena.admin("final", "draw", "--suite=open").stderr
     assert drawn["commitment"] in (await arena.visitor.get("/final")).text
     public = (await arena.visitor.get("envs")).json
     boards = {tuple(each["board"]) for each in json.loads(sealed)["environments"]}
