@@ -11,7 +11,7 @@ from arena_cli.benchmark.folder import FIGURE, JSON, TABLES, Folder
 from arena_cli.benchmark.troubles import warnings
 from arena_cli.offline.trials import Setup, play_each
 from arena_cli.output import print_json, say
-from arena_client.limits import MAX_STDERR_KIB
+from arena_client.limits import MAX_STDERR_KIB, Limits
 from arena_client.play.faults import one_line
 from arena_client.screen.bundle import AgentCode
 from arena_grading.benchmark import results_file
@@ -46,7 +46,9 @@ async def run_benchmark(
             say(f"{saved()}.")
         if missing:
             environments = {number: plan.environments[job.heat] for number, job in enumerate(missing)}
-            limits = replace(plan.limits, stderr_kib=MAX_STDERR_KIB)
+            limits = plan.limits
+            if limits.stderr_kib == Limits().stderr_kib:  # keep all that a sandbox can
+                limits = replace(limits, stderr_kib=MAX_STDERR_KIB)
             setup = Setup(environments, limits, plan.seeds[0], sandbox, python_for(plan.packages))
             try:
                 await play_each(

@@ -34,8 +34,8 @@ def warnings(summary: Summary) -> list[str]:
             said[-1] += f" {slow:,} came too late. {_how_to_raise(summary, 'act_soft_seconds')}"
     if cut := sum(result.dropped_output_bytes > 0 for result in results):
         said.append(
-            f"OUTPUT CUT: in {counted(cut, 'trial')} the agent printed over {MAX_STDERR_KIB:,} KiB, "
-            "so only the start and the end are kept. Print less."
+            f"OUTPUT CUT: in {counted(cut, 'trial')} the agent printed more than is kept, which is at "
+            f"most {MAX_STDERR_KIB:,} KiB. The middle is left out; print less."
         )
     return said
 

@@ -25,6 +25,12 @@ def test_a_slice_ends_between_games_and_always_has_one(table):
     assert seated.notes() == [1, 2]
 
 
+def test_a_record_has_the_game_whose_outcome_made_the_agent_fail(table):
+    seated, record = table.seat(agent_with(observe_outcome="1 / (2 - outcome.games_used)")), []
+    assert seated.seat.self_play(5, 0, 1000, record) == 1
+    assert [len(game["actions"]) + 4 - game["black_discs"] - game["white_discs"] for game in record] == [0, 0]
+
+
 def test_a_seat_that_broke_down_takes_no_more_calls(table):
     seated = table.seat(agent_with(freeze="1 / 0"))
     breakdown_of(seated.freeze)

@@ -180,16 +180,18 @@ static PyObject *Seat_self_play(PyObject *self, PyObject *args) {
     }
     Py_BEGIN_ALLOW_THREADS
     double stop = alarm_clock() + slice_seconds;
-    Game game;
-    while (played < games && (!played || alarm_clock() < stop) && referee_self_play(seat_of(self), game_seconds, &game)) {
-        played++;
-        if (!record) continue;
-        Py_BLOCK_THREADS
-        PyObject *fields = game_fields(&game);
-        bool kept = fields && !PyList_Append(record, fields);
-        Py_XDECREF(fields);
-        Py_UNBLOCK_THREADS
-        if (!kept) break;
+    for (bool going = true; going && played < games && (!played || alarm_clock() < stop);) {
+        Game game;
+        going = referee_self_play(seat_of(self), game_seconds, &game);
+        played += going;
+        /* Discs are counted at a game's end, so this keeps one whose outcome made the agent fail. */
+        if (record && (going || game.discs[0] + game.discs[1])) {
+            Py_BLOCK_THREADS
+            PyObject *fields = game_fields(&game);
+            if (!fields || PyList_Append(record, fields)) going = false;
+            Py_XDECREF(fields);
+            Py_UNBLOCK_THREADS
+        }
     }
     Py_END_ALLOW_THREADS
     return release(self) && !PyErr_Occurred() ? PyLong_FromLong(played) : NULL;

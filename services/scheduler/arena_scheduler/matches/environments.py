@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from arena_client.boards.objectives import Objective
 from arena_client.environment import Environment
 from arena_common.database import Connection, Pool
+from arena_common.net.messages import from_message
 from arena_common.net.rpc import invalid
 from arena_proto.v1.matches_pb2 import EnvironmentChoice
 from arena_scheduler.matches import store
@@ -42,13 +44,16 @@ async def check_k_is_secret(connection: Connection, secret: Sequence[Environment
             "Anyone can read these environments' K on /envs; add --tell-k, or use --draw or --env-dir."
         )
     names = (*await tiers.playable(connection), "final")
-    public = [each for name in names for each in await tiers.read_tier(connection, name)]
+    public = [
+        from_message(Environment, each) for name in names for each in await tiers.read_tier(connection, name)
+    ]
     shown = [Environment(**row["definition"]) async for row in store.sql.shown_environments(connection)]
     for environment in secret:
-        if (environment.board, environment.k) in ((each.board, each.k) for each in shown):
+        objective = Objective.of(environment)
+        if (environment.board, objective) in ((each.board, Objective.of(each)) for each in shown):
             raise invalid("The same board and K were shown in an earlier match; change one, or add --tell-k.")
-        twins = [each for each in public if tuple(each.board) == environment.board]
-        if {each.k for each in twins} == {environment.k}:
+        twins = [each for each in public if each.board == environment.board]
+        if set(map(Objective.of, twins)) == {objective}:
             raise invalid(f"{twins[0].id} on /envs has the same board and K; change one, or add --tell-k.")
 
 
