@@ -38,14 +38,16 @@ async def on_a_busy_arena() -> dict[str, float]:
 
 
 async def on_few_cores(count: int) -> dict[str, float]:
-    from arena_common.settings import Settings
+    from arena_common.settings import load_settings
     from arena_ops.temporary_grader import temporary_grader
     from arena_sandboxd.usable_cores import usable_cores
     from tests.support.agents import FIRST, agent
     from tests.support.machine.sandboxes import best_backend
     from tests.support.play import fairness
 
-    async with temporary_grader(Settings(sandbox=best_backend(), cores=usable_cores(None)[:count])) as grader:
+    async with temporary_grader(
+        load_settings(sandbox=best_backend(), cores=usable_cores(None)[:count])
+    ) as grader:
         heat = fairness.HeatInMemory(thinker=fairness.THINKER, quiet=FIRST, spinner=fairness.SPINNER)
         await heat.play(grader)
         async with fairness.cores_filled(grader, agent("time.sleep(0.2)")):

@@ -17,13 +17,13 @@ from arena_common.priority import lower_priority
 from arena_common.service import READY, SUPERVISOR_VARIABLE, in_background
 from arena_common.settings import PREFIX, Settings
 from arena_ops.runner import GRPC_VARIABLES, stop_signals
-from arena_ops.serve import SERVICES
+from arena_ops.serve import SERVICES, SITE_SERVICES
 
 STOP_SECONDS = 30
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 10.0  # before a restart
 
 # What visitors can keep busy gets about a quarter of a core that an agent is on.
-SITE_SERVICES, SITE_NICENESS = ("gateway", "registry", "scheduler"), 5
+SITE_NICENESS = 5
 
 _SETTINGS_OF_ALL = ("run_dir", "tls_dir", "addresses", "metrics_host", "metrics_port", "log_level")
 

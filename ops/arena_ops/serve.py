@@ -27,6 +27,9 @@ _GITHUB = (
 )
 _OIDC = ("oidc_issuer", "oidc_client_id", "oidc_client_secret", "oidc_roster_claim")
 
+# Those that answer visitors. Much of their time is the event loop's, so they run on uvloop.
+SITE_SERVICES = ("gateway", "registry", "scheduler")
+
 SERVICES = {
     "gateway": ServiceSpec("arena_gateway.service", (*_SITE, *_RATES, *_GITHUB, *_OIDC, "spool_dir")),
     "registry": ServiceSpec(
@@ -61,6 +64,8 @@ SERVICES = {
 
 def serve_one(name: str, *, supervised: bool) -> None:
     gc.disable()  # imports make no garbage, and looking for some would take a sixth of their time
+    import uvloop
+
     from arena_common.service import run_service
     from arena_ops.home import checked_settings
 
@@ -68,7 +73,8 @@ def serve_one(name: str, *, supervised: bool) -> None:
     service = importlib.import_module(SERVICES[name].module).serve
     gc.freeze()
     gc.enable()
-    asyncio.run(run_service(name, service, settings, supervised=supervised))
+    run = uvloop.run if name in SITE_SERVICES else asyncio.run
+    run(run_service(name, service, settings, supervised=supervised))
 
 
 if __name__ == "__main__":
