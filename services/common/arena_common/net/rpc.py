@@ -147,7 +147,19 @@ def open_staff_channel(address: str, authority: str, token: str, *, to: str) -> 
 
 def _channel(address: str, name: str, credentials: grpc.ChannelCredentials) -> grpc.aio.Channel:
     options = [*_CHANNEL_OPTIONS, ("grpc.ssl_target_name_override", name)]
-    return grpc.aio.secure_channel(address, credentials, options=options, interceptors=[_DefaultDeadline()])
+    channel = grpc.aio.secure_channel(address, credentials, options=options)
+    # An interceptor could do this too, but at the price of a task and two more objects for every call.
+    vars(channel)["unary_unary"] = partial(_with_default_deadline, channel.unary_unary)
+    return channel
+
+
+def _with_default_deadline(declare: Callable[..., Any], *method: Any, **options: Any) -> Callable[..., Any]:
+    send = declare(*method, **options)
+
+    def call(request: Any, *, timeout: float | None = None, **given: Any) -> Any:
+        return send(request, timeout=DEFAULT_DEADLINE_SECONDS if timeout is None else timeout, **given)
+
+    return call
 
 
 def tls_context(settings: Settings, role: str, *, server: bool) -> ssl.SSLContext:
@@ -187,13 +199,6 @@ class _ByName:
 
     def add_registered_method_handlers(self, *_: object) -> None:
         pass
-
-
-class _DefaultDeadline(grpc.aio.UnaryUnaryClientInterceptor):
-    async def intercept_unary_unary(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
-        if client_call_details.timeout is None:
-            client_call_details = client_call_details._replace(timeout=DEFAULT_DEADLINE_SECONDS)
-        return await continuation(client_call_details, request)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ __all__ = ["Access", "Response", "Visit", "page", "redirect"]
 Handler = Callable[[Visit], Awaitable[Response]]
 
 FROM_LMS = web.RequestKey("from_lms", bool)
+_VISIT = web.RequestKey("visit", Visit)  # so that a refusal's page need not ask who it is again
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,12 @@ class Page:
         elif self.takes_token and "Authorization" in request.headers:
             visit = Visit(request, await request.app[BACKEND].holder("token", bearer_token(request)))
         else:
-            visit = await Visit.of(request)
+            visit = request[_VISIT] = await Visit.of(request)
         visit.admit(self.access)
         with visit.resources:
             if self.method == "POST" and not (self.from_lms or self.checks_own_form):
                 await visit.refuse_a_forged_form(with_file=self.takes_file)
+            request.pop(_VISIT, None)  # the handler may end the session
             return await self.handler(visit)
 
 
@@ -63,7 +65,7 @@ def page(method: str, path: str, **options: Any) -> Callable[[Handler], Handler]
 
 async def problem_page(request: web.Request, problem: Problem) -> Response:
     try:
-        visit = await Visit.of(request)
+        visit = request.get(_VISIT) or await Visit.of(request)
     except grpc.aio.AioRpcError:
         visit = Visit(request, None)
     template = "accounts/lti_problem.html" if request.get(FROM_LMS) else "problem.html"

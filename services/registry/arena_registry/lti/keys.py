@@ -4,6 +4,7 @@ import asyncio
 import json
 import secrets
 import time
+from functools import lru_cache
 
 from joserfc import jwt
 from joserfc.jwk import RSAKey
@@ -38,4 +39,10 @@ async def _key(pool: Pool) -> RSAKey:
             RSAKey.generate_key, 2048, {"alg": "RS256", "use": "sig"}, auto_kid=True
         )
         stored = await sql.keep_first_key(pool, private_key=json.dumps(made.as_dict(private=True)))
-    return await asyncio.to_thread(RSAKey.import_key, json.loads(stored))
+    return await asyncio.to_thread(_imported, stored)
+
+
+@lru_cache(maxsize=1)
+def _imported(stored: str) -> RSAKey:
+    """Importing tests the key's primes, which takes far longer than signing."""
+    return RSAKey.import_key(json.loads(stored))

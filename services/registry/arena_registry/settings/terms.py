@@ -98,13 +98,11 @@ class Competition(competition_pb2_grpc.CompetitionServicer):
         }
 
     async def terms(self, database: Pool | Connection) -> pb.Terms:
-        changed = {row["name"]: row["value"] async for row in sql.changed_terms(database)}
+        changed, ended_at = await sql.terms(database)
         limits = {name: changed.get(name, value) for name, value in self._limits.items()}
         others = {name: value for name, value in changed.items() if name not in limits}
         if "deadline" in others:
             others["deadline"] = Deadline.from_json(others["deadline"]).message(datetime.now(UTC))
-        stage = await sql.final_stage(database)
-        ended_at = stage["uploads_ended_at"] if stage else None
         return pb.Terms(
             **(self._defaults | others), limits=limits, changed=changed, uploads_ended_at=ended_at
         )

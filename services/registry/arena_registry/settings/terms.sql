@@ -1,5 +1,6 @@
--- name: changed_terms()
-SELECT name, value FROM terms ORDER BY name;
+-- name: terms()^
+SELECT (SELECT coalesce(json_object_agg(name, value ORDER BY name), '{}') FROM terms) AS changed,
+       (SELECT uploads_ended_at FROM final_stage);
 
 -- name: set_term(name, value)!
 INSERT INTO terms (name, value) VALUES (:name, :value) ON CONFLICT (name) DO UPDATE SET value = excluded.value;
