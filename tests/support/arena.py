@@ -33,6 +33,7 @@ from tests.support.machine.shortcuts import smoke_test_one_board, split_migratio
 ARENA = [sys.executable, "-m", "arena_cli"]
 
 _numbers = itertools.count()
+_connectors = {}  # by the address of a gateway that is never restarted
 split_migrations_once()
 
 
@@ -72,6 +73,19 @@ async def shorten(arena, tier="ladder", heats=4):
     await arena.sql("DELETE FROM scheduler.environments WHERE tier = $1 AND position >= $2", tier, heats)
 
 
+@asynccontextmanager
+async def _keeping_connections(url):
+    async with aiohttp.TCPConnector(limit=0) as _connectors[url]:
+        try:
+            yield
+        finally:
+            del _connectors[url]
+
+
+def send(method, url, path, **options):
+    return aiohttp.request(method, url + path, connector=_connectors.get(url), **options)
+
+
 @dataclass
 class Reply:
     status: int
@@ -95,7 +109,7 @@ class Caller:
     async def request(self, method, path, headers=None, **options):
         path = path if path.startswith("/") else f"/api/v1/{path}"
         headers = {"Authorization": f"Bearer {self.token}"} if self.token and not headers else headers
-        async with aiohttp.request(method, self.url + path, headers=headers, **options) as response:
+        async with send(method, self.url, path, headers=headers, **options) as response:
             return Reply(response.status, response.headers, await response.text(errors="replace"))
 
     async def get(self, path, **options):
@@ -139,7 +153,7 @@ class Arena:
         self.as_worker = registry_pb2_grpc.SubmissionsStub(channels["worker", "registry"])
         self.database_url = Postgres(home.database, settings.run_dir, home.logs).url
         self.settings = settings.model_copy(update={"database_url": self.database_url})
-        self.idle_connections, self._resources, self._pool = [], resources, None
+        self.idle_connections, self._resources, self._pools = [], resources, []
 
     async def student(self, handle=None, *, approved=True, staff=False, assistant=False):
         handle = handle or f"student-{next(_numbers)}"
@@ -169,10 +183,11 @@ class Arena:
 
     async def scheduler_pool(self):
         """For storing what a worker would. It stays open, so that each query is planned once."""
-        self._pool = self._pool or await self._resources.enter_async_context(
-            open_pool(self.settings, "scheduler")
-        )
-        return self._pool
+        if not self._pools:
+            self._pools.append(
+                await self._resources.enter_async_context(open_pool(self.settings, "scheduler"))
+            )
+        return self._pools[0]
 
     def admin(self, *arguments):
         return cli("admin", "--home", self.home.path, *arguments)
@@ -238,6 +253,7 @@ async def arena_without_worker(path, registry=None, **settings_given):
             async with (
                 registry(settings) if registry else nullcontext(),
                 running(*(ForkedService(name, settings, home.logs) for name in names), restart=False),
+                _keeping_connections(settings.site_url),
                 _connected(home, settings.site_url) as arena,
             ):
                 await arena.staff.add_first_account()
@@ -249,8 +265,9 @@ async def another_gateway(arena, **settings_given):
     """A second gateway before the same services, with settings of its own. Gives its address."""
     with reserved("127.0.0.1", 0) as port:
         settings = arena.home.settings(port=port, **settings_given)
-        async with running(ForkedService("gateway", settings, arena.home.logs), restart=False):
-            yield f"http://127.0.0.1:{port}"
+        gateway, url = ForkedService("gateway", settings, arena.home.logs), f"http://127.0.0.1:{port}"
+        async with running(gateway, restart=False), _keeping_connections(url):
+            yield url
 
 
 @asynccontextmanager

@@ -15,9 +15,10 @@ from arena_gateway.api.routing import PREFIX
 from arena_gateway.pages import PAGES
 from arena_proto.v1.matches_pb2 import OpenOpponentRequest
 from tests.support.agents import FIRST
-from tests.support.arena import Caller, arena_without_worker, shorten
+from tests.support.arena import Caller, shorten
 from tests.support.data.results import play_league
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 PEOPLE = ("visitor", "unapproved", "other", "owner", "assistant", "staff")
 TABLE = Path(__file__).with_name("access.txt").read_text()
@@ -49,8 +50,8 @@ RETURNING id
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("access")) as arena:
+async def arena():
+    async with empty_arena() as arena:
         await shorten(arena, heats=2)
         entrant, _ = await arena.entrant()
         await play_league(arena)

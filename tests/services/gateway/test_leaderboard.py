@@ -5,9 +5,10 @@ import re
 import pytest
 
 from tests.support.agents import ROOT
-from tests.support.arena import arena_without_worker, shorten
+from tests.support.arena import shorten
 from tests.support.data.results import AGENTS_WORDS, play_league
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 VIEWS = ("leaderboard", "leaderboard/head-to-head", "leaderboard/conditions", "leaderboard.csv")
 HEATS = 10  # more than there are conditions, so that some share one
@@ -16,9 +17,9 @@ FAULTS = {("middle", 0): "crash", ("worst", 0): "crash", ("worst", 1): "out_of_m
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
+async def arena():
     """Rounds 1, of one entrant, and 2 are published. Round 3 is not, and 4 is a scored run."""
-    async with arena_without_worker(tmp_path_factory.mktemp("league")) as arena:
+    async with empty_arena() as arena:
         await shorten(arena, heats=HEATS)
         arena.worst, submission = await arena.entrant("worst")
         await play_league(arena)

@@ -14,9 +14,10 @@ from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_proto.v1.scheduler_pb2 import RoundRequest, StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
-from tests.support.arena import arena_without_worker, shorten
+from tests.support.arena import shorten
 from tests.support.site.browser import browser_page
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 CURVE = tuple(Checkpoint(games, 10, 0, 10) for games in range(5))
 PAIRS = [("ada", "Bob"), ("ada", "cy"), ("Bob", "cy")]
@@ -60,8 +61,8 @@ async def play(arena, pool, round_id, handles):
 
 
 @asynccontextmanager
-async def played_arena(path):
-    async with arena_without_worker(path) as arena, open_pool(arena.settings, "scheduler") as pool:
+async def played_arena():
+    async with empty_arena() as arena, open_pool(arena.settings, "scheduler") as pool:
         await shorten(arena, heats=PLAYED_HEATS + 2)
         (ada, submission), (bob, _), _ = [await arena.entrant(handle) for handle in ("ada", "Bob", "cy")]
         rounds = {"run": await ada.start_run(submission)}
@@ -92,8 +93,8 @@ async def played_arena(path):
 
 
 @pytest.fixture(scope="module")
-async def site(tmp_path_factory):
-    async with played_arena(tmp_path_factory.mktemp("replays")) as site:
+async def site():
+    async with played_arena() as site:
         yield site
 
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from tests.support.arena import Reply
+from tests.support.arena import Reply, send
 
 
 class Surfer:
@@ -24,8 +24,8 @@ class Surfer:
         return surfer
 
     async def request(self, method, path, **options):
-        async with aiohttp.request(
-            method, self.url + path, cookies=self.cookies, allow_redirects=False, **options
+        async with send(
+            method, self.url, path, cookies=self.cookies, allow_redirects=False, **options
         ) as response:
             reply = Reply(response.status, response.headers, await response.text(errors="replace"))
         self.cookies |= {name: cookie.value for name, cookie in response.cookies.items()}

@@ -14,7 +14,7 @@ from arena_common.lms.members import read_class
 from arena_common.lms.sending import Choices
 from arena_proto.v1.grades_pb2 import AdjustGradeRequest, ExportGradesRequest
 from arena_proto.v1.people_pb2 import ImportRosterRequest
-from tests.support.arena import arena_without_worker, eventually, one_line_error
+from tests.support.arena import eventually, one_line_error
 from tests.support.campus.canvas import Canvas
 from tests.support.campus.course import (
     OPERATOR,
@@ -28,14 +28,15 @@ from tests.support.campus.course import (
 )
 from tests.support.campus.lms_services import SCOPES
 from tests.support.campus.moodle import Moodle
+from tests.support.spare_arenas import empty_arena
 
 SKILLS = {"best": 1, "weak": 0.1}
 COLUMN = "Othello Arena"
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("gradebook")) as arena:
+async def arena():
+    async with empty_arena() as arena:
         uploads = [(await arena.entrant(handle))[1] for handle in SKILLS]
         await finish_final(arena, uploads, SKILLS)
         await release(arena)

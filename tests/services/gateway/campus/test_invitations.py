@@ -6,14 +6,15 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import one_line_error
 from tests.support.campus.course import OPERATOR, choose_handle, handle_of, import_rows, roster_of, says
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("invitations")) as arena:
+async def arena():
+    async with empty_arena() as arena:
         yield arena
 
 

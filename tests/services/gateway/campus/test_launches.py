@@ -10,7 +10,7 @@ import pytest
 from arena_common.lms.roles import role_of
 from arena_proto.v1.people_pb2 import SetStaffRequest, StatusRequest, UnlinkStudentRequest
 from arena_proto.v1.registry_pb2 import AccountRequest
-from tests.support.arena import Caller, arena_without_worker, one_line_error
+from tests.support.arena import Caller, one_line_error
 from tests.support.campus.canvas import OTHER_CLIENT, OTHER_DEPLOYMENT, Canvas
 from tests.support.campus.course import (
     OPERATOR,
@@ -31,11 +31,12 @@ from tests.support.campus.lms import VOCABULARY, lms_stand_in
 from tests.support.campus.moodle import Moodle
 from tests.support.data.dumps import whole_database
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("launches")) as arena:
+async def arena():
+    async with empty_arena() as arena:
         yield arena
 
 

@@ -9,7 +9,7 @@ from arena_gateway.providers.oidc import GOOGLE, OpenIdProvider, vouched_claims
 from arena_gateway.providers.trips import Trip
 from arena_gateway.web.problems import Problem
 from arena_ops.serve import SERVICES
-from tests.support.arena import another_gateway, arena_without_worker
+from tests.support.arena import another_gateway
 from tests.support.campus.canvas import Canvas
 from tests.support.campus.course import (
     OPERATOR,
@@ -26,6 +26,7 @@ from tests.support.campus.keys import unpublished_key
 from tests.support.campus.moodle import Moodle
 from tests.support.campus.openid import Entra, Google, OpenId, openid_stand_in
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 
 def settings_for(provider, **more):
@@ -38,9 +39,9 @@ def settings_for(provider, **more):
 
 
 @pytest.fixture(scope="module")
-async def site(tmp_path_factory):
+async def site():
     async with (
-        arena_without_worker(tmp_path_factory.mktemp("oidc")) as arena,
+        empty_arena() as arena,
         openid_stand_in() as provider,
         another_gateway(arena, **settings_for(provider, oidc_roster_claim="uid")) as url,
     ):

@@ -11,12 +11,13 @@ import pytest
 
 from arena_proto.v1.final_pb2 import FinalRequest, StartFinalRequest
 from tests.support.agents import agent
-from tests.support.arena import arena_without_worker, cli, one_line_error, shorten
+from tests.support.arena import cli, one_line_error, shorten
 from tests.support.data.dumps import whole_database
 from tests.support.data.finals import mark_read
 from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import draw_small_final, fetch_bundle, play_heats
 from tests.support.data.results import AGENTS_WORDS, finish_run, play_league
+from tests.support.spare_arenas import empty_arena
 
 HANDLE, CODE = "Vanisher", agent(top="OWN_WORD = 'quokka'")
 ROW = {
@@ -39,8 +40,8 @@ async def ok(call):
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("identities")) as arena:
+async def arena():
+    async with empty_arena() as arena:
         await shorten(arena, heats=2)
         arena.teacher, arena.leaver = await arena.student(staff=True), await arena.student(HANDLE)
         teacher, leaver = arena.teacher, arena.leaver

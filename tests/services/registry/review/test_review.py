@@ -14,10 +14,11 @@ from arena_proto.v1 import final_pb2
 from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from tests.support.agents import FIRST, ROOT, WARNED
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import one_line_error
 from tests.support.data.finals import extend
 from tests.support.data.played_final import draw_small_final
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 LOOKAHEAD = (ROOT / "agents/examples/lookahead_agent.py").read_text()
 ODD_NAME = "<b>a&b #1+é.txt"
@@ -36,9 +37,9 @@ async def activated(arena, student, *upload):
 
 
 @pytest.fixture(scope="module")
-async def course(tmp_path_factory):
+async def course():
     """The queue is the whole arena's, so this has its own. Tests leave these uploads unread."""
-    async with arena_without_worker(tmp_path_factory.mktemp("review")) as arena:
+    async with empty_arena() as arena:
         plain, warned = await arena.student("plain"), await arena.student("warned")
         yield SimpleNamespace(
             arena=arena,

@@ -16,8 +16,9 @@ from arena_grading.scoring.grades import Grading
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import registry_pb2, sign_in_pb2, sign_in_pb2_grpc
 from arena_proto.v1.competition_pb2 import Letter
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import one_line_error
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 FILES = Path(__file__).with_name("rosters")
 OPERATOR = registry_pb2.StaffRequest(actor="operator")
@@ -28,9 +29,9 @@ _github_ids = itertools.count(1)
 
 
 @pytest.fixture(scope="module")
-async def shared_arena(tmp_path_factory):
+async def shared_arena():
     async with (
-        arena_without_worker(tmp_path_factory.mktemp("roster")) as arena,
+        empty_arena() as arena,
         open_channel(arena.settings, role="gateway", to="registry") as channel,
     ):
         arena.as_gateway = sign_in_pb2_grpc.SignInsStub(channel)

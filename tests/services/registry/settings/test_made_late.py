@@ -7,9 +7,10 @@ import pytest
 from arena_common.net.rpc import open_channel
 from arena_proto.v1.sign_in_pb2 import GitHubUser, LinkGitHubRequest
 from arena_proto.v1.sign_in_pb2_grpc import SignInsStub
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import one_line_error
 from tests.support.data.finals import passed_upload
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 OVERRIDE_BOX = 'name="override"'
 
@@ -19,8 +20,8 @@ def hours_ago(hours):
 
 
 @pytest.fixture(scope="module")
-async def own_arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("made_late")) as arena:
+async def own_arena():
+    async with empty_arena() as arena:
         arena.teacher = await arena.student(staff=True)
         arena.console = await Surfer.signed_in(arena.teacher)
         yield arena

@@ -6,9 +6,10 @@ import pytest
 
 from arena_proto.v1.final_pb2 import DrawFinalRequest
 from tests.support.agents import FIRST
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import one_line_error
 from tests.support.data.finals import passed_upload
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 
 def hours_from_now(hours):
@@ -16,8 +17,8 @@ def hours_from_now(hours):
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("sections")) as arena:
+async def arena():
+    async with empty_arena() as arena:
         arena.teacher, rows = await arena.student(staff=True), []
         for handle, section in (("early", "Monday"), ("later", "Friday"), ("usual", "")):
             setattr(arena, handle, await arena.student(handle))

@@ -12,15 +12,16 @@ from arena_proto.v1.competition_pb2 import ChangeTermsRequest, ExtendDeadlineReq
 from arena_proto.v1.registry_pb2 import StaffRequest, SubmissionId, SubmissionRequest
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.agents import FIRST
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import one_line_error
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 PAST, FUTURE, LATER = "2020-03-14 23:59 America/New_York", "2998-01-01 12:00 UTC", "2999-06-07 08:09 +05:30"
 
 
 @pytest.fixture(scope="module")
-async def own_arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("terms")) as arena:
+async def own_arena():
+    async with empty_arena() as arena:
         yield arena
 
 

@@ -15,12 +15,20 @@ from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import finish_league, play_league
 from tests.support.site.sweep import read_everything
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 HANDLES = [f"pupil-{letter}" for letter in string.ascii_lowercase[:12]]
 
 
 @pytest.fixture
-async def arena(tmp_path):
+async def arena():
+    async with empty_arena() as arena:
+        await draw_small_final(arena)
+        yield arena
+
+
+@pytest.fixture
+async def small_playoffs(tmp_path):
     async with arena_without_worker(tmp_path, playoff_opponents=2) as arena:
         await draw_small_final(arena)
         yield arena
@@ -68,8 +76,8 @@ async def test_no_page_reply_or_order_of_rows_gives_a_handle_away(arena):
 
 
 @pytest.fixture(scope="module")
-async def revealed(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("revealed")) as arena:
+async def revealed():
+    async with empty_arena() as arena:
         await draw_small_final(arena)
         yield arena, *await publish_final(arena, HANDLES[:7])
 
@@ -105,7 +113,8 @@ async def test_a_student_sees_their_alias_and_may_show_their_handle(revealed):
     assert set(await names(arena.visitor)) == {alias, *others.values()}
 
 
-async def test_a_disqualification_changes_nothing_that_is_public_under_a_handle(arena):
+async def test_a_disqualification_changes_nothing_that_is_public_under_a_handle(small_playoffs):
+    arena = small_playoffs
     await shorten(arena, heats=5)  # for the 20 games that a playoff asks of each
     for handle in HANDLES[:3]:
         await arena.entrant(handle)

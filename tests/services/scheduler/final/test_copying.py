@@ -15,13 +15,14 @@ from arena_proto.v1 import copying_pb2 as pb
 from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinalRequest
 from arena_scheduler.copying import looks
 from arena_scheduler.peers import Peers
-from tests.support.arena import arena_without_worker, eventually, one_line_error
+from tests.support.arena import eventually, one_line_error
 from tests.support.data.copies import BASE, ORIGINAL, PART_OF_THE_CHAMPION, UNRELATED, renamed
 from tests.support.data.finals import extend, passed_upload
 from tests.support.data.looks import copying_report, look_at_matches
 from tests.support.data.results import finish_league
 from tests.support.site.browser import browser_page
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 MARKUP = "x = len([1, 2, 3])  # </div><script>alert(1)</script>\u202e\n"
 COMMENTS = "#" * (3 * MIB // 2)
@@ -72,8 +73,8 @@ async def hand_in_after_the_start(course, handle, modules):
 
 
 @pytest.fixture(scope="module")
-async def course(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("copying")) as arena:
+async def course():
+    async with empty_arena() as arena:
         students = {handle: await arena.student(handle) for handle in MODULES}
         ids = {handle: await hand_in(arena, students[handle], MODULES[handle]) for handle in MODULES}
         arena.admin_json("submissions", "mark-read", *ids.values())
@@ -270,8 +271,8 @@ async def test_a_match_waits_while_either_side_keeps_a_grade(course):
 
 @pytest.mark.long
 @pytest.mark.extra
-async def test_300_copies_of_one_source_give_a_short_refusal_and_take_one_command(tmp_path):
-    async with arena_without_worker(tmp_path) as arena:
+async def test_300_copies_of_one_source_give_a_short_refusal_and_take_one_command():
+    async with empty_arena() as arena:
         first = await hand_in(arena, await arena.student(), [ORIGINAL])
         arena.admin_json("submissions", "mark-read", first)
         arena.admin_json("final", "draw")

@@ -8,20 +8,21 @@ import pytest
 from arena_proto.v1.final_pb2 import ChangeEntryRequest, StartFinalRequest
 from arena_proto.v1.scheduler_pb2 import RerunRequest
 from tests.support.agents import WARNED
-from tests.support.arena import arena_without_worker, cli
+from tests.support.arena import cli
 from tests.support.data.finals import STAFF, aliases, extend, mark_read, passed_upload, refusal
 from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import ENVIRONMENTS, draw_small_final, fetch_bundle, play_heats
 from tests.support.site.sweep import as_text
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 REASON = "what-staff-told-each-other"
 
 
 @pytest.fixture
-async def arena(tmp_path):
+async def arena():
     """Its final has finished, with three entrants."""
-    async with arena_without_worker(tmp_path / "home") as arena:
+    async with empty_arena() as arena:
         arena.students = {"late": await arena.student("late")}
         for handle in ("ada", "cy", "auditor"):
             arena.students[handle], submission = await arena.entrant(handle)

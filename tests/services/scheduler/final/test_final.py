@@ -7,13 +7,14 @@ import pytest
 
 from arena_proto.v1.final_pb2 import DisqualifyRequest, StartFinalRequest
 from tests.support.agents import WARNED
-from tests.support.arena import arena_without_worker, one_line_error, shorten
+from tests.support.arena import one_line_error, shorten
 from tests.support.data.finals import STAFF, aliases, extend, mark_read, refusal
 from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.site.sweep import read_everything
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 WHAT_IS_PLAYED = """
 SELECT mover_key, position, environment_id, submission_id
@@ -29,8 +30,8 @@ async def points(arena, query=""):
 
 
 @pytest.fixture
-async def arena(tmp_path):
-    async with arena_without_worker(tmp_path) as arena:
+async def arena():
+    async with empty_arena() as arena:
         yield arena
 
 

@@ -8,7 +8,6 @@ from arena_proto.v1.people_pb2 import SetStaffRequest, StatusRequest
 from arena_proto.v1.registry_pb2 import Entries, SubmissionId
 from arena_scheduler.final import checks
 from tests.support.agents import WARNED
-from tests.support.arena import arena_without_worker
 from tests.support.data.finals import (
     FAR_AHEAD,
     STAFF,
@@ -24,14 +23,15 @@ from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import finish_league
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 START = StartFinalRequest(actor="operator")
 OVERRIDE = StartFinalRequest(actor="operator", override=True)
 
 
 @pytest.fixture
-async def arena(tmp_path):
-    async with arena_without_worker(tmp_path) as arena:
+async def arena():
+    async with empty_arena() as arena:
         await draw_small_final(arena)
         yield arena
 

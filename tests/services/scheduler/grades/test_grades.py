@@ -8,12 +8,13 @@ from types import SimpleNamespace
 import pytest
 
 from arena_proto.v1.final_pb2 import StartFinalRequest
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import one_line_error
 from tests.support.data.finals import mark_read, passed_upload
 from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import finish_league
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 SKILLS = {"best": 1, "late": 0.7, "weak": 0.1}
 SECTIONS = {"best": "A", "late": "A", "weak": "B", "idle": "B"}
@@ -26,9 +27,9 @@ async def ok(call):
 
 
 @pytest.fixture(scope="module")
-async def term(tmp_path_factory):
+async def term():
     """`late` uploads 30 hours after the deadline, and `idle` never."""
-    async with arena_without_worker(tmp_path_factory.mktemp("grades")) as arena:
+    async with empty_arena() as arena:
         term = SimpleNamespace(arena=arena, **{handle: await arena.student(handle) for handle in SECTIONS})
         term.teacher, term.assistant = await arena.student(staff=True), await arena.student(assistant=True)
         rows = [

@@ -13,18 +13,19 @@ from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
 from arena_scheduler.rounds.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, ResourceUse, cost
-from tests.support.arena import arena_without_worker, shorten
+from tests.support.arena import shorten
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 HEATS = 6
 FAULTS = {("Ada", 3): "crash", ("Ada", 5): "call_timeout", ("cy", 5): "crash"}
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("rounds")) as arena:
+async def arena():
+    async with empty_arena() as arena:
         await shorten(arena, heats=HEATS)
         entrants = [await arena.entrant(handle) for handle in ("Ada", "bob", "cy")]
         arena.ada = entrants[0][0]

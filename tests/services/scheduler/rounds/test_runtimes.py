@@ -7,7 +7,6 @@ import arena_scheduler
 from arena_client.boards.presets import preset
 from arena_client.limits import Limits
 from arena_client.screen.bundle import AgentCode, pack
-from arena_common.database import open_pool
 from arena_common.settings import Settings
 from arena_grading.play.errors import Interrupted
 from arena_grading.play.runtimes import objections
@@ -25,6 +24,7 @@ from tests.support.data.played_final import draw_small_final, play_heats
 from tests.support.data.results import finish_league
 from tests.support.machine.forks import ForkedService
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 
 def runtime(**changes):
@@ -37,11 +37,22 @@ WATCHED = runtime(limits_enforced=False, limits_problem="nothing enforces memory
 
 
 @pytest.fixture
-async def arena(tmp_path):
-    async with arena_without_worker(tmp_path) as arena, open_pool(arena.settings, "scheduler") as arena.pool:
-        await shorten(arena, heats=2)
-        arena.entries = {handle: await arena.entrant(handle) for handle in ("ada", "bo")}
-        yield arena
+async def arena():
+    async with empty_arena() as arena:
+        yield await with_two_entrants(arena)
+
+
+@pytest.fixture
+async def arena_to_alter(tmp_path):
+    async with arena_without_worker(tmp_path) as arena:
+        yield await with_two_entrants(arena)
+
+
+async def with_two_entrants(arena):
+    arena.pool = await arena.scheduler_pool()
+    await shorten(arena, heats=2)
+    arena.entries = {handle: await arena.entrant(handle) for handle in ("ada", "bo")}
+    return arena
 
 
 async def plays(arena, round_id, offered):
@@ -170,7 +181,8 @@ async def test_a_worker_holds_the_heats_of_the_final_and_of_a_new_entry(arena):
     assert await plays(arena, entry, WATCHED)
 
 
-async def test_rounds_from_before_the_record_keep_to_what_a_worker_last_described(arena):
+async def test_rounds_from_before_the_record_keep_to_what_a_worker_last_described(arena_to_alter):
+    arena = arena_to_alter
     begun, queued = await start_league(arena), await start_league(arena)
     assert await plays(arena, begun, None)
     await draw_small_final(arena)

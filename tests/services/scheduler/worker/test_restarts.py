@@ -13,8 +13,8 @@ from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_scheduler.worker import jobs
 from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.restarts import FIRST_DELAY, Restarts
-from tests.support.arena import arena_without_worker
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 
 def restarts_where_the_arena(*, works):
@@ -60,8 +60,8 @@ async def test_a_job_waits_for_room_that_an_earlier_job_may_have():
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    async with arena_without_worker(tmp_path_factory.mktemp("restarts")) as arena:
+async def arena():
+    async with empty_arena() as arena:
         await arena.entrant()
         yield arena
 
