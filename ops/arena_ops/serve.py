@@ -38,7 +38,7 @@ SERVICES = {
     ),
     "scheduler": ServiceSpec(
         "arena_scheduler.service",
-        ("database_url", *_STAFF, "ladder_variants", "playoff_games", "playoff_opponents"),
+        ("database_url", *_STAFF, "ladder_suite", "ladder_variants", "playoff_games", "playoff_opponents"),
     ),
     "worker": ServiceSpec(
         "arena_scheduler.worker.service",
@@ -54,6 +54,7 @@ SERVICES = {
             "league_memory_mib",
             "arena_id",
             "process_fallback",
+            "process_python",
             "ladder_network",
             "ladder_blocked_ranges",
             "relay_address",

@@ -88,6 +88,7 @@ class Settings(BaseModel):
     oidc_roster_claim: Word | None = None
     ladder_network: bool = False
     ladder_blocked_ranges: list[IPvAnyNetwork] = []
+    ladder_suite: Literal["paper", "open"] | None = None
     ladder_variants: bool = False
     limits: dict[str, Any] = {}
     metrics_host: str = "127.0.0.1"
@@ -104,6 +105,7 @@ class Settings(BaseModel):
     database_passwords: dict[Literal["registry", "scheduler"], str] = Field(default={}, repr=False)
     relay_address: str | None = None
     process_fallback: bool = False
+    process_python: Path | None = None
     uploads_only_from: list[str] | None = None
 
     def address(self, service: str) -> str:

@@ -70,10 +70,11 @@ def saved(value):
     return file.getvalue()
 
 
-def database():
+def database(*, wal=False):
     connection = sqlite3.connect(":memory:")
     connection.execute("create table t(a)")
-    return connection.serialize()
+    content = connection.serialize()
+    return content[:18] + b"\2\2" + content[20:] if wal else content
 
 
 LACKS_A_PACKAGE = ("The grader has only",)
@@ -146,6 +147,25 @@ IMPORTS = [
         "load_error",
         ("Lib/search.py", "letter case"),
         LACKS_A_PACKAGE,
+    ),
+    Mistake(
+        "letter-case-in-a-from-import",
+        {"agent.py": bot("from lib import search"), "lib/__init__.py": "", "lib/Search.py": ""},
+        "load_error",
+        ("lib/Search.py", "letter case"),
+    ),
+    Mistake(
+        "letter-case-in-a-relative-import",
+        {"agent.py": bot("from . import search"), "Search.py": ""},
+        "load_error",
+        ("Search.py", "letter case"),
+    ),
+    Mistake(
+        "missing-class-named-like-its-module",
+        {"agent.py": bot("from search import Search"), "search.py": ""},
+        "load_error",
+        ("cannot import name 'Search'",),
+        ("letter case",),
     ),
     Mistake(
         "module-in-a-folder",
@@ -229,6 +249,26 @@ WRITES = [
         "crash",
         READ_ONLY,
     ),
+    *(
+        Mistake(
+            name,
+            {
+                "agent.py": bot("import sqlite3", f"sqlite3.connect({given}).execute('select * from t')"),
+                "a.db": database(wal=True),
+            },
+            *expected,
+        )
+        for name, given, *expected in [
+            ("sqlite-reads-own-wal-database", "'a.db'", "crash", ("journal_mode=DELETE",)),
+            ("sqlite-reads-it-as-immutable", "'file:a.db?immutable=1', uri=True", "passed"),
+        ]
+    ),
+    one_file(
+        "writes-to-a-read-only-copy",  # simulated, since permissions don't stop root
+        bot("", "raise PermissionError(13, 'Permission denied', '/tmp/a.txt')"),
+        "crash",
+        ("shutil.copyfile",),
+    ),
     Mistake(
         "sqlite-reads-own-database-and-writes-in-tmp",
         {
@@ -243,6 +283,7 @@ WRITES = [
     Mistake(
         "appends-to-own-file", {"agent.py": bot("", "open('a.txt', 'a')"), "a.txt": ""}, "crash", READ_ONLY
     ),
+    one_file("writes-above-own-folder", bot("", "open('../log.txt', 'w')"), "crash", READ_ONLY),
     one_file(
         "renames-into-own-folder",
         bot("import shutil, tempfile", "shutil.move(tempfile.mkstemp()[1], 'saved')"),
