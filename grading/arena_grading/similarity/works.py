@@ -8,8 +8,8 @@ from arena_client.limits import Limits
 from arena_client.screen import archive
 from arena_client.screen.findings import Refusal
 from arena_common.errors import UsageError
+from arena_grading.similarity import references
 from arena_grading.similarity.matching import Work
-from arena_grading.similarity.references import with_installed_sources
 from arena_grading.similarity.skeletons import read_bundle, read_files
 from arena_grading.uploads.student_text import is_source, visible
 from arena_proto.v1.review_pb2 import Upload
@@ -26,8 +26,10 @@ def from_upload(upload: Upload, bundle: bytes, *, is_source: bool) -> Work:
     return Work.of(visible(upload.handle), read_bundle(bundle), upload.id, is_source=is_source)
 
 
-def reference_agents() -> list[Work]:
-    return [dataclasses.replace(work, name=f"reference: {work.name}") for work in with_installed_sources()]
+def reference_agents(*, with_lines: bool = True) -> list[Work]:
+    """To show their lines, their sources have to be tokenised."""
+    works = references.with_installed_sources() if with_lines else references.reference_agents()
+    return [dataclasses.replace(work, name=f"reference: {work.name}") for work in works]
 
 
 def from_path(path: Path) -> Work:

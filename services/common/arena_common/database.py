@@ -14,6 +14,7 @@ import aiosql
 import asyncpg
 from pogo_core.error import BadMigrationError
 from pogo_core.util import migrate as pogo
+from pogo_core.util.sql import ensure_pogo_sync, get_applied_migrations
 
 from arena_common.errors import ArenaError
 from arena_common.settings import Settings
@@ -123,7 +124,11 @@ async def migrate(url: str, folders: Mapping[str, Path]) -> None:
         await connection.execute("SET search_path TO public")
         queue = queue_on(connection)
         await (queue.upgrade() if await queue.schema_is_installed() else queue.install(create_schema=False))
+        await ensure_pogo_sync(connection)
         for schema, folder in {"public": _MIGRATIONS, **folders}.items():
+            applied = await get_applied_migrations(connection, schema_name=schema)
+            if applied >= {file.stem for file in folder.iterdir()}:
+                continue  # pogo would parse them all again, which is slow
             await connection.execute(f"SET search_path TO {schema}")
             await pogo.apply(connection, folder, schema_name=schema, logger=_quiet_logger())
     except (BadMigrationError, asyncpg.PostgresError) as error:

@@ -18,7 +18,6 @@ quiet_grpc()
 gc.disable()
 
 shortcuts = importlib.import_module("tests.support.machine.shortcuts")
-shortcuts.split_migrations_once()
 importlib.import_module("tests.support.machine.quick_sandboxes").shared_folder()
 # Before the modules that import these by name.
 importlib.import_module("arena_grading.uploads.screening").screen_streamed = shortcuts.screen_small_files_here

@@ -23,7 +23,7 @@ SMALL_BYTES = 8 * 1024  # too little source to reach a limit on time or memory
 
 
 def split_migrations_once():
-    """Every `migrate` parses all the migrations, even those that it has applied."""
+    """Every `migrate` that has work to do parses all the migrations of that schema."""
     split = functools.cache(sqlparse.split)
     sqlparse.split = lambda text: list(split(text))
 

@@ -8,7 +8,8 @@ from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import TierRequest
 from tests.support.data import crowd
 from tests.support.data.results import finish_run
-from tests.support.site.queries import count_queries
+from tests.support.site.queries import count_queries, readable_paths
+from tests.support.site.sweep import OPEN_TO
 from tests.support.site.web import Surfer
 
 
@@ -54,9 +55,13 @@ class GrowingArena:
             self.arena, [handle, "watched"], [each.id for each in boards]
         )
 
+    async def _count(self, person, surfer):
+        paths = readable_paths(OPEN_TO["student"]) if person is self.student else readable_paths()
+        return await count_queries(self.arena, person, surfer, self._ids, paths)
+
     async def queries(self):
         return {
             f"{person.handle} {path}": count
             for person, surfer in self._viewers.items()
-            for path, count in (await count_queries(self.arena, person, surfer, self._ids)).items()
+            for path, count in (await self._count(person, surfer)).items()
         }

@@ -165,7 +165,8 @@ def similarity(
     from arena_proto.v1.copying_pb2 import CopyingRequest
 
     refuse_to_overwrite([out] if out else [])
-    sources = works.reference_agents() + [works.from_path(path) for path in source or []]
+    sources = works.reference_agents(with_lines=out is not None)
+    sources += [works.from_path(path) for path in source or []]
 
     async def compare(staff: Staff) -> report.Summary:
         entered = (await staff.copying.ListComparedEntries(CopyingRequest(actor=staff.actor))).submission_ids

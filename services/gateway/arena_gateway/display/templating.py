@@ -12,6 +12,7 @@ from arena_gateway.display import figures, groups
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("arena_gateway"),
+    auto_reload=False,
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
