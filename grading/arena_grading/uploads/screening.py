@@ -111,8 +111,11 @@ async def _run(request: bytes, upload: AsyncIterable[bytes], output: IO[bytes]) 
 
 
 async def _feed(stdin: asyncio.StreamWriter, request: bytes, upload: AsyncIterable[bytes]) -> None:
-    stdin.write(request)
+    if not stdin.is_closing():  # uvloop raises at a write to a child that has ended
+        stdin.write(request)
     async for piece in upload:
+        if stdin.is_closing():
+            break
         stdin.write(piece)
         try:
             await stdin.drain()

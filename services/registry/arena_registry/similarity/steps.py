@@ -83,6 +83,8 @@ async def _exchange(
     assert child.stdin is not None
     assert child.stdout is not None
     async for label, data in inputs:
+        if child.stdin.is_closing():  # uvloop raises at a write to a child that has ended
+            break
         try:
             child.stdin.write(f"{label} {len(data)}\n".encode() + data)
             await child.stdin.drain()

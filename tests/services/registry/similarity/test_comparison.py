@@ -1,14 +1,19 @@
 """The comparison ends whatever it is given, and says what it could not do."""
 
+import asyncio
 import dataclasses
+import io
 import math
 import sys
 
 import pytest
+import uvloop
 
+from arena_client.limits import Limits
 from arena_client.screen.bundle import pack
 from arena_common.database import open_pool
 from arena_common.service import in_background
+from arena_grading.uploads import screening
 from arena_registry.similarity import comparison, steps
 from arena_registry.similarity.comparison import Comparer, longest_that_fits
 from tests.support.arena import eventually
@@ -96,3 +101,23 @@ async def test_a_failure_of_the_arenas_own_leaves_each_entry_to_be_looked_at(
     _, problems = await compare(still_arena, ids)
     assert sorted(problems) == ids
     assert all(said in problem for problem in problems.values())
+
+
+@pytest.mark.parametrize("run", [asyncio.run, uvloop.run])
+@pytest.mark.parametrize("is_a_screen", [False, True])
+async def test_a_child_that_ends_before_it_has_read_everything_is_a_failure(monkeypatch, run, is_a_screen):
+    """The registry runs on uvloop, whose pipes raise if they are written to once they have closed."""
+    for module in (steps, screening):
+        monkeypatch.setattr(module, "COMMAND", ("sh", "-c", "exit 9"))
+
+    async def for_ever(piece):
+        while True:
+            await asyncio.sleep(0.05)
+            yield piece
+
+    if is_a_screen:
+        work = screening.screen_streamed("agent.py", for_ever(b"#"), Limits(), io.BytesIO())
+    else:
+        work = steps.run_step(steps.COMPARE, for_ever((1, b"#")))
+    with pytest.raises((screening.ScreenFailed, steps.StepFailed), match="status 9"):
+        await asyncio.to_thread(run, work)
