@@ -8,9 +8,10 @@ import json
 from pathlib import Path
 
 import tomlkit
+from pydantic_settings import EnvSettingsSource
 
 from arena_common.files import decode_text, write_private
-from arena_common.settings import read_variables
+from arena_common.settings import Settings
 
 RECORD = "rules-from-variables.json"  # beside arena.toml
 _RULES = {
@@ -30,7 +31,7 @@ _RULES = {
 def remember_rules(settings_file: Path) -> None:
     """Call this when the variables take effect."""
     record = settings_file.with_name(RECORD)
-    if rules := {name: value for name, value in read_variables().items() if name in _RULES}:
+    if rules := {name: value for name, value in EnvSettingsSource(Settings)().items() if name in _RULES}:
         write_private(record, json.dumps(rules).encode())
     else:
         record.unlink(missing_ok=True)

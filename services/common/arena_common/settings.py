@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import os
 import re
 import tomllib
 from collections.abc import Iterable
@@ -10,25 +9,14 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    IPvAnyNetwork,
-    NonNegativeInt,
-    PositiveInt,
-    ValidationError,
-)
+from pydantic import AfterValidator, Field, IPvAnyNetwork, NonNegativeInt, PositiveInt, ValidationError
 from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from arena_common.errors import ArenaError
 from arena_common.files import decode_text
 
 PREFIX = "ARENA_"
-# The settings that a variable gives as JSON. One entry of a table can be given as ARENA_TABLE__NAME.
-LISTS = ("cores", "trusted_proxies", "ladder_blocked_ranges", "uploads_only_from")
-TABLES = ("limits", "addresses", "database_passwords")
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Word = Annotated[str, Field(pattern=r"^[!-~]+$")]
@@ -51,10 +39,17 @@ def _checked_admin_address(address: str) -> str:
 AddressPair = Annotated[str, AfterValidator(_checked_admin_address)]
 
 
-class Settings(BaseModel):
+class Settings(BaseSettings):
     """docs/operator/configuration.md describes each one."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX,
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+    )
 
     host: str = "127.0.0.1"
     port: Port = 8000
@@ -128,7 +123,12 @@ class Settings(BaseModel):
 
 def load_settings(file: Path | None = None, **flags: Any) -> Settings:
     """A flag that is None was not given."""
-    variables = read_variables()
+    try:
+        variables = EnvSettingsSource(Settings)()
+    except SettingsError as error:
+        raise ArenaError(
+            f"An {PREFIX} variable can't be read ({error}); write lists and tables as JSON, such as [0, 1]."
+        ) from error
     given = {name: value for name, value in flags.items() if value is not None}
     layers = {str(file): _read_toml(file) if file else {}, "the environment": variables, "the flags": given}
     values: dict[str, Any] = {}
@@ -146,34 +146,6 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
         if file and name in Settings.model_fields:  # where a line lands that is added at the end of the file
             raise ArenaError(f"The setting {name} is not a limit; move it above [limits] in {file}.")
     return settings
-
-
-def read_variables() -> dict[str, Any]:
-    """The settings that the environment gives, unchecked. An empty variable gives none."""
-    given = {
-        name[len(PREFIX) :].lower(): os.environ[name]
-        for name in os.environ
-        if name.upper().startswith(PREFIX) and os.environ[name]
-    }
-    values: dict[str, Any] = {}
-    for name, text in sorted(given.items()):  # a whole table comes before its entries
-        table, _, entry = name.partition("__")
-        if name in LISTS or name in TABLES:
-            values[name] = _read_json(name, text)
-        elif name in Settings.model_fields:
-            values[name] = text
-        elif table in TABLES and isinstance(values.setdefault(table, {}), dict):
-            values[table][entry] = text
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _read_json(name: str, text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        raise ArenaError(
-            f"{PREFIX}{name.upper()} can't be read; write lists and tables as JSON, such as [0, 1]."
-        ) from None
 
 
 def _read_toml(file: Path) -> dict[str, Any]:

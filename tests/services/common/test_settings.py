@@ -3,7 +3,7 @@ import os
 import pytest
 
 from arena_common.errors import ArenaError
-from arena_common.settings import LISTS, TABLES, Settings, load_settings
+from arena_common.settings import Settings, load_settings
 
 TYPED = "# réglages\nport = 8123\nsandbox = 'docker'\n[limits]\nbudget = 50\n"
 
@@ -43,15 +43,8 @@ def test_a_variable_gives_a_list_a_table_or_one_entry_and_an_empty_or_unknown_on
         limits={"budget": "60", "tmp_mib": 8}, cores=[0, 1], github_client_id="123"
     )
     monkeypatch.setenv("ARENA_TRUSTED_PROXIES", "10.0.0.0/8")
-    with pytest.raises(ArenaError, match=r"ARENA_TRUSTED_PROXIES .* as JSON"):
+    with pytest.raises(ArenaError, match=r"trusted_proxies.* as JSON"):
         load_settings()
-
-
-@pytest.mark.parametrize(("names", "kind"), [(LISTS, "list["), (TABLES, "dict[")])
-def test_every_list_and_table_is_read_as_json(names, kind):
-    assert set(names) == {
-        name for name, each in Settings.model_fields.items() if kind in str(each.annotation)
-    }
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
