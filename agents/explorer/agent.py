@@ -40,6 +40,7 @@ class Agent:
         self._last: tuple[Turn, int] | None = None
         self._effort = LEARNING
         self._forget_plans()
+        self._prior = self.posterior
 
     def tell(self, objective: dict[str, Any]) -> None:
         """Only `arena benchmark --tell` calls this, to measure what the search could do."""
@@ -114,7 +115,8 @@ class Agent:
         return int(actions[int(self._rng.random() * len(actions))])
 
     def _compete(self, turn: Turn, actions: Integers) -> int:
-        if len(actions) == 1:
+        # With nothing learnt, every first move is as good as another.
+        if len(actions) == 1 or (not turn.placements and self.posterior is self._prior):
             return int(actions[0])
         # Nothing tells self-play from a real game at its first move, so that is searched once and remembered.
         if not turn.placements and self._first_move is not None:

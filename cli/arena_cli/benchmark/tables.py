@@ -150,7 +150,7 @@ def _notes(summary: Summary) -> list[str]:
         notes.append("(!) includes games that count as lost because of a fault.")
     if (sae := rows[-1].sae) is not None:
         notes.append(f"SAE over all conditions, from the learning curves against random: {sae:.3f}.")
-    used = [astuple(summary.shares(job, Limits())) for job in summary.results]
+    used = [astuple(summary.shares(job, Limits())) for job in rows[-1].results]
     most = LimitShares(*map(max, zip(*used, strict=True)))
     notes.append(
         f"Of the arena's default limits it used at most {most.pace:.0%} of the pace, "
