@@ -1,8 +1,9 @@
-"""The research API's two loops, beside OpenSpiel's. Every step gives a new observation and mask, in numpy."""
+"""The research API's loops, beside OpenSpiel's. Every step gives a new observation and mask, in numpy."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import gymnasium
 import numpy as np
 
 from bench import peer
@@ -44,9 +45,7 @@ def pettingzoo_loop(act: Act) -> Callable[[], float]:
     return play
 
 
-def batched_loop() -> Callable[[], float]:
-    env = BatchEnv.from_preset(BATCH, 0, seed=0)
-
+def batched_loop(env: BatchEnv) -> Callable[[], float]:
     def play() -> float:
         for _ in range(BATCH_STEPS):
             env.step(env.random_actions())
@@ -55,9 +54,30 @@ def batched_loop() -> Callable[[], float]:
     return play
 
 
+def vector_loop() -> Callable[[], float]:
+    """Each game takes its first legal move, since the environment has no quick way to choose at random."""
+    envs = gymnasium.make_vec("ExpandedOthello-v0", BATCH)
+
+    def play() -> float:
+        _, info = envs.reset(seed=0)
+        for _ in range(BATCH_STEPS):
+            *_, info = envs.step(info["action_mask"].view(bool).argmax(axis=1))
+        return BATCH * BATCH_STEPS
+
+    return play
+
+
 def measure() -> Iterator[Figure]:
     act = load_agent().act
-    loops = (pettingzoo_loop(act), partial(their_loop, act), batched_loop())
-    single, theirs, batched = in_turns(TURNS, *loops, per=1e-9)
+    batches = BatchEnv.from_preset(BATCH, 0, seed=0), BatchEnv.from_open_suite(BATCH, seed=0)
+    loops: list[Callable[[], float]] = [
+        pettingzoo_loop(act),
+        partial(their_loop, act),
+        *map(batched_loop, batches),
+        vector_loop(),
+    ]
+    single, theirs, batched, many_tasks, vector = in_turns(TURNS, *loops, per=1e-9)
     yield Figure.speed("PettingZoo loop, a step; OpenSpiel's loop", "ns", single, theirs, at_least=2)
     yield Figure.speed("Batched environment, a step; OpenSpiel's loop", "ns", batched, theirs, at_least=75)
+    yield Figure.cost("The same with a task for each game; with one task", "ns", many_tasks, batched, 1.3)
+    yield Figure.cost("Gymnasium's vector step, with its reply; the batch's step", "ns", vector, batched)

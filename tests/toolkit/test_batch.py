@@ -133,7 +133,7 @@ def test_copies_play_on_alike_each_in_its_thread():
 
 def test_the_engine_writes_only_into_arrays_that_fit():
     rules, arrays = OthelloEnv().rules, BatchEnv(2).reset()
-    games = arena_engine.Batch(rules, 2)
+    games = arena_engine.Batch((rules, rules))
     frozen = np.zeros((3, 8, 8), np.float32)
     frozen.flags.writeable = False
     for wrong in (np.zeros(191, np.float32), np.zeros(96), np.zeros(384, np.float32)[::2], frozen):
@@ -142,7 +142,7 @@ def test_the_engine_writes_only_into_arrays_that_fit():
     for field in arrays._fields:
         with pytest.raises(ValueError, match="array must"):
             games.step(None, arrays._replace(**{field: getattr(arrays, field)[:1]}), True)
-    with pytest.raises(ValueError, match="the batch's rules"):
+    with pytest.raises(ValueError, match="that game's rules"):
         games.put(0, OthelloEnv(16).position)
     with pytest.raises(IndexError, match="from 0 to 1"):
         games.get(2)

@@ -2,10 +2,10 @@
 
 import math
 import operator
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, wraps
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,26 @@ Move = tuple[int, int]
 Obstacles = Iterable[Sequence[int]] | None
 Planes = NDArray[np.float32]
 Mask = NDArray[np.int8]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 NO_LIMIT = -1
+
+
+def also_named(**names: str) -> Callable[[Function], Function]:
+    """Lets a function take the keywords of the paper's toolkit, each given with our name for it."""
+
+    def decorate(function: Function) -> Function:
+        @wraps(function)
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            for theirs in keywords.keys() & names.keys():
+                if names[theirs] in keywords:
+                    raise TypeError(f"{theirs} and {names[theirs]} are the same argument; give one")
+                keywords[names[theirs]] = keywords.pop(theirs)
+            return function(*arguments, **keywords)
+
+        return cast(Function, call)
+
+    return decorate
 
 
 def whole_number(name: str, value: Any) -> int:
@@ -58,8 +76,13 @@ def _pair(expected: str, values: Any, given: object) -> tuple[int, int]:
         raise TypeError(f"{expected}, not {given!r}") from None
 
 
-@lru_cache(maxsize=256)
-def engine_rules(
+@lru_cache(maxsize=4096)
+def engine_rules(*arguments: Any) -> arena_engine.Rules:
+    """Cached, because OthelloEnv looks its rules up at each call: its callers may change any of them."""
+    return native_rules(environment_of(*arguments))
+
+
+def environment_of(
     shape: tuple[int, int],
     obstacle_plane: bytes,
     win_cond: float,
@@ -68,13 +91,12 @@ def engine_rules(
     capture_through_obstacles: bool,
     share_of: str,
     k_from: float,
-) -> arena_engine.Rules:
-    """Cached, because OthelloEnv looks its rules up at each call: its callers may change any of them."""
+) -> Environment:
     if turn_rule not in TURN_RULES:
         raise ValueError(f"turn_rule is {' or '.join(map(repr, TURN_RULES))}, not {turn_rule!r}")
     turn_limit = NO_LIMIT if n_turns is None else whole_number("n_turns", n_turns)
     blocked = np.frombuffer(obstacle_plane, np.float32).reshape(shape).tolist()
-    environment = Environment(
+    return Environment(
         id="toolkit",
         board=tuple("".join(OBSTACLE if cell else FREE for cell in row) for row in blocked),
         k=_millionths("win_cond", win_cond) / K_SCALE,
@@ -84,7 +106,6 @@ def engine_rules(
         share_of=share_of,
         k_from=_millionths("k_from", k_from) / K_SCALE,
     )
-    return native_rules(environment)
 
 
 def _millionths(name: str, share: object) -> int:

@@ -1,13 +1,14 @@
 """The plain environment: a board that its callers may read, write and search from."""
 
 import warnings
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import arena_engine
 from arena_client.engine import BLACK, WHITE
+from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.games import scored_winner
 from expanded_othello import rendering
@@ -16,8 +17,10 @@ from expanded_othello.arguments import (
     Move,
     Obstacles,
     Planes,
+    also_named,
     empty_board,
     engine_rules,
+    environment_of,
     whole_number,
 )
 from expanded_othello.players import player_of
@@ -105,8 +108,26 @@ class OthelloEnv:
         self._player = int(player)
 
     @property
+    def consecutive_count(self) -> int:
+        """1 while a side's second move in a row is due, under `fewer_consecutive`, and otherwise 0."""
+        return int(self._repeater == self._player)
+
+    @consecutive_count.setter
+    def consecutive_count(self, count: int) -> None:
+        self._repeater = self._player if count else 0
+
+    @property
     def rules(self) -> arena_engine.Rules:
-        return engine_rules(
+        return engine_rules(*self._rule_arguments)
+
+    @property
+    def environment(self) -> Environment:
+        """The board and the rules, as the kit has them."""
+        return environment_of(*self._rule_arguments)
+
+    @property
+    def _rule_arguments(self) -> tuple[Any, ...]:
+        return (
             self._board.shape[1:],
             self._board[2].tobytes(),
             self.win_cond,
@@ -139,9 +160,11 @@ class OthelloEnv:
         position, cols = self._position_for(player, 0), self.board_width
         return [divmod(action, cols) for action in position.moves()] if position.player == player else []
 
+    @also_named(x="row", y="col")
     def is_valid_move(self, row: int, col: int, player: int | None = None) -> bool:
         return (row, col) in self.valid_moves(player)
 
+    @also_named(x="row", y="col")
     def step(self, row: int, col: int) -> bool:
         """Places a disc and hands the turn over. An illegal move changes nothing and returns False."""
         player, cols = self._player, self.board_width
@@ -174,12 +197,14 @@ class OthelloEnv:
 
     __copy__ = clone
 
+    @also_named(x="row", y="col")
     def get_next_state(self, row: int, col: int) -> Self:
         """A clone that has made the move."""
         after = self.clone()
         after.step(row, col)
         return after
 
+    @also_named(agent_black="black", agent_white="white")
     def play_game(self, black: object, white: object) -> int:
         """Plays on to the end, or plays a new game if this one is over, and returns the winner."""
         if self.is_done():

@@ -1,12 +1,11 @@
-"""The two ways to a PettingZoo environment. Neither imports PettingZoo until it is called."""
+"""`make_env`, which does not import PettingZoo until it is called."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from expanded_othello.arguments import BoardSize, Obstacles
-from expanded_othello.presets import preset_arguments
 
 if TYPE_CHECKING:
-    from expanded_othello.aec import OthelloAECEnv
+    from expanded_othello.wrappers.aec import OthelloAECEnv
 
 
 def make_env(
@@ -22,7 +21,7 @@ def make_env(
     render_mode: str | None = None,
 ) -> "OthelloAECEnv":
     """`win_cond` is K, and `n_turns` the turn limit."""
-    from expanded_othello.aec import OthelloAECEnv
+    from expanded_othello.wrappers.aec import OthelloAECEnv
 
     return OthelloAECEnv(
         board_size,
@@ -35,8 +34,3 @@ def make_env(
         k_from=k_from,
         render_mode=render_mode,
     )
-
-
-def load_preset(preset_id: int, **options: Any) -> "OthelloAECEnv":
-    """`options` are arguments of `make_env`, and replace the preset's."""
-    return make_env(**preset_arguments(preset_id) | options)

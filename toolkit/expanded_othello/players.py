@@ -7,11 +7,13 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 import arena_engine
-from expanded_othello.agents import Game
-from expanded_othello.arguments import Move, Planes, whole_number
+from expanded_othello.agents.base import Game
+from expanded_othello.arguments import Mask, Move, Planes, whole_number
 
 
 class CloneableGame(Game, Protocol):
+    @property
+    def board_height(self) -> int: ...
     def clone(self) -> Self: ...
     def get_board(self) -> Planes: ...
 
@@ -51,9 +53,12 @@ def _playing_as(agent: Any, color: int) -> Iterator[None]:
         agent.player = -color
 
 
-def _act(agent: Any, env: CloneableGame) -> Move | None:
-    obs = env.get_board()
-    mask = np.empty(obs[0].size, np.int8)
+def mask_of(env: CloneableGame) -> Mask:
+    mask = np.empty(env.board_height * env.board_width, np.int8)
     arena_engine.write_mask(env.position, mask)
-    action = agent.act(obs, mask)
+    return mask
+
+
+def _act(agent: Any, env: CloneableGame) -> Move | None:
+    action = agent.act(env.get_board(), mask_of(env))
     return None if action is None else divmod(whole_number("the action from act", action), env.board_width)

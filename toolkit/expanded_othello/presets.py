@@ -1,13 +1,27 @@
 """The kit's 56 presets and the open suite, in the form that the paper's programs expect."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arena_client.boards import presets
 from arena_client.boards.draw import draw_fresh
 from arena_client.boards.objectives import OPEN
 from arena_client.boards.open_set import public_set
 from arena_client.environment import Environment
-from expanded_othello.arguments import NO_LIMIT, whole_number
+from expanded_othello.arguments import NO_LIMIT, also_named, whole_number
+from expanded_othello.factories import make_env
+
+if TYPE_CHECKING:
+    from expanded_othello.wrappers.aec import OthelloAECEnv
+
+
+@also_named(index="preset_id")
+def load_preset(preset_id: int, **options: Any) -> "OthelloAECEnv":
+    """`options` are arguments of `make_env`, and replace the preset's."""
+    return make_env(**preset_arguments(preset_id) | options)
+
+
+def with_preset(preset_id: int | None, options: dict[str, Any]) -> dict[str, Any]:
+    return options if preset_id is None else preset_arguments(preset_id) | options
 
 
 def preset_arguments(preset_id: int) -> dict[str, Any]:
@@ -18,7 +32,12 @@ def preset_arguments(preset_id: int) -> dict[str, Any]:
 def open_suite(fresh: int | None = None, seed: int = 0) -> list[dict[str, Any]]:
     """The keyword arguments for each environment of the public set, or of so many `fresh` ones."""
     environments = public_set() if fresh is None else draw_fresh(fresh, seed, OPEN)
-    return [_arguments(each) | {"share_of": each.share_of, "k_from": each.k_from} for each in environments]
+    return list(map(all_arguments, environments))
+
+
+def all_arguments(environment: Environment) -> dict[str, Any]:
+    names = ("capture_through_obstacles", "share_of", "k_from")
+    return _arguments(environment) | {name: getattr(environment, name) for name in names}
 
 
 def _arguments(environment: Environment) -> dict[str, Any]:

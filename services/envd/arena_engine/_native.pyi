@@ -133,14 +133,20 @@ def read_planes(
 class Batch:
     """Games that start again as they end. `step` and `pick` run without the GIL."""
 
-    def __new__(cls, rules: Rules, count: int) -> Batch: ...
+    def __new__(cls, rules: tuple[Rules, ...]) -> Batch: ...
     def reset(self) -> None: ...
     def step(
-        self, actions: NDArray[Any] | None, arrays: tuple[NDArray[Any], ...], all_or_nothing: bool, /
+        self,
+        actions: NDArray[Any] | None,
+        arrays: tuple[NDArray[Any], ...],
+        all_or_nothing: bool,
+        against_random: tuple[int, int] = ...,
+        /,
     ) -> int | None:
         """Plays the int64 actions that are legal, and fills the arrays of batch.h.
 
         With `all_or_nothing`, an illegal action stops it from doing either, and it returns that game.
+        `against_random` is a colour and a seed, for the other kind of step there.
         """
     def pick(self, fractions: NDArray[Any], actions: NDArray[Any], /) -> None:
         """Turns float64 fractions from 0 up to 1 into legal int64 actions."""

@@ -8,7 +8,7 @@ enum { ARRAYS = 8 };
 
 typedef struct {
     PyObject_HEAD
-    RulesObject *rules;
+    PyObject *rules; /* a tuple, with each game's */
     Batch batch;
     bool busy; /* a call is running on another thread */
 } BatchObject;
@@ -24,26 +24,37 @@ static bool has_game(const BatchObject *self, Py_ssize_t game) {
     return false;
 }
 
+static RulesObject *rules_at(PyObject *tuple, Py_ssize_t game) { return (RulesObject *)PyTuple_GET_ITEM(tuple, game); }
+
+/* Why these can't be a batch's rules, or NULL. */
+static const char *flaw_in(PyObject *tuple) {
+    if (!PyTuple_GET_SIZE(tuple)) return "a batch has at least one game";
+    for (Py_ssize_t game = 0; game < PyTuple_GET_SIZE(tuple); game++) {
+        if (!PyObject_TypeCheck(PyTuple_GET_ITEM(tuple, game), &RulesType)) return "a batch takes Rules for each game";
+        const Rules *rules = &rules_at(tuple, game)->rules, *first = &rules_at(tuple, 0)->rules;
+        if (rules->rows != first->rows || rules->cols != first->cols) return "a batch has one size of board";
+        if (!cells_any(position_start(rules).legal)) {
+            return "neither side has a first move; take obstacles away from the centre";
+        }
+    }
+    return NULL;
+}
+
 static PyObject *Batch_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    RulesObject *rules;
-    Py_ssize_t count;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!n", (char *[]){"rules", "count", NULL}, &RulesType, &rules,
-                                     &count)) {
-        return NULL;
-    }
-    if (count < 1) return PyErr_Format(PyExc_ValueError, "a batch has at least one game, not %zd", count);
-    Position start = position_start(&rules->rules);
-    if (!cells_any(start.legal)) {
-        return PyErr_Format(PyExc_ValueError, "neither side has a first move; take obstacles away from the centre");
-    }
+    PyObject *rules;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!", (char *[]){"rules", NULL}, &PyTuple_Type, &rules)) return NULL;
+    const char *flaw = flaw_in(rules);
+    if (flaw) return PyErr_Format(PyExc_ValueError, "%s", flaw);
     BatchObject *self = (BatchObject *)type->tp_alloc(type, 0);
     if (!self) return NULL;
-    self->rules = (RulesObject *)Py_NewRef(rules);
-    self->batch = (Batch){rules->rules, start, (size_t)count, PyMem_Calloc((size_t)count, sizeof(Position))};
-    if (!self->batch.games) {
+    size_t count = (size_t)PyTuple_GET_SIZE(rules);
+    self->rules = Py_NewRef(rules);
+    self->batch = (Batch){count, PyMem_Calloc(count, sizeof(Rules *)), PyMem_Calloc(count, sizeof(Position))};
+    if (!self->batch.rules || !self->batch.games) {
         Py_DECREF(self);
         return PyErr_NoMemory();
     }
+    for (size_t game = 0; game < count; game++) self->batch.rules[game] = &rules_at(rules, (Py_ssize_t)game)->rules;
     batch_reset(&self->batch);
     return (PyObject *)self;
 }
@@ -51,6 +62,7 @@ static PyObject *Batch_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 static void Batch_dealloc(PyObject *object) {
     BatchObject *self = (BatchObject *)object;
     PyMem_Free(self->batch.games);
+    PyMem_Free(self->batch.rules);
     Py_DECREF(self->rules);
     Py_TYPE(object)->tp_free(object);
 }
@@ -64,7 +76,7 @@ static PyObject *Batch_reset(PyObject *object, PyObject *Py_UNUSED(args)) {
 
 /* Borrows all the arrays, in the order of BatchArrays, or none. */
 static bool borrow_arrays(const Batch *batch, PyObject *arrays, Py_buffer views[ARRAYS]) {
-    size_t cells = (size_t)(batch->rules.rows * batch->rules.cols);
+    size_t cells = (size_t)(batch->rules[0]->rows * batch->rules[0]->cols);
     const struct {
         size_t items, item_size;
     } rows[ARRAYS] = {{PLANES * cells, sizeof(float)}, {cells, 1}, {1, 1}, {1, sizeof(float)}, {1, sizeof(bool)},
@@ -86,9 +98,11 @@ static bool borrow_arrays(const Batch *batch, PyObject *arrays, Py_buffer views[
 static PyObject *Batch_step(PyObject *object, PyObject *args) {
     BatchObject *self = (BatchObject *)object;
     PyObject *given, *arrays, *result = NULL;
-    int all_or_nothing;
+    int all_or_nothing, color = 0;
+    unsigned long long seed = 0;
     Py_buffer actions = {0}, views[ARRAYS];
-    if (!PyArg_ParseTuple(args, "OO!p", &given, &PyTuple_Type, &arrays, &all_or_nothing)) return NULL;
+    if (!PyArg_ParseTuple(args, "OO!p|(iK)", &given, &PyTuple_Type, &arrays, &all_or_nothing, &color, &seed)) return NULL;
+    bool against_random = PyTuple_GET_SIZE(args) > 3;
     if (!borrow_arrays(&self->batch, arrays, views)) return NULL;
     if ((given == Py_None || binding_borrow(given, &actions, PyBUF_SIMPLE, self->batch.count, sizeof(int64_t))) &&
         is_idle(self)) {
@@ -98,7 +112,11 @@ static PyObject *Batch_step(PyObject *object, PyObject *args) {
         self->busy = true;
         Py_BEGIN_ALLOW_THREADS
         if (all_or_nothing && actions.buf) refused = batch_first_illegal(&self->batch, actions.buf);
-        if (refused < 0) batch_step(&self->batch, actions.buf, &out);
+        if (against_random) {
+            batch_step_against_random(&self->batch, actions.buf, color, &(Chance){seed}, &out);
+        } else if (refused < 0) {
+            batch_step(&self->batch, actions.buf, &out);
+        }
         Py_END_ALLOW_THREADS
         self->busy = false;
         result = refused < 0 ? Py_NewRef(Py_None) : PyLong_FromSsize_t(refused);
@@ -131,7 +149,7 @@ static PyObject *Batch_get(PyObject *object, PyObject *args) {
     BatchObject *self = (BatchObject *)object;
     Py_ssize_t game;
     if (!PyArg_ParseTuple(args, "n", &game) || !has_game(self, game) || !is_idle(self)) return NULL;
-    return binding_wrap_position(self->rules, self->batch.games[game]);
+    return binding_wrap_position(rules_at(self->rules, game), self->batch.games[game]);
 }
 
 static PyObject *Batch_put(PyObject *object, PyObject *args) {
@@ -141,8 +159,8 @@ static PyObject *Batch_put(PyObject *object, PyObject *args) {
     if (!PyArg_ParseTuple(args, "nO!", &game, &PositionType, &given) || !has_game(self, game) || !is_idle(self)) {
         return NULL;
     }
-    if (given->rules != self->rules || !cells_any(given->position.legal)) {
-        return PyErr_Format(PyExc_ValueError, "the position must have the batch's rules, and not be over");
+    if (given->rules != rules_at(self->rules, game) || !cells_any(given->position.legal)) {
+        return PyErr_Format(PyExc_ValueError, "the position must have that game's rules, and not be over");
     }
     self->batch.games[game] = given->position;
     Py_RETURN_NONE;

@@ -9,8 +9,7 @@ from arena_client.engine import BLACK, WHITE
 from arena_client.limits import Limits
 from arena_client.play import agent_host, wire
 from arena_client.play.games import Tally
-from arena_engine import Position, opponents
-from expanded_othello.agents import BaseAgent, RandomAgent
+from expanded_othello.agents.named import named_agent
 from expanded_othello.arguments import whole_number
 from expanded_othello.env import OthelloEnv
 from expanded_othello.presets import PRESETS, preset_arguments
@@ -42,7 +41,7 @@ def evaluate(
 
     results = {}
     for number, env in envs:
-        rival = _named(opponent, _seed_for(seed, number)) if isinstance(opponent, str) else opponent
+        rival = named_agent(opponent, _seed_for(seed, number)) if isinstance(opponent, str) else opponent
         if prepare:
             _prepare(agent, number)
             _prepare(rival, number)
@@ -53,25 +52,6 @@ def evaluate(
             "loss_rate": tally.losses / n_games,
         }
     return results
-
-
-class _Searcher(BaseAgent):
-    def __init__(self, name: str, seed: int | None) -> None:
-        super().__init__(seed=seed)
-        try:
-            opponents.opponent(name, 0)
-        except ValueError as error:
-            raise ValueError(f"{error} evaluate also takes 'mcts', 'random' or an agent.") from None
-        self._name = name
-
-    def _choose(self, position: Position, seed: int) -> int:
-        return opponents.opponent(self._name, seed)(position)
-
-
-def _named(name: str, seed: int | None) -> BaseAgent:
-    if name == "random":
-        return RandomAgent(seed=seed)
-    return _Searcher(opponents.PAPER_OPPONENT if name == "mcts" else name, seed)
 
 
 def _seed_for(seed: int | None, preset_id: int) -> int | None:

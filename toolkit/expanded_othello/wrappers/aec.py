@@ -28,7 +28,10 @@ INT8, FLOAT32 = np.dtype(np.int8), np.dtype(np.float32)  # looked up once, and n
 
 
 class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
-    """Passes are automatic, so one agent may be selected twice in a row. The turn limit terminates."""
+    """Passes are automatic, so one agent may be selected twice in a row. The turn limit terminates.
+
+    In place of all the rules it takes an OthelloEnv, as in the paper's toolkit, and plays by a copy of that.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "expanded_othello_v0",
@@ -39,7 +42,7 @@ class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def __init__(
         self,
-        board_size: BoardSize = 8,
+        board_size: BoardSize | OthelloEnv = 8,
         obstacles: Obstacles = None,
         win_cond: float = 1.01,
         n_turns: int | None = -1,
@@ -54,16 +57,24 @@ class OthelloAECEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         if render_mode is not None:
             rendering.check_mode(render_mode)
         self.render_mode = render_mode
-        self._new_game = OthelloEnv(
-            board_size,
-            obstacles,
-            turn_rule,
-            win_cond,
-            n_turns,
-            capture_through_obstacles=capture_through_obstacles,
-            share_of=share_of,
-            k_from=k_from,
-        )
+        rules: dict[str, Any] = {
+            "obstacles": obstacles,
+            "win_cond": win_cond,
+            "n_turns": n_turns,
+            "turn_rule": turn_rule,
+            "capture_through_obstacles": capture_through_obstacles,
+            "share_of": share_of,
+            "k_from": k_from,
+        }
+        if not isinstance(board_size, OthelloEnv):
+            self._new_game = OthelloEnv(board_size, **rules)
+        elif (
+            OthelloEnv(board_size.board_size, **rules).environment
+            == OthelloEnv(board_size.board_size).environment
+        ):
+            self._new_game = board_size.clone()
+        else:
+            raise TypeError("an OthelloEnv brings its own rules; give the others to it instead")
         self._rules = self._new_game.rules
         self._shape = self._new_game.board.shape
         self.board_height, self.board_width = self._new_game.board_size
