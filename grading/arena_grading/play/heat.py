@@ -80,14 +80,12 @@ class Heat:
         await self._evict(everyone=True)
 
     async def _play_pairings(self) -> None:
-        pairs = self._pairings.among(self._seats)
-        if not pairs:
+        if not any(self._pairings.among(self._seats)):
             return
         async with self._grader.cores(2, league=True) as cores:
-            for first, second in pairs:
-                if first in self._seats and second in self._seats:
-                    await self._make_room_for(first, second, cores)
-                    await self._play_pairing(first, second, cores)
+            for first, second in self._pairings.among(self._seats):
+                await self._make_room_for(first, second, cores)
+                await self._play_pairing(first, second, cores)
             await self._trained.pause_all_but()
 
     async def _make_room_for(self, first: str, second: str, cores: Cores) -> None:

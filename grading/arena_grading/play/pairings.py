@@ -1,31 +1,42 @@
 """The pairings that a heat has left."""
 
-import itertools
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 
 Pair = tuple[str, str]
 
 
 class UnplayedPairings:
     def __init__(self, pairs: Iterable[Pair]) -> None:
-        self._left = dict.fromkeys(pairs)
-        self._counts = Counter(itertools.chain.from_iterable(self._left))
+        # By the first handle, since a tuple for each of a large class's pairs would take megabytes.
+        self._left: dict[str, dict[str, None]] = defaultdict(dict)
+        self._counts: Counter[str] = Counter()
+        for first, second in pairs:
+            self._left[first][second] = None
+            self._counts.update((first, second))
 
     def has_games(self, handle: str) -> bool:
         return self._counts[handle] > 0
 
     def has_games_with(self, handle: str, others: Iterable[str]) -> bool:
         """Whether it has yet to meet any of them."""
-        return any((handle, other) in self._left or (other, handle) in self._left for other in others)
+        return any(self._has((handle, other)) or self._has((other, handle)) for other in others)
 
-    def among(self, handles: Collection[str]) -> list[Pair]:
-        return [pair for pair in self._left if pair[0] in handles and pair[1] in handles]
+    def among(self, handles: Collection[str]) -> Iterator[Pair]:
+        """Both `handles` and the pairings may shrink while this is read."""
+        for first, seconds in self._left.items():
+            for second in list(seconds):
+                if first in handles and second in handles and second in seconds:
+                    yield first, second
 
     def remove(self, pair: Pair) -> None:
-        del self._left[pair]
+        del self._left[pair[0]][pair[1]]
         self._counts.subtract(pair)
 
     def withdraw(self, handle: str) -> None:
-        for pair in [pair for pair in self._left if handle in pair]:
-            self.remove(pair)
+        for other in self._counts:
+            for pair in filter(self._has, ((handle, other), (other, handle))):
+                self.remove(pair)
+
+    def _has(self, pair: Pair) -> bool:
+        return pair[1] in self._left.get(pair[0], ())
