@@ -55,7 +55,7 @@ def write_direction_only(folder: Path) -> str:
 
 
 def percent(mean: float, low: float, high: float) -> str:
-    return f"{100 * mean:.0f} ({100 * low:.0f}-{100 * high:.0f})"
+    return f"{100 * mean:.0f}±{100 * max(mean - low, high - mean):.0f}"
 
 
 def won(standing: Any) -> str:

@@ -60,3 +60,12 @@ def test_the_index_lists_every_page_once_and_no_two_share_a_name():
     listed = [name for pages in manual.readers().values() for name in pages]
     assert sorted(listed) == sorted(["kit", *(path.stem for path in PAGES if path.name != "README.md")])
     assert len(set(listed)) == len(listed)
+
+
+def test_a_page_on_the_site_has_its_figure_and_no_style_that_the_browser_would_refuse():
+    html = manual.render("open-suite", {}).html
+    assert ('src="data:image/svg+xml' in html, 'class="right"' in html, "style=" in html) == (
+        True,
+        True,
+        False,
+    )

@@ -75,6 +75,8 @@ def _render(name: str, text: str) -> Document:
     sections = []
     for place, token in enumerate(tokens):
         content = tokens[min(place + 1, len(tokens) - 1)]
+        if token.attrs.pop("style", None) == "text-align:right":  # the site allows no inline styles
+            token.attrSet("class", "right")
         if token.type == "heading_open":
             heading_id = anchor(content.content)
             token.attrSet("id", heading_id)
