@@ -45,6 +45,8 @@ async def finish_response(request: web.Request, handler: Handler) -> web.StreamR
         response = (
             problem.as_json() if request.path.startswith("/api/") else await problem_page(request, problem)
         )
+    if request.content.exception():  # aiohttp drops this connection, so tell the client not to use it again
+        response.force_close()
     response.headers.update(HEADERS)
     if request.get(FROM_LMS):  # none of these pages shows or changes anything of an account's
         policy = HEADERS["Content-Security-Policy"]

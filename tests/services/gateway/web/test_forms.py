@@ -47,4 +47,4 @@ async def test_a_body_that_is_not_encoded_as_it_says_is_refused(still_arena):
     reply = await student.post(
         "tokens", headers={**gzip, "Authorization": f"Bearer {student.token}"}, data="{}"
     )
-    assert (page.status, reply.status) == (400, 400)
+    assert [(each.status, each.headers["Connection"]) for each in (page, reply)] == [(400, "close")] * 2
