@@ -30,10 +30,10 @@ async def create_public_tiers(pool: Pool, *, variants: bool, suite: str | None =
             await store_tier(connection, "practice", PRESETS)
         elif suite in (None, drawn_from := await ladder_suite(connection)):
             return
-        elif use := await first_use(connection, "ladder"):
+        elif use := await _use_of_ladder(connection):
             raise ArenaError(
-                f"ladder_suite is {suite}, but the ladder is from the {drawn_from} suite and {use} uses it. "
-                "Remove that setting, or begin a new arena with it, as `arena next-term` does."
+                f"ladder_suite is {suite}, but the ladder is from the {drawn_from} suite, and {use} "
+                "depends on it. Remove that setting, or begin a new arena with it by `arena next-term`."
             )
         await sql.remove_tier(connection, tier="ladder")
         secret, taken = secrets.token_bytes(SECRET_BYTES), await _taken(connection)
@@ -47,8 +47,11 @@ async def ladder_suite(database: Pool | Connection) -> str:
     return suite_of(from_message(Environment, each) for each in await read_tier(database, "ladder"))
 
 
-async def first_use(connection: Connection, tier: str) -> str | None:
-    """What keeps a tier from being removed, as the subject of a sentence."""
+async def _use_of_ladder(connection: Connection) -> str | None:
+    """What keeps it from being drawn again, as the subject of a sentence."""
+    tier = "ladder"
+    if await sql.is_final_drawn(connection):  # or students would practise one suite and be graded on another
+        return "the sealed final"
     if round_id := await sql.first_round_on(connection, tier=tier):
         return f"round {round_id}"
     if await sql.is_in_gauntlet(connection, tier=tier):

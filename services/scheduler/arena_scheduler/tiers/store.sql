@@ -37,3 +37,6 @@ SELECT EXISTS (SELECT FROM gauntlet_environments JOIN environments ON id = envir
 
 -- name: first_opponent_on(tier)$
 SELECT min(opponents.id) FROM opponents JOIN environments ON environments.id = ANY(environment_ids) WHERE tier = :tier;
+
+-- name: is_final_drawn()$
+SELECT EXISTS (SELECT FROM final);

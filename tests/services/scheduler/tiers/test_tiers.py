@@ -13,6 +13,7 @@ from arena_proto.v1.final_pb2 import DrawFinalRequest
 from arena_scheduler.final.service import Final
 from arena_scheduler.tiers import store as tiers
 from tests.support.arena import arena_without_worker
+from tests.support.data.played_final import draw_small_final
 
 
 async def test_the_public_tiers_are_served_with_their_k(still_arena):
@@ -77,5 +78,8 @@ async def test_an_unused_ladder_changes_its_suite_and_a_used_one_does_not(tmp_pa
         )
         student, submission = await arena.entrant()
         await student.start_run(submission)
-        with pytest.raises(ArenaError, match="from the open suite and round 1 uses it"):
+        with pytest.raises(ArenaError, match="from the open suite, and round 1 depends on it"):
+            await tiers.create_public_tiers(pool, variants=False, suite="paper")
+        await draw_small_final(arena)
+        with pytest.raises(ArenaError, match="the sealed final depends on it"):
             await tiers.create_public_tiers(pool, variants=False, suite="paper")
