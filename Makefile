@@ -1,8 +1,9 @@
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 STAMP := .venv/.installed
-BUILT_FROM := pyproject.toml constraints.txt build_stubs.py kit/arena_client/stamp.py \
-	$(wildcard proto/arena_proto/v1/*.proto services/envd/arena_engine/c/*)
+C_FILES := $(shell find engine services -name '*.[ch]')
+BUILT_FROM := pyproject.toml setup.py constraints.txt build_stubs.py kit/arena_client/stamp.py \
+	$(wildcard proto/arena_proto/v1/*.proto) $(C_FILES)
 
 .PHONY: setup system demo run test-quick test test-long lint bench constraints clean
 
@@ -44,7 +45,7 @@ lint: setup
 	$(BIN)/lint-imports
 	$(CC) -std=c11 -O3 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -o /dev/null \
 		-isystem "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
-		services/envd/arena_engine/c/*.c
+		-Iengine/arena_engine/c -Iservices/common/wire -fcommon $(filter %.c,$(C_FILES))
 	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -o /dev/null bench/*.c
 
 bench: setup
@@ -57,4 +58,4 @@ constraints:
 		-e 's/^pettingzoo==.*/&; python_version < "3.15"/' > constraints.txt
 
 clean:
-	rm -rf .venv build dist *.egg-info proto/arena_proto/v1/*_pb2* services/*/*/*.so
+	rm -rf .venv build dist *.egg-info proto/arena_proto/v1/*_pb2* engine/*/*.so services/*/*/*.so

@@ -98,6 +98,11 @@ class Environment:
         return [divmod(cell, self.cols) for cell, mark in enumerate("".join(self.board)) if mark == OBSTACLE]
 
     @property
+    def obstacle_bytes(self) -> bytes:
+        """One for each obstacle: its cell."""
+        return bytes(row * self.cols + col for row, col in self.obstacles)
+
+    @property
     def rule_fields(self) -> dict[str, Any]:
         """The arguments of `Rules`."""
         names = ("rows", "cols", "obstacles", "turn_limit", "capture_through_obstacles", "turn_rule")

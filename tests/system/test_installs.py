@@ -19,6 +19,7 @@ from tests.support.agents import FIRST, ROOT
 from tests.support.arena import variables
 from tests.support.data.copies import PART_OF_THE_CHAMPION, renamed
 from tests.support.kit import LADDER, UNHURRIED
+from tests.support.machine.checkout import published
 from tests.support.machine.sandboxes import best_backend, final_flags
 
 pytestmark = pytest.mark.long
@@ -35,16 +36,11 @@ assert BatchEnv(2).step([20, 29]).players.tolist() == [-1, -1]
 def built(tmp_path_factory):
     """What to give pip, for each way. The wheel is built from the sdist."""
     folder = tmp_path_factory.mktemp("built")
-    left_out = shutil.ignore_patterns(".git", ".venv", ".*_cache", "*.egg-info", "*.so", "*_pb2*")
-    source = shutil.copytree(ROOT, folder / "source", ignore=left_out)
-    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=all"]):
-        subprocess.run([*git, *step], check=True, capture_output=True)
-    subprocess.run([*git, "clone", "--bare", source, folder / "arena.git"], check=True)
+    source, url = published(folder)
     subprocess.run([sys.executable, "-m", "build", "--outdir", folder, source], check=True)
     shutil.rmtree(source)
     [wheel], [sdist] = folder.glob("*.whl"), folder.glob("*.tar.gz")
-    return {"wheel": wheel, "sdist": sdist, "git": f"git+{(folder / 'arena.git').as_uri()}"}
+    return {"wheel": wheel, "sdist": sdist, "git": url}
 
 
 def test_no_reference_agent_is_shipped(built):

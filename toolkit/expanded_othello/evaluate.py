@@ -7,7 +7,6 @@ from typing import Any
 from arena_client.boards import presets
 from arena_client.engine import BLACK, WHITE
 from arena_client.limits import Limits
-from arena_client.play import agent_host, wire
 from arena_client.play.games import Tally
 from expanded_othello.agents.named import named_agent
 from expanded_othello.arguments import whole_number
@@ -62,9 +61,16 @@ def _seed_for(seed: int | None, preset_id: int) -> int | None:
 def _prepare(agent: Any, preset_id: int) -> None:
     if hasattr(agent, "act") and hasattr(agent, "prepare") and not isinstance(agent, type):
         preset = presets.preset(preset_id)
-        agent.prepare(
-            agent_host.env_info(preset.rows, preset.cols, wire.obstacle_bytes(preset), Limits().budget)
-        )
+        board = {"rows": preset.rows, "cols": preset.cols, "obstacles": preset.obstacles}
+        agent.prepare(_EnvInfo(board, interaction_budget=Limits().budget, env_index=0, n_envs=1))
+
+
+class _EnvInfo(dict[str, Any]):
+    """As in the arena, each field is both a key and an attribute."""
+
+    def __init__(self, *fields: Any, **more: Any) -> None:
+        super().__init__(*fields, **more)
+        self.__dict__ = self
 
 
 def _outcome(env: OthelloEnv, agent: object, rival: object, color: int) -> int:

@@ -10,10 +10,9 @@ from typing import TypeVar
 
 from arena_client.boards import objectives
 from arena_client.boards.presets import CONDITIONS, LAYOUTS
-from arena_client.engine import BLACK, TURN_RULES, WHITE, Rules, count_cells
+from arena_client.engine import BLACK, TURN_RULES, WHITE, Position, Rules, count_cells
 from arena_client.environment import FREE, OBSTACLE, Environment
 from arena_client.play.random_mover import RandomMover
-from arena_client.play.referee import play_out
 
 Board = tuple[str, ...]
 Choice = TypeVar("Choice")
@@ -112,12 +111,7 @@ def _draw_open(
 
 def open_objectives(environment: Environment) -> dict[str, list[objectives.Objective]]:
     """By region, what the open suite could draw for this board and these rules."""
-    seed, endings = objectives.public_seed(environment), []
-    for number in range(objectives.TEST_GAMES):
-        mover, position = RandomMover(seed + bytes([number])), environment.rules.start()
-        while not position.is_over:
-            position = position.play(mover(position))
-        endings.append(position)
+    endings = list(_random_endings(environment, objectives.public_seed(environment), objectives.TEST_GAMES))
     early_ends = sum(ending.placements < _full_game(environment) for ending in endings)
     return {} if early_ends > MAX_EARLY_ENDS else objectives.fitting(endings)
 
@@ -152,6 +146,10 @@ def draw_obstacles(stream: SecretRandom, rows: int, cols: int) -> tuple[str, ...
     return tuple("".join(marks[start : start + cols]) for start in range(0, rows * cols, cols))
 
 
+def _random_endings(environment: Environment, seed: bytes, games: int) -> Iterator[Position]:
+    return (RandomMover(seed + bytes([game])).play_out(environment.rules.start()) for game in range(games))
+
+
 def _full_game(environment: Environment) -> float:
     room = count_cells(environment.rules.free) - 4
     return FULL_GAME_SHARE * min(room, environment.turn_limit or room)
@@ -161,11 +159,9 @@ def is_playable(environment: Environment, seed: bytes) -> bool:
     """Whether random games on it seldom die early, and each colour wins some."""
     full_game = _full_game(environment)
     wins, early_ends = [], 0
-    for number in range(TEST_GAMES):
-        mover = RandomMover(seed + bytes([number]))
-        game = play_out(environment, mover, mover)
-        wins.append(game.winner)
-        early_ends += len(game.actions) < full_game
+    for ending in _random_endings(environment, seed, TEST_GAMES):
+        wins.append(environment.winner(ending))
+        early_ends += ending.placements < full_game
         if early_ends > MAX_EARLY_ENDS:
             return False
     return min(wins.count(BLACK), wins.count(WHITE)) >= MIN_WINS

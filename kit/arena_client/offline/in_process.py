@@ -29,9 +29,7 @@ class DirectLink:
         rows, cols = environment.rows, environment.cols
         self._planes = memoryview(bytearray(4 * rows * cols))
         self._make_obs, self._make_mask = agent_host.observers(self._planes, rows, cols, self._numpy)
-        return self._notify(
-            "prepare", agent_host.env_info(rows, cols, wire.obstacle_bytes(environment), budget)
-        )
+        return self._notify("prepare", agent_host.env_info(rows, cols, environment.obstacle_bytes, budget))
 
     def act(self, position: Position, timeout: float) -> Reply:
         self._planes[:] = wire.planes(position)

@@ -47,3 +47,9 @@ class RandomMover:
         moves = position.moves()
         word: int = next(self._words)[0]
         return moves[word * len(moves) >> 32]
+
+    def play_out(self, position: Position) -> Position:
+        """Moves for both sides until the game is over."""
+        while not position.is_over:
+            position = position.play(self(position))
+        return position

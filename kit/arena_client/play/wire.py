@@ -19,12 +19,8 @@ def request(sequence: int, call: int, body: bytes) -> bytes:
     return REQUEST.pack(REQUEST.size - LENGTH.size + len(tail), 0x0D, sequence, call) + tail
 
 
-def obstacle_bytes(environment: Environment) -> bytes:
-    return bytes(row * environment.cols + col for row, col in environment.obstacles)
-
-
 def env_info(environment: Environment, budget: int) -> bytes:
-    obstacles = obstacle_bytes(environment)
+    obstacles = environment.obstacle_bytes
     fields = ((0x08, environment.rows), (0x10, environment.cols), (0x18, budget), (0x22, len(obstacles)))
     return b"".join(bytes([tag]) + varint(value) for tag, value in fields) + obstacles
 

@@ -17,8 +17,28 @@ from arena_sandboxd.backends import python_root
 from arena_sandboxd.backends.image import LOCAL_BASE, PYTHON_VERSION, build_image
 from arena_sandboxd.sandbox import SandboxError
 
-_SOURCE_FOLDERS = ("agents", "cli", "deploy", "docs", "grading", "kit", "ops", "proto", "services", "toolkit")
-_SOURCE_FILES = ("LICENSE", "MANIFEST.in", "README.md", "build_stubs.py", "constraints.txt", "pyproject.toml")
+_SOURCE_FOLDERS = (
+    "agents",
+    "cli",
+    "deploy",
+    "docs",
+    "engine",
+    "grading",
+    "kit",
+    "ops",
+    "proto",
+    "services",
+    "toolkit",
+)
+_SOURCE_FILES = (
+    "LICENSE",
+    "MANIFEST.in",
+    "README.md",
+    "build_stubs.py",
+    "constraints.txt",
+    "pyproject.toml",
+    "setup.py",
+)
 _BUILT = ("__pycache__", "*.so", "*_pb2*")
 # What wheels may assume of a system, and pyseccomp's library.
 _LIBRARIES = ("libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libseccomp.so.2")

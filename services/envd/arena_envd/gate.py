@@ -4,13 +4,13 @@ import asyncio
 import threading
 from typing import Any
 
-import arena_engine
+from arena_envd import _referee
 
 
 class Gate:
     """While shut, it halts the referee before its next call to one seat. Call it from the event loop."""
 
-    def __init__(self, seat: arena_engine.Seat) -> None:
+    def __init__(self, seat: _referee.Seat) -> None:
         self._seat = seat
         self._opened: threading.Event | None = None
         self.reached: asyncio.Future[Any] = asyncio.Future()

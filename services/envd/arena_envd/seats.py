@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-import arena_engine
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_common import wire_files
 from arena_common.net.rpc import Code, Refusal
 from arena_engine.environments import native_rules
+from arena_envd import _referee
 from arena_envd.relay import Relay
 
 
-def native_seat(wire: tuple[int, int] | Relay, environment: Environment, limits: Limits) -> arena_engine.Seat:
+def native_seat(wire: tuple[int, int] | Relay, environment: Environment, limits: Limits) -> _referee.Seat:
     """`wire` is a relay, or the descriptors for requests and replies, which close with the seat."""
-    return arena_engine.Seat(
+    return _referee.Seat(
         rules=native_rules(environment),
         wire=wire,
         act_soft_seconds=limits.act_soft_seconds,
@@ -25,7 +25,7 @@ def native_seat(wire: tuple[int, int] | Relay, environment: Environment, limits:
     )
 
 
-def local_seat(folder: Path, environment: Environment, limits: Limits) -> arena_engine.Seat:
+def local_seat(folder: Path, environment: Environment, limits: Limits) -> _referee.Seat:
     """Blocks. The files belong to the seat at once, so they close even if the caller has been cancelled."""
     try:
         requests, replies, *meter = wire_files.fetch(folder)

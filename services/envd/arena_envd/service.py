@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 from google.protobuf.empty_pb2 import Empty
 from prometheus_client import Counter, Gauge
 
-import arena_engine
 from arena_client.engine import BLACK
 from arena_client.environment import Environment
 from arena_client.limits import Limits
@@ -27,6 +26,7 @@ from arena_common.net.roles import callers
 from arena_common.net.rpc import Code, Context, Refusal, grpc_server, invalid, not_now, tls_context
 from arena_common.settings import Settings
 from arena_engine.environments import native_rules
+from arena_envd import _referee
 from arena_envd.gate import Gate, first_reached
 from arena_envd.opponents import Opponent, named_opponent
 from arena_envd.relay import Relay
@@ -37,7 +37,7 @@ from arena_proto.v1 import envd_pb2_grpc
 from arena_proto.v1.game_pb2 import Game
 
 Result = TypeVar("Result")
-Player = arena_engine.Seat | Opponent
+Player = _referee.Seat | Opponent
 
 # Each thread waits for one agent. Threads start on demand, so about one for each core exists.
 MAX_THREADS = 1024
@@ -48,7 +48,7 @@ _games = Counter("arena_envd_games", "Games refereed", ["kind"])
 
 @dataclass(frozen=True)
 class OpenedSeat:
-    seat: arena_engine.Seat
+    seat: _referee.Seat
     gate: Gate
     environment: Environment
     limits: Limits
@@ -128,7 +128,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         black, white = self._find(request.black), self._find(request.white)
         black.check_same_heat(white)
         arguments = black.seat, white.seat, black.limits.pairing_seconds, False, _so_far(request.so_far)
-        game: Any = await self._play([black, white], arena_engine.play, *arguments)
+        game: Any = await self._play([black, white], _referee.play, *arguments)
         _games.labels("league").inc()
         return pb.LeagueGameReport(game=game, black=black.report(), white=white.report())
 
@@ -155,7 +155,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         rival = self._find(request.rival) if request.HasField("rival") else None
         player.check_same_heat(rival or player)
         sides = _sides(player.seat, rival.seat if rival else tape(request.game.seed), request.game)
-        game: Any = await self._on_thread(arena_engine.play, *sides, 0, True)
+        game: Any = await self._on_thread(_referee.play, *sides, 0, True)
         _games.labels("practice").inc()
         return pb.PracticeReport(game=game, player=player.report(), rival=rival.report() if rival else None)
 
@@ -223,7 +223,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
                 "if this lasts, check the machine's load, relay_address and the network.",
             ) from error
 
-    async def _await_host(self, seat: arena_engine.Seat) -> None:
+    async def _await_host(self, seat: _referee.Seat) -> None:
         if not await self._on_thread(seat.await_ready, HOST_START_SECONDS):
             raise Refusal(Code.ABORTED, "The agent host did not start.")
 
@@ -236,13 +236,13 @@ def _so_far(game: Game) -> tuple[tuple[int, ...], float, float]:
     return tuple(game.actions), game.black_seconds, game.white_seconds
 
 
-def _play_opponent(seat: arena_engine.Seat, request: pb.PlayOpponentRequest) -> list[dict[str, Any]]:
+def _play_opponent(seat: _referee.Seat, request: pb.PlayOpponentRequest) -> list[dict[str, Any]]:
     games: list[dict[str, Any]] = []
     stop = time.monotonic() + request.slice_seconds
     for draw in request.games:
         black, white = _sides(seat, named_opponent(request.opponent, draw.seed), draw)
         so_far = _so_far(Game() if games else request.so_far)
-        game = arena_engine.play(black, white, request.game_seconds, False, so_far)
+        game = _referee.play(black, white, request.game_seconds, False, so_far)
         if game is None or seat.breakdown:
             break
         games.append(game)

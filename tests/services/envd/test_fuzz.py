@@ -19,10 +19,11 @@ from tests.support.reference import board
 pytestmark = pytest.mark.long
 
 RUNS = int(os.environ.get("FUZZ_RUNS", 50_000))
-ENGINE = ROOT / "services" / "envd" / "arena_engine" / "c"
+ENGINE = ROOT / "engine/arena_engine/c"
+REFEREE, WIRE = ROOT / "services/envd/arena_envd/c", ROOT / "services/common/wire"
 TARGET = Path(__file__).with_name("fuzz") / "referee.c"
 OPTIONS = [
-    *("-std=c11", "-O2", "-g", "-Wall", "-Wextra", "-Werror", f"-I{ENGINE}"),
+    *("-std=c11", "-O2", "-g", "-Wall", "-Wextra", "-Werror", f"-I{ENGINE}", f"-I{REFEREE}", f"-I{WIRE}"),
     *("-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
     *("-Dread=fuzz_read", "-Dwrite=fuzz_write", "-U_FORTIFY_SOURCE"),
 ]
@@ -43,11 +44,12 @@ def clang(*arguments):
 def fuzzer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzzer")
     # The rules are sanitized but do not guide the search: tracing their loops would take most of the time.
-    unguided = (ENGINE / "game.c", ENGINE / "meter.c", ENGINE / "planes.c", *ENGINE.glob("kernel*.c"))
+    unguided = [ENGINE / "game.c", ENGINE / "rules.c", ENGINE / "planes.c", WIRE / "meter.c"]
+    unguided += ENGINE.glob("kernels/*.c")
     rules = {source: folder / f"{source.stem}.o" for source in unguided}
     for source, compiled in rules.items():
         clang("-c", source, "-o", compiled)
-    sources = [TARGET, ENGINE / "wire.c", ENGINE / "referee.c", *rules.values()]
+    sources = [TARGET, WIRE / "wire.c", REFEREE / "referee.c", *rules.values()]
     clang("-fsanitize=fuzzer", *sources, "-o", folder / "fuzzer")
     return folder / "fuzzer"
 

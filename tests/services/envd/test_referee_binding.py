@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-import arena_engine
 from arena_client.play.games import LOST_TURN
 from arena_client.play.random_mover import RandomMover, tape
 from arena_engine.environments import native_rules
+from arena_envd import _referee
 from arena_envd.seats import native_seat
 from tests.support.play.hosts import agent_with, wire_pipes
 from tests.support.play.referees import GENEROUS, SMALL, NativeSeat, Table, breakdown_of
@@ -42,9 +42,9 @@ def test_play_refuses_players_that_make_no_game(table):
     seat = table.seat(agent_with()).seat
     for players in ((seat, seat), (tape(b"a"), tape(b"b")), (RandomMover(b"a"), tape(b"b"))):
         with pytest.raises(ValueError, match="two different"):
-            arena_engine.play(*players, 0)
+            _referee.play(*players, 0)
     with pytest.raises(TypeError, match="tape"):
-        arena_engine.play(seat, tape(b"a")[:-1], 0)
+        _referee.play(seat, tape(b"a")[:-1], 0)
 
 
 def without_times(game):
@@ -54,8 +54,8 @@ def without_times(game):
 @pytest.mark.parametrize("order", [1, -1], ids=["as white", "as black"])
 def test_a_function_plays_like_the_tape_that_it_imitates(table, order):
     seated = table.seat(agent_with(observe_outcome="note(outcome.my_color)"))
-    by_tape = arena_engine.play(*(seated.seat, tape(b"a"))[::order], 0)
-    by_function = arena_engine.play(*(seated.seat, RandomMover(b"a"))[::order], 100, True)
+    by_tape = _referee.play(*(seated.seat, tape(b"a"))[::order], 0)
+    by_function = _referee.play(*(seated.seat, RandomMover(b"a"))[::order], 100, True)
     assert without_times(by_function) == without_times(by_tape)
     assert by_function["white_seconds" if order == 1 else "black_seconds"] == 0
     assert seated.notes() == [order]
@@ -74,9 +74,9 @@ def test_a_function_plays_like_the_tape_that_it_imitates(table, order):
 def test_the_failure_of_a_function_comes_out_and_the_seat_plays_on(table, function, error, words):
     seat = table.seat(agent_with()).seat
     with pytest.raises(error, match=words):
-        arena_engine.play(seat, function, 0)
+        _referee.play(seat, function, 0)
     assert seat.breakdown is None
-    assert arena_engine.play(seat, tape(b"a"), 0)["ending"] == "played_out"
+    assert _referee.play(seat, tape(b"a"), 0)["ending"] == "played_out"
 
 
 def test_a_failure_of_our_own_is_an_error_and_not_a_breakdown():
@@ -121,8 +121,8 @@ def test_an_illegal_turn_is_lost_and_counted(table):
 
 def test_a_resumed_game_keeps_its_turns_its_lost_turns_and_its_clocks(table):
     seats = [table.seat(agent_with()).seat for _ in range(2)]
-    whole = arena_engine.play(*seats, 60, False, ((LOST_TURN,), 0, 0))
-    resumed = arena_engine.play(*seats, 60, False, (whole["actions"][:9], 20, 30))
+    whole = _referee.play(*seats, 60, False, ((LOST_TURN,), 0, 0))
+    resumed = _referee.play(*seats, 60, False, (whole["actions"][:9], 20, 30))
     assert without_times(resumed) == without_times(whole)
     assert (resumed["black_illegal"], int(resumed["black_seconds"]), int(resumed["white_seconds"])) == (
         1,
@@ -135,4 +135,4 @@ def test_a_resumed_game_keeps_its_turns_its_lost_turns_and_its_clocks(table):
 def test_a_game_that_could_not_have_been_played_is_not_resumed(table, actions):
     seats = [table.seat(agent_with()).seat for _ in range(2)]
     with pytest.raises(ValueError, match="can't go on"):
-        arena_engine.play(*seats, 60, False, (actions, 0, 0))
+        _referee.play(*seats, 60, False, (actions, 0, 0))

@@ -7,7 +7,6 @@ from unittest import mock
 
 import pytest
 
-import arena_engine
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.offline import process_seat
@@ -15,6 +14,7 @@ from arena_client.play import referee, wire
 from arena_client.play.faults import Breakdown
 from arena_client.play.games import Game, Usage
 from arena_client.play.random_mover import RandomMover, tape
+from arena_envd import _referee
 from arena_envd.seats import native_seat
 from tests.support.play.forked_hosts import ForkedHost
 from tests.support.play.hosts import host_command, notes_of, wire_pipes, write_agent
@@ -77,7 +77,7 @@ class NativeSeat:
     @staticmethod
     def play(black, white, game_seconds):
         players = [tape(side) if isinstance(side, bytes) else side.seat for side in (black, white)]
-        fields = arena_engine.play(*players, game_seconds or 0)
+        fields = _referee.play(*players, game_seconds or 0)
         for side in (black, white):
             if not isinstance(side, bytes):
                 side._check()

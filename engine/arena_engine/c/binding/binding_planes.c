@@ -1,7 +1,7 @@
 /* The binding of planes.h. Arrays come as buffers, so the engine is built without numpy. */
 #include "binding.h"
 
-#include "planes.h"
+#include "../planes.h"
 
 bool binding_borrow(PyObject *array, Py_buffer *view, int flags, size_t items, size_t item_size) {
     if (PyObject_GetBuffer(array, view, flags | PyBUF_C_CONTIGUOUS)) return false;
@@ -19,7 +19,7 @@ static PyObject *write_planes(PyObject *Py_UNUSED(module), PyObject *args) {
     int color;
     PyObject *array;
     Py_buffer view;
-    if (!PyArg_ParseTuple(args, "O!iO", &PositionType, &position, &color, &array)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!iO", PositionType, &position, &color, &array)) return NULL;
     const Rules *rules = &position->rules->rules;
     if (!binding_borrow(array, &view, PyBUF_WRITABLE, PLANES * cells_of(rules), sizeof(float))) return NULL;
     planes_write(rules, &position->position, color, view.buf);
@@ -31,7 +31,7 @@ static PyObject *write_mask(PyObject *Py_UNUSED(module), PyObject *args) {
     PositionObject *position;
     PyObject *array;
     Py_buffer view;
-    if (!PyArg_ParseTuple(args, "O!O", &PositionType, &position, &array)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!O", PositionType, &position, &array)) return NULL;
     const Rules *rules = &position->rules->rules;
     if (!binding_borrow(array, &view, PyBUF_WRITABLE, cells_of(rules), sizeof(int8_t))) return NULL;
     planes_write_bytes(rules, &position->position.legal, view.buf);
@@ -44,7 +44,7 @@ static PyObject *read_planes(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array;
     int player, placements, repeating;
     Py_buffer view;
-    if (!PyArg_ParseTuple(args, "O!Oiip", &RulesType, &object, &array, &player, &placements, &repeating)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!Oiip", RulesType, &object, &array, &player, &placements, &repeating)) return NULL;
     if (player != BLACK && player != WHITE) {
         return PyErr_Format(PyExc_ValueError, "a player is 1 (black) or -1 (white), not %d", player);
     }

@@ -34,12 +34,12 @@ static inline Bits flips(const Rules *rules, Bits mover, Bits other, int action)
         Bits prey = capturable(rules, other, axis);
 
         Bits ray = bits_from_cells(&rules->ray_up[axis]) << action, stops = ray & ~prey;
-        Bits anchor = stops & -stops & mover;
+        Bits anchor = stops & (0 - stops) & mover;
         captured |= ray & (anchor - (anchor != 0));
 
         ray = bits_from_words(rules->ray_down[axis].word + WORDS - WIDTH / 64) >> (WIDTH - 1 - action);
         anchor = bits_highest(ray & ~prey) & mover;
-        captured |= ray & -anchor << 1;
+        captured |= ray & (0 - anchor) << 1;
     }
     return captured;
 }

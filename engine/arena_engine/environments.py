@@ -3,7 +3,6 @@
 import arena_engine
 from arena_client.engine import K_SCALE, list_cells
 from arena_client.environment import Environment
-from arena_client.play import wire
 
 
 def native_rules(environment: Environment) -> arena_engine.Rules:
@@ -12,7 +11,7 @@ def native_rules(environment: Environment) -> arena_engine.Rules:
     return arena_engine.Rules(
         rows=environment.rows,
         cols=environment.cols,
-        obstacles=wire.obstacle_bytes(environment),
+        obstacles=environment.obstacle_bytes,
         k_millionths=round(environment.k * K_SCALE),
         turn_limit=min(environment.turn_limit or 0, environment.cells),
         capture_through_obstacles=environment.capture_through_obstacles,

@@ -1,5 +1,5 @@
-/* The binding of referee.h. Everything that waits for an agent runs without the GIL. */
-#include "binding.h"
+/* The module arena_envd._referee, which binds referee.h. Everything that waits for an agent runs without the GIL. */
+#include "binding/objects.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -8,6 +8,8 @@
 #include "alarm.h"
 #include "binding_meter.h"
 #include "referee.h"
+
+PyTypeObject *RulesType, *PositionType;
 
 typedef struct {
     PyObject_HEAD
@@ -64,7 +66,7 @@ static PyObject *Seat_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     RulesObject *rules;
     PyObject *way;
     Limits limits;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!Oddddii", names, &RulesType, &rules, &way,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!Oddddii", names, RulesType, &rules, &way,
                                      &limits.act_soft_seconds, &limits.call_hard_seconds, &limits.start_seconds,
                                      &limits.trial_seconds, &limits.illegal_moves, &limits.budget)) {
         return NULL;
@@ -209,7 +211,7 @@ static PyObject *Seat_turn(PyObject *self, PyObject *args) {
     PositionObject *shown;
     double allowed, seconds;
     int action;
-    if (!PyArg_ParseTuple(args, "O!d", &PositionType, &shown, &allowed)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!d", PositionType, &shown, &allowed)) return NULL;
     if (!cells_any(shown->position.legal) || !(allowed > 0 && allowed < 1e6)) {
         return PyErr_Format(PyExc_ValueError, "a turn needs a game that is not over, and a time above 0");
     }
@@ -238,8 +240,8 @@ static PyObject *Seat_breakdown(PyObject *self, void *Py_UNUSED(closure)) {
     return Py_BuildValue("{ss sN}", "kind", BREAKDOWNS[seat->breakdown], "detail", decode(&seat->detail));
 }
 
-PyTypeObject SeatType = {
-    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_engine._native.Seat",
+static PyTypeObject SeatType = {
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_envd._referee.Seat",
     .tp_basicsize = sizeof(SeatObject),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = Seat_new,
@@ -306,7 +308,7 @@ static bool follow(const Seat *seat, PyObject *actions, Position *position, Game
     return true;
 }
 
-PyObject *binding_play(PyObject *Py_UNUSED(module), PyObject *args) {
+static PyObject *play(PyObject *Py_UNUSED(module), PyObject *args) {
     Player black, white;
     double game_seconds;
     int feedback = false;
@@ -336,4 +338,29 @@ PyObject *binding_play(PyObject *Py_UNUSED(module), PyObject *args) {
     if (second && !release(second)) sound = false;
     if (!sound || PyErr_Occurred()) return NULL;
     return finished || actions ? game_fields(&game) : Py_NewRef(Py_None);
+}
+
+/* The toolkit's distribution has an arena_engine too, and one of another release may have been installed over ours. */
+static PyTypeObject *engine_type(const char *name, size_t size) {
+    PyObject *engine = PyImport_ImportModule("arena_engine._native");
+    PyTypeObject *type = engine ? (PyTypeObject *)PyObject_GetAttrString(engine, name) : NULL;
+    Py_XDECREF(engine);
+    if (!type || type->tp_basicsize == (Py_ssize_t)size) return type;
+    PyErr_SetString(PyExc_ImportError, "arena_engine is from another release than the arena; install the arena again");
+    return NULL;
+}
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "arena_envd._referee",
+    .m_size = -1,
+    .m_methods = (PyMethodDef[]){{"play", play, METH_VARARGS, NULL}, {0}},
+};
+
+PyMODINIT_FUNC PyInit__referee(void) {
+    if (!(RulesType = engine_type("Rules", sizeof(RulesObject)))) return NULL;
+    if (!(PositionType = engine_type("Position", sizeof(PositionObject)))) return NULL;
+    PyObject *module = PyModule_Create(&definition);
+    if (module && PyModule_AddType(module, &SeatType)) Py_CLEAR(module);
+    return module;
 }

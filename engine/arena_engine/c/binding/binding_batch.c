@@ -1,8 +1,8 @@
 /* The binding of batch.h. Stepping and picking run without the GIL. */
 #include "binding.h"
 
-#include "batch.h"
-#include "planes.h"
+#include "../batch.h"
+#include "../planes.h"
 
 enum { ARRAYS = 8 };
 
@@ -24,13 +24,13 @@ static bool has_game(const BatchObject *self, Py_ssize_t game) {
     return false;
 }
 
-static RulesObject *rules_at(PyObject *tuple, Py_ssize_t game) { return (RulesObject *)PyTuple_GET_ITEM(tuple, game); }
+static RulesObject *rules_at(PyObject *tuple, Py_ssize_t game) { return (RulesObject *)PyTuple_GetItem(tuple, game); }
 
 /* Why these can't be a batch's rules, or NULL. */
 static const char *flaw_in(PyObject *tuple) {
-    if (!PyTuple_GET_SIZE(tuple)) return "a batch has at least one game";
-    for (Py_ssize_t game = 0; game < PyTuple_GET_SIZE(tuple); game++) {
-        if (!PyObject_TypeCheck(PyTuple_GET_ITEM(tuple, game), &RulesType)) return "a batch takes Rules for each game";
+    if (!PyTuple_Size(tuple)) return "a batch has at least one game";
+    for (Py_ssize_t game = 0; game < PyTuple_Size(tuple); game++) {
+        if (!PyObject_TypeCheck(PyTuple_GetItem(tuple, game), RulesType)) return "a batch takes Rules for each game";
         const Rules *rules = &rules_at(tuple, game)->rules, *first = &rules_at(tuple, 0)->rules;
         if (rules->rows != first->rows || rules->cols != first->cols) return "a batch has one size of board";
         if (!cells_any(position_start(rules).legal)) {
@@ -41,17 +41,18 @@ static const char *flaw_in(PyObject *tuple) {
 }
 
 static PyObject *Batch_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"rules", NULL};
     PyObject *rules;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!", (char *[]){"rules", NULL}, &PyTuple_Type, &rules)) return NULL;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!", names, &PyTuple_Type, &rules)) return NULL;
     const char *flaw = flaw_in(rules);
     if (flaw) return PyErr_Format(PyExc_ValueError, "%s", flaw);
-    BatchObject *self = (BatchObject *)type->tp_alloc(type, 0);
+    BatchObject *self = (BatchObject *)PyType_GenericAlloc(type, 0);
     if (!self) return NULL;
-    size_t count = (size_t)PyTuple_GET_SIZE(rules);
+    size_t count = (size_t)PyTuple_Size(rules);
     self->rules = Py_NewRef(rules);
     self->batch = (Batch){count, PyMem_Calloc(count, sizeof(Rules *)), PyMem_Calloc(count, sizeof(Position))};
     if (!self->batch.rules || !self->batch.games) {
-        Py_DECREF(self);
+        Py_DECREF((PyObject *)self);
         return PyErr_NoMemory();
     }
     for (size_t game = 0; game < count; game++) self->batch.rules[game] = &rules_at(rules, (Py_ssize_t)game)->rules;
@@ -64,7 +65,7 @@ static void Batch_dealloc(PyObject *object) {
     PyMem_Free(self->batch.games);
     PyMem_Free(self->batch.rules);
     Py_DECREF(self->rules);
-    Py_TYPE(object)->tp_free(object);
+    binding_free(object);
 }
 
 static PyObject *Batch_reset(PyObject *object, PyObject *Py_UNUSED(args)) {
@@ -81,13 +82,13 @@ static bool borrow_arrays(const Batch *batch, PyObject *arrays, Py_buffer views[
         size_t items, item_size;
     } rows[ARRAYS] = {{PLANES * cells, sizeof(float)}, {cells, 1}, {1, 1}, {1, sizeof(float)}, {1, sizeof(bool)},
                       {1, 1},                          {1, 1},     {2, sizeof(int16_t)}};
-    if (PyTuple_GET_SIZE(arrays) != ARRAYS) {
+    if (PyTuple_Size(arrays) != ARRAYS) {
         PyErr_Format(PyExc_ValueError, "a step fills %d arrays", ARRAYS);
         return false;
     }
     for (int i = 0; i < ARRAYS; i++) {
         size_t items = batch->count * rows[i].items;
-        if (!binding_borrow(PyTuple_GET_ITEM(arrays, i), &views[i], PyBUF_WRITABLE, items, rows[i].item_size)) {
+        if (!binding_borrow(PyTuple_GetItem(arrays, i), &views[i], PyBUF_WRITABLE, items, rows[i].item_size)) {
             while (i--) PyBuffer_Release(&views[i]);
             return false;
         }
@@ -102,7 +103,7 @@ static PyObject *Batch_step(PyObject *object, PyObject *args) {
     unsigned long long seed = 0;
     Py_buffer actions = {0}, views[ARRAYS];
     if (!PyArg_ParseTuple(args, "OO!p|(iK)", &given, &PyTuple_Type, &arrays, &all_or_nothing, &color, &seed)) return NULL;
-    bool against_random = PyTuple_GET_SIZE(args) > 3;
+    bool against_random = PyTuple_Size(args) > 3;
     if (!borrow_arrays(&self->batch, arrays, views)) return NULL;
     if ((given == Py_None || binding_borrow(given, &actions, PyBUF_SIMPLE, self->batch.count, sizeof(int64_t))) &&
         is_idle(self)) {
@@ -156,7 +157,7 @@ static PyObject *Batch_put(PyObject *object, PyObject *args) {
     BatchObject *self = (BatchObject *)object;
     Py_ssize_t game;
     PositionObject *given;
-    if (!PyArg_ParseTuple(args, "nO!", &game, &PositionType, &given) || !has_game(self, game) || !is_idle(self)) {
+    if (!PyArg_ParseTuple(args, "nO!", &game, PositionType, &given) || !has_game(self, game) || !is_idle(self)) {
         return NULL;
     }
     if (given->rules != rules_at(self->rules, game) || !cells_any(given->position.legal)) {
@@ -166,16 +167,14 @@ static PyObject *Batch_put(PyObject *object, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-PyTypeObject BatchType = {
-    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_engine._native.Batch",
-    .tp_basicsize = sizeof(BatchObject),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_new = Batch_new,
-    .tp_dealloc = Batch_dealloc,
-    .tp_methods = (PyMethodDef[]){{"reset", Batch_reset, METH_NOARGS, NULL},
-                                  {"step", Batch_step, METH_VARARGS, NULL},
-                                  {"pick", Batch_pick, METH_VARARGS, NULL},
-                                  {"get", Batch_get, METH_VARARGS, NULL},
-                                  {"put", Batch_put, METH_VARARGS, NULL},
-                                  {0}},
+static PyMethodDef METHODS[] = {
+    {"reset", Batch_reset, METH_NOARGS, NULL}, {"step", Batch_step, METH_VARARGS, NULL},
+    {"pick", Batch_pick, METH_VARARGS, NULL},  {"get", Batch_get, METH_VARARGS, NULL},
+    {"put", Batch_put, METH_VARARGS, NULL},    {0},
 };
+
+bool binding_add_batch(PyObject *module) {
+    PyType_Slot slots[] = {
+        FUNCTION_SLOT(Py_tp_new, Batch_new), FUNCTION_SLOT(Py_tp_dealloc, Batch_dealloc), {Py_tp_methods, METHODS}, {0}};
+    return binding_add_type(module, "arena_engine._native.Batch", sizeof(BatchObject), 0, slots) != NULL;
+}

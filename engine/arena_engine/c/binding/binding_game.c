@@ -1,19 +1,7 @@
-/* The module, and the binding of game.h. */
+/* The binding of game.h. */
 #include "binding.h"
 
-PyObject *binding_wrap_rules(const Rules *rules) {
-    RulesObject *self = PyObject_New(RulesObject, &RulesType);
-    if (self) self->rules = *rules;
-    return (PyObject *)self;
-}
-
-PyObject *binding_wrap_position(RulesObject *rules, Position position) {
-    PositionObject *self = PyObject_New(PositionObject, &PositionType);
-    if (!self) return NULL;
-    self->rules = (RulesObject *)Py_NewRef(rules);
-    self->position = position;
-    return (PyObject *)self;
-}
+PyTypeObject *RulesType, *PositionType;
 
 /* Each byte is a cell. */
 static bool read_cells(const Rules *rules, const unsigned char *bytes, Py_ssize_t count, const char *what, Cells *set) {
@@ -65,30 +53,23 @@ static PyObject *Rules_winner(PyObject *self, PyObject *args) {
     return PyLong_FromLong(rules_winner(&((RulesObject *)self)->rules, black, white));
 }
 
-PyTypeObject RulesType = {
-    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_engine._native.Rules",
-    .tp_basicsize = sizeof(RulesObject),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_new = Rules_new,
-    .tp_methods = (PyMethodDef[]){{"start", Rules_start, METH_NOARGS, NULL},
-                                  {"winner", Rules_winner, METH_VARARGS, NULL},
-                                  {0}},
-};
+static PyMethodDef RULES_METHODS[] = {
+    {"start", Rules_start, METH_NOARGS, NULL}, {"winner", Rules_winner, METH_VARARGS, NULL}, {0}};
 
 static Position *position_of(PyObject *self) { return &((PositionObject *)self)->position; }
 
 static RulesObject *rules_of(PyObject *self) { return ((PositionObject *)self)->rules; }
 
 static void Position_dealloc(PyObject *self) {
-    Py_DECREF(rules_of(self));
-    PyObject_Free(self);
+    Py_DECREF((PyObject *)rules_of(self));
+    binding_free(self);
 }
 
 static PyObject *Position_moves(PyObject *self, PyObject *Py_UNUSED(args)) {
     Cells legal = position_of(self)->legal;
     PyObject *moves = PyList_New(cells_count(legal));
     /* Python keeps the integers up to 256 ready-made, so making one cannot fail. */
-    for (int i = 0; moves && cells_any(legal); i++) PyList_SET_ITEM(moves, i, PyLong_FromLong(cells_pop(&legal)));
+    for (int i = 0; moves && cells_any(legal); i++) PyList_SetItem(moves, i, PyLong_FromLong(cells_pop(&legal)));
     return moves;
 }
 
@@ -137,38 +118,31 @@ static PyObject *Position_is_over(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(!cells_any(position_of(self)->legal));
 }
 
-PyTypeObject PositionType = {
-    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "arena_engine._native.Position",
-    .tp_basicsize = sizeof(PositionObject),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_dealloc = Position_dealloc,
-    .tp_methods = (PyMethodDef[]){{"moves", Position_moves, METH_NOARGS, NULL},
-                                  {"play", Position_play, METH_O, NULL},
-                                  {"lose_turn", Position_lose_turn, METH_NOARGS, NULL},
-                                  {"counts", Position_counts, METH_NOARGS, NULL},
-                                  {"winner", Position_winner, METH_NOARGS, NULL},
-                                  {"perft", Position_perft, METH_VARARGS, NULL},
-                                  {0}},
-    .tp_getset = (PyGetSetDef[]){{.name = "player", .get = Position_player},
-                                 {.name = "placements", .get = Position_placements},
-                                 {.name = "repeating", .get = Position_repeating},
-                                 {.name = "is_over", .get = Position_is_over},
-                                 {0}},
+static PyMethodDef POSITION_METHODS[] = {
+    {"moves", Position_moves, METH_NOARGS, NULL},
+    {"play", Position_play, METH_O, NULL},
+    {"lose_turn", Position_lose_turn, METH_NOARGS, NULL},
+    {"counts", Position_counts, METH_NOARGS, NULL},
+    {"winner", Position_winner, METH_NOARGS, NULL},
+    {"perft", Position_perft, METH_VARARGS, NULL},
+    {0},
 };
 
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "arena_engine._native",
-    .m_size = -1,
-    .m_methods = (PyMethodDef[]){{"play", binding_play, METH_VARARGS, NULL}, {0}},
+static PyGetSetDef POSITION_FIELDS[] = {
+    {.name = "player", .get = Position_player},
+    {.name = "placements", .get = Position_placements},
+    {.name = "repeating", .get = Position_repeating},
+    {.name = "is_over", .get = Position_is_over},
+    {0},
 };
 
-PyMODINIT_FUNC PyInit__native(void) {
-    PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddType(module, &RulesType) || PyModule_AddType(module, &PositionType) ||
-                   PyModule_AddType(module, &SeatType) || PyModule_AddType(module, &BatchType) ||
-                   PyModule_AddFunctions(module, SEARCH_FUNCTIONS) || PyModule_AddFunctions(module, PLANES_FUNCTIONS))) {
-        Py_CLEAR(module);
-    }
-    return module;
+bool binding_add_game(PyObject *module) {
+    PyType_Slot rules[] = {FUNCTION_SLOT(Py_tp_new, Rules_new), {Py_tp_methods, RULES_METHODS}, {0}};
+    PyType_Slot position[] = {
+        FUNCTION_SLOT(Py_tp_dealloc, Position_dealloc), {Py_tp_methods, POSITION_METHODS}, {Py_tp_getset, POSITION_FIELDS}, {0}};
+    RulesType = binding_add_type(module, "arena_engine._native.Rules", sizeof(RulesObject), 0, rules);
+    if (!RulesType) return false;
+    PositionType = binding_add_type(module, "arena_engine._native.Position", sizeof(PositionObject),
+                                    Py_TPFLAGS_DISALLOW_INSTANTIATION, position);
+    return PositionType != NULL;
 }

@@ -1,8 +1,8 @@
 /* The binding of search.h and kernel.h. Searches run without the GIL; opponents.py checks their parameters. */
 #include "binding.h"
 
-#include "kernel.h"
-#include "search.h"
+#include "../kernels/kernel.h"
+#include "../search.h"
 
 /* Ctrl-C leaves its exception set. */
 static bool signalled(void) {
@@ -41,7 +41,7 @@ static PyObject *paper_mcts(PyObject *Py_UNUSED(module), PyObject *args) {
     PositionObject *from;
     unsigned long long seed;
     Mcts mcts = {.scores_for_searcher = true, .tree_ignores_turn_limit = true, .in_index_order = true};
-    if (!PyArg_ParseTuple(args, "O!Kidi", &PositionType, &from, &seed, &mcts.simulations, &mcts.exploration,
+    if (!PyArg_ParseTuple(args, "O!Kidi", PositionType, &from, &seed, &mcts.simulations, &mcts.exploration,
                           &mcts.rollout_depth)) {
         return NULL;
     }
@@ -52,7 +52,7 @@ static PyObject *textbook_mcts(PyObject *Py_UNUSED(module), PyObject *args) {
     PositionObject *from;
     unsigned long long seed;
     Mcts mcts = {.rollout_depth = MAX_CELLS};
-    if (!PyArg_ParseTuple(args, "O!Kid", &PositionType, &from, &seed, &mcts.simulations, &mcts.exploration)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!Kid", PositionType, &from, &seed, &mcts.simulations, &mcts.exploration)) return NULL;
     return run_mcts(from, seed, mcts);
 }
 
@@ -60,7 +60,7 @@ static PyObject *minimax(PyObject *Py_UNUSED(module), PyObject *args) {
     PositionObject *from;
     unsigned long long seed;
     int depth, action;
-    if (!PyArg_ParseTuple(args, "O!Ki", &PositionType, &from, &seed, &depth) || !can_search(from, depth)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!Ki", PositionType, &from, &seed, &depth) || !can_search(from, depth)) return NULL;
     Py_BEGIN_ALLOW_THREADS
     action = search_minimax(&(Search){{seed}, signalled}, &from->rules->rules, &from->position, depth);
     Py_END_ALLOW_THREADS
@@ -72,7 +72,7 @@ static PyObject *playouts(PyObject *Py_UNUSED(module), PyObject *args) {
     unsigned long long seed;
     int games, won_by[3] = {0};
     long long placements = 0;
-    if (!PyArg_ParseTuple(args, "O!Ki", &PositionType, &from, &seed, &games)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!Ki", PositionType, &from, &seed, &games)) return NULL;
     Py_BEGIN_ALLOW_THREADS
     Chance chance = {seed};
     for (int game = 0; game < games; game++) {
@@ -87,7 +87,7 @@ static PyObject *playouts(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *by_kernel(PyObject *Py_UNUSED(module), PyObject *args) {
     RulesObject *given;
-    if (!PyArg_ParseTuple(args, "O!", &RulesType, &given)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!", RulesType, &given)) return NULL;
     Rules rules = given->rules;
     PyObject *found = PyDict_New();
     for (const Kernel *const *kernel = KERNELS; found && *kernel; kernel++) {

@@ -11,16 +11,31 @@ typedef struct {
     uint64_t word[WORDS];
 } Cells;
 
+#ifdef __GNUC__
 static inline int word_count(uint64_t word) { return __builtin_popcountll(word); }
+/* The place of the lowest set bit; there must be one. */
+static inline int word_first(uint64_t word) { return __builtin_ctzll(word); }
+/* The highest set bit alone, or 0. */
+static inline uint64_t word_highest(uint64_t word) { return word & UINT64_C(1) << (63 ^ __builtin_clzll(word | 1)); }
+#else
+/* The same in plain C, for Microsoft's compiler. */
+static inline int word_count(uint64_t word) {
+    word -= word >> 1 & UINT64_MAX / 3;
+    word = (word & UINT64_MAX / 5) + (word >> 2 & UINT64_MAX / 5);
+    return (int)(((word + (word >> 4)) & UINT64_MAX / 17) * (UINT64_MAX / 255) >> 56);
+}
+static inline int word_first(uint64_t word) { return word_count(~word & (word - 1)); }
+static inline uint64_t word_highest(uint64_t word) {
+    for (int by = 1; by < 64; by *= 2) word |= word >> by;
+    return word ^ word >> 1;
+}
+#endif
 
 /* The place of the set bit that has `n` others below it. */
 static inline int word_nth(uint64_t word, int n) {
     for (; n > 0; n--) word &= word - 1;
-    return __builtin_ctzll(word);
+    return word_first(word);
 }
-
-/* The highest set bit alone, or 0. */
-static inline uint64_t word_highest(uint64_t word) { return word & UINT64_C(1) << (63 ^ __builtin_clzll(word | 1)); }
 
 static inline Cells cells_one(int cell) {
     Cells set = {{0}};
@@ -77,7 +92,7 @@ static inline int cells_nth(Cells set, int n) {
 static inline int cells_pop(Cells *set) {
     for (int i = 0; i < WORDS; i++) {
         if (set->word[i]) {
-            int cell = 64 * i + __builtin_ctzll(set->word[i]);
+            int cell = 64 * i + word_first(set->word[i]);
             set->word[i] &= set->word[i] - 1;
             return cell;
         }

@@ -9,7 +9,7 @@
 #define ARENA_KERNEL_H
 
 #include "avx2.h"
-#include "game.h"
+#include "../game.h"
 
 struct Kernel {
     const char *name;
