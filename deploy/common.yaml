@@ -29,6 +29,7 @@ services:
       ARENA_DATABASE_URL: postgresql://arena_scheduler:${SCHEDULER_PASSWORD:?}@postgres:${DATABASE_PORT:?}/arena?sslmode=verify-full&sslrootcert=/etc/arena/tls/authority.crt
       ARENA_ADDRESSES__WORKER: 127.0.0.1:7000
       ARENA_ADDRESSES__REGISTRY: registry:${REGISTRY_PORT:?}
+      ARENA_ADDRESSES__SCHEDULER: scheduler:${SCHEDULER_PORT:?}
       ARENA_ADDRESSES__ENVD: envd:7000
       ARENA_ADDRESSES__SANDBOXD: sandboxd:7000
     volumes:

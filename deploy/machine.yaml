@@ -4,7 +4,7 @@ services:
   worker:
     extends: {file: "${SANDBOXD_FILE:?}", service: worker}
     # By name, since PostgreSQL's certificate is checked against it.
-    extra_hosts: ["postgres:${MAIN_IP:?}", "registry:${MAIN_IP:?}"]
+    extra_hosts: ["postgres:${MAIN_IP:?}", "registry:${MAIN_IP:?}", "scheduler:${MAIN_IP:?}"]
     networks: [uplink, referee, sandboxes]
     depends_on:
       sandboxd: {condition: service_healthy}

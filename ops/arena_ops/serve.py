@@ -42,7 +42,7 @@ SERVICES = {
     ),
     "worker": ServiceSpec(
         "arena_scheduler.worker.service",
-        ("database_url", "lease_seconds", "friendly_sandboxes", "match_idle_seconds"),
+        ("database_url", "lease_seconds", "worker_name", "friendly_sandboxes", "match_idle_seconds"),
     ),
     "envd": ServiceSpec("arena_envd.service", ("secret_dir",)),
     "sandboxd": ServiceSpec(

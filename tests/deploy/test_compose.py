@@ -1,7 +1,6 @@
 """The shipped Compose files, for real: a main machine, an added one, and a third that is restored."""
 
 import asyncio
-import hashlib
 import json
 import os
 import secrets
@@ -75,7 +74,7 @@ async def added(tmp_path_factory, images, main):
     arena("deploy", "add-machine", main.path, path, "--main-ip", "127.0.0.1")
     hosts = {
         name: main.containers()[name]["NetworkSettings"]["Networks"][uplink]["IPAddress"]
-        for name in ("postgres", "registry")
+        for name in ("postgres", "registry", "scheduler")
     }
     override = {
         "services": {"worker": {"extra_hosts": hosts}},
@@ -211,11 +210,27 @@ async def test_a_database_login_cannot_become_another(main, own, other):
             await asyncpg.connect(url(user))
 
 
-async def test_an_added_machine_has_the_final_that_was_published(main, added):
-    [(commitment,)] = await main.sql("SELECT commitment FROM scheduler.final")
-    read = "import sys; sys.stdout.write(open('/var/lib/arena/final.json').read())"
-    sealed = added.api.exec_start(added.api.exec_create(added.containers()["envd"], ["python", "-c", read]))
-    assert hashlib.sha256(sealed).hexdigest() == commitment
+_ASK_FOR_THE_FINAL = """
+import asyncio, grpc
+from arena_common.net.rpc import open_channel
+from arena_common.settings import Settings
+from arena_proto.v1 import final_pb2, final_pb2_grpc
+
+async def ask():
+    async with open_channel(Settings(), role="worker", to="scheduler") as channel:
+        try:
+            await final_pb2_grpc.FinalStub(channel).HandOverFinal(final_pb2.HandOverRequest())
+        except grpc.aio.AioRpcError as error:
+            print(error.details())
+
+asyncio.run(ask())
+"""
+
+
+def test_an_added_machine_has_no_copy_of_the_final_and_its_worker_can_ask_for_it(added):
+    assert not list(added.secret.iterdir())
+    asking = added.api.exec_create(added.containers()["worker"], ["python", "-c", _ASK_FOR_THE_FINAL])
+    assert b"The final has not started" in added.api.exec_start(asking)
 
 
 async def shorten_the_ladder_and_fix_its_key(main):

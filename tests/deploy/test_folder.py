@@ -137,7 +137,8 @@ def test_an_added_machine_gets_only_what_its_three_services_need(deployment, tmp
     assert [name for name in PASSWORDS if deployment.variables()[name] in everything] == [
         "SCHEDULER_PASSWORD"
     ]
-    assert files["secret/final.json"] == b"sealed"
+    assert not [name for name in files if name.startswith("secret/")]
+    assert machine.variables()["SCHEDULER_PORT"] == deployment.variables()["SCHEDULER_PORT"]
     assert machine.variables()["COMPOSE_PROJECT_NAME"] != deployment.variables()["COMPOSE_PROJECT_NAME"]
     with pytest.raises(ArenaError, match="not a main machine's"):
         machine.owner_url()

@@ -17,6 +17,10 @@ from arena_common.files import write_private
 
 FILE_NAME = "final.json"
 FORMAT = 1
+MISSING = (
+    f"envd's {FILE_NAME} is missing, or is not the one whose hash was published; "
+    "put that one back from a backup."
+)
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,17 @@ def read_file(folder: Path) -> bytes | None:
 
 
 def read_sealed(folder: Path) -> SealedTier | None:
-    if (data := read_file(folder)) is None:
-        return None
+    return None if (data := read_file(folder)) is None else parse(data)
+
+
+def parse(data: bytes) -> SealedTier:
     try:
         content = json.loads(data)
         mover_key = bytes.fromhex(content["mover_key"])
         environments = tuple(Environment(**fields) for fields in content["environments"])
     except (ValueError, LookupError, TypeError):
         # The cause is left out, since it could quote a K.
-        raise ArenaError(
-            f"envd's {FILE_NAME} is damaged; copy it again from another envd or a backup."
-        ) from None
+        raise ArenaError(f"envd's {FILE_NAME} is damaged; put it back from a backup.") from None
     return SealedTier(hashlib.sha256(data).hexdigest(), mover_key, environments)
 
 

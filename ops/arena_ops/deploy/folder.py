@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import socket
 from collections.abc import Mapping
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -69,7 +70,9 @@ class Deployment:
             write_private(self.settings_file, SETTINGS_TEMPLATE.encode())
         settings, variables = self._checked_settings(), self.variables()
         added = "MAIN_IP" in variables
-        if not added:
+        if added:
+            variables["SCHEDULER_PORT"] = str(int(variables["REGISTRY_PORT"]) + 1)
+        else:
             passwords = {name: secrets.token_hex(24) for name in PASSWORDS}
             variables = passwords | variables | _published(settings)
         user, group = (os.getuid(), os.getgid()) if os.getuid() else (USER_FOR_ROOT, USER_FOR_ROOT)
@@ -114,8 +117,6 @@ class Deployment:
         write_private(machine.settings_file, (_MACHINE_SETTINGS + tomlkit.dumps(alike)).encode())
         for role in MACHINE_ROLES:
             shutil.copytree(self.tls / role, machine.tls / role)
-        if final := sealed.read_file(self.secret):
-            machine.keep_final(final)
 
     def keep_final(self, content: bytes) -> None:
         self.secret.mkdir(mode=0o700, exist_ok=True)
@@ -165,7 +166,8 @@ class Deployment:
 
     def _write_settings(self, settings: Settings, services: tuple[str, ...]) -> None:
         """As under `arena up`, a service is told only the settings that are its own."""
-        settings = settings.model_copy(update={"public_url": settings.site_url})
+        name = settings.worker_name or socket.gethostname()  # a container's own host name says nothing
+        settings = settings.model_copy(update={"public_url": settings.site_url, "worker_name": name})
         (self.path / "settings").mkdir(mode=0o700, exist_ok=True)
         for service in services:
             names = {*SERVICES[service].settings, *_FOR_EVERY_SERVICE} - set(_SET_BY_COMPOSE)

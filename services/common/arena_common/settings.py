@@ -63,6 +63,7 @@ class Settings(BaseSettings):
     cores: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
     league_memory_mib: Annotated[int, Field(ge=1, le=2**31)] | None = None
     lease_seconds: Annotated[int, Field(ge=2, le=3600)] = 20
+    worker_name: Annotated[str, Field(pattern=r"^[!-~]{1,100}$")] | None = None
     playoff_games: NonNegativeInt = 20
     playoff_opponents: NonNegativeInt = 6
     friendly_sandboxes: Annotated[int, Field(ge=2, le=1000)] = 4

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from google.protobuf.empty_pb2 import Empty
+from google.protobuf.wrappers_pb2 import BoolValue
 from prometheus_client import Counter, Gauge
 
 from arena_client.engine import BLACK
@@ -23,10 +24,11 @@ from arena_client.play.games import LOST_TURN, OUT_OF_TIME
 from arena_client.play.random_mover import tape
 from arena_common.net.messages import from_message
 from arena_common.net.roles import callers
-from arena_common.net.rpc import Code, Context, Refusal, grpc_server, invalid, not_now, tls_context
+from arena_common.net.rpc import Code, Context, Refusal, grpc_server, invalid, private_key, tls_context
 from arena_common.settings import Settings
 from arena_engine.environments import native_rules
 from arena_envd import _referee
+from arena_envd.finals import Finals
 from arena_envd.gate import Gate, first_reached
 from arena_envd.opponents import Opponent, named_opponent
 from arena_envd.relay import Relay
@@ -65,8 +67,11 @@ class OpenedSeat:
 
 
 class Envd(envd_pb2_grpc.EnvdServicer):
-    def __init__(self, secret_dir: Path, threads: ThreadPoolExecutor, tls: ssl.SSLContext) -> None:
+    def __init__(
+        self, secret_dir: Path, threads: ThreadPoolExecutor, tls: ssl.SSLContext, finals: Finals
+    ) -> None:
         self._secret_dir = secret_dir
+        self._finals = finals
         self._threads = threads
         self._tls = tls
         self._seats: dict[str, OpenedSeat] = {}
@@ -178,14 +183,24 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     async def Unseal(self, request: Empty, context: Context) -> pb.SealedFile:
         return pb.SealedFile(content=sealed.read_file(self._secret_dir) or b"")
 
+    @callers("worker")
+    async def HasFinal(self, request: pb.FinalDigest, context: Context) -> BoolValue:
+        return BoolValue(value=self._finals.find(request.digest) is not None)
+
+    @callers("scheduler")
+    async def WrapFinal(self, request: pb.FinalDigest, context: Context) -> pb.Envelope:
+        return self._finals.wrap(request.digest)
+
+    @callers("worker")
+    async def TakeFinal(self, request: pb.Envelope, context: Context) -> Empty:
+        self._finals.take(request)
+        return Empty()
+
     def _environment(self, request: pb.OpenSeatRequest) -> Environment:
         if not request.HasField("sealed"):
             return from_message(Environment, request.environment)
-        tier = sealed.read_sealed(self._secret_dir)
-        if tier is None or tier.digest != request.sealed.digest:
-            raise not_now(
-                f"This envd does not have that final; copy {sealed.FILE_NAME} to its secret folder."
-            )
+        if (tier := self._finals.find(request.sealed.digest)) is None:  # the next attempt brings it
+            raise Refusal(Code.UNAVAILABLE, "This envd does not have that final; it may have been restarted.")
         return tier.environments[request.sealed.index]
 
     def _find(self, player: pb.SeatOnCore) -> OpenedSeat:
@@ -254,7 +269,8 @@ def _play_opponent(seat: _referee.Seat, request: pb.PlayOpponentRequest) -> list
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
     threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="referee")
-    envd = Envd(settings.secret_dir, threads, tls_context(settings, "envd", server=False))
+    finals = Finals(settings.secret_dir, private_key(settings, "envd"))
+    envd = Envd(settings.secret_dir, threads, tls_context(settings, "envd", server=False), finals)
     try:
         async with grpc_server(settings, "envd", envd):
             yield

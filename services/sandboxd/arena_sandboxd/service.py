@@ -38,8 +38,9 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         runtime.league_memory_mib = settings.league_memory_mib or psutil.virtual_memory().total // MIB // 2
         relay = await stack.enter_async_context(open_relay(settings))
         servicer = Sandboxd(backend, runtime, pool, work, relay)
-        await stack.enter_async_context(grpc_server(settings, "sandboxd", servicer))
+        announce_stop = await stack.enter_async_context(grpc_server(settings, "sandboxd", servicer))
         stack.push_async_callback(servicer.close)
+        stack.push_async_callback(announce_stop)
         yield
 
 

@@ -13,6 +13,7 @@ from arena_scheduler.copying.looks import keep_entries_compared
 from arena_scheduler.copying.service import Copying
 from arena_scheduler.final.record import Bundles
 from arena_scheduler.final.service import Final
+from arena_scheduler.fleet.metrics import keep_published
 from arena_scheduler.grades.service import Grades
 from arena_scheduler.matches.friendlies import Friendlies
 from arena_scheduler.matches.playoffs import Playoffs
@@ -62,6 +63,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
                 directory=Directory(peers.account, peers.token_holder),
             ),
             in_background(keep_queued(pool, enqueue_unplayed)),
+            in_background(keep_published(pool)),
             in_background(keep_entries_compared(pool, peers)),
         ):
             yield

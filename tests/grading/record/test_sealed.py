@@ -79,7 +79,7 @@ async def test_envd_draws_no_board_that_is_taken_and_other_rules_only_if_asked(f
     monkeypatch.setattr(sealed.secrets, "token_bytes", bytes)
     taken = draw.draw_tier(bytes(draw.SECRET_BYTES), "final")
     request = SealFinalRequest(taken=map(asdict, taken), variants=variants)
-    await Envd(folder, threads=None, tls=None).SealFinal(request, None)
+    await Envd(folder, threads=None, tls=None, finals=None).SealFinal(request, None)
     drawn = sealed.read_sealed(folder).environments
     assert not {each.board for each in drawn} & {each.board for each in taken}
     assert any(each.capture_through_obstacles for each in drawn) == variants

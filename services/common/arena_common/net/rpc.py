@@ -103,10 +103,15 @@ async def grpc_server(
     *servicers: object,
     outages: tuple[type[Exception], ...] = (),
     directory: Directory | None = None,
-) -> AsyncIterator[None]:
-    """`outages` are the errors that mean "try again later"."""
+) -> AsyncIterator[Callable[[], Awaitable[None]]]:
+    """`outages` are the errors that mean "try again later".
+
+    Whoever watches its health hears that it is stopping before any call is cut off. A service that ends its
+    calls itself first awaits the function that this gives.
+    """
     server = grpc.aio.server(interceptors=[_Guard(role, outages, directory)], options=_SERVER_OPTIONS)
-    for servicer in (health.aio.HealthServicer(), *servicers):
+    state = health.aio.HealthServicer()
+    for servicer in (state, *servicers):
         # gRPC generates a function add_X_to_server beside each base class X.
         [base] = (each for each in type(servicer).__mro__ if each.__module__.endswith("_pb2_grpc"))
         getattr(sys.modules[base.__module__], f"add_{base.__name__}_to_server")(servicer, _ByName(server))
@@ -129,8 +134,9 @@ async def grpc_server(
             ) from error
     await server.start()
     try:
-        yield
+        yield state.enter_graceful_shutdown
     finally:
+        await state.enter_graceful_shutdown()
         await server.stop(grace=1)
 
 
@@ -172,6 +178,10 @@ def tls_context(settings: Settings, role: str, *, server: bool) -> ssl.SSLContex
     context.load_verify_locations(authority)
     context.load_cert_chain(certificate, key)
     return context
+
+
+def private_key(settings: Settings, role: str) -> bytes:
+    return _read_credentials(settings, role)[1]
 
 
 def _credential_files(settings: Settings, role: str) -> list[Path]:

@@ -8,9 +8,11 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.boards.objectives import SUITES
 from arena_client.environment import Environment
 from arena_client.limits import Limits
+from arena_client.play.faults import one_line
 from arena_common.database import Row, audit, transaction
 from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
 from arena_common.net.rpc import Context, Refusal, caller_role, forbidden, invalid, listed, not_now
+from arena_grading.record import sealed
 from arena_proto.v1 import envd_pb2, final_pb2_grpc, registry_pb2
 from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1.scheduler_pb2 import Round
@@ -30,6 +32,7 @@ from arena_scheduler.rounds.descriptions import describe
 from arena_scheduler.tiers import store as tiers
 
 DRAW_SECONDS = 120
+THE_ARENA = "the arena"  # as an actor in the audit log; no handle has a space
 
 
 class Final(final_pb2_grpc.FinalServicer, Servicer):
@@ -191,6 +194,18 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
             await audit(connection, request.actor, "final.export")
             return await self._unseal(final)
 
+    @callers("worker")
+    async def HandOverFinal(self, request: pb.HandOverRequest, context: Context) -> envd_pb2.Envelope:
+        final = await sql.final(self._pool)
+        if final is None or final["round_id"] is None:
+            raise not_now("The final has not started, so no other envd needs it yet.")
+        commitment = final["commitment"]
+        envelope = await self._peers.envd.WrapFinal(envd_pb2.FinalDigest(digest=commitment))
+        who = {"worker": one_line(request.worker)[:100], "address": context.peer()}
+        async with transaction(self._pool) as connection:
+            await audit(connection, THE_ARENA, "final.hand_over", commitment=commitment, **who)
+        return envelope
+
     @for_staff(INSTRUCTOR)
     async def Disqualify(self, request: pb.DisqualifyRequest, context: Context) -> pb.Recomputed:
         return await disqualification.decide(self._pool, self._peers, request, disqualified=True)
@@ -202,10 +217,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
     async def _unseal(self, final: Row) -> envd_pb2.SealedFile:
         file: envd_pb2.SealedFile = await self._peers.envd.Unseal(Empty())
         if hashlib.sha256(file.content).hexdigest() != final["commitment"]:
-            raise not_now(
-                "envd's final.json is missing, or is not the one whose hash was published; "
-                "put that one back from a backup."
-            )
+            raise not_now(sealed.MISSING)
         return file
 
     async def _ready_entries(self, request: pb.StartFinalRequest) -> registry_pb2.Entries:

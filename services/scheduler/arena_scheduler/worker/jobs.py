@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import nullcontext, suppress
+from datetime import timedelta
 from functools import partial
 from typing import Any, assert_never
 
@@ -23,13 +24,15 @@ from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
 from arena_grading.play.smoke import run_smoke_test
 from arena_grading.play.smoke_core import SmokeCore
-from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
+from arena_proto.v1 import envd_pb2, game_pb2, registry_pb2, registry_pb2_grpc
 from arena_scheduler.kinds.base import Play
 from arena_scheduler.worker.attempt import Attempt
+from arena_scheduler.worker.final_courier import FinalCourier
 from arena_scheduler.worker.gauntlet import play_gauntlet_heat
 from arena_scheduler.worker.match import MatchHeat
 from arena_scheduler.worker.match_cores import MatchCores
-from arena_scheduler.worker.outages import is_interruption
+from arena_scheduler.worker.neighbours import Neighbours
+from arena_scheduler.worker.outages import Stopping, is_interruption
 from arena_scheduler.worker.restarts import Restarts, can_start_an_agent
 
 STILL_WANTED_SECONDS = 1
@@ -40,17 +43,28 @@ _jobs = Counter("arena_worker_jobs", "Attempts at jobs, by how they ended", ["ki
 
 class Jobs:
     def __init__(
-        self, pool: Pool, registry: grpc.aio.Channel, grader: Grader, match_cores: MatchCores
+        self,
+        pool: Pool,
+        registry: grpc.aio.Channel,
+        grader: Grader,
+        match_cores: MatchCores,
+        neighbours: Neighbours,
+        courier: FinalCourier,
     ) -> None:
         self._pool = pool
         self._submissions = registry_pb2_grpc.SubmissionsStub(registry)
         self._grader = grader
         self._match_cores = match_cores
+        self._neighbours = neighbours
+        self._courier = courier
         self._restarts = Restarts(partial(can_start_an_agent, grader))
         self._smoke_cores: set[SmokeCore] = set()
         self._rounds_short_of_room: set[int] = set()
         self._one_heat_at_a_time = asyncio.Lock()
         self.stopping = asyncio.Event()
+
+    def can_take_more(self) -> bool:
+        return self._neighbours.are_serving
 
     def slow_smoke_tests(self) -> int:
         return sum(core.slow for core in self._smoke_cores)
@@ -69,7 +83,8 @@ class Jobs:
                 log.warning(
                     "job_will_run_again", exc_info=error if ending == "error" else None, cause=repr(error)
                 )
-                raise RetryRequested(self._restarts.delay(name), ending) from None
+                delay = timedelta(0) if isinstance(error, Stopping) else self._restarts.delay(name)
+                raise RetryRequested(delay, ending) from None
             finally:
                 _jobs.labels(job.entrypoint, ending).inc()
             self._restarts.forget(name)
@@ -109,10 +124,15 @@ class Jobs:
 
     async def _play_when_there_is_room(self, attempt: Attempt) -> None:
         """Heats with several agents can fill the run folder between them. Then they run one at a time."""
+        if isinstance(attempt.environment, envd_pb2.SealedEnvironment):
+            await self._courier.deliver(attempt.environment.digest)
         in_turn = attempt.round_id in self._rounds_short_of_room
         async with self._one_heat_at_a_time if in_turn else nullcontext():
             try:
-                async with self._restarts.attempt(f"{HEAT}:{attempt.heat_id}", await attempt.results()):
+                async with (
+                    self._restarts.attempt(f"{HEAT}:{attempt.heat_id}", await attempt.results()),
+                    self._neighbours.taking_the_blame(),
+                ):
                     await self._play_heat(attempt)
             except NoRoom:
                 if len(await attempt.entrants()) > 1:
@@ -132,7 +152,10 @@ class Jobs:
                 assert_never(other)
 
     async def _play_smoke_test(self, attempt: registry_pb2.SmokeAttempt) -> None:
-        async with self._restarts.attempt(f"{SMOKE_TEST}:{attempt.submission_id}"):
+        async with (
+            self._restarts.attempt(f"{SMOKE_TEST}:{attempt.submission_id}"),
+            self._neighbours.taking_the_blame(),
+        ):
             code = await self._download(attempt.submission_id)
             self._smoke_cores.add(core := self._grader.smoke_core())
             try:
@@ -164,8 +187,9 @@ class Jobs:
     async def _until_stopped(
         self, work: Coroutine[Any, Any, None], *watches: Coroutine[Any, Any, None]
     ) -> None:
-        """Do `work`, unless the worker stops or one of the `watches` raises first."""
-        tasks = [asyncio.create_task(each) for each in (work, self._raise_when_stopping(), *watches)]
+        """Do `work`, unless the worker or a neighbour stops, or one of the `watches` raises, first."""
+        stops = self._raise_when_stopping(), self._neighbours.raise_when_one_stops()
+        tasks = [asyncio.create_task(each) for each in (work, *stops, *watches)]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -179,7 +203,7 @@ class Jobs:
 
     async def _raise_when_stopping(self) -> None:
         await self.stopping.wait()
-        raise Interrupted("the worker is stopping")
+        raise Stopping("the worker")
 
 
 async def _watch(attempt: Attempt) -> None:

@@ -9,6 +9,13 @@ from arena_grading.play.errors import Interrupted, RegistryAway
 _AWAY = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode.DEADLINE_EXCEEDED)
 
 
+class Stopping(Interrupted):
+    """The worker, its envd or its sandboxd was told to stop. That is no job's doing, so it never counts."""
+
+    def __init__(self, who: str) -> None:
+        super().__init__(f"{who} is stopping")
+
+
 def is_interruption(error: Exception) -> bool:
     """Anything else is an error, of which a job is allowed only a few."""
     if isinstance(error, grpc.aio.AioRpcError):

@@ -20,12 +20,22 @@ RETRY_SECONDS = 1
 class WorkerQueue(Queries):
     """pgqueuer lets a worker that was given up for dead delete or requeue a job that another now has."""
 
-    def __init__(self, pool: Pool, stopping: asyncio.Event, set_aside: Callable[[], int] = lambda: 0) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        stopping: asyncio.Event,
+        set_aside: Callable[[], int] = lambda: 0,
+        *,
+        is_ready: Callable[[], bool] = lambda: True,
+    ) -> None:
         """`set_aside` is how many of the running jobs take up no slot."""
         super().__init__(_PatientDriver(pool, stopping), *queue_builders())
         self._set_aside = set_aside
+        self._is_ready = is_ready
 
     async def dequeue(self, *arguments: Any, **options: Any) -> list[Job]:
+        if not self._is_ready():
+            return []
         if options.get("global_concurrency_limit"):
             options["global_concurrency_limit"] += self._set_aside()
         return await super().dequeue(*arguments, **options)

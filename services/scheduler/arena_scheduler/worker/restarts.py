@@ -17,7 +17,7 @@ from arena_common.errors import ArenaError
 from arena_common.jobs import MAX_RESTARTS
 from arena_grading.play.errors import NoRoom, describe
 from arena_grading.play.grader import Grader
-from arena_scheduler.worker.outages import is_interruption, is_storage_outage
+from arena_scheduler.worker.outages import Stopping, is_interruption, is_storage_outage
 
 FIRST_DELAY, LONGEST_DELAY = timedelta(seconds=1), timedelta(seconds=30)
 
@@ -79,4 +79,4 @@ class Restarts:
     def _is_excused(self, job: str, error: Exception) -> bool:
         if isinstance(error, NoRoom):  # a job that began earlier and is still going may have the room
             return min(self._began_at.values()) < self._began_at[job]
-        return is_storage_outage(error)
+        return isinstance(error, Stopping) or is_storage_outage(error)

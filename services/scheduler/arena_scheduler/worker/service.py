@@ -1,6 +1,7 @@
 """Takes jobs from the queue. Each kind has slots of its own, so it never waits for another kind to end."""
 
 import asyncio
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -16,12 +17,14 @@ from arena_common.logs import log
 from arena_common.net.rpc import grpc_server, open_channel
 from arena_common.service import in_background
 from arena_common.settings import Settings
-from arena_grading.play.grader import open_grader
+from arena_grading.play.grader import Grader
 from arena_grading.play.runtime_watch import watch_runtime
 from arena_grading.play.slots import MIN_SLOTS, heats_at_once
 from arena_scheduler.tiers.store import record_runtime
+from arena_scheduler.worker.final_courier import FinalCourier
 from arena_scheduler.worker.jobs import Jobs
 from arena_scheduler.worker.match_cores import MatchCores
+from arena_scheduler.worker.neighbours import Neighbours
 from arena_scheduler.worker.queue import WorkerQueue
 
 POLL = timedelta(seconds=2)
@@ -33,9 +36,13 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
     async with (
         open_pool(settings, "scheduler", longest_silence=lease) as pool,
         open_channel(settings, role="worker", to="registry") as registry,
-        open_grader(settings) as grader,
+        open_channel(settings, role="worker", to="scheduler") as scheduler,
+        open_channel(settings, role="worker", to="envd") as envd,
+        open_channel(settings, role="worker", to="sandboxd") as sandboxd,
         grpc_server(settings, "worker"),
     ):
+        grader, neighbours = Grader(envd, sandboxd), Neighbours({"envd": envd, "sandboxd": sandboxd})
+        courier = FinalCourier(settings.worker_name or socket.gethostname(), scheduler, envd)
         try:
             runtime = await grader.runtime()
         except grpc.aio.AioRpcError as error:
@@ -43,9 +50,10 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             raise ArenaError(f"The worker can't reach sandboxd at {address}; start it first.") from error
         await record_runtime(pool, runtime)
         slots = heats_at_once(runtime.cores)
-        jobs = Jobs(pool, registry, grader, MatchCores(grader, settings.match_idle_seconds))
+        match_cores = MatchCores(grader, settings.match_idle_seconds)
+        jobs = Jobs(pool, registry, grader, match_cores, neighbours, courier)
         watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool), OUTAGES)
-        async with in_background(watch), asyncio.TaskGroup() as consumers:
+        async with in_background(watch, neighbours.watch()), asyncio.TaskGroup() as consumers:
             heats = {
                 HEAT: runtime.cores + 1,  # one is always ready for the next core that comes free
                 LEAGUE_HEAT: slots,
@@ -73,7 +81,7 @@ async def _consume(
         return jobs.slow_smoke_tests() if kind == SMOKE_TEST else 0
 
     while not jobs.stopping.is_set():
-        manager = QueueManager(WorkerQueue(pool, jobs.stopping, set_aside))
+        manager = QueueManager(WorkerQueue(pool, jobs.stopping, set_aside, is_ready=jobs.can_take_more))
         manager.shutdown = jobs.stopping
         manager.min_dequeue_poll_interval = POLL / 4  # it polls this often while every slot is full
         manager.entrypoint(kind)(run)

@@ -12,6 +12,7 @@ from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_scheduler.worker import jobs
 from arena_scheduler.worker.attempt import Attempt
+from arena_scheduler.worker.outages import Stopping
 from arena_scheduler.worker.restarts import FIRST_DELAY, Restarts
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
@@ -44,7 +45,13 @@ async def test_restarts_with_no_progress_become_errors_that_name_the_cause():
 
 @pytest.mark.parametrize(
     ("works", "error"),
-    [(False, Interrupted()), (False, NoRoom()), (True, RegistryAway()), (True, asyncpg.DiskFullError(""))],
+    [
+        (False, Interrupted()),
+        (False, NoRoom()),
+        (True, RegistryAway()),
+        (True, asyncpg.DiskFullError("")),
+        (True, Stopping("envd")),
+    ],
 )
 async def test_an_outage_never_counts(works, error):
     restarts = restarts_where_the_arena(works=works)
@@ -77,7 +84,8 @@ async def test_a_heat_whose_worker_keeps_dying_halts_and_staff_see_why(arena):
             assert (await Attempt.begin(pool, heat, usual)).lost_before == lost
             assert await Attempt.begin(pool, heat, other) is None  # waiting for its sandboxes is no loss
         async with open_channel(arena.settings, role="worker", to="registry") as registry:
-            await jobs.Jobs(pool, registry, None, None)._attempt(await Attempt.begin(pool, heat, usual))
+            worker = jobs.Jobs(pool, registry, None, None, None, None)
+            await worker._attempt(await Attempt.begin(pool, heat, usual))
     shown = arena.admin("rounds", "show", league.id).stdout
     page = await (await Surfer.signed_in(await arena.student(staff=True))).get(f"/staff/rounds/{league.id}")
     for text in (shown, page.text):

@@ -1,0 +1,35 @@
+"""The queue's depth, for an autoscaler. The scheduler publishes it, since there may be no worker."""
+
+import asyncio
+import itertools
+from collections import Counter
+from contextlib import suppress
+
+from prometheus_client import Gauge
+
+from arena_common.database import OUTAGES, Pool, load_queries
+from arena_common.jobs import SMOKE_TEST
+from arena_scheduler.kinds import KINDS, kind_of
+
+REFRESH_SECONDS = 2
+QUEUES = sorted({SMOKE_TEST, *(kind.queue for kind in KINDS.values())})
+
+sql = load_queries(__file__)
+
+_jobs = Gauge("arena_queue_jobs", "Smoke tests and heats that are not finished", ["queue", "state"])
+
+
+async def keep_published(pool: Pool) -> None:
+    """In an outage the last figures stay, so that busy workers are not scaled away."""
+    while True:
+        with suppress(*OUTAGES):
+            await _publish(pool)
+        await asyncio.sleep(REFRESH_SECONDS)
+
+
+async def _publish(pool: Pool) -> None:
+    depth = Counter({(SMOKE_TEST, state): jobs async for state, jobs in sql.queued(pool, queue=SMOKE_TEST)})
+    async for row in sql.heats(pool):
+        depth[kind_of(row).queue, row["state"]] += row["jobs"]
+    for labels in itertools.product(QUEUES, ("waiting", "running")):
+        _jobs.labels(*labels).set(depth[labels])
