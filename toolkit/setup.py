@@ -10,8 +10,8 @@ CHECKOUT = Path("..")
 GATHERED = Path("from_arena")  # an sdist comes with it, and with no checkout
 FROM_THE_KIT = {
     ".": "__init__.py console.py engine.py environment.py limits.py py.typed stamp.py",
-    "boards": "__init__.py conditions.py draw.py folders.py objectives.py open-1.json open_set.py presets.py "
-    "rule_file.py",
+    "boards": "__init__.py conditions.py draw.py folders.py objectives.py observer.py open-1.json "
+    "open_set.py presets.py rule_file.py",
     "play": "__init__.py games.py random_mover.py",
 }
 

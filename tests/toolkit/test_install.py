@@ -1,5 +1,7 @@
 """The toolkit's own distribution, installed alone and far from the checkout."""
 
+import functools
+import itertools
 import json
 import re
 import shutil
@@ -11,6 +13,7 @@ import pytest
 
 from tests.support.agents import ROOT
 from tests.support.arena import variables
+from tests.support.language_models import openai_server, reader
 from tests.support.machine import pythons
 from tests.support.machine.checkout import published
 from tests.support.machine.needs import missing
@@ -45,9 +48,9 @@ def built(tmp_path_factory):
 def installed(folder, *requirements, python=sys.executable):
     """A function that runs a program of a new environment."""
 
-    def run(program, *arguments):
+    def run(program, *arguments, **extra):
         command = [folder / "venv/bin" / program, *arguments]
-        return subprocess.check_output(command, cwd=folder, env=variables(), text=True)
+        return subprocess.check_output(command, cwd=folder, env=variables(**extra), text=True)
 
     subprocess.run([python, "-m", "venv", "--without-pip", folder / "venv"], check=True)
     pip = [sys.executable, "-m", "pip", "--python", folder / "venv/bin/python", "install", "--no-compile"]
@@ -76,3 +79,62 @@ def test_it_has_no_referee(built):
         names = wheel.namelist()
     assert [name for name in names if re.search("referee|wire|host|seat", name)] == []
     assert [name for name in names if name.endswith(".so")] == ["arena_engine/_native.abi3.so"]
+
+
+@pytest.fixture(scope="module")
+def with_inspect(built, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inspect")
+    run = installed(folder, f"{built['wheel']}[inspect]", "openai", "pytest")
+    # Inspect keeps traces and caches in the user's folders.
+    return functools.partial(run, XDG_DATA_HOME=str(folder / "data"), XDG_CACHE_HOME=str(folder / "cache"))
+
+
+def inspect_eval(run, logs, model, *arguments, **extra):
+    """Each task's log, with `model` behind a server."""
+    options = ["--model=openai-api/local/scripted", f"--log-dir={logs}", "--log-format=json", "--limit=2"]
+    with openai_server(model) as url:
+        run("inspect", "eval", *arguments, *options, LOCAL_BASE_URL=url, LOCAL_API_KEY="none", **extra)
+    found = [json.loads(path.read_text()) for path in logs.glob("*_*.json")]
+    return {log["eval"]["task"]: log for log in found}
+
+
+def means(log):
+    assert log["status"] == "success"
+    return {score["name"]: score["metrics"]["mean"]["value"] for score in log["results"]["scores"]}
+
+
+def test_inspect_runs_both_tasks_from_the_wheel(with_inspect, tmp_path):
+    logs = inspect_eval(with_inspect, tmp_path, reader, "expanded_othello/predict", "expanded_othello/play")
+    predict, play = means(logs["expanded_othello/predict"]), means(logs["expanded_othello/play"])
+    assert predict["random"] < predict["model"] == predict["ideal"] == predict["finished"] == 1
+    assert 0 < play["model"] < play["ideal"]
+    assert (play["finished"], play["forfeits"]) == (1, 0)
+
+
+def test_inspect_finds_a_task_in_the_checkout_and_counts_a_refused_request(with_inspect, tmp_path):
+    requests = itertools.count()
+    logs = inspect_eval(
+        with_inspect,
+        tmp_path,
+        lambda conversation: reader(conversation) if next(requests) else None,
+        "expanded_othello/predict",
+        PYTHONPATH=str(ROOT / "toolkit"),  # outside site-packages, as after an editable install
+    )
+    scores = means(logs["expanded_othello/predict"])
+    assert (scores["model"], scores["finished"], scores["ideal"]) == (0.5, 0.5, 1)
+
+
+def test_the_tasks_under_inspects_mock_model(with_inspect):
+    tests = ROOT / "tests/toolkit/language_models/in_inspect.py"
+    alone = ["--noconftest", "--config-file=/dev/null", "-p", "no:cacheprovider"]
+    try:
+        with_inspect("pytest", *alone, tests, PYTHONPATH=str(ROOT))
+    except subprocess.CalledProcessError as error:
+        pytest.fail(error.output)
+
+
+def test_the_tasks_types_agree_with_inspects(with_inspect, tmp_path):
+    python = with_inspect("python", "-c", "import sys; print(sys.executable)").strip()
+    source = shutil.copy(ROOT / "toolkit/expanded_othello/language_models/inspect_tasks.py", tmp_path)
+    mypy = [sys.executable, "-m", "mypy", "--strict", f"--python-executable={python}", source]
+    subprocess.run(mypy, cwd=tmp_path, check=True)

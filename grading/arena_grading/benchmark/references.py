@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from arena_client.boards.draw import open_objectives
-from arena_client.boards.objectives import Objective, counts_in
+from arena_client.boards.objectives import Objective
+from arena_client.boards.observer import Observer
 from arena_client.environment import Environment
 from arena_client.play.games import PLAYED_OUT, Game, Tally
 from arena_client.play.random_mover import RandomGame, RandomMover
@@ -21,24 +22,14 @@ def certainty(environment: Environment, self_play: Sequence[Game], checkpoints: 
 
     The observer knows the board, the turn limit and how the suite draws, so its posterior is exact.
     """
-    weights = {
-        objective: 1 / len(in_region)
-        for in_region in open_objectives(environment).values()
-        for objective in in_region
-    }
+    observer = Observer(open_objectives(environment))
     found, seen = [], 0
     for trained in checkpoints:
         for game in self_play[seen:trained]:
             if game.ending == PLAYED_OUT:
-                position = last_position(environment, game)
-                counts = {name: counts_in(name, position) for name in {each.share_of for each in weights}}
-                weights = {
-                    each: weight
-                    for each, weight in weights.items()
-                    if each.winner(counts[each.share_of]) == game.winner
-                }
+                observer.see(last_position(environment, game), game.winner)
         seen = trained
-        found.append(round(weights[Objective.of(environment)] / sum(weights.values()), 9))
+        found.append(round(observer.chance(Objective.of(environment)), 9))
     return found
 
 

@@ -1,0 +1,1 @@
+"""Two tasks for language models. Only `inspect_tasks` needs Inspect."""
