@@ -49,7 +49,8 @@ lint: setup
 	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -o /dev/null bench/*.c
 
 bench: setup
-	@$(BIN)/python -c 'import pyspiel' 2>/dev/null || $(BIN)/pip install --quiet --constraint constraints.txt open_spiel
+	@$(BIN)/python -c 'import envpool, pgx, pyspiel' 2>/dev/null || \
+		$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	@$(BIN)/python -m bench $(ARGS)
 
 # After upgrading packages in .venv, this pins what is there. Two pins have no wheel for the newest Pythons.

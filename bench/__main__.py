@@ -17,7 +17,20 @@ from arena_ops.runner import quiet_grpc, run
 from bench.figures import Figure
 
 Part = StrEnum(
-    "Part", ["engine", "toolkit", "move", "relay", "run", "workers", "start", "site", "league", "night"]
+    "Part",
+    [
+        "engine",
+        "toolkit",
+        "batch_peers",
+        "move",
+        "relay",
+        "run",
+        "workers",
+        "start",
+        "site",
+        "league",
+        "night",
+    ],
 )
 
 

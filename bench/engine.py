@@ -11,7 +11,7 @@ from arena_engine import Position
 from arena_engine._native import by_kernel, playouts
 from arena_engine.environments import native_rules
 from arena_engine.opponents import mcts
-from bench import peer
+from bench import first_release, peer
 from bench.figures import Figure, in_turns
 
 TURNS = 15
@@ -20,6 +20,12 @@ EIGHT_BY_EIGHT, TWELVE_BY_TEN = preset(0), preset(4)
 
 def our_playouts(start: Position, games: int) -> Callable[[], float]:
     return lambda: playouts(start, random.getrandbits(64), games)[3]
+
+
+def first_playouts(games: int) -> Callable[[], float]:
+    engine = first_release.engine()
+    start = engine.Rules(8, 8, b"", 1_010_000, 0, False, False).start()
+    return lambda: engine.playouts(start, random.getrandbits(64), games)[3]
 
 
 def their_playouts(games: int) -> Callable[[], float]:
@@ -57,7 +63,10 @@ def measure() -> Iterator[Figure]:
     random.seed(0)
     small, large = (by_kernel(native_rules(board)) for board in (EIGHT_BY_EIGHT, TWELVE_BY_TEN))
     in_use = [our_playouts(next(iter(kernels.values())).start(), 10_000) for kernels in (small, large)]
-    eight, twelve, theirs = in_turns(TURNS, *in_use, their_playouts(100), per=1e-9)
+    eight, twelve, before, theirs = in_turns(
+        TURNS, *in_use, first_playouts(10_000), their_playouts(100), per=1e-9
+    )
+    yield Figure.cost("Random playouts, a move, 8x8; 0.1.0's", "ns", eight, before, at_most=0.75)
     yield Figure.speed("Random playouts, a move, 8x8; OpenSpiel's", "ns", eight, theirs, at_least=100)
     yield Figure.cost("Random playouts, a move, 12x10; our 8x8", "ns", twelve, eight, at_most=2.5)
 

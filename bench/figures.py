@@ -46,12 +46,14 @@ def _median_ratio(above: Sequence[float], below: Sequence[float]) -> float:
     return statistics.median(one / other for one, other in zip(above, below, strict=True))
 
 
-def in_turns(turns: int, *works: Callable[[], float], per: float = 1) -> list[list[float]]:
+def in_turns(
+    turns: int, *works: Callable[[], float], per: float = 1, clock: Callable[[], float] = time.perf_counter
+) -> list[list[float]]:
     """For each work, its time a step in each turn, in `per` seconds. A work returns its number of steps."""
     times: list[list[float]] = [[] for _ in works]
     for _ in range(turns + 1):
         for work, taken in zip(works, times, strict=True):
-            started = time.perf_counter()
+            started = clock()
             steps = work()
-            taken.append((time.perf_counter() - started) / steps / per)
+            taken.append((clock() - started) / steps / per)
     return [taken[1:] for taken in times]  # the first turn warms up

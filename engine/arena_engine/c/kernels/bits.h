@@ -6,7 +6,3 @@ static inline Bits bits_one(int cell) { return (Bits)1 << cell; }
 static inline Bits bits_or(Bits a, Bits b) { return a | b; }
 static inline Bits bits_without(Bits a, Bits b) { return a & ~b; }
 static inline bool bits_any(Bits set) { return set != 0; }
-
-static bool suits(const Rules *rules) {
-    return rules->rows * rules->cols <= WIDTH && !(rules->capture_through_obstacles && cells_any(rules->obstacles));
-}

@@ -2,7 +2,7 @@
  *
  *   kernel_portable.c                       any board and rule: slow and obvious, the judge of the others
  *   kernel_64.c, kernel_128.c               boards that fit one integer, by way of kernel_integer.h
- *   kernel_64_avx2.c, kernel_128_avx2.c     the same boards, by way of kernel_lanes.h
+ *   kernel_64_avx2.c, kernel_128_avx2.c     the same boards, along four axes at once
  *   kernel_turns.h                          turns, passes and playouts, which each of them compiles for itself
  */
 #ifndef ARENA_KERNEL_H
@@ -14,7 +14,7 @@
 struct Kernel {
     const char *name;
     bool needs_avx2;
-    bool (*suits)(const Rules *rules);
+    int width; /* the most cells */
     /* Sets `legal`. A mover with no move passes. */
     void (*offer_turn)(const Rules *rules, Position *position);
     void (*play)(const Rules *rules, Position *position, int action);
@@ -26,8 +26,9 @@ extern const Kernel KERNEL_64_AVX2, KERNEL_128_AVX2, KERNEL_64, KERNEL_128, KERN
 extern const Kernel *const KERNELS[];
 
 static inline bool kernel_suits(const Kernel *kernel, const Rules *rules) {
-    /* In this order, since a kernel's own functions may use AVX2 anywhere. */
-    return (!kernel->needs_avx2 || avx2_is_present()) && kernel->suits(rules);
+    /* Only the portable kernel, which is the widest, captures through obstacles. */
+    if (rules->capture_through_obstacles && cells_any(rules->obstacles) && kernel->width < MAX_CELLS) return false;
+    return rules->rows * rules->cols <= kernel->width && (!kernel->needs_avx2 || avx2_is_present());
 }
 
 #endif

@@ -1,3 +1,5 @@
+/* A set stays in two vectors, with a lane for each axis. Between moves the lanes are all the same. A shift takes four
+ * instructions here, so unlike kernel_64_avx2.c this is arranged for few of them. */
 #include "kernel.h"
 
 #ifdef HAS_AVX2_KERNELS
@@ -6,47 +8,81 @@
 BEGIN_AVX2
 #include "lanes.h"
 
-#include "bits_128.h"
-
 typedef struct {
     Words low, high;
-} Lanes;
+} Bits;
 
-static inline Lanes lanes_all(Bits set) { return (Lanes){words_all(low(set)), words_all(high(set))}; }
-static inline Lanes lanes_and(Lanes a, Lanes b) { return (Lanes){a.low & b.low, a.high & b.high}; }
-static inline Lanes lanes_or(Lanes a, Lanes b) { return (Lanes){a.low | b.low, a.high | b.high}; }
-static inline Lanes lanes_with(Lanes lanes, Words every_word) { return lanes_or(lanes, (Lanes){every_word, every_word}); }
+static inline Bits bits_from_cells(const Cells *set) { return (Bits){words_all(set->word[0]), words_all(set->word[1])}; }
+static inline Bits bits_and(Bits a, Bits b) { return (Bits){a.low & b.low, a.high & b.high}; }
+static inline Bits bits_or(Bits a, Bits b) { return (Bits){a.low | b.low, a.high | b.high}; }
+static inline Bits bits_without(Bits a, Bits b) { return (Bits){a.low & ~b.low, a.high & ~b.high}; }
+static inline Bits bits_merge(Bits set) { return (Bits){words_merge(set.low), words_merge(set.high)}; }
+static inline bool bits_any(Bits set) { return set.low[0] | set.high[0]; }
+static inline int bits_count(Bits set) { return word_count(set.low[0]) + word_count(set.high[0]); }
 
-static inline Lanes lanes_one(int cell) {
-    Words place = words_all((uint64_t)cell);
-    return (Lanes){words_up(words_all(1), place), words_up(words_all(1), place - 64)};
+static inline Cells bits_to_cells(Bits set) {
+    return words_as_cells((set.low & (Words){UINT64_MAX}) | (set.high & (Words){0, UINT64_MAX}));
 }
 
-static inline Lanes lanes_up(Lanes lanes, Words by) {
-    return (Lanes){words_up(lanes.low, by), words_up(lanes.high, by) | words_down(lanes.low, 64 - by)};
+/* 0 where `place` is outside the word. */
+static inline uint64_t bit_at(int place) { return (uint64_t)((unsigned)place < 64) << (place & 63); }
+
+static inline Bits bits_one(int cell) { return (Bits){words_all(bit_at(cell)), words_all(bit_at(cell - 64))}; }
+
+static inline Bits bits_nth(Bits set, int n) {
+    uint64_t low = set.low[0], high = set.high[0];
+    return (Bits){words_all(_pdep_u64(bit_at(n), low)), words_all(_pdep_u64(bit_at(n - word_count(low)), high))};
 }
 
-static inline Lanes lanes_down(Lanes lanes, Words by) {
-    return (Lanes){words_down(lanes.low, by) | words_up(lanes.high, 64 - by), words_down(lanes.high, by)};
+static inline Bits bits_up(Bits set, Words by) {
+    return (Bits){words_up(set.low, by), words_up(set.high, by) | words_down(set.low, 64 - by)};
 }
 
-/* Empties each lane that is empty in `condition`. */
-static inline Lanes lanes_if(Lanes lanes, Lanes condition) {
-    Words empty = (Words)((condition.low | condition.high) == 0);
-    return (Lanes){lanes.low & ~empty, lanes.high & ~empty};
+static inline Bits bits_down(Bits set, Words by) {
+    return (Bits){words_down(set.low, by) | words_up(set.high, 64 - by), words_down(set.high, by)};
 }
 
-static inline Bits lanes_merge(Lanes lanes) {
-    __m256i lows = (__m256i)lanes.low, highs = (__m256i)lanes.high;
-    __m256i halves = _mm256_unpacklo_epi64(lows, highs) | _mm256_unpackhi_epi64(lows, highs);
-    __m128i both = _mm256_castsi256_si128(halves) | _mm256_extracti128_si256(halves, 1);
-    return join((uint64_t)_mm_cvtsi128_si64(both), (uint64_t)_mm_extract_epi64(both, 1));
+/* The runs of the other side's discs that lead up from some cells, and those that lead down. */
+typedef struct {
+    Bits up, down;
+} Runs;
+
+static inline Runs runs_from(const Rules *rules, Bits cells, Bits other) {
+    Words step = axis_steps(rules), leap = 2 * step;
+    Bits crossable = bits_or(bits_from_cells(&rules->inner_cols), (Bits){vertical_lane(), vertical_lane()});
+    Bits prey = bits_and(other, crossable);
+    Bits up_pairs = bits_and(prey, bits_up(prey, step)), down_pairs = bits_down(up_pairs, step);
+    Bits up = bits_or(bits_and(prey, bits_up(cells, step)), bits_and(up_pairs, bits_up(cells, leap)));
+    Bits down = bits_or(bits_and(prey, bits_down(cells, step)), bits_and(down_pairs, bits_down(cells, leap)));
+    for (int length = 2; length < rules->longest_capture; length += 2) {
+        up = bits_or(up, bits_and(up_pairs, bits_up(up, leap)));
+        down = bits_or(down, bits_and(down_pairs, bits_down(down, leap)));
+    }
+    return (Runs){up, down};
 }
 
-#include "kernel_lanes.h"
+static inline Bits legal_moves(const Rules *rules, Bits mover, Bits other) {
+    Runs runs = runs_from(rules, mover, other);
+    Bits ends = bits_or(bits_up(runs.up, axis_steps(rules)), bits_down(runs.down, axis_steps(rules)));
+    return bits_and(bits_merge(ends), bits_without(bits_from_cells(&rules->free), bits_or(mover, other)));
+}
+
+/* Empties each lane in which `run` has no cell of `set`. */
+static inline Bits if_it_meets(Bits run, Bits set) {
+    Words misses = (Words)(((run.low & set.low) | (run.high & set.high)) == 0);
+    return bits_without(run, (Bits){misses, misses});
+}
+
+/* A run is captured if the cell beyond it is the mover's. */
+static inline Bits flips(const Rules *rules, Bits mover, Bits other, Bits placed) {
+    Runs runs = runs_from(rules, placed, other);
+    Words step = axis_steps(rules);
+    return bits_merge(bits_or(if_it_meets(runs.up, bits_down(mover, step)), if_it_meets(runs.down, bits_up(mover, step))));
+}
+
 #include "kernel_turns.h"
 END_AVX2
 
-const Kernel KERNEL_128_AVX2 = {"128-avx2", true, suits, offer_turn, play, play_randomly};
+const Kernel KERNEL_128_AVX2 = {"128-avx2", true, 128, offer_turn, play, play_randomly};
 
 #endif

@@ -28,7 +28,8 @@ static inline Bits legal_moves(const Rules *rules, Bits mover, Bits other) {
 }
 
 /* A ray captures as far as its nearest cell that can't be captured, if that one is the mover's. */
-static inline Bits flips(const Rules *rules, Bits mover, Bits other, int action) {
+static inline Bits flips(const Rules *rules, Bits mover, Bits other, Bits placed) {
+    int action = bits_first(placed);
     Bits captured = 0;
     for (int axis = 0; axis < AXES; axis++) {
         Bits prey = capturable(rules, other, axis);

@@ -9,12 +9,7 @@ static inline Cells bits_to_cells(Bits set) { return set; }
 #define bits_without cells_without
 #define bits_any cells_any
 #define bits_count cells_count
-#define bits_nth cells_nth
-
-static bool suits(const Rules *rules) {
-    (void)rules;
-    return true;
-}
+static inline Bits bits_nth(Bits set, int n) { return cells_one(cells_nth(set, n)); }
 
 /* The next cell of each line, which is beyond any obstacles where lines skip them. */
 static inline Cells advance(const Rules *rules, Cells set, int direction) {
@@ -40,8 +35,8 @@ static Cells legal_moves(const Rules *rules, Cells mover, Cells other) {
     return cells_and(ends, cells_without(rules->free, cells_or(mover, other)));
 }
 
-static Cells flips(const Rules *rules, Cells mover, Cells other, int action) {
-    Cells captured = {{0}}, placed = cells_one(action);
+static Cells flips(const Rules *rules, Cells mover, Cells other, Cells placed) {
+    Cells captured = {{0}};
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         Cells line = {{0}}, cell = advance(rules, placed, direction);
         while (cells_any(cells_and(cell, other))) {
@@ -55,4 +50,4 @@ static Cells flips(const Rules *rules, Cells mover, Cells other, int action) {
 
 #include "kernel_turns.h"
 
-const Kernel KERNEL_PORTABLE = {"portable", false, suits, offer_turn, play, play_randomly};
+const Kernel KERNEL_PORTABLE = {"portable", false, MAX_CELLS, offer_turn, play, play_randomly};

@@ -1,5 +1,5 @@
 /* Turns, passes and playouts. A kernel includes this once it has defined the type Bits, the bits_ functions
- * used below, legal_moves and flips. */
+ * used below, legal_moves and flips. bits_nth gives a set of one member. */
 
 /* A Position at the kernel's width, small enough to stay in registers. */
 typedef struct {
@@ -38,9 +38,9 @@ static inline void find_moves(const Rules *rules, State *state) {
     state->legal = legal_moves(rules, state->mover, state->other);
 }
 
-static inline void place(const Rules *rules, State *state, int action) {
-    Bits captured = flips(rules, state->mover, state->other, action);
-    state->mover = bits_or(state->mover, bits_or(bits_one(action), captured));
+static inline void place(const Rules *rules, State *state, Bits disc) {
+    Bits captured = flips(rules, state->mover, state->other, disc);
+    state->mover = bits_or(bits_or(state->mover, disc), captured);
     state->other = bits_without(state->other, captured);
     state->placements++;
     if (rules->fewer_consecutive && !state->repeating && bits_count(state->mover) < bits_count(state->other)) {
@@ -59,14 +59,16 @@ static void offer_turn(const Rules *rules, Position *position) {
 
 static void play(const Rules *rules, Position *position, int action) {
     State state = load(position);
-    place(rules, &state, action);
+    place(rules, &state, bits_one(action));
     store(&state, position);
 }
 
 static void play_randomly(const Rules *rules, Position *position, int placements, Chance *chance) {
     State state = load(position);
+    Chance stream = *chance; /* a copy, or the compiler would read the rules again after each draw */
     for (; placements > 0 && bits_any(state.legal); placements--) {
-        place(rules, &state, bits_nth(state.legal, chance_below(chance, bits_count(state.legal))));
+        place(rules, &state, bits_nth(state.legal, chance_below(&stream, bits_count(state.legal))));
     }
+    *chance = stream;
     store(&state, position);
 }
