@@ -14,10 +14,8 @@ from arena_client import preset
 from arena_client.limits import MIB, Limits
 from arena_common.errors import ArenaError
 from arena_common.net.messages import to_message
-from arena_grading.play.slots import heats_at_once
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
-from arena_sandboxd.usable_cores import usable_cores
 from bench.figures import Figure
 from bench.memory import held_by, peak_memory
 from tests.support.agents import agent
@@ -59,7 +57,7 @@ def source_of(handle: str) -> str:
 async def play(entrants: int, backend: str = "bubblewrap", block: int | None = None) -> Played:
     """Unless a `block` of entrants is given, each heat has room for them all."""
     room_mib = block * ENTRANT_MIB if block else entrants * Limits().memory_mib
-    variables = {"ARENA_LEAGUE_MEMORY_MIB": str(room_mib * heats_at_once(len(usable_cores(None))))}
+    variables = {"ARENA_LEAGUE_MEMORY_MIB": str(room_mib)}
     say(f"  {entrants} entrants on {backend} ...")
     require_backend(backend)
     trials, games = len(TIER) * entrants, len(TIER) * entrants * (entrants - 1)

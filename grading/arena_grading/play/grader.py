@@ -21,6 +21,7 @@ from arena_grading.play.errors import Interrupted
 from arena_grading.play.runtimes import can_stand_in
 from arena_grading.play.sandbox import Sandbox
 from arena_grading.play.seat import RemoteSeat
+from arena_grading.play.slots import HeatSlots
 from arena_grading.play.smoke_core import SmokeCore
 from arena_grading.play.timing import MachineSpeed
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, game_pb2, sandboxd_pb2, sandboxd_pb2_grpc
@@ -33,6 +34,7 @@ class Grader:
         self._envd = envd_pb2_grpc.EnvdStub(envd)
         self._sandboxd = sandboxd_pb2_grpc.SandboxdStub(sandboxd)
         self.speed = MachineSpeed()
+        self.heat_slots = HeatSlots()
         self._kept_to: sandboxd_pb2.Runtime | None = None
 
     async def runtime(self) -> sandboxd_pb2.Runtime:

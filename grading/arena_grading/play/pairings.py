@@ -1,7 +1,7 @@
 """The pairings that a heat has left."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 
 Pair = tuple[str, str]
 
@@ -20,14 +20,10 @@ class UnplayedPairings:
 
     def has_games_with(self, handle: str, others: Iterable[str]) -> bool:
         """Whether it has yet to meet any of them."""
-        return any(self._has((handle, other)) or self._has((other, handle)) for other in others)
+        return any(self.between(handle, other) for other in others)
 
-    def among(self, handles: Collection[str]) -> Iterator[Pair]:
-        """Both `handles` and the pairings may shrink while this is read."""
-        for first, seconds in self._left.items():
-            for second in list(seconds):
-                if first in handles and second in handles and second in seconds:
-                    yield first, second
+    def between(self, one: str, other: str) -> Pair | None:
+        return next(filter(self._has, ((one, other), (other, one))), None)
 
     def remove(self, pair: Pair) -> None:
         del self._left[pair[0]][pair[1]]
@@ -35,7 +31,7 @@ class UnplayedPairings:
 
     def withdraw(self, handle: str) -> None:
         for other in self._counts:
-            for pair in filter(self._has, ((handle, other), (other, handle))):
+            if pair := self.between(handle, other):
                 self.remove(pair)
 
     def _has(self, pair: Pair) -> bool:

@@ -22,6 +22,7 @@ class Sandbox:
         self.ended = asyncio.create_task(self._listen())
         self.core: int | None = None  # None while paused
         self.memory_bytes = 0  # at its last pause
+        self.can_share_a_core = False  # whether envd can have its keeper stop it between moves
 
     async def start(
         self, code: AgentCode, core: int, limits: Limits, *, network: bool
@@ -45,6 +46,7 @@ class Sandbox:
                 raise NoRoom(error.details()) from error
             raise
         self.core = core
+        self.can_share_a_core = bool(event and event.started.can_share_a_core)
         return event.started if event else None
 
     async def pause(self) -> None:

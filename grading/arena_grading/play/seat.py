@@ -1,6 +1,7 @@
 """An agent in a sandbox, refereed by envd. This is where what the referee saw becomes a fault."""
 
 import asyncio
+import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 from arena_client.limits import Limits
 from arena_client.play import faults
 from arena_client.play.faults import Breakdown, Fault
-from arena_client.play.games import OUT_OF_TIME, Game, Usage
+from arena_client.play.games import OUT_OF_TIME, PLAYED_OUT, Game, Usage
 from arena_client.play.random_mover import RandomGame
 from arena_client.play.trial import RANDOM_OPPONENT
 from arena_common.net.messages import from_message, to_message
@@ -64,6 +65,7 @@ class RemoteSeat:
         self._conditions = Conditions()
         self._since = self._before_last_report = (Conditions(), Usage())
         self._lost_a_game_on_time = False
+        self._keeper_can_stop_it = sandbox.can_share_a_core
 
     def play_again_after(self, earlier: "RemoteSeat | None") -> None:
         """The games that an earlier try finished keep their results, and its illegal moves still count."""
@@ -186,11 +188,19 @@ class RemoteSeat:
         """Nobody else may be running on `cores`. If either now has a `fault`, the game is unfinished."""
         await _place([self, white], cores, self)
         request = pb.LeagueGameRequest(
-            black=self._player(), white=white._player(), so_far=to_message(game_pb2.Game, so_far)
+            black=self._player(),
+            white=white._player(),
+            so_far=to_message(game_pb2.Game, so_far),
+            share_a_core=len(cores.numbers) == 1 and _all_may_be_awake([self, white], cores),
         )
         report = await self._steered(self._envd.PlayLeagueGame, request, cores, white)
         await self._note(report.black)
         await white._note(report.white)
+        if report.black.unstoppable or report.white.unstoppable:
+            self._keeper_can_stop_it &= not report.black.unstoppable
+            white._keeper_can_stop_it &= not report.white.unstoppable
+            if request.share_a_core and report.game.ending == PLAYED_OUT and not (self.fault or white.fault):
+                return await self.play_black_against(white, cores, from_message(Game, report.game))
         if report.game.ending == OUT_OF_TIME:
             late = self if report.game.black_seconds > report.game.white_seconds else white
             late._lost_a_game_on_time = True
@@ -225,12 +235,12 @@ class RemoteSeat:
     async def _steered(
         self, call: Callable[..., Awaitable[Report]], request: object, cores: Cores, *others: "RemoteSeat"
     ) -> Report:
-        """Between two moves of `call`, gives way if asked to, and passes a lone core to the mover."""
+        """Between two moves of `call`, gives way if asked to, and passes the core to the mover if need be."""
         seats = {seat._name: seat for seat in (self, *others)}
         playing = asyncio.ensure_future(call(request, timeout=NO_DEADLINE_SECONDS))
         try:
             while not playing.done():
-                if len(seats) <= len(cores.numbers):
+                if _all_may_be_awake(list(seats.values()), cores):
                     async with asyncio.timeout(self._deadline):
                         await cores.wait_unless_wanted(playing)
                 # The last round of this loop lets the referee go on, or finds that it has ended.
@@ -267,21 +277,25 @@ class RemoteSeat:
             self.fault = decide_fault(breakdown, record, self._limits)
 
 
+def _all_may_be_awake(seats: list[RemoteSeat], cores: Cores) -> bool:
+    """Each has a core, or envd can stop the one that waits. Otherwise we must pause it, which is slow."""
+    return len(seats) <= len(cores.numbers) or all(seat._keeper_can_stop_it for seat in seats)
+
+
 async def _place(seats: list[RemoteSeat], cores: Cores, mover: RemoteSeat) -> None:
-    """Gives way if asked to. Then each seat runs on its own core, or with too few only the mover runs."""
+    """Gives way if asked to. Then it wakes the seats on `cores`, or if that is unsafe only the mover."""
     if cores.wanted:
-        await _all(*(seat.sandbox.pause() for seat in seats))
+        await all_of(*(seat.sandbox.pause() for seat in seats))
         await cores.give_way()
-    running = seats if len(seats) <= len(cores.numbers) else [mover]
-    await _all(*(seat.sandbox.pause() for seat in seats if seat not in running))
-    # One that is on a core of ours stays there, since a move is slow in Docker.
+    running = seats if _all_may_be_awake(seats, cores) else [mover]
+    await all_of(*(seat.sandbox.pause() for seat in seats if seat not in running))
     staying = {seat.sandbox.core: seat for seat in running if seat.sandbox.core in cores.numbers}
     moving = [seat for seat in running if seat not in staying.values()]
-    spare = [core for core in cores.numbers if core not in staying]
-    await _all(*(seat.sandbox.run_on(core) for seat, core in zip(moving, spare, strict=False)))
+    spare = [core for core in cores.numbers if core not in staying] or cores.numbers
+    await all_of(*(seat.sandbox.run_on(core) for seat, core in zip(moving, itertools.cycle(spare))))
 
 
-async def _all(*steps: Awaitable[None]) -> None:
+async def all_of(*steps: Awaitable[None]) -> None:
     for result in await asyncio.gather(*steps, return_exceptions=True):
         if isinstance(result, BaseException):
             raise result

@@ -7,9 +7,10 @@ from typing import Self
 
 from arena_client.play.trial import Trial, run_trial
 from arena_client.screen.bundle import AgentCode
+from arena_grading.play.cores import Cores
 from arena_grading.play.grader import Grader
 from arena_grading.play.ledger import Entrant, Ledger
-from arena_grading.play.seat import RemoteSeat
+from arena_grading.play.seat import RemoteSeat, all_of
 
 Download = Callable[[int], Awaitable[AgentCode]]
 
@@ -79,14 +80,16 @@ class TrainedAgents:
             await ledger.save_exit(handle, trial.fault, record)
         return trial
 
-    async def pause_all_but(self, *playing: str) -> None:
-        for handle, seat in self.seats.items():
-            if seat.sandbox.core is not None and handle not in playing:
-                await seat.sandbox.pause()
+    async def pause(self, *handles: str) -> None:
+        await all_of(*(self.seats[handle].sandbox.pause() for handle in handles if handle in self.seats))
 
-    async def dismiss(self, handle: str) -> None:
-        """It has to wake in order to end, so it must be on a core that the caller holds, or have ended."""
+    async def dismiss(self, handle: str, cores: Cores) -> None:
+        """It has to wake in order to end, so that is done on `cores`, since another may have its old one."""
         self._left_with[handle] = self._size(handle)
         seat = self.seats.pop(handle)
+        if not seat.sandbox.ended.done():
+            if cores.wanted:
+                await cores.give_way()
+            await seat.sandbox.run_on(cores.numbers[0])
         await self._ledger.save_exit(handle, seat.fault, await seat.sandbox.stop())
         await self._closers.pop(handle).aclose()

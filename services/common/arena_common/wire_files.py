@@ -1,9 +1,9 @@
 """How a sandbox's wire reaches whoever times its calls, which may be in another container.
 
-The files are two pipes, for requests and replies, and on Linux two more that measure the agent: the host's
-schedstat and the sandbox's CPU time. They pass over a socket in the sandbox's folder before any agent code
-runs. sandboxd gives the keeper the host's ends of the pipes, and gets the measuring files back. It hands all
-four to its relay, or to the next who connects, which is envd. Named pipes would add 3% to each move.
+The files are two pipes, for requests and replies, a socket to the keeper, and on Linux two more that measure
+the agent: the host's schedstat and the sandbox's CPU time. They pass over a socket in the sandbox's folder
+before any agent code runs. sandboxd gives the keeper its ends, and gets the measuring files back. It hands
+all five to its relay, or to the next who connects, which is envd. Named pipes would add 3% to each move.
 """
 
 import os
@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 SOCKET = "socket"  # keeper.py has the name too
-MAX_FILES = 4
+MAX_FILES = 5
 PATIENCE_SECONDS = 30
 
 # However much is excused, a call ends after this long. wire.h has the same figures.

@@ -27,6 +27,11 @@ class Seat:
     ) -> Seat: ...
     def attach_meter(self, schedstat: int, cpu_account: int, /) -> None:
         """From now on, time that others take from the agent is not charged. It takes over the descriptors."""
+    def attach_keeper(self, socket: int, /) -> None:
+        """The way to stop the agent between its moves. It takes over the descriptor."""
+    @property
+    def unstoppable(self) -> bool:
+        """Whether the keeper has failed to."""
     @property
     def conditions(self) -> dict[str, Any]:
         """The fields of the Conditions message."""
@@ -56,11 +61,13 @@ def play(
     game_seconds: float,
     feedback: bool = False,
     so_far: tuple[tuple[int, ...], float, float] = ...,
+    share_a_core: bool = False,
     /,
 ) -> dict[str, Any] | None:
     """The fields of the Game message, or None if a seat broke down. At least one side is a Seat.
 
     With `so_far` it goes on after those actions and times, and a breakdown gives the game up to it.
+    With `share_a_core` the seat that waits is stopped, and one that proves `unstoppable` does the same.
 
     Bytes are a random mover's tape. A function is an opponent with no clock: its exception comes out of
     here, as does a ValueError for its illegal action, and the seat can then play again.

@@ -28,13 +28,14 @@ def native_seat(wire: tuple[int, int] | Relay, environment: Environment, limits:
 def local_seat(folder: Path, environment: Environment, limits: Limits) -> _referee.Seat:
     """Blocks. The files belong to the seat at once, so they close even if the caller has been cancelled."""
     try:
-        requests, replies, *meter = wire_files.fetch(folder)
+        requests, replies, keeper, *meter = wire_files.fetch(folder)
     except (ConnectionError, TimeoutError) as error:
         raise Refusal(
             Code.UNAVAILABLE,
             f"sandboxd did not hand over a sandbox's pipes ({error}); if this lasts, read sandboxd's log.",
         ) from error
     seat = native_seat((requests, replies), environment, limits)
+    seat.attach_keeper(keeper)
     if meter:
         seat.attach_meter(*meter)
     return seat

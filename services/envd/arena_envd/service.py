@@ -62,6 +62,7 @@ class OpenedSeat:
 
     def report(self, games_played: int = 0, games: Sequence[Any] = ()) -> pb.SeatReport:
         fields: dict[str, Any] = {"usage": self.seat.usage, "breakdown": self.seat.breakdown}
+        fields["unstoppable"] = self.seat.unstoppable
         fields["conditions"] = self.relay.conditions if self.relay else self.seat.conditions
         return pb.SeatReport(games_played=games_played, games=games, **fields)
 
@@ -133,7 +134,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
         black, white = self._find(request.black), self._find(request.white)
         black.check_same_heat(white)
         arguments = black.seat, white.seat, black.limits.pairing_seconds, False, _so_far(request.so_far)
-        game: Any = await self._play([black, white], _referee.play, *arguments)
+        game: Any = await self._play([black, white], _referee.play, *arguments, request.share_a_core)
         _games.labels("league").inc()
         return pb.LeagueGameReport(game=game, black=black.report(), white=white.report())
 

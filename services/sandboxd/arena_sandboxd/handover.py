@@ -25,17 +25,21 @@ class Handover:
         self._listener.listen()
         asyncio.get_running_loop().add_reader(self._listener, self._give_keeper_the_pipes, self._listener)
 
-    def expect_envd(self, cpu_account: Path | None) -> None:
-        """Once the keeper has started. `cpu_account` is the sandbox's own, where only we can see it."""
+    def expect_envd(self, cpu_account: Path | None) -> socket.socket:
+        """Once the keeper has started. Returns our connection to it.
+
+        `cpu_account` is the sandbox's own, where only we can see it.
+        """
         assert self._listener
         assert self._keeper
-        with self._keeper:
-            meter = wire_files.receive(self._keeper)
+        meter = wire_files.receive(self._keeper)
         self._files += meter
         if meter and cpu_account:
             os.close(self._files.pop())
             self._files.append(os.open(cpu_account, os.O_RDONLY))
         asyncio.get_running_loop().add_reader(self._listener, self._give_envd_the_files, self._listener)
+        connection, self._keeper = self._keeper, None
+        return connection
 
     def take(self) -> list[int]:
         """Returns the files once and stops listening, so the agent can't connect and get them."""
@@ -59,9 +63,10 @@ class Handover:
         asyncio.get_running_loop().remove_reader(listener)
         self._keeper = listener.accept()[0]
         (host_reads, requests), (replies, host_writes) = os.pipe(), os.pipe()
-        self._files = [requests, replies]
-        with suppress(OSError):  # the keeper has died, and its start fails
-            socket.send_fds(self._keeper, [b"w"], [host_reads, host_writes])
+        envd_end, keeper_end = socket.socketpair()
+        self._files = [requests, replies, envd_end.detach()]
+        with keeper_end, suppress(OSError):  # the keeper has died, and its start fails
+            socket.send_fds(self._keeper, [b"w"], [host_reads, host_writes, keeper_end.fileno()])
         os.close(host_reads)
         os.close(host_writes)
 

@@ -7,7 +7,7 @@ files that measure that process, and prints STARTED.
 When that process ends, another byte comes or stdin closes, it kills every other process of
 the sandbox and prints one line: exit code, CPU seconds, peak bytes, kills for memory, and how often the
 memory limit was hit. A container's accounts vanish with it, so someone inside has to read them.
-Only the byte MEASURE does not end it: that gets a line with MEASURE and the bytes now in use.
+Meanwhile sandboxd and envd each have a socket on which to make the requests of `Host`.
 It needs only the standard library.
 """
 
@@ -20,8 +20,13 @@ import resource
 import select
 import struct
 import sys
+import time
 
-STARTED, MEASURE = b"started\n", b"m"
+STARTED = b"started\n"
+# A request or an answer is one of these, and perhaps a number. envd's keeper.c has three of them too.
+STOP, CONTINUE, MEASURE, PIN, DONE, REFUSED = b"s", b"c", b"m", b"p", b"y", b"n"
+MAX_MESSAGE = 32
+STOP_SECONDS = 1
 FILTER = "keeper.bpf"  # beside this file, where the back end can't load a filter of ours itself
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, SECCOMP_MODE_FILTER = 4, 22, 36, 2
 CHILDREN = "/proc/thread-self/children"
@@ -79,35 +84,42 @@ def take_charge(task_limit: int) -> None:
         prctl = ctypes.CDLL(None).prctl
         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes our memory and our pipes to the agent
         prctl(PR_SET_CHILD_SUBREAPER, os.path.exists(CHILDREN), 0, 0, 0)  # adopt only what we can find
-        with suppress(FileNotFoundError), open(os.path.join(os.path.dirname(__file__), FILTER), "rb") as file:
-            rules = ctypes.create_string_buffer(file.read())
-            program = struct.pack("HP", len(rules) // 8, ctypes.addressof(rules))  # a sock_fprog
-            if prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0):
-                sys.exit("the keeper could not load its system call filter")
 
 
-def start_host(arguments: tuple[str, ...], environment: dict[str, str]) -> int:
-    """Its stdin and stdout are the wire, which sandboxd sends; see arena_common.wire_files."""
+def load_filter() -> None:
+    with suppress(FileNotFoundError), open(os.path.join(os.path.dirname(__file__), FILTER), "rb") as file:
+        rules = ctypes.create_string_buffer(file.read())
+        program = struct.pack("HP", len(rules) // 8, ctypes.addressof(rules))  # a sock_fprog
+        if ctypes.CDLL(None).prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0):
+            raise OSError("the keeper could not load its system call filter")
+
+
+def start_host(arguments: tuple[str, ...], environment: dict[str, str]) -> tuple[int, list[int]]:
+    """Its id, and our sockets. Its stdin and stdout are the wire; see arena_common.wire_files."""
     os.chdir(os.path.join(os.path.dirname(__file__), "wire"))  # a socket's address must be short
     sandboxd = _socket.socket(_socket.AF_UNIX)
-    try:
-        sandboxd.connect("socket")
-        pipes = struct.unpack("ii", sandboxd.recvmsg(1, _socket.CMSG_SPACE(8))[1][0][2])
-        for pipe in pipes:
-            os.set_inheritable(pipe, False)
-        host = os.posix_spawn(
-            sys.executable,
-            [sys.executable, *arguments],
-            environment,
-            file_actions=[(os.POSIX_SPAWN_DUP2, pipe, number) for number, pipe in enumerate(pipes)],
-            setpgroup=0,
-        )
-        for pipe in pipes:
-            os.close(pipe)
-        send_meter_files(sandboxd, host)
-    finally:
-        sandboxd.close()
-    return host
+    sandboxd.connect("socket")
+    *pipes, envd = files = struct.unpack("iii", sandboxd.recvmsg(1, _socket.CMSG_SPACE(12))[1][0][2])
+    for file in files:
+        os.set_inheritable(file, False)
+    host = os.fork()
+    if not host:
+        try:
+            os.setpgid(0, 0)
+            for number, pipe in enumerate(pipes):
+                os.dup2(pipe, number)
+            load_filter()  # the keeper itself must be able to pin the agent
+            os.execve(sys.executable, [sys.executable, *arguments], environment)
+        except OSError as error:
+            os.write(2, f"{error}\n".encode())
+        finally:
+            os._exit(1)
+    with suppress(OSError):  # it has done so itself
+        os.setpgid(host, host)
+    for pipe in pipes:
+        os.close(pipe)
+    send_meter_files(sandboxd, host)
+    return host, [sandboxd.detach(), envd]
 
 
 def send_meter_files(sandboxd: _socket.socket, host: int) -> None:
@@ -120,25 +132,82 @@ def send_meter_files(sandboxd: _socket.socket, host: int) -> None:
         sandboxd.sendmsg([b"m"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, files)])
 
 
-def wait_for_end(host: int) -> int | None:
-    """The host's wait status, or None if we are told to stop first."""
-    woken, wake = os.pipe()
-    os.set_blocking(wake, False)
-    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    while True:
-        child, status = os.waitpid(-1, os.WNOHANG)
-        if child == host:
-            return status
-        if child:
-            continue
-        if 0 not in select.select([0, woken], [], [])[0]:
-            os.read(woken, 4096)
-        elif os.read(0, 1) == MEASURE:
-            with suppress(BrokenPipeError):
-                os.write(1, b"%s %d\n" % (MEASURE, cgroup_memory(CONTAINER_CGROUPS)))
-        else:
-            return None
+class Host:
+    """The agent's process. It stays stopped for as long as anyone who has asked for that still wants it."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._stopped_for: set[int] = set()
+        self._woken, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+
+    def wait_for_end(self, sockets: list[int]) -> int | None:
+        """Its wait status, or None if we are told to end it first."""
+        while True:
+            child, status = os.waitpid(-1, os.WNOHANG)
+            if child == self._pid:
+                return status
+            if child:
+                continue
+            for ready in select.select([0, self._woken, *sockets], [], [])[0]:
+                if ready == 0:
+                    return None
+                if ready == self._woken:
+                    os.read(ready, 4096)
+                elif not self._serve(ready):
+                    sockets.remove(ready)
+                    os.close(ready)
+                    self._continue(ready)
+
+    def _serve(self, asker: int) -> bool:
+        """False once the asker has gone."""
+        try:
+            request = os.read(asker, MAX_MESSAGE)
+            return bool(request and os.write(asker, self._answer(request[:1], int(request[1:] or 0), asker)))
+        except OSError:
+            return False
+
+    def _answer(self, request: bytes, number: int, asker: int) -> bytes:
+        if request == MEASURE:
+            return b"%s%d" % (DONE, cgroup_memory(CONTAINER_CGROUPS))
+        if request == PIN:  # while it is stopped, so that it starts no thread meanwhile
+            for thread in (0, *os.listdir(f"/proc/{self._pid}/task")):
+                os.sched_setaffinity(int(thread), [number])
+            return DONE
+        if request == STOP:
+            self._stopped_for.add(asker)
+            if self._stop():
+                return DONE
+        self._continue(asker)
+        return DONE if request == CONTINUE else REFUSED
+
+    def _stop(self) -> bool:
+        """Whether it is sure to stay stopped, which it isn't if another process could send it SIGCONT."""
+        os.killpg(self._pid, signal.SIGSTOP)
+        deadline = time.monotonic() + STOP_SECONDS
+        while (state := self._state()) is None and (left := deadline - time.monotonic()) > 0:
+            if select.select([self._woken], [], [], left)[0]:
+                os.read(self._woken, 4096)
+        # In this order, since a process might wake it and then end.
+        return state == os.CLD_STOPPED and self._is_alone() and self._state() == os.CLD_STOPPED
+
+    def _state(self) -> int | None:
+        """None while it runs. It counts as stopped only once all its threads are."""
+        change = os.waitid(os.P_PID, self._pid, os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return change.si_code if change else None
+
+    def _is_alone(self) -> bool:
+        """Without isolation there is no telling, and nothing is promised."""
+        return not owns_namespace() or sum(map(str.isdigit, os.listdir("/proc"))) == 2
+
+    def _continue(self, asker: int) -> None:
+        if asker in self._stopped_for:
+            self._stopped_for.remove(asker)
+            if not self._stopped_for:
+                with suppress(OSError):  # it has ended
+                    os.killpg(self._pid, signal.SIGCONT)
 
 
 def kill_the_rest(host: int) -> None:
@@ -159,10 +228,10 @@ def main(task_limit: str, *words: str) -> None:
     take_charge(int(task_limit))
     if not os.read(0, 1):
         return
-    host = start_host(words[divide + 1 :], environment)
+    host, sockets = start_host(words[divide + 1 :], environment)
     with suppress(BrokenPipeError):  # sandboxd has died, and the closed stdin will say so
         os.write(1, STARTED)
-    status = wait_for_end(host)
+    status = Host(host).wait_for_end(sockets)
     with suppress(ChildProcessError):
         while True:
             kill_the_rest(host)

@@ -36,7 +36,8 @@ class _SandboxWire:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._core: int | None = None
-        requests, replies, *meter = sandbox.handover.take()
+        requests, replies, keeper, *meter = sandbox.handover.take()
+        os.close(keeper)  # through a relay, each side of a game has its own core
         self._wire = Wire(requests, replies)
         if meter:
             self._wire.attach_meter(*meter)

@@ -1,6 +1,7 @@
 """The life of one Run stream's sandbox."""
 
 import asyncio
+import sys
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -39,7 +40,7 @@ async def running_sandbox(
                 await sandbox.stop()
         finally:
             try:
-                sandbox.handover.close()
+                sandbox.close_files()
                 await sandbox.remove()
             finally:
                 await asyncio.to_thread(folder.remove)
@@ -100,7 +101,9 @@ class SandboxRun:
     @contextmanager
     def _way_to(self, sandbox: Sandbox) -> Iterator[SandboxEvent.Started]:
         if self._relay is None:
-            yield SandboxEvent.Started(wire=str(sandbox.folder.wire))
+            yield SandboxEvent.Started(
+                wire=str(sandbox.folder.wire), can_share_a_core=sys.platform == "linux"
+            )
         else:
             with self._relay.ticket(sandbox) as ticket:
                 yield SandboxEvent.Started(relay=ticket)

@@ -1,8 +1,9 @@
 """One sandbox, whatever the back end.
 
     sandboxd                      outside; owns the folder, and makes the pipes
-      │  stdin: go, measure, stop   stdout: its answers   stderr: the agent's output
+      │  stdin: go, end   stdout: its report   stderr: the agent's output   a socket: stop, continue, move
     keeper.py                     inside, with the sandbox's rights; process 1 where it is isolated
+      │                           ── a socket: stop, continue ──  envd
       │
     agent_host.py + the agent     hostile from its first request on  ══ two pipes ══  envd
 
@@ -24,6 +25,7 @@ from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand
 from arena_sandboxd import folders, keeper
 from arena_sandboxd.folders import SandboxFolder
 from arena_sandboxd.handover import Handover
+from arena_sandboxd.keeper_line import KeeperLine
 from arena_sandboxd.output import Output
 
 # The same inside every isolated sandbox, so that none of them tells an agent anything.
@@ -63,6 +65,7 @@ class Sandbox(ABC):
     """Call one method at a time, cancel none, and always end with `remove`."""
 
     ended: asyncio.Task[ExitRecord]
+    _keeper: KeeperLine
     agent_can_kill_keeper = False
 
     def __init__(self, plan: SandboxCommand.Start, folder: SandboxFolder) -> None:
@@ -76,7 +79,6 @@ class Sandbox(ABC):
         self._reason: ExitRecord.Status.ValueType | None = None
         self._killed = False
         self._orders: asyncio.StreamWriter | None = None
-        self._measures: asyncio.Queue[int] = asyncio.Queue()
 
     async def start(self) -> None:
         self.handover.expect_keeper()
@@ -85,7 +87,7 @@ class Sandbox(ABC):
         if await asyncio.wait_for(reports.readline(), LAUNCH_SECONDS) != keeper.STARTED:
             await self._settle(reported=False)
             raise self._launch_failure()
-        self.handover.expect_envd(self._cpu_account())
+        self._keeper = KeeperLine(self.handover.expect_envd(self._cpu_account()))
         self.ended = asyncio.create_task(self._await_record(reports))
 
     async def pause(self) -> None:
@@ -111,6 +113,11 @@ class Sandbox(ABC):
             await self._kill()
         return await self.ended
 
+    def close_files(self) -> None:
+        self.handover.close()
+        if hasattr(self, "_keeper"):
+            self._keeper.close()
+
     def end_because(self, reason: ExitRecord.Status.ValueType) -> None:
         """Every kill looks alike afterwards, so the reason is noted first."""
         if self._reason is None and self._orders and not self._orders.is_closing():
@@ -127,16 +134,6 @@ class Sandbox(ABC):
     def _environment(self) -> dict[str, str]:
         return agent_host.ENVIRONMENT
 
-    async def _keeper_memory(self) -> int:
-        """The bytes in use, as the keeper reads them from its cgroup. With no answer, the memory limit."""
-        assert self._orders
-        self._measures = asyncio.Queue()
-        if not self._orders.is_closing():
-            self._orders.write(keeper.MEASURE)
-        answer = asyncio.ensure_future(self._measures.get())
-        await asyncio.wait([answer, self.ended], timeout=KEEPER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-        return (0 if answer.cancel() else answer.result()) or self.plan.memory_mib * MIB
-
     def _cpu_account(self) -> Path | None:
         """The file of its cgroup that counts CPU time, where the keeper can't see it."""
         return None
@@ -146,8 +143,7 @@ class Sandbox(ABC):
         return SandboxError(self.output.last_line())
 
     async def _await_record(self, reports: asyncio.StreamReader) -> ExitRecord:
-        while (report := (await reports.readline()).split())[:1] == [keeper.MEASURE]:
-            self._measures.put_nowait(int(report[1]))
+        report = (await reports.readline()).split()
         exit_code = int(KILLED)
         if report:
             exit_code = int(report[0])

@@ -8,7 +8,7 @@ import pytest
 from arena_client.limits import MIB, Limits
 from arena_common.settings import Settings
 from arena_grading.play.errors import NoRoom
-from arena_grading.play.heat import Heat
+from arena_grading.play.league_games import LeagueGames
 from arena_grading.play.trained_agents import TrainedAgents
 from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import FIRST, agent
@@ -52,23 +52,29 @@ class WatchedHeat(TinyHeat):
         }
 
 
+def grader_on(cores):
+    return forked_grader(
+        Settings(sandbox=best_backend(), cores=usable_cores(None)[:cores], league_memory_mib=HEAT_MIB)
+    )
+
+
 @pytest.fixture(scope="module")
 async def grader():
-    settings = Settings(sandbox=best_backend(), cores=usable_cores(None)[:2], league_memory_mib=2 * HEAT_MIB)
-    async with forked_grader(settings) as grader:
+    """On one core, who is in which block does not depend on timing."""
+    async with grader_on(1) as grader:
         yield grader
 
 
 @pytest.fixture
 def held_mib(monkeypatch):
     """What the heat's agents held, by their last pauses, as each pairing began."""
-    seen, play = [], Heat._play_pairing
+    seen, play = [], LeagueGames.play_pairing
 
     async def note_and_play(heat, *arguments):
         seen.append(heat._trained.memory_bytes / MIB)
         await play(heat, *arguments)
 
-    monkeypatch.setattr(Heat, "_play_pairing", note_and_play)
+    monkeypatch.setattr(LeagueGames, "play_pairing", note_and_play)
     return seen
 
 
@@ -85,6 +91,19 @@ async def test_blocks_give_the_same_games_and_each_trial_once(grader, held_mib):
         name: trial.curve for name, trial in whole.trials.items()
     }
     assert HEAT_MIB < max(held_mib) < HEAT_MIB + AGENT_MIB
+
+
+async def test_on_two_cores_the_games_are_the_same_also_in_blocks_and_with_seeded_chance(grader, held_mib):
+    choice = "moves = mask.nonzero()[0]\nreturn int(moves[chance.randrange(len(moves))])"
+    seeded = {name: agent(choice, top=f"import random\nchance = random.Random({name!r})") for name in "abcde"}
+    light = {name: player(number) for number, name in enumerate("abcde")}
+    heavy = {name: player(number, top=BALLAST) for number, name in enumerate("abcde")}
+    on_one = [await WatchedHeat(**sources).play(grader) for sources in (seeded, light)]
+    async with grader_on(2) as two_cores:
+        on_two = [await WatchedHeat(**sources).play(two_cores) for sources in (seeded, heavy)]
+    assert [(heat.games, heat.saves) for heat in on_two] == [(heat.games, heat.saves) for heat in on_one]
+    assert max(on_two[1].trainings.values()) > 1
+    assert max(held_mib) <= HEAT_MIB + 3 * AGENT_MIB
 
 
 def in_the_league(statement, **more):

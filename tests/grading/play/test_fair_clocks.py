@@ -2,13 +2,17 @@
 
 import asyncio
 import sys
+import textwrap
 import time
+from collections import Counter, defaultdict
 
 import pytest
 
 from arena_client.limits import Limits
 from arena_common.net import rpc
 from arena_common.settings import Settings
+from arena_grading.play.sandbox import Sandbox
+from arena_grading.play.seat import RemoteSeat
 from arena_sandboxd.usable_cores import usable_cores
 from tests.support.agents import FIRST, LAST, agent
 from tests.support.machine.needs import missing
@@ -17,6 +21,7 @@ from tests.support.play.fairness import (
     SMALL_BOARD,
     SPINNER,
     THINKER,
+    THREAD_SPINNER,
     TINY_BOARD,
     HeatInMemory,
     TinyHeat,
@@ -59,6 +64,76 @@ async def test_a_spinner_is_never_on_the_core_of_an_opponent_or_of_anyone_it_wai
         heat = await HeatInMemory(before=THINKER, spinner=SPINNER, after=THINKER).play(grader)
     assert (len(heat.pairings), set(heat.faults.values())) == (3, {None})
     assert intrusions(heat, "spinner", "before") == intrusions(heat, "spinner", "after") == []
+
+
+WAKER = """
+import ctypes, signal, struct
+def wake_me():
+    libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
+    if libc.timer_create(1, struct.pack("Pii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer)) == 0:
+        libc.timer_settime(timer, 0, struct.pack("4l", 0, 200_000, 0, 200_000), None)
+wake_me()
+"""
+# From its third move in the league, a child sends it SIGCONT without a pause.
+WAKING_CHILD = """
+self.league_moves += self.games > 20
+if self.league_moves == 3 and not os.fork():
+    until = time.monotonic() + 120
+    while time.monotonic() < until:
+        os.kill(os.getppid(), 18)
+        time.sleep(0.0002)
+    os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("backend", [pytest.param("docker", marks=pytest.mark.long), "bubblewrap"])
+async def test_the_side_that_waits_on_a_shared_core_can_not_wake_itself(backend, monkeypatch):
+    require_backend(backend)
+    pauses, pause = Counter(), Sandbox.pause
+
+    async def count_and_pause(sandbox):
+        pauses[sandbox] += sandbox.core is not None
+        await pause(sandbox)
+
+    monkeypatch.setattr(Sandbox, "pause", count_and_pause)
+    with_a_child = THREAD_SPINNER.replace("self.games = 0", "self.games = self.league_moves = 0").replace(
+        "        if self.frozen and obs",
+        f"{textwrap.indent(WAKING_CHILD, ' ' * 8)}        if self.frozen and obs",
+    )
+    async with forked_grader(Settings(sandbox=backend, grader_image=TEST_IMAGE, cores=CORES[:1])) as grader:
+        by_timer = await HeatInMemory(thinker=THINKER, spinner=WAKER + THREAD_SPINNER).play(grader)
+        assert list(pauses.values()) == [2, 2]  # after its trial and its pairing: the keeper did the rest
+        by_child = await HeatInMemory(thinker=THINKER, spinner=with_a_child).play(grader)
+        assert max(pauses.values()) > 20
+    for heat in by_timer, by_child:
+        assert (set(heat.faults.values()), intrusions(heat, "spinner", "thinker")) == ({None}, [])
+        games = [game.actions for game in heat.pairings["thinker", "spinner"]]
+        assert games == [game_between(min, min, SMALL_BOARD)] * 2
+
+
+async def test_a_heat_has_a_trial_and_then_a_game_on_each_core_at_once(monkeypatch):
+    if len(CORES) < 2:
+        missing("This needs two cores.")
+    cores_of = defaultdict(set)
+
+    def needs_company(owner, name, core_of):
+        """The first call goes on only once a second has begun."""
+        real, company = getattr(owner, name), asyncio.Event()
+
+        async def call(*arguments):
+            cores_of[name].add(core_of(*arguments))
+            if len(cores_of[name]) == 2:
+                company.set()
+            await asyncio.wait_for(company.wait(), 60)
+            return await real(*arguments)
+
+        monkeypatch.setattr(owner, name, call)
+
+    needs_company(RemoteSeat, "prepare", lambda seat: seat.sandbox.core)
+    needs_company(RemoteSeat, "play_black_against", lambda _, __, cores, ___: cores.numbers[0])
+    async with forked_grader(Settings(sandbox=best_backend(), cores=CORES[:2])) as grader:
+        heat = await TinyHeat(**dict.fromkeys("abcd", FIRST)).play(grader)
+    assert (len(heat.pairings), list(cores_of.values())) == (6, [set(CORES[:2])] * 2)
 
 
 async def test_the_wait_for_a_smoke_test_is_on_nobodys_clock(one_core):

@@ -44,7 +44,13 @@ def clang(*arguments):
 def fuzzer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzzer")
     # The rules are sanitized but do not guide the search: tracing their loops would take most of the time.
-    unguided = [ENGINE / "game.c", ENGINE / "rules.c", ENGINE / "planes.c", WIRE / "meter.c"]
+    unguided = [
+        ENGINE / "game.c",
+        ENGINE / "rules.c",
+        ENGINE / "planes.c",
+        WIRE / "meter.c",
+        REFEREE / "keeper.c",
+    ]
     unguided += ENGINE.glob("kernels/*.c")
     rules = {source: folder / f"{source.stem}.o" for source in unguided}
     for source, compiled in rules.items():

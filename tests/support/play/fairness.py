@@ -54,13 +54,16 @@ _START_SPINNING = """
 if self.frozen and obs[:2].sum() < 6:
     self.games += 1
     if self.games == 20:
-        for _ in range(2):
+        for _ in range({children}):
             if not os.fork():
                 spin()
                 os._exit(0)
         threading.Thread(target=spin, daemon=True).start()
 """
-SPINNER = agent(_START_SPINNING, top=BURN + _NOTE, prepare="self.games = 0")
+SPINNER, THREAD_SPINNER = (
+    agent(_START_SPINNING.format(children=children), top=BURN + _NOTE, prepare="self.games = 0")
+    for children in (2, 0)
+)
 SMALL_BOARD = preset(5)
 TINY_BOARD = Environment("tiny", ("....",) * 4, 1.01)
 
@@ -151,9 +154,9 @@ async def entrant(arena, source, handle=None):
 
 @asynccontextmanager
 async def league_round(arena):
-    """Its id, once it has every slot that a worker gives it."""
+    """Its id, once it is playing."""
     league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor=arena.staff.actor, tier="ladder"))
-    query = "SELECT 1 FROM scheduler.heats WHERE round_id = $1 AND status = 'running' OFFSET 1"
+    query = "SELECT 1 FROM scheduler.heats WHERE round_id = $1 AND status = 'running'"
     await eventually(lambda: arena.sql(query, league.id))
     yield league.id
     await arena.staff.rounds.CancelRound(arena.staff.round_request(league.id))

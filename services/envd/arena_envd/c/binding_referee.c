@@ -94,6 +94,7 @@ static void Seat_dealloc(PyObject *self) {
     Py_XDECREF(((SeatObject *)self)->gate);
     const Wire *wire = &seat_of(self)->wire;
     meter_close(wire->meter);
+    keeper_close(&seat_of(self)->keeper);
     if (wire->relay) {
         Py_DECREF(wire->relay_context);
     } else {
@@ -119,6 +120,18 @@ static PyObject *Seat_await_ready(PyObject *self, PyObject *args) {
 
 static PyObject *Seat_attach_meter(PyObject *self, PyObject *args) {
     return binding_attach_meter(&seat_of(self)->wire, args);
+}
+
+static PyObject *Seat_attach_keeper(PyObject *self, PyObject *args) {
+    Keeper keeper = {.attached = true};
+    if (!PyArg_ParseTuple(args, "i", &keeper.socket)) return NULL;
+    keeper_close(&seat_of(self)->keeper);
+    seat_of(self)->keeper = keeper;
+    Py_RETURN_NONE;
+}
+
+static PyObject *Seat_unstoppable(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(seat_of(self)->keeper.failed);
 }
 
 static PyObject *Seat_conditions(PyObject *self, void *Py_UNUSED(closure)) {
@@ -248,6 +261,7 @@ static PyTypeObject SeatType = {
     .tp_dealloc = Seat_dealloc,
     .tp_methods = (PyMethodDef[]){{"await_ready", Seat_await_ready, METH_VARARGS, NULL},
                                   {"attach_meter", Seat_attach_meter, METH_VARARGS, NULL},
+                                  {"attach_keeper", Seat_attach_keeper, METH_VARARGS, NULL},
                                   {"move_to", Seat_move_to, METH_VARARGS, NULL},
                                   {"hold", Seat_hold, METH_O, NULL},
                                   {"prepare", Seat_prepare, METH_VARARGS, NULL},
@@ -257,6 +271,7 @@ static PyTypeObject SeatType = {
                                   {0}},
     .tp_getset = (PyGetSetDef[]){{.name = "usage", .get = Seat_usage},
                                  {.name = "conditions", .get = Seat_conditions},
+                                 {.name = "unstoppable", .get = Seat_unstoppable},
                                  {.name = "breakdown", .get = Seat_breakdown},
                                  {0}},
 };
@@ -311,11 +326,11 @@ static bool follow(const Seat *seat, PyObject *actions, Position *position, Game
 static PyObject *play(PyObject *Py_UNUSED(module), PyObject *args) {
     Player black, white;
     double game_seconds;
-    int feedback = false;
+    int feedback = false, share_a_core = false;
     PyObject *actions = NULL;
     Game game = {.ending = PLAYED_OUT};
-    if (!PyArg_ParseTuple(args, "O&O&d|p(O!dd)", to_player, &black, to_player, &white, &game_seconds, &feedback,
-                          &PyTuple_Type, &actions, &game.seconds[0], &game.seconds[1])) {
+    if (!PyArg_ParseTuple(args, "O&O&d|p(O!dd)p", to_player, &black, to_player, &white, &game_seconds, &feedback,
+                          &PyTuple_Type, &actions, &game.seconds[0], &game.seconds[1], &share_a_core)) {
         return NULL;
     }
     if (black.seat == white.seat) return PyErr_Format(PyExc_ValueError, "a game needs one agent, or two different ones");
@@ -331,7 +346,8 @@ static PyObject *play(PyObject *Py_UNUSED(module), PyObject *args) {
 
     bool finished;
     Py_BEGIN_ALLOW_THREADS
-    finished = referee_resume(black, white, position, game_seconds, feedback, &game);
+    finished = share_a_core && second ? referee_take_turns(black.seat, white.seat, position, game_seconds, &game)
+                                      : referee_resume(black, white, position, game_seconds, feedback, &game);
     Py_END_ALLOW_THREADS
 
     bool sound = release(first);

@@ -32,6 +32,11 @@ static bool call_within(Seat *seat, Call call, const uint8_t *body, size_t size,
                         Reply *reply) {
     while (seat->held) seat->wait_while_held(seat);
     join_core(seat->core);
+    Seat *waiting = seat->sharing_with;
+    if (waiting && !(keeper_stop_agent(&waiting->keeper) && keeper_continue_agent(&seat->keeper))) {
+        reply->seconds = 0;
+        return false;
+    }
     switch (wire_call(&seat->wire, call, body, size, timeout, reply)) {
     case WIRE_OK:
         break;
@@ -157,6 +162,16 @@ bool referee_resume(Player black, Player white, Position position, double game_s
     /* A lost turn can be worth more than any move, so it must never pay. */
     if (game->winner != DRAW && game->illegal[game->winner == BLACK ? 0 : 1]) game->winner = DRAW;
     return true;
+}
+
+bool referee_take_turns(Seat *black, Seat *white, Position position, double game_seconds, Game *game) {
+    black->sharing_with = white;
+    white->sharing_with = black;
+    bool finished = referee_resume((Player){.seat = black}, (Player){.seat = white}, position, game_seconds, false, game);
+    black->sharing_with = white->sharing_with = NULL;
+    keeper_continue_agent(&black->keeper);
+    keeper_continue_agent(&white->keeper);
+    return finished;
 }
 
 bool referee_follow(const Seat *seat, int action, Position *position, Game *game) {

@@ -3,6 +3,7 @@
 #define ARENA_REFEREE_H
 
 #include "game.h"
+#include "keeper.h"
 #include "wire.h"
 
 enum {
@@ -29,6 +30,8 @@ typedef struct Seat {
     Rules rules;
     Limits limits;
     Wire wire;
+    Keeper keeper;
+    struct Seat *sharing_with; /* its opponent, during a game in which they share a core */
     /* Another thread may set these two during a game. No call is made while the seat is held. */
     _Atomic int core;
     _Atomic bool held;
@@ -64,13 +67,15 @@ typedef struct {
     Ending ending;
 } Game;
 
-/* Each returns false if a seat broke down or the game was abandoned. A `game_seconds` above 0 takes the trial
+/* Each returns false if a seat broke down, its keeper failed, or the game was abandoned. A `game_seconds` above 0 takes the trial
  * clock's place. */
 bool referee_prepare(Seat *seat, const uint8_t *env_info, size_t size);
 bool referee_self_play(Seat *seat, double game_seconds, Game *game);
 bool referee_play(Player black, Player white, double game_seconds, bool feedback, Game *game);
 /* Plays on from where `referee_follow` has led. After a breakdown `game` has the turns and the clocks so far. */
 bool referee_resume(Player black, Player white, Position position, double game_seconds, bool feedback, Game *game);
+/* The same for two agents on one core. Only the one that is to move runs. */
+bool referee_take_turns(Seat *black, Seat *white, Position position, double game_seconds, Game *game);
 bool referee_freeze(Seat *seat);
 /* One turn under a time control: `allowed` seconds take the place of the call limits and the trial clock. */
 bool referee_turn(Seat *seat, const Position *position, double allowed, int *action, double *seconds);

@@ -36,6 +36,7 @@ from arena_sandboxd.sandbox import (
     Sandbox,
     SandboxError,
 )
+from arena_sandboxd.usable_cores import usable_cores
 
 Result = TypeVar("Result")
 
@@ -82,7 +83,8 @@ class DockerBackend:
     api: docker.APIClient
     image: str
     arena_id: str
-    keeper_filter: bytes
+    agent_filter: bytes
+    cores: list[int]
     calls: ThreadPoolExecutor
     removals: ThreadPoolExecutor  # apart, so that a pause never queues behind them
     network: LadderNetwork | None = None
@@ -110,8 +112,9 @@ async def open_backend(settings: Settings, work: Path) -> AsyncIterator[Backend]
             raise SandboxError(
                 f"there is no image {settings.grader_image}; run `arena image build`"
             ) from error
+        agent_filter, cores = syscalls.docker_filter(), usable_cores(settings.cores)
         yield DockerBackend(
-            api, settings.grader_image, settings.arena_id, syscalls.keeper_filter(), calls, removals
+            api, settings.grader_image, settings.arena_id, agent_filter, cores, calls, removals
         )
 
 
@@ -129,6 +132,8 @@ class DockerSandbox(Sandbox):
         self._splitting: asyncio.Task[None] | None = None
         self._network: LadderNetwork | None = None
         self._memory_at_pause = 0
+        self._keeper_stops_it = True
+        self._cpuset = [self.core]
 
     async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         await self._choose_network()
@@ -163,7 +168,7 @@ class DockerSandbox(Sandbox):
             raise Refusal(Code.UNAVAILABLE, "The sandbox lost its network; try again.")
 
     def _create(self) -> None:
-        (self.folder.view / keeper.FILTER).write_bytes(self._backend.keeper_filter)
+        (self.folder.view / keeper.FILTER).write_bytes(self._backend.agent_filter)
         (self.folder.view / keeper.FILTER).chmod(0o444)
         memory = self.plan.memory_mib * MIB
         confinement = self._api.create_host_config(
@@ -216,14 +221,30 @@ class DockerSandbox(Sandbox):
         return self._memory_at_pause + SHIM_BYTES
 
     async def _freeze(self) -> None:
-        self._memory_at_pause = await self._keeper_memory()  # Docker's own statistics take a second
-        await self._change(lambda: self._api.pause(self._container))
+        """Docker takes tens of milliseconds over each step, so the keeper does what it safely can."""
+        self._memory_at_pause = await self._keeper.ask(keeper.MEASURE) or self.plan.memory_mib * MIB
+        self._keeper_stops_it = self._keeper_stops_it and await self._keeper.ask(keeper.STOP) is not None
+        if not self._keeper_stops_it:
+            await self._change(lambda: self._api.pause(self._container))
 
     async def _thaw(self) -> None:
-        await self._change(lambda: self._api.unpause(self._container))
+        if self._keeper_stops_it:
+            await self._keeper.ask(keeper.CONTINUE)
+        else:
+            await self._change(lambda: self._api.unpause(self._container))
 
     async def _move(self, core: int) -> None:
-        await self._change(lambda: self._api.update_container(self._container, cpuset_cpus=str(core)))
+        if self.paused and self._keeper_stops_it:
+            await self._allow_cores(self._backend.cores)
+            if await self._keeper.ask(keeper.PIN, core) is not None:
+                return
+        await self._allow_cores([core])
+
+    async def _allow_cores(self, cores: list[int]) -> None:
+        if cores != self._cpuset:
+            cpuset = ",".join(map(str, cores))
+            await self._change(lambda: self._api.update_container(self._container, cpuset_cpus=cpuset))
+            self._cpuset = cores
 
     async def _kill(self) -> None:
         await self._change(lambda: self._api.kill(self._container))

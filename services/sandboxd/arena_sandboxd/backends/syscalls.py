@@ -3,12 +3,17 @@
 import errno
 import socket
 import tempfile
+from functools import partial
 from typing import Any
 
 from arena_sandboxd.sandbox import SandboxError
 
-DENIED = {
+DENIED_IN_DOCKER_TOO = {
     "would leave its core, and slow another agent": "sched_setaffinity",
+    "would wake it by a signal while it is stopped": "timer_create mq_notify",
+    "would make calls that this filter never sees": "io_uring_setup io_uring_enter io_uring_register",
+}
+DENIED = {
     "would outlive the sandbox, in the user's keyrings": "add_key keyctl request_key",
     "would signal through the files that all sandboxes share": (
         "inotify_init inotify_init1 fanotify_init mincore cachestat"
@@ -22,8 +27,6 @@ DENIED = {
     "would hold memory that watching its processes can't see": (
         "memfd_create memfd_secret shmget msgget semget mq_open"
     ),
-    "would wake it by a signal while it is paused": "timer_create",
-    "would make calls that this filter never sees": "io_uring_setup io_uring_enter io_uring_register",
     "opens much of the kernel to attack, and no agent needs it": (
         "bpf perf_event_open userfaultfd modify_ldt personality syslog quotactl quotactl_fd "
         "init_module finit_module delete_module kexec_load kexec_file_load"
@@ -32,7 +35,6 @@ DENIED = {
 
 # fcntl's own ways to signal through a shared file, and to choose the signal that wakes a paused process.
 F_SETLK, F_SETLKW, F_SETSIG, F_OFD_SETLK, F_OFD_SETLKW, F_SETLEASE, F_NOTIFY = 6, 7, 10, 37, 38, 1024, 1026
-DENIED_FCNTL = (F_SETSIG, F_SETLEASE, F_NOTIFY)
 LOCKING_FCNTL = (F_SETLK, F_SETLKW, F_OFD_SETLK, F_OFD_SETLKW)
 CLONE_NEWUSER = 0x10000000
 AF_NETLINK = 16
@@ -41,21 +43,17 @@ SOCKET_FAMILIES = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, AF_NETLINK)
 INT_BITS = 0xFFFFFFFF  # the kernel ignores the rest of the register, so the filter must too
 
 
-def keeper_filter() -> bytes:
-    """What Docker's own filter lacks if the keeper, and the agent's priority, are to be out of its reach."""
-    return _compiled(_keeper_rules())
+def docker_filter() -> bytes:
+    """What Docker's own filter lacks, if the keeper is to stop the agent and choose its core."""
+    return _compiled(_common_rules())
 
 
 def bubblewrap_filter() -> bytes:
-    seccomp, rules = _seccomp(), _keeper_rules()
-
-    def deny(name: str, *conditions: object, error: int = errno.EPERM) -> None:
-        if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) != -1:  # else it is newer than libseccomp
-            rules.add_rule(seccomp.ERRNO(error), name, *conditions)
-
+    seccomp, rules = _seccomp(), _common_rules()
+    deny = partial(_deny, rules)
     for name in " ".join(DENIED.values()).split():
         deny(name)
-    for command in DENIED_FCNTL:
+    for command in (F_SETLEASE, F_NOTIFY):
         deny("fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, INT_BITS, command))
     # A lock on a shared file is a signal too. None is taken, but they report success, for SQLite.
     deny("flock", error=0)
@@ -69,14 +67,23 @@ def bubblewrap_filter() -> bytes:
     return _compiled(rules)
 
 
-def _keeper_rules() -> Any:
+def _common_rules() -> Any:
     seccomp = _seccomp()
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
-    rules.add_rule(seccomp.ERRNO(errno.EPERM), "prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # would starve it
+    for name in " ".join(DENIED_IN_DOCKER_TOO.values()).split():
+        _deny(rules, name)
+    _deny(rules, "fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, INT_BITS, F_SETSIG))
+    _deny(rules, "prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # would starve the keeper
     # An agent that starved itself would look disturbed. They report success, for `os.nice`.
     for name in ("setpriority", "sched_setscheduler", "sched_setattr"):
-        rules.add_rule(seccomp.ERRNO(0), name)
+        _deny(rules, name, error=0)
     return rules
+
+
+def _deny(rules: Any, name: str, *conditions: object, error: int = errno.EPERM) -> None:
+    seccomp = _seccomp()
+    if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) != -1:  # else it is newer than libseccomp
+        rules.add_rule(seccomp.ERRNO(error), name, *conditions)
 
 
 def _compiled(rules: Any) -> bytes:

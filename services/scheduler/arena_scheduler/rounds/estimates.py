@@ -46,7 +46,9 @@ async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits
     runtime = await tiers.sql.runtime(pool)
     environments = [from_message(Environment, each) for each in tier]
     cores, memory_mib = (runtime["cores"], runtime["league_memory_mib"]) if runtime else (0, math.inf)
-    return cost(list(uses.values()), environments, limits, cores, heat_memory_mib(memory_mib, cores))
+    return cost(
+        list(uses.values()), environments, limits, cores, heat_memory_mib(memory_mib, cores, len(uses))
+    )
 
 
 def cost(
@@ -87,7 +89,7 @@ def cost(
         from_smoke_test=sum(agent.memory_mib is None for agent in agents),
         heat_memory_mib=memory_mib,
         worst_heat_memory_mib=worst_memory_mib,
-        heats_at_once=heats_at_once(cores),
+        heats_at_once=heats_at_once(cores, len(agents)),
         heat_room_mib=room_mib if math.isfinite(room_mib) else 0,
         trainings_each=repeats,
     )

@@ -24,20 +24,20 @@ class WorkerQueue(Queries):
         self,
         pool: Pool,
         stopping: asyncio.Event,
-        set_aside: Callable[[], int] = lambda: 0,
+        slots: Callable[[], int] | None = None,
         *,
         is_ready: Callable[[], bool] = lambda: True,
     ) -> None:
-        """`set_aside` is how many of the running jobs take up no slot."""
+        """`slots` is how many jobs may run at once. Unlike the manager's own limit, it may change."""
         super().__init__(_PatientDriver(pool, stopping), *queue_builders())
-        self._set_aside = set_aside
+        self._slots = slots
         self._is_ready = is_ready
 
     async def dequeue(self, *arguments: Any, **options: Any) -> list[Job]:
         if not self._is_ready():
             return []
-        if options.get("global_concurrency_limit"):
-            options["global_concurrency_limit"] += self._set_aside()
+        if self._slots:
+            options["global_concurrency_limit"] = self._slots()
         return await super().dequeue(*arguments, **options)
 
     async def log_jobs(self, job_status: list[Any]) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
@@ -19,7 +19,6 @@ from arena_common.service import in_background
 from arena_common.settings import Settings
 from arena_grading.play.grader import Grader
 from arena_grading.play.runtime_watch import watch_runtime
-from arena_grading.play.slots import MIN_SLOTS, heats_at_once
 from arena_scheduler.tiers.store import record_runtime
 from arena_scheduler.worker.final_courier import FinalCourier
 from arena_scheduler.worker.jobs import Jobs
@@ -28,6 +27,7 @@ from arena_scheduler.worker.neighbours import Neighbours
 from arena_scheduler.worker.queue import WorkerQueue
 
 POLL = timedelta(seconds=2)
+MIN_SLOTS = 2
 
 
 @asynccontextmanager
@@ -49,44 +49,36 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
             address = settings.address("sandboxd")
             raise ArenaError(f"The worker can't reach sandboxd at {address}; start it first.") from error
         await record_runtime(pool, runtime)
-        slots = heats_at_once(runtime.cores)
         match_cores = MatchCores(grader, settings.match_idle_seconds)
         jobs = Jobs(pool, registry, grader, match_cores, neighbours, courier)
         watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool), OUTAGES)
         async with in_background(watch, neighbours.watch()), asyncio.TaskGroup() as consumers:
-            heats = {
-                HEAT: runtime.cores + 1,  # one is always ready for the next core that comes free
-                LEAGUE_HEAT: slots,
-                MATCH_HEAT: MIN_SLOTS,
-                FRIENDLY_HEAT: settings.friendly_sandboxes,
+            slots: dict[str, Callable[[], int]] = {
+                HEAT: lambda: runtime.cores + 1,  # one is always ready for the next core that comes free
+                LEAGUE_HEAT: lambda: grader.heat_slots.limit,
+                MATCH_HEAT: lambda: MIN_SLOTS,
+                FRIENDLY_HEAT: lambda: settings.friendly_sandboxes,
+                SMOKE_TEST: lambda: max(MIN_SLOTS, runtime.cores // 2) + jobs.slow_smoke_tests(),
             }
-            for kind, at_once in heats.items():
-                consumers.create_task(_consume(pool, jobs, kind, jobs.heat, at_once, lease))
-            consumers.create_task(
-                _consume(pool, jobs, SMOKE_TEST, jobs.smoke_test, max(MIN_SLOTS, slots // 2), lease)
-            )
+            for kind, at_once in slots.items():
+                consumers.create_task(_consume(pool, jobs, kind, at_once, lease))
             try:
                 yield
             finally:
                 jobs.stopping.set()
 
 
-async def _consume(
-    pool: Pool, jobs: Jobs, kind: str, handler: Callable[[int], Awaitable[None]], slots: int, lease: timedelta
-) -> None:
+async def _consume(pool: Pool, jobs: Jobs, kind: str, slots: Callable[[], int], lease: timedelta) -> None:
     async def run(job: Job) -> None:
-        await jobs.run(job, handler)
-
-    def set_aside() -> int:
-        return jobs.slow_smoke_tests() if kind == SMOKE_TEST else 0
+        await jobs.run(job, jobs.smoke_test if kind == SMOKE_TEST else jobs.heat)
 
     while not jobs.stopping.is_set():
-        manager = QueueManager(WorkerQueue(pool, jobs.stopping, set_aside, is_ready=jobs.can_take_more))
+        manager = QueueManager(WorkerQueue(pool, jobs.stopping, slots, is_ready=jobs.can_take_more))
         manager.shutdown = jobs.stopping
         manager.min_dequeue_poll_interval = POLL / 4  # it polls this often while every slot is full
         manager.entrypoint(kind)(run)
         try:
-            await manager.run(POLL, batch_size=1, max_concurrent_tasks=slots, heartbeat_timeout=lease)
+            await manager.run(POLL, batch_size=1, max_concurrent_tasks=MIN_SLOTS, heartbeat_timeout=lease)
         except OUTAGES as error:
             log.warning("outage", error=repr(error))
             await asyncio.sleep(POLL.total_seconds())

@@ -1,0 +1,72 @@
+"""Plays pairings between a heat's trained agents, and stores them."""
+
+from collections import Counter
+from dataclasses import replace
+
+from arena_client.play.games import Game
+from arena_grading.play.cores import Cores
+from arena_grading.play.ledger import Ledger
+from arena_grading.play.pairings import Pair, UnplayedPairings
+from arena_grading.play.seat import NEW_GAME
+from arena_grading.play.timing import TOO_SLOW, with_time_back
+from arena_grading.play.trained_agents import TrainedAgents
+
+
+class LeagueGames:
+    def __init__(self, ledger: Ledger, trained: TrainedAgents, pairings: UnplayedPairings) -> None:
+        self._ledger = ledger
+        self._trained = trained
+        self._seats = trained.seats
+        self._pairings = pairings
+        self._replays: Counter[Pair] = Counter()  # by black and white, as are the next two
+        self._cut_short: dict[Pair, Game] = {}
+        self._finished: dict[Pair, Game] = {}  # until their pairing is stored
+
+    async def play_pairing(self, first: str, second: str, cores: Cores) -> None:
+        """Afterwards each of the two is paused or gone."""
+        opening = await self._play_game(first, second, cores)
+        reply = await self._play_game(second, first, cores) if opening else None
+        await self._trained.pause(first, second)
+        if opening and reply:
+            await self._ledger.save_pairing(first, second, (opening, reply))
+            self._pairings.remove((first, second))
+            del self._finished[first, second], self._finished[second, first]
+        for handle in (first, second):
+            if handle in self._seats and self._seats[handle].fault:
+                self._pairings.withdraw(handle)
+                await self._trained.dismiss(handle, cores)
+
+    async def _play_game(self, black: str, white: str, cores: Cores) -> Game | None:
+        """None means that one of the two has faulted, or has left to be trained again.
+
+        A game that a slow core cut short goes on from where it stood, so a side that is behind gains nothing.
+        """
+        colours, sides = (black, white), {black: white, white: black}
+        while colours not in self._finished:
+            seats = {handle: self._seats[handle] for handle in colours}
+            for seat in seats.values():
+                seat.start_stretch()
+            so_far = self._cut_short.pop(colours, NEW_GAME)
+            game = await seats[black].play_black_against(seats[white], cores, so_far)
+            excused = None
+            for handle, seat in seats.items():
+                timing = seat.timing()
+                again = timing.earns_a_replay(self._replays[colours])
+                if timing.loss:
+                    await self._ledger.save_timing(handle, sides[handle], timing, replayed=again)
+                if again:
+                    excused = handle
+                    self._cut_short[colours] = with_time_back(game, so_far, timing)
+                    if seat.lost_a_turn_on_time:  # that stays in the game, so staff must see it
+                        lost_turn = replace(timing, loss=TOO_SLOW, excused_seconds=0)
+                        await self._ledger.save_timing(handle, sides[handle], lost_turn, replayed=False)
+            if excused:
+                self._replays[colours] += 1
+            if any(seat.fault for seat in seats.values()):
+                if excused:  # its sandbox has ended, and its games wait for the next block
+                    seats[excused].fault = None
+                    await self._trained.dismiss(excused, cores)
+                return None
+            if not excused:
+                self._finished[colours] = game
+        return self._finished[colours]

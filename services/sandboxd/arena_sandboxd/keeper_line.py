@@ -1,0 +1,29 @@
+"""sandboxd's end of the socket on which a keeper takes requests."""
+
+import asyncio
+import socket
+from contextlib import suppress
+
+from arena_sandboxd import keeper
+
+PATIENCE_SECONDS = 10
+
+
+class KeeperLine:
+    def __init__(self, connection: socket.socket) -> None:
+        connection.setblocking(False)
+        self._connection = connection
+
+    async def ask(self, request: bytes, number: int = 0) -> int | None:
+        """None if the keeper has refused, or is gone. One that is too slow is not asked again."""
+        loop = asyncio.get_running_loop()
+        with suppress(OSError):  # which a timeout is
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await loop.sock_sendall(self._connection, b"%s%d" % (request, number))
+                if answer := await loop.sock_recv(self._connection, keeper.MAX_MESSAGE):
+                    return int(answer[1:] or 0) if answer.startswith(keeper.DONE) else None
+        self.close()
+        return None
+
+    def close(self) -> None:
+        self._connection.close()
