@@ -11,14 +11,22 @@ from collections.abc import Collection, Sequence
 from arena_grading.play.pairings import Pair, UnplayedPairings
 
 
+def _opponents(place: int, count: int) -> list[int]:
+    """By the circle method, in which no two pairings of a round share an entrant."""
+    circle = count if count % 2 else count - 1
+    if place == circle:  # the odd one out meets whoever would sit out
+        return sorted(range(circle), key=lambda other: 2 * other % circle)
+    others = ((number - place) % circle for number in range(circle))
+    return [circle if other == place else other for other in others if other != place or circle < count]
+
+
 class Schedule:
     def __init__(self, pairings: UnplayedPairings, entrants: Sequence[str], trained: Collection[str]) -> None:
         """The pairings and `trained` may shrink meanwhile."""
         self._pairings = pairings
         self._trained = trained
-        # In round r of a round robin, entrant i meets entrant r - i. No two games of a round share an agent.
         self._to_meet = {
-            handle: deque(entrants[number - place] for number in range(len(entrants)))
+            handle: deque(entrants[other] for other in _opponents(place, len(entrants)))
             for place, handle in enumerate(entrants)
             if handle in trained
         }
