@@ -28,6 +28,7 @@ Part = StrEnum(
         "workers",
         "start",
         "site",
+        "cores",
         "league",
         "night",
     ],

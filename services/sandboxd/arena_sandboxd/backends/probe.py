@@ -22,7 +22,13 @@ SIDE = 4
 
 # Every attempt is bounded, since the limit may not be there.
 _AGENT = """
-import _thread, json, os, sys, numpy
+import _thread, json, os, sys, time
+
+if not os.fork():  # a keeper won't stop two processes, so the pause is the back end's own
+    time.sleep(60)
+    os._exit(0)
+
+import numpy
 
 def fails(attempt):
     try:
