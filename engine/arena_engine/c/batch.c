@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/kernel.h"
 #include "planes.h"
 
 static bool allows(const Position *game, int64_t action) {
@@ -82,8 +83,8 @@ void batch_step_against_random(Batch *batch, const int64_t *actions, int color, 
 
 void batch_pick(const Batch *batch, const double *fractions, int64_t *actions) {
     for (size_t i = 0; i < batch->count; i++) {
-        Cells legal = batch->games[i].legal;
+        const Position *game = &batch->games[i];
         double fraction = fractions[i] >= 0 && fractions[i] < 1 ? fractions[i] : 0;
-        actions[i] = cells_any(legal) ? cells_nth(legal, (int)(fraction * cells_count(legal))) : -1;
+        actions[i] = cells_any(game->legal) ? batch->rules[i]->kernel->pick(game, fraction) : -1;
     }
 }

@@ -83,11 +83,11 @@ class TrainedAgents:
     async def pause(self, *handles: str) -> None:
         await all_of(*(self.seats[handle].sandbox.pause() for handle in handles if handle in self.seats))
 
-    async def dismiss(self, handle: str, cores: Cores) -> None:
-        """It has to wake in order to end, so that is done on `cores`, since another may have its old one."""
+    async def dismiss(self, handle: str, cores: Cores | None = None) -> None:
+        """Unless it has ended, it must wake to do so. That needs `cores`, as another may have its old one."""
         self._left_with[handle] = self._size(handle)
         seat = self.seats.pop(handle)
-        if not seat.sandbox.ended.done():
+        if cores and not seat.sandbox.ended.done():
             if cores.wanted:
                 await cores.give_way()
             await seat.sandbox.run_on(cores.numbers[0])

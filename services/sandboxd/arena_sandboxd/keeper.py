@@ -173,8 +173,8 @@ class Host:
         if request == MEASURE:
             return b"%s%d" % (DONE, cgroup_memory(CONTAINER_CGROUPS))
         if request == PIN:  # while it is stopped, so that it starts no thread meanwhile
-            for thread in (0, *os.listdir(f"/proc/{self._pid}/task")):
-                os.sched_setaffinity(int(thread), [number])
+            for thread in (0, *map(int, os.listdir(f"/proc/{self._pid}/task"))):
+                os.sched_setaffinity(thread, [number])
             return DONE
         if request == STOP:
             self._stopped_for.add(asker)

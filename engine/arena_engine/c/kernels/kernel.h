@@ -19,6 +19,8 @@ struct Kernel {
     void (*offer_turn)(const Rules *rules, Position *position);
     void (*play)(const Rules *rules, Position *position, int action);
     void (*play_randomly)(const Rules *rules, Position *position, int placements, Chance *chance);
+    /* The legal move that is `fraction`, from 0 up to 1, of the way through them; there must be one. */
+    int (*pick)(const Position *position, double fraction);
 };
 
 extern const Kernel KERNEL_64_AVX2, KERNEL_128_AVX2, KERNEL_64, KERNEL_128, KERNEL_PORTABLE;

@@ -6,6 +6,6 @@
 #include "kernel_integer.h"
 #include "kernel_turns.h"
 
-const Kernel KERNEL_128 = {"128", false, WIDTH, offer_turn, play, play_randomly};
+const Kernel KERNEL_128 = {"128", false, WIDTH, offer_turn, play, play_randomly, pick};
 
 #endif

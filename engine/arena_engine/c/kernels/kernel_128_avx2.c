@@ -83,6 +83,6 @@ static inline Bits flips(const Rules *rules, Bits mover, Bits other, Bits placed
 #include "kernel_turns.h"
 END_AVX2
 
-const Kernel KERNEL_128_AVX2 = {"128-avx2", true, 128, offer_turn, play, play_randomly};
+const Kernel KERNEL_128_AVX2 = {"128-avx2", true, 128, offer_turn, play, play_randomly, pick};
 
 #endif

@@ -61,6 +61,6 @@ static inline Bits flips(const Rules *rules, Bits mover, Bits other, Bits placed
 #include "kernel_turns.h"
 END_AVX2
 
-const Kernel KERNEL_64_AVX2 = {"64-avx2", true, 64, offer_turn, play, play_randomly};
+const Kernel KERNEL_64_AVX2 = {"64-avx2", true, 64, offer_turn, play, play_randomly, pick};
 
 #endif

@@ -50,4 +50,4 @@ static Cells flips(const Rules *rules, Cells mover, Cells other, Cells placed) {
 
 #include "kernel_turns.h"
 
-const Kernel KERNEL_PORTABLE = {"portable", false, MAX_CELLS, offer_turn, play, play_randomly};
+const Kernel KERNEL_PORTABLE = {"portable", false, MAX_CELLS, offer_turn, play, play_randomly, pick};

@@ -72,3 +72,9 @@ static void play_randomly(const Rules *rules, Position *position, int placements
     *chance = stream;
     store(&state, position);
 }
+
+static int pick(const Position *position, double fraction) {
+    Bits legal = bits_from_cells(&position->legal);
+    Cells chosen = bits_to_cells(bits_nth(legal, (int)(fraction * bits_count(legal))));
+    return cells_pop(&chosen);
+}
