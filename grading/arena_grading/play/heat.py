@@ -35,7 +35,7 @@ class Heat:
 
     async def play(self) -> None:
         entrants = await self._ledger.entrants()
-        self._handles = sorted(entrant.handle for entrant in entrants)
+        self._handles = [entrant.handle for entrant in entrants]  # sorted, they would give aliases away
         self._pairings = UnplayedPairings(await self._ledger.unplayed_pairs(entrants))
         self._games = LeagueGames(self._ledger, self._trained, self._pairings)
         runtime = await self._grader.runtime()

@@ -3,6 +3,7 @@
 #include "alarm.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -16,6 +17,16 @@ static const double STANDSTILL_SECONDS = 0.5;
 /* Nothing else in the process uses it, and a stray one does no harm. */
 enum { RING = SIGURG };
 
+/* A thread's alarm stays listed until it ends, so that the referees of many cores share no lock as they play. */
+typedef struct Alarm {
+    _Atomic double deadline;
+    pthread_t thread;
+    bool is_listed;
+    struct Alarm *next;
+} Alarm;
+
+static _Thread_local Alarm own;
+static pthread_key_t at_thread_end;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Alarm *alarms;
 static bool watching;
@@ -45,6 +56,14 @@ static void *watch(void *nothing) {
     return nothing;
 }
 
+static void unlist(void *alarm) {
+    pthread_mutex_lock(&lock);
+    Alarm **link = &alarms;
+    while (*link != alarm) link = &(*link)->next;
+    *link = (*link)->next;
+    pthread_mutex_unlock(&lock);
+}
+
 int alarm_start(void) {
     int error = 0;
     pthread_mutex_lock(&lock);
@@ -52,32 +71,31 @@ int alarm_start(void) {
         sigaction(RING, &(struct sigaction){.sa_handler = ignore}, NULL); /* without SA_RESTART */
         last_tick = alarm_clock();
         pthread_t watcher;
-        error = pthread_create(&watcher, NULL, watch, NULL);
+        error = pthread_key_create(&at_thread_end, unlist);
+        if (!error) error = pthread_create(&watcher, NULL, watch, NULL);
         watching = !error;
     }
     pthread_mutex_unlock(&lock);
     return error;
 }
 
-double alarm_set(Alarm *alarm, double seconds) {
-    /* It can't ring yet. The clock is read last, so that a wait for the lock is not on the agent's. */
-    *alarm = (Alarm){.deadline = INFINITY, .thread = pthread_self()};
-    pthread_mutex_lock(&lock);
-    alarm->next = alarms;
-    alarms = alarm;
-    pthread_mutex_unlock(&lock);
+double alarm_set(double seconds) {
+    if (!own.is_listed) {
+        own = (Alarm){.deadline = INFINITY, .thread = pthread_self(), .is_listed = true};
+        pthread_mutex_lock(&lock);
+        own.next = alarms;
+        alarms = &own;
+        pthread_mutex_unlock(&lock);
+        pthread_setspecific(at_thread_end, &own);
+    }
     double now = alarm_clock();
-    atomic_store_explicit(&alarm->deadline, now + seconds, memory_order_relaxed);
+    alarm_move(now + seconds);
     return now;
 }
 
-void alarm_clear(Alarm *alarm) {
-    pthread_mutex_lock(&lock);
-    Alarm **link = &alarms;
-    while (*link != alarm) link = &(*link)->next;
-    *link = alarm->next;
-    pthread_mutex_unlock(&lock);
-}
+void alarm_move(double deadline) { atomic_store_explicit(&own.deadline, deadline, memory_order_relaxed); }
+
+void alarm_clear(void) { alarm_move(INFINITY); }
 
 bool alarm_stood_still(double moment, double now) {
     if (now - moment <= STANDSTILL_SECONDS) return false;

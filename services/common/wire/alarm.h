@@ -4,14 +4,7 @@
 #ifndef ARENA_ALARM_H
 #define ARENA_ALARM_H
 
-#include <pthread.h>
 #include <stdbool.h>
-
-typedef struct Alarm {
-    _Atomic double deadline;
-    pthread_t thread;
-    struct Alarm *next;
-} Alarm;
 
 /* Monotonic seconds. */
 double alarm_clock(void);
@@ -21,8 +14,9 @@ int alarm_start(void);
 
 /* Returns the time. From `seconds` later until the alarm is cleared, this thread's system calls keep failing with
  * EINTR. */
-double alarm_set(Alarm *alarm, double seconds);
-void alarm_clear(Alarm *alarm);
+double alarm_set(double seconds);
+void alarm_move(double deadline);
+void alarm_clear(void);
 
 /* Whether this whole process stood still, as a stopped or frozen one does, between `moment` and `now`. */
 bool alarm_stood_still(double moment, double now);

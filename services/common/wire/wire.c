@@ -105,14 +105,13 @@ int wire_open(Wire *wire) {
 }
 
 bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double timeout, Heard *heard) {
-    Alarm alarm;
     heard->size = 0;
-    double started = alarm_set(&alarm, timeout);
+    double started = alarm_set(timeout);
     if (wire->meter) started = meter_begin(wire->meter, started);
     double ended = started;
     WireResult sent = size ? send_frame(wire, request, size) : WIRE_OK, result;
     if (wire->meter) meter_sent(wire->replies, started);
-    for (heard->seconds = 0;; alarm.deadline = ended + timeout - heard->seconds) {
+    for (heard->seconds = 0;; alarm_move(ended + timeout - heard->seconds)) {
         double since = ended;
         result = sent == WIRE_OK ? receive(wire, since + timeout - heard->seconds, heard) : sent;
         int error = errno;
@@ -128,7 +127,7 @@ bool wire_exchange(const Wire *wire, const uint8_t *request, size_t size, double
     }
     if (result != WIRE_OK) heard->size = 0;
     heard->result = (int)result;
-    alarm_clear(&alarm);
+    alarm_clear();
     return !alarm_stood_still(started, ended);
 }
 

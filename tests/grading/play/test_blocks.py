@@ -131,6 +131,14 @@ async def test_one_that_faults_with_no_block_to_meet_is_not_trained_again(grader
     assert (heat.trainings["d"], heat.faults["d"].kind) == (1, "crash")
 
 
+async def test_the_order_of_the_games_follows_the_ledger_and_so_tells_nothing_of_handles(grader):
+    orders = []
+    for handles in ("abcd", "cadb"):
+        heat = await TinyHeat(**dict.fromkeys(handles, FIRST)).play(grader)
+        orders.append([tuple(map(handles.index, pair)) for pair in heat.pairings])
+    assert orders[0] == orders[1]
+
+
 async def test_every_other_heat_trains_its_entrants_in_reverse(grader):
     heat = WatchedHeat(a=player(0), b=player(1))
     heat.position = 1

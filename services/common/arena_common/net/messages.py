@@ -18,7 +18,11 @@ def to_message(kind: type[SomeMessage], value: Any) -> SomeMessage:
 
 
 def from_message(kind: type[Value], message: Message) -> Value:
-    return from_dict(kind, to_dict(message))
+    """For a message with no other inside. `to_dict` is ten times as slow, which a round's games would feel."""
+    present = (
+        field for field in message.DESCRIPTOR.fields if not field.has_presence or message.HasField(field.name)
+    )
+    return from_dict(kind, {field.name: getattr(message, field.name) for field in present})
 
 
 def from_dict(kind: type[Value], fields: dict[str, Any]) -> Value:

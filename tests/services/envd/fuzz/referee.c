@@ -50,8 +50,9 @@ static struct World {
 double alarm_clock(void) { return world.now; }
 int alarm_start(void) { return 0; }
 bool alarm_stood_still(double moment, double now) { return moment > now; } /* never: our clock can't stall */
-double alarm_set(Alarm *alarm, double seconds) { return alarm->deadline = world.now + seconds, world.now; }
-void alarm_clear(Alarm *alarm) { (void)alarm; }
+double alarm_set(double seconds) { return (void)seconds, world.now; }
+void alarm_move(double deadline) { (void)deadline; }
+void alarm_clear(void) {}
 
 static uint8_t take(void) { return world.next < world.end ? *world.next++ : 0; }
 
