@@ -18,7 +18,7 @@ def to_message(kind: type[SomeMessage], value: Any) -> SomeMessage:
 
 
 def from_message(kind: type[Value], message: Message) -> Value:
-    """For a message with no other inside. `to_dict` is ten times as slow, which a round's games would feel."""
+    """For a message with no other inside. `to_dict` takes twice as long, which a round's games would feel."""
     present = (
         field for field in message.DESCRIPTOR.fields if not field.has_presence or message.HasField(field.name)
     )
