@@ -28,6 +28,7 @@ Part = StrEnum(
         "workers",
         "start",
         "site",
+        "storage",
         "cores",
         "league",
         "night",

@@ -13,6 +13,7 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
+from arena_scheduler.results.actions import unpack_actions
 from tests.support.agents import agent
 from tests.support.arena import eventually, forked_arena, one_line_error
 from tests.support.play.matches import (
@@ -89,7 +90,10 @@ async def test_the_best_four_play_a_double_round_robin_with_the_code_that_was_ra
     assert dict(entrants) == {handle: term.code[handle] for handle in four}
     # These agents always choose alike, so the league's referee must have seen the same games.
     league = "SELECT black, white, actions, winner FROM scheduler.games WHERE checkpoint IS NULL"
-    refereed = {(black, white): rest for black, white, *rest in await arena.sql(league)}
+    refereed = {
+        (black, white): [unpack_actions(actions), winner]
+        for black, white, actions, winner in await arena.sql(league)
+    }
     for game in playoff["games"]:
         shown = (await arena.visitor.get(f"matches/{match_id}?game={game['number']}"))["shown"]
         assert [shown["actions"], game["winner"]] == refereed[game["black"], game["white"]]

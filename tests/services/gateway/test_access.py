@@ -14,6 +14,7 @@ from arena_gateway.api.openapi import errors_of
 from arena_gateway.api.routing import PREFIX
 from arena_gateway.pages import PAGES
 from arena_proto.v1.matches_pb2 import OpenOpponentRequest
+from arena_scheduler.results.actions import pack_actions
 from tests.support.agents import FIRST
 from tests.support.arena import Caller, shorten
 from tests.support.data.results import play_league
@@ -42,9 +43,12 @@ FIELDS = {
     "show_handle": True,
 }
 ADD_GAME = """
-INSERT INTO scheduler.games (played_in, black, checkpoint, number, actions, black_discs, white_discs, winner,
-                             ending, black_illegal, white_illegal, black_seconds, white_seconds)
-SELECT min(id), $2, 0, 0, '{}', 2, 2, -1, 'out_of_time', 0, 0, 0, 0 FROM scheduler.heats WHERE round_id = $1
+INSERT INTO scheduler.pairings (played_in, first_player, checkpoint, number,
+    actions_1, black_discs_1, white_discs_1, winner_1, ending_1, black_seconds_1, white_seconds_1,
+    actions_2, black_discs_2, white_discs_2, winner_2, ending_2, black_seconds_2, white_seconds_2)
+SELECT min(id), scheduler.player_id($2), 0, 0,
+       $3, 2, 2, -1, 'out_of_time', 0, 0, $3, 2, 2, 1, 'out_of_time', 0, 0
+FROM scheduler.heats WHERE round_id = $1
 RETURNING id
 """
 
@@ -71,7 +75,7 @@ async def new_owner(arena, path):
         owner = await arena.student()
     if re.search("{(run|game)}", path):
         ids["run"] = await owner.start_run(submission)
-        [(ids["game"],)] = await arena.sql(ADD_GAME, ids["run"], owner.handle)
+        [(ids["game"],)] = await arena.sql(ADD_GAME, ids["run"], owner.handle, pack_actions(()))
     if "{friendly}" in path:
         started = await owner.post("friendlies", json={"opponent_id": 1, "environment": "preset-0"})
         ids["friendly"] = started["match"]["id"]

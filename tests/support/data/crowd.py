@@ -6,6 +6,7 @@ from arena_common.database import transaction
 from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
 from arena_scheduler.kinds.playoff import PLAYOFF
 from arena_scheduler.matches import store
+from arena_scheduler.results.actions import pack_actions
 from arena_scheduler.results.store import store_standings
 from tests.support.agents import FIRST
 
@@ -33,13 +34,16 @@ SELECT heats.id, handle, (
 FROM scheduler.heats JOIN scheduler.entrants USING (round_id) WHERE round_id = $1
 """
 _GAMES = """
-INSERT INTO scheduler.games (played_in, black, white, number, actions, black_discs, white_discs, winner,
-                             ending, black_illegal, white_illegal, black_seconds, white_seconds)
-SELECT heats.id, black.handle, white.handle, (black.handle > white.handle)::integer, '{}', 2, 2,
-       floor(3 * random()) - 1, 'out_of_time', 0, 0, 0, 0
-FROM scheduler.heats JOIN scheduler.entrants AS black USING (round_id)
-JOIN scheduler.entrants AS white USING (round_id)
-WHERE round_id = $1 AND black.handle <> white.handle ORDER BY 1, 2, 3
+INSERT INTO scheduler.pairings (played_in, first_player, second_player,
+    actions_1, black_discs_1, white_discs_1, winner_1, ending_1, black_seconds_1, white_seconds_1,
+    actions_2, black_discs_2, white_discs_2, winner_2, ending_2, black_seconds_2, white_seconds_2)
+WITH sides AS MATERIALIZED (
+    SELECT handle, scheduler.player_id(handle) AS id FROM scheduler.entrants WHERE round_id = $1
+)
+SELECT heats.id, one.id, other.id, $2, 2, 2, floor(3 * random()) - 1, 'out_of_time', 0, 0,
+                                   $2, 2, 2, floor(3 * random()) - 1, 'out_of_time', 0, 0
+FROM scheduler.heats, sides AS one, sides AS other
+WHERE round_id = $1 AND one.handle < other.handle ORDER BY heats.id, one.handle, other.handle
 """
 _FAULT = """
 UPDATE scheduler.trials SET league_fault = 'crash'
@@ -64,8 +68,9 @@ async def add_uploads(arena, handles, each=1, *, active=True, source_of=lambda h
 async def add_league(arena):
     """A published round of everyone who can enter, in an arena with no worker. It has no standings yet."""
     league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor=arena.staff.actor, tier="ladder"))
-    for step in (_TRIALS, _GAMES, _FINISH):
-        await arena.sql(step, league.id)
+    await arena.sql(_TRIALS, league.id)
+    await arena.sql(_GAMES, league.id, pack_actions(()))
+    await arena.sql(_FINISH, league.id)
     await arena.sql("ANALYZE")
     return league.id
 

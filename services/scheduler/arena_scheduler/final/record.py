@@ -20,6 +20,7 @@ from arena_grading.record import formats
 from arena_proto.v1 import record_pb2_grpc
 from arena_proto.v1.record_pb2 import BundlePiece, BundleRequest
 from arena_scheduler.peers import Servicer
+from arena_scheduler.results.actions import unpack_actions
 
 GAMES_AT_ONCE = 1000
 GZIP = 16 + zlib.MAX_WBITS
@@ -99,7 +100,7 @@ async def _batches(connection: Connection, round_id: int) -> AsyncGenerator[Iter
         yield [formats.ForfeitLine(**row) async for row in sql.forfeits(connection, heat_id=heat["id"])]
         games = await connection.cursor(sql.games.sql, heat["id"])
         while rows := await games.fetch(GAMES_AT_ONCE):
-            yield (formats.GameLine(**row) for row in rows)
+            yield (formats.GameLine(**{**row, "actions": unpack_actions(row["actions"])}) for row in rows)
 
 
 def _member(name: str, date: datetime) -> zipfile.ZipInfo:

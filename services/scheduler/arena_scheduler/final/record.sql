@@ -1,7 +1,7 @@
 -- name: header(round_id)^
 SELECT commitment, limits,
        ARRAY(SELECT alias FROM entrants JOIN aliases USING (handle) WHERE round_id = :round_id ORDER BY alias COLLATE "C") AS entrants,
-       (SELECT count(*) FROM games JOIN heats ON heats.id = heat_id WHERE round_id = :round_id) AS games
+       (SELECT 2 * count(*) FROM pairings JOIN heats ON heats.id = heat_id WHERE round_id = :round_id) AS games
 FROM final, rounds WHERE rounds.id = :round_id;
 
 -- name: entry_changes()

@@ -23,10 +23,9 @@ SELECT rerun_heats.heat_id, twin_id, own.handle, opponents, old_fault, coalesce(
            WHERE opponent.heat_id = rerun_heats.heat_id AND opponent.handle <> own.handle
              AND (opponents IS NULL OR opponent.handle = ANY(opponents))
              AND coalesce(own.fault, own.league_fault, opponent.fault, opponent.league_fault) IS NULL
-             AND NOT EXISTS (
-                 SELECT FROM games
-                 WHERE games.heat_id = twin_id AND checkpoint IS NULL AND (black, white) = (own.handle, opponent.handle)
-             )
+             AND opponent.handle <> ALL(ARRAY(
+                 SELECT white FROM games WHERE games.heat_id = twin_id AND checkpoint IS NULL AND black = own.handle
+             ))
        ) AS unmet
 FROM rerun_heats
 JOIN trials AS own ON (own.heat_id, own.handle) = (twin_id, rerun_heats.handle)
@@ -42,15 +41,17 @@ WITH trial AS (
     WHERE heat_id = :old AND replaced_by IS NULL AND :handle IN (handle, opponent)
       AND coalesce(ARRAY[handle, opponent] && :opponents, true)
 )
-UPDATE games SET replaced_by = :new
-WHERE heat_id = :old AND :handle IN (black, white)
-  AND CASE WHEN checkpoint IS NULL THEN coalesce(ARRAY[black, white] && :opponents, true) ELSE :new_trial END;
+UPDATE pairings SET replaced_by = :new
+WHERE heat_id = :old AND (SELECT id FROM players WHERE handle = :handle) IN (first_player, second_player)
+  AND CASE WHEN checkpoint IS NOT NULL THEN :new_trial
+           ELSE :opponents IS NULL OR ARRAY[first_player, second_player] && ARRAY(SELECT id FROM players WHERE handle = ANY(:opponents)) END;
 
 -- name: count_new_results(handle, old, new, unmet, fault)!
 WITH trial AS (
     UPDATE trials SET counts_in = :old WHERE played_in = :new AND handle = :handle
 ), played AS (
-    UPDATE games SET counts_in = :old WHERE heat_id = :new AND replaced_by IS NULL AND :handle IN (black, white)
+    UPDATE pairings SET counts_in = :old
+    WHERE heat_id = :new AND replaced_by IS NULL AND (SELECT id FROM players WHERE handle = :handle) IN (first_player, second_player)
 ), forfeited AS (
     INSERT INTO forfeits (heat_id, handle, opponent, fault)
     SELECT :old, handle, :handle, league_fault FROM trials WHERE played_in = :new AND handle = ANY(:unmet)

@@ -39,8 +39,7 @@ BEGIN
     UPDATE heats SET last_error = public.without_names(last_error, who, true) WHERE round_id = ANY(entered) AND last_error IS NOT NULL;
     UPDATE trials SET handle = pseudonym WHERE handle = was;
     UPDATE heat_results SET handle = pseudonym WHERE handle = was;
-    UPDATE games SET black = CASE WHEN black = was THEN pseudonym ELSE black END, white = CASE WHEN white = was THEN pseudonym ELSE white END
-    WHERE was IN (black, white);
+    UPDATE players SET handle = pseudonym WHERE handle = was;
     UPDATE forfeits SET handle = public.without_names(handle, who, false), opponent = public.without_names(opponent, who, false)
     WHERE was IN (handle, opponent);
     UPDATE timings SET handle = public.without_names(handle, who, false), opponent = public.without_names(opponent, who, false)

@@ -10,6 +10,7 @@ from arena_scheduler.final.names import public_names
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.kinds.match import MatchKind
 from arena_scheduler.peers import Servicer
+from arena_scheduler.results.actions import unpack_actions
 from arena_scheduler.rounds.entrants import read_entrants
 from arena_scheduler.rounds.visibility import visible_round
 
@@ -46,7 +47,7 @@ class Replays(replays_pb2_grpc.ReplaysServicer, Servicer):
             round=_round(round_row),
             game=_summary(row, names),
             environment=game_pb2.Environment(**heats[row["environment_id"]]["definition"]),
-            actions=row["actions"],
+            actions=unpack_actions(row["actions"]),
         )
 
     async def _names(self, account: registry_pb2.Account | None, round_id: int) -> dict[str, str]:

@@ -7,29 +7,34 @@ WHERE round_id = :round_id ORDER BY heats.position;
 SELECT games_in_handle_order FROM final;
 
 -- name: round_of(id)$
-SELECT round_id FROM games JOIN heats ON heats.id = heat_id WHERE games.id = :id;
+SELECT round_id FROM pairings JOIN heats ON heats.id = heat_id
+WHERE pairings.id = :id OR second_id = :id OR (pairings.id = :id - 1 AND second_id IS NULL);
 
 -- name: page_of_games(heat_ids, entrant, opponent, hidden, kind, checkpoint, skip, size)^
 -- Counting by heat first means that no page, however deep, sorts or skips more than one heat's games.
 WITH matching AS NOT MATERIALIZED (
-    SELECT id, heat_id FROM games
-    WHERE (:entrant = '' OR :entrant IN (black, white))
-      AND (:opponent = '' OR :opponent IN (black, white) AND :opponent <> :entrant)
-      AND (cardinality(CAST(:hidden AS text[])) = 0 OR NOT ARRAY[black, white] && :hidden)
+    SELECT id, second_id, heat_id FROM pairings
+    WHERE (:entrant = '' OR (SELECT id FROM players WHERE handle = :entrant) IN (first_player, second_player))
+      AND (:opponent = '' OR (SELECT id FROM players WHERE handle = :opponent) IN (first_player, second_player) AND :opponent <> :entrant)
+      AND (cardinality(CAST(:hidden AS text[])) = 0
+           OR NOT ARRAY[first_player, second_player] && ARRAY(SELECT id FROM players WHERE handle = ANY(:hidden)))
       AND (:kind = '' OR (:kind = 'league') = (checkpoint IS NULL))
       AND (CAST(:checkpoint AS bigint) IS NULL OR checkpoint = :checkpoint)
 ), counted AS MATERIALIZED (
-    SELECT heat, place, (SELECT count(*) FROM matching WHERE heat_id = heat) AS games
+    SELECT heat, place, (SELECT 2 * count(*) FROM matching WHERE heat_id = heat) AS games
     FROM unnest(CAST(:heat_ids AS integer[])) WITH ORDINALITY AS asked (heat, place)
 ), placed AS (
-    SELECT *, CAST(:skip AS bigint) - (sum(games) OVER (ORDER BY place) - games) AS to_skip FROM counted
+    SELECT *, CAST(:skip AS bigint) - CAST(sum(games) OVER (ORDER BY place) - games AS bigint) AS to_skip FROM counted
 )
 SELECT (SELECT CAST(coalesce(sum(games), 0) AS bigint) FROM counted) AS total, ARRAY(
     SELECT id
     FROM placed, LATERAL (
-        -- OFFSET 0 keeps the planner from walking the whole table's ids in search of this heat's.
-        SELECT id FROM (SELECT id FROM matching WHERE heat_id = heat OFFSET 0) AS of_heat
-        ORDER BY id OFFSET greatest(to_skip, 0) LIMIT :size
+        SELECT unnest(ARRAY[id, coalesce(second_id, id + 1)]) AS id FROM (
+            -- OFFSET 0 keeps the planner from walking the whole table's ids in search of this heat's.
+            SELECT * FROM (SELECT id, second_id FROM matching WHERE heat_id = heat OFFSET 0) AS of_heat
+            ORDER BY id OFFSET greatest(to_skip, 0) / 2 LIMIT CAST(:size AS bigint) / 2 + 1
+        ) AS on_page
+        ORDER BY 1 OFFSET greatest(to_skip, 0) % 2 LIMIT :size
     ) AS page
     WHERE to_skip < games AND to_skip + :size > 0
     ORDER BY place, id LIMIT :size
@@ -44,5 +49,7 @@ FROM games
 JOIN heats ON heats.id = games.heat_id
 LEFT JOIN trials AS of_black ON (of_black.heat_id, of_black.handle) = (games.heat_id, black)
 LEFT JOIN trials AS of_white ON (of_white.heat_id, of_white.handle) = (games.heat_id, white)
-WHERE games.id = ANY(CAST(:ids AS bigint[]))
+WHERE games.id = ANY(CAST(:ids AS bigint[])) AND pairing_id = ANY(
+    :ids || ARRAY(SELECT id - 1 FROM unnest(:ids) AS id) || ARRAY(SELECT id FROM pairings WHERE second_id = ANY(:ids))
+)
 ORDER BY position, games.id;

@@ -13,9 +13,14 @@ SELECT * FROM trials WHERE heat_id = :heat_id ORDER BY handle;
 
 -- name: league_games(heat_id, handles)^
 -- The games between those entrants, each side given by its place among them.
-WITH places AS (SELECT * FROM unnest(CAST(:handles AS text[])) WITH ORDINALITY AS given (handle, place))
-SELECT array_agg(blacks.place), array_agg(whites.place), array_agg(winner), array_agg(black_illegal), array_agg(white_illegal)
-FROM games JOIN places AS blacks ON blacks.handle = black JOIN places AS whites ON whites.handle = white
+WITH places AS (
+    SELECT id, place FROM unnest(CAST(:handles AS text[])) WITH ORDINALITY AS given (handle, place) JOIN players USING (handle)
+)
+SELECT array_agg(firsts.place) || array_agg(seconds.place), array_agg(seconds.place) || array_agg(firsts.place),
+       array_agg(winner_1) || array_agg(winner_2),
+       array_agg(coalesce(black_illegal_1, 0)) || array_agg(coalesce(black_illegal_2, 0)),
+       array_agg(coalesce(white_illegal_1, 0)) || array_agg(coalesce(white_illegal_2, 0))
+FROM pairings JOIN places AS firsts ON firsts.id = first_player JOIN places AS seconds ON seconds.id = second_player
 WHERE heat_id = :heat_id
 HAVING count(*) > 0;
 

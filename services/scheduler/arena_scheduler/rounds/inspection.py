@@ -8,6 +8,7 @@ from arena_common.net.rpc import not_found
 from arena_proto.v1 import game_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.sandboxd_pb2 import Stderr
+from arena_scheduler.results.actions import unpack_actions
 from arena_scheduler.results.store import read_standings_before_reruns
 from arena_scheduler.rounds.descriptions import with_results
 from arena_scheduler.rounds.entrants import entrant_named
@@ -92,11 +93,12 @@ async def read_games(pool: Pool, actor: str, round_id: int) -> AsyncGenerator[pb
             await audit(connection, actor, "final.games", id=round_id)
     async with sql.games_cursor(pool, round_id=round_id) as cursor:
         async for row in cursor:
+            game = {name: row[name] for name in game_pb2.Game.DESCRIPTOR.fields_by_name}
             yield pb.StoredGame(
                 environment=row["environment_id"],
                 black=row["black"],
                 white=row["white"],
                 checkpoint=row["checkpoint"],
                 number=row["number"],
-                game=game_pb2.Game(**{name: row[name] for name in game_pb2.Game.DESCRIPTOR.fields_by_name}),
+                game=game_pb2.Game(**game | {"actions": unpack_actions(row["actions"])}),
             )

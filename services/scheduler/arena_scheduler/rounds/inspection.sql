@@ -1,7 +1,7 @@
 -- name: heats(round_id)
 SELECT environment_id AS environment, status, errors, last_error,
        (SELECT count(*) FROM trials WHERE heat_id = heats.id) AS trials_done,
-       (SELECT count(*) FROM games WHERE heat_id = heats.id AND checkpoint IS NULL) AS league_games
+       (SELECT 2 * count(*) FROM pairings WHERE heat_id = heats.id AND checkpoint IS NULL) AS league_games
 FROM heats WHERE round_id = :round_id ORDER BY position;
 
 -- name: faults(round_id)
@@ -54,8 +54,10 @@ SELECT fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail FROM agent_o
 WHERE played_in = :played_in AND handle = :handle ORDER BY id;
 
 -- name: games(round_id)
-SELECT environment_id, games.* FROM games JOIN heats ON heats.id = heat_id
-WHERE round_id = :round_id ORDER BY heat_id, games.id;
+-- Sorting heat by heat means that the first game comes without a sort of the whole round.
+SELECT environment_id, games.*
+FROM (SELECT id, environment_id FROM heats WHERE round_id = :round_id ORDER BY id) AS heats,
+     LATERAL (SELECT * FROM games WHERE heat_id = heats.id ORDER BY id) AS games;
 
 -- name: plays_the_final(round_id)$
 -- The final itself, or a re-run of its heats.

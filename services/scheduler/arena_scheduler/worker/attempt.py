@@ -4,14 +4,12 @@ import dataclasses
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-from arena_client.engine import BLACK
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.faults import Fault
 from arena_client.play.games import Game
-from arena_client.play.random_mover import agent_color
 from arena_client.play.trial import Trial
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
@@ -27,6 +25,7 @@ from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.kinds.base import Kind
 from arena_scheduler.kinds.match import MatchKind
+from arena_scheduler.results.pairings import add_evaluation_games, add_league_games
 from arena_scheduler.rounds import lifecycle, runtimes
 
 sql = load_queries(__file__)
@@ -111,15 +110,10 @@ class Attempt:
         self, handle: str, trial: Trial, record: ExitRecord | None, matches: Matches | None = None
     ) -> None:
         """`record` is None where the sandbox lives on for league games. `matches` are a gauntlet's."""
-        rows = []
-        for checkpoint, games in enumerate(trial.evaluations):
-            for number, game in enumerate(games):
-                black, white = (handle, None) if agent_color(number) == BLACK else (None, handle)
-                rows.append(self._game_row(game, black, white, checkpoint, number))
         async with self.writing() as connection:
             result = dataclasses.asdict(TrialResult.of(trial, record))
             await sql.add_trial(connection, heat_id=self.heat_id, handle=handle, **result)
-            await sql.add_games(connection, rows)
+            await add_evaluation_games(connection, self.heat_id, handle, trial.evaluations)
             if matches is not None:
                 await sql.add_matches(connection, heat_id=self.heat_id, records=matches)
             if record:
@@ -128,12 +122,8 @@ class Attempt:
 
     async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None:
         """`first` had black in the first game."""
-        rows = [
-            self._game_row(games[0], first, second, None, 0),
-            self._game_row(games[1], second, first, None, 1),
-        ]
         async with self.writing() as connection:
-            await sql.add_games(connection, rows)
+            await add_league_games(connection, self.heat_id, first, second, games)
 
     async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None:
         """For a sandbox that ended after its entrant's trial was saved."""
@@ -213,15 +203,3 @@ class Attempt:
                 dropped_bytes=stderr.dropped_bytes,
                 tail=stderr.tail,
             )
-
-    def _game_row(
-        self, game: Game, black: str | None, white: str | None, checkpoint: int | None, number: int
-    ) -> dict[str, Any]:
-        place = {
-            "heat_id": self.heat_id,
-            "black": black,
-            "white": white,
-            "checkpoint": checkpoint,
-            "number": number,
-        }
-        return place | vars(game)

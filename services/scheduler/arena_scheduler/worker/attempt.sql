@@ -44,12 +44,6 @@ VALUES (:heat_id, :handle, :opponent, :loss, :excused_seconds, :slowdown, :distu
 INSERT INTO agent_output (played_in, handle, fault_detail, stderr_head, stderr_dropped_bytes, stderr_tail)
 VALUES (:heat_id, :handle, :fault_detail, :head, :dropped_bytes, :tail);
 
--- name: add_games(heat_id, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending, black_illegal, white_illegal, black_seconds, white_seconds)*!
-INSERT INTO games (played_in, black, white, checkpoint, number, actions, black_discs, white_discs, winner, ending,
-                   black_illegal, white_illegal, black_seconds, white_seconds)
-VALUES (:heat_id, :black, :white, :checkpoint, :number, :actions, :black_discs, :white_discs, :winner, :ending,
-        :black_illegal, :white_illegal, :black_seconds, :white_seconds);
-
 -- name: end_attempt(heat_id, status, errors, cause)$
 UPDATE heats SET status = :status, errors = errors + :errors, last_error = :cause WHERE id = :heat_id RETURNING errors;
 

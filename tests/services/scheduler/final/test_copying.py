@@ -36,9 +36,11 @@ MODULES = {
     **{f"plain-{number}": [] for number in range(6)},
 }
 THROW = """
-UPDATE scheduler.games SET winner = CASE black WHEN 'plain-0' THEN 1 ELSE -1 END,
-    ending = CASE black WHEN 'plain-0' THEN 'out_of_time' ELSE 'illegal_moves' END
-WHERE ARRAY[black, white] <@ ARRAY['plain-0', 'plain-1']
+WITH friends AS (SELECT scheduler.player_id('plain-0') AS gainer, scheduler.player_id('plain-1') AS loser)
+UPDATE scheduler.pairings
+SET winner_1 = CASE first_player WHEN gainer THEN 1 ELSE -1 END, ending_1 = 'out_of_time',
+    winner_2 = CASE second_player WHEN gainer THEN 1 ELSE -1 END, ending_2 = 'illegal_moves'
+FROM friends WHERE ARRAY[first_player, second_player] <@ ARRAY[gainer, loser]
 """
 # Copies of the first entry, and of its skeleton, which spares 299 uploads and processes.
 MULTIPLY = """

@@ -119,11 +119,16 @@ async def test_changed_entries_play_under_the_same_key_are_listed_and_verify(are
     }
 
 
+ADA_LOSES_TO_CY_ON_TIME = """pairings SET ending_1 = 'out_of_time',
+    black_seconds_1 = CASE first_player WHEN scheduler.player_id('ada') THEN 9 ELSE 0 END, white_seconds_1 = 1
+WHERE id IN (SELECT pairing_id FROM scheduler.games WHERE (black, white) = ('ada', 'cy'))"""
+
+
 @pytest.mark.parametrize(
     ("loss", "forfeits"),
     [
         ("""trials SET illegal = '{"too_slow": 1}' WHERE handle = 'ada'""", 0),
-        ("games SET ending = 'out_of_time', black_seconds = 9 WHERE (black, white) = ('ada', 'cy')", 1),
+        (ADA_LOSES_TO_CY_ON_TIME, 1),
     ],
     ids=["whole heat", "one pairing"],
 )

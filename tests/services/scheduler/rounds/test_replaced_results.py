@@ -40,7 +40,8 @@ SELECT kind, 'hidden', true, started_by, limits, mover_key FROM rounds WHERE id 
 """
 ALL_RESULTS = """
 SELECT (to_jsonb(trials) - '{heat_id,counts_in,replaced_by}'::text[])::text FROM scheduler.trials
-UNION ALL SELECT (to_jsonb(games) - '{heat_id,counts_in,replaced_by}'::text[])::text FROM scheduler.games
+UNION ALL SELECT (to_jsonb(pairings) - '{heat_id,counts_in,replaced_by}'::text[])::text
+          FROM scheduler.pairings
 UNION ALL SELECT agent_output::text FROM scheduler.agent_output
 """
 
@@ -99,6 +100,11 @@ async def test_a_swapped_rerun_still_counts_and_another_only_adds_rows(arena):
     assert (await rounds.InspectRound(asking_for(SWAPPED))).faults == swapped.faults
 
     async with open_pool(arena.settings, "scheduler") as pool:
-        for change in ("DELETE FROM games", "UPDATE games SET winner = 0", "UPDATE trials SET fault = NULL"):
+        for change in (
+            "DELETE FROM pairings",
+            "UPDATE pairings SET winner_1 = 0",
+            "UPDATE players SET handle = ''",
+            "UPDATE trials SET fault = NULL",
+        ):
             with pytest.raises(asyncpg.InsufficientPrivilegeError):
                 await pool.execute(change)

@@ -206,8 +206,8 @@ async def test_rerunning_a_fault_that_came_after_the_trial_gives_no_second_draw_
         "UPDATE scheduler.trials SET league_fault = 'crash' WHERE heat_id = $1 AND handle = 'Ada'", heat
     )
     [(evaluation,)] = await arena.sql(
-        "UPDATE scheduler.games SET white = NULL, checkpoint = 0"
-        " WHERE heat_id = $1 AND (black, white) = ('Ada', 'bob') RETURNING id",
+        "UPDATE scheduler.pairings SET second_player = NULL, checkpoint = 0, number = 0 WHERE id = ("
+        "SELECT id FROM scheduler.games WHERE heat_id = $1 AND (black, white) = ('Ada', 'bob')) RETURNING id",
         heat,
     )
     its_games = "SELECT id FROM scheduler.games WHERE heat_id = $1 AND 'Ada' IN (black, white)"
@@ -222,7 +222,7 @@ async def test_rerunning_a_fault_that_came_after_the_trial_gives_no_second_draw_
             (curve, None, fault)
         ]
     new_games = await arena.sql(its_games, heat)
-    assert (set(new_games) & set(old_games), len(new_games)) == ({(evaluation,)}, 1 + 4)
+    assert (set(new_games) & set(old_games), len(new_games)) == ({(evaluation,), (evaluation + 1,)}, 2 + 4)
 
 
 async def test_a_halted_or_cancelled_rerun_or_an_opponents_fault_leaves_the_round_whole(arena):
