@@ -94,11 +94,12 @@ async def read_games(pool: Pool, actor: str, round_id: int) -> AsyncGenerator[pb
     async with sql.games_cursor(pool, round_id=round_id) as cursor:
         async for row in cursor:
             game = {name: row[name] for name in game_pb2.Game.DESCRIPTOR.fields_by_name}
+            game["actions"] = unpack_actions(row["actions"])
             yield pb.StoredGame(
                 environment=row["environment_id"],
                 black=row["black"],
                 white=row["white"],
                 checkpoint=row["checkpoint"],
                 number=row["number"],
-                game=game_pb2.Game(**game | {"actions": unpack_actions(row["actions"])}),
+                game=game_pb2.Game(**game),
             )
