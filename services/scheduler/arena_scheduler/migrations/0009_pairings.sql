@@ -69,6 +69,9 @@ RETURN decode(CASE WHEN 255 = ANY(actions)
     ELSE 'fe01' || replace(replace(encode(substr(array_send(actions), 21), 'hex'), '00000002ff', '0000000200'), '0000000200', '')
 END, 'hex');
 
+-- A restored database has no statistics. The planner would then search a heat's games for each of them.
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_mergejoin = off;
 SET LOCAL work_mem = '64MB';
 INSERT INTO pairings (
     id, second_id, played_in, first_player, second_player, checkpoint, number,
