@@ -11,6 +11,7 @@ from arena_gateway.pages import PAGES
 from arena_gateway.web.calls import Access
 from arena_registry.submissions import intake
 from arena_scheduler.copying import looks
+from arena_scheduler.fleet import metrics
 from tests.support.arena import arena_without_worker, eventually
 from tests.support.machine.forks import ForkedService
 
@@ -31,7 +32,7 @@ async def quiet_arena(path):
 
 
 def _put_off_chores():
-    jobs.REQUEUE_SECONDS = intake.RETRY_SECONDS = looks.ASKING_SECONDS = 24 * 3600
+    jobs.REQUEUE_SECONDS = intake.RETRY_SECONDS = looks.ASKING_SECONDS = metrics.REFRESH_SECONDS = 24 * 3600
 
 
 def readable_paths(accesses=tuple(Access)):

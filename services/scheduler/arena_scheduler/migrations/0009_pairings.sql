@@ -125,6 +125,8 @@ CREATE UNIQUE INDEX one_evaluation_pairing
     ON pairings (heat_id, first_player, checkpoint, number, (replaced_by IS NULL)) WHERE checkpoint IS NOT NULL;
 -- With no second column, PostgreSQL stores each heat's key once.
 CREATE INDEX pairings_by_heat ON pairings (heat_id);
+CREATE INDEX pairings_with_a_loss_on_time ON pairings (heat_id)
+    WHERE coalesce(ending_1, 'played_out') = 'out_of_time' OR coalesce(ending_2, 'played_out') = 'out_of_time';
 ANALYZE players, pairings;
 
 REVOKE UPDATE, DELETE ON players, pairings FROM arena_scheduler;

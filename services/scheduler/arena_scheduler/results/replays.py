@@ -1,7 +1,7 @@
 """The scheduler's gRPC edge for stored games. The embargo is enforced here."""
 
 from arena_client.limits import CHECKPOINT_PERCENTS, games_before
-from arena_common.database import Row, load_queries
+from arena_common.database import Pool, Row, load_queries
 from arena_common.net.roles import callers
 from arena_common.net.rpc import Context, Refusal, forbidden, not_found
 from arena_proto.v1 import game_pb2, paging_pb2, registry_pb2, replays_pb2_grpc
@@ -96,7 +96,7 @@ class Replays(replays_pb2_grpc.ReplaysServicer, Servicer):
         entrant, opponent = spellings.get(request.entrant.lower()), spellings.get(request.opponent.lower())
         if entrant is None or opponent is None:
             return 0, []
-        found = await sql.page_of_games(
+        found = await _page_of_games(
             self._pool,
             heat_ids=[heat["id"] for name, heat in heats.items() if request.environment in ("", name)],
             entrant=entrant,
@@ -108,6 +108,14 @@ class Replays(replays_pb2_grpc.ReplaysServicer, Servicer):
             size=request.page.size,
         )
         return found["total"], found["ids"]
+
+
+async def _page_of_games(pool: Pool, **filters: object) -> Row:
+    """Prepared afresh, or PostgreSQL would settle on one plan for all filters, and read every game."""
+    arguments = sql.driver_adapter.maybe_order_params("page_of_games", filters)
+    async with pool.acquire() as connection:
+        [found] = await (await connection.prepare(sql.page_of_games.sql)).fetch(*arguments)
+    return found
 
 
 def _no_game(game_id: int) -> Refusal:

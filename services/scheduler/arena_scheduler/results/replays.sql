@@ -12,9 +12,15 @@ WHERE pairings.id = :id OR second_id = :id OR (pairings.id = :id - 1 AND second_
 
 -- name: page_of_games(heat_ids, entrant, opponent, hidden, kind, checkpoint, skip, size)^
 -- Counting by heat first means that no page, however deep, sorts or skips more than one heat's games.
-WITH matching AS NOT MATERIALIZED (
+WITH named AS (
+    SELECT id FROM players WHERE handle = coalesce(nullif(:entrant, ''), :opponent)
+), matching AS NOT MATERIALIZED (
     SELECT id, second_id, heat_id FROM pairings
-    WHERE (:entrant = '' OR (SELECT id FROM players WHERE handle = :entrant) IN (first_player, second_player))
+    -- That the named one has a side, in the words of the two unique indexes.
+    WHERE (:entrant = '' AND :opponent = ''
+           OR checkpoint IS NULL AND least(first_player, second_player) = (SELECT id FROM named)
+           OR checkpoint IS NULL AND greatest(first_player, second_player) = (SELECT id FROM named)
+           OR checkpoint IS NOT NULL AND first_player = (SELECT id FROM named))
       AND (:opponent = '' OR (SELECT id FROM players WHERE handle = :opponent) IN (first_player, second_player) AND :opponent <> :entrant)
       AND (cardinality(CAST(:hidden AS text[])) = 0
            OR NOT ARRAY[first_player, second_player] && ARRAY(SELECT id FROM players WHERE handle = ANY(:hidden)))

@@ -50,7 +50,7 @@ UPDATE heats SET status = :status, errors = errors + :errors, last_error = :caus
 -- name: results(heat_id)$
 -- How many results are stored. A later attempt need not play those again.
 SELECT (SELECT count(*) + count(league_fault) FROM trials WHERE heat_id = :heat_id)
-     + (SELECT count(*) FROM games WHERE heat_id = :heat_id)
+     + (SELECT 2 * count(*) FROM pairings WHERE heat_id = :heat_id)
      + (SELECT count(*) FROM match_games WHERE heat_id = :heat_id AND status NOT IN ('scheduled', 'ready', 'playing'));
 
 -- name: count_lost_attempt(heat_id, results)$
