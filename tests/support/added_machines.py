@@ -4,15 +4,27 @@ import asyncio
 import re
 import secrets
 from contextlib import asynccontextmanager
+from functools import partial
 
 import aiohttp
 
+from arena_common.files import write_private
 from arena_ops.home import run_folder
+from arena_sandboxd import speed
 from tests.support.machine.forks import ForkedService
 from tests.support.machine.sandboxes import best_backend
 from tests.support.machine.shortcuts import smoke_test_one_board
 
 SERVICES = ("envd", "sandboxd", "worker")
+
+
+def _pretend(name, file):
+    """Runs in sandboxd, which then is on a machine of its own, with the speed that the file gives."""
+
+    async def measure():
+        return float(file.read_text())
+
+    speed.machine_id, speed.measure = lambda: name, measure
 
 
 class Machine:
@@ -21,6 +33,13 @@ class Machine:
         self.services = {name: ForkedService(name, settings, folder) for name in SERVICES}
         for service in self.services.values():
             service.shortcuts += (smoke_test_one_board,)
+
+    def pretend(self, speed):
+        """Call it before the start, and again to change the speed."""
+        file = self.folder / "speed"
+        if not file.exists():
+            self.services["sandboxd"].shortcuts += (partial(_pretend, self.settings.worker_name, file),)
+        write_private(file, str(speed).encode())
 
     async def start(self, *names):
         await asyncio.gather(*(self.services[name].start() for name in names or SERVICES))
@@ -33,7 +52,7 @@ class Machine:
 
 
 @asynccontextmanager
-async def added_machine(arena, name="added", **settings_given):
+async def added_machine(arena, name="added", speed=None, **settings_given):
     """It shares no folder with the arena but that of the certificates, and nothing restarts its services."""
     with run_folder() as folder:
         wiring = {
@@ -45,6 +64,8 @@ async def added_machine(arena, name="added", **settings_given):
             "worker_name": name,
         }
         machine = Machine(arena.settings.model_copy(update=wiring | settings_given), folder)
+        if speed:
+            machine.pretend(speed)
         try:
             await machine.start()
             yield machine

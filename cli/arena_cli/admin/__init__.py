@@ -13,7 +13,7 @@ from arena_cli.admin.matches import commands as matches
 from arena_cli.admin.matches import opponents, playoff
 from arena_cli.admin.people import accounts, classroom, lti, roster
 from arena_cli.admin.rounds import commands as rounds
-from arena_cli.admin.rounds import gauntlet, tiers
+from arena_cli.admin.rounds import gauntlet, tiers, workers
 from arena_cli.admin.session import Session
 from arena_cli.admin.submissions import commands as submissions
 from arena_cli.options import DEFAULT_HOME, ActorOption, HomeOption
@@ -46,6 +46,7 @@ app.add_typer(roster.app, name="roster")
 app.add_typer(lti.app, name="lti")
 app.add_typer(submissions.app, name="submissions")
 app.add_typer(rounds.app, name="rounds")
+app.add_typer(workers.app, name="workers")
 app.add_typer(tiers.app, name="tiers")
 app.add_typer(gauntlet.app, name="gauntlet")
 app.add_typer(playoff.app, name="playoff")

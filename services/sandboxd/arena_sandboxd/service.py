@@ -14,6 +14,7 @@ from arena_common.net.rpc import Code, Context, Refusal, grpc_server, invalid
 from arena_common.settings import Settings
 from arena_proto.v1 import sandboxd_pb2 as pb
 from arena_proto.v1 import sandboxd_pb2_grpc
+from arena_sandboxd import speed
 from arena_sandboxd.backends.choice import choose_backend, sweep_orphans
 from arena_sandboxd.cores import CorePool
 from arena_sandboxd.folders import work_folder
@@ -67,6 +68,11 @@ class Sandboxd(sandboxd_pb2_grpc.SandboxdServicer):
     @callers("worker", "scheduler", "admin", "gateway")
     async def Describe(self, request: pb.DescribeRequest, context: Context) -> pb.Runtime:
         return self._runtime
+
+    @callers("worker")
+    async def Measure(self, request: pb.MeasureRequest, context: Context) -> pb.Measurement:
+        busy = len(self._pool.cores) - len(self._pool.free)
+        return pb.Measurement(machine=speed.machine_id(), speed=await speed.measure(), busy_cores=busy)
 
     @callers("worker")
     async def HoldCores(self, request: pb.CoreRequest, context: Context) -> AsyncIterator[pb.CoreEvent]:

@@ -30,7 +30,7 @@ async def finish_run(arena, run_id, *, skill=0.7, faults=None, illegal=None, hea
     """
     async for attempt in attempts(arena, run_id, heats):
         [entrant] = await attempt.entrants()
-        await _save_trial(attempt, entrant.handle, skill, (faults or {}).get(attempt.position), illegal)
+        await save_trial(attempt, entrant.handle, skill, (faults or {}).get(attempt.position), illegal)
         await attempt.finish()
 
 
@@ -59,7 +59,7 @@ async def finish_league(arena, round_id, skills=None, *, faults=None):
             skill = (skills or {}).get(entrant.handle, 0.5)
             fault = (faults or {}).get((entrant.handle, attempt.position))
             if not entrant.has_trial:
-                await _save_trial(attempt, entrant.handle, skill, fault)
+                await save_trial(attempt, entrant.handle, skill, fault)
             elif fault:  # an opponent in a re-run
                 await attempt.save_exit(entrant.handle, Fault(fault, AGENTS_WORDS), ExitRecord())
             if not fault:
@@ -90,7 +90,7 @@ class _InOneTransaction(Attempt):
         return nullcontext(self.pool)
 
 
-async def _save_trial(attempt, handle, skill, fault, illegal=None):
+async def save_trial(attempt, handle, skill, fault=None, illegal=None):
     chance = random.Random(f"{attempt.heat_id} {handle}")
     # A narrow winning band is harder.
     environment = attempt.environment if isinstance(attempt.environment, Environment) else preset(0)

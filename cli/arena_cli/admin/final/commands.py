@@ -192,6 +192,8 @@ def _show(final: FinalState) -> None:
     print(_next_step(final))
     if final.HasField("sandbox_wait"):
         print(final.sandbox_wait)
+    if final.HasField("worker_wait"):
+        print(final.worker_wait)
     for label, value in (("Commitment", final.commitment), ("Hash of all games", final.games_hash)):
         if value:
             print(f"{label}: {value}")

@@ -154,6 +154,12 @@ def accept_sandbox(session: Session, round_id: Id) -> None:
 
 
 @app.command()
+def accept_speed(session: Session, round_id: Id) -> None:
+    """Let a round that waits for a machine of its own speed go on at another. It is audited."""
+    session.perform(lambda staff: staff.rounds.AcceptSpeed(staff.round_request(round_id)), show_round)
+
+
+@app.command()
 def games(session: Session, round_id: Id) -> None:
     """List a round's evaluation and league games. With --json each has its moves."""
 

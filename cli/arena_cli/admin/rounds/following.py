@@ -20,8 +20,8 @@ async def follow_round(staff: Staff, round_id: int) -> Round:
     def show(state: Round) -> None:
         nonlocal last_said
         show_bar(state.progress.trials_done, state.progress.trials)
-        if state.sandbox_wait not in ("", last_said):
-            say(last_said := state.sandbox_wait)
+        if (wait := state.sandbox_wait or state.worker_wait) not in ("", last_said):
+            say(last_said := wait)
 
     with progress("Trials") as show_bar:
         return await staff.follow(round_id, show)

@@ -22,6 +22,8 @@ def show_round(state: Round) -> None:
         )
     if state.HasField("sandbox_wait"):
         print(state.sandbox_wait)
+    if state.HasField("worker_wait"):
+        print(state.worker_wait)
     if state.standings:
         if state.is_rerun:
             print(f"The standings before it; `arena admin rounds show {state.rerun_of}` has the new ones.")
@@ -139,7 +141,8 @@ def _kind(state: Round) -> str:
 def _state(state: Round) -> str:
     if state.status != "finished":
         status = "waiting for its sandboxes" if state.HasField("sandbox_wait") else state.status
-        return f"{status}, {state.progress.trials_done} of {state.progress.trials} trials played"
+        wait = ", waiting for a worker" if state.HasField("worker_wait") else ""
+        return f"{status}, {state.progress.trials_done} of {state.progress.trials} trials played{wait}"
     if state.has_standings and not state.dry_run:
         return "finished and published" if state.published else "finished, not published"
     return "finished"

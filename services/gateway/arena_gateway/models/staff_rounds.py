@@ -19,6 +19,8 @@ class StaffRound(RoundSummary):
     rerun_id: int | None = None
     sandbox: str | None = None
     sandbox_wait: str | None = None
+    worker_wait: str | None = None
+    waits_for_speed: bool = False
     is_run: bool
     is_rerun: bool
     has_standings: bool

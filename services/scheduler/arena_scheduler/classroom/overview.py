@@ -11,6 +11,7 @@ from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler.classroom.table import FILTERS, read_rows, sql
 from arena_scheduler.final import store
 from arena_scheduler.final.state import EVERYONE, read_state
+from arena_scheduler.fleet import waits
 from arena_scheduler.grades import regrades
 from arena_scheduler.kinds import kind_names
 from arena_scheduler.kinds.base import Play
@@ -35,6 +36,7 @@ async def read_overview(pool: Pool, peers: Peers) -> Overview:
         stage=stage,
         tasks=[
             *_stuck(open_rounds),
+            *_without_a_worker(await waits.read(pool)),
             *_people(rows, entries),
             *[each async for each in _regrades(pool)],
             *next_steps,
@@ -55,6 +57,17 @@ def _stuck(rounds: Sequence[Round]) -> Iterator[Task]:
         if each.status == "halted" or each.sandbox_wait:
             why = "waits for its sandboxes" if each.sandbox_wait else "halted after errors of the arena's own"
             yield _for_instructors(f"See to round {each.id}, which {why}", f"/staff/rounds/{each.id}")
+
+
+def _without_a_worker(rounds: dict[int, waits.Wait]) -> Iterator[Task]:
+    """One task, since every student's scored run may be among them."""
+    if rounds:
+        first = min(rounds)
+        what = "a machine of the right speed" if rounds[first].is_for_speed else "a worker"
+        others = f", like {counted(len(rounds) - 1, 'other')}" if len(rounds) > 1 else ""
+        yield _for_instructors(
+            f"See to round {first}, which waits for {what}{others}", f"/staff/rounds/{first}"
+        )
 
 
 def _people(rows: Sequence[ClassRow], entries: Entries) -> Iterator[Task]:

@@ -7,6 +7,7 @@ from arena_proto.v1 import final_pb2 as pb
 from arena_proto.v1 import registry_pb2
 from arena_scheduler.final import checks
 from arena_scheduler.final.store import sql, standing_entries
+from arena_scheduler.fleet import waits
 from arena_scheduler.peers import Peers
 from arena_scheduler.rounds import reruns, runtimes
 
@@ -58,6 +59,8 @@ async def read_state(
             state.unsettled.append(f"Round {rerun_id} is playing a part of the final again. Wait for it.")
         if wait := await runtimes.wait_of(pool, final["round_id"]):
             state.sandbox_wait = wait
+        if stuck := (await waits.read(pool)).get(rerun_id or final["round_id"]):
+            state.worker_wait = stuck.why
     if final["revealed_at"]:
         state.bundle_is_for_staff = final["record_has_handles"]
         state.replays_are_for_staff = final["games_in_handle_order"]

@@ -9,6 +9,7 @@ from prometheus_client import Gauge
 
 from arena_common.database import OUTAGES, Pool, load_queries
 from arena_common.jobs import SMOKE_TEST
+from arena_scheduler.fleet.workers import read_live
 from arena_scheduler.kinds import KINDS, kind_of
 
 REFRESH_SECONDS = 2
@@ -17,6 +18,8 @@ QUEUES = sorted({SMOKE_TEST, *(kind.queue for kind in KINDS.values())})
 sql = load_queries(__file__)
 
 _jobs = Gauge("arena_queue_jobs", "Smoke tests and heats that are not finished", ["queue", "state"])
+_workers = Gauge("arena_workers", "Live workers")
+_cores = Gauge("arena_worker_cores", "The cores that live workers have for agents")
 
 
 async def keep_published(pool: Pool) -> None:
@@ -33,3 +36,6 @@ async def _publish(pool: Pool) -> None:
         depth[kind_of(row).queue, row["state"]] += row["jobs"]
     for labels in itertools.product(QUEUES, ("waiting", "running")):
         _jobs.labels(*labels).set(depth[labels])
+    live = await read_live(pool)
+    _workers.set(len(live))
+    _cores.set(sum(runtime.cores for runtime, _ in live))

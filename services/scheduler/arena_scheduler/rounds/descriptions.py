@@ -2,6 +2,7 @@
 
 from arena_common.database import Pool, Row
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler.fleet import waits
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.rounds import runtimes
 from arena_scheduler.rounds.lifecycle import sql
@@ -36,6 +37,7 @@ async def with_results(pool: Pool, row: Row, *, for_staff: bool) -> pb.Round:
     message = summary(row)
     if for_staff:
         await runtimes.tell_staff(pool, [message])
+        await waits.tell_staff(pool, [message])
     if row["status"] == "finished":
         await kind_of(row).add_results(pool, message, for_staff)
     return message

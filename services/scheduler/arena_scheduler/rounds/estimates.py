@@ -1,8 +1,10 @@
 """What a league round would cost, from what its submissions have used so far."""
 
+import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB, Limits
@@ -11,6 +13,7 @@ from arena_common.net.messages import from_message
 from arena_grading.play.slots import heat_memory_mib, heats_at_once
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import SubmissionRequest
+from arena_scheduler.fleet.workers import read_live
 from arena_scheduler.peers import Peers
 from arena_scheduler.tiers import store as tiers
 
@@ -29,6 +32,21 @@ class ResourceUse:
     memory_mib: float | None  # the smoke test does not measure it
 
 
+class Capacity(NamedTuple):
+    """A worker's. `room_mib` is one heat's share of its memory."""
+
+    cores: int
+    heats_at_once: int = 1
+    room_mib: float = math.inf
+
+
+class Work(NamedTuple):
+    """A heat's, in seconds of one core."""
+
+    training: float
+    playing: float
+
+
 async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits: Limits) -> pb.Estimate:
     ids = [entrant.submission_id for entrant in request.entrants]
     uses = {
@@ -43,56 +61,79 @@ async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits
     tier = await tiers.read_tier(
         pool, request.tier if request.tier in await tiers.playable(pool) else "ladder"
     )
-    runtime = await tiers.sql.runtime(pool)
     environments = [from_message(Environment, each) for each in tier]
-    cores, memory_mib = (runtime["cores"], runtime["league_memory_mib"]) if runtime else (0, math.inf)
-    return cost(
-        list(uses.values()), environments, limits, cores, heat_memory_mib(memory_mib, cores, len(uses))
-    )
+    live = [(runtime.cores, runtime.league_memory_mib) for runtime, _ in await read_live(pool)]
+    last = await tiers.sql.runtime(pool)
+    sizes = live or ([(last["cores"], last["league_memory_mib"])] if last else [])
+    workers = [
+        Capacity(cores, heats_at_once(cores, len(uses)), heat_memory_mib(mib, cores, len(uses)))
+        for cores, mib in sizes
+    ]
+    found = cost(list(uses.values()), environments, limits, workers)
+    found.workers = len(live)
+    return found
 
 
 def cost(
     agents: Sequence[ResourceUse],
     environments: Sequence[Environment],
     limits: Limits,
-    cores: int,
-    room_mib: float = math.inf,
+    workers: Sequence[Capacity],
 ) -> pb.Estimate:
-    """`room_mib` is a heat's share of the memory."""
-    heats, opponents = len(environments), len(agents) - 1
-    trials = heats * len(agents)
-    league_games = trials * opponents
+    """With no workers, the times are for one core."""
+    heats, entrants = len(environments), len(agents)
+    trials = heats * entrants
+    games_a_heat = entrants * (entrants - 1)
     memory_mib = sum(min(agent.memory_mib or USUAL_MIB, limits.memory_mib) for agent in agents)
-    worst_memory_mib = len(agents) * limits.memory_mib
-    repeats = trainings_each(len(agents), memory_mib, room_mib)
-    worst_repeats = trainings_each(len(agents), worst_memory_mib, room_mib)
-    # A heat trains on one core at a time, and holds two for its league games.
-    trials_at_once, games_at_once = min(max(cores, 1), heats), min(max(cores // 2, 1), heats)
-    training, playing = trials * SANDBOX_SECONDS, league_games / 2 * PAIRING_SECONDS
-    worst_training = training + trials * (limits.start_seconds + limits.trial_seconds)
-    worst_playing = playing + league_games * 2 * limits.pairing_seconds
-    for placements in map(_placements, environments):
-        for agent in agents:
-            game = placements * agent.move_seconds  # were it to move for both sides
-            training += min(game * (limits.budget + EVALUATION_GAMES / 2), limits.trial_seconds)
-            playing += 2 * opponents * min(game / 2, limits.pairing_seconds)
+    worst_memory_mib = entrants * limits.memory_mib
+    worst = Work(
+        entrants * (SANDBOX_SECONDS + limits.start_seconds + limits.trial_seconds),
+        games_a_heat * (PAIRING_SECONDS / 2 + 2 * limits.pairing_seconds),
+    )
+    expected = sorted((_work(agents, each, limits) for each in environments), key=sum, reverse=True)
+    players = workers or [Capacity(1)]
+    tightest = min(players, key=lambda worker: worker.room_mib)
     return pb.Estimate(
         heats=heats,
         trials=trials,
         self_play_games=trials * limits.budget,
         evaluation_games=trials * EVALUATION_GAMES,
-        league_games=league_games,
-        cores=cores,
-        expected_seconds=repeats * training / trials_at_once + playing / games_at_once,
-        worst_seconds=worst_repeats * worst_training / trials_at_once + worst_playing / games_at_once,
+        league_games=heats * games_a_heat,
+        cores=sum(worker.cores for worker in workers),
+        expected_seconds=_seconds(expected, players, entrants, memory_mib),
+        worst_seconds=_seconds([worst] * heats, players, entrants, worst_memory_mib),
         from_trials=sum(agent.memory_mib is not None for agent in agents),
         from_smoke_test=sum(agent.memory_mib is None for agent in agents),
         heat_memory_mib=memory_mib,
         worst_heat_memory_mib=worst_memory_mib,
-        heats_at_once=heats_at_once(cores, len(agents)),
-        heat_room_mib=room_mib if math.isfinite(room_mib) else 0,
-        trainings_each=repeats,
+        heats_at_once=tightest.heats_at_once,
+        heat_room_mib=tightest.room_mib if math.isfinite(tightest.room_mib) else 0,
+        trainings_each=trainings_each(entrants, memory_mib, tightest.room_mib),
     )
+
+
+def _work(agents: Sequence[ResourceUse], environment: Environment, limits: Limits) -> Work:
+    training = playing = 0.0
+    for agent in agents:
+        game = _placements(environment) * agent.move_seconds  # were it to move for both sides
+        training += SANDBOX_SECONDS + min(game * (limits.budget + EVALUATION_GAMES / 2), limits.trial_seconds)
+        playing += (len(agents) - 1) * (PAIRING_SECONDS / 2 + 2 * min(game / 2, limits.pairing_seconds))
+    return Work(training, playing)
+
+
+def _seconds(heats: Sequence[Work], workers: Sequence[Capacity], entrants: int, memory_mib: float) -> float:
+    """Each heat goes to the first worker with room for it, and the round ends with the last heat."""
+    # Every worker has a heat before any has a second. Otherwise the largest goes first.
+    slots = [
+        (0.0, place, -worker.cores, worker) for worker in workers for place in range(worker.heats_at_once)
+    ]
+    heapq.heapify(slots)
+    for heat in heats:
+        free_at, place, size, worker = slots[0]
+        work = heat.training * trainings_each(entrants, memory_mib, worker.room_mib) + heat.playing
+        seconds = work * worker.heats_at_once / max(worker.cores, 1)
+        heapq.heapreplace(slots, (free_at + seconds, place, size, worker))
+    return max(slots)[0]
 
 
 def trainings_each(entrants: int, memory_mib: float, room_mib: float) -> float:

@@ -14,8 +14,11 @@ SELECT array_agg(id ORDER BY position) FROM (SELECT * FROM environments WHERE ti
 SELECT array_agg(environment_id ORDER BY position) FROM heats WHERE round_id = :round_id;
 
 -- name: add_heats(round_id, environment_ids, positions)!
-INSERT INTO heats (round_id, position, environment_id)
-SELECT :round_id, place, id FROM unnest(CAST(:environment_ids AS text[]), CAST(:positions AS integer[])) AS given (id, place)
+INSERT INTO heats (round_id, position, environment_id, machine)
+SELECT :round_id, place, id, (
+    SELECT machine FROM heats JOIN rounds ON rerun_of = heats.round_id WHERE rounds.id = :round_id AND environment_id = given.id
+)
+FROM unnest(CAST(:environment_ids AS text[]), CAST(:positions AS integer[])) AS given (id, place)
 ORDER BY place;
 
 -- name: unplayed_heats(round_id, kinds_in_order)

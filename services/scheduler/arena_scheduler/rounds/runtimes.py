@@ -12,6 +12,8 @@ from arena_common.net.rpc import not_now
 from arena_grading.play import runtimes as rules
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import Round
+from arena_scheduler.fleet import workers
+from arena_scheduler.fleet.speeds import stranded_heats
 
 sql = load_queries(__file__)
 
@@ -26,6 +28,16 @@ async def admit(connection: Connection, round_id: int, offered: Runtime) -> bool
         return False
     await sql.keep_to(connection, round_id=round_id, runtime=(row and row["runtime"]) or to_dict(offered))
     return True
+
+
+async def heats_for_others(pool: Pool, offered: Runtime) -> list[int]:
+    """Those that these sandboxes can't play, and a live worker can. For the rest, `admit` tells staff."""
+    unfit = [row async for row in sql.of_live_rounds(pool) if _wait(row, offered)]
+    heats: set[int] = set()
+    for row in unfit:
+        if able := [each.speed for each in await workers.read_live(pool) if not _wait(row, each.runtime)]:
+            heats |= set(row["heat_ids"]) - {heat["heat_id"] for heat in await stranded_heats(pool, able)}
+    return list(heats)
 
 
 async def accept_refused(connection: Connection, round_id: int) -> dict[str, Any]:

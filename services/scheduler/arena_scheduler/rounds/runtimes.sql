@@ -22,3 +22,7 @@ UPDATE round_runtimes SET refused = :runtime WHERE round_id = :round_id;
 
 -- name: allow_unfit(round_id)!
 UPDATE round_runtimes SET must_be_fit = false WHERE round_id = :round_id;
+
+-- name: of_live_rounds()
+SELECT round_runtimes.*, ARRAY(SELECT id FROM heats WHERE heats.round_id = rounds.id) AS heat_ids
+FROM round_runtimes JOIN rounds ON id = round_id WHERE live;

@@ -12,6 +12,7 @@ from arena_common.net.roles import ASSISTANT, INSTRUCTOR, callers, for_staff
 from arena_common.net.rpc import Context, invalid, not_now, require
 from arena_proto.v1 import registry_pb2, scheduler_pb2_grpc
 from arena_proto.v1 import scheduler_pb2 as pb
+from arena_scheduler.fleet import speeds, waits, workers
 from arena_scheduler.kinds import KINDS, kind_names, kind_of, league
 from arena_scheduler.kinds.base import NOT_PUBLISHABLE
 from arena_scheduler.kinds.dry_run import DRY_RUN
@@ -95,6 +96,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
         ids, page = paged(await sql.round_ids(self._pool, kinds=kinds), request.page)
         rounds = [summary(row) async for row in sql.rounds(self._pool, ids=ids)]
         await runtimes.tell_staff(self._pool, rounds)
+        await waits.tell_staff(self._pool, rounds)
         return pb.RoundList(rounds=rounds, page=page)
 
     @callers("gateway", "admin")
@@ -127,6 +129,19 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
             await enqueue_unplayed(connection, request.id)
             await audit(connection, request.actor, "round.accept_sandbox", id=request.id, **change)
         return await describe(self._pool, request.id)
+
+    @for_staff(INSTRUCTOR)
+    async def AcceptSpeed(self, request: pb.RoundRequest, context: Context) -> pb.Round:
+        await existing_round(self._pool, request.id)
+        async with transaction(self._pool) as connection:
+            await sql.lock_round(connection, id=request.id)
+            change = await speeds.accept_others(connection, request.id)
+            await audit(connection, request.actor, "round.accept_speed", id=request.id, **change)
+        return await describe(self._pool, request.id)
+
+    @for_staff(ASSISTANT)
+    async def ListWorkers(self, request: registry_pb2.StaffRequest, context: Context) -> pb.WorkerList:
+        return await workers.read_list(self._pool)
 
     @for_staff(INSTRUCTOR)
     async def PublishRound(self, request: pb.RoundRequest, context: Context) -> pb.Round:

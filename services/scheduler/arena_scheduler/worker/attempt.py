@@ -22,6 +22,7 @@ from arena_grading.scoring.gauntlet_rules import Matches
 from arena_grading.scoring.scores import TrialResult
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
+from arena_scheduler.fleet import speeds
 from arena_scheduler.kinds import kind_of
 from arena_scheduler.kinds.base import Kind
 from arena_scheduler.kinds.match import MatchKind
@@ -44,11 +45,14 @@ class Attempt:
     mover_key: bytes
     network: bool
     runtime: Runtime | None = None  # of the sandboxes that it began with
+    machine: str | None = None  # that they are on
     lost_before: int = 0  # how many attempts in a row were never ended, and stored no result
 
     @classmethod
-    async def begin(cls, pool: Pool, heat_id: int, runtime: Runtime | None = None) -> Self | None:
-        """Outdates any other attempt. None means that the heat no longer needs playing, or not in `runtime`.
+    async def begin(
+        cls, pool: Pool, heat_id: int, runtime: Runtime | None = None, machine: str | None = None
+    ) -> Self | None:
+        """Outdates any other attempt. None means that the heat no longer needs playing, or not here.
 
         The scheduler keeps queueing a heat that is left unplayed.
         """
@@ -56,6 +60,8 @@ class Attempt:
             round_id = await sql.round_of(connection, heat_id=heat_id)
             row = await lifecycle.sql.lock_round(connection, id=round_id)
             if not row["live"] or (runtime and not await runtimes.admit(connection, round_id, runtime)):
+                return None
+            if machine and not await speeds.admit(connection, kind_of(row), heat_id, machine):
                 return None
             results = await sql.results(connection, heat_id=heat_id)
             lost = await sql.count_lost_attempt(connection, heat_id=heat_id, results=results)
@@ -78,6 +84,7 @@ class Attempt:
             # In a match, an agent with a network could get help from outside.
             network=heat["network"] and not isinstance(kind_of(row), MatchKind),
             runtime=runtime,
+            machine=machine,
             lost_before=lost or 0,
         )
 
@@ -114,6 +121,8 @@ class Attempt:
             result = dataclasses.asdict(TrialResult.of(trial, record))
             await sql.add_trial(connection, heat_id=self.heat_id, handle=handle, **result)
             await add_evaluation_games(connection, self.heat_id, handle, trial.evaluations)
+            if self.machine:
+                await speeds.note_trial(connection, self.kind, self.heat_id, self.machine)
             if matches is not None:
                 await sql.add_matches(connection, heat_id=self.heat_id, records=matches)
             if record:

@@ -31,6 +31,7 @@ from arena_scheduler.worker.final_courier import FinalCourier
 from arena_scheduler.worker.gauntlet import play_gauntlet_heat
 from arena_scheduler.worker.match import MatchHeat
 from arena_scheduler.worker.match_cores import MatchCores
+from arena_scheduler.worker.membership import Membership
 from arena_scheduler.worker.neighbours import Neighbours
 from arena_scheduler.worker.outages import Stopping, is_interruption
 from arena_scheduler.worker.restarts import Restarts, can_start_an_agent
@@ -50,6 +51,7 @@ class Jobs:
         match_cores: MatchCores,
         neighbours: Neighbours,
         courier: FinalCourier,
+        membership: Membership,
     ) -> None:
         self._pool = pool
         self._submissions = registry_pb2_grpc.SubmissionsStub(registry)
@@ -57,14 +59,19 @@ class Jobs:
         self._match_cores = match_cores
         self._neighbours = neighbours
         self._courier = courier
+        self._membership = membership
         self._restarts = Restarts(partial(can_start_an_agent, grader))
         self._smoke_cores: set[SmokeCore] = set()
         self._rounds_short_of_room: set[int] = set()
         self._one_heat_at_a_time = asyncio.Lock()
         self.stopping = asyncio.Event()
+        self.running = 0
 
-    def can_take_more(self) -> bool:
-        return self._neighbours.are_serving
+    def can_take_more(self, kind: str) -> bool:
+        return self._neighbours.are_serving and (kind != SMOKE_TEST or self._membership.may_smoke_test)
+
+    async def left_to_others(self, kind: str) -> list[int]:
+        return [] if kind == SMOKE_TEST else await self._membership.heats_for_others()
 
     def slow_smoke_tests(self) -> int:
         return sum(core.slow for core in self._smoke_cores)
@@ -74,6 +81,7 @@ class Jobs:
         number, ending = int(job.payload or b""), "done"
         name = f"{SMOKE_TEST if job.entrypoint == SMOKE_TEST else HEAT}:{number}"
         with structlog.contextvars.bound_contextvars(job=f"{job.entrypoint}:{number}"):
+            self.running += 1
             try:
                 await handler(number)
             except Outdated:
@@ -86,12 +94,15 @@ class Jobs:
                 delay = timedelta(0) if isinstance(error, Stopping) else self._restarts.delay(name)
                 raise RetryRequested(delay, ending) from None
             finally:
+                self.running -= 1
                 _jobs.labels(job.entrypoint, ending).inc()
             self._restarts.forget(name)
 
     async def heat(self, heat_id: int) -> None:
         # A person may come back to a match just as its attempt ends, too soon to queue another job.
-        while attempt := await Attempt.begin(self._pool, heat_id, await self._grader.runtime_now()):
+        while attempt := await Attempt.begin(
+            self._pool, heat_id, await self._grader.runtime_now(), self._membership.machine
+        ):
             await self._attempt(attempt)
 
     async def _attempt(self, attempt: Attempt) -> None:

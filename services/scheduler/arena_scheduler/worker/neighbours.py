@@ -44,7 +44,7 @@ class Neighbours:
         except Outdated:
             raise
         except Exception as error:
-            gone = None if stop.done() or is_interruption(error) else await self._one_that_is_gone()
+            gone = None if stop.done() or is_interruption(error) else await self.one_that_is_gone()
             if stop.done():
                 raise Stopping(stop.result()) from error
             if gone:
@@ -69,7 +69,7 @@ class Neighbours:
                 self._serving.discard(name)
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def _one_that_is_gone(self) -> str | None:
+    async def one_that_is_gone(self) -> str | None:
         for name, health in self._health.items():
             try:
                 reply = await health.Check(_REQUEST, timeout=CHECK_SECONDS)

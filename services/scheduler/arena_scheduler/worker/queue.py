@@ -8,13 +8,15 @@ from typing import Any, TypeVar
 
 from pgqueuer import AsyncpgPoolDriver, Job, Queries
 
-from arena_common.database import OUTAGES, Pool
+from arena_common.database import OUTAGES, Pool, load_queries
 from arena_common.logs import log
 from arena_common.queue import queue_builders
 
 Result = TypeVar("Result")
 
 RETRY_SECONDS = 1
+
+sql = load_queries(__file__)
 
 
 class WorkerQueue(Queries):
@@ -27,18 +29,37 @@ class WorkerQueue(Queries):
         slots: Callable[[], int] | None = None,
         *,
         is_ready: Callable[[], bool] = lambda: True,
+        for_others: Callable[[], Awaitable[list[int]]] | None = None,
     ) -> None:
         """`slots` is how many jobs may run at once. Unlike the manager's own limit, it may change."""
         super().__init__(_PatientDriver(pool, stopping), *queue_builders())
         self._slots = slots
         self._is_ready = is_ready
+        self._for_others = for_others
+        self._pool = pool
 
     async def dequeue(self, *arguments: Any, **options: Any) -> list[Job]:
         if not self._is_ready():
             return []
         if self._slots:
             options["global_concurrency_limit"] = self._slots()
+        try:
+            if self._for_others and (numbers := await self._for_others()):
+                return await self._take_any_but(numbers, options)
+        except OUTAGES:  # it asks again
+            return []
         return await super().dequeue(*arguments, **options)
+
+    async def _take_any_but(self, numbers: list[int], options: dict[str, Any]) -> list[Job]:
+        row = await sql.take(
+            self._pool,
+            kinds=list(options["entrypoints"]),
+            manager=options["queue_manager_id"],
+            slots=options["global_concurrency_limit"],
+            lease=options["heartbeat_timeout"],
+            passed_over=[str(number).encode() for number in numbers],
+        )
+        return [Job.model_validate(dict(row))] if row else []
 
     async def log_jobs(self, job_status: list[Any]) -> None:
         if ours := [ending for ending in job_status if await self._holds(ending[0])]:

@@ -23,6 +23,7 @@ from arena_scheduler.tiers.store import record_runtime
 from arena_scheduler.worker.final_courier import FinalCourier
 from arena_scheduler.worker.jobs import Jobs
 from arena_scheduler.worker.match_cores import MatchCores
+from arena_scheduler.worker.membership import Membership
 from arena_scheduler.worker.neighbours import Neighbours
 from arena_scheduler.worker.queue import WorkerQueue
 
@@ -42,17 +43,21 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         grpc_server(settings, "worker"),
     ):
         grader, neighbours = Grader(envd, sandboxd), Neighbours({"envd": envd, "sandboxd": sandboxd})
-        courier = FinalCourier(settings.worker_name or socket.gethostname(), scheduler, envd)
+        name = settings.worker_name or socket.gethostname()
+        courier = FinalCourier(name, scheduler, envd)
+        membership = Membership(pool, name, sandboxd, neighbours, lease)
         try:
             runtime = await grader.runtime()
+            await membership.join()
         except grpc.aio.AioRpcError as error:
             address = settings.address("sandboxd")
             raise ArenaError(f"The worker can't reach sandboxd at {address}; start it first.") from error
         await record_runtime(pool, runtime)
         match_cores = MatchCores(grader, settings.match_idle_seconds)
-        jobs = Jobs(pool, registry, grader, match_cores, neighbours, courier)
+        jobs = Jobs(pool, registry, grader, match_cores, neighbours, courier, membership)
         watch = watch_runtime(grader.runtime, runtime, partial(record_runtime, pool), OUTAGES)
-        async with in_background(watch, neighbours.watch()), asyncio.TaskGroup() as consumers:
+        chores = watch, neighbours.watch(), membership.keep_up(lambda: jobs.running)
+        async with in_background(*chores), asyncio.TaskGroup() as consumers:
             slots: dict[str, Callable[[], int]] = {
                 HEAT: lambda: runtime.cores + 1,  # one is always ready for the next core that comes free
                 LEAGUE_HEAT: lambda: grader.heat_slots.limit,
@@ -72,8 +77,11 @@ async def _consume(pool: Pool, jobs: Jobs, kind: str, slots: Callable[[], int], 
     async def run(job: Job) -> None:
         await jobs.run(job, jobs.smoke_test if kind == SMOKE_TEST else jobs.heat)
 
+    is_ready, for_others = partial(jobs.can_take_more, kind), partial(jobs.left_to_others, kind)
     while not jobs.stopping.is_set():
-        manager = QueueManager(WorkerQueue(pool, jobs.stopping, slots, is_ready=jobs.can_take_more))
+        manager = QueueManager(
+            WorkerQueue(pool, jobs.stopping, slots, is_ready=is_ready, for_others=for_others)
+        )
         manager.shutdown = jobs.stopping
         manager.min_dequeue_poll_interval = POLL / 4  # it polls this often while every slot is full
         manager.entrypoint(kind)(run)

@@ -12,7 +12,7 @@ from arena_common.net.messages import to_json
 from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
-from arena_scheduler.rounds.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, ResourceUse, cost
+from arena_scheduler.rounds.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, Capacity, ResourceUse, cost
 from tests.support.arena import shorten
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
@@ -130,18 +130,38 @@ async def test_only_a_dry_run_is_hidden_or_short_and_none_is_longer_or_on_the_fi
 def test_the_estimate_counts_moves_clocks_and_memory():
     short = Environment("short", ("." * 6,) * 6, 1.01, turn_limit=10)
     limits = Limits(budget=50, trial_seconds=60)
-    found = cost([ResourceUse(0.001, 40), ResourceUse(1, None)], [short] * 4, limits, cores=2)
-    overhead = 8 * SANDBOX_SECONDS / 2 + 4 * PAIRING_SECONDS
+    found = cost([ResourceUse(0.001, 40), ResourceUse(1, None)], [short] * 4, limits, [Capacity(2)])
+    overhead = 8 * SANDBOX_SECONDS + 4 * PAIRING_SECONDS
     assert (found.trials, found.self_play_games, found.evaluation_games, found.league_games) == (
         8,
         400,
         800,
         8,
     )
-    assert found.expected_seconds == pytest.approx(overhead + 4 * (1 + 60) / 2 + 8 * (0.005 + 3))
-    assert found.worst_seconds == pytest.approx(overhead + 8 * 90 / 2 + 8 * 6)
+    assert found.expected_seconds == pytest.approx((overhead + 4 * (1 + 60) + 8 * (0.005 + 3)) / 2)
+    assert found.worst_seconds == pytest.approx((overhead + 8 * 90 + 8 * 6) / 2)
     assert (found.heat_memory_mib, found.worst_heat_memory_mib) == (80, 1024)
     assert found.trainings_each == 1
+
+
+@pytest.mark.parametrize(
+    ("workers", "heats_of_one_core"),
+    [
+        ([], 6),
+        ([Capacity(4)], 6 / 4),
+        ([Capacity(4, heats_at_once=2)], 6 / 4),
+        ([Capacity(4)] * 2, 3 / 4),
+        ([Capacity(4)] * 4, 2 / 4),
+        ([Capacity(4)] * 60, 1 / 4),  # a heat is never shared
+        ([Capacity(1), Capacity(8)], 1),  # the round waits for the heat that the small one took
+    ],
+)
+def test_the_estimate_spreads_whole_heats_over_the_workers(workers, heats_of_one_core):
+    agents, board = [ResourceUse(0.001, 40)] * 20, Environment("any", ("." * 6,) * 6, 1.01)
+    one, found = cost(agents, [board], Limits(), [Capacity(1)]), cost(agents, [board] * 6, Limits(), workers)
+    assert found.expected_seconds == pytest.approx(heats_of_one_core * one.expected_seconds)
+    assert found.worst_seconds == pytest.approx(heats_of_one_core * one.worst_seconds)
+    assert found.cores == sum(worker.cores for worker in workers)
 
 
 def test_the_estimate_counts_the_training_that_blocks_repeat():
@@ -150,7 +170,7 @@ def test_the_estimate_counts_the_training_that_blocks_repeat():
         [Environment("any", ("." * 6,) * 6, 1.01)],
         Limits(),
     )
-    whole, in_blocks = (cost(agents, tier, limits, cores=1, room_mib=room) for room in (1000, 450))
+    whole, in_blocks = (cost(agents, tier, limits, [Capacity(1, room_mib=room)]) for room in (1000, 450))
     assert (whole.trainings_each, in_blocks.trainings_each) == (1, (10 + 6 + 2) / 10)
     trial = SANDBOX_SECONDS + 32 * 0.001 * 2050
     assert in_blocks.expected_seconds - whole.expected_seconds == pytest.approx(8 * trial)

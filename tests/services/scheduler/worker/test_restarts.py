@@ -84,7 +84,7 @@ async def test_a_heat_whose_worker_keeps_dying_halts_and_staff_see_why(arena):
             assert (await Attempt.begin(pool, heat, usual)).lost_before == lost
             assert await Attempt.begin(pool, heat, other) is None  # waiting for its sandboxes is no loss
         async with open_channel(arena.settings, role="worker", to="registry") as registry:
-            worker = jobs.Jobs(pool, registry, None, None, None, None)
+            worker = jobs.Jobs(pool, registry, None, None, None, None, None)
             await worker._attempt(await Attempt.begin(pool, heat, usual))
     shown = arena.admin("rounds", "show", league.id).stdout
     page = await (await Surfer.signed_in(await arena.student(staff=True))).get(f"/staff/rounds/{league.id}")

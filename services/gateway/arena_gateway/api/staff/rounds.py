@@ -45,3 +45,9 @@ ACCEPT_SANDBOX = operation(
     INSTRUCTOR,
     "Let a round go on in other sandboxes.",
 )
+ACCEPT_SPEED = operation(
+    "POST", f"{ROUND}/accept-speed", "Rounds.AcceptSpeed", INSTRUCTOR, "Let a round go on at another speed."
+)
+LIST_WORKERS = operation(
+    "GET", "/workers", "Rounds.ListWorkers", ASSISTANT, "The workers, with their speed and load."
+)

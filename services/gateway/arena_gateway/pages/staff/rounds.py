@@ -63,6 +63,7 @@ on_round(
     api.ACCEPT_SANDBOX,
     done="The round goes on in the sandboxes that the worker has now.",
 )
+on_round("/staff/rounds/{id}/accept-speed", api.ACCEPT_SPEED, done="The round goes on at another speed.")
 on_round(
     "/staff/rounds/{id}/rerun", api.RERUN, then="/staff/rounds/{reply.id}", done="The re-run has started."
 )
