@@ -38,7 +38,10 @@ class SharedRelay:
 
     def ticket(self, pipes):
         core = min(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
-        sandbox = SimpleNamespace(core=core, handover=SimpleNamespace(take=lambda: pipes))
+        sandbox = SimpleNamespace(
+            core=core,
+            handover=SimpleNamespace(take=lambda: [*pipes[:2], os.open(os.devnull, os.O_RDONLY), *pipes[2:]]),
+        )
         return self._relay.ticket(sandbox)
 
     def connect(self, ticket, role="envd"):
