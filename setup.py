@@ -25,5 +25,6 @@ setup(
         module("arena_engine._native", f"{ENGINE}/**/*.c", stable_abi=True),
         module("arena_envd._referee", *REFEREE, f"{WIRE}/*.c"),
         module("arena_sandboxd._wire", "services/sandboxd/arena_sandboxd/c/*.c", f"{WIRE}/*.c"),
-    ]
+    ],
+    options={"build_ext": {"force": True}},  # or a changed header would leave an earlier build in place
 )

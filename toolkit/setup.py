@@ -44,5 +44,6 @@ setup(
             py_limited_api=True,
         )
     ],
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    # Forced, or a changed header would leave an earlier build in place.
+    options={"build_ext": {"force": True}, "bdist_wheel": {"py_limited_api": "cp311"}},
 )

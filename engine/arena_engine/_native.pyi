@@ -87,4 +87,5 @@ class Batch:
     def pick(self, fractions: NDArray[Any], actions: NDArray[Any], /) -> None:
         """Turns float64 fractions from 0 up to 1 into legal int64 actions."""
     def get(self, game: int, /) -> Position: ...
-    def put(self, game: int, position: Position, /) -> None: ...
+    def put(self, game: int, position: Position, over: bool = False, /) -> None:
+        """`over` ends the game where it stands, as a forfeit does."""

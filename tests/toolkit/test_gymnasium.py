@@ -1,5 +1,6 @@
 import copy
 import importlib.util
+import pickle
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from expanded_othello import OthelloEnv
-from expanded_othello.agents import MinimaxAgent
+from expanded_othello.agents import MinimaxAgent, RandomAgent
 from tests.support.agents import ROOT
 
 NAME = "expanded_othello:ExpandedOthello-v0"
@@ -97,3 +98,45 @@ def test_maskable_ppo_learns_with_no_glue():
     example = ROOT / "toolkit/examples/maskable_ppo.py"
     before, after = map(float, subprocess.check_output([sys.executable, example]).split())
     assert after > before + 0.4
+
+
+def first_moves(info):
+    return info["action_mask"].argmax(axis=1)
+
+
+@pytest.mark.parametrize("forfeits", [False, True])
+def test_a_vector_env_that_is_saved_at_any_step_goes_on_alike(forfeits):
+    envs = gymnasium.make_vec("ExpandedOthello-v0", 6, board_size=4)
+    _, info = envs.reset(seed=0)
+    ended = 0
+    for number in range(20):
+        actions = first_moves(info) * (not forfeits or number % 3 != 1)
+        restored = pickle.loads(pickle.dumps(envs))
+        *arrays, info = envs.step(actions)
+        assert all(map(np.array_equal, arrays, restored.step(actions)))
+        ended += arrays[2].sum()
+    assert ended > 6
+
+
+@pytest.mark.parametrize("opponent", ["random", "minimax-1"])
+def test_a_reset_mask_starts_only_those_games_again(opponent):
+    envs = gymnasium.make_vec("ExpandedOthello-v0", 3, opponent=opponent, color="black")
+    before, *_, info = envs.step(first_moves(envs.reset(seed=[1, 2, 3])[1]))
+    after, _ = envs.reset(options={"reset_mask": np.array([False, True, False])})
+    assert np.array_equal(after[::2], before[::2])
+    actions = np.where([False, True, False], 20, first_moves(info))
+    assert envs.step(actions)[0].sum(axis=(1, 2, 3)).tolist() == [8, 6, 8]
+
+
+def test_gymnasiums_own_options_are_honoured_or_refused_with_the_reason():
+    envs = gymnasium.make_vec("ExpandedOthello-v0", 2, max_episode_steps=1, autoreset_mode="SameStep")
+    *_, truncated, info = envs.step(first_moves(envs.reset(seed=0)[1]))
+    assert (truncated.all(), "final_obs" in info) == (True, True)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        gymnasium.make_vec("ExpandedOthello-v0", 2).step([20, 20])
+    with pytest.raises(TypeError, match="one game has one win_cond"):
+        gymnasium.make_vec("ExpandedOthello-v0", 2, vectorization_mode="sync", win_cond=[0.6, 0.4])
+
+
+def test_the_seed_also_fixes_a_ready_made_opponent_that_has_none():
+    check_env(gymnasium.make("ExpandedOthello-v0", opponent=RandomAgent(), color="white").unwrapped)

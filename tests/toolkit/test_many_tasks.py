@@ -6,7 +6,7 @@ import pytest
 
 from arena_client.boards.draw import open_objectives
 from arena_client.boards.objectives import Objective
-from expanded_othello import BatchEnv
+from expanded_othello import PRESETS, BatchEnv
 
 
 def assert_each_plays_by_its_own_rules(batch, steps):
@@ -65,3 +65,9 @@ def test_a_folders_environments_are_taken_in_turn(tmp_path):
 def test_what_would_be_left_out_is_refused(make, words):
     with pytest.raises((ValueError, TypeError), match=words):
         make()
+
+
+def test_tasks_may_be_presets_and_a_seed_may_be_numpys():
+    assert BatchEnv.from_tasks(4, PRESETS[:22:21]).snapshot(3).win_cond == 0.6
+    drawn = [BatchEnv.from_open_suite(4, 6, seed=seed).snapshot(3).win_cond for seed in (3, np.int64(3))]
+    assert drawn[0] == drawn[1]

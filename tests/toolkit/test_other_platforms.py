@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import ROOT
+from tests.support.machine import pythons
 from tests.support.machine.needs import missing
 
 pytestmark = pytest.mark.long
@@ -60,3 +61,24 @@ def test_it_plays_by_the_rules_without_gnu_extensions(tmp_path):
         [sys.executable, shutil.copy(ROOT / "tests/toolkit/wheel_check.py", tmp_path)]
     )
     assert {line.split()[1] for line in said.splitlines()} == {b"64", b"portable"}
+
+
+COUNT_NONES = """
+import array, sys
+from arena_engine import Rules, write_mask
+start, mask = Rules(8, 8, b"", 0, 0, False, False).start(), array.array("b", bytes(64))
+before = sys.getrefcount(None)
+for _ in range(1000):
+    write_mask(start, mask)
+assert sys.getrefcount(None) > before - 100
+"""
+
+
+def test_a_build_by_python_3_12_serves_this_one(tmp_path):
+    python = pythons.find("3.12") or missing("It needs Python 3.12.")
+    ask = "import sysconfig; print(sysconfig.get_path('include'), end='')"
+    headers = subprocess.check_output([python, "-c", ask], text=True)
+    package = shutil.copytree(ENGINE, tmp_path / "arena_engine", ignore=shutil.ignore_patterns("*.so"))
+    options = ["-shared", "-fPIC", "-isystem", headers, "-lm", "-o", package / "_native.so"]
+    subprocess.run(["cc", *SOURCES, *options], check=True)
+    subprocess.run([sys.executable, "-c", COUNT_NONES], cwd=tmp_path, check=True)

@@ -2,7 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -92,7 +93,7 @@ class BatchEnv:
             raise ValueError(f"{num_envs} games can play 1 to {num_envs} tasks, not {len(tasks)}")
         if unknown := options.keys() - {"on_illegal", "reuse_arrays", "seed"}:
             raise TypeError(f"{min(unknown)} is not an option of the whole batch; put it in each task")
-        games = [OthelloEnv(**task) for task in tasks]
+        games = [OthelloEnv(**{key: task[key] for key in task.keys() - {"id", "name"}}) for task in tasks]
         if len(sizes := sorted({game.board_size for game in games})) > 1:
             raise ValueError(f"one batch has one size of board, not {sizes}; make a batch for each")
         batch = cls(num_envs, **options)
@@ -132,6 +133,14 @@ class BatchEnv:
         arrays = self._reused or self._new_arrays()
         self._games.step(None if actions is None else self._checked(actions), arrays, False, (color, seed))
         return arrays
+
+    @contextmanager
+    def keeping(self, games: Iterable[int]) -> Iterator[None]:
+        """Afterwards those games are as they were. For the vector environment's reset of some games."""
+        positions = {game: self._games.get(game) for game in games}
+        yield
+        for game, position in positions.items():
+            self._games.put(game, position)
 
     def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
         actions = np.asarray(actions)
@@ -181,10 +190,12 @@ class BatchEnv:
 
     def __getstate__(self) -> dict[str, Any]:
         games = [self.snapshot(index) for index in range(self._num_envs)]
-        return self.__dict__ | {"_games": games, "_reused": None}
+        over = [self._games.get(index).is_over for index in range(self._num_envs)]
+        return self.__dict__ | {"_games": games, "_over": over, "_reused": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        over = state.pop("_over")
         self.__dict__.update(state)
         self._start(state["_games"])
         for index, game in enumerate(state["_games"]):
-            self._games.put(index, game.position)
+            self._games.put(index, game.position, over[index])

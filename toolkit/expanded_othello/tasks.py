@@ -29,7 +29,7 @@ def arguments_by_game(count: int, arguments: Mapping[str, Any]) -> list[dict[str
 
 def draw_objectives(count: int, board: Environment, seed: int | None) -> Sequence[Environment]:
     """On this one board, as the open suite draws them: a turn limit, a region, and then a band."""
-    chance = random.Random(seed)
+    chance = random.Random(None if seed is None else int(seed))
 
     @functools.cache
     def choices(turn_limit: int | None) -> list[list[Environment]]:

@@ -49,7 +49,7 @@ def locate(*folders: Path, with_rules: bool) -> dict[Path, Environment]:
     for path, environment in found.values():
         if not (environment.has_threshold or with_rules):
             raise ValueError(
-                f"{path.with_name(rule_file.FILE_NAME)} is a rule file, and envd runs no outside code. "
+                f"{path.with_name(rule_file.FILE_NAME)} is a rule file, and the engine runs no outside code. "
                 "Leave its folder out, or play it with the kit's `python -m arena_client.local` alone."
             )
     return dict(found[name] for name in sorted(found))

@@ -70,6 +70,8 @@ def test_each_result_weighs_the_same_and_no_answer_is_wrong():
         ("Q1: black\nNo, wait.\nQ1: draw", [DRAW, None]),
         ("Q1: black 20, white 12\nQ2: black or white", [None, None]),
         ("Example 1: black\nQ12: white\nQ0: white", [None, None]),
+        ("Q1: black\nExamples:\n1. white", [BLACK, None]),
+        ("Q1: black won the game, Q2: white", [BLACK, WHITE]),
         ("", [None, None]),
     ],
 )

@@ -1,7 +1,8 @@
 """What the ready-made opponents share."""
 
+import copy
 import random
-from typing import Protocol
+from typing import Protocol, Self
 
 from arena_client.engine import BLACK
 from arena_engine import Position
@@ -27,6 +28,14 @@ class BaseAgent:
     def __init__(self, player: int = BLACK, *, seed: int | None = None) -> None:
         self.player = player
         self._random = None if seed is None else random.Random(int(seed))
+
+    def seeded(self, seed: int) -> Self:
+        """Itself if it has a seed, and otherwise a copy with this one."""
+        if getattr(self, "_random", True):  # a subclass may not have called __init__
+            return self
+        twin = copy.copy(self)
+        twin._random = random.Random(seed)
+        return twin
 
     def select_action(self, env: Game) -> tuple[int, int] | None:
         """None if the current player has no move, or the game is over."""

@@ -25,10 +25,11 @@ treats both colours alike, can call a draw, and is the same in all of these game
 _MOVE_FORMAT = "End your reply with a line of the form MOVE: <cell>, naming one of the legal moves."
 _MOVE = re.compile(r"\bmove[\s*_`]*:[\s*_`<\[\"']*([a-z][0-9]{1,2})(?![a-z0-9])")
 _CELL_ALONE = re.compile(r"\W*([a-z][0-9]{1,2})\W*")
+_BETWEEN_ANSWERS = re.compile(r"\r?\n|[,;] *(?=[*_]*q[0-9])")
 # After the answer a remark may follow in brackets, but not "black 20, white 12", which is no answer.
 _ANSWER = re.compile(
-    r"[\W_]*(?:[0-9]+[.)][\s*]+(?=q))?(?:q|question)? ?([0-9]{1,3})[\W_]+"
-    r"(?:result[\W_]+)?(?:a )?(black|white|draw)(?: wins| won)?[\W_]*(?:\(.*)?"
+    r"[\W_]*(?:[0-9]+[.)][\s*]+(?=q))?(q|question)? ?([0-9]{1,3})[\W_]+"
+    r"(?:result[\W_]+)?(?:a )?(black|white|draw)(?: (?:wins|won)(?: the game)?)?[\W_]*(?:\(.*)?"
 )
 
 
@@ -59,9 +60,10 @@ def quiz(table: Environment, examples: Sequence[tuple[Position, int]], questions
 
 
 def read_answers(reply: str, count: int) -> list[int | None]:
-    """The last answer to each question, or None."""
-    matches = map(_ANSWER.fullmatch, reply.lower().splitlines())
-    found = {int(match[1]): _WINNERS[match[2]] for match in matches if match}
+    """The last answer to each question, or None. "Q1: ..." outweighs any "1. ..." line."""
+    matches = filter(None, map(_ANSWER.fullmatch, _BETWEEN_ANSWERS.split(reply.lower())))
+    answers = sorted(matches, key=lambda match: bool(match[1]))
+    found = {int(match[2]): _WINNERS[match[3]] for match in answers}
     return [found.get(number) for number in range(1, count + 1)]
 
 

@@ -8,11 +8,13 @@ from gymnasium import spaces
 
 from arena_client.engine import BLACK, WHITE
 from expanded_othello import rendering
+from expanded_othello.agents.base import BaseAgent
 from expanded_othello.agents.named import named_agent
 from expanded_othello.arguments import Mask, Planes, whole_number
 from expanded_othello.env import OthelloEnv
 from expanded_othello.players import mask_of, player_of
 from expanded_othello.presets import with_preset
+from expanded_othello.tasks import BY_GAME
 
 COLORS = {"black": BLACK, "white": WHITE, "random": 0}
 
@@ -43,6 +45,10 @@ class OthelloGymEnv(gymnasium.Env[Planes, np.int64]):
     ) -> None:
         if render_mode is not None:
             rendering.check_mode(render_mode)
+        if listed := [name for name in BY_GAME if np.ndim(rules.get(name, 0))]:
+            raise TypeError(
+                f"one game has one {listed[0]}; for a list, use make_vec with no vectorization_mode"
+            )
         self.render_mode = render_mode
         self.game = OthelloEnv(**with_preset(preset, rules))
         self.observation_space, self.action_space = spaces_of(self.game)
@@ -51,6 +57,8 @@ class OthelloGymEnv(gymnasium.Env[Planes, np.int64]):
         self.color, self._rival, self._has_forfeited = BLACK, opponent, False
 
     def _new_opponent(self, seed: int) -> object:
+        if isinstance(self._opponent, BaseAgent):
+            return self._opponent.seeded(seed)
         return named_agent(self._opponent, seed) if isinstance(self._opponent, str) else self._opponent
 
     def reset(

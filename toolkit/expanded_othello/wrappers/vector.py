@@ -1,12 +1,16 @@
 """Gymnasium's vector environment, at the speed of a BatchEnv."""
 
 import itertools
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium import Env
+from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
+from gymnasium.wrappers import TimeLimit
 from numpy.typing import NDArray
 
 from expanded_othello.arguments import Planes
@@ -19,15 +23,31 @@ Flags = NDArray[np.bool_]
 
 
 def make_vector_env(
-    num_envs: int = 1, opponent: object = "random", render_mode: str | None = None, **options: Any
+    num_envs: int = 1,
+    opponent: object = "random",
+    render_mode: str | None = None,
+    max_episode_steps: int | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    **options: Any,
 ) -> VectorEnv[Any, Any, Any]:
     """Only the random mover replies inside the batch. Any other opponent costs more than a Python call."""
-    if opponent == "random" and render_mode is None:
+    autoreset_mode = AutoresetMode(autoreset_mode)
+    if (opponent, render_mode, max_episode_steps, autoreset_mode) == (
+        "random",
+        None,
+        None,
+        AutoresetMode.NEXT_STEP,
+    ):
         return OthelloVectorEnv(num_envs, **options)
+
+    make = partial(_single_env, max_episode_steps, opponent=opponent, render_mode=render_mode)
     tasks = itertools.islice(itertools.cycle(arguments_by_game(num_envs, options)), num_envs)
-    return SyncVectorEnv(
-        [partial(OthelloGymEnv, opponent, render_mode=render_mode, **each) for each in tasks]
-    )
+    return SyncVectorEnv([partial(make, **each) for each in tasks], autoreset_mode=autoreset_mode)
+
+
+def _single_env(max_steps: int | None, **options: Any) -> Env[Any, Any]:
+    env = OthelloGymEnv(**options)
+    return TimeLimit(env, max_steps) if max_steps else env
 
 
 class OthelloVectorEnv(VectorEnv[Planes, NDArray[np.int64], Any]):
@@ -41,25 +61,59 @@ class OthelloVectorEnv(VectorEnv[Planes, NDArray[np.int64], Any]):
         self.single_observation_space, self.single_action_space = spaces_of(self._batch.snapshot(0))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._last: BatchStep | None = None
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Planes, dict[str, Any]]:
-        super().reset(seed=seed)
-        step, info = self._play(None)
-        return step.observations, info
+        """The games share one random stream, so a list of seeds makes one seed."""
+        super().reset(
+            seed=int(np.random.default_rng(seed).integers(2**63)) if isinstance(seed, Sequence) else seed
+        )
+        if (to_reset := (options or {}).get("reset_mask")) is None:
+            step = self._play(None)
+        else:
+            step = self._reset_only(np.asarray(to_reset))
+        return step.observations, self._info(step)
+
+    def _reset_only(self, to_reset: Flags) -> BatchStep:
+        if to_reset.shape != (self.num_envs,) or to_reset.dtype != np.bool_:
+            raise ValueError(f"reset_mask must have a bool for each of the {self.num_envs} games")
+        kept = np.flatnonzero(~to_reset)
+        rows = [array[kept] for array in self._begun()]
+        with self._batch.keeping(kept):
+            step = self._play(None)
+        for array, as_it_was in zip(step, rows, strict=True):
+            array[kept] = as_it_was
+        return step
 
     def step(self, actions: Any) -> tuple[Planes, NDArray[np.float32], Flags, Flags, dict[str, Any]]:
-        step, info = self._play(actions)
-        return step.observations, step.rewards, step.dones, np.zeros(self.num_envs, np.bool_), info
+        self._begun()
+        step = self._play(actions)
+        return (
+            step.observations,
+            step.rewards,
+            step.dones,
+            np.zeros(self.num_envs, np.bool_),
+            self._info(step),
+        )
 
-    def _play(self, actions: Any) -> tuple[BatchStep, dict[str, Any]]:
-        step = self._batch.step_against_random(actions, self._color, int(self.np_random.integers(2**63)))
+    def _begun(self) -> BatchStep:
+        if self._last is None:
+            raise ResetNeeded("call reset() for all the games first")
+        return self._last
+
+    def _play(self, actions: Any) -> BatchStep:
+        self._last = self._batch.step_against_random(
+            actions, self._color, int(self.np_random.integers(2**63))
+        )
+        return self._last
+
+    def _info(self, step: BatchStep) -> dict[str, Any]:
         everyone = np.ones(self.num_envs, np.bool_)  # Gymnasium's mark of which games have an entry
-        info = {
+        return {
             "action_mask": step.masks,
             "_action_mask": everyone,
             "color": step.players,
             "_color": everyone,
         }
-        return step, info

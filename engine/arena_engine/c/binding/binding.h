@@ -5,6 +5,10 @@
 #define Py_LIMITED_API 0x030B0000 /* one build serves every Python from 3.11 */
 #include "objects.h"
 
+/* Later Pythons' headers take None for immortal, which in 3.11 it is not. */
+#undef Py_RETURN_NONE
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+
 /* ISO C lets a function become a `void *` only by way of an integer. */
 #define FUNCTION_SLOT(slot, function) {slot, (void *)(uintptr_t)function}
 

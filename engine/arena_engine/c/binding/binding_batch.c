@@ -157,13 +157,16 @@ static PyObject *Batch_put(PyObject *object, PyObject *args) {
     BatchObject *self = (BatchObject *)object;
     Py_ssize_t game;
     PositionObject *given;
-    if (!PyArg_ParseTuple(args, "nO!", &game, PositionType, &given) || !has_game(self, game) || !is_idle(self)) {
+    int over = false;
+    if (!PyArg_ParseTuple(args, "nO!|p", &game, PositionType, &given, &over) || !has_game(self, game) || !is_idle(self)) {
         return NULL;
     }
-    if (given->rules != rules_at(self->rules, game) || !cells_any(given->position.legal)) {
-        return PyErr_Format(PyExc_ValueError, "the position must have that game's rules, and not be over");
+    const Rules *its = &given->rules->rules, *ours = self->batch.rules[game];
+    if (its->rows != ours->rows || its->cols != ours->cols) {
+        return PyErr_Format(PyExc_ValueError, "the position must have that game's rules");
     }
     self->batch.games[game] = given->position;
+    if (over) self->batch.games[game].legal = (Cells){{0}};
     Py_RETURN_NONE;
 }
 
