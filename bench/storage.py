@@ -62,7 +62,7 @@ async def measure() -> list[Figure]:
                 games = [random_game(boards[attempt.position], chance) for _ in range(GAMES_ON_A_BOARD)]
                 for first, second in await attempt.unplayed_pairs(await attempt.entrants()):
                     pairing = chance.sample(games, 2)
-                    await attempt.save_pairing(first, second, tuple(pairing))
+                    await attempt.save_pairings({(first, second): tuple(pairing)})
                     lengths += [len(game.actions) for game in pairing]
             grown = await stored_bytes(arena) - before
     say(f"{len(lengths):,} games, of {statistics.fmean(lengths):.0f} moves on average.")

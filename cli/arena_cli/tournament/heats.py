@@ -9,14 +9,13 @@ from arena_cli.output import say
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.faults import Fault, one_line
-from arena_client.play.games import Game
 from arena_client.play.random_mover import key_for_seed
 from arena_client.play.trial import Trial
 from arena_client.scoring.standings import Entry, LeagueGame
 from arena_client.screen.bundle import AgentCode
 from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
-from arena_grading.play.ledger import Entrant
+from arena_grading.play.ledger import Entrant, PlayedPairings
 from arena_grading.play.timing import Timing
 from arena_grading.scoring.scores import TrialResult
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, Runtime
@@ -53,9 +52,12 @@ class LocalLedger:
         if trouble := str(trial.fault or one_line(trial.usage.first_illegal)):
             self.troubles[handle] = trouble
 
-    async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None:
-        for sides, game in zip(((first, second), (second, first)), games, strict=True):
-            self.games.append(LeagueGame(*sides, game.winner, game.black_illegal, game.white_illegal))
+    async def save_pairings(self, pairings: PlayedPairings) -> None:
+        for pair, games in pairings.items():
+            for (black, white), game in zip((pair, pair[::-1]), games, strict=True):
+                self.games.append(
+                    LeagueGame(black, white, game.winner, game.black_illegal, game.white_illegal)
+                )
 
     async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None:
         if fault:

@@ -7,7 +7,7 @@ again.
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
@@ -59,7 +59,9 @@ class Heat:
     async def _play_block(self, queue: deque[Entrant]) -> None:
         self._block_is_full, self._largest_block = False, None  # the run folder may have room again
         while queue:
-            await _side_by_side(self._trials_at_once, partial(self._train, queue, self._trials_at_once == 1))
+            await _side_by_side(
+                self._trials_at_once * [partial(self._train, queue, self._trials_at_once == 1)]
+            )
             if self._is_overfull():
                 self._block_is_full = True
                 await self._play_pairings()
@@ -102,7 +104,12 @@ class Heat:
                         await self._games.play_pairing(*pair, cores)
                         schedule.give_back(pair)
 
-        await _side_by_side(max(1, self._cores // cores_each), play)
+        async def play_all() -> None:
+            await _side_by_side(max(1, self._cores // cores_each) * [play])
+            over.set()
+
+        over = asyncio.Event()
+        await _side_by_side([play_all, partial(self._games.save_until, over)])
 
     async def _make_room(self, schedule: Schedule, cores: Cores) -> None:
         """Evict agents if they have grown in their games. The heat may be one agent over its memory."""
@@ -125,12 +132,12 @@ class Heat:
                     while handle := next_to_go():
                         await self._trained.dismiss(handle, core)
 
-        await _side_by_side(self._cores, evict)
+        await _side_by_side(self._cores * [evict])
 
 
-async def _side_by_side(count: int, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+async def _side_by_side(works: Sequence[Callable[[], Coroutine[Any, Any, None]]]) -> None:
     """Like a TaskGroup, but it raises the first failure itself, which is what says whose fault it was."""
-    tasks = [asyncio.create_task(work()) for _ in range(count)]
+    tasks = [asyncio.create_task(work()) for work in works]
     try:
         await asyncio.gather(*tasks)
     finally:

@@ -1,6 +1,8 @@
 """Plays pairings between a heat's trained agents, and stores them."""
 
+import asyncio
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 from arena_client.play.games import Game
@@ -11,6 +13,8 @@ from arena_grading.play.seat import NEW_GAME
 from arena_grading.play.timing import TOO_SLOW, with_time_back
 from arena_grading.play.trained_agents import TrainedAgents
 
+SAVE_EVERY_SECONDS = 0.25
+
 
 class LeagueGames:
     def __init__(self, ledger: Ledger, trained: TrainedAgents, pairings: UnplayedPairings) -> None:
@@ -20,7 +24,17 @@ class LeagueGames:
         self._pairings = pairings
         self._replays: Counter[Pair] = Counter()  # by black and white, as are the next two
         self._cut_short: dict[Pair, Game] = {}
-        self._finished: dict[Pair, Game] = {}  # until their pairing is stored
+        self._finished: dict[Pair, Game] = {}  # until their pairing has ended
+        self._unsaved: dict[Pair, tuple[Game, Game]] = {}
+
+    async def save_until(self, over: asyncio.Event) -> None:
+        """In batches, so that no core waits for the database, and few workers for the round's lock."""
+        while self._unsaved or not over.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(over.wait(), SAVE_EVERY_SECONDS)
+            batch, self._unsaved = self._unsaved, {}
+            if batch:
+                await self._ledger.save_pairings(batch)
 
     async def play_pairing(self, first: str, second: str, cores: Cores) -> None:
         """Afterwards each of the two is paused or gone."""
@@ -28,7 +42,7 @@ class LeagueGames:
         reply = await self._play_game(second, first, cores) if opening else None
         await self._trained.pause(first, second)
         if opening and reply:
-            await self._ledger.save_pairing(first, second, (opening, reply))
+            self._unsaved[first, second] = opening, reply
             self._pairings.remove((first, second))
             del self._finished[first, second], self._finished[second, first]
         for handle in (first, second):

@@ -1,5 +1,6 @@
 """What a heat needs from whoever keeps its results: the database, or a command that has none."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,6 +11,9 @@ from arena_client.play.trial import Trial
 from arena_grading.play.grader import AnyEnvironment
 from arena_grading.play.timing import Timing
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
+
+# The first of each pair had black in the first game.
+PlayedPairings = Mapping[tuple[str, str], tuple[Game, Game]]
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Ledger(Protocol):
     async def entrants(self) -> list[Entrant]: ...
     async def unplayed_pairs(self, entrants: list[Entrant]) -> list[tuple[str, str]]: ...
     async def save_trial(self, handle: str, trial: Trial, record: ExitRecord | None) -> None: ...
-    async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None: ...
+    async def save_pairings(self, pairings: PlayedPairings) -> None: ...
     async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None: ...
     async def save_timing(
         self, handle: str, opponent: str | None, timing: Timing, *, replayed: bool

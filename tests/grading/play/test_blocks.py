@@ -41,9 +41,9 @@ class WatchedHeat(TinyHeat):
         self.saves[handle] += 1
         await super().save_trial(handle, trial, record)
 
-    async def save_pairing(self, first, second, games):
-        self.saves[first, second] += 1
-        await super().save_pairing(first, second, games)
+    async def save_pairings(self, pairings):
+        self.saves.update(list(pairings))
+        await super().save_pairings(pairings)
 
     @property
     def games(self):

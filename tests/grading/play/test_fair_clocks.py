@@ -11,6 +11,8 @@ import pytest
 from arena_client.limits import Limits
 from arena_common.net import rpc
 from arena_common.settings import Settings
+from arena_grading.play import league_games
+from arena_grading.play.league_games import LeagueGames
 from arena_grading.play.sandbox import Sandbox
 from arena_grading.play.seat import RemoteSeat
 from arena_sandboxd.usable_cores import usable_cores
@@ -168,6 +170,25 @@ async def test_a_heat_that_waits_for_the_registry_or_the_database_holds_no_core(
         assert not playing.done()
     answered.set()
     assert (await playing).faults == {"alone": None}
+
+
+async def test_games_go_on_while_the_database_is_slow_and_none_is_lost(one_core, monkeypatch):
+    heat, all_played, played = TinyHeat(a=FIRST, b=FIRST, c=FIRST), asyncio.Event(), []
+    save, play = heat.save_pairings, LeagueGames.play_pairing
+
+    async def slowly(pairings):
+        await all_played.wait()
+        await save(pairings)
+
+    async def play_and_count(games, *arguments):
+        played.append(await play(games, *arguments))
+        if len(played) == 3:
+            all_played.set()
+
+    monkeypatch.setattr(league_games, "SAVE_EVERY_SECONDS", 0.001)
+    monkeypatch.setattr(LeagueGames, "play_pairing", play_and_count)
+    heat.save_pairings = slowly
+    assert len((await heat.play(one_core)).pairings) == 3
 
 
 async def test_on_one_core_a_spinner_is_paused_for_each_of_its_opponents_moves(one_core):

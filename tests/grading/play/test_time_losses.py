@@ -212,7 +212,7 @@ async def test_staff_see_a_game_lost_on_time_and_rerun_only_that_pairing(tmp_pat
             for replayed in (True, True, False):
                 await attempt.save_timing("ada", "bo", Timing(OUT_OF_TIME, 1.5, 1.6, True), replayed=replayed)
             lost = Game((), 2, 2, -1, OUT_OF_TIME, black_seconds=3.1, white_seconds=0.1)
-            await attempt.save_pairing("ada", "bo", (lost, Game((), 20, 16, 1)))
+            await attempt.save_pairings({("ada", "bo"): (lost, Game((), 20, 16, 1))})
         await finish_league(arena, league.id)
 
         async def games():

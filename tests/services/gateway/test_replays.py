@@ -55,7 +55,7 @@ async def play(arena, pool, round_id, handles):
         if played and attempt.kind.has_standings:
             for pair in PAIRS:
                 second = forfeit(environment) if pair == ("Bob", "cy") else games[1]
-                await attempt.save_pairing(*pair, (games[0], second))
+                await attempt.save_pairings({pair: (games[0], second)})
             await attempt.save_exit("cy", Fault("crash", "what the agent said"), ExitRecord())
         await attempt.finish()
 

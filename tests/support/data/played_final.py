@@ -151,5 +151,5 @@ async def _play_heat(attempt, environment, faults):
             referee.play(environment, sound[black], sound[white], limits.pairing_seconds)
             for black, white in ((first, second), (second, first))
         ]
-        await attempt.save_pairing(first, second, games)
+        await attempt.save_pairings({(first, second): games})
     await attempt.finish()

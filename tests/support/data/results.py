@@ -70,7 +70,7 @@ async def finish_league(arena, round_id, skills=None, *, faults=None):
             lead = sound[first] - sound[second]
             games[first, second], games[second, first] = _game(chance, lead), _game(chance, -lead)
         for first, second in pairs:
-            await attempt.save_pairing(first, second, (games[first, second], games[second, first]))
+            await attempt.save_pairings({(first, second): (games[first, second], games[second, first])})
         await attempt.finish()
 
 

@@ -117,8 +117,8 @@ class HeatInMemory:
         if record:
             await self.save_exit(handle, trial.fault, record)
 
-    async def save_pairing(self, first, second, games):
-        self.pairings[first, second] = games
+    async def save_pairings(self, pairings):
+        self.pairings |= pairings
 
     async def save_exit(self, handle, fault, record):
         self.faults[handle], self.records[handle] = fault, record

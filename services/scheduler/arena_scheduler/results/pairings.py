@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 from arena_client.play.games import PLAYED_OUT, Game
 from arena_common.database import Connection, load_queries
+from arena_grading.play.ledger import PlayedPairings
 from arena_scheduler.results.actions import pack_actions
 
 # Its 23 arguments are given by position, since naming them costs as much as packing the actions.
 _ADD_PAIRING = load_queries(__file__).add_pairing.sql
 
 
-async def add_league_games(
-    connection: Connection, heat_id: int, first: str, second: str, games: tuple[Game, Game]
-) -> None:
-    """`first` had black in the first game."""
-    await connection.execute(_ADD_PAIRING, heat_id, first, second, None, None, *_results(*games))
+async def add_league_games(connection: Connection, heat_id: int, pairings: PlayedPairings) -> None:
+    rows = [(heat_id, *pair, None, None, *_results(*games)) for pair, games in pairings.items()]
+    await connection.executemany(_ADD_PAIRING, rows)
 
 
 async def add_evaluation_games(

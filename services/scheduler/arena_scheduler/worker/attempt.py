@@ -9,13 +9,12 @@ from typing import Self
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 from arena_client.play.faults import Fault
-from arena_client.play.games import Game
 from arena_client.play.trial import Trial
 from arena_common.database import Connection, Pool, load_queries, transaction
 from arena_common.jobs import MAX_ERRORS
 from arena_common.logs import log
 from arena_grading.play.errors import Outdated
-from arena_grading.play.ledger import Entrant
+from arena_grading.play.ledger import Entrant, PlayedPairings
 from arena_grading.play.pairings import Pair
 from arena_grading.play.timing import Timing
 from arena_grading.scoring.gauntlet_rules import Matches
@@ -129,10 +128,9 @@ class Attempt:
                 await self._save_output(connection, handle, trial.fault, record)
         log.info("trial_ended", handle=handle, fault=result["fault"], moves=result["moves"])
 
-    async def save_pairing(self, first: str, second: str, games: tuple[Game, Game]) -> None:
-        """`first` had black in the first game."""
+    async def save_pairings(self, pairings: PlayedPairings) -> None:
         async with self.writing() as connection:
-            await add_league_games(connection, self.heat_id, first, second, games)
+            await add_league_games(connection, self.heat_id, pairings)
 
     async def save_exit(self, handle: str, fault: Fault | None, record: ExitRecord) -> None:
         """For a sandbox that ended after its entrant's trial was saved."""

@@ -160,10 +160,10 @@ GAMES = (
 async def test_games_are_read_as_they_were_saved_and_a_pair_meets_once(arena):
     attempt = arena.attempts[0]
     await attempt.save_trial("cy", Trial((), (GAMES, GAMES[::-1]), Usage(), 0, None), None)
-    await attempt.save_pairing("bo", "ada", GAMES[:2])
+    await attempt.save_pairings({("bo", "ada"): GAMES[:2]})
     for pair in (("bo", "ada"), ("ada", "bo")):
         with pytest.raises(asyncpg.UniqueViolationError):
-            await attempt.save_pairing(*pair, GAMES[2:])
+            await attempt.save_pairings({pair: GAMES[2:]})
 
     stored = [each async for each in arena.staff.rounds.ListGames(arena.staff.round_request(arena.league))]
     sides = [("cy", ""), ("", "cy")] * 4 + [("bo", "ada"), ("ada", "bo")]
@@ -178,9 +178,9 @@ async def test_games_are_read_as_they_were_saved_and_a_pair_meets_once(arena):
 
 async def test_a_slow_move_is_a_loss_on_time_only_for_the_side_that_lost_a_turn(arena):
     attempt, clean = arena.attempts[0], GAMES[2]
-    await attempt.save_pairing("ada", "bo", (clean, dataclasses.replace(clean, white_illegal=1)))
-    await attempt.save_pairing("cy", "ada", (dataclasses.replace(clean, white_illegal=1), clean))
-    await attempt.save_pairing("cy", "bo", (clean, GAMES[1]))
+    await attempt.save_pairings({("ada", "bo"): (clean, dataclasses.replace(clean, white_illegal=1))})
+    await attempt.save_pairings({("cy", "ada"): (dataclasses.replace(clean, white_illegal=1), clean)})
+    await attempt.save_pairings({("cy", "bo"): (clean, GAMES[1])})
     await arena.sql(ALL_WERE_SLOW, attempt.heat_id)
     assert sorted(await arena.sql("SELECT handle, opponent, kind FROM scheduler.time_losses")) == [
         ("ada", "bo", "too_slow"),
@@ -194,7 +194,7 @@ async def test_a_slow_move_is_a_loss_on_time_only_for_the_side_that_lost_a_turn(
 async def test_a_page_may_begin_or_end_within_a_pairing(arena):
     for attempt in arena.attempts:
         for pair in await attempt.unplayed_pairs(await attempt.entrants()):
-            await attempt.save_pairing(*pair, GAMES[2:])
+            await attempt.save_pairings({pair: GAMES[2:]})
     ids = [game for (game,) in await arena.sql("SELECT id FROM scheduler.games ORDER BY id")]
     assert len(ids) == 12
     staff = await arena.student(staff=True)
