@@ -127,7 +127,7 @@ async def test_a_whole_term_is_run_from_the_browser(tmp_path):
         await teacher.inspects(
             "/staff/rounds", "/staff/roster", f"/staff/review/{second}/changes?against=template"
         )
-        await teacher.inspects("/staff/course", "/staff/grades/gradebook")
+        await teacher.inspects("/staff/course", "/staff/grades/gradebook", "/staff/workers")
 
         await teacher.go("/staff/class/bo")
         await teacher.press("Erase for good", To_erase="bo")
