@@ -6,9 +6,10 @@ again.
 """
 
 import asyncio
+import math
+import statistics
 from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -20,7 +21,7 @@ from arena_grading.play.league_games import LeagueGames
 from arena_grading.play.ledger import Entrant, Ledger
 from arena_grading.play.pairings import UnplayedPairings
 from arena_grading.play.schedule import Schedule
-from arena_grading.play.slots import heat_memory_mib, heats_at_once
+from arena_grading.play.slots import HeatSlots, Slot
 from arena_grading.play.trained_agents import Download, TrainedAgents
 
 
@@ -30,6 +31,10 @@ class Heat:
         self._grader = grader
         self._trained = TrainedAgents(ledger, grader, download)
         self._seats = self._trained.seats
+        # A scored run's heats don't wait for each other.
+        self._slots = grader.heat_slots if ledger.uses_league_cores else HeatSlots()
+        self._untrained: deque[Entrant] = deque()
+        self._in_training = 0
         self._block_is_full = False
         self._largest_block: int | None = None  # known once the run folder has filled
 
@@ -39,25 +44,33 @@ class Heat:
         self._pairings = UnplayedPairings(await self._ledger.unplayed_pairs(entrants))
         self._games = LeagueGames(self._ledger, self._trained, self._pairings)
         runtime = await self._grader.runtime()
-        self._cores = self._trials_at_once = min(runtime.cores, len(entrants))
-        self._room = heat_memory_mib(runtime.league_memory_mib, runtime.cores, len(entrants)) * MIB
+        self._cores = min(runtime.cores, len(entrants))
+        self._slot = Slot(runtime.cores, runtime.league_memory_mib * MIB, len(entrants), self._needs_bytes)
         # The last entrants are retrained most often and so risk most faults. Every other heat is reversed.
         order = reversed(entrants) if self._ledger.position % 2 else entrants
         waiting = sorted(order, key=lambda entrant: entrant.has_trial)
-        slot = self._grader.heat_slots.take(heats_at_once(runtime.cores, len(entrants)))
-        async with slot if self._ledger.uses_league_cores else nullcontext(), self._trained:
+        async with self._slots.take(self._slot), self._trained:
             while waiting := [entrant for entrant in waiting if self._is_needed(entrant)]:
-                await self._play_block(deque(waiting))
+                self._untrained = deque(waiting)
+                await self._play_block(self._untrained)
 
     def _is_needed(self, entrant: Entrant) -> bool:
         return self._trained.owes_a_trial(entrant) or self._pairings.has_games(entrant.handle)
 
+    def _needs_bytes(self) -> float:
+        """For the whole class, though this heat may have resumed with a part of it, or be ending."""
+        sizes = self._trained.known_sizes + self._in_training * [self._ledger.limits.memory_mib * MIB]
+        if self._untrained or self._block_is_full or not sizes:
+            return math.inf
+        return statistics.fmean(sizes) * len(self._handles)
+
     def _is_overfull(self) -> bool:
         too_many = self._largest_block is not None and len(self._seats) > self._largest_block
-        return too_many or (len(self._seats) > 1 and self._trained.memory_bytes > self._room)
+        return too_many or (len(self._seats) > 1 and self._trained.memory_bytes > self._slot.room_bytes)
 
     async def _play_block(self, queue: deque[Entrant]) -> None:
         self._block_is_full, self._largest_block = False, None  # the run folder may have room again
+        self._trials_at_once = self._cores
         while queue:
             await _side_by_side(
                 self._trials_at_once * [partial(self._train, queue, self._trials_at_once == 1)]
@@ -80,8 +93,11 @@ class Heat:
             )
             if not (has_games or self._trained.owes_a_trial(entrant)):
                 continue
+            self._in_training += 1
             try:
-                if (await self._trained.train(entrant, keep=has_games)).fault:
+                with self._slots.using_cores():
+                    trial = await self._trained.train(entrant, keep=has_games)
+                if trial.fault:
                     self._pairings.withdraw(handle)
             except NoRoom:
                 queue.appendleft(entrant)  # in a later block the same agents could fill the room again
@@ -91,6 +107,8 @@ class Heat:
                 if len(self._seats) < 2:
                     raise
                 self._largest_block = len(self._seats) - 1
+            finally:
+                self._in_training -= 1
 
     async def _play_pairings(self) -> None:
         schedule = Schedule(self._pairings, self._handles, self._seats)
@@ -98,11 +116,12 @@ class Heat:
 
         async def play() -> None:
             while await schedule.has_more():
-                async with self._grader.cores(cores_each, league=True) as cores:
-                    while pair := schedule.take():
-                        await self._make_room(schedule, cores)
-                        await self._games.play_pairing(*pair, cores)
-                        schedule.give_back(pair)
+                with self._slots.using_cores(cores_each):
+                    async with self._grader.cores(cores_each, league=True) as cores:
+                        while pair := schedule.take():
+                            await self._make_room(schedule, cores)
+                            await self._games.play_pairing(*pair, cores)
+                            schedule.give_back(pair)
 
         async def play_all() -> None:
             await _side_by_side(max(1, self._cores // cores_each) * [play])
@@ -112,8 +131,9 @@ class Heat:
         await _side_by_side([play_all, partial(self._games.save_until, over)])
 
     async def _make_room(self, schedule: Schedule, cores: Cores) -> None:
-        """Evict agents if they have grown in their games. The heat may be one agent over its memory."""
-        while self._trained.memory_bytes > self._room + self._ledger.limits.memory_mib * MIB:
+        """Evict agents that have grown in their games. A heat may be one agent over for each core."""
+        most = self._slot.room_bytes + self._cores * self._ledger.limits.memory_mib * MIB
+        while self._trained.memory_bytes > most:
             newest = next((each for each in reversed(self._seats) if not schedule.is_playing(each)), None)
             if newest is None:
                 return

@@ -1,7 +1,7 @@
 """Hands a heat's pairings to its cores.
 
 Each agent meets its opponents in a fixed order. So one that draws seeded random numbers, or remembers its
-games, plays the same ones on any number of cores.
+games, plays the same ones on any number of cores, unless the heat is played in blocks.
 """
 
 import asyncio

@@ -2,8 +2,14 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field
+
+# Heats that use less of the cores than this, for this long, are waiting for a few slow agents.
+BUSY_SHARE, WATCH_SECONDS = 0.75, 10
+GROWTH = 1.25  # allowed for trained agents during their games
 
 
 def heats_at_once(cores: int, entrants: int) -> int:
@@ -11,36 +17,92 @@ def heats_at_once(cores: int, entrants: int) -> int:
     return max(1, math.ceil(cores / max(1, entrants // 2)))
 
 
-def heat_memory_mib(league_memory_mib: float, cores: int, entrants: int) -> float:
-    """What one heat's trained agents may hold while they wait for their games."""
-    return league_memory_mib / heats_at_once(cores, entrants)
+def heats_that_fit(memory: float, heat_memory: float) -> float:
+    return memory // (GROWTH * heat_memory) if heat_memory and math.isfinite(memory) else math.inf
+
+
+@dataclass(eq=False)
+class Slot:
+    cores: int
+    memory_bytes: float  # the worker's
+    entrants: int
+    # What a heat of this class holds. It is infinite until the last has begun its trial.
+    needs_bytes: Callable[[], float] = lambda: math.inf
+    sharers: int = 1  # the most heats that have played at once during this one
+    admitted: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def room_bytes(self) -> float:
+        return self.memory_bytes / self.sharers
 
 
 class HeatSlots:
-    """Admits heats in order of arrival. Those of different rounds may allow different numbers at once."""
+    """Admits heats in order: as many as `heats_at_once`, and more while cores and memory are spare."""
 
-    def __init__(self) -> None:
-        self._heats: dict[asyncio.Event, int] = {}
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._slots: list[Slot] = []
+        self._clock = clock
+        self._cores_in_use = 0
+        self._watch_again()
 
-    @property
     def limit(self) -> int:
-        return min(self._heats.values(), default=1)
+        """How many heats the worker should hold now."""
+        playing = [slot for slot in self._slots if slot.admitted.is_set()]
+        usual = min((heats_at_once(slot.cores, slot.entrants) for slot in self._slots), default=1)
+        return max(usual, len(playing) + 1) if self._has_spare(playing) else usual
 
     @asynccontextmanager
-    async def take(self, at_once: int) -> AsyncIterator[None]:
-        admitted = asyncio.Event()
-        self._heats[admitted] = at_once
+    async def take(self, slot: Slot) -> AsyncIterator[None]:
+        self._slots.append(slot)
         try:
-            self._admit()
-            await admitted.wait()
+            while not self._admit(slot):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(slot.admitted.wait(), WATCH_SECONDS / 10)
             yield
         finally:
-            del self._heats[admitted]
-            self._admit()
+            self._slots.remove(slot)
+            for waiting in self._slots:
+                self._admit(waiting)
 
-    def _admit(self) -> None:
-        allowed = math.inf
-        for ahead, (admitted, at_once) in enumerate(self._heats.items()):
-            allowed = min(allowed, at_once)
-            if ahead < allowed:
-                admitted.set()
+    @contextmanager
+    def using_cores(self, count: int = 1) -> Iterator[None]:
+        """Waiting for them counts too, since cores that others hold are not spare."""
+        self._count_use(count)
+        try:
+            yield
+        finally:
+            self._count_use(-count)
+
+    def _admit(self, slot: Slot) -> bool:
+        ahead = self._slots[: self._slots.index(slot)]
+        if slot.admitted.is_set() or not all(each.admitted.is_set() for each in ahead):
+            return slot.admitted.is_set()
+        is_usual = all(len(ahead) < heats_at_once(each.cores, each.entrants) for each in (*ahead, slot))
+        if is_usual or (self._has_spare(ahead) and slot.entrants <= max(each.entrants for each in ahead)):
+            for each in (*ahead, slot):
+                each.sharers = max(each.sharers, len(ahead) + 1)
+            slot.admitted.set()
+            self._watch_again()
+        return slot.admitted.is_set()
+
+    def _has_spare(self, playing: list[Slot]) -> bool:
+        """Cores, and memory for one more heat like these."""
+        if not playing:
+            return False
+        self._count_use(0)
+        if (seconds := self._counted_at - self._watched_since) >= WATCH_SECONDS:
+            self._watch_again(were_idle=self._core_seconds < BUSY_SHARE * playing[0].cores * seconds)
+        return self._were_idle and all(
+            len(playing) < min(slot.cores, heats_that_fit(slot.memory_bytes, slot.needs_bytes()))
+            for slot in playing
+        )
+
+    def _watch_again(self, were_idle: bool = False) -> None:
+        self._watched_since = self._counted_at = self._clock()
+        self._core_seconds, self._were_idle = 0.0, were_idle
+
+    def _count_use(self, change: int) -> None:
+        now = self._clock()
+        self._core_seconds += self._cores_in_use * (now - self._counted_at)
+        self._counted_at = now
+        self._cores_in_use += change

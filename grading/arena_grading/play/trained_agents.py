@@ -39,6 +39,11 @@ class TrainedAgents:
     def memory_bytes(self) -> int:
         return sum(map(self._size, self.seats))
 
+    @property
+    def known_sizes(self) -> list[int]:
+        """Of those that are here, and those that have left."""
+        return [*(self._left_with | {handle: self._size(handle) for handle in self.seats}).values()]
+
     def _size(self, handle: str) -> int:
         """Assume that it grows as much as last time, or it would be evicted and retrained repeatedly."""
         return max(self.seats[handle].sandbox.memory_bytes, self._left_with.get(handle, 0))

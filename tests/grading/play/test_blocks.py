@@ -102,8 +102,9 @@ async def test_on_two_cores_the_games_are_the_same_also_in_blocks_and_with_seede
     async with grader_on(2) as two_cores:
         on_two = [await WatchedHeat(**sources).play(two_cores) for sources in (seeded, heavy)]
     assert [(heat.games, heat.saves) for heat in on_two] == [(heat.games, heat.saves) for heat in on_one]
-    assert max(on_two[1].trainings.values()) > 1
-    assert max(held_mib) <= HEAT_MIB + 3 * AGENT_MIB
+    trainings = on_two[1].trainings
+    assert 5 < trainings.total() <= 8  # as on one core: none is sent away before it has played
+    assert max(held_mib) <= HEAT_MIB + 2 * AGENT_MIB
 
 
 def in_the_league(statement, **more):

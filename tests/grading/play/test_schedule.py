@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 import random
 from collections import defaultdict
 
@@ -9,7 +10,7 @@ import pytest
 
 from arena_grading.play.pairings import UnplayedPairings
 from arena_grading.play.schedule import Schedule
-from arena_grading.play.slots import HeatSlots, heats_at_once
+from arena_grading.play.slots import WATCH_SECONDS, HeatSlots, Slot, heats_at_once
 
 
 def play(entrants, cores, seed=0, leaving=None):
@@ -55,27 +56,67 @@ def test_a_worker_holds_one_copy_of_a_class_that_can_fill_its_cores(cores, entra
     assert heats_at_once(cores, entrants) == heats
 
 
-async def test_a_large_heat_waits_for_small_ones_and_then_plays_alone():
-    slots, playing = HeatSlots(), set()
-    ends = defaultdict(asyncio.Event)
+class Worker:
+    """Of 8 cores and 100 bytes, whose clock the test moves."""
 
-    async def heat(name, at_once):
-        async with slots.take(at_once):
-            playing.add(name)
-            await ends[name].wait()
-            playing.remove(name)
+    def __init__(self):
+        self.now, self.playing, self._heats = 0, {}, {}
+        self.slots = HeatSlots(lambda: self.now)
 
-    async def after_ending(*names):
+    async def _heat(self, name, slot):
+        async with self.slots.take(slot):
+            self.playing[name] = slot
+            await asyncio.Future()
+
+    async def start(self, name, entrants, needs=math.inf):
+        self._heats[name] = asyncio.create_task(self._heat(name, Slot(8, 100, entrants, lambda: needs)))
+        await self._settle()
+
+    async def end(self, *names):
         for name in names:
-            ends[name].set()
-        for _ in range(5):
-            await asyncio.sleep(0)
-        return playing, slots.limit
+            self._heats[name].cancel()
+            self.playing.pop(name, None)
+        await self._settle()
 
-    async with asyncio.TaskGroup() as heats:
-        for name, at_once in {"small": 3, "also small": 3, "large": 1, "late": 3}.items():
-            heats.create_task(heat(name, at_once))
-        assert await after_ending() == ({"small", "also small"}, 1)
-        assert await after_ending("small", "also small") == ({"large"}, 1)
-        assert await after_ending("large") == ({"late"}, 3)
-        ends["late"].set()
+    def use(self, cores, seconds=WATCH_SECONDS):
+        with self.slots.using_cores(cores):
+            self.now += seconds
+        return self.slots.limit()
+
+    async def _settle(self):
+        for _ in range(10):
+            await asyncio.sleep(0)
+
+
+async def test_a_large_heat_waits_for_small_ones_and_then_plays_alone():
+    worker = Worker()
+    for name, entrants in {"small": 6, "also small": 6, "large": 30, "late": 6}.items():
+        await worker.start(name, entrants)
+    assert ([*worker.playing], worker.slots.limit()) == (["small", "also small"], 1)
+    assert worker.playing["small"].room_bytes == 50
+    await worker.end("small", "also small")
+    assert ([*worker.playing], worker.playing["large"].room_bytes) == (["large"], 100)
+    await worker.end("large")
+    assert ([*worker.playing], worker.slots.limit()) == (["late"], 3)
+    await worker.end("late")
+
+
+@pytest.mark.parametrize(("needs", "most"), [(math.inf, 1), (41, 1), (40, 2), (26, 3), (1, 8)])
+async def test_a_slow_agent_lets_more_heats_in_as_far_as_memory_allows(needs, most):
+    worker = Worker()
+    await worker.start(0, 30, needs)
+    assert [worker.use(8), worker.use(6), worker.use(1, seconds=9)] == [1, 1, 1]
+    while worker.use(1) > len(worker.playing):
+        await worker.start(len(worker.playing), 30, needs)
+        assert worker.slots.limit() == 1  # until the cores have been watched again
+    assert [slot.room_bytes for slot in worker.playing.values()] == [100 / most] * most
+    await worker.end(*worker.playing)
+
+
+async def test_a_larger_class_does_not_take_the_room_that_was_spare_for_a_smaller_one():
+    worker = Worker()
+    await worker.start("slow", 30, needs=10)
+    assert worker.use(1) == 2
+    await worker.start("larger", 300)
+    assert [*worker.playing] == ["slow"]
+    await worker.end("slow", "larger")

@@ -10,7 +10,7 @@ from arena_client.environment import Environment
 from arena_client.limits import CHECKPOINT_PERCENTS, GAMES_PER_CHECKPOINT, MIB, Limits
 from arena_common.database import Pool, load_queries
 from arena_common.net.messages import from_message
-from arena_grading.play.slots import heat_memory_mib, heats_at_once
+from arena_grading.play.slots import heats_at_once, heats_that_fit
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from arena_scheduler.fleet.workers import read_live
@@ -45,6 +45,7 @@ class Work(NamedTuple):
 
     training: float
     playing: float
+    slowest: float  # agent's trial and games, which can't be played side by side
 
 
 async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits: Limits) -> pb.Estimate:
@@ -65,10 +66,10 @@ async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits
     live = [(runtime.cores, runtime.league_memory_mib) for runtime, _ in await read_live(pool)]
     last = await tiers.sql.runtime(pool)
     sizes = live or ([(last["cores"], last["league_memory_mib"])] if last else [])
-    workers = [
-        Capacity(cores, heats_at_once(cores, len(uses)), heat_memory_mib(mib, cores, len(uses)))
-        for cores, mib in sizes
-    ]
+    workers = []
+    for cores, mib in sizes:
+        at_once = min(heats_at_once(cores, len(uses)), len(environments) or 1)
+        workers.append(Capacity(cores, at_once, mib / at_once))
     found = cost(list(uses.values()), environments, limits, workers)
     found.workers = len(live)
     return found
@@ -86,9 +87,10 @@ def cost(
     games_a_heat = entrants * (entrants - 1)
     memory_mib = sum(min(agent.memory_mib or USUAL_MIB, limits.memory_mib) for agent in agents)
     worst_memory_mib = entrants * limits.memory_mib
+    worst_trial = SANDBOX_SECONDS + limits.start_seconds + limits.trial_seconds
+    worst_game = PAIRING_SECONDS / 2 + 2 * limits.pairing_seconds
     worst = Work(
-        entrants * (SANDBOX_SECONDS + limits.start_seconds + limits.trial_seconds),
-        games_a_heat * (PAIRING_SECONDS / 2 + 2 * limits.pairing_seconds),
+        entrants * worst_trial, games_a_heat * worst_game, worst_trial + 2 * (entrants - 1) * worst_game
     )
     expected = sorted((_work(agents, each, limits) for each in environments), key=sum, reverse=True)
     players = workers or [Capacity(1)]
@@ -113,12 +115,13 @@ def cost(
 
 
 def _work(agents: Sequence[ResourceUse], environment: Environment, limits: Limits) -> Work:
-    training = playing = 0.0
+    training = playing = slowest = 0.0
     for agent in agents:
         game = _placements(environment) * agent.move_seconds  # were it to move for both sides
-        training += SANDBOX_SECONDS + min(game * (limits.budget + EVALUATION_GAMES / 2), limits.trial_seconds)
-        playing += (len(agents) - 1) * (PAIRING_SECONDS / 2 + 2 * min(game / 2, limits.pairing_seconds))
-    return Work(training, playing)
+        trial = SANDBOX_SECONDS + min(game * (limits.budget + EVALUATION_GAMES / 2), limits.trial_seconds)
+        games = (len(agents) - 1) * (PAIRING_SECONDS / 2 + 2 * min(game / 2, limits.pairing_seconds))
+        training, playing, slowest = training + trial, playing + games, max(slowest, trial + games)
+    return Work(training, playing, slowest)
 
 
 def _seconds(heats: Sequence[Work], workers: Sequence[Capacity], entrants: int, memory_mib: float) -> float:
@@ -131,7 +134,9 @@ def _seconds(heats: Sequence[Work], workers: Sequence[Capacity], entrants: int, 
     for heat in heats:
         free_at, place, size, worker = slots[0]
         work = heat.training * trainings_each(entrants, memory_mib, worker.room_mib) + heat.playing
-        seconds = work * worker.heats_at_once / max(worker.cores, 1)
+        # While a slow agent holds a heat up, as many others as fit in memory are played beside it.
+        beside = min(heats_that_fit(worker.room_mib, memory_mib), worker.cores, len(heats) / len(slots))
+        seconds = max(work * worker.heats_at_once / max(worker.cores, 1), heat.slowest / max(beside, 1))
         heapq.heapreplace(slots, (free_at + seconds, place, size, worker))
     return max(slots)[0]
 

@@ -60,7 +60,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         async with in_background(*chores), asyncio.TaskGroup() as consumers:
             slots: dict[str, Callable[[], int]] = {
                 HEAT: lambda: runtime.cores + 1,  # one is always ready for the next core that comes free
-                LEAGUE_HEAT: lambda: grader.heat_slots.limit,
+                LEAGUE_HEAT: grader.heat_slots.limit,
                 MATCH_HEAT: lambda: MIN_SLOTS,
                 FRIENDLY_HEAT: lambda: settings.friendly_sandboxes,
                 SMOKE_TEST: lambda: max(MIN_SLOTS, runtime.cores // 2) + jobs.slow_smoke_tests(),

@@ -316,3 +316,14 @@ async def test_the_finals_stderr_and_games_are_audited_and_faults_are_rerun_only
 
 def test_nothing_that_steers_a_terminal_survives():
     assert harmless("é\t\x1b]0;x\x07\r\x9b\u202e\n") == "é\t\\x1b]0;x\\x07\\r\\x9b\\u202e\n"
+
+
+def test_one_slow_agent_holds_each_heat_up_unless_memory_lets_others_play_beside_it():
+    agents, tier = (
+        [ResourceUse(1, 40), *[ResourceUse(1e-5, 40)] * 99],
+        [Environment("plain", ("." * 8,) * 8, 1.01)] * 28,
+    )
+    slowest = Limits().trial_seconds + 198 * Limits().pairing_seconds
+    tight, roomy = (cost(agents, tier, Limits(), [Capacity(32, room_mib=mib)]) for mib in (5000, 20000))
+    assert tight.expected_seconds == pytest.approx(28 * slowest, rel=0.01)
+    assert roomy.expected_seconds == pytest.approx(7 * slowest, rel=0.01)
