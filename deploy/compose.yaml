@@ -7,6 +7,7 @@ services:
       - postgres
       - --port=${DATABASE_PORT:?}
       - --jit=off
+      - --max_connections=500  # a worker opens up to ten
       - --ssl=on
       - --ssl_cert_file=/etc/arena/tls/postgres.crt
       - --ssl_key_file=/etc/arena/tls/postgres.key

@@ -272,15 +272,21 @@ def serve(service: Annotated[ServiceName, typer.Argument(metavar="SERVICE")]) ->
 
 
 @app.command()
-def migrate() -> None:
+def migrate(
+    wait: Annotated[bool, flag("--wait", "Change nothing, and wait until another has done it.")] = False,
+) -> None:
     """Bring the database at ARENA_DATABASE_URL up to date. `arena up` does this by itself."""
+    from arena_cli.output import say
     from arena_ops.arena import migrate_database
-    from arena_ops.deploy.logins import allow_logins
+    from arena_ops.deploy.logins import allow_logins, await_migrations
     from arena_ops.home import checked_settings
 
     settings = checked_settings()
     if (url := settings.database_url) is None:
         raise UsageError("There is no database to migrate; set ARENA_DATABASE_URL.")
+    if wait:
+        run(await_migrations(url, say))
+        return
     run(migrate_database(url))
     if settings.database_passwords:
         run(allow_logins(url, settings.database_passwords.items()))

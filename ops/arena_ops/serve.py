@@ -51,6 +51,8 @@ SERVICES = {
             "sandbox",
             "grader_image",
             "cores",
+            "claim_cpus",
+            "claims_dir",
             "league_memory_mib",
             "arena_id",
             "process_fallback",

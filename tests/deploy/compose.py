@@ -9,12 +9,16 @@ from contextlib import closing, contextmanager
 
 import asyncpg
 
-from arena_ops.deploy.folder import Deployment
+from arena_ops.deploy.compose import Deployment
 from arena_sandboxd.backends.container import ARENA_LABEL, connect, remove_containers
 from tests.support.arena import cli, variables
 from tests.support.machine.needs import missing
 from tests.support.machine.ports import free_ports
 from tests.support.machine.sandboxes import TEST_IMAGE
+
+NO_WAY_OUT = {
+    "networks": {"public": {"driver_opts": {"com.docker.network.bridge.enable_ip_masquerade": "false"}}}
+}
 
 
 @functools.cache

@@ -29,7 +29,8 @@ def build_postgres_image(tag, root, user):
     if initdb is None:
         missing("Debian's postgresql package is not installed")
     programs, version = initdb.parent, initdb.parts[-3]
-    files = [Path("/bin/sh"), *(programs / name for name in ("initdb", "postgres", "pg_isready"))]
+    files = [Path("/bin/sh"), Path("/bin/sleep")]
+    files += [programs / name for name in ("initdb", "postgres", "pg_isready")]
     files += [programs.parent / "lib" / name for name in ("plpgsql.so", "dict_snowball.so")]
     listing = subprocess.run(["ldd", *files], capture_output=True, text=True, check=True).stdout
     for path in {*files, *map(Path, re.findall(r"(/\S+) \(0x", listing)), Path("/usr/share/zoneinfo/UTC")}:

@@ -3,8 +3,6 @@
 import asyncio
 import json
 import os
-import secrets
-import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,16 +10,15 @@ import aiohttp
 import asyncpg
 import pytest
 
-from arena_ops.deploy.folder import PASSWORDS, USER_FOR_ROOT
-from tests.deploy.compose import arena, compose_command, main_settings, project
-from tests.deploy.postgres_image import build_postgres_image
+from arena_ops.deploy.folder import PASSWORDS
+from tests.deploy.compose import NO_WAY_OUT, arena, main_settings, project
+from tests.deploy.rounds import HEATS, LIMITS, outcome, shorten_the_ladder_and_fix_its_key
 from tests.support.agents import FIRST, LAST
-from tests.support.arena import Caller, cli, eventually, one_line_error, shorten
-from tests.support.machine.sandboxes import TEST_IMAGE, require_backend
+from tests.support.arena import Caller, cli, eventually, one_line_error
+from tests.support.machine.sandboxes import TEST_IMAGE
 
 pytestmark = pytest.mark.long
 
-HEATS = 4  # a worker takes two at a time
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else [0]
 CAP_NET_ADMIN = 1 << 12
 OAUTH_SECRET = "planted-oauth-secret"
@@ -30,31 +27,7 @@ cores = [{CORES[0]}]
 github_client_id = "client"
 github_client_secret = "{OAUTH_SECRET}"
 
-[limits]
-budget = 4
-# No clock may decide a game here, however busy the machine is.
-act_soft_seconds = 60
-call_hard_seconds = 120
-start_seconds = 120
-pairing_seconds = 120
-"""
-NO_WAY_OUT = {
-    "networks": {"public": {"driver_opts": {"com.docker.network.bridge.enable_ip_masquerade": "false"}}}
-}
-
-
-@pytest.fixture(scope="module")
-def images(tmp_path_factory):
-    compose_command()
-    require_backend("docker")
-    services, postgres = (f"arena-test-{name}:{secrets.token_hex(4)}" for name in ("services", "postgres"))
-    user = f"{os.getuid()}:{os.getgid()}" if os.getuid() else f"{USER_FOR_ROOT}:{USER_FOR_ROOT}"
-    try:
-        build_postgres_image(postgres, tmp_path_factory.mktemp("postgres") / "root", user)
-        arena("deploy", "image", "--base", "local", "--tag", services)
-        yield {"SERVICES_IMAGE": services, "POSTGRES_IMAGE": postgres}
-    finally:
-        subprocess.run(["docker", "rmi", services, f"{services}-base", postgres], capture_output=True)
+{LIMITS}"""
 
 
 @pytest.fixture(scope="module")
@@ -231,34 +204,6 @@ def test_an_added_machine_has_no_copy_of_the_final_and_its_worker_can_ask_for_it
     assert not list(added.secret.iterdir())
     asking = added.api.exec_create(added.containers()["worker"], ["python", "-c", _ASK_FOR_THE_FINAL])
     assert b"The final has not started" in added.api.exec_start(asking)
-
-
-async def shorten_the_ladder_and_fix_its_key(main):
-    await shorten(main, heats=HEATS)
-    await main.sql(
-        "CREATE FUNCTION scheduler.same_key() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
-        "NEW.mover_key = coalesce((SELECT mover_key FROM scheduler.rounds LIMIT 1), NEW.mover_key); "
-        "RETURN NEW; END $$"
-    )
-    await main.sql(
-        "CREATE TRIGGER same_key BEFORE INSERT ON scheduler.rounds "
-        "FOR EACH ROW EXECUTE FUNCTION scheduler.same_key()"
-    )
-
-
-async def outcome(main, round_id):
-    """Everything of a round that no clock has a part in."""
-    games = await main.sql(
-        "SELECT position, black, white, checkpoint, number, actions, winner, ending FROM scheduler.games "
-        "JOIN scheduler.heats ON heats.id = heat_id WHERE round_id = $1 ORDER BY 1, 2, 3, 4, 5",
-        round_id,
-    )
-    standings = await main.sql(
-        "SELECT to_jsonb(standings) - 'round_id' FROM scheduler.standings "
-        "WHERE round_id = $1 ORDER BY handle",
-        round_id,
-    )
-    return [json.loads(row) for (row,) in standings], games
 
 
 async def test_an_upload_is_tested_in_a_sandbox(students):

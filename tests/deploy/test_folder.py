@@ -1,6 +1,5 @@
 """Preparing a deployment's folder, with no container started."""
 
-import socket
 import ssl
 import stat
 import tomllib
@@ -13,20 +12,9 @@ from dotenv import dotenv_values
 from arena_common.errors import ArenaError
 from arena_common.net.certificates import ROLES
 from arena_ops.backup.rules import settings_in_force
-from arena_ops.deploy.folder import PASSWORDS, Deployment
+from arena_ops.deploy.compose import Deployment
+from arena_ops.deploy.folder import PASSWORDS
 from tests.support.arena import cli, one_line_error
-
-
-@pytest.fixture
-def deployment(tmp_path, monkeypatch):
-    """Preparing looks only at the group of Docker's socket, so any socket will do."""
-    monkeypatch.chdir(tmp_path)
-    with socket.socket(socket.AF_UNIX) as engine:
-        engine.bind("docker.sock")
-    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/docker.sock")
-    deployment = Deployment(tmp_path / "main")
-    deployment.prepare()
-    return deployment
 
 
 def files_in(folder):

@@ -17,7 +17,7 @@ from arena_ops.arena import migrate_database
 from arena_ops.backup.restore import restore_home
 from arena_ops.backup.save import Source, save_archive
 from arena_ops.children import running
-from arena_ops.deploy.folder import Deployment
+from arena_ops.deploy.compose import Deployment
 from arena_ops.deploy.upkeep import restore_deployment
 from arena_ops.home import Home
 from tests.support.machine import postgresqls

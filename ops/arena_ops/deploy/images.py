@@ -42,7 +42,9 @@ _SOURCE_FILES = (
 _BUILT = ("__pycache__", "*.so", "*_pb2*")
 # What wheels may assume of a system, and pyseccomp's library.
 _LIBRARIES = ("libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libseccomp.so.2")
-_FOR_THE_LADDER = ("nft", "ip", "setpriv")  # without them an image serves, with no ladder network
+# Without these an image serves under Compose, with no ladder network.
+_FOR_THE_LADDER = ("usr/bin/nft", "usr/bin/ip", "usr/bin/setpriv")
+_FOR_KUBERNETES = ("usr/bin/bwrap", "bin/sh")
 _LDCONFIG = "sbin/ldconfig"
 
 
@@ -103,9 +105,9 @@ def _stage_base(root: Path) -> None:
     libraries = next(root.rglob("libc.so.6")).parent.relative_to(root)
     for name in _LIBRARIES:
         _place("/" / libraries / name, root / libraries / name)
-    for name in _FOR_THE_LADDER:
-        if program := shutil.which(name, path="/usr/sbin:/usr/bin:/sbin:/bin"):
-            _place(Path(program), root / "usr/bin" / name)
+    for place in map(Path, (*_FOR_THE_LADDER, *_FOR_KUBERNETES)):
+        if program := shutil.which(place.name, path="/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/bin"):
+            _place(Path(program), root / place)
             for library in map(Path, re.findall(r"=> (/\S+)", _run("ldd", program))):
                 _place(library, root / libraries / library.name)
     if authorities := ssl.get_default_verify_paths().cafile:  # for GitHub's certificate

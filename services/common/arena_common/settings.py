@@ -99,6 +99,8 @@ class Settings(BaseSettings):
     spool_dir: Path = Path("/var/tmp")
     addresses: dict[str, str] = {}
     database_passwords: dict[Literal["registry", "scheduler"], str] = Field(default={}, repr=False)
+    claim_cpus: PositiveInt | None = None
+    claims_dir: Path = Path("/run/lock")
     relay_address: str | None = None
     process_fallback: bool = False
     process_python: Path | None = None

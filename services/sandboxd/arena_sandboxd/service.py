@@ -21,7 +21,7 @@ from arena_sandboxd.folders import work_folder
 from arena_sandboxd.relay import Relay, open_relay
 from arena_sandboxd.run import SandboxRun
 from arena_sandboxd.sandbox import Backend
-from arena_sandboxd.usable_cores import usable_cores
+from arena_sandboxd.usable_cores import own_cores
 
 _free_cores = Gauge("arena_cores_free", "Cores that nobody holds")
 _waiting_claims = Gauge("arena_core_requests_waiting", "Requests that wait for cores")
@@ -29,10 +29,10 @@ _waiting_claims = Gauge("arena_core_requests_waiting", "Requests that wait for c
 
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
-    pool = CorePool(usable_cores(settings.cores))
-    _free_cores.set_function(lambda: len(pool.free))
-    _waiting_claims.set_function(lambda: len(pool.waiting))
     async with AsyncExitStack() as stack:
+        pool = CorePool(stack.enter_context(own_cores(settings)))
+        _free_cores.set_function(lambda: len(pool.free))
+        _waiting_claims.set_function(lambda: len(pool.waiting))
         work = stack.enter_context(work_folder(settings.run_dir))
         await sweep_orphans(settings.arena_id)
         backend, runtime = await stack.enter_async_context(choose_backend(settings, work, pool.cores))

@@ -1,10 +1,13 @@
 """Which of the machine's CPUs agents get."""
 
+import fcntl
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from arena_common.errors import ArenaError
+from arena_common.settings import Settings
 
 CPU_FOLDER = Path("/sys/devices/system/cpu")
 LEAGUE_GAME_CORES = 2
@@ -22,14 +25,68 @@ def usable_cores(configured: list[int] | None) -> list[int]:
     return configured or _default_cores(available)
 
 
+@contextmanager
+def own_cores(settings: Settings) -> Iterator[list[int]]:
+    """With `claim_cpus`, cores that no other sandboxd with the same `claims_dir` gets meanwhile."""
+    if settings.claim_cpus is None:
+        yield usable_cores(settings.cores)
+        return
+    if settings.cores:
+        raise ArenaError("The settings cores and claim_cpus both choose the agents' cores; remove one.")
+    with ExitStack() as locks:
+        cpus = _claim(settings.claim_cpus, settings.claims_dir, locks)
+        yield _for_agents(cpus)
+
+
+def _claim(count: int, folder: Path, locks: ExitStack) -> list[int]:
+    """Whole physical cores with up to `count` CPUs in all. The first core is the last to be taken."""
+    threads: dict[str, list[int]] = {}
+    for cpu in sorted(os.sched_getaffinity(0)):
+        threads.setdefault(_siblings(cpu), []).append(cpu)
+    cpus: list[int] = []
+    try:
+        with open(folder / "turn", "a") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)  # or two that start together could each get too few
+            for siblings, core in reversed(threads.items()):
+                if cpus and len(cpus) + len(core) > count:
+                    return sorted(cpus)
+                if _lock(folder / f"core-{siblings}", locks):
+                    cpus += core
+            if len(cpus) >= count:
+                return sorted(cpus)
+            locks.close()
+    except OSError as error:
+        raise ArenaError(
+            f"sandboxd can't claim cores in {folder}: {error.strerror}. Set claims_dir to a writable folder."
+        ) from error
+    raise ArenaError(
+        f"sandboxd is to claim {count} of this machine's CPUs, and other workers leave it {len(cpus)}; "
+        "run fewer workers here, or lower claim_cpus (in the Helm chart, worker.cpus)."
+    )
+
+
+def _lock(path: Path, locks: ExitStack) -> bool:
+    """The kernel lets go of it however the process ends."""
+    try:
+        fcntl.flock(locks.enter_context(path.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
 def _default_cores(available: list[int]) -> list[int]:
-    """Two threads of one physical core slow each other, and no clock can subtract that."""
-    cores = _one_thread_of_each_core(available)
-    if len(cores) < LEAGUE_GAME_CORES:
-        # On one CPU every league move needs a pause and a resume, which costs far more than sharing a core.
-        return available[:LEAGUE_GAME_CORES]
+    cores = _for_agents(available)
     # The services get the first core, which usually handles the most interrupts too.
     return cores[1:] if len(cores) > SMALL_MACHINE_CORES else cores
+
+
+def _for_agents(cpus: list[int]) -> list[int]:
+    """Two threads of one physical core slow each other, and no clock can subtract that."""
+    cores = _one_thread_of_each_core(cpus)
+    if len(cores) < LEAGUE_GAME_CORES:
+        # On one CPU every league move needs a pause and a resume, which costs far more than sharing a core.
+        return cpus[:LEAGUE_GAME_CORES]
+    return cores
 
 
 def _one_thread_of_each_core(cpus: Iterable[int]) -> list[int]:

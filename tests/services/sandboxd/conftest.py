@@ -34,7 +34,7 @@ async def sandboxd(request, quick_starts):
         if hidden == "v1":
             patch.setattr(cgroups, "V1_CONTROLLERS", ())
         if hidden == "cgroups":
-            patch.setattr(cgroups, "_own_groups", dict)
+            patch.setattr(cgroups, "own_groups", dict)
         async with serving(settings) as client:
             yield client
 

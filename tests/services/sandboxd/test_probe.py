@@ -58,7 +58,7 @@ async def test_a_docker_that_drops_a_limit_is_refused_with_the_reason(monkeypatc
 
 async def test_bubblewrap_without_cgroups_runs_and_says_what_it_lacks(monkeypatch):
     require_backend("bubblewrap")
-    monkeypatch.setattr(cgroups, "_own_groups", dict)
+    monkeypatch.setattr(cgroups, "own_groups", dict)
     runtime = await described("bubblewrap")
     assert not runtime.limits_enforced
     assert runtime.limits_problem.startswith("nothing enforces the memory limit")

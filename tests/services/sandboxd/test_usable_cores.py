@@ -1,10 +1,12 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 
 from arena_common.errors import ArenaError
+from arena_common.settings import Settings
 from arena_sandboxd import usable_cores as module
-from arena_sandboxd.usable_cores import usable_cores
+from arena_sandboxd.usable_cores import own_cores, usable_cores
 
 
 def siblings_apart(cores):
@@ -55,3 +57,42 @@ def test_the_setting_wins(machine):
 def test_a_core_that_the_machine_lacks_is_an_error():
     with pytest.raises(ArenaError, match=r"core 9999, .* choose from \[\d"):
         usable_cores([9999])
+
+
+@pytest.mark.parametrize(
+    ("siblings", "cpus", "expected"),
+    [
+        pytest.param(["0", "1"], 1, [[1], [0]], id="a core each"),
+        pytest.param([None] * 7, 3, [[4, 5, 6], [1, 2, 3]], id="the first core is left"),
+        pytest.param(siblings_apart(4), 4, [[2, 3], [0, 1]], id="a thread of each core"),
+        pytest.param(siblings_apart(2), 2, [[1, 3], [0, 2]], id="both threads of a single core"),
+        pytest.param(siblings_apart(2), 1, [[1, 3], [0, 2]], id="a core is never split"),
+        pytest.param(siblings_apart(5), 5, [[3, 4], [1, 2]], id="an odd number"),
+    ],
+)
+def test_claims_never_share_a_physical_core(machine, tmp_path, siblings, cpus, expected):
+    machine(siblings)
+    settings = Settings(claim_cpus=cpus, claims_dir=tmp_path)
+    with ExitStack() as held:
+        assert [held.enter_context(own_cores(settings)) for _ in expected] == expected
+        with pytest.raises(ArenaError, match=f"claim {cpus} of .* run fewer workers"):
+            held.enter_context(own_cores(settings))
+    with own_cores(settings) as again:
+        assert again == expected[0]
+
+
+def test_a_claim_that_is_refused_keeps_nothing(machine, tmp_path):
+    machine(["0", "1"])
+    with ExitStack() as held:
+        with pytest.raises(ArenaError, match="leave it 2"):
+            held.enter_context(own_cores(Settings(claim_cpus=3, claims_dir=tmp_path)))
+        assert held.enter_context(own_cores(Settings(claim_cpus=2, claims_dir=tmp_path))) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [({"cores": [0]}, "remove one"), ({"claims_dir": "/no/such/folder"}, "writable folder")],
+)
+def test_a_claim_that_cannot_work_names_the_setting(given, said):
+    with pytest.raises(ArenaError, match=said), own_cores(Settings(claim_cpus=1, **given)):
+        pass

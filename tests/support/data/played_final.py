@@ -75,7 +75,8 @@ class _Player:
         return games
 
 
-async def draw_small_final(arena):
+def small_final():
+    """A sealed file."""
     environments = [dataclasses.asdict(each) for each in ENVIRONMENTS]
     content = {
         "format": sealed.FORMAT,
@@ -83,8 +84,12 @@ async def draw_small_final(arena):
         "mover_key": "4b" * 16,
         "environments": environments,
     }
+    return json.dumps(content, indent=1).encode()
+
+
+async def draw_small_final(arena):
     arena.home.secret.mkdir(exist_ok=True)
-    (arena.home.secret / sealed.FILE_NAME).write_text(json.dumps(content, indent=1))
+    (arena.home.secret / sealed.FILE_NAME).write_bytes(small_final())
     await arena.staff.final.DrawFinal(DrawFinalRequest(actor=arena.staff.actor))
 
 

@@ -113,7 +113,7 @@ class Cgroup:
 
 def obtain_controllers() -> str:
     """Makes `arena_group` able to limit memory, or says why it can't and what to do. Blocks."""
-    own = _own_groups()
+    own = own_groups()
     if "memory" in own:
         if all(name in own and os.access(own[name], os.W_OK) for name in V1_CONTROLLERS):
             return ""
@@ -121,7 +121,7 @@ def obtain_controllers() -> str:
     if V2 not in own:
         return "no cgroups are mounted here; use Docker"
     try:
-        delegation.claim_group(lambda: _own_groups()[V2])
+        delegation.claim_group(lambda: own_groups()[V2])
     except SandboxError as error:
         return str(error)
     return ""
@@ -129,7 +129,7 @@ def obtain_controllers() -> str:
 
 def arena_group(arena_id: str) -> Cgroup:
     """Where this arena's sandboxes have their groups, in each hierarchy that we may write."""
-    tops = {name: delegation.top_group(folder) for name, folder in _own_groups().items()}
+    tops = {name: delegation.top_group(folder) for name, folder in own_groups().items()}
     own = {name: folder for name, folder in tops.items() if os.access(folder, os.W_OK)}
     usable = {name: own[name] for name in V1_CONTROLLERS if name in own}
     if "freezer" not in usable and V2 in own and os.access(own[V2] / "cgroup.procs", os.W_OK):
@@ -167,7 +167,7 @@ async def open_arena_group(arena_id: str) -> AsyncIterator[Cgroup]:
         await asyncio.to_thread(group.remove)
 
 
-def _own_groups() -> dict[str, Path]:
+def own_groups() -> dict[str, Path]:
     try:
         memberships = Path("/proc/self/cgroup").read_text().splitlines()
         mounts = Path("/proc/self/mountinfo").read_text().splitlines()
