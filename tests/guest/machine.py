@@ -15,7 +15,7 @@ from tests.support.machine.needs import missing
 CHECKOUT = Path(__file__).parents[2]
 MEMORY_MIB = 1280
 USERS = {"student": 4001, "service": 4002}  # only the first ever logs in
-PROGRAMS = ("qemu-system-x86_64", "busybox", "mke2fs", "bwrap", "busctl", "dbus-daemon", "runuser")
+PROGRAMS = ("qemu-system-x86_64", "busybox", "mke2fs", "bwrap", "busctl", "dbus-daemon", "runuser", "runc")
 # Each after those that it needs. A kernel has some of them built in.
 MODULES = (
     *("virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "virtio_blk"),

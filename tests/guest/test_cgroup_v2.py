@@ -62,3 +62,9 @@ def test_a_process_that_is_not_the_arenas_is_never_moved(guest):
 
 def test_a_unit_that_systemd_gives_nothing_is_told_what_to_add(guest):
     assert "give the arena's unit `Delegate=yes`" in guest.run(*UNIT, *ASK)
+
+
+def test_sandboxds_container_of_the_helm_chart_enforces_every_limit(guest):
+    seen = seen_by(guest, *PYTHON, CHECKOUT / "tests/guest/container.py")
+    assert (seen["backend"], seen["limits_problem"]) == ("bubblewrap", "")
+    assert (seen["group"], seen["probe"], seen["exit"]) == ("0::/othello-arena.services", 0, 0)

@@ -10,7 +10,8 @@ spec:
     metadata: {{- include "podMetadata" (list . "migrate" (list "migrate")) | nindent 6 }}
     spec:
       {{- include "podSpec" . | nindent 6 }}
-      restartPolicy: OnFailure
+      # Each try is a pod of its own, so the log of one that failed stays.
+      restartPolicy: Never
       initContainers:
         - name: await-postgres
           image: {{ quote .Values.postgres.image }}

@@ -6,6 +6,15 @@ from arena_ops.deploy.images import import_image
 
 PAUSE = "#include <unistd.h>\nint main(void) { for (;;) pause(); }\n"
 NEXT_MIGRATION = "9999_next_release"
+MIGRATION = """\
+-- What a later release might add
+-- depends:
+
+-- migrate: apply
+CREATE TABLE next_release ();
+
+-- migrate: rollback
+"""
 
 
 def build_pause_image(tag, root):
@@ -19,7 +28,7 @@ def build_next_release(tag, base, folder):
     """The services' image, with one more migration."""
     folder.mkdir()
     migration = folder / f"{NEXT_MIGRATION}.sql"
-    migration.write_text("-- migrate: apply\nCREATE TABLE next_release ();\n\n-- migrate: rollback\n")
+    migration.write_text(MIGRATION)
     migration.chmod(0o644)
     place = "/opt/arena/lib/python3.11/site-packages/arena_scheduler/migrations/"
     (folder / "Dockerfile").write_text(f"FROM {base}\nCOPY {migration.name} {place}\n")

@@ -31,7 +31,7 @@ class Installation(Cluster):
         )
 
     def install(self, *more):
-        self.node.run(*shlex.split(self.start_command), "--timeout=8m", *more)
+        self.node.run(*shlex.split(self.start_command), "--timeout=5m", *more)
 
     def kubectl(self, *arguments):
         return self.node.run("kubectl", f"--namespace={self.namespace}", *arguments)
@@ -54,12 +54,11 @@ class Installation(Cluster):
     def sandboxes(self):
         """The CPUs that each pod's sandboxes are on now."""
         cpus = {}
-        for process in self.node.processes():
+        for first in self.node.processes("arena_sandboxd.pod"):
             with suppress(psutil.Error):
-                if any(word.endswith("agent_host.py") for word in process.cmdline()[:3]):
-                    for above in process.parents():
-                        if "arena_sandboxd.pod" in above.cmdline():
-                            cpus.setdefault(above.environ()["HOSTNAME"], set()).update(process.cpu_affinity())
+                for process in first.children(recursive=True):
+                    if "/sandbox/agent_host.py" in process.cmdline()[:3]:
+                        cpus.setdefault(first.environ()["HOSTNAME"], set()).update(process.cpu_affinity())
         return cpus
 
     def published(self, service):

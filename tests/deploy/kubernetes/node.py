@@ -94,8 +94,14 @@ class Node:
                 {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": spec}
             )
 
-    def processes(self):
-        return psutil.Process(self._pid).children(recursive=True)
+    def processes(self, word):
+        """Those with that word in their command."""
+        found = []
+        for process in psutil.Process(self._pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if word in process.cmdline():
+                    found.append(process)
+        return found
 
     def files_with(self, text):
         """Among the pods' own folders, their logs and the volumes."""

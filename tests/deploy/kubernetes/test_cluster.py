@@ -92,7 +92,7 @@ async def test_the_first_accounts_link_works_through_forward(main):
 
 
 async def test_no_service_has_root_or_a_capability(main):
-    services = [each for each in main.node.processes() if "serve" in each.cmdline()]
+    services = main.node.processes("serve")
     # sandboxd's container has two processes, and there are two of envd.
     assert sorted(each.cmdline()[-1] for each in services) == [
         *("envd", "envd", "gateway", "registry", "sandboxd", "sandboxd", "scheduler", "worker")
@@ -164,6 +164,7 @@ async def test_scaling_and_losing_a_pod_change_no_result(tmp_path, main, before_
     )
 
     arena("restore", before_the_rounds, "--home", tmp_path / "home")
+    (tmp_path / "home" / "arena.toml").write_text(LIMITS)  # `forward` has the cluster's admin_address
     async with arena_up(tmp_path / "home", head_start=False) as calm:
         rounds = [calm.admin_json(*start, "--follow")["id"] for start in starts]
         assert await calm.sql("SELECT DISTINCT attempt FROM scheduler.heats") == [(1,)]
