@@ -34,7 +34,8 @@ def write_bundle():
     serve = [sys.executable, "-I", "-m", "arena_cli", "serve", "sandboxd"]
     spec["root"]["path"] = "root"
     spec["mounts"] += [
-        {"destination": f"/{name}", "source": str(BUNDLE / name), "options": ["bind"]} for name in ("run", "tmp")
+        {"destination": f"/{name}", "source": str(BUNDLE / name), "options": ["bind"]}
+        for name in ("run", "tmp")
     ]
     spec["process"] |= {
         "terminal": False,
