@@ -34,8 +34,7 @@ def own_cores(settings: Settings) -> Iterator[list[int]]:
     if settings.cores:
         raise ArenaError("The settings cores and claim_cpus both choose the agents' cores; remove one.")
     with ExitStack() as locks:
-        cpus = _claim(settings.claim_cpus, settings.claims_dir, locks)
-        yield _for_agents(cpus)
+        yield _one_thread_of_each_core(_claim(settings.claim_cpus, settings.claims_dir, locks))
 
 
 def _claim(count: int, folder: Path, locks: ExitStack) -> list[int]:
@@ -75,18 +74,13 @@ def _lock(path: Path, locks: ExitStack) -> bool:
 
 
 def _default_cores(available: list[int]) -> list[int]:
-    cores = _for_agents(available)
-    # The services get the first core, which usually handles the most interrupts too.
-    return cores[1:] if len(cores) > SMALL_MACHINE_CORES else cores
-
-
-def _for_agents(cpus: list[int]) -> list[int]:
     """Two threads of one physical core slow each other, and no clock can subtract that."""
-    cores = _one_thread_of_each_core(cpus)
+    cores = _one_thread_of_each_core(available)
     if len(cores) < LEAGUE_GAME_CORES:
         # On one CPU every league move needs a pause and a resume, which costs far more than sharing a core.
-        return cpus[:LEAGUE_GAME_CORES]
-    return cores
+        return available[:LEAGUE_GAME_CORES]
+    # The services get the first core, which usually handles the most interrupts too.
+    return cores[1:] if len(cores) > SMALL_MACHINE_CORES else cores
 
 
 def _one_thread_of_each_core(cpus: Iterable[int]) -> list[int]:

@@ -65,8 +65,8 @@ def test_a_core_that_the_machine_lacks_is_an_error():
         pytest.param(["0", "1"], 1, [[1], [0]], id="a core each"),
         pytest.param([None] * 7, 3, [[4, 5, 6], [1, 2, 3]], id="the first core is left"),
         pytest.param(siblings_apart(4), 4, [[2, 3], [0, 1]], id="a thread of each core"),
-        pytest.param(siblings_apart(2), 2, [[1, 3], [0, 2]], id="both threads of a single core"),
-        pytest.param(siblings_apart(2), 1, [[1, 3], [0, 2]], id="a core is never split"),
+        pytest.param(siblings_apart(2), 2, [[1], [0]], id="a single core"),
+        pytest.param(siblings_apart(2), 1, [[1], [0]], id="a core is never split"),
         pytest.param(siblings_apart(5), 5, [[3, 4], [1, 2]], id="an odd number"),
     ],
 )
