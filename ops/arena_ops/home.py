@@ -22,7 +22,7 @@ LONGEST_RUN_PARENT = 60 if sys.platform == "linux" else 36
 
 SETTINGS_TEMPLATE = """\
 # This arena's settings, with their defaults. Remove a "#" to change one. Then restart `arena up`;
-# or under Compose, run `arena deploy prepare` and `docker compose up -d`.
+# or in containers, run `arena deploy prepare` and the command that it prints.
 
 # host = "127.0.0.1"
 # port = 8000
