@@ -127,7 +127,14 @@ async def disturbed(main, *start):
         "UPDATE pgqueuer SET execute_after = now() + $1::text::interval WHERE status = 'queued' RETURNING id"
     )
     assert len(await main.sql(hold, "1 day")) >= 2
-    await main.scale(2)
+    pods = await main.scale(2)
+
+    async def both_are_listed():
+        return (
+            sorted(each["name"] for each in main.admin("workers", "list")["workers"] if each["live"]) == pods
+        )
+
+    await eventually(both_are_listed)
     await main.sql(hold, "0")
     (victim, its_cpus), (_, other_cpus) = (await eventually(lambda: playing_in(2), pause=0.3)).items()
     main.kubectl("delete", "pod", victim, "--wait=false")
