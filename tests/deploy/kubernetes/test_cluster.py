@@ -79,6 +79,8 @@ async def students(main):
 async def before_the_rounds(tmp_path_factory, main, students):
     """A backup, with the uploads and a small final that is drawn."""
     await shorten_the_ladder_and_fix_its_key(main, heats=6)
+    # The final's games are numbered by alias, so both arenas need the same draw.
+    await main.sql("INSERT INTO scheduler.aliases (handle) SELECT unnest($1::text[])", list(AGENTS))
     main.keep_final(small_final())
     main.commitment = main.admin("final", "draw")["commitment"]
     archive = tmp_path_factory.mktemp("backup") / "term.zip"
