@@ -10,7 +10,6 @@ from arena_common.errors import ArenaError
 from arena_common.settings import Settings
 
 CPU_FOLDER = Path("/sys/devices/system/cpu")
-LEAGUE_GAME_CORES = 2
 SMALL_MACHINE_CORES = 4  # up to here, giving up a core would cost too much of the machine
 
 
@@ -76,9 +75,6 @@ def _lock(path: Path, locks: ExitStack) -> bool:
 def _default_cores(available: list[int]) -> list[int]:
     """Two threads of one physical core slow each other, and no clock can subtract that."""
     cores = _one_thread_of_each_core(available)
-    if len(cores) < LEAGUE_GAME_CORES:
-        # On one CPU every league move needs a pause and a resume, which costs far more than sharing a core.
-        return available[:LEAGUE_GAME_CORES]
     # The services get the first core, which usually handles the most interrupts too.
     return cores[1:] if len(cores) > SMALL_MACHINE_CORES else cores
 
