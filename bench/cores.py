@@ -7,7 +7,7 @@ from pathlib import Path
 from arena_client import preset
 from arena_sandboxd.usable_cores import usable_cores
 from bench.figures import Figure
-from bench.league import STATUS, TRIALS_DONE, enter, start_league, until
+from bench.league import GAMES_DONE, STATUS, TRIALS_DONE, enter, start_league, until
 from tests.support.agents import agent
 from tests.support.arena import arena_up
 from tests.support.play.fairness import BURN
@@ -25,6 +25,10 @@ async def play() -> tuple[float, float, float, float]:
             await until(arena, f"SELECT ({TRIALS_DONE}) >= {ENTRANTS - 1}", True, seconds=0.25)
             await until(arena, TRIALS_DONE, ENTRANTS, seconds=0.01)
             trained = time.perf_counter()
+            games_in_all = ENTRANTS * (ENTRANTS - 1)
+            await until(arena, f"SELECT ({GAMES_DONE}) >= {games_in_all - 12}", True, seconds=0.2)
+            await until(arena, GAMES_DONE, games_in_all, seconds=0.01)
+            played = time.perf_counter()
             await until(arena, STATUS, "finished", seconds=0.05)
             ended = time.perf_counter()
             [(trial_moves,)] = await arena.sql("SELECT sum(moves) FROM scheduler.trials")
@@ -33,7 +37,7 @@ async def play() -> tuple[float, float, float, float]:
             ]
     league_moves = sum(len(each.game.actions) for each in games if not each.HasField("checkpoint"))
     share = MOVE_SECONDS / min(len(usable_cores(None)), ENTRANTS // 2)
-    return ended - started, ended - trained, share * (int(trial_moves) + league_moves), share * league_moves
+    return ended - started, played - trained, share * (int(trial_moves) + league_moves), share * league_moves
 
 
 async def measure() -> list[Figure]:

@@ -32,7 +32,7 @@ FLAT = 1.25  # what is asked of "flat": 300 entrants cost at most so much more e
 ENTRANT_MIB = 20  # with a little to spare
 
 TRIALS_DONE = "SELECT count(*) FROM scheduler.trials"
-_GAMES_DONE = "SELECT 2 * count(*) FROM scheduler.pairings WHERE checkpoint IS NULL"
+GAMES_DONE = "SELECT 2 * count(*) FROM scheduler.pairings WHERE checkpoint IS NULL"
 _SANDBOXES = "SELECT count(*) FROM scheduler.agent_output"  # each agent prints a line as it starts
 STATUS = "SELECT status FROM scheduler.rounds"
 _RESULTS = "SELECT handle, points, head_to_head::jsonb::text FROM scheduler.standings ORDER BY handle"
@@ -75,7 +75,7 @@ async def play(entrants: int, backend: str = "bubblewrap", block: int | None = N
                 await until(arena, f"SELECT ({TRIALS_DONE}) >= {entrants}", True, seconds=entrants / 1000)
                 trained = time.perf_counter()
                 await until(
-                    arena, f"SELECT ({_GAMES_DONE}) >= {games_a_heat}", True, seconds=entrants**2 / 1e5
+                    arena, f"SELECT ({GAMES_DONE}) >= {games_a_heat}", True, seconds=entrants**2 / 1e5
                 )
                 played = time.perf_counter()
                 await until(arena, TRIALS_DONE, trials, seconds=entrants / 1000)

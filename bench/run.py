@@ -83,6 +83,6 @@ async def measure() -> list[Figure]:
                     (sum(trial["moves"] for trial in trials) * floor + len(trials) * start) / len(cores)
                 )
     return [
-        Figure.cost("A scored run; its moves on bare pipes and its starts", "s", taken, least, at_most=1.25),
+        Figure.cost("A scored run; its moves on bare pipes and its starts", "s", taken, least, at_most=1.2),
         larger_board(cores[0]),
     ]

@@ -27,6 +27,7 @@ STARTED = b"started\n"
 STOP, CONTINUE, MEASURE, PIN, DONE, REFUSED = b"s", b"c", b"m", b"p", b"y", b"n"
 MAX_MESSAGE = 32
 STOP_SECONDS = 1
+QUIET_SECONDS = 0.05
 FILTER = "keeper.bpf"  # beside this file, where the back end can't load a filter of ours itself
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, SECCOMP_MODE_FILTER = 4, 22, 36, 2
 CHILDREN = "/proc/thread-self/children"
@@ -138,6 +139,7 @@ class Host:
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._stopped_for: set[int] = set()
+        self._hears_sigchld = True
         self._woken, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -151,7 +153,11 @@ class Host:
                 return status
             if child:
                 continue
-            for ready in select.select([0, self._woken, *sockets], [], [])[0]:
+            timeout = None if self._hears_sigchld else QUIET_SECONDS
+            readable = select.select([0, self._woken, *sockets], [], [], timeout)[0]
+            if not readable:
+                self._hear_sigchld(True)
+            for ready in readable:
                 if ready == 0:
                     return None
                 if ready == self._woken:
@@ -160,6 +166,12 @@ class Host:
                     sockets.remove(ready)
                     os.close(ready)
                     self._continue(ready)
+
+    def _hear_sigchld(self, hears: bool) -> None:
+        """Each stop and continue sends it, so during a game it would wake us twice more for every move."""
+        if hears != self._hears_sigchld:
+            self._hears_sigchld = hears
+            signal.pthread_sigmask(signal.SIG_UNBLOCK if hears else signal.SIG_BLOCK, [signal.SIGCHLD])
 
     def _serve(self, asker: int) -> bool:
         """False once the asker has gone."""
@@ -185,11 +197,11 @@ class Host:
 
     def _stop(self) -> bool:
         """Whether it is sure to stay stopped, which it isn't if another process could send it SIGCONT."""
+        self._hear_sigchld(False)
         os.killpg(self._pid, signal.SIGSTOP)
         deadline = time.monotonic() + STOP_SECONDS
         while (state := self._state()) is None and (left := deadline - time.monotonic()) > 0:
-            if select.select([self._woken], [], [], left)[0]:
-                os.read(self._woken, 4096)
+            signal.sigtimedwait([signal.SIGCHLD], left)
         # In this order, since a process might wake it and then end.
         return state == os.CLD_STOPPED and self._is_alone() and self._state() == os.CLD_STOPPED
 
