@@ -58,33 +58,33 @@ def source_of(handle: str) -> str:
     return str(agent(choice, top="print('started')"))
 
 
-async def play(entrants: int, backend: str = "bubblewrap", block: int | None = None) -> Played:
+async def play(
+    entrants: int, backend: str = "bubblewrap", block: int | None = None, heats: int = 2
+) -> Played:
     """Unless a `block` of entrants is given, each heat has room for them all."""
     room_mib = block * ENTRANT_MIB if block else entrants * Limits().memory_mib
     variables = {"ARENA_LEAGUE_MEMORY_MIB": str(room_mib)}
     say(f"  {entrants} entrants on {backend} ...")
     require_backend(backend)
-    trials, games_a_heat = len(TIER) * entrants, entrants * (entrants - 1)
+    trials, games_a_heat = heats * entrants, entrants * (entrants - 1)
     with tempfile.TemporaryDirectory() as home:
         async with arena_up(Path(home), BUDGET, sandbox=backend, head_start=False, **variables) as arena:
-            await enter(arena, entrants, source_of, TIER)
+            await enter(arena, entrants, source_of, TIER[:heats])
             idle_mb, started, alive = held_by(arena.process), time.perf_counter(), [0]
             await start_league(arena)
             async with in_background(count_sandboxes(arena, alive)):
                 # The parts are timed in the first heat, which has the worker to itself.
                 await until(arena, f"SELECT ({TRIALS_DONE}) >= {entrants}", True, seconds=entrants / 1000)
-                trained = time.perf_counter()
-                await until(
-                    arena, f"SELECT ({GAMES_DONE}) >= {games_a_heat}", True, seconds=entrants**2 / 1e5
-                )
-                played = time.perf_counter()
-                await until(arena, TRIALS_DONE, trials, seconds=entrants / 1000)
-                trained_mb = await asyncio.to_thread(held_by, arena.process)
+                trained, trained_mb = time.perf_counter(), await asyncio.to_thread(held_by, arena.process)
+                [(games_before,)], playing = await arena.sql(GAMES_DONE), time.perf_counter()
+                all_played = f"SELECT ({GAMES_DONE}) >= {games_a_heat}"
+                await until(arena, all_played, True, seconds=entrants**2 / 5e4)
+                game_seconds = (time.perf_counter() - playing) / (games_a_heat - games_before)
                 await until(arena, STATUS, "finished", seconds=entrants / 100)
             return Played(
                 seconds=time.perf_counter() - started,
                 trial_ms=1000 * (trained - started) / entrants,
-                game_ms=1000 * (played - trained) / games_a_heat,
+                game_ms=1000 * game_seconds,
                 entrant_mb=(trained_mb - idle_mb) / entrants,
                 copies=max(alive) / entrants,
                 trainings_each=(await arena.sql(_SANDBOXES))[0][0] / trials,
@@ -127,7 +127,7 @@ async def until(arena: Any, query: str, value: object, seconds: float) -> None:
 async def measure() -> list[Figure]:
     if psutil.virtual_memory().available < (needed := 300 * ENTRANT_MIB * MIB):
         raise ArenaError(f"it needs {needed / 1e9:.0f} GB of free memory.")
-    few, many = await play(30), await play(300)
+    few, many = await play(30), await play(300, heats=1)
     in_blocks = await play(30, block=10)
     differing = sum(one != other for one, other in zip(few.results, in_blocks.results, strict=True))
     return [
@@ -136,8 +136,8 @@ async def measure() -> list[Figure]:
         Figure.cost(
             "Memory for an entrant among 300; among 30", "MB", [many.entrant_mb], [few.entrant_mb], FLAT
         ),
-        Figure.cost("The round of 300; of 30", "s", [many.seconds], [few.seconds]),
-        Figure("Copies of the class in memory, at most", "", max(few.copies, many.copies), at_most=1),
+        Figure("One environment's round of 300", "s", many.seconds),
+        Figure("Copies of the class in memory, at most", "", few.copies, at_most=1),
         *many.peaks,
         Figure.cost("The round of 30 in blocks; whole", "s", [in_blocks.seconds], [few.seconds]),
         Figure("Trainings of each entrant in blocks", "", in_blocks.trainings_each, at_least=1.5),

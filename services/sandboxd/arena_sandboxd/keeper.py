@@ -28,6 +28,7 @@ STOP, CONTINUE, MEASURE, PIN, DONE, REFUSED = b"s", b"c", b"m", b"p", b"y", b"n"
 MAX_MESSAGE = 32
 STOP_SECONDS = 1
 QUIET_SECONDS = 0.05
+PROCESSES_IN_PROC = 256  # their offset there. Listing the rest would take a fifth of a stop's time.
 FILTER = "keeper.bpf"  # beside this file, where the back end can't load a filter of ours itself
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, SECCOMP_MODE_FILTER = 4, 22, 36, 2
 CHILDREN = "/proc/thread-self/children"
@@ -140,6 +141,8 @@ class Host:
         self._pid = pid
         self._stopped_for: set[int] = set()
         self._hears_sigchld = True
+        self._proc = os.open("/proc", os.O_RDONLY) if owns_namespace() else None
+        self._only_us = ["self", "thread-self", "1", str(pid)]
         self._woken, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -147,25 +150,27 @@ class Host:
 
     def wait_for_end(self, sockets: list[int]) -> int | None:
         """Its wait status, or None if we are told to end it first."""
-        while True:
-            child, status = os.waitpid(-1, os.WNOHANG)
-            if child == self._pid:
-                return status
-            if child:
-                continue
-            timeout = None if self._hears_sigchld else QUIET_SECONDS
-            readable = select.select([0, self._woken, *sockets], [], [], timeout)[0]
-            if not readable:
-                self._hear_sigchld(True)
-            for ready in readable:
-                if ready == 0:
+        watched = [0, self._woken, *sockets]
+        while (status := self._reap()) is None:
+            while ready := select.select(watched, (), (), None if self._hears_sigchld else QUIET_SECONDS)[0]:
+                asker = ready[0]
+                if asker == 0:
                     return None
-                if ready == self._woken:
-                    os.read(ready, 4096)
-                elif not self._serve(ready):
-                    sockets.remove(ready)
-                    os.close(ready)
-                    self._continue(ready)
+                if asker == self._woken:
+                    os.read(asker, 4096)
+                    break
+                if not self._serve(asker):
+                    watched.remove(asker)
+                    os.close(asker)
+                    self._continue(asker)
+            self._hear_sigchld(True)
+        return status
+
+    def _reap(self) -> int | None:
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == self._pid:
+                return ended[1]
+        return None
 
     def _hear_sigchld(self, hears: bool) -> None:
         """Each stop and continue sends it, so during a game it would wake us twice more for every move."""
@@ -177,23 +182,26 @@ class Host:
         """False once the asker has gone."""
         try:
             request = os.read(asker, MAX_MESSAGE)
-            return bool(request and os.write(asker, self._answer(request[:1], int(request[1:] or 0), asker)))
+            return bool(request and os.write(asker, self._answer(request, asker)))
         except OSError:
             return False
 
-    def _answer(self, request: bytes, number: int, asker: int) -> bytes:
-        if request == MEASURE:
-            return b"%s%d" % (DONE, cgroup_memory(CONTAINER_CGROUPS))
-        if request == PIN:  # while it is stopped, so that it starts no thread meanwhile
-            for thread in (0, *map(int, os.listdir(f"/proc/{self._pid}/task"))):
-                os.sched_setaffinity(thread, [number])
-            return DONE
+    def _answer(self, request: bytes, asker: int) -> bytes:
         if request == STOP:
             self._stopped_for.add(asker)
             if self._stop():
                 return DONE
-        self._continue(asker)
-        return DONE if request == CONTINUE else REFUSED
+            self._continue(asker)
+            return REFUSED
+        if request == CONTINUE:
+            self._continue(asker)
+            return DONE
+        if request == MEASURE:
+            return b"%s%d" % (DONE, cgroup_memory(CONTAINER_CGROUPS))
+        core = int(request.removeprefix(PIN))  # it is stopped, so it starts no thread meanwhile
+        for thread in (0, *map(int, os.listdir(f"/proc/{self._pid}/task"))):
+            os.sched_setaffinity(thread, [core])
+        return DONE
 
     def _stop(self) -> bool:
         """Whether it is sure to stay stopped, which it isn't if another process could send it SIGCONT."""
@@ -212,14 +220,19 @@ class Host:
 
     def _is_alone(self) -> bool:
         """Without isolation there is no telling, and nothing is promised."""
-        return not owns_namespace() or sum(map(str.isdigit, os.listdir("/proc"))) == 2
+        if self._proc is None:
+            return True
+        os.lseek(self._proc, PROCESSES_IN_PROC, os.SEEK_SET)
+        return os.listdir(self._proc) == self._only_us
 
     def _continue(self, asker: int) -> None:
         if asker in self._stopped_for:
             self._stopped_for.remove(asker)
             if not self._stopped_for:
-                with suppress(OSError):  # it has ended
+                try:  # noqa: SIM105 (this runs at every move)
                     os.killpg(self._pid, signal.SIGCONT)
+                except OSError:  # it has ended
+                    pass
 
 
 def kill_the_rest(host: int) -> None:

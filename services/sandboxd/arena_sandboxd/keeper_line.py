@@ -14,12 +14,12 @@ class KeeperLine:
         connection.setblocking(False)
         self._connection = connection
 
-    async def ask(self, request: bytes, number: int = 0) -> int | None:
+    async def ask(self, request: bytes) -> int | None:
         """None if the keeper has refused, or is gone. One that is too slow is not asked again."""
         loop = asyncio.get_running_loop()
         with suppress(OSError):  # which a timeout is
             async with asyncio.timeout(PATIENCE_SECONDS):
-                await loop.sock_sendall(self._connection, b"%s%d" % (request, number))
+                await loop.sock_sendall(self._connection, request)
                 if answer := await loop.sock_recv(self._connection, keeper.MAX_MESSAGE):
                     return int(answer[1:] or 0) if answer.startswith(keeper.DONE) else None
         self.close()

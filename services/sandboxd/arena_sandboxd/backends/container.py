@@ -236,7 +236,7 @@ class DockerSandbox(Sandbox):
     async def _move(self, core: int) -> None:
         if self.paused and self._keeper_stops_it:
             await self._allow_cores(self._backend.cores)
-            if await self._keeper.ask(keeper.PIN, core) is not None:
+            if await self._keeper.ask(b"%s%d" % (keeper.PIN, core)) is not None:
                 return
         await self._allow_cores([core])
 
