@@ -1,6 +1,8 @@
 """League rounds of 30 and of 300 light entrants, and the round of 30 again in blocks and on Docker."""
 
 import asyncio
+import fnmatch
+import os
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -111,9 +113,9 @@ async def start_league(arena: Any) -> Any:
 
 
 async def count_sandboxes(arena: Any, counts: list[int]) -> None:
-    """A sandbox has its wire's folder while its agent lives, and for a moment longer."""
+    """By their folders, which have hexadecimal names."""
     while True:
-        counts.append(len(list(arena.settings.run_dir.glob("sandboxes/*/*/wire"))))
+        counts.append(len(fnmatch.filter(os.listdir(arena.settings.run_dir / "sandboxes"), 16 * "[0-9a-f]")))
         await asyncio.sleep(2)
 
 

@@ -21,6 +21,8 @@ EVALUATION_GAMES = len(CHECKPOINT_PERCENTS) * GAMES_PER_CHECKPOINT
 START_DISCS = 4
 # The arena's own share: starting a sandbox and storing its trial, and waking two for a pairing.
 SANDBOX_SECONDS, PAIRING_SECONDS = 0.3, 0.01
+HAND_OVER_SECONDS = 0.0001  # stopping one side and continuing the other, at each league move
+WORKER_SECONDS = 0.002  # of a league game's, in the worker's one process, however many cores it has
 USUAL_MIB = 40  # an agent with numpy and small tables
 
 sql = load_queries(__file__)
@@ -38,6 +40,11 @@ class Capacity(NamedTuple):
     cores: int
     heats_at_once: int = 1
     room_mib: float = math.inf
+
+    @classmethod
+    def of(cls, cores: int, memory_mib: float, entrants: int, heats: int) -> "Capacity":
+        at_once = min(heats_at_once(cores, entrants), max(heats, 1))
+        return cls(cores, at_once, memory_mib / at_once)
 
 
 class Work(NamedTuple):
@@ -66,10 +73,7 @@ async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits
     live = [(runtime.cores, runtime.league_memory_mib) for runtime, _ in await read_live(pool)]
     last = await tiers.sql.runtime(pool)
     sizes = live or ([(last["cores"], last["league_memory_mib"])] if last else [])
-    workers = []
-    for cores, mib in sizes:
-        at_once = min(heats_at_once(cores, len(uses)), len(environments) or 1)
-        workers.append(Capacity(cores, at_once, mib / at_once))
+    workers = [Capacity.of(cores, mib, len(uses), len(environments)) for cores, mib in sizes]
     found = cost(list(uses.values()), environments, limits, workers)
     found.workers = len(live)
     return found
@@ -88,7 +92,8 @@ def cost(
     memory_mib = sum(min(agent.memory_mib or USUAL_MIB, limits.memory_mib) for agent in agents)
     worst_memory_mib = entrants * limits.memory_mib
     worst_trial = SANDBOX_SECONDS + limits.start_seconds + limits.trial_seconds
-    worst_game = PAIRING_SECONDS / 2 + 2 * limits.pairing_seconds
+    longest = max(map(_placements, environments), default=0)
+    worst_game = PAIRING_SECONDS / 2 + longest * HAND_OVER_SECONDS + 2 * limits.pairing_seconds
     worst = Work(
         entrants * worst_trial, games_a_heat * worst_game, worst_trial + 2 * (entrants - 1) * worst_game
     )
@@ -119,7 +124,8 @@ def _work(agents: Sequence[ResourceUse], environment: Environment, limits: Limit
     for agent in agents:
         game = _placements(environment) * agent.move_seconds  # were it to move for both sides
         trial = SANDBOX_SECONDS + min(game * (limits.budget + EVALUATION_GAMES / 2), limits.trial_seconds)
-        games = (len(agents) - 1) * (PAIRING_SECONDS / 2 + 2 * min(game / 2, limits.pairing_seconds))
+        arenas_share = PAIRING_SECONDS / 2 + _placements(environment) * HAND_OVER_SECONDS
+        games = (len(agents) - 1) * (arenas_share + 2 * min(game / 2, limits.pairing_seconds))
         training, playing, slowest = training + trial, playing + games, max(slowest, trial + games)
     return Work(training, playing, slowest)
 
@@ -133,7 +139,8 @@ def _seconds(heats: Sequence[Work], workers: Sequence[Capacity], entrants: int, 
     heapq.heapify(slots)
     for heat in heats:
         free_at, place, size, worker = slots[0]
-        work = heat.training * trainings_each(entrants, memory_mib, worker.room_mib) + heat.playing
+        playing = max(heat.playing, entrants * (entrants - 1) * WORKER_SECONDS * worker.cores)
+        work = heat.training * trainings_each(entrants, memory_mib, worker.room_mib) + playing
         # While a slow agent holds a heat up, as many others as fit in memory are played beside it.
         beside = min(heats_that_fit(worker.room_mib, memory_mib), worker.cores, len(heats) / len(slots))
         seconds = max(work * worker.heats_at_once / max(worker.cores, 1), heat.slowest / max(beside, 1))

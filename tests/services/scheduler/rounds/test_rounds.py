@@ -12,7 +12,14 @@ from arena_common.net.messages import to_json
 from arena_proto.v1 import final_pb2
 from arena_proto.v1 import scheduler_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
-from arena_scheduler.rounds.estimates import PAIRING_SECONDS, SANDBOX_SECONDS, Capacity, ResourceUse, cost
+from arena_scheduler.rounds.estimates import (
+    HAND_OVER_SECONDS,
+    PAIRING_SECONDS,
+    SANDBOX_SECONDS,
+    Capacity,
+    ResourceUse,
+    cost,
+)
 from tests.support.arena import shorten
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
@@ -131,7 +138,7 @@ def test_the_estimate_counts_moves_clocks_and_memory():
     short = Environment("short", ("." * 6,) * 6, 1.01, turn_limit=10)
     limits = Limits(budget=50, trial_seconds=60)
     found = cost([ResourceUse(0.001, 40), ResourceUse(1, None)], [short] * 4, limits, [Capacity(2)])
-    overhead = 8 * SANDBOX_SECONDS + 4 * PAIRING_SECONDS
+    overhead = 8 * SANDBOX_SECONDS + 4 * PAIRING_SECONDS + 8 * 10 * HAND_OVER_SECONDS
     assert (found.trials, found.self_play_games, found.evaluation_games, found.league_games) == (
         8,
         400,
