@@ -9,7 +9,7 @@ from pathlib import Path
 from arena_client.environment import Environment
 from arena_client.limits import Limits
 
-RELEASE = "0.1.0"
+RELEASE = "0.2.0"
 STAMP_FILE = "arena.json"
 
 

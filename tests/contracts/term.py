@@ -66,11 +66,13 @@ async def finish_without_one(arena, student, scratch):
     arena.admin_json("settings", "extend", student.handle, "2999-03-16 23:59 UTC")
     mystery = await arena.visitor.post("mysteries")
     arena.admin_json("accounts", "suspend", student.handle, "--reason", "away")
-    await publish_played_final(arena)
+    await publish_played_final(arena, override=True)
     arena.admin_json("accounts", "approve", student.handle)
     (scratch / "class.csv").write_text(ROSTER)
     arena.admin_json("roster", "import", scratch / "class.csv")
     arena.admin_json("final", "reveal", "--yes")
+    arena.admin_json("grades", "adjust", "bo", "--score=61.5", "--reason", "a regrade")
+    arena.admin_json("grades", "release", "--yes", "--allow-missing=Cy", "--allow-missing=dee")
     [(game,)] = await arena.sql("SELECT max(id) FROM scheduler.games")
     return [
         *("me", "submissions", f"submissions/{warned['id']}", f"rounds/{run}", "envs", "final"),

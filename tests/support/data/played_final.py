@@ -101,13 +101,13 @@ async def play_heats(arena, round_id, faults=None):
     return heats
 
 
-async def publish_played_final(arena):
+async def publish_played_final(arena, **start):
     staff, actor = arena.staff, arena.staff.actor
     for handle in HANDLES:
         _, submission = await arena.entrant(handle)
         await staff.submissions.MarkRead(SubmissionRequest(actor=actor, id=submission["id"]))
     await draw_small_final(arena)
-    final = await staff.final.StartFinal(StartFinalRequest(actor=actor))
+    final = await staff.final.StartFinal(StartFinalRequest(actor=actor, **start))
     await arena.sql("UPDATE scheduler.aliases SET alias = handle")  # so that tests can name the entrants
     heats = await play_heats(arena, final.id)
     await arena.sql(
