@@ -51,8 +51,9 @@ async def play() -> tuple[float, float, float, list[Environment]]:
 
 
 def hours(students: int, move_seconds: float, tier: Sequence[Environment], workers: int, cores: int) -> float:
-    fleet = workers * [Capacity.of(cores, math.inf, students, len(tier))]
-    return cost(students * [ResourceUse(move_seconds, None)], tier, Limits(), fleet).expected_seconds / 3600
+    agents = students * [ResourceUse(move_seconds, None)]
+    fleet = workers * [Capacity.of(cores, math.inf, agents, len(tier))]
+    return cost(agents, tier, Limits(), fleet).expected_seconds / 3600
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 {{- if has "migrate" (include "pods" . | fromJsonArray) }}
-# Not a hook, which would migrate under the old release's services. The new ones wait for it.
+# Not a hook, which would migrate before the old release's services are told to stop. The new ones wait for it.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -45,7 +45,13 @@ class Heat:
         self._games = LeagueGames(self._ledger, self._trained, self._pairings)
         runtime = await self._grader.runtime()
         self._cores = min(runtime.cores, len(entrants))
-        self._slot = Slot(runtime.cores, runtime.league_memory_mib * MIB, len(entrants), self._needs_bytes)
+        self._slot = Slot(
+            runtime.cores,
+            runtime.league_memory_mib * MIB,
+            len(entrants),
+            self._ledger.limits.memory_mib * MIB,
+            self._needs_bytes,
+        )
         # The last entrants are retrained most often and so risk most faults. Every other heat is reversed.
         order = reversed(entrants) if self._ledger.position % 2 else entrants
         waiting = sorted(order, key=lambda entrant: entrant.has_trial)

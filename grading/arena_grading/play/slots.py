@@ -26,6 +26,7 @@ class Slot:
     cores: int
     memory_bytes: float  # the worker's
     entrants: int
+    agent_limit_bytes: float
     # What a heat of this class holds. It is infinite until the last has begun its trial.
     needs_bytes: Callable[[], float] = lambda: math.inf
     sharers: int = 1  # the most heats that have played at once during this one
@@ -48,7 +49,7 @@ class HeatSlots:
     def limit(self) -> int:
         """How many heats the worker should hold now."""
         playing = [slot for slot in self._slots if slot.admitted.is_set()]
-        usual = min((heats_at_once(slot.cores, slot.entrants) for slot in self._slots), default=1)
+        usual = min(map(self._usual, self._slots), default=1)
         return max(usual, len(playing) + 1) if self._has_spare(playing) else usual
 
     @asynccontextmanager
@@ -73,11 +74,17 @@ class HeatSlots:
         finally:
             self._count_use(-count)
 
+    def _usual(self, slot: Slot) -> int:
+        """As many as fill the cores, and fit. Until one is measured, its agents count at their limit."""
+        measured = min(each.needs_bytes() for each in self._slots if each.entrants == slot.entrants)
+        fitting = heats_that_fit(slot.memory_bytes, min(measured, slot.entrants * slot.agent_limit_bytes))
+        return int(max(1, min(heats_at_once(slot.cores, slot.entrants), fitting)))
+
     def _admit(self, slot: Slot) -> bool:
         ahead = self._slots[: self._slots.index(slot)]
         if slot.admitted.is_set() or not all(each.admitted.is_set() for each in ahead):
             return slot.admitted.is_set()
-        is_usual = all(len(ahead) < heats_at_once(each.cores, each.entrants) for each in (*ahead, slot))
+        is_usual = all(len(ahead) < self._usual(each) for each in (*ahead, slot))
         if is_usual or (self._has_spare(ahead) and slot.entrants <= max(each.entrants for each in ahead)):
             for each in (*ahead, slot):
                 each.sharers = max(each.sharers, len(ahead) + 1)

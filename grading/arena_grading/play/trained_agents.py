@@ -11,6 +11,7 @@ from arena_grading.play.cores import Cores
 from arena_grading.play.grader import Grader
 from arena_grading.play.ledger import Entrant, Ledger
 from arena_grading.play.seat import RemoteSeat, all_of
+from arena_grading.play.timing import MAX_REPLAYS
 
 Download = Callable[[int], Awaitable[AgentCode]]
 
@@ -54,7 +55,10 @@ class TrainedAgents:
     async def train(
         self, entrant: Entrant, *, keep: bool, replays: int = 0, earlier: RemoteSeat | None = None
     ) -> Trial:
-        """An entrant whose trial is stored is trained again for its games, but its SAE stays the first."""
+        """An entrant whose trial is stored is trained again for its games, but its SAE stays the first.
+
+        That training is the arena's need and not the entrant's, so any fault in it earns another try.
+        """
         ledger, handle = self._ledger, entrant.handle
         code = await self._download(entrant.submission_id)
         closer = self._closers[handle] = AsyncExitStack()
@@ -66,7 +70,8 @@ class TrainedAgents:
             seat.play_again_after(earlier)
             trial = await run_trial(seat, ledger.limits.budget, ledger.mover_key, ledger.position)
             timing, record = seat.timing(), None
-            again = seat.earns_a_new_trial(replays)
+            may_repeat = bool(trial.fault) and not self.owes_a_trial(entrant) and replays < MAX_REPLAYS
+            again = may_repeat or seat.earns_a_new_trial(replays)
             if keep and not trial.fault:
                 await seat.sandbox.pause()
                 seat.forget_games()

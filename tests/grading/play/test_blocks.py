@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -138,6 +139,23 @@ async def test_the_order_of_the_games_follows_the_ledger_and_so_tells_nothing_of
         heat = await TinyHeat(**dict.fromkeys(handles, FIRST)).play(grader)
         orders.append([tuple(map(handles.index, pair)) for pair in heat.pairings])
     assert orders[0] == orders[1]
+
+
+@pytest.mark.parametrize(("failures", "fault"), [(2, None), (3, "crash")])
+async def test_one_that_has_passed_its_trial_gets_three_tries_when_it_is_trained_again(
+    grader, failures, fault
+):
+    class Resumed(WatchedHeat):
+        async def entrants(self):
+            return [replace(each, has_trial=True) for each in await super().entrants()]
+
+        async def download(self, number):
+            self.sources["a"] = agent(freeze="os._exit(1)") if self.trainings["a"] < failures else FIRST
+            return await super().download(number)
+
+    heat = await Resumed(a=None, b=FIRST).play(grader)
+    assert (heat.trainings["a"], heat.faults["a"] and heat.faults["a"].kind) == (3, fault)
+    assert (heat.trials, len(heat.pairings)) == ({}, fault is None)
 
 
 async def test_every_other_heat_trains_its_entrants_in_reverse(grader):

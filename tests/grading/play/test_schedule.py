@@ -68,8 +68,10 @@ class Worker:
             self.playing[name] = slot
             await asyncio.Future()
 
-    async def start(self, name, entrants, needs=math.inf):
-        self._heats[name] = asyncio.create_task(self._heat(name, Slot(8, 100, entrants, lambda: needs)))
+    async def start(self, name, entrants, needs=math.inf, agent_limit=1):
+        self._heats[name] = asyncio.create_task(
+            self._heat(name, Slot(8, 100, entrants, agent_limit, lambda: needs))
+        )
         await self._settle()
 
     async def end(self, *names):
@@ -99,6 +101,15 @@ async def test_a_large_heat_waits_for_small_ones_and_then_plays_alone():
     await worker.end("large")
     assert ([*worker.playing], worker.slots.limit()) == (["late"], 3)
     await worker.end("late")
+
+
+@pytest.mark.parametrize(("needs", "playing"), [(math.inf, 1), (70, 1), (40, 2), (10, 3)])
+async def test_a_small_class_plays_only_as_many_heats_as_are_known_to_fit(needs, playing):
+    worker = Worker()
+    for name in range(4):
+        await worker.start(name, 6, needs, agent_limit=50)
+    assert (len(worker.playing), worker.slots.limit()) == (playing, playing)
+    await worker.end(*range(4))
 
 
 @pytest.mark.parametrize(("needs", "most"), [(math.inf, 1), (41, 1), (40, 2), (26, 3), (1, 8)])

@@ -42,8 +42,9 @@ class Capacity(NamedTuple):
     room_mib: float = math.inf
 
     @classmethod
-    def of(cls, cores: int, memory_mib: float, entrants: int, heats: int) -> "Capacity":
-        at_once = min(heats_at_once(cores, entrants), max(heats, 1))
+    def of(cls, cores: int, memory_mib: float, agents: Sequence[ResourceUse], heats: int) -> "Capacity":
+        fitting = heats_that_fit(memory_mib, sum(agent.memory_mib or USUAL_MIB for agent in agents))
+        at_once = int(max(1, min(heats_at_once(cores, len(agents)), heats, fitting)))
         return cls(cores, at_once, memory_mib / at_once)
 
 
@@ -73,7 +74,7 @@ async def estimate(pool: Pool, peers: Peers, request: pb.EstimateRequest, limits
     live = [(runtime.cores, runtime.league_memory_mib) for runtime, _ in await read_live(pool)]
     last = await tiers.sql.runtime(pool)
     sizes = live or ([(last["cores"], last["league_memory_mib"])] if last else [])
-    workers = [Capacity.of(cores, mib, len(uses), len(environments)) for cores, mib in sizes]
+    workers = [Capacity.of(cores, mib, list(uses.values()), len(environments)) for cores, mib in sizes]
     found = cost(list(uses.values()), environments, limits, workers)
     found.workers = len(live)
     return found
