@@ -274,14 +274,15 @@ async def test_a_suspended_account_is_passed_over_and_a_finalist_is_no_arbiter(t
 
     await set_status("suspended")
     request = pb.StartPlayoffRequest(actor="operator", time_control="1/1", environments={"names": ["calm"]})
-    match = (await arena.staff.playoffs.StartPlayoff(request)).match
-    assert list(match.agents) == handles[1:]
-    arena.admin_json("accounts", "grant-staff", handles[1])
-    with pytest.raises(grpc.aio.AioRpcError, match="named in this match"):
-        await arena.staff.matches.OrderReplay(
-            pb.ReplayOrder(actor=handles[1], id=match.id, game=1, reason="lost")
-        )
-    await arena.staff.rounds.CancelRound(arena.staff.round_request(match.id))
+    async with no_core_free(arena):  # or it could end before it is cancelled
+        match = (await arena.staff.playoffs.StartPlayoff(request)).match
+        assert list(match.agents) == handles[1:]
+        arena.admin_json("accounts", "grant-staff", handles[1])
+        with pytest.raises(grpc.aio.AioRpcError, match="named in this match"):
+            await arena.staff.matches.OrderReplay(
+                pb.ReplayOrder(actor=handles[1], id=match.id, game=1, reason="lost")
+            )
+        await arena.staff.rounds.CancelRound(arena.staff.round_request(match.id))
     await set_status("approved")
 
 
