@@ -17,7 +17,7 @@ gc.set_threshold(50_000)
 pytest.register_assert_rewrite("tests.support")
 
 TESTS = Path(__file__).parent
-SLOWEST_FIRST = ("deploy", "system", "contracts", "ops", "grading", "services", "cli")
+SLOWEST_FIRST = ("deploy", "system", "toolkit", "contracts", "ops", "grading", "services", "cli")
 
 
 def pytest_collection_modifyitems(items):

@@ -192,6 +192,8 @@ class Host:
             if self._stop():
                 return DONE
             self._continue(asker)
+            self._hear_sigchld(True)
+            signal.raise_signal(signal.SIGCHLD)  # it may have ended, and `_stop` has taken that signal
             return REFUSED
         if request == CONTINUE:
             self._continue(asker)

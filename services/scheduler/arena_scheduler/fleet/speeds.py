@@ -12,8 +12,8 @@ from arena_common.jobs import LEAGUE_HEAT
 from arena_common.net.rpc import not_now
 from arena_scheduler.kinds.base import Kind
 
-# Equal machines never measure quite the same. Two that are each like a third differ by at most its square.
-MAX_RATIO = 1.25
+# One virtual core differs from itself by up to 1.4, so closer machines can't be told from equal ones.
+MAX_RATIO = 1.5
 
 sql = load_queries(__file__)
 

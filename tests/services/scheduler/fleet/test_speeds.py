@@ -83,7 +83,7 @@ async def test_a_heat_keeps_to_the_speed_of_its_first_trial_until_staff_accept_a
     assert "No worker is running" in (await state(arena, league)).worker_wait
     accept = arena.staff.round_request(league)
     assert "is not waiting" in await refusal(arena.staff.rounds.AcceptSpeed(accept))
-    for name, speed in (("slow", 1), ("twin", 1.2), ("fast", 2.5)):
+    for name, speed in (("slow", 1), ("twin", 1.4), ("fast", 2.5)):
         await beat(arena, name, speed)
     assert await begin(arena, first, "fast")  # and it stores nothing
     await save_trial(await begin(arena, first, "slow"), "ada", 0.5)
