@@ -12,19 +12,31 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from functools import partial
+from contextlib import chdir
+from functools import cache, partial
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 
 from arena_ops.children import Service, child_environment
+from tests.support.agents import ROOT
 from tests.support.machine.shortcuts import judge_boards_by_few_games, start_sandboxes_quickly
 
+PRELOADED = "tests.support.machine.preloaded"
+
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["tests.support.machine.preloaded", __name__])
+_context.set_forkserver_preload([PRELOADED, __name__])
+
+
+@cache
+def _start_server():
+    """It finds `tests` only in its working folder, which a test may have changed."""
+    with chdir(ROOT):
+        forkserver._forkserver.ensure_running()  # which `_use_server` may have replaced
 
 
 def _start(module, arguments, environment, streams, first):
     """Like `python -m`, with `streams` as its stdin, stdout and stderr. It calls the functions in `first`."""
+    _start_server()
     passed = [Connection(os.dup(stream.fileno())) for stream in streams]
     process = _context.Process(target=_run, args=(module, arguments, environment, passed, first))
     process.start()
@@ -34,6 +46,7 @@ def _start(module, arguments, environment, streams, first):
 
 
 def _run(module, arguments, environment, streams, first):
+    assert PRELOADED in sys.modules, f"the fork server hid an ImportError; run `python -m {PRELOADED}`"
     for function in first:
         function()
     for number, stream in enumerate(streams):
@@ -49,7 +62,7 @@ def _run(module, arguments, environment, streams, first):
 
 def _with_forked_services():
     """What a command calls first, so that the services that it starts are forked too."""
-    forkserver.ensure_running()
+    _start_server()
     shared = ("_forkserver_address", "_forkserver_authkey")  # multiprocessing has no public way to share it
     return [partial(_use_server, {name: getattr(forkserver._forkserver, name, None) for name in shared})]
 
