@@ -14,6 +14,7 @@ from arena_common.net.certificates import ROLES
 from arena_ops.backup.rules import settings_in_force
 from arena_ops.deploy.compose import Deployment
 from arena_ops.deploy.folder import PASSWORDS
+from arena_ops.deploy.upkeep import merged_settings
 from tests.support.arena import cli, one_line_error
 
 
@@ -132,3 +133,11 @@ def test_an_added_machine_gets_only_what_its_three_services_need(deployment, tmp
         machine.owner_url()
     with pytest.raises(ArenaError, match="exists"):
         deployment.add_machine(machine, "127.0.0.1")
+
+
+def test_a_restore_takes_the_backups_rules_and_keeps_what_belongs_to_this_machine(deployment):
+    deployment.settings_file.write_text('worker_name = "new"\n')
+    saved = b'worker_name = "old"\ncores = [7]\nruns_per_week = 5\n'
+    settings, left_out = merged_settings(saved, deployment)
+    assert tomllib.loads(settings.decode()) == {"worker_name": "new", "runs_per_week": 5}
+    assert left_out == ["cores"]

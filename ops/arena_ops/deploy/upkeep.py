@@ -26,6 +26,7 @@ _MACHINE_SETTINGS = (
     "staff_address",
     "cores",
     "league_memory_mib",
+    "worker_name",
     "grader_image",
     "postgres_bin",
 )
@@ -56,7 +57,7 @@ async def backup_source(deployment: Folder, actor: str) -> AsyncIterator[Source]
 async def restore_deployment(deployment: Folder, file: Path) -> Restored:
     """Nothing is written unless the database is empty."""
     async with deployment.reach_database() as url, checked_backup(file) as backup:
-        settings, left_out = _merged_settings(backup.read(SETTINGS), deployment)
+        settings, left_out = merged_settings(backup.read(SETTINGS), deployment)
         try:
             async with database.owner_connection(url) as connection:
                 if await connection.fetchval("SELECT to_regnamespace('registry') IS NOT NULL"):
@@ -78,7 +79,7 @@ async def restore_deployment(deployment: Folder, file: Path) -> Restored:
     return Restored(backup.manifest, left_out)
 
 
-def _merged_settings(saved: bytes, deployment: Folder) -> tuple[bytes, list[str]]:
+def merged_settings(saved: bytes, deployment: Folder) -> tuple[bytes, list[str]]:
     """The backup's arena.toml, with this machine's addresses and cores, and the names left out."""
     settings = tomlkit.parse(decode_text(saved))
     here = tomlkit.parse(decode_text(deployment.settings_file.read_bytes()))
