@@ -177,7 +177,10 @@ def games(session: Session, round_id: Id) -> None:
 def list_rounds(
     session: Session,
     kind: Annotated[
-        str, option("NAME", "Only scored, league, dry-run, final, rerun, playoff, challenge or friendly.")
+        str,
+        option(
+            "NAME", "Only scored, league, dry-run, final, rerun, references, playoff, challenge or friendly."
+        ),
     ] = "",
 ) -> None:
     """List rounds, newest first."""
