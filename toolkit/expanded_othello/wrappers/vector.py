@@ -80,11 +80,11 @@ class OthelloVectorEnv(VectorEnv[Planes, NDArray[np.int64], Any]):
         if to_reset.shape != (self.num_envs,) or to_reset.dtype != np.bool_:
             raise ValueError(f"reset_mask must have a bool for each of the {self.num_envs} games")
         kept = np.flatnonzero(~to_reset)
-        rows = [array[kept] for array in self._begun()]
+        rows = {name: array[kept] for name, array in self._begun()._asdict().items()}
         with self._batch.keeping(kept):
             step = self._play(None)
-        for array, as_it_was in zip(step, rows, strict=True):
-            array[kept] = as_it_was
+        for name, array in step._asdict().items():
+            array[kept] = rows[name]
         return step
 
     def step(self, actions: Any) -> tuple[Planes, NDArray[np.float32], Flags, Flags, dict[str, Any]]:
