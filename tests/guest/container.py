@@ -9,9 +9,9 @@ from pathlib import Path
 from arena_common.net.certificates import issue_certificates
 
 BUNDLE, USER = Path("/scratch/pod"), 10001
+CHECKOUT = str(Path(__file__).parents[2])
 VARIABLES = {
     "PATH": "/usr/bin:/bin",
-    "TMPDIR": "/run/tmp",  # a volume at /tmp would hide a checkout there
     "ARENA_SANDBOX": "bubblewrap",
     "ARENA_CLAIM_CPUS": "1",
     "ARENA_CLAIMS_DIR": "/run/claims",
@@ -21,10 +21,10 @@ VARIABLES = {
 
 
 def write_bundle():
-    for name in ("root", "run/claims", "run/arena", "run/tmp"):
+    for name in ("root", "run/claims", "run/arena", "tmp"):
         (BUNDLE / name).mkdir(parents=True)
     issue_certificates(BUNDLE / "run/tls")
-    for path in (BUNDLE / "run/arena", BUNDLE / "run/tmp", BUNDLE / "run/tls", *BUNDLE.glob("run/tls/*")):
+    for path in (BUNDLE / "run/arena", BUNDLE / "tmp", BUNDLE / "run/tls", *BUNDLE.glob("run/tls/*")):
         os.chown(path, USER, 0)
         path.chmod(0o775)
     subprocess.run(["mount", "--rbind", "--make-rprivate", "/", BUNDLE / "root"], check=True)
@@ -34,7 +34,12 @@ def write_bundle():
     rights = ["CAP_SYS_ADMIN", "CAP_CHOWN", "CAP_SETUID", "CAP_SETGID"]
     serve = [sys.executable, "-I", "-m", "arena_cli", "serve", "sandboxd"]
     spec["root"]["path"] = "root"
-    spec["mounts"].append({"destination": "/run", "source": str(BUNDLE / "run"), "options": ["bind"]})
+    spec["mounts"] += [
+        {"destination": f"/{name}", "source": str(BUNDLE / name), "options": ["bind"]}
+        for name in ("run", "tmp")
+    ]
+    # That /tmp would hide a checkout beneath it.
+    spec["mounts"].append({"destination": CHECKOUT, "source": CHECKOUT, "options": ["rbind", "ro"]})
     spec["process"] |= {
         "terminal": False,
         "args": [sys.executable, "-I", "-m", "arena_sandboxd.pod", str(USER), *serve],
