@@ -22,7 +22,7 @@ from arena_grading.play.runtimes import can_stand_in
 from arena_grading.play.sandbox import Sandbox
 from arena_grading.play.seat import RemoteSeat
 from arena_grading.play.slots import HeatSlots
-from arena_grading.play.smoke_core import SmokeCore
+from arena_grading.play.smoke.core import SmokeCore
 from arena_grading.play.timing import MachineSpeed
 from arena_proto.v1 import envd_pb2, envd_pb2_grpc, game_pb2, sandboxd_pb2, sandboxd_pb2_grpc
 

@@ -80,7 +80,7 @@ async def restore_deployment(deployment: Folder, file: Path) -> Restored:
 
 
 def merged_settings(saved: bytes, deployment: Folder) -> tuple[bytes, list[str]]:
-    """The backup's arena.toml, with this machine's addresses and cores, and the names left out."""
+    """The backup's arena.toml, with this machine's own settings kept, and the names left out."""
     settings = tomlkit.parse(decode_text(saved))
     here = tomlkit.parse(decode_text(deployment.settings_file.read_bytes()))
     left_out = []

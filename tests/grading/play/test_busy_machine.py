@@ -13,7 +13,7 @@ from arena_client.limits import Limits
 from arena_client.play.faults import Fault
 from arena_client.play.games import OUT_OF_TIME, PLAYED_OUT
 from arena_common.settings import Settings
-from arena_grading.play.smoke import run_smoke_test
+from arena_grading.play.smoke.run import run_smoke_test
 from arena_ops.temporary_grader import temporary_grader
 from tests.support.agents import agent
 from tests.support.arena import cli

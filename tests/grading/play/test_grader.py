@@ -13,7 +13,7 @@ from arena_client.offline.process_seat import local_seat
 from arena_client.play.trial import run_trial
 from arena_client.screen.bundle import AgentCode, pack
 from arena_common.settings import Settings
-from arena_grading.play.smoke import run_smoke_test
+from arena_grading.play.smoke.run import run_smoke_test
 from arena_grading.record.sealed import seal
 from arena_proto.v1.envd_pb2 import SealedEnvironment
 from tests.support.agents import FIRST, TEMPLATE, agent

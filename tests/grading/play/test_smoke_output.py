@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena_grading.play.smoke_output import MAX_BYTES, MAX_LINES, traceback_and_output
+from arena_grading.play.smoke.output import MAX_BYTES, MAX_LINES, traceback_and_output
 from arena_proto.v1.sandboxd_pb2 import Stderr
 
 PROBLEM = "crash: agent.py, line 2: KeyError: 'k'"

@@ -10,7 +10,7 @@ from arena_client.play.random_mover import random_game
 from arena_client.play.smoke import smoke_test
 from arena_common.database import open_pool
 from arena_common.settings import Settings
-from arena_grading.play.smoke import run_smoke_test
+from arena_grading.play.smoke.run import run_smoke_test
 from arena_grading.play.timing import MAX_REPLAYS, MachineSpeed, Timing
 from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
 from arena_proto.v1.wire_pb2 import Conditions
@@ -195,7 +195,7 @@ async def test_a_smoke_test_that_failed_on_a_slow_core_is_run_again(grader, monk
         runs.append(arguments)
         return smoke_test(*arguments, presets=[5], **options)
 
-    monkeypatch.setattr("arena_grading.play.smoke.smoke_test", on_one_board)
+    monkeypatch.setattr("arena_grading.play.smoke.run.smoke_test", on_one_board)
     report = await run_smoke_test(grader, code(agent(act, top=BURN)), Limits(call_hard_seconds=0.4))
     assert (report.boards[0].fault, len(runs)) == ("call_timeout", tries)
 

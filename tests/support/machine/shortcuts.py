@@ -13,7 +13,7 @@ import sqlparse
 from arena_client.boards import draw
 from arena_client.play.smoke import smoke_test
 from arena_client.screen.upload import screen_upload
-from arena_grading.play import smoke
+from arena_grading.play.smoke import run as smoke
 from arena_grading.uploads.screening import Verdict, screen_streamed
 from arena_registry.similarity import child
 from arena_registry.similarity.steps import run_step

@@ -22,8 +22,8 @@ from arena_grading.play.built_in import BUILT_IN_IDS, built_in_code
 from arena_grading.play.errors import Interrupted, NoRoom, Outdated, RegistryAway, describe
 from arena_grading.play.grader import Grader
 from arena_grading.play.heat import Heat
-from arena_grading.play.smoke import run_smoke_test
-from arena_grading.play.smoke_core import SmokeCore
+from arena_grading.play.smoke.core import SmokeCore
+from arena_grading.play.smoke.run import run_smoke_test
 from arena_proto.v1 import envd_pb2, game_pb2, registry_pb2, registry_pb2_grpc
 from arena_scheduler.kinds.base import Play
 from arena_scheduler.worker.attempt import Attempt

@@ -12,7 +12,7 @@ import pytest
 from arena_client.limits import Limits
 from arena_client.screen.bundle import AgentCode, pack
 from arena_grading.play.grader import open_grader
-from arena_grading.play.smoke import run_smoke_test
+from arena_grading.play.smoke.run import run_smoke_test
 from arena_ops.children import Service, running
 from arena_proto.v1.sandboxd_pb2 import DescribeRequest
 from arena_sandboxd.network.bridge import network_name

@@ -6,8 +6,8 @@ import pytest
 
 from arena_client.limits import Limits
 from arena_common.settings import Settings
-from arena_grading.play import smoke_core
-from arena_grading.play.smoke import run_smoke_test
+from arena_grading.play.smoke import core as smoke_core
+from arena_grading.play.smoke.run import run_smoke_test
 from arena_sandboxd.usable_cores import usable_cores
 from arena_scheduler.worker.restarts import can_start_an_agent
 from tests.support.agents import agent

@@ -11,8 +11,8 @@ from arena_client.play.smoke import BoardReport, SmokeReport, smoke_test
 from arena_client.screen.bundle import AgentCode
 from arena_grading.play.grader import Grader
 from arena_grading.play.seat import RemoteSeat
-from arena_grading.play.smoke_core import SmokeCore
-from arena_grading.play.smoke_output import traceback_and_output
+from arena_grading.play.smoke.core import SmokeCore
+from arena_grading.play.smoke.output import traceback_and_output
 from arena_grading.play.timing import MAX_REPLAYS, TIME_FAULTS
 from arena_proto.v1.sandboxd_pb2 import Stderr
 
