@@ -20,6 +20,21 @@ TESTS = Path(__file__).parent
 SLOWEST_FIRST = ("deploy", "system", "toolkit", "contracts", "ops", "grading", "services", "cli")
 
 
+def pytest_configure():
+    from tests.support.session import shared_folder
+
+    shared_folder()  # before the workers start
+
+
+def pytest_collection_finish():
+    gc.freeze()  # modules and tests are never garbage
+
+
+def pytest_sessionfinish():
+    gc.collect()  # so that a file or a task left open is still reported
+    gc.freeze()  # pytest collects five more times
+
+
 def pytest_collection_modifyitems(items):
     """Files are dealt out in this order, so that no worker is left alone with a slow one at the end."""
     places = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}

@@ -12,11 +12,12 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinal
 from arena_proto.v1.people_pb2 import ImportRosterRequest, Roster, RosterStudent
 from arena_proto.v1.registry_pb2 import Account, SubmissionRequest
 from arena_proto.v1.scheduler_pb2 import Standing
-from tests.support.arena import arena_without_worker, one_line_error
+from tests.support.arena import one_line_error
 from tests.support.data.finals import refusal
 from tests.support.data.looks import copying_report, look_at_matches
 from tests.support.data.played_final import ENVIRONMENTS, draw_small_final
 from tests.support.data.results import finish_league
+from tests.support.spare_arenas import empty_arena
 
 LETTERS = [Letter(name="A", lowest=70), Letter(name="B", lowest=55.1), Letter(name="F", lowest=0)]
 ACCOUNTS = [
@@ -157,10 +158,8 @@ def test_points_possible_are_a_positive_number(points):
         gradebooks.read_points(points)
 
 
-async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_with(
-    tmp_path_factory, tmp_path
-):
-    async with arena_without_worker(tmp_path_factory.mktemp("grades")) as arena:
+async def test_grades_come_from_the_finished_final_with_the_mix_that_it_started_with(tmp_path):
+    async with empty_arena() as arena:
         for handle in ("best", "guest", "cheat"):
             _, submission = await arena.entrant(handle)
             await arena.staff.submissions.MarkRead(SubmissionRequest(actor="operator", id=submission["id"]))

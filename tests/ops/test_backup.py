@@ -344,9 +344,8 @@ def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
 async def test_ctrl_c_leaves_no_home_and_no_process(original, tmp_path):
     home = tmp_path / "new" / "home"
     with tempfile.TemporaryFile() as stderr:
-        process = start_forked(
-            [*ARENA, "restore", str(original.file), "--home", str(home)], variables(), stderr
-        )
+        command = [*ARENA, "restore", str(original.file), "--home", str(home)]
+        process = start_forked(command, variables(), stderr, first=())  # with a real initdb to interrupt
         await eventually(lambda: asyncio.sleep(0, (home / DRAFT / "postgres.new/PG_VERSION").exists()), 0.02)
         children = psutil.Process(process.pid).children()
         process.send_signal(signal.SIGINT)

@@ -27,14 +27,16 @@ from arena_proto.v1 import game_pb2, registry_pb2, registry_pb2_grpc
 from tests.support.agents import FIRST
 from tests.support.head_start import give_head_start
 from tests.support.machine.forks import ForkedService, run_forked, start_forked
+from tests.support.machine.kept_process import run_in_kept_process
 from tests.support.machine.sandboxes import TEST_IMAGE, best_backend
-from tests.support.machine.shortcuts import smoke_test_one_board, split_migrations_once
+from tests.support.machine.shortcuts import run_initdb_once, smoke_test_one_board, split_migrations_once
 
 ARENA = [sys.executable, "-m", "arena_cli"]
 
 _numbers = itertools.count()
 _connectors = {}  # by the address of a gateway that is never restarted
 split_migrations_once()
+run_initdb_once()
 
 
 def variables(**extra):
@@ -190,7 +192,7 @@ class Arena:
         return self._pools[0]
 
     def admin(self, *arguments):
-        return cli("admin", "--home", self.home.path, *arguments)
+        return run_in_kept_process(["admin", *map(str, ("--home", self.home.path, *arguments))], variables())
 
     def admin_json(self, *arguments):
         result = self.admin(*arguments, "--json")

@@ -1,13 +1,6 @@
 """Making a database and drawing a ladder are half of a first start, so most tests begin with a copy."""
 
-import asyncio
-import atexit
-import functools
 import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 from arena_common.database import open_pool
 from arena_ops.arena import migrate_database
@@ -15,6 +8,8 @@ from arena_ops.children import running
 from arena_ops.home import Home
 from arena_ops.postgres import Postgres
 from arena_scheduler.tiers.store import create_public_tiers
+from tests.support.machine.shortcuts import copy_cluster
+from tests.support.session import one_process_at_a_time
 
 # A test's database is small and short-lived, so starting and planning are most of what it costs.
 FOR_TESTS_ALONE = """
@@ -28,19 +23,13 @@ async def give_head_start(home):
     """Whether it got one. A home that has anything in it is left alone."""
     if any(home.path.glob("*")):
         return False
-    model = _model_home()
-    if not model.database.exists():
-        await _make_database(model)
+    with one_process_at_a_time("model-home") as folder:
+        model = Home(folder)
+        if not model.database.exists():
+            await _make_database(model)
     with home.occupied():
-        await asyncio.to_thread(subprocess.run, ["cp", "-Rp", model.database, home.database], check=True)
+        copy_cluster(model.database, home.database)
     return True
-
-
-@functools.cache
-def _model_home():
-    folder = tempfile.mkdtemp(prefix="model-home-")
-    atexit.register(shutil.rmtree, folder)
-    return Home(Path(folder))
 
 
 async def _make_database(home):

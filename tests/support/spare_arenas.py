@@ -11,6 +11,7 @@ from arena_common.net.rpc import open_channel
 from arena_proto.v1.copying_pb2 import ComparedEntries
 from arena_proto.v1.copying_pb2_grpc import SimilarityStub
 from tests.support.arena import arena_without_worker, eventually
+from tests.support.machine.ports import free_ports
 from tests.support.session import UNTIL_THE_END
 
 _TABLES = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname !~ '^(pg_|information_schema)'"
@@ -34,9 +35,12 @@ async def empty_arena():
         await _empty(arena, first_rows)
     else:
         folder = UNTIL_THE_END.enter_context(tempfile.TemporaryDirectory(prefix="spare-home-"))
+        port = free_ports(4)
+        addresses = {"admin_address": f"127.0.0.1:{port}", "staff_address": f"127.0.0.1:{port + 2}"}
         arena = await UNTIL_THE_END.enter_async_context(
-            arena_without_worker(Path(folder), uploads_per_hour=10_000)
+            arena_without_worker(Path(folder), uploads_per_hour=10_000, **addresses)
         )
+        arena.settings = arena.settings.model_copy(update=addresses)
         first_rows = await _Snapshot().take(arena)
     try:
         yield copy.copy(arena)  # tests hang things on it

@@ -22,9 +22,9 @@ from arena_scheduler.tiers.store import record_runtime
 from arena_scheduler.worker.attempt import Attempt
 from tests.kit.play.test_smoke import Pretender
 from tests.services.sandboxd.harness import fresh_settings, serving
-from tests.support.arena import arena_without_worker
 from tests.support.data.played_final import draw_small_final
 from tests.support.machine.sandboxes import require_backend
+from tests.support.spare_arenas import empty_arena
 
 DOCKER = {"backend": "docker", "isolated": True, "python": "3.11.7", "numpy": "2.2.6", "cores": 2}
 DOCKER["limits_enforced"] = True
@@ -52,8 +52,8 @@ async def test_bubblewrap_gives_no_network_and_says_why():
     assert "NO NETWORK, though ladder_network is on: only Docker" in describe_runtime(runtime)
 
 
-async def test_the_rules_page_states_the_network_and_only_open_tiers_ask_for_it(tmp_path):
-    async with arena_without_worker(tmp_path) as arena, open_pool(arena.settings, "scheduler") as pool:
+async def test_the_rules_page_states_the_network_and_only_open_tiers_ask_for_it():
+    async with empty_arena() as arena, open_pool(arena.settings, "scheduler") as pool:
         phrases = ["they reach the public internet", "sandbox with no network", "so the ladder has none"]
         for runtime, expected in ((ON, phrases[:1]), (OFF, phrases[1:2]), (LOST, phrases[1:])):
             await record_runtime(pool, runtime)

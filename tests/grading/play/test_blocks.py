@@ -79,8 +79,13 @@ def held_mib(monkeypatch):
     return seen
 
 
-async def test_blocks_give_the_same_games_and_each_trial_once(grader, held_mib):
-    whole = await WatchedHeat(**{name: player(number) for number, name in enumerate("abcde")}).play(grader)
+@pytest.fixture(scope="module")
+async def whole(grader):
+    """Five light agents, which all fit."""
+    return await WatchedHeat(**{name: player(number) for number, name in enumerate("abcde")}).play(grader)
+
+
+async def test_blocks_give_the_same_games_and_each_trial_once(grader, whole, held_mib):
     heavy = {name: player(number, top=BALLAST) for number, name in enumerate("abcde")}
     blocks = await WatchedHeat(**heavy).play(grader)
     assert whole.trainings == dict.fromkeys("abcde", 1)
@@ -94,12 +99,13 @@ async def test_blocks_give_the_same_games_and_each_trial_once(grader, held_mib):
     assert HEAT_MIB < max(held_mib) < HEAT_MIB + AGENT_MIB
 
 
-async def test_on_two_cores_the_games_are_the_same_also_in_blocks_and_with_seeded_chance(grader, held_mib):
+async def test_on_two_cores_the_games_are_the_same_also_in_blocks_and_with_seeded_chance(
+    grader, whole, held_mib
+):
     choice = "moves = mask.nonzero()[0]\nreturn int(moves[chance.randrange(len(moves))])"
     seeded = {name: agent(choice, top=f"import random\nchance = random.Random({name!r})") for name in "abcde"}
-    light = {name: player(number) for number, name in enumerate("abcde")}
     heavy = {name: player(number, top=BALLAST) for number, name in enumerate("abcde")}
-    on_one = [await WatchedHeat(**sources).play(grader) for sources in (seeded, light)]
+    on_one = [await WatchedHeat(**seeded).play(grader), whole]
     async with grader_on(2) as two_cores:
         on_two = [await WatchedHeat(**sources).play(two_cores) for sources in (seeded, heavy)]
     assert [(heat.games, heat.saves) for heat in on_two] == [(heat.games, heat.saves) for heat in on_one]

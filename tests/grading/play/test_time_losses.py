@@ -16,13 +16,14 @@ from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
 from arena_proto.v1.wire_pb2 import Conditions
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.agents import FIRST, agent
-from tests.support.arena import arena_without_worker, shorten
+from tests.support.arena import shorten
 from tests.support.data.finals import refusal
 from tests.support.data.results import finish_league
 from tests.support.machine.sandboxes import best_backend
 from tests.support.play.fairness import BURN, SMALL_BOARD, TINY_BOARD, TinyHeat, code, game_between, in_league
 from tests.support.play.graders import forked_grader
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 # It computes for enough of a 0.4 s call that a slow core matters, and never answers.
 OVERRUN = "burn(0.16); time.sleep(9)"
@@ -200,8 +201,8 @@ async def test_a_smoke_test_that_failed_on_a_slow_core_is_run_again(grader, monk
     assert (report.boards[0].fault, len(runs)) == ("call_timeout", tries)
 
 
-async def test_staff_see_a_game_lost_on_time_and_rerun_only_that_pairing(tmp_path):
-    async with arena_without_worker(tmp_path) as arena:
+async def test_staff_see_a_game_lost_on_time_and_rerun_only_that_pairing():
+    async with empty_arena() as arena:
         await shorten(arena, heats=2)
         for handle in ("ada", "bo", "cy"):
             await arena.entrant(handle)

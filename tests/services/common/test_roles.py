@@ -11,8 +11,7 @@ from google.protobuf import descriptor_pool, message_factory
 from arena_common.net.certificates import ROLES
 from arena_common.net.rpc import open_channel, open_staff_channel
 from arena_common.net.stubs import ArenaStubs
-from tests.support.arena import arena_without_worker
-from tests.support.machine.ports import free_ports
+from tests.support.spare_arenas import empty_arena
 
 PEOPLE = ["student", "assistant", "instructor"]
 # The method, the least role of its actor, and the certificates that may call it.
@@ -26,12 +25,9 @@ TURNED_AWAY = re.compile(r"may not call|Only staff may|Only an instructor may|Th
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    address = f"127.0.0.1:{free_ports(2)}"
-    async with (
-        arena_without_worker(tmp_path_factory.mktemp("roles"), staff_address=address) as arena,
-        AsyncExitStack() as stack,
-    ):
+async def arena():
+    async with empty_arena() as arena, AsyncExitStack() as stack:
+        address = arena.settings.staff_address
 
         async def stubs(channel):
             return ArenaStubs(

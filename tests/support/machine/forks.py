@@ -19,7 +19,11 @@ from multiprocessing.connection import Connection
 
 from arena_ops.children import Service, child_environment
 from tests.support.agents import ROOT
-from tests.support.machine.shortcuts import judge_boards_by_few_games, start_sandboxes_quickly
+from tests.support.machine.shortcuts import (
+    judge_boards_by_few_games,
+    run_initdb_once,
+    start_sandboxes_quickly,
+)
 
 PRELOADED = "tests.support.machine.preloaded"
 
@@ -45,14 +49,27 @@ def _start(module, arguments, environment, streams, first):
     return process
 
 
+def fork(serve):
+    """Gives our end of a pipe. `serve` is called with the other, in a process that ends with this one."""
+    _start_server()
+    ours, its = _context.Pipe()
+    with its:
+        _context.Process(target=serve, args=(its,), daemon=True).start()
+    return ours
+
+
 def _run(module, arguments, environment, streams, first):
-    assert PRELOADED in sys.modules, f"the fork server hid an ImportError; run `python -m {PRELOADED}`"
     for function in first:
         function()
     for number, stream in enumerate(streams):
         os.dup2(stream.fileno(), number)
         stream.close()
     sys.stdin = sys.__stdin__ = open(0, closefd=False)  # noqa: SIM115 (multiprocessing closed it)
+    run_module(module, arguments, environment)
+
+
+def run_module(module, arguments, environment):
+    assert PRELOADED in sys.modules, f"the fork server hid an ImportError; run `python -m {PRELOADED}`"
     os.environ.clear()
     os.environ.update(environment)
     sys.argv[1:] = arguments
@@ -70,6 +87,7 @@ def _with_forked_services():
 def _use_server(server):
     vars(forkserver._forkserver).update(server, ensure_running=lambda: None)
     Service.spawn, Service.shortcuts = ForkedService.spawn, ForkedService.shortcuts
+    run_initdb_once()
 
 
 def run_forked(module, arguments, environment):
@@ -93,7 +111,8 @@ def start_forked(command, environment, stderr, first=None):
     (its_stdin, stdin), (stdout, its_stdout) = _pipe(), _pipe()
     with its_stdin, its_stdout:
         streams = its_stdin, its_stdout, stderr
-        forked = _start(module, arguments, environment, streams, first or _with_forked_services())
+        first = _with_forked_services() if first is None else first
+        forked = _start(module, arguments, environment, streams, first)
     return _AsyncProcess(forked, stdin, stdout)
 
 

@@ -13,12 +13,13 @@ from arena_cli import groups
 from arena_common.settings import Settings
 from arena_ops.runner import quiet_grpc
 from arena_ops.serve import SERVICES
+from tests.support.session import shared_folder
 
 quiet_grpc()
 gc.disable()
 
 shortcuts = importlib.import_module("tests.support.machine.shortcuts")
-importlib.import_module("tests.support.machine.quick_sandboxes").shared_folder()
+shared_folder()  # a forked process gets other variables
 # Before the modules that import these by name.
 importlib.import_module("arena_grading.uploads.screening").screen_streamed = shortcuts.screen_small_files_here
 importlib.import_module("arena_registry.similarity.steps").run_step = shortcuts.run_small_steps_here
@@ -48,4 +49,5 @@ def build(command):
 build(typer.main.get_command(importlib.import_module("arena_cli.commands").app))
 build(groups.load_group("admin"))
 gc.freeze()
+gc.set_threshold(50_000)
 gc.enable()

@@ -3,15 +3,12 @@
 test_probe.py and every `arena_up` that is not `forked` have none of them.
 """
 
-import atexit
 import functools
 import hashlib
 import marshal
 import os
 import re
 import shutil
-import tempfile
-from contextlib import suppress
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 from unittest.mock import patch
@@ -21,27 +18,17 @@ from arena_sandboxd.backends import bubblewrap, choice
 from arena_sandboxd.backends.child_sandbox import ChildSandbox
 from arena_sandboxd.folders import CODE, HOST, KEEPER
 from arena_sandboxd.sandbox import Sandbox
+from tests.support.session import one_process_at_a_time, shared_folder
 
 SIGNATURE = b"def act(self, obs, mask):"
 IDIOMS = re.compile(rb"len\(mask\)|mask\.(argmax\(\)|nonzero\(\)|sum\(\)|size)|obs\[:2\]\.sum\(\)")
 
 
-@functools.cache
-def shared_folder():
-    """The processes that are forked after the first call have the same one."""
-    folder = Path(tempfile.mkdtemp(prefix="arena-shared-", dir="/tmp"))
-    folder.chmod(0o711)
-    atexit.register(shutil.rmtree, folder)
-    return folder
-
-
 def staging_once():
     def stage(place, real=bubblewrap._stage):
-        staged = shared_folder() / "runtime"
-        if not staged.exists():
-            draft = shared_folder() / str(os.getpid())
-            real(draft)
-            with suppress(OSError):  # another sandboxd was first
+        with one_process_at_a_time("runtime") as staged:
+            if not staged.exists():
+                real(draft := shared_folder() / f"runtime-{os.getpid()}")
                 draft.rename(staged)
         place.mkdir()
         place.chmod(0o755)

@@ -6,6 +6,7 @@ The real thing has tests of its own, and runs in every `arena_up` that is not `f
 import asyncio
 import functools
 import json
+import subprocess
 from pathlib import Path
 
 import sqlparse
@@ -15,17 +16,42 @@ from arena_client.play.smoke import smoke_test
 from arena_client.screen.upload import screen_upload
 from arena_grading.play.smoke import run as smoke
 from arena_grading.uploads.screening import Verdict, screen_streamed
+from arena_ops.postgres import Postgres, installed_versions
 from arena_registry.similarity import child
 from arena_registry.similarity.steps import run_step
 from tests.support.machine import quick_sandboxes
+from tests.support.session import one_process_at_a_time
 
 SMALL_BYTES = 8 * 1024  # too little source to reach a limit on time or memory
+_CREATE = Postgres._create
 
 
 def split_migrations_once():
     """Every `migrate` that has work to do parses all the migrations of that schema."""
     split = functools.cache(sqlparse.split)
     sqlparse.split = lambda text: list(split(text))
+
+
+def run_initdb_once():
+    """For each version. Later clusters are copies, which cost a sixth as much."""
+
+    async def create(postgres, programs):
+        [version] = await installed_versions("initdb", [programs])
+        with one_process_at_a_time(f"cluster-{version}") as unused:
+            if unused.exists():
+                copy_cluster(unused, postgres._data)
+                return
+        await _CREATE(postgres, programs)
+        with one_process_at_a_time(unused.name):
+            if not unused.exists():
+                copy_cluster(postgres._data, unused)
+
+    Postgres._create = create
+
+
+def copy_cluster(source, target):
+    """Unlike shutil, it keeps the files' owner."""
+    subprocess.run(["/bin/cp", "-Rp", source, target], check=True)
 
 
 def judge_boards_by_few_games():

@@ -1,4 +1,4 @@
-"""Statuses, staff rights, the roster, the audit log and remote staff, on an arena that no other file uses."""
+"""Statuses, staff rights, the roster, the audit log and remote staff."""
 
 import asyncio
 import itertools
@@ -18,9 +18,10 @@ from arena_ops.remote import FILES, remote_settings
 from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import registry_pb2, registry_pb2_grpc, sign_in_pb2, sign_in_pb2_grpc
 from arena_proto.v1.final_pb2 import DisqualifyRequest
-from tests.support.arena import arena_without_worker, cli, one_line_error
+from tests.support.arena import cli, one_line_error
 from tests.support.machine.ports import free_ports
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 OPERATOR = registry_pb2.StaffRequest(actor="operator")
 
@@ -28,15 +29,14 @@ _github_ids = itertools.count(1)
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    port = free_ports(2)
+async def arena():
     async with (
-        arena_without_worker(tmp_path_factory.mktemp("people"), admin_address=f"127.0.0.1:{port}") as arena,
+        empty_arena() as arena,
         open_channel(arena.settings, role="gateway", to="registry") as channel,
     ):
         arena.as_gateway = sign_in_pb2_grpc.SignInsStub(channel)
         arena.authenticate = registry_pb2_grpc.AccountsStub(channel).Authenticate
-        arena.admin_port = port
+        arena.admin_port = int(arena.settings.admin_address.rpartition(":")[2])
         yield arena
 
 

@@ -6,18 +6,17 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from arena_proto.v1.final_pb2 import FinalRequest, StartFinalRequest
-from tests.support.arena import Caller, another_gateway, arena_without_worker, cli, one_line_error
+from tests.support.arena import Caller, another_gateway, cli, one_line_error
 from tests.support.data.finals import mark_read
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, finish_league
-from tests.support.machine.ports import free_ports
 from tests.support.site.web import Surfer
+from tests.support.spare_arenas import empty_arena
 
 
 @pytest.fixture(scope="module")
-async def arena(tmp_path_factory):
-    address = f"127.0.0.1:{free_ports(2)}"
-    async with arena_without_worker(tmp_path_factory.mktemp("roles"), staff_address=address) as arena:
+async def arena():
+    async with empty_arena() as arena:
         yield arena
 
 

@@ -11,7 +11,7 @@ from google.protobuf.empty_pb2 import Empty
 from arena_client.screen.bundle import pack
 from arena_common.database import open_pool
 from arena_common.net.rpc import open_channel
-from arena_grading.uploads.screening import ScreenFailed, screen_streamed
+from arena_grading.uploads.screening import ScreenFailed
 from arena_proto.v1 import registry_pb2 as pb
 from arena_proto.v1.competition_pb2 import ChangeTermsRequest
 from arena_proto.v1.registry_pb2_grpc import SubmissionsStub
@@ -21,10 +21,11 @@ from tests.support.agents import FIRST, WARNED
 from tests.support.arena import arena_without_worker, eventually
 from tests.support.data.finals import refusal
 from tests.support.data.uploads import zipped
+from tests.support.machine.shortcuts import screen_small_files_here
 
 
 class Screen:
-    """The real screen, behind a gate."""
+    """The screen, behind a gate."""
 
     def __init__(self):
         self.gate, self.broken, self.running, self.most = asyncio.Event(), False, 0, 0
@@ -38,7 +39,7 @@ class Screen:
             await self.gate.wait()
             if self.broken:
                 raise ScreenFailed("as the test asked")
-            return await screen_streamed(*arguments)
+            return await screen_small_files_here(*arguments)
         finally:
             self.running -= 1
 

@@ -11,7 +11,6 @@ from arena_common.settings import Settings
 from arena_grading.play.errors import Interrupted
 from arena_grading.play.runtimes import objections
 from arena_ops.children import running
-from arena_ops.temporary_grader import temporary_grader
 from arena_proto.v1.final_pb2 import ChangeEntryRequest, StartFinalRequest
 from arena_proto.v1.sandboxd_pb2 import Runtime
 from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
@@ -23,6 +22,7 @@ from tests.support.data.finals import extend, passed_upload, refusal
 from tests.support.data.played_final import draw_small_final, play_heats
 from tests.support.data.results import finish_league
 from tests.support.machine.forks import ForkedService
+from tests.support.play.graders import forked_grader
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
 
@@ -141,7 +141,7 @@ async def test_a_real_worker_leaves_the_heats_until_staff_accept_its_sandboxes(a
 
 async def test_a_heat_gets_no_seat_from_a_sandboxd_that_has_changed_since_it_began():
     code = AgentCode(pack({"agent.py": FIRST.encode()}), "agent.py")
-    async with temporary_grader(Settings(sandbox="process")) as grader, grader.cores(1) as core:
+    async with forked_grader(Settings(sandbox="process")) as grader, grader.cores(1) as core:
         with pytest.raises(Interrupted, match="other sandboxes"):
             async with grader.keeping_to(DOCKER).seat(code, preset(0), Limits(), core):
                 pass

@@ -14,6 +14,7 @@ from arena_scheduler.final.service import Final
 from arena_scheduler.tiers import store as tiers
 from tests.support.arena import arena_without_worker
 from tests.support.data.played_final import draw_small_final
+from tests.support.spare_arenas import empty_arena
 
 
 async def test_the_public_tiers_are_served_with_their_k(still_arena):
@@ -36,11 +37,11 @@ async def test_the_other_rules_are_drawn_only_where_staff_ask(still_arena, tmp_p
         assert has_variants(json.loads((tmp_path / "secret" / "final.json").read_text())["environments"])
 
 
-async def test_a_draw_avoids_the_boards_that_staff_made(tmp_path, monkeypatch):
+async def test_a_draw_avoids_the_boards_that_staff_made(monkeypatch):
     secret = bytes(32)
     monkeypatch.setattr(tiers, "secrets", SimpleNamespace(token_bytes=bytes, token_hex=lambda _: "x"))
     [first_choice] = draw_tier(secret, "hidden-x", size=1)
-    async with arena_without_worker(tmp_path) as arena, open_pool(arena.settings, "scheduler") as pool:
+    async with empty_arena() as arena, open_pool(arena.settings, "scheduler") as pool:
         async with transaction(pool) as connection:
             await tiers.store_tier(connection, "week-5", [replace(first_choice, id="mine")])
         [drawn] = await tiers.draw_hidden(pool, size=1)
@@ -60,12 +61,12 @@ async def test_a_draw_avoids_the_boards_that_staff_made(tmp_path, monkeypatch):
         assert {"mine", "ladder-00"} <= set(asked)
 
 
-async def test_an_unused_ladder_changes_its_suite_and_a_used_one_does_not(tmp_path, monkeypatch):
+async def test_an_unused_ladder_changes_its_suite_and_a_used_one_does_not(monkeypatch):
     monkeypatch.setattr(
         tiers, "draw_tier", lambda *names, **options: draw_tier(*names, **options | {"size": 3})
     )
     monkeypatch.setattr(tiers, "secrets", SimpleNamespace(token_bytes=bytes, token_hex=lambda _: "x"))
-    async with arena_without_worker(tmp_path) as arena, open_pool(arena.settings, "scheduler") as pool:
+    async with empty_arena() as arena, open_pool(arena.settings, "scheduler") as pool:
         for suite in ("open", None, "open"):
             await tiers.create_public_tiers(pool, variants=False, suite=suite)
             assert await tiers.ladder_suite(pool) == "open"
