@@ -46,7 +46,7 @@ lint: setup
 	$(CC) -std=c11 -O3 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -o /dev/null \
 		-isystem "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
 		-Iengine/arena_engine/c -Iservices/common/wire -fcommon $(filter %.c,$(C_FILES))
-	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -o /dev/null bench/*.c
+	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -o /dev/null bench/peers/*.c
 
 bench: setup
 	@$(BIN)/python -c 'import envpool, pgx, pyspiel' 2>/dev/null || \

@@ -37,7 +37,7 @@ Part = StrEnum(
 
 
 def measure(part: str) -> list[Figure]:
-    figures = importlib.import_module(f"bench.{part}").measure()
+    figures = importlib.import_module(f"bench.parts.{part}").measure()
     return list(run(figures) if inspect.iscoroutine(figures) else figures)
 
 

@@ -19,7 +19,7 @@ from arena_client.offline.in_process import DirectLink
 from arena_client.play import referee
 from arena_client.play.random_mover import RandomMover, key_for_seed, random_game
 from arena_client.results import LocalResult
-from bench.floor import load_agent
+from bench.peers.floor import load_agent
 
 KIT = Path(__file__).parents[1] / "kit"
 LEARNING_GAMES, TEST_GAMES = 200, 100

@@ -22,7 +22,7 @@ from arena_common.errors import ArenaError
 from arena_ops.home import Home
 from arena_ops.runner import quiet_grpc, run
 from arena_ops.serve import SERVICES
-from bench.floor import AGENT
+from bench.peers.floor import AGENT
 
 TARGET_SECONDS = 60
 GIVE_UP_SECONDS = 90
@@ -91,7 +91,7 @@ async def until(look: Callable[[], Awaitable[Any]]) -> Any:
         if value := await look():
             return value
         await asyncio.sleep(0.1)
-    raise ArenaError(f"The arena was stuck for {GIVE_UP_SECONDS} s; run tests/system/test_recovery.py.")
+    raise ArenaError(f"The arena was stuck for {GIVE_UP_SECONDS} s; run tests/system/failures.")
 
 
 def child_named(name: str) -> psutil.Process:

@@ -20,7 +20,7 @@ from arena_ops.runner import quiet_grpc, run
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_sandboxd.usable_cores import usable_cores
 from arena_scheduler.rounds.estimates import Capacity, ResourceUse, cost
-from bench.league import STATUS, until
+from bench.parts.league import STATUS, until
 from tests.support.agents import ROOT
 from tests.support.arena import arena_up
 from tests.support.data import crowd

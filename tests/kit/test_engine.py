@@ -1,4 +1,4 @@
-"""What the kit's engine offers a student. tests/services/envd/test_engine.py holds it to the rules."""
+"""What the kit's engine offers a student. tests/engine/test_engine.py holds it to the rules."""
 
 import random
 import shutil

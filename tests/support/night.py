@@ -1,4 +1,4 @@
-"""Uploads that hang or stall, for the tests of deadline night and for bench/night.py."""
+"""Uploads that hang or stall, for the tests of deadline night and for bench/parts/night.py."""
 
 import asyncio
 from contextlib import asynccontextmanager

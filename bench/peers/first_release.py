@@ -14,7 +14,7 @@ FLAGS = ["-std=c11", "-O3", "-fvisibility=hidden", "-fPIC", "-shared"]  # as its
 
 
 def engine() -> Any:
-    archive = subprocess.run(["git", "archive", SOURCE], cwd=Path(__file__).parents[1], capture_output=True)
+    archive = subprocess.run(["git", "archive", SOURCE], cwd=Path(__file__).parents[2], capture_output=True)
     if archive.returncode:
         raise ArenaError("it needs the repository's history; run `git fetch --unshallow`.")
     with tempfile.TemporaryDirectory() as folder:

@@ -15,7 +15,7 @@ from arena_client.limits import Limits
 from arena_common.errors import ArenaError
 from arena_grading.play.grader import Grader, open_grader
 from bench.figures import Figure
-from bench.floor import AGENT, CODE, Floor, bare_pipes
+from bench.peers.floor import AGENT, CODE, Floor, bare_pipes
 from tests.support.arena import arena_up
 
 RUNS = 5

@@ -17,7 +17,7 @@ from arena_client.play.random_mover import RandomMover
 from arena_client.screen.bundle import AgentCode, pack
 
 HERE = Path(__file__).parent
-AGENT = HERE.parent / "agents" / "examples" / "random_agent.py"
+AGENT = HERE.parents[1] / "agents" / "examples" / "random_agent.py"
 CODE = AgentCode(pack({"agent.py": AGENT.read_bytes()}), "agent.py")
 
 Floor = Callable[[int], float]  # plays so many moves, and gives the seconds that each took

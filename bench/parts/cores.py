@@ -7,7 +7,7 @@ from pathlib import Path
 from arena_client import preset
 from arena_sandboxd.usable_cores import usable_cores
 from bench.figures import Figure
-from bench.league import GAMES_DONE, STATUS, TRIALS_DONE, enter, start_league, until
+from bench.parts.league import GAMES_DONE, STATUS, TRIALS_DONE, enter, start_league, until
 from tests.support.agents import agent
 from tests.support.arena import arena_up
 from tests.support.play.fairness import BURN

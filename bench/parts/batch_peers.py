@@ -12,7 +12,7 @@ from typing import Any
 
 from arena_common.errors import ArenaError
 from bench.figures import Figure, in_turns
-from bench.toolkit import BATCH, batched_loop, vector_loop
+from bench.parts.toolkit import BATCH, batched_loop, vector_loop
 from expanded_othello import BatchEnv
 
 TURNS = 15

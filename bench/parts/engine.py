@@ -11,8 +11,8 @@ from arena_engine import Position
 from arena_engine._native import by_kernel, playouts
 from arena_engine.environments import native_rules
 from arena_engine.opponents import mcts
-from bench import first_release, peer
 from bench.figures import Figure, in_turns
+from bench.peers import first_release, spiel
 
 TURNS = 15
 EIGHT_BY_EIGHT, TWELVE_BY_TEN = preset(0), preset(4)
@@ -30,12 +30,12 @@ def first_playouts(games: int) -> Callable[[], float]:
 
 def their_playouts(games: int) -> Callable[[], float]:
     """A search of one simulation is that many rollouts from the start. A pass counts as a move."""
-    bot, length = peer.mcts_bot(1, games), statistics.mean(len(_their_game()) for _ in range(200))
-    return lambda: bot.mcts_search(peer.GAME.new_initial_state()).explore_count * games * length
+    bot, length = spiel.mcts_bot(1, games), statistics.mean(len(_their_game()) for _ in range(200))
+    return lambda: bot.mcts_search(spiel.GAME.new_initial_state()).explore_count * games * length
 
 
 def _their_game() -> list[int]:
-    state = peer.GAME.new_initial_state()
+    state = spiel.GAME.new_initial_state()
     while not state.is_terminal():
         state.apply_action(random.choice(state.legal_actions()))
     return list(state.history())
@@ -44,9 +44,9 @@ def _their_game() -> list[int]:
 def same_positions() -> tuple[list[Position], list[Any]]:
     """Every third of a random game, where there is a choice. Our start is the mirror image of theirs."""
     ours, theirs = [], []
-    position, state = native_rules(EIGHT_BY_EIGHT).start(), peer.GAME.new_initial_state()
+    position, state = native_rules(EIGHT_BY_EIGHT).start(), spiel.GAME.new_initial_state()
     for action in _their_game():
-        if action != peer.PASS:
+        if action != spiel.PASS:
             if position.placements % 3 == 0 and len(position.moves()) > 1:
                 ours.append(position)
                 theirs.append(state.clone())
@@ -73,7 +73,7 @@ def measure() -> Iterator[Figure]:
     positions, states = same_positions()
     searches = (
         partial(search_each, mcts(0, 100), positions, 10),
-        partial(search_each, peer.mcts_bot(100).step, states, 1),
+        partial(search_each, spiel.mcts_bot(100).step, states, 1),
     )
     ours, theirs = in_turns(TURNS, *searches, per=1e-6)
     yield Figure.speed(

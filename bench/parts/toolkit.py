@@ -6,9 +6,9 @@ from functools import partial
 import gymnasium
 import numpy as np
 
-from bench import peer
 from bench.figures import Figure, in_turns
-from bench.floor import load_agent
+from bench.peers import spiel
+from bench.peers.floor import load_agent
 from expanded_othello import BatchEnv, load_preset
 
 TURNS, GAMES = 25, 50
@@ -18,10 +18,10 @@ Act = Callable[[object, object], int]
 
 
 def their_loop(act: Act) -> float:
-    steps, observation = 0, peer.OBSERVATION
+    steps, observation = 0, spiel.OBSERVATION
     planes = observation.dict["observation"]
     for _ in range(GAMES):
-        state = peer.GAME.new_initial_state()
+        state = spiel.GAME.new_initial_state()
         while not state.is_terminal():
             observation.set_from(state, state.current_player())
             state.apply_action(act(planes.copy(), np.array(state.legal_actions_mask(), np.int8)))

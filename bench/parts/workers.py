@@ -10,8 +10,8 @@ from typing import Any
 from arena_ops.children import Service, running
 from arena_ops.home import run_folder
 from bench.figures import Figure
-from bench.floor import AGENT, bare_pipes
-from bench.run import on_each_core, scored_run, two_cores
+from bench.parts.run import on_each_core, scored_run, two_cores
+from bench.peers.floor import AGENT, bare_pipes
 from tests.support.arena import arena_without_worker
 from tests.support.machine.sandboxes import best_backend
 

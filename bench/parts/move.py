@@ -12,7 +12,7 @@ from arena_grading.play.seat import RemoteSeat
 from arena_ops.home import checked_settings
 from arena_ops.temporary_grader import temporary_grader
 from bench.figures import Figure
-from bench.floor import CODE, Floor, bare_pipes
+from bench.peers.floor import CODE, Floor, bare_pipes
 from tests.support.machine.sandboxes import TEST_IMAGE, isolating_backends
 
 TURNS, GAMES = 41, 500

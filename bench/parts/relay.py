@@ -4,7 +4,7 @@ import statistics
 import subprocess
 
 from bench.figures import Figure
-from bench.move import seated, take_turn
+from bench.parts.move import seated, take_turn
 from tests.support.machine.two_hosts import two_hosts
 
 

@@ -1,0 +1,1 @@
+"""What `python -m bench` measures. Each module has a `measure` that gives its figures."""
