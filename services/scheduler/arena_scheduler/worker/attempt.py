@@ -43,15 +43,16 @@ class Attempt:
     limits: Limits
     mover_key: bytes
     network: bool
-    runtime: Runtime | None = None  # of the sandboxes that it began with
-    machine: str | None = None  # that they are on
-    lost_before: int = 0  # how many attempts in a row were never ended, and stored no result
+    runtime: Runtime | None = None  # sandboxd's runtime when the attempt began
+    machine: str | None = None  # the machine that runs its sandboxes
+    lost_before: int = 0  # consecutive earlier attempts whose worker died without storing a result
 
     @classmethod
     async def begin(
         cls, pool: Pool, heat_id: int, runtime: Runtime | None = None, machine: str | None = None
     ) -> Self | None:
-        """Outdates any other attempt. None means that the heat no longer needs playing, or not here.
+        """Supersedes any other attempt. Returns None if the heat needs no playing or this worker may not play
+        it.
 
         The scheduler keeps queueing a heat that is left unplayed.
         """
@@ -146,7 +147,7 @@ class Attempt:
             await self._save_output(connection, handle, fault, record)
 
     async def save_timing(self, handle: str, opponent: str | None, timing: Timing, *, replayed: bool) -> None:
-        """Of a training, or with `opponent` of a league game. `replayed` means that its result is dropped."""
+        """Timing of a trial, or of a league game against `opponent`. `replayed` means it is played again."""
         async with self.writing() as connection:
             await sql.add_timing(
                 connection,
@@ -161,7 +162,7 @@ class Attempt:
             )
 
     async def finish(self) -> None:
-        """A match's heat may have more to play, now or when its person comes back."""
+        """Ends the attempt. A match's heat with games left becomes waiting or idle instead of done."""
         async with self.writing() as connection:
             left = await sql.status_left(connection, heat_id=self.heat_id)
             await sql.end_attempt(connection, heat_id=self.heat_id, status=left, errors=0, cause=None)
@@ -171,7 +172,7 @@ class Attempt:
                 log.info("round_finished", round=self.round_id, status=status)
 
     async def abandon(self, *, error: bool, cause: str | None = None) -> None:
-        """A scored run that fails no longer counts against the quota, which is its refund."""
+        """Stops the round after MAX_ERRORS errors. A failed scored run doesn't count against the quota."""
         async with self.writing() as connection:
             errors = await sql.end_attempt(
                 connection, heat_id=self.heat_id, status="waiting", errors=int(error), cause=cause

@@ -54,7 +54,7 @@ SELECT (SELECT count(*) + count(league_fault) FROM trials WHERE heat_id = :heat_
      + (SELECT count(*) FROM match_games WHERE heat_id = :heat_id AND status NOT IN ('scheduled', 'ready', 'playing'));
 
 -- name: count_lost_attempt(heat_id, results)$
--- Null unless the last attempt was never ended.
+-- Returns null unless the previous attempt is still marked running, which means that its worker was lost.
 UPDATE heats
 SET lost_attempts = CASE WHEN results_when_lost = :results THEN lost_attempts + 1 ELSE 1 END, results_when_lost = :results
 WHERE id = :heat_id AND status = 'running'

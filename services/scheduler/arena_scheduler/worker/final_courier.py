@@ -18,7 +18,7 @@ class FinalCourier:
         self._one_at_a_time = asyncio.Lock()
 
     async def deliver(self, digest: str) -> None:
-        """Unless envd has that final already."""
+        """Does nothing if envd already has the final with this digest."""
         async with self._one_at_a_time:
             if not (await self._envd.HasFinal(envd_pb2.FinalDigest(digest=digest))).value:
                 await self._envd.TakeFinal(await self._fetch())

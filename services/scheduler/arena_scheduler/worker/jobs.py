@@ -99,7 +99,7 @@ class Jobs:
             self._restarts.forget(name)
 
     async def heat(self, heat_id: int) -> None:
-        # A person may come back to a match just as its attempt ends, too soon to queue another job.
+        # Loop, since a person may return to a match as its attempt ends, too early to queue a new job.
         while attempt := await Attempt.begin(
             self._pool, heat_id, await self._grader.runtime_now(), self._membership.machine
         ):
@@ -134,7 +134,7 @@ class Jobs:
             raise
 
     async def _play_when_there_is_room(self, attempt: Attempt) -> None:
-        """Heats with several agents can fill the run folder between them. Then they run one at a time."""
+        """Once a round's heats have filled the run folder, they play one at a time."""
         if isinstance(attempt.environment, envd_pb2.SealedEnvironment):
             await self._courier.deliver(attempt.environment.digest)
         in_turn = attempt.round_id in self._rounds_short_of_room
@@ -198,7 +198,7 @@ class Jobs:
     async def _until_stopped(
         self, work: Coroutine[Any, Any, None], *watches: Coroutine[Any, Any, None]
     ) -> None:
-        """Do `work`, unless the worker or a neighbour stops, or one of the `watches` raises, first."""
+        """Runs `work`, and cancels it if the worker, envd or sandboxd stops or one of `watches` raises."""
         stops = self._raise_when_stopping(), self._neighbours.raise_when_one_stops()
         tasks = [asyncio.create_task(each) for each in (work, *stops, *watches)]
         try:
@@ -208,7 +208,7 @@ class Jobs:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
         first = next(task for task in tasks if task in done)
-        if first.cancelled():  # how grpc.aio reports a call that ended under it
+        if first.cancelled():  # grpc.aio reports a cancelled call by cancelling the task
             raise Interrupted("a call was cancelled")
         first.result()
 

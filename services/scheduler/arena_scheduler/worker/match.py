@@ -21,7 +21,7 @@ from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.match_cores import MatchCores
 
 LOOK_SECONDS = 0.1
-# A person who has waited longer for the agent may be away, so must start the clock anew.
+# After waiting this long for the agent, a person may have left, so ask them to start once more.
 ATTENTION_SECONDS = 60
 
 
@@ -36,7 +36,7 @@ class MatchHeat:
 
     async def play(self) -> None:
         """Returns when no game is left, or when the person has been away too long."""
-        if not self._friendly:  # a friendly goes on with an agent that is trained again
+        if not self._friendly:  # a friendly resumes with a retrained agent instead
             await self._replay_what_was_cut_off()
         async with self._agents:
             busy_at = time.monotonic()
@@ -54,7 +54,7 @@ class MatchHeat:
                 busy_at = time.monotonic()
             for handle, seat in list(self._trained.items()):
                 async with self._match_cores.turn(friendly=self._friendly) as core:
-                    await seat.sandbox.run_on(core)  # it has to wake in order to end
+                    await seat.sandbox.run_on(core)  # a paused sandbox can't exit
                     await seat.sandbox.stop()
                 await self._agents.dismiss(handle)
 
@@ -81,7 +81,7 @@ class MatchHeat:
             await self._play_turn(stored, str(stored.agent_to_move))
 
     async def _train_all(self, handles: set[str]) -> None:
-        """One whose trial faults loses the games that it has left here, as in a league round."""
+        """An agent whose trial faults forfeits its remaining games in this heat, as in a league round."""
         for entrant in await self._attempt.entrants():
             if entrant.handle in handles:
                 async with self._match_cores.trial(friendly=self._friendly):
@@ -113,14 +113,14 @@ class MatchHeat:
     async def _watch_the_clock(self, stored: StoredGame) -> None:
         for seat in self._trained.values():
             if seat.sandbox.ended.done():
-                # This raises if sandboxd has gone, so the person need not think on in vain.
+                # Raises if sandboxd has gone, so the person doesn't keep thinking about a void game.
                 await seat.sandbox.ended
         if stored.game.is_late(stored.waited):
             await self._write(stored, stored.game.given_up(OUT_OF_TIME, stored.waited))
         await asyncio.sleep(LOOK_SECONDS)
 
     async def _write(self, seen: StoredGame, game: TimedGame) -> None:
-        """Unless the person or the arbiter has changed the game since it was seen."""
+        """Saves `game`, unless the person or the arbiter has changed it since `seen` was loaded."""
         async with self._attempt.writing() as connection:
             now = await store.load(connection, seen.id)
             if (now.status, now.game.turns) == (seen.status, seen.game.turns):

@@ -10,7 +10,7 @@ from arena_grading.play.grader import Grader
 
 class MatchCores:
     def __init__(self, grader: Grader, idle_seconds: float) -> None:
-        # A trained agent waits so long for a person who has no clock running.
+        # How long a trained agent is kept alive for a person whose clock is not running.
         self.idle_seconds = idle_seconds
         self._grader = grader
         self._public_turns, self._friendly_turns, self._friendly_trials = (asyncio.Lock() for _ in range(3))
@@ -21,7 +21,7 @@ class MatchCores:
 
     @asynccontextmanager
     async def turn(self, *, friendly: bool) -> AsyncIterator[int]:
-        """A core at once, since someone is watching. So that grading goes on, one agent thinks at a time."""
+        """Takes an urgent core, since someone is watching. One turn at a time, so grading keeps cores."""
         async with self._friendly_turns if friendly else self._public_turns:
             if friendly:
                 await asyncio.sleep(self._rested_at - time.monotonic())
@@ -30,6 +30,6 @@ class MatchCores:
                 try:
                     yield cores.numbers[0]
                 finally:
-                    # Anyone can ask for these, so they leave the core for as long as they had it.
+                    # Anyone can start a friendly, so rest as long as the turn took: at most half a core.
                     if friendly:
                         self._rested_at = 2 * time.monotonic() - since

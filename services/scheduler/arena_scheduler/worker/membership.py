@@ -1,4 +1,4 @@
-"""A worker's place among the others: its row in their list, and the jobs that it leaves to them."""
+"""A worker's heartbeat in the list of workers, and the jobs that it must leave to other workers."""
 
 import asyncio
 import uuid
@@ -43,7 +43,7 @@ class Membership:
                 await asyncio.sleep(min(self._lease / 4, LONGEST_PAUSE).total_seconds())
                 with suppress(*OUTAGES):
                     busy_cores = 0
-                    with suppress(grpc.aio.AioRpcError):  # the beat says that it lacks sandboxd
+                    with suppress(grpc.aio.AioRpcError):  # the heartbeat reports that sandboxd is down
                         busy_cores = await self._measure()
                     await self._beat(busy_cores, jobs())
         finally:
@@ -51,14 +51,14 @@ class Membership:
                 await asyncio.wait_for(sql.leave(self._pool, id=self._id), LEAVE_SECONDS)
 
     async def heats_for_others(self) -> list[int]:
-        """They stay queued. Were they taken and turned down, idle workers would starve the right one."""
+        """Heats to skip. Taking and requeueing them would starve the worker that can play them."""
         return [
             *await speeds.heats_for_others(self._pool, self.machine),
             *await runtimes.heats_for_others(self._pool, self._runtime),
         ]
 
     async def _measure(self) -> int:
-        """Gives the number of busy cores."""
+        """Refreshes the runtime and the machine's speed, and returns the number of busy cores."""
         self._runtime = await self._sandboxd.Describe(sandboxd_pb2.DescribeRequest(), timeout=CHECK_SECONDS)
         found = await self._sandboxd.Measure(sandboxd_pb2.MeasureRequest(), timeout=CHECK_SECONDS)
         await sql.note_machine(self._pool, machine=found.machine, name=self._name, speed=found.speed)

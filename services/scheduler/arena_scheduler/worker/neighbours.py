@@ -22,7 +22,7 @@ class Neighbours:
     def __init__(self, channels: Mapping[str, grpc.aio.Channel]) -> None:
         self._health: dict[str, Any] = {name: HealthStub(channel) for name, channel in channels.items()}
         self._serving: set[str] = set()
-        # It gives the name of one that has said that it is stopping, and is replaced once all serve again.
+        # Resolves to the name of the first service to announce its shutdown. Replaced once both serve again.
         self._stop: asyncio.Future[str] = asyncio.Future()
 
     @property
@@ -37,7 +37,7 @@ class Neighbours:
 
     @asynccontextmanager
     async def taking_the_blame(self) -> AsyncIterator[None]:
-        """One that goes away can cause any error, such as a sandbox that ends before it reaches its agent."""
+        """Turns an error into an interruption if envd or sandboxd has gone, which can cause any error."""
         stop = self._stop
         try:
             yield

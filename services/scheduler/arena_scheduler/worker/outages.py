@@ -10,19 +10,19 @@ _AWAY = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode
 
 
 class Stopping(Interrupted):
-    """The worker, its envd or its sandboxd was told to stop. That is no job's doing, so it never counts."""
+    """The worker, its envd or its sandboxd was told to stop. It never counts toward the restart limit."""
 
     def __init__(self, who: str) -> None:
         super().__init__(f"{who} is stopping")
 
 
 def is_interruption(error: Exception) -> bool:
-    """Anything else is an error, of which a job is allowed only a few."""
+    """Interruptions are retried. Any other exception counts toward a job's error limit."""
     if isinstance(error, grpc.aio.AioRpcError):
         return error.code() in _AWAY
     return isinstance(error, (Interrupted, *OUTAGES))
 
 
 def is_storage_outage(error: Exception) -> bool:
-    """No job can bring one of these about, and a full disk may refuse one write and take another."""
+    """These never count against a job: no job causes them, and a full disk may fail only some writes."""
     return isinstance(error, (RegistryAway, *OUTAGES)) and not isinstance(error, TimeoutError)

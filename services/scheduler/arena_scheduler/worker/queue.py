@@ -1,4 +1,4 @@
-"""pgqueuer's queue, made fit for jobs that last for hours."""
+"""pgqueuer's queue, adapted for jobs that last for hours."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -20,7 +20,7 @@ sql = load_queries(__file__)
 
 
 class WorkerQueue(Queries):
-    """pgqueuer lets a worker that was given up for dead delete or requeue a job that another now has."""
+    """Checks ownership, since pgqueuer lets a worker whose lease expired delete or requeue another's job."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class WorkerQueue(Queries):
         for_others: Callable[[], Awaitable[list[int]]] | None = None,
     ) -> None:
         """`slots` is how many jobs may run at once. Unlike the manager's own limit, it may change."""
-        super().__init__(_PatientDriver(pool, stopping), *queue_builders())
+        super().__init__(_RetryingDriver(pool, stopping), *queue_builders())
         self._slots = slots
         self._is_ready = is_ready
         self._for_others = for_others
@@ -46,7 +46,7 @@ class WorkerQueue(Queries):
         try:
             if self._for_others and (numbers := await self._for_others()):
                 return await self._take_any_but(numbers, options)
-        except OUTAGES:  # it asks again
+        except OUTAGES:  # the manager polls again
             return []
         return await super().dequeue(*arguments, **options)
 
@@ -74,8 +74,8 @@ class WorkerQueue(Queries):
         return bool(await self.driver.fetch(query, job.id, job.queue_manager_id))
 
 
-class _PatientDriver(AsyncpgPoolDriver):
-    """Waits out an outage. After an error, pgqueuer would take no job until all its running ones ended."""
+class _RetryingDriver(AsyncpgPoolDriver):
+    """Retries through an outage. After an error, pgqueuer takes no job until all running jobs have ended."""
 
     def __init__(self, pool: Pool, stopping: asyncio.Event) -> None:
         super().__init__(pool)
@@ -83,13 +83,13 @@ class _PatientDriver(AsyncpgPoolDriver):
         self._listeners: list[asyncio.Task[None]] = []
 
     async def fetch(self, query: str, *args: object) -> list[dict[str, object]]:
-        return await self._patiently(super().fetch, query, *args)
+        return await self._with_retries(super().fetch, query, *args)
 
     async def execute(self, query: str, *args: object) -> str:
-        return await self._patiently(super().execute, query, *args)
+        return await self._with_retries(super().execute, query, *args)
 
     async def add_listener(self, channel: str, callback: Callable[[Any], None]) -> None:
-        self._listeners.append(asyncio.create_task(self._patiently(self._listen, channel, callback)))
+        self._listeners.append(asyncio.create_task(self._with_retries(self._listen, channel, callback)))
 
     async def __aexit__(self, *_: object) -> None:
         for listener in self._listeners:
@@ -106,10 +106,10 @@ class _PatientDriver(AsyncpgPoolDriver):
             finally:
                 if not lost.is_set():
                     with suppress(*OUTAGES):
-                        connection.terminate()  # the pool takes none back that still listens
+                        connection.terminate()  # the pool won't take back a listening connection
         raise ConnectionError("the connection that hears of new jobs was lost")
 
-    async def _patiently(self, call: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
+    async def _with_retries(self, call: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
         while True:
             try:
                 return await call(*arguments)

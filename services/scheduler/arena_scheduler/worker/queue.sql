@@ -1,5 +1,5 @@
 -- name: take(kinds, manager, slots, lease, passed_over)^
--- As pgqueuer takes one job, except that it can't pass over any. Null `slots` is no limit.
+-- Like pgqueuer's dequeue of one job, but skips the payloads in `passed_over`. A null `slots` means no limit.
 UPDATE public.pgqueuer SET status = 'picked', updated = now(), heartbeat = now(), queue_manager_id = :manager
 WHERE id = (
     SELECT id FROM public.pgqueuer

@@ -1,7 +1,7 @@
 """Tells a job that keeps restarting from one that waits out an outage.
 
-In an outage no agent can be started. So before a job that keeps being interrupted runs again, an empty agent
-is tried. If that starts, and the job is interrupted all the same with nothing to show, the restart counts.
+No agent can start during an outage. So before a repeatedly interrupted job runs again, an empty agent is
+started as a probe. A restart counts only if the probe succeeded and the job has stored no new result.
 """
 
 import time
@@ -39,7 +39,7 @@ class _Streak:
 
 
 class Restarts:
-    """Each worker counts for itself, from its own start."""
+    """Restart counts are kept in memory, so they are per worker and reset when it restarts."""
 
     def __init__(self, arena_works: Callable[[], Awaitable[bool]]) -> None:
         self._arena_works = arena_works
@@ -47,7 +47,7 @@ class Restarts:
         self._began_at: dict[str, float] = {}
 
     def delay(self, job: str) -> timedelta:
-        """It grows, so that trouble has to last some minutes before it halts a job."""
+        """Exponential backoff, so that a problem must last for minutes before it halts a job."""
         counted = self._streaks[job].counted if job in self._streaks else 0
         return min(FIRST_DELAY * (1 << counted), LONGEST_DELAY)
 
@@ -56,7 +56,7 @@ class Restarts:
 
     @asynccontextmanager
     async def attempt(self, job: str, results: int = 0) -> AsyncIterator[None]:
-        """Turns an interruption too many into an error. `results` is how many the job has stored so far."""
+        """Raises ArenaError after MAX_RESTARTS counted restarts. `results` is how many the job has stored."""
         streak = self._streaks.get(job)
         if streak and streak.results == results:
             counts = await self._arena_works()
@@ -77,6 +77,6 @@ class Restarts:
             self._began_at.pop(job, None)
 
     def _is_excused(self, job: str, error: Exception) -> bool:
-        if isinstance(error, NoRoom):  # a job that began earlier and is still going may have the room
+        if isinstance(error, NoRoom):  # an earlier job that is still running may free the space
             return min(self._began_at.values()) < self._began_at[job]
         return isinstance(error, Stopping) or is_storage_outage(error)

@@ -1,4 +1,4 @@
-"""Takes jobs from the queue. Each kind has slots of its own, so it never waits for another kind to end."""
+"""Takes jobs from the queue. Each kind of job has its own slots, so no kind waits for another."""
 
 import asyncio
 import socket
@@ -33,7 +33,7 @@ MIN_SLOTS = 2
 
 @asynccontextmanager
 async def serve(settings: Settings) -> AsyncIterator[None]:
-    lease = timedelta(seconds=settings.lease_seconds)  # a job whose worker is silent so long goes to another
+    lease = timedelta(seconds=settings.lease_seconds)  # after this much silence, another worker takes the job
     async with (
         open_pool(settings, "scheduler", longest_silence=lease) as pool,
         open_channel(settings, role="worker", to="registry") as registry,
@@ -59,7 +59,7 @@ async def serve(settings: Settings) -> AsyncIterator[None]:
         chores = watch, neighbours.watch(), membership.keep_up(lambda: jobs.running)
         async with in_background(*chores), asyncio.TaskGroup() as consumers:
             slots: dict[str, Callable[[], int]] = {
-                HEAT: lambda: runtime.cores + 1,  # one is always ready for the next core that comes free
+                HEAT: lambda: runtime.cores + 1,  # the extra heat is ready for the next free core
                 LEAGUE_HEAT: grader.heat_slots.limit,
                 MATCH_HEAT: lambda: MIN_SLOTS,
                 FRIENDLY_HEAT: lambda: settings.friendly_sandboxes,
