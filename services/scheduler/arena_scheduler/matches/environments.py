@@ -14,11 +14,11 @@ from arena_scheduler.tiers import staff_tiers
 from arena_scheduler.tiers import store as tiers
 
 
-async def secret_ones(pool: Pool, choice: EnvironmentChoice, most: int) -> list[Environment]:
-    """None where staff name public ones. Drawing is slow, so it comes before the transaction."""
+async def secret_ones(pool: Pool, choice: EnvironmentChoice, limit: int) -> list[Environment]:
+    """Empty if staff named public environments. Drawing is slow, so call this before the transaction."""
     if sum(map(bool, (choice.names, choice.draw, choice.own))) != 1:
         raise invalid("Choose the environments with exactly one of --env, --draw and --env-dir.")
-    _check_count(choice.draw or len(choice.own), most)
+    _check_count(choice.draw or len(choice.own), limit)
     if choice.own:
         name = tiers.hidden_name()  # the id that its author gave it may hint at K
         own = staff_tiers.checked("own", choice.own)
@@ -27,14 +27,14 @@ async def secret_ones(pool: Pool, choice: EnvironmentChoice, most: int) -> list[
 
 
 async def settle(
-    connection: Connection, choice: EnvironmentChoice, secret: Sequence[Environment], most: int
+    connection: Connection, choice: EnvironmentChoice, secret: Sequence[Environment], limit: int
 ) -> list[str]:
-    """Stores the secret ones, or looks up the public ones, and gives their ids."""
+    """Stores the secret environments, or looks up the public ones, and returns their ids."""
     await tiers.store_tier(connection, tiers.HIDDEN, secret)
     ids = [each.id for each in secret] or [each.id for each in await tiers.named(connection, choice.names)]
     if not ids:
         raise invalid("--env names nothing; give an environment's id, a preset's number or a tier.")
-    _check_count(len(ids), most)
+    _check_count(len(ids), limit)
     return ids
 
 
@@ -57,6 +57,6 @@ async def check_k_is_secret(connection: Connection, secret: Sequence[Environment
             raise invalid(f"{twins[0].id} on /envs has the same board and K; change one, or add --tell-k.")
 
 
-def _check_count(count: int, most: int) -> None:
-    if count > most:
-        raise invalid(f"This match takes {most} environments at most, not {count}; choose fewer.")
+def _check_count(count: int, limit: int) -> None:
+    if count > limit:
+        raise invalid(f"This match takes {limit} environments at most, not {count}; choose fewer.")

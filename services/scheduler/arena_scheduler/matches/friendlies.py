@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for the agents that staff open to people, and for starting a friendly."""
+"""gRPC handlers for opening agents to human play, and for starting a friendly."""
 
 from google.protobuf.empty_pb2 import Empty
 
@@ -67,7 +67,7 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
         person = (await self._peers.account(request.actor)).handle
         limits = await self._peers.limits()
         async with transaction(self._pool) as connection:
-            await tiers.sql.lock_environments(connection)  # which also puts two clicks in order
+            await tiers.sql.lock_environments(connection)  # also serialises a double click
             found = [row async for row in sql.opponents(connection) if row["id"] == request.opponent_id]
             if not found or request.environment not in found[0]["environment_ids"]:
                 raise not_found("That agent is not open in that environment; /play/agents lists what is.")

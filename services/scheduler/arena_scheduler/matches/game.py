@@ -22,7 +22,7 @@ class Turn(NamedTuple):
 class TimedGame:
     environment: Environment
     control: TimeControl
-    illegal_moves: int  # so many lose
+    illegal_moves: int  # this many lose the game
     untimed: int = 0  # the colour that has no clock, if any
     turns: tuple[Turn, ...] = ()
     ending: str | None = None
@@ -49,7 +49,7 @@ class TimedGame:
 
     @property
     def allowed(self) -> float:
-        """The longest that a mover with a clock may take now."""
+        """The time that the mover may take for this turn, if it has a clock."""
         return self.control.move + self.reserve(self.mover)
 
     def times(self, color: int) -> list[float]:
@@ -75,7 +75,7 @@ class TimedGame:
         return game
 
     def given_up(self, ending: str, seconds: float) -> Self:
-        """By the mover, whose last thinking counts like any."""
+        """The mover loses. Its last turn's time is recorded like any other's."""
         return self._with(LOST_TURN, min(seconds, self.allowed))._ended(ending, -self.mover)
 
     def forfeited(self, colors: set[int]) -> Self:

@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for ratings, and for starting a playoff and its challenge."""
+"""gRPC handlers for ratings, and for starting a playoff and its challenge."""
 
 import asyncio
 
@@ -85,7 +85,7 @@ class Playoffs(matches_pb2_grpc.PlayoffsServicer, Servicer):
         return await views.describe(self._pool, match_id)
 
     async def _finalists(self) -> dict[str, int]:
-        """Their submissions. A suspended account enters no new round, so the next best takes its place."""
+        """Submission ids by handle. A suspended account is skipped, and the next best takes its place."""
         rows = {row.handle: row for row in await self._ratings() if await self._peers.viewer(row.handle)}
         rated = [ratings.Rating(row.handle, row.rating, row.games, row.opponents) for row in rows.values()]
         return {handle: rows[handle].submission_id for handle in ratings.finalists(rated, **self._least)}
@@ -149,7 +149,7 @@ async def _winner(connection: Connection, playoff_id: int) -> str:
 
 
 async def _refuse_to_give_away(database: Pool | Connection, due: list[str]) -> None:
-    """`due` are those whom the public expects to play."""
+    """Refuses if skipping one of `due`, the expected players, would reveal a private disqualification."""
     if hidden := sorted({*due} & {*await results.sql.disqualified(database)}):
         raise not_now(
             f"{' and '.join(hidden)} should play, and passing them over would show everyone that they are "

@@ -4,11 +4,11 @@ SELECT md5(string_agg(concat_ws(' ', round_id, handle, wins, draws, losses, stan
 FROM standings JOIN rounds ON id = round_id WHERE published_at IS NOT NULL;
 
 -- name: records()
--- Only what the leaderboard shows under handles anyway, so nothing of the final.
+-- Only results that the leaderboard already shows by handle, which excludes the final.
 SELECT handle, head_to_head FROM standings JOIN rounds ON id = round_id
 WHERE published_at IS NOT NULL AND id NOT IN (SELECT id FROM final_round) ORDER BY id;
 
 -- name: submissions()
--- The one that plays for a handle comes last: its entry in the final, or else in the newest round.
+-- A handle's last row is the submission that plays: its entry in the final, or else in the newest round.
 SELECT handle, submission_id FROM entrants JOIN rounds ON id = round_id
 WHERE published_at IS NOT NULL ORDER BY id IN (SELECT id FROM final_round), id;

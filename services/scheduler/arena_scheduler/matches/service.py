@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for watching, playing and arbitrating a match."""
+"""gRPC handlers for watching, playing and arbitrating a match."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -99,7 +99,7 @@ class Matches(matches_pb2_grpc.MatchesServicer, Servicer):
     async def _await_answer(self, game_id: int) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(ANSWER_SECONDS):
-                while await store.sql.awaits_an_agent(self._pool, id=game_id):  # noqa: ASYNC110 (a worker's doing)
+                while await store.sql.awaits_an_agent(self._pool, id=game_id):  # noqa: ASYNC110
                     await asyncio.sleep(LOOK_SECONDS)
 
     @asynccontextmanager
@@ -139,7 +139,7 @@ async def _take(connection: Connection, match: Row, request: pb.MatchStep) -> No
     if (request.game_id, request.turns) != (stored.id, len(game.turns)):
         raise not_now("The match has moved on; look at it again.")
     if stored.awaits_person and game.is_late(stored.waited):
-        # Only the worker may call the loss: if the whole arena was down, the game is replayed instead.
+        # Only the worker may declare the loss: if the whole arena was down, the game is replayed instead.
         raise not_now("Your time has run out; look at the match again.")
     if request.step == "start":
         await store.sql.make_ready(connection, id=stored.id)

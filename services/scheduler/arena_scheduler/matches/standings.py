@@ -1,4 +1,4 @@
-"""From a match's finished games to its order."""
+"""Ranks a match's sides by its finished games."""
 
 import math
 from collections import Counter
@@ -36,14 +36,14 @@ class SideResult:
 
 
 def playoff_order(seeds: Sequence[str], results: Sequence[Result]) -> list[SideResult]:
-    """What is still equal stays in the order of `seeds`. Games against anyone else don't count."""
+    """Ties keep the order of `seeds`. Games against anyone outside `seeds` don't count."""
     counted = [each for each in results if each.black in seeds and each.white in seeds]
     sides = [_side_result(handle, counted) for handle in seeds]
     return sorted(sides, key=lambda result: (-result.points, result.mean_moves, result.seconds))
 
 
 def challenge_order(agent: str, results: Sequence[Result]) -> list[SideResult]:
-    """The agent has to be ahead, so a tie that stands leaves the person first."""
+    """The person wins a tie, since the agent has to finish ahead."""
     sides = [_side_result(PERSON, results), _side_result(agent, results)]
     return sorted(sides, key=lambda result: (-result.points, result.mean_moves))
 

@@ -46,7 +46,7 @@ class StoredGame:
 
     @property
     def waited(self) -> float:
-        """Since the last turn, by the database's clock."""
+        """Seconds since the last turn, by the database's clock."""
         return max(float(self.row["waited"]), 0)
 
     @property
@@ -95,7 +95,7 @@ async def start_match(connection: Connection, actor: str, terms: Terms, limits: 
 
 
 async def refuse_while_another_is_on(connection: Connection) -> None:
-    """The caller has locked the environments."""
+    """The caller must hold the lock on the environments."""
     if other := await sql.unfinished_match(connection, kinds=PUBLIC_KINDS):
         raise not_now(
             f"The {other['kind']} {other['id']} has not ended; "

@@ -19,7 +19,7 @@ SELECT id, kind FROM rounds WHERE kind = ANY(:kinds) AND finished_at IS NULL LIM
 SELECT min(id) FROM rounds JOIN matches ON round_id = id WHERE playoff_id = :id AND status <> 'cancelled';
 
 -- name: games(round_id)
--- Without their turns.
+-- Leaves out the games' turns.
 SELECT games.id, number, environment_id, black, white, person, games.status, ending, winner, moves, black_seconds,
        white_seconds, changed_at, row_number() OVER (PARTITION BY number ORDER BY games.id) - 1 AS replays
 FROM match_games AS games JOIN heats ON heats.id = heat_id
@@ -36,7 +36,7 @@ JOIN environments ON environments.id = environment_id
 WHERE games.id = ANY(:ids);
 
 -- name: unfinished_in(heat_id)
--- The one to attend to comes first.
+-- The game to play next comes first.
 SELECT id, status, black, white FROM match_games WHERE heat_id = :heat_id AND status IN ('scheduled', 'ready', 'playing')
 ORDER BY status <> 'playing', status <> 'ready', number;
 
@@ -71,7 +71,7 @@ UPDATE match_games SET person = :person WHERE round_id = :round_id AND status IN
 SELECT awaits_an_agent FROM match_games WHERE id = :id;
 
 -- name: shown_environments()
--- Secret ones whose K a match has shown. One in which an arbiter ordered a replay may have been finished.
+-- Secret environments whose K a match has shown. A match with a replay may have finished and been reopened.
 SELECT definition
 FROM matches JOIN rounds ON rounds.id = round_id JOIN heats USING (round_id) JOIN environments ON environments.id = environment_id
 WHERE environments.tier = 'hidden' AND (

@@ -12,7 +12,7 @@ _CONTROL = re.compile(rf"{_TIME}/{_TIME}(?:/(\d{{1,3}})(?:/{_TIME}(?:/{_TIME})?)
 
 @dataclass(frozen=True)
 class TimeControl:
-    """In seconds."""
+    """All times are in seconds."""
 
     move: float
     reserve: float
@@ -22,19 +22,19 @@ class TimeControl:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Raises ValueError, with the fix."""
+        """Raises ValueError with a message that says how to fix the text."""
         found = _CONTROL.fullmatch(text)
         if not found:
             raise ValueError(
                 f"{text[:40]!r} is not a time control; write one like 3/3/100/15/8 or 0:30/2, which is "
                 "minutes a move/minutes of reserve/% of unused time kept/the reserve's cap/hours a game."
             )
-        move, reserve, percent, most, game = found.groups()
+        move, reserve, percent, cap, game = found.groups()
         control = cls(
             _sixtieths(move),
             _sixtieths(reserve),
             int(percent or 100),
-            _sixtieths(most or "0") or math.inf,
+            _sixtieths(cap or "0") or math.inf,
             60 * _sixtieths(game or "0") or math.inf,
         )
         if not 0 < control.move <= 3600 or control.percent > 100 or control.reserve > control.most_reserve:
@@ -45,7 +45,7 @@ class TimeControl:
         return control
 
     def reserve_after(self, moves: Iterable[float]) -> float:
-        """`moves` are the seconds that one side has taken over each."""
+        """`moves` holds the seconds that one side took for each of its moves."""
         reserve = self.reserve
         for seconds in moves:
             unused = self.move - seconds

@@ -1,4 +1,4 @@
-"""A match as its players, its spectators and its arbiter are shown it. A secret K is kept back here."""
+"""A match as its players, its spectators and its arbiter see it. A secret K is withheld here."""
 
 import dataclasses
 import math
@@ -27,7 +27,7 @@ async def counted_games(database: Pool | Connection, match_id: int) -> list[Row]
 
 
 def present(games: Sequence[Row]) -> Row:
-    """The one being played, or else the next, or else the last to end."""
+    """The game being played, or else the next game, or else the last to end."""
     for status in ("playing", "ready", "scheduled"):
         if found := [row for row in games if row["status"] == status]:
             return found[0]
@@ -47,7 +47,7 @@ async def order(database: Pool | Connection, match: Row, games: Sequence[Row]) -
 
 
 def open_steps(match: Row, stored: store.StoredGame, actor: str) -> list[str]:
-    """In the present game."""
+    """The steps that `actor` may take in the current game."""
     if actor != match["person"] or match["finished_at"]:
         return []
     steps = ["start"] if stored.status == "scheduled" else ["move", "resign"] if stored.awaits_person else []
@@ -142,7 +142,7 @@ def _shown(match: Row, row: Row, stored: store.StoredGame, steps: list[str]) -> 
     def clock(color: int) -> pb.Match.Clock | None:
         if color == game.untimed:
             return None
-        # An agent may be waiting for a core or playing its trial again, and only envd knows what it has used.
+        # Only a person's clock counts down, since an agent may be waiting for a core or retraining.
         left = game.control.move - (stored.waited if color == mover and stored.awaits_person else 0)
         reserve = game.reserve(color) + min(left, 0)
         return pb.Match.Clock(move_seconds=max(left, 0), reserve_seconds=max(reserve, 0))
