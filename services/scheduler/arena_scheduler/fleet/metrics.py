@@ -23,7 +23,7 @@ _cores = Gauge("arena_worker_cores", "The cores that live workers have for agent
 
 
 async def keep_published(pool: Pool) -> None:
-    """In an outage the last figures stay, so that busy workers are not scaled away."""
+    """Keeps the last figures during an outage, so that the autoscaler doesn't remove busy workers."""
     while True:
         with suppress(*OUTAGES):
             await _publish(pool)

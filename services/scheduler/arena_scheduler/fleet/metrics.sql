@@ -1,5 +1,5 @@
 -- name: heats()
--- By the rows, since a heat that a worker has turned down is off the queue for a while.
+-- Counts heats rather than queue jobs, since a heat that a worker declined is briefly off the queue.
 SELECT kind, heats.status AS state, count(*) AS jobs FROM heats JOIN rounds ON rounds.id = round_id
 WHERE live AND heats.status IN ('waiting', 'running') GROUP BY 1, 2;
 

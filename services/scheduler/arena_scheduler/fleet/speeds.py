@@ -1,7 +1,8 @@
-"""Limits are in seconds, so results that are compared must come from machines of like speed.
+"""Limits are in seconds, so results that are compared must come from machines of similar speed.
 
-A league heat keeps to the speed of the machine that stored its first trial, and so do its re-runs. All scored
-runs keep to that of the machine that began the first. A match's two sides share a machine anyway.
+A league heat and its re-runs are pinned to the speed of the machine that stored its first trial. All scored
+runs are pinned to the speed of the machine that began the first run. Matches need no pinning, since both
+sides share a machine.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from arena_common.jobs import LEAGUE_HEAT
 from arena_common.net.rpc import not_now
 from arena_scheduler.kinds.base import Kind
 
-# One virtual core differs from itself by up to 1.4, so closer machines can't be told from equal ones.
+# A virtual core's own speed varies by up to 1.4 times, so a smaller difference may be noise.
 MAX_RATIO = 1.5
 
 sql = load_queries(__file__)
@@ -41,7 +42,7 @@ async def heats_for_others(pool: Pool, machine: str) -> list[int]:
 
 
 async def may_smoke_test(pool: Pool, machine: str) -> bool:
-    """Uploads are tested at the speed of scored runs. But a deadline can't wait, so any speed beats none."""
+    """Smoke tests run at the speed of scored runs. If no live worker has that speed, any worker will do."""
     kept = await sql.run_speed(pool)
     if kept is None or are_alike(kept, await sql.speed_of(pool, machine=machine)):
         return True
@@ -49,7 +50,7 @@ async def may_smoke_test(pool: Pool, machine: str) -> bool:
 
 
 async def stranded_heats(database: Pool | Connection, live_speeds: Sequence[float]) -> list[Row]:
-    """Those that no worker of these speeds may play."""
+    """The heats that no worker with one of `live_speeds` may play."""
     return [
         heat
         async for heat in sql.kept(database)
@@ -58,7 +59,7 @@ async def stranded_heats(database: Pool | Connection, live_speeds: Sequence[floa
 
 
 async def accept_others(connection: Connection, round_id: int) -> dict[str, Any]:
-    """The round's stranded heats keep to whichever machine plays them next. Gives what to audit."""
+    """Unpins the round's stranded heats, so that any machine may play them. Returns details to audit."""
     live = await sql.live_speeds(connection)
     heats = [heat for heat in await stranded_heats(connection, live) if heat["round_id"] == round_id]
     if not (live and heats):

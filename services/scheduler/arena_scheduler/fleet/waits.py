@@ -1,4 +1,4 @@
-"""What staff are told of a round that no live worker can go on with."""
+"""Explains to staff why no live worker can continue a round."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Wait(NamedTuple):
 
 
 async def read(pool: Pool) -> dict[int, Wait]:
-    """By round."""
+    """The waits, by round id."""
     live = await speeds.sql.live_speeds(pool)
     if not live:
         return dict.fromkeys(await sql.unplayed_rounds(pool), Wait(NO_WORKER, False))

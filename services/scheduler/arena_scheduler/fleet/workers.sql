@@ -11,7 +11,7 @@ SET (machine, runtime, busy_cores, jobs, lacks, seen_at, silent_at) = (
 );
 
 -- name: forget_silent(name)!
--- One that has started again under its name, or has been silent for a day.
+-- Deletes silent workers that have restarted under the same name, or were last seen over a day ago.
 DELETE FROM workers WHERE silent_at < now() AND (name = :name OR seen_at < now() - interval '1 day');
 
 -- name: leave(id)!
