@@ -1,4 +1,4 @@
-"""The final's entries are compared unasked, and it is not published until staff have looked at each match."""
+"""Compares the final's entries automatically, and blocks publishing until staff have reviewed each match."""
 
 import asyncio
 import time
@@ -15,14 +15,14 @@ from arena_scheduler.copying.thrown_games import read_unusual_pairs
 from arena_scheduler.peers import Peers
 
 ASKING_SECONDS = 5
-# A comparison that is about to finish is waited for, and is no reason to refuse.
+# Wait briefly for a comparison that is about to finish, rather than refuse to publish.
 PATIENCE_SECONDS, POLL_SECONDS = 10, 0.2
 MAX_NAMED = 20
 LIST_COMMAND = "`arena admin final matches`"
 
 
 async def keep_entries_compared(pool: Pool, peers: Peers) -> None:
-    """The rows say what is to be compared, so this follows any change to them, and any restart."""
+    """Polls the database, so that it picks up changed entries and survives restarts."""
     while True:
         try:
             final = await sql.final(pool)
@@ -36,7 +36,7 @@ async def keep_entries_compared(pool: Pool, peers: Peers) -> None:
 async def refuse_while_matches_wait(
     database: Pool | Connection, peers: Peers, *, reinstating: str | None = None
 ) -> None:
-    """Before publishing, or before `reinstating` a handle, which gives a grade if the final is published."""
+    """Call before publishing, or before `reinstating` a handle, which restores a published grade."""
     final = await sql.final(database)
     if final is None or not final["needs_looks"]:
         return

@@ -1,4 +1,4 @@
-"""The registry's matches, with what only the scheduler knows: which of them still need a look."""
+"""The registry's code matches, marked with which of them staff still have to review."""
 
 from collections.abc import Collection, Sequence
 
@@ -12,7 +12,7 @@ sql = load_queries(__file__)
 
 
 async def compared_entries(database: Pool | Connection) -> pb.ComparedEntries:
-    """A disqualified entrant's is among them: others may have copied it."""
+    """Includes disqualified entrants' uploads, since others may have copied them."""
     return pb.ComparedEntries(submission_ids=[row["submission_id"] async for row in sql.entries(database)])
 
 
@@ -27,7 +27,7 @@ async def read_matches(database: Pool | Connection, peers: Peers, final: Row) ->
 async def compare(
     peers: Peers, ids: list[int], disqualified: Collection[int] = (), *, needs_looks: bool = False
 ) -> pb.CopyingReport:
-    """A match waits while either side keeps a grade, since that side may be the copier."""
+    """A match needs review unless all its entrants are disqualified, since any of them may be the copier."""
     asked, report = pb.ComparedEntries(submission_ids=ids), pb.CopyingReport()
     async for piece in peers.similarity.GetComparison(asked, timeout=STREAM_SECONDS):
         report.progress.MergeFrom(piece.progress)
@@ -45,7 +45,7 @@ def entrants_of(match: pb.CodeMatch) -> list[pb.CodeMatch.Side]:
 
 
 def group_matches(matches: Sequence[pb.CodeMatch]) -> list[pb.CodeMatchGroup]:
-    """Also gives each match its group's number."""
+    """Groups matches that share a side, and sets each match's `group`."""
     names: dict[str, str] = {}
     joined: dict[str, set[str]] = {}
     for match in matches:

@@ -11,12 +11,12 @@ from arena_scheduler.results import store as results
 
 sql = load_queries(__file__)
 
-# The latest answer, by the digest of the standings. A final of 300 has 2.5 million games to read.
+# Caches the latest result by the standings' digest. A final of 300 entrants has 2.5 million games to read.
 _latest: dict[bytes, list[UnusualPair]] = {}
 
 
 async def read_unusual_pairs(database: Pool | Connection, final: Row) -> list[UnusualPair]:
-    """Among those who keep a grade. There are none until the final has finished."""
+    """Considers only entrants in the standings. Empty until the final has finished."""
     handles, digest = await sql.standings(database, round_id=final["id"])
     if final["status"] != "finished" or not handles:
         return []

@@ -1,5 +1,5 @@
 -- name: standings(round_id)^
--- The digest changes whenever the games that count do.
+-- The digest changes whenever the counted games change.
 SELECT array_agg(handle ORDER BY handle) AS handles,
        sha256(string_agg(sha256(convert_to(CAST(standings AS text), 'UTF8')), '' ORDER BY handle)) AS digest
 FROM standings WHERE round_id = :round_id;
