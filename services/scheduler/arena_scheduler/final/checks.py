@@ -1,6 +1,6 @@
-"""What the final waits for before it starts and before it is published, so that no work is left out.
+"""Checks before the final starts and before it is published, so that no student's work is left out.
 
-Each check gives a line for each cause, with the people and the way forward.
+Each check returns one line per cause, naming the people and the remedy.
 """
 
 from collections import defaultdict
@@ -13,7 +13,7 @@ from arena_proto.v1.registry_pb2 import Entries
 
 MAX_NAMES_BYTES = 450  # on each of up to a dozen lines
 
-# What is waited for, and what staff can do.
+# By cause: what the final waits for, and what staff can do about it.
 WAITS = {
     Entries.EXTENSION: (
         "May still upload, by an extension",
@@ -35,7 +35,7 @@ WAITS = {
         "Run `arena admin accounts approve HANDLE`, or `accounts disqualify`.",
     ),
 }
-# These are not the arena's fault. Once staff have passed over one at the start, it is not raised again.
+# These are not the arena's fault. If staff override one at the start, it doesn't block publishing.
 RAISED_ONCE = (Entries.UNACKNOWLEDGED, Entries.UNLINKED, Entries.SUSPENDED)
 NO_STUDENT = (Entries.STAFF, Entries.NOT_ON_ROSTER)
 
@@ -61,10 +61,10 @@ def before_publishing(
     decided: Mapping[str, int | None],
     overridden: Sequence[list[Any]],
 ) -> list[str]:
-    """`playing` are the final's entries, and `entries` what the rules give now.
+    """`playing` has the final's entries, and `entries` has those that the rules select now.
 
-    `decided` has what the rules gave when staff last changed a person's entry, and `overridden` the waits
-    that staff passed over at the start.
+    `decided` has what the rules selected when staff last changed each person's entry. `overridden` has the
+    waits that staff overrode at the start.
     """
     lines = _wait_lines(
         wait
@@ -107,7 +107,7 @@ def before_publishing(
 
 
 def without(entries: Entries, handles: Iterable[str]) -> Entries:
-    """As if these people had no account, for staff who have decided not to wait for them."""
+    """A copy of `entries` without the people whom staff have decided not to wait for."""
     passed_over, rest = {handle.lower() for handle in handles}, Entries()
     rest.CopyFrom(entries)
     for people in (rest.entrants, rest.left_out, rest.pending):

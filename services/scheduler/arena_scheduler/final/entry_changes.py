@@ -15,7 +15,7 @@ ADMITTED, REPLACED, WITHDRAWN = CHANGES = ("admitted", "replaced", "withdrawn")
 
 
 async def change_entry(connection: Connection, peers: Peers, actor: str, request: ChangeEntryRequest) -> int:
-    """Gives the round that plays the new entry, or for a withdrawal the final's."""
+    """Returns the id of the round that plays the new entry, or the final's id for a withdrawal."""
     reason = reruns.checked_reason(request.reason)
     if not reason or request.change not in CHANGES:
         raise invalid(f"Give a reason, and one of the changes {', '.join(CHANGES)}.")
@@ -41,7 +41,7 @@ async def change_entry(connection: Connection, peers: Peers, actor: str, request
     new = rerun_id = None
     if request.change != WITHDRAWN:
         new = await _new_entry(peers, request, handle, entries)
-        # Playing the same upload again would be a second try, unless an opponent's fault spoilt the first.
+        # The same upload gets no second try, unless an opponent's fault spoilt its first.
         if new == old and not await sql.has_forfeits_to(connection, handle=handle):
             raise not_now(f"Submission {new} is {handle}'s entry already; name another with --submission.")
         await names.sql.add_aliases(connection, handles=[handle])

@@ -1,4 +1,4 @@
-"""The names that the public is given. Grades come from the final, so there an entrant goes by an alias."""
+"""Entrants' public names. The final uses aliases, since grades come from it."""
 
 from collections.abc import Iterable, Mapping
 
@@ -13,12 +13,12 @@ async def read_aliases(database: Pool | Connection) -> dict[str, str]:
 
 
 async def public_names(database: Pool | Connection, round_id: int) -> dict[str, str]:
-    """By handle, for those who count in the round. The public is told of nobody else."""
+    """Public names by handle, only for entrants who count in the round."""
     return {handle: name async for handle, name in sql.public_names(database, round_id=round_id)}
 
 
 def renamed(standings: Iterable[Standing], names: Mapping[str, str]) -> list[Standing]:
-    """They are sorted again, since ties are listed by name."""
+    """Renames the rows and sorts them again, since ties are listed by name."""
     rows = [row for row in standings if row.handle in names]
     for row in rows:
         row.handle = names[row.handle]

@@ -41,7 +41,7 @@ class Bundles(record_pb2_grpc.RecordServicer, Servicer):
             yield piece
 
     async def _bundle(self, *, for_staff: bool) -> AsyncIterator[BundlePiece]:
-        """It holds no connection between pieces, so a slow reader costs the others nothing."""
+        """Holds no database connection between pieces, so that a slow download blocks nobody."""
         final = await sql.revealed(self._pool)
         if final is None:
             raise forbidden(
@@ -58,7 +58,7 @@ class Bundles(record_pb2_grpc.RecordServicer, Servicer):
             await asyncio.to_thread(bundle.writestr, _member(formats.STANDINGS_FILE, date), results + "\n")
             member = _member(formats.RECORD_FILE, date)
             member.compress_type = zipfile.ZIP_STORED  # it is gzipped already
-            member.file_size = final["record_bytes"]  # from which zipfile knows whether it needs Zip64
+            member.file_size = final["record_bytes"]  # lets zipfile decide whether to use Zip64
             with bundle.open(member, "w") as record:
                 for number in final["pieces"]:
                     record.write(await sql.piece(self._pool, number=number))
@@ -68,7 +68,7 @@ class Bundles(record_pb2_grpc.RecordServicer, Servicer):
 
 
 async def freeze_record(connection: Connection, round_id: int) -> str:
-    """Store the record of all of a finished round's games, and give its SHA-256."""
+    """Stores the record of all of a finished round's games, and returns its SHA-256."""
     digest, packer, packed = hashlib.sha256(), zlib.compressobj(wbits=GZIP), b""
 
     def pack(lines: Iterable[BaseModel]) -> bytes:
@@ -87,7 +87,7 @@ async def freeze_record(connection: Connection, round_id: int) -> str:
 
 
 async def _batches(connection: Connection, round_id: int) -> AsyncGenerator[Iterable[BaseModel], None]:
-    """The record's lines in order. Those of games are made by whoever reads them, off the event loop."""
+    """The record's lines in order. Game lines are lazy, so the caller can build them off the event loop."""
     yield [formats.Header(format=formats.FORMAT, **await sql.header(connection, round_id=round_id))]
     yield [formats.EntryChangeLine(**row) async for row in sql.entry_changes(connection)]
     for heat in [row async for row in sql.heats(connection, round_id=round_id)]:

@@ -11,7 +11,7 @@ SELECT alias AS handle, change FROM entry_changes_made JOIN aliases USING (handl
 SELECT id, position, environment_id FROM heats WHERE round_id = :round_id ORDER BY position;
 
 -- name: reruns(heat_id)
--- Not the reason, which staff wrote for each other and which may quote an agent.
+-- Leaves out the reason, which is for staff only and may quote an agent's output.
 SELECT alias AS handle, old_fault, replaced, new_fault FROM reruns JOIN aliases USING (handle)
 WHERE heat_id = :heat_id AND old_fault IS NOT NULL ORDER BY rerun_id;
 
@@ -49,7 +49,7 @@ FROM final, final_round WHERE revealed_at IS NOT NULL;
 SELECT data FROM record_pieces WHERE number = :number;
 
 -- name: results(round_id)$
--- One statement, so that a disqualification can't come between its parts. The names are the record's.
+-- One statement, so that a concurrent disqualification can't split it. Names are as in the record.
 WITH names AS (
     SELECT handle, CASE WHEN record_has_handles THEN coalesce(name_in_record, handle) ELSE alias END COLLATE "C" AS name FROM aliases, final
 )

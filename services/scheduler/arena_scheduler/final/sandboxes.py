@@ -1,4 +1,4 @@
-"""The final starts only where sandboxes enforce the limits and have the Python that students are told."""
+"""The final starts only if the sandboxes enforce the limits and have the promised Python version."""
 
 from arena_common.database import Connection, Pool
 from arena_common.net.rpc import not_now
@@ -8,9 +8,9 @@ from arena_scheduler.tiers import store as tiers
 
 
 async def check_sandboxes(database: Pool | Connection, *, accepted: bool) -> list[str]:
-    """Gives what is wrong with them, if staff accept that.
+    """Refuses unfit sandboxes. If staff have `accepted` them, returns their problems instead.
 
-    It goes by what a worker last described. Every worker checks its own again before each heat.
+    This uses the runtime that a worker last reported. Each worker checks its own again before every heat.
     """
     description = await tiers.sql.runtime(database)
     if not description or "limits_enforced" not in description:  # no worker of this release has run

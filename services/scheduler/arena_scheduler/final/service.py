@@ -1,4 +1,4 @@
-"""The final's stages: drawn, started, published, revealed. Its environments stay in envd until the last."""
+"""The final's stages: drawn, started, published, revealed. Its environments stay in envd until revealed."""
 
 import hashlib
 import json
@@ -221,7 +221,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
         return file
 
     async def _ready_entries(self, request: pb.StartFinalRequest) -> registry_pb2.Entries:
-        """A preview refuses as a start does, so that nobody is asked to confirm what can't start."""
+        """Shared by preview and start, so that staff never confirm a start that would be refused."""
         entries: registry_pb2.Entries = await self._peers.submissions.ListFinalEntries(EVERYONE)
         if request.roster_only and not entries.has_roster:
             raise not_now("There is no roster; import one with `arena admin roster import FILE`.")
@@ -236,7 +236,7 @@ class Final(final_pb2_grpc.FinalServicer, Servicer):
 
 
 def _refuse_unless_drawn(final: Row | None) -> Row:
-    """Drawn, that is, and not yet started."""
+    """Also refuses if the final has already started."""
     if final is None:
         raise not_now("The final's hash must be public before it starts; run `arena admin final draw` first.")
     if final["round_id"]:

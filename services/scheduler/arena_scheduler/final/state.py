@@ -1,4 +1,4 @@
-"""How far the final has come, and what publishing it waits for."""
+"""The final's stage, and what blocks its publication."""
 
 from collections.abc import Sequence
 

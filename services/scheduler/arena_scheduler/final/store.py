@@ -1,4 +1,4 @@
-"""What is stored of the final, for the modules of this package."""
+"""Queries on the final that this package's modules share."""
 
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.net.rpc import not_now
@@ -13,7 +13,7 @@ async def standing_entries(database: Pool | Connection, round_id: int) -> dict[s
 
 
 async def lock_finished_round(connection: Connection, then: str) -> Row:
-    """`then` is what staff want to do, for the refusal."""
+    """`then` names the action that staff attempted, for the refusal's message."""
     final = await sql.final(connection)
     if final is None or final["round_id"] is None:
         raise not_now("The final has not started; see `arena admin final show`.")
