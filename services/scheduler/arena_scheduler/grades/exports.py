@@ -1,4 +1,4 @@
-"""Grades for a file or a course. A gradebook has its own letters, so scores move to where it gives ours."""
+"""Exports grades. Scores are converted so that a gradebook's own scale gives the same letters as ours."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ DEFAULT_TITLE, DEFAULT_POINTS = "Othello Arena", "100"
 
 
 def is_for_a_gradebook(request: ExportGradesRequest) -> bool:
-    """Having checked that the request's parts go together."""
+    """Also refuses options that don't go together."""
     if request.format not in ("", "csv", *scales.GRADEBOOK_SCALES):
         raise invalid(f"The format is csv, canvas or moodle, not {request.format[:40]!r}.")
     is_gradebook = request.format in scales.GRADEBOOK_SCALES
@@ -78,7 +78,7 @@ def gradebook_scores(sheet: Sheet, request: GradebookScoresRequest) -> Gradebook
     typed = "" if request.raw else request.scale or scales.GRADEBOOK_SCALES.get(request.product, "")
     moved, converted_to = _converted(sheet, grades, typed) if typed else (grades, "")
     reply = GradebookScores(converted_to=converted_to)
-    # Such a student may be in the course under a second row, which has no entry.
+    # A graded student with no LTI id may also have a course row with no entry, so hold back zeros.
     strays = [each.who for each in grades if each.standing and each.student and not each.student.lti_id]
     hold = f"A 0 waits, as the course has not named {listed(strays, max_bytes=200)}, who may be this student."
     for grade, there in zip(grades, moved, strict=True):
@@ -94,7 +94,7 @@ def gradebook_scores(sheet: Sheet, request: GradebookScoresRequest) -> Gradebook
 
 
 def _converted(sheet: Sheet, grades: list[Grade], typed: str) -> tuple[list[Grade], str]:
-    """With the gradebook's scale, if it is not ours."""
+    """Returns the converted grades, and the gradebook's scale as text, or "" if it equals ours."""
     ours = [scales.Letter(name=each.name, lowest=each.lowest) for each in sheet.grading.letters]
     with reraising(ValueError, invalid):
         convert = scales.converter(ours, theirs := scales.read_letters(typed))

@@ -44,7 +44,7 @@ async def start(connection: Connection, peers: Peers, actor: str, names: Sequenc
 
 
 async def read_scores(pool: Pool, grading: Grading) -> list[GradeSheet.Reference]:
-    """Best first. Only games against those who count in the final now are counted."""
+    """Best first. Counts only games against entrants who are still in the final's standings."""
     counted, found = {standing.handle for standing in grading.standings}, []
     async for handle, sae, head_to_head in sql.latest(pool, kind=REFERENCES.name, prefix=PREFIX):
         tallies = [Tally(*each) for opponent, each in head_to_head.items() if opponent in counted]

@@ -1,5 +1,5 @@
 -- name: carry_over_trials(round_id, final_id)!
--- The entrants are trained only for their games, and not at all where they faulted in the final.
+-- Copies the final's trials, so entrants are retrained only for games, and not in heats where they faulted.
 INSERT INTO trials (played_in, handle, curve, fault, league_fault, moves, illegal, play_seconds, clock_seconds)
 SELECT own.id, handle, curve, fault, league_fault, moves, illegal, play_seconds, clock_seconds
 FROM heats AS own

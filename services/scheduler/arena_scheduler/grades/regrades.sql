@@ -1,5 +1,5 @@
 -- name: regrades(handle)
--- Everyone's where the handle is null.
+-- A null handle selects all students' requests.
 SELECT * FROM regrades WHERE CAST(:handle AS text) IS NULL OR handle = :handle ORDER BY id;
 
 -- name: ask(handle, text)$

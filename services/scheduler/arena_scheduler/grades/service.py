@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for grades."""
+"""gRPC handlers for grades."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Works out everyone's grade from what is stored now, and says what keeps them from going out."""
+"""Computes everyone's grade from the stored results, and lists what blocks their release."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ async def read_sheet(pool: Pool, peers: Peers) -> Sheet:
             f"Grades come from the final, which is {final['status']}; ask again once it has finished."
         )
     round_id = final["round_id"]
-    # One snapshot, so that a disqualification can't come between the parts.
+    # One snapshot, so that a concurrent disqualification can't make the reads disagree.
     async with pool.acquire() as connection, connection.transaction(isolation="repeatable_read"):
         standings, aliases = await read_standings(connection, round_id), await names.read_aliases(connection)
         entries = await store.standing_entries(connection, round_id)
@@ -72,7 +72,7 @@ async def read_sheet(pool: Pool, peers: Peers) -> Sheet:
 async def waits(
     pool: Pool, peers: Peers, sheet: Sheet, allowed: Sequence[str], *, for_students: bool
 ) -> list[str]:
-    """What could still change a grade. One for students also waits for a look at each code match."""
+    """What could still change a grade. With `for_students`, unreviewed code matches count too."""
     settled = [*allowed, *sheet.grading.adjustments]
     final = await state.read_state(pool, peers, without=settled)
     lines = list(final.unsettled)
