@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for the public tiers, and for the runtime that the rules page states."""
+"""gRPC handlers for the public tiers, and for the runtime that the rules page shows."""
 
 from collections import defaultdict
 

@@ -9,7 +9,7 @@ from arena_common.net.messages import to_dict
 from arena_common.net.rpc import invalid
 from arena_proto.v1 import game_pb2
 
-# Rounds are shown with these as their tier, and drawn environments' ids start with them.
+# These names label built-in tiers and rounds, and prefix the ids of drawn environments.
 RESERVED = ("practice", "preset", "ladder", "final", "hidden", "rerun", "gauntlet", "match", "mystery")
 MAX_ENVIRONMENTS = 200
 

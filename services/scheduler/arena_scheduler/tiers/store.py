@@ -23,7 +23,7 @@ sql = load_queries(__file__)
 
 
 async def create_public_tiers(pool: Pool, *, variants: bool, suite: str | None = None) -> None:
-    """A ladder of another suite than the one asked for is drawn again, as long as nothing has used it."""
+    """Redraws a ladder that is not from `suite`, unless something already uses it."""
     async with transaction(pool) as connection:
         await sql.lock_environments(connection)
         if not await read_tier(connection, "ladder"):
@@ -48,7 +48,7 @@ async def ladder_suite(database: Pool | Connection) -> str:
 
 
 async def _use_of_ladder(connection: Connection) -> str | None:
-    """What keeps it from being drawn again, as the subject of a sentence."""
+    """What prevents redrawing the ladder, as a noun phrase for the error message."""
     tier = "ladder"
     if await sql.is_final_drawn(connection):  # or students would practise one suite and be graded on another
         return "the sealed final"
@@ -102,7 +102,7 @@ async def read_tier(database: Pool | Connection, tier: str) -> list[game_pb2.Env
 
 
 async def read_all(database: Pool | Connection) -> list[game_pb2.Environment]:
-    """Hidden ones too, so this is only for keeping a new draw off their boards."""
+    """Includes hidden environments, so use it only to keep a new draw from repeating a board."""
     return [game_pb2.Environment(**row["definition"]) async for row in sql.all_environments(database)]
 
 
@@ -116,7 +116,7 @@ async def playable(database: Pool | Connection) -> tuple[str, ...]:
 
 
 async def named(connection: Connection, names: Iterable[str]) -> list[game_pb2.Environment]:
-    """What staff mean by these: public environments' ids, presets' numbers, or whole tiers."""
+    """Resolves what staff typed: public environments' ids, presets' numbers, or whole tiers."""
     meanings = {name: await read_tier(connection, name) for name in await playable(connection)}
     by_id = {each.id.lower(): [each] for tier in meanings.values() for each in tier}
     chosen: dict[str, game_pb2.Environment] = {}
