@@ -48,7 +48,7 @@ class Mystery:
 
     @property
     def is_guessed(self) -> bool:
-        """On the right side of a half, and near. Every K above 1 is the same rule, as is every K below 0."""
+        """The guess must be near K and on its side of 0.5. All K above 1 are one rule, as are all below 0."""
         if self.guess is None or (self.guess - 0.5) * (self.environment.k - 0.5) <= 0:
             return False
         guess, k = (min(max(value, 0), 1) for value in (self.guess, self.environment.k))

@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for mystery boards. Each step is stored, and between steps nothing runs."""
+"""gRPC handlers for mystery boards. Each step is stored, and nothing runs between steps."""
 
 import asyncio
 import secrets
