@@ -1,1 +1,1 @@
-"""The paper's protocol for any agent: the plan, the games, and what they add up to."""
+"""Runs the paper's protocol for any agent: the plan, the games and the summary."""

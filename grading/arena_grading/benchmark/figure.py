@@ -1,4 +1,4 @@
-"""The learning curves as one SVG file that needs nothing else."""
+"""The learning curves as a self-contained SVG file."""
 
 import itertools
 import math

@@ -16,7 +16,7 @@ def usual_checkpoints(budget: int) -> tuple[int, ...]:
 
 
 class Job(NamedTuple):
-    """One new agent in one environment. One that is `told` the objective plays no self-play."""
+    """One new agent in one environment. A `told` agent is given the objective and skips self-play."""
 
     heat: int
     seed: int
@@ -64,7 +64,7 @@ class Plan:
         return (0,) if job.told else self.checkpoints
 
     def condition(self, heat: int) -> str:
-        """An environment that the user wrote may be like none of the paper's, so it stands alone."""
+        """A user's own environment may match none of the paper's conditions, so it is its own condition."""
         environment = self.environments[heat]
         if self.is_open:
             return environment.share_of.capitalize()

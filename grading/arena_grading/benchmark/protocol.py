@@ -14,13 +14,13 @@ from arena_grading.benchmark.plan import Job, Plan
 from arena_grading.play.seat import RemoteSeat
 from arena_proto.v1.sandboxd_pb2 import Runtime
 
-# The last checkpoint's games are those of an ordinary trial's last, however many came before it.
+# The last checkpoint always uses the random stream of an ordinary trial's last checkpoint.
 LAST_STREAM = len(CHECKPOINT_PERCENTS) - 1
 
 
 @dataclass(frozen=True)
 class Result:
-    """`curves` has a tally for each checkpoint. `moves` and `clock_seconds` end with the last one."""
+    """`curves` has a tally for each checkpoint. `moves` and `clock_seconds` exclude the final games."""
 
     curves: dict[str, list[Tally]]
     final: dict[str, Tally]
@@ -44,7 +44,7 @@ class Result:
 
 @dataclass
 class Played:
-    """A job's games, by opponent where they have one. `final` begins with the last checkpoint's."""
+    """A job's games, by opponent except in self-play. `final` starts with the last checkpoint's games."""
 
     self_play: list[Game] = field(default_factory=list)
     checkpoints: list[dict[str, list[Game]]] = field(default_factory=list)
@@ -101,7 +101,7 @@ async def _play_final_games(seat: RemoteSeat, plan: Plan, job: Job, played: Play
 
 
 async def play_job(seat: RemoteSeat, plan: Plan, job: Job, runtime: Runtime) -> tuple[Result, Played]:
-    """As in a league, a fault loses every final game, played or not. One in the trial loses the curve too."""
+    """As in a league, a fault loses every final game. A fault in the trial also zeroes the curve."""
     played, fault, checkpoints = Played(), None, plan.checkpoints_of(job)
     curves = {
         name: [Tally(losses=plan.checkpoint_games)] * len(checkpoints) for name in plan.checkpoint_opponents

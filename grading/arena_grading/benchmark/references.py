@@ -18,7 +18,7 @@ SEARCHER = "mcts-1000"
 
 
 def certainty(environment: Environment, self_play: Sequence[Game], checkpoints: Sequence[int]) -> list[float]:
-    """At each checkpoint, the chance that an ideal observer of the games so far gives the true objective.
+    """At each checkpoint, the probability that an ideal observer of the games assigns to the true objective.
 
     The observer knows the board, the turn limit and how the suite draws, so its posterior is exact.
     """

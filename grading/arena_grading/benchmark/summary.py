@@ -1,4 +1,4 @@
-"""What the jobs' results add up to. The tables, the figure and results.json all show this."""
+"""Aggregates the jobs' results for the tables, the figure and results.json."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -95,7 +95,7 @@ class LimitShares:
 
 @dataclass(frozen=True)
 class Summary:
-    """`results` has one for each of the plan's jobs."""
+    """`results` has an item for each of the plan's jobs."""
 
     agent: str
     plan: Plan
@@ -122,7 +122,7 @@ class Summary:
         return self._of(ALL, lambda job: job.told)
 
     def over_seeds(self, opponent: str) -> Estimate:
-        """Of the final win rate, with each seed as a sample."""
+        """The final win rate's mean and interval, with each seed as one sample."""
         rates = [self.of_seed(seed).final(opponent).win_rate.mean for seed in self.plan.seeds]
         return Estimate(mean(rates), *interval(rates))
 

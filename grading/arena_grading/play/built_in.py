@@ -7,7 +7,7 @@ from arena_client.screen.bundle import AgentCode
 from arena_client.screen.upload import screen_upload
 from arena_common.files import installed_folder
 
-# Rounds store these in place of a submission's id, so they never change.
+# Rounds store these ids in place of a submission's, so they must never change.
 BUILT_IN_IDS = {"random": -1, "greedy": -2, "template": -3, "lookahead": -4}
 
 

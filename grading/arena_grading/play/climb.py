@@ -16,7 +16,7 @@ async def climb(seat: RemoteSeat, limits: Limits, key: bytes, heat: int) -> tupl
 
     async def meet_every_rung(percent: int) -> None:
         for rung in RUNGS if percent in MATCH_PERCENTS else ():
-            stream = len(CHECKPOINT_PERCENTS) + len(matches)  # after those of the checkpoints
+            stream = len(CHECKPOINT_PERCENTS) + len(matches)  # random streams after the checkpoints' own
             draws = [random_game(key, heat, stream, number) for number in range(GAMES_A_MATCH)]
             games = await seat.play_opponent(rung.opponent, draws, limits.pairing_seconds)
             results = (game.winner * draw.agent_color for game, draw in zip(games, draws, strict=True))

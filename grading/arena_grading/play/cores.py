@@ -10,7 +10,7 @@ from arena_proto.v1 import sandboxd_pb2 as pb
 
 
 class Cores:
-    """Held from entering to leaving. On a small machine `numbers` may have fewer than were asked for."""
+    """Holds cores for an `async with` block. On a small machine `numbers` may have fewer than requested."""
 
     def __init__(self, sandboxd: Any, count: int, *, urgent: bool, league: bool) -> None:
         self._sandboxd = sandboxd
@@ -38,14 +38,14 @@ class Cores:
 
     @property
     def wanted(self) -> bool:
-        """Whether a smoke test, or a heat whose turn it is, waits for these cores, or the hold was lost."""
+        """Whether another job is waiting for these cores, or the hold on them was lost."""
         return self._next_event.done()
 
     async def wait_unless_wanted(self, future: asyncio.Future[Any]) -> None:
         await asyncio.wait([future, self._next_event], return_when=asyncio.FIRST_COMPLETED)
 
     async def give_way(self) -> None:
-        """Pause whatever runs on the cores first. Afterwards they may be different ones."""
+        """Releases the cores and waits for new ones, which may differ. Pause the sandboxes first."""
         since = time.perf_counter()
         self._call.cancel()
         await self.__aenter__()

@@ -23,7 +23,7 @@ class NoRoom(Interrupted):
 
 
 def describe(error: Exception) -> str:
-    """In one line, for staff."""
+    """The error in one line, for staff."""
     if isinstance(error, grpc.aio.AioRpcError):
         return one_line(f"{error.code().name}: {error.details()}")
     return one_line(str(error) if isinstance(error, (Interrupted, ArenaError)) else repr(error))

@@ -46,7 +46,7 @@ class Grader:
         return await self._sandboxd.Describe(sandboxd_pb2.DescribeRequest(), timeout=120)
 
     def keeping_to(self, runtime: sandboxd_pb2.Runtime | None) -> Self:
-        """A grader that refuses other sandboxes, since sandboxd may restart between two of a heat's."""
+        """A copy that refuses sandboxes unlike `runtime`, since sandboxd may restart during a heat."""
         grader = copy.copy(self)
         grader._kept_to = runtime
         return grader
@@ -107,7 +107,7 @@ async def _seat_name(call: Any, sandbox: Sandbox) -> str:
         raise _host_failed(await sandbox.ended)
     [opened] = opening.result()
     if isinstance(opened, BaseException):
-        await sandbox.stop()  # if sandboxd has gone and taken the wire with it, this says so
+        await sandbox.stop()  # if sandboxd has gone, this raises the real cause
         raise opened
     if not isinstance(opened, envd_pb2.SeatOpened):
         raise Interrupted("envd opened no seat")

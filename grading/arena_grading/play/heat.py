@@ -1,8 +1,8 @@
-"""Plays one heat on all the cores: every trial, and then every pairing. What is stored is not played again.
+"""Plays one heat on all the cores: every trial, and then every pairing. Stored results are not played again.
 
-Where the trained agents don't all fit in the heat's share of memory, or in the run folder, those that came
-first are a block. The others are trained, meet the block, and leave. The next block is made of them, trained
-again.
+If the trained agents don't all fit in the heat's share of memory or in the run folder, the heat plays in
+blocks. The agents that fit stay loaded as a block. Each remaining agent is trained, plays the block, and is
+evicted. The evicted agents are then retrained to form the next block.
 """
 
 import asyncio
@@ -40,7 +40,7 @@ class Heat:
 
     async def play(self) -> None:
         entrants = await self._ledger.entrants()
-        self._handles = [entrant.handle for entrant in entrants]  # sorted, they would give aliases away
+        self._handles = [entrant.handle for entrant in entrants]  # not sorted, which would reveal aliases
         self._pairings = UnplayedPairings(await self._ledger.unplayed_pairs(entrants))
         self._games = LeagueGames(self._ledger, self._trained, self._pairings)
         runtime = await self._grader.runtime()
@@ -52,7 +52,7 @@ class Heat:
             self._ledger.limits.memory_mib * MIB,
             self._needs_bytes,
         )
-        # The last entrants are retrained most often and so risk most faults. Every other heat is reversed.
+        # The last entrants are retrained most often and so risk most faults. Alternate the order to be fair.
         order = reversed(entrants) if self._ledger.position % 2 else entrants
         waiting = sorted(order, key=lambda entrant: entrant.has_trial)
         async with self._slots.take(self._slot), self._trained:
@@ -64,7 +64,7 @@ class Heat:
         return self._trained.owes_a_trial(entrant) or self._pairings.has_games(entrant.handle)
 
     def _needs_bytes(self) -> float:
-        """For the whole class, though this heat may have resumed with a part of it, or be ending."""
+        """Estimated memory for all entrants, even if the heat resumed with only some or has evicted some."""
         sizes = self._trained.known_sizes + self._in_training * [self._ledger.limits.memory_mib * MIB]
         if self._untrained or self._block_is_full or not sizes:
             return math.inf
@@ -78,7 +78,7 @@ class Heat:
         self._block_is_full, self._largest_block = False, None  # the run folder may have room again
         self._trials_at_once = self._cores
         while queue:
-            await _side_by_side(
+            await _run_concurrently(
                 self._trials_at_once * [partial(self._train, queue, self._trials_at_once == 1)]
             )
             if self._is_overfull():
@@ -106,8 +106,9 @@ class Heat:
                 if trial.fault:
                     self._pairings.withdraw(handle)
             except NoRoom:
-                queue.appendleft(entrant)  # in a later block the same agents could fill the room again
-                if not is_alone:  # the other trials may have taken the room
+                # Retry in this block, since a later block could run out of room in the same way.
+                queue.appendleft(entrant)
+                if not is_alone:  # concurrent trials may have used the space
                     self._trials_at_once = 1
                     return
                 if len(self._seats) < 2:
@@ -130,16 +131,16 @@ class Heat:
                             schedule.give_back(pair)
 
         async def play_all() -> None:
-            await _side_by_side(max(1, self._cores // cores_each) * [play])
+            await _run_concurrently(max(1, self._cores // cores_each) * [play])
             over.set()
 
         over = asyncio.Event()
-        await _side_by_side([play_all, partial(self._games.save_until, over)])
+        await _run_concurrently([play_all, partial(self._games.save_until, over)])
 
     async def _make_room(self, schedule: Schedule, cores: Cores) -> None:
-        """Evict agents that have grown in their games. A heat may be one agent over for each core."""
-        most = self._slot.room_bytes + self._cores * self._ledger.limits.memory_mib * MIB
-        while self._trained.memory_bytes > most:
+        """Evicts agents that grew during their games. A heat may exceed its memory by one agent per core."""
+        max_bytes = self._slot.room_bytes + self._cores * self._ledger.limits.memory_mib * MIB
+        while self._trained.memory_bytes > max_bytes:
             newest = next((each for each in reversed(self._seats) if not schedule.is_playing(each)), None)
             if newest is None:
                 return
@@ -158,11 +159,11 @@ class Heat:
                     while handle := next_to_go():
                         await self._trained.dismiss(handle, core)
 
-        await _side_by_side(self._cores * [evict])
+        await _run_concurrently(self._cores * [evict])
 
 
-async def _side_by_side(works: Sequence[Callable[[], Coroutine[Any, Any, None]]]) -> None:
-    """Like a TaskGroup, but it raises the first failure itself, which is what says whose fault it was."""
+async def _run_concurrently(works: Sequence[Callable[[], Coroutine[Any, Any, None]]]) -> None:
+    """Like a TaskGroup, but raises the first exception unwrapped, since its type says whose fault it was."""
     tasks = [asyncio.create_task(work()) for work in works]
     try:
         await asyncio.gather(*tasks)

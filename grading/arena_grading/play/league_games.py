@@ -22,13 +22,13 @@ class LeagueGames:
         self._trained = trained
         self._seats = trained.seats
         self._pairings = pairings
-        self._replays: Counter[Pair] = Counter()  # by black and white, as are the next two
+        self._replays: Counter[Pair] = Counter()  # this and the next two are keyed by (black, white)
         self._cut_short: dict[Pair, Game] = {}
-        self._finished: dict[Pair, Game] = {}  # until their pairing has ended
+        self._finished: dict[Pair, Game] = {}  # kept until both games of the pairing are over
         self._unsaved: dict[Pair, tuple[Game, Game]] = {}
 
     async def save_until(self, over: asyncio.Event) -> None:
-        """In batches, so that no core waits for the database, and few workers for the round's lock."""
+        """Saves in batches, so that no core waits for the database and the round is seldom locked."""
         while self._unsaved or not over.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(over.wait(), SAVE_EVERY_SECONDS)
@@ -37,7 +37,7 @@ class LeagueGames:
                 await self._ledger.save_pairings(batch)
 
     async def play_pairing(self, first: str, second: str, cores: Cores) -> None:
-        """Afterwards each of the two is paused or gone."""
+        """Afterwards both agents are paused or dismissed."""
         opening = await self._play_game(first, second, cores)
         reply = await self._play_game(second, first, cores) if opening else None
         await self._trained.pause(first, second)
@@ -51,9 +51,9 @@ class LeagueGames:
                 await self._trained.dismiss(handle, cores)
 
     async def _play_game(self, black: str, white: str, cores: Cores) -> Game | None:
-        """None means that one of the two has faulted, or has left to be trained again.
+        """Returns None if either agent faulted or was dismissed for retraining.
 
-        A game that a slow core cut short goes on from where it stood, so a side that is behind gains nothing.
+        A game that a slow core cut short resumes from its position, so the side that is behind gains nothing.
         """
         colours, sides = (black, white), {black: white, white: black}
         while colours not in self._finished:
@@ -71,13 +71,13 @@ class LeagueGames:
                 if again:
                     excused = handle
                     self._cut_short[colours] = with_time_back(game, so_far, timing)
-                    if seat.lost_a_turn_on_time:  # that stays in the game, so staff must see it
+                    if seat.lost_a_turn_on_time:  # the lost turn stands, so record it for staff
                         lost_turn = replace(timing, loss=TOO_SLOW, excused_seconds=0)
                         await self._ledger.save_timing(handle, sides[handle], lost_turn, replayed=False)
             if excused:
                 self._replays[colours] += 1
             if any(seat.fault for seat in seats.values()):
-                if excused:  # its sandbox has ended, and its games wait for the next block
+                if excused:  # its sandbox has ended, so it is retrained in the next block
                     seats[excused].fault = None
                     await self._trained.dismiss(excused, cores)
                 return None

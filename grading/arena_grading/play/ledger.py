@@ -1,4 +1,4 @@
-"""What a heat needs from whoever keeps its results: the database, or a command that has none."""
+"""The interface through which a heat stores results, in the database or in an offline command."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ PlayedPairings = Mapping[tuple[str, str], tuple[Game, Game]]
 
 @dataclass(frozen=True)
 class Entrant:
-    """As earlier attempts left it."""
+    """An entrant's state after the heat's earlier attempts."""
 
     handle: str
     submission_id: int

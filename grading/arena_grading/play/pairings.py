@@ -8,7 +8,7 @@ Pair = tuple[str, str]
 
 class UnplayedPairings:
     def __init__(self, pairs: Iterable[Pair]) -> None:
-        # By the first handle, since a tuple for each of a large class's pairs would take megabytes.
+        # Nested by first handle, since a tuple per pair would take megabytes in a large class.
         self._left: dict[str, dict[str, None]] = defaultdict(dict)
         self._counts: Counter[str] = Counter()
         for first, second in pairs:
@@ -19,7 +19,7 @@ class UnplayedPairings:
         return self._counts[handle] > 0
 
     def has_games_with(self, handle: str, others: Iterable[str]) -> bool:
-        """Whether it has yet to meet any of them."""
+        """Whether `handle` has an unplayed pairing with any of `others`."""
         return any(self.between(handle, other) for other in others)
 
     def between(self, one: str, other: str) -> Pair | None:

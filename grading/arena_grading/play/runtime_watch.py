@@ -17,7 +17,7 @@ async def watch_runtime(
     tell: Callable[[Runtime], Awaitable[None]],
     outages: tuple[type[Exception], ...] = (OSError,),
 ) -> None:
-    """Tells of each change, for ever. A call that fails with one of `outages` is tried again."""
+    """Calls `tell` on each change, forever. A call that fails with one of `outages` is retried."""
     while True:
         await asyncio.sleep(SECONDS)
         with suppress(grpc.aio.AioRpcError, *outages):

@@ -11,14 +11,14 @@ def describe(runtime: Runtime) -> str:
 
 
 def can_stand_in(offered: Runtime, kept: Runtime) -> bool:
-    """Python's patch releases count as the same, since any security update brings one."""
+    """Whether `offered` can replace `kept`. Python's patch version is ignored, to allow security updates."""
     return (
         (offered.backend, _python(offered), offered.numpy) == (kept.backend, _python(kept), kept.numpy)
     ) and (offered.limits_enforced or not kept.limits_enforced)
 
 
 def unfit_for_final(runtime: Runtime) -> list[str]:
-    """A sentence for each cause, with what to do."""
+    """One sentence for each reason that the runtime can't play the final, with its remedy."""
     causes = []
     if not runtime.limits_enforced:
         causes.append(_missing_limits(runtime))
@@ -31,11 +31,11 @@ def unfit_for_final(runtime: Runtime) -> list[str]:
 
 
 def objections(offered: Runtime, kept: Runtime | None, *, must_be_fit: bool) -> list[str]:
-    """Why a worker that has `offered` may not play a round. None means that it may."""
+    """The reasons that a worker with runtime `offered` may not play a round. Empty if it may."""
     causes = unfit_for_final(offered) if must_be_fit else []
     if kept is None or can_stand_in(offered, kept):
         return causes
-    if describe(offered) == describe(kept):  # so it is the limits that have gone
+    if describe(offered) == describe(kept):  # the only difference is that limits aren't enforced
         return causes or [_missing_limits(offered)]
     remedy = "start Docker, with the same image" if kept.backend == "docker" else "bring that back"
     return [f"The round keeps to {describe(kept)}; {remedy}.", *causes]

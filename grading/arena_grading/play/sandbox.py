@@ -1,4 +1,4 @@
-"""One sandbox, seen through the stream that keeps it alive."""
+"""One sandbox, controlled through a gRPC stream. Closing the stream ends the sandbox."""
 
 import asyncio
 from contextlib import suppress
@@ -14,7 +14,7 @@ from arena_proto.v1.sandboxd_pb2 import ExitRecord, SandboxCommand, SandboxEvent
 
 
 class Sandbox:
-    """Commands do nothing once it has ended; the referee finds that out at its next call."""
+    """Commands are ignored after the sandbox has ended. The referee notices the end at its next call."""
 
     def __init__(self, sandboxd: Any) -> None:
         self._call = sandboxd.Run()
@@ -22,12 +22,12 @@ class Sandbox:
         self.ended = asyncio.create_task(self._listen())
         self.core: int | None = None  # None while paused
         self.memory_bytes = 0  # at its last pause
-        self.can_share_a_core = False  # whether envd can have its keeper stop it between moves
+        self.can_share_a_core = False  # whether envd can ask the keeper to stop it between moves
 
     async def start(
         self, code: AgentCode, core: int, limits: Limits, *, network: bool
     ) -> SandboxEvent.Started | None:
-        """The way to its wire, or None if the sandbox ended at once."""
+        """Returns how to reach the sandbox's wire, or None if the sandbox ended at once."""
         for piece in pieces(code.bundle):
             await self._send(SandboxCommand(code=piece))
         start = SandboxCommand.Start(
@@ -61,7 +61,7 @@ class Sandbox:
             self.core = core
 
     async def stop(self, grace_seconds: float = 0) -> ExitRecord:
-        """Raises where sandboxd gives no record, since without one no fault can stand."""
+        """Raises if sandboxd sends no exit record, since an agent can't be blamed without one."""
         await self._send(SandboxCommand(stop=SandboxCommand.Stop(grace_seconds=grace_seconds)))
         return await self.ended
 
@@ -71,7 +71,7 @@ class Sandbox:
     def close(self) -> None:
         self._call.cancel()
         if not self.ended.cancel() and not self.ended.cancelled():
-            self.ended.exception()  # nobody is left to care how it ended
+            self.ended.exception()  # mark it retrieved, so that asyncio doesn't log it
 
     async def _listen(self) -> ExitRecord:
         async for event in self._call:
@@ -91,7 +91,7 @@ class Sandbox:
         return None
 
     async def _send(self, command: SandboxCommand) -> None:
-        # A stream that is over refuses the write. Why it is over is for `_listen` to say.
+        # Writing to a finished stream fails. Ignore that, since `_listen` reports why it finished.
         if not self.ended.done():
             with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
                 await self._call.write(command)

@@ -1,7 +1,7 @@
 """Hands a heat's pairings to its cores.
 
-Each agent meets its opponents in a fixed order. So one that draws seeded random numbers, or remembers its
-games, plays the same ones on any number of cores, unless the heat is played in blocks.
+Each agent meets its opponents in a fixed order. So an agent that uses seeded random numbers or remembers its
+games plays the same games on any number of cores, unless the heat is played in blocks.
 """
 
 import asyncio
@@ -12,9 +12,9 @@ from arena_grading.play.pairings import Pair, UnplayedPairings
 
 
 def _opponents(place: int, count: int) -> list[int]:
-    """By the circle method, in which no two pairings of a round share an entrant."""
+    """The opponents of `place` in round-robin order, by the circle method."""
     circle = count if count % 2 else count - 1
-    if place == circle:  # the odd one out meets whoever would sit out
+    if place == circle:  # with an even count, the last entrant plays whoever would have a bye
         return sorted(range(circle), key=lambda other: 2 * other % circle)
     others = ((number - place) % circle for number in range(circle))
     return [circle if other == place else other for other in others if other != place or circle < count]
@@ -22,7 +22,7 @@ def _opponents(place: int, count: int) -> list[int]:
 
 class Schedule:
     def __init__(self, pairings: UnplayedPairings, entrants: Sequence[str], trained: Collection[str]) -> None:
-        """The pairings and `trained` may shrink meanwhile."""
+        """`pairings` and `trained` are live views, and may shrink while the schedule is in use."""
         self._pairings = pairings
         self._trained = trained
         self._to_meet = {

@@ -27,7 +27,7 @@ Report = TypeVar("Report")
 # How long envd plays on before it reports.
 SLICE_SECONDS = 2
 MAX_CALLS_IN_A_GAME = 500
-# A halted game waits for cores as long as it must, but a call that names no deadline gets a short one.
+# A paused game may wait indefinitely for cores, but a call with no deadline gets a short default.
 NO_DEADLINE_SECONDS = 365 * 24 * 3600
 NEW_GAME = Game((), 0, 0, 0)
 
@@ -51,7 +51,7 @@ class RemoteSeat:
         self.usage = Usage()
         self.fault: Fault | None = None
         self._games_played = 0
-        self._finished_games: list[Game] = []  # against the arena's opponents, in any try at this trial
+        self._finished_games: list[Game] = []  # against built-in opponents, over all tries at this trial
         self._illegal_before = Usage().illegal  # in the earlier tries
         self._envd = envd
         self._name = name
@@ -73,7 +73,7 @@ class RemoteSeat:
             self._finished_games, self._illegal_before = earlier._finished_games, earlier.usage.illegal
 
     def forget_games(self) -> None:
-        """For a trial that stands. With a class's seats alive, their games would be most of our memory."""
+        """Call once the trial is final. The games of a whole class would be most of the worker's memory."""
         self._finished_games, self._games_played = [], 0
 
     def earns_a_new_trial(self, replays_so_far: int) -> bool:
@@ -95,14 +95,14 @@ class RemoteSeat:
             loss = OUT_OF_TIME
         else:
             loss = TOO_SLOW if self.lost_a_turn_on_time else None
-        # How the core ran long before a call has no bearing on its timeout.
+        # For a timeout, only the core's speed since the previous report matters.
         timing = self._timing(loss, *(self._before_last_report if loss == "call_timeout" else self._since))
         return replace(
             timing, excused_seconds=self._conditions.excused_seconds - self._since[0].excused_seconds
         )
 
     def _timing(self, loss: str | None, conditions: Conditions, usage: Usage) -> Timing:
-        # `prepare` is on a clock of its own, which usage leaves out.
+        # Usage excludes `prepare`, which has its own clock.
         charged = self.usage.seconds - usage.seconds or self._limits.start_seconds
         return self._speed.timing(loss, conditions, self._conditions, charged)
 
@@ -185,7 +185,7 @@ class RemoteSeat:
         await self._accept(await self._envd.Freeze(self._player(), timeout=self._deadline))
 
     async def play_black_against(self, white: "RemoteSeat", cores: Cores, so_far: Game = NEW_GAME) -> Game:
-        """Nobody else may be running on `cores`. If either now has a `fault`, the game is unfinished."""
+        """Nothing else may run on `cores`. If either seat then has a `fault`, the game is unfinished."""
         await _place([self, white], cores, self)
         request = pb.LeagueGameRequest(
             black=self._player(),
@@ -207,7 +207,7 @@ class RemoteSeat:
         return from_message(Game, report.game)
 
     async def play_turn(self, actions: Sequence[int], allowed: float, core: int) -> tuple[int, float]:
-        """Wakes it for one turn, and gives the action and the time taken. Look at `fault` afterwards."""
+        """Wakes the agent for one turn. Returns its action and time taken. Check `fault` afterwards."""
         await self.sandbox.run_on(core)
         request = pb.TurnRequest(player=self._player(), actions=actions, allowed_seconds=allowed)
         report = await self._envd.PlayTurn(request, timeout=60 + longest_call(allowed))
@@ -235,7 +235,7 @@ class RemoteSeat:
     async def _steered(
         self, call: Callable[..., Awaitable[Report]], request: object, cores: Cores, *others: "RemoteSeat"
     ) -> Report:
-        """Between two moves of `call`, gives way if asked to, and passes the core to the mover if need be."""
+        """Runs `call`. Between moves, gives up wanted cores, or passes a shared core to the mover."""
         seats = {seat._name: seat for seat in (self, *others)}
         playing = asyncio.ensure_future(call(request, timeout=NO_DEADLINE_SECONDS))
         try:
@@ -243,7 +243,7 @@ class RemoteSeat:
                 if _all_may_be_awake(list(seats.values()), cores):
                     async with asyncio.timeout(self._deadline):
                         await cores.wait_unless_wanted(playing)
-                # The last round of this loop lets the referee go on, or finds that it has ended.
+                # The last `_steer` of this loop resumes the referee, or finds that the call has ended.
                 while not playing.done() and (due := await self._steer(list(seats.values()), cores)):
                     await _place(list(seats.values()), cores, seats[due])
             return playing.result()
@@ -278,12 +278,12 @@ class RemoteSeat:
 
 
 def _all_may_be_awake(seats: list[RemoteSeat], cores: Cores) -> bool:
-    """Each has a core, or envd can stop the one that waits. Otherwise we must pause it, which is slow."""
+    """True if each seat has a core, or envd can stop the waiting one. Otherwise the worker must pause it."""
     return len(seats) <= len(cores.numbers) or all(seat._keeper_can_stop_it for seat in seats)
 
 
 async def _place(seats: list[RemoteSeat], cores: Cores, mover: RemoteSeat) -> None:
-    """Gives way if asked to. Then it wakes the seats on `cores`, or if that is unsafe only the mover."""
+    """Yields the cores if they are wanted. Then wakes all seats, or only the mover if they can't all run."""
     if cores.wanted:
         await all_of(*(seat.sandbox.pause() for seat in seats))
         await cores.give_way()

@@ -7,13 +7,13 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 
-# Heats that use less of the cores than this, for this long, are waiting for a few slow agents.
+# Heats that use less than this share of the cores for this long are waiting for a few slow agents.
 BUSY_SHARE, WATCH_SECONDS = 0.75, 10
-GROWTH = 1.25  # allowed for trained agents during their games
+GROWTH = 1.25  # headroom for agents whose memory grows during their games
 
 
 def heats_at_once(cores: int, entrants: int) -> int:
-    """One, so that the class is in memory once, unless its games are too few to fill the cores."""
+    """One, so that the class is in memory only once, unless a heat has too few games to fill the cores."""
     return max(1, math.ceil(cores / max(1, entrants // 2)))
 
 
@@ -24,10 +24,10 @@ def heats_that_fit(memory: float, heat_memory: float) -> float:
 @dataclass(eq=False)
 class Slot:
     cores: int
-    memory_bytes: float  # the worker's
+    memory_bytes: float  # the worker's total for league heats
     entrants: int
     agent_limit_bytes: float
-    # What a heat of this class holds. It is infinite until the last has begun its trial.
+    # The heat's estimated memory. Infinite (unknown) until its last entrant has begun its trial.
     needs_bytes: Callable[[], float] = lambda: math.inf
     sharers: int = 1  # the most heats that have played at once during this one
     admitted: asyncio.Event = field(default_factory=asyncio.Event)
@@ -67,7 +67,7 @@ class HeatSlots:
 
     @contextmanager
     def using_cores(self, count: int = 1) -> Iterator[None]:
-        """Waiting for them counts too, since cores that others hold are not spare."""
+        """Counts cores as used even while a heat waits for them, since they are not spare then."""
         self._count_use(count)
         try:
             yield
@@ -75,7 +75,7 @@ class HeatSlots:
             self._count_use(-count)
 
     def _usual(self, slot: Slot) -> int:
-        """As many as fill the cores, and fit. Until one is measured, its agents count at their limit."""
+        """How many heats fill the cores and fit in memory. Unmeasured agents count at their memory limit."""
         measured = min(each.needs_bytes() for each in self._slots if each.entrants == slot.entrants)
         fitting = heats_that_fit(slot.memory_bytes, min(measured, slot.entrants * slot.agent_limit_bytes))
         return int(max(1, min(heats_at_once(slot.cores, slot.entrants), fitting)))
@@ -93,7 +93,7 @@ class HeatSlots:
         return slot.admitted.is_set()
 
     def _has_spare(self, playing: list[Slot]) -> bool:
-        """Cores, and memory for one more heat like these."""
+        """Whether there are idle cores, and enough memory for one more heat like those playing."""
         if not playing:
             return False
         self._count_use(0)

@@ -1,7 +1,7 @@
-"""Whether a loss on time may have been the machine's doing.
+"""Whether a loss on time may have been the machine's fault.
 
-Time that others take from an agent is on no clock. A core that merely runs slowly can't be subtracted, so its
-speed is sampled during play, and compared with this machine's usual speed.
+Time that other processes take from an agent is not charged to it. A core that merely runs slowly can't be
+corrected for in that way, so its speed is sampled during play and compared with the machine's usual speed.
 """
 
 import math
@@ -12,7 +12,7 @@ from arena_client.play.games import OUT_OF_TIME, Game
 from arena_proto.v1.wire_pb2 import Conditions
 
 MAX_REPLAYS = 2  # of one trial, smoke test or league game
-# A slow core must account for at least this share of an agent's clock, so an agent that sleeps gains nothing.
+# A slow core must explain this share of the charged time, so that an agent gains nothing by sleeping.
 MIN_SHARE_LOST = 0.15
 STEPS_PER_DOUBLING = 32
 
@@ -22,7 +22,7 @@ TOO_SLOW = "too_slow"
 
 @dataclass(frozen=True)
 class Timing:
-    """Of a stretch of play. A slowdown of 1 is the machine's usual speed.
+    """The timing of a period of play. A slowdown of 1 is the machine's usual speed.
 
     `loss` is one of TIME_FAULTS, TOO_SLOW for a lost turn, "out_of_time" for a lost game, or None.
     """
@@ -31,15 +31,15 @@ class Timing:
     excused_seconds: float
     slowdown: float
     disturbed: bool
-    share_lost: float = 0  # of what it was charged, to the slow core
+    share_lost: float = 0  # the share of the charged time that the slow core caused
 
     def earns_a_replay(self, replays_so_far: int) -> bool:
-        """Never for a lost turn. Play went on after it, so a replay would be a second chance."""
+        """A lost turn never earns a replay: play continued after it, so a replay would be a second chance."""
         return self.loss not in (None, TOO_SLOW) and self.disturbed and replays_so_far < MAX_REPLAYS
 
 
 def with_time_back(game: Game, since: Game, timing: Timing) -> Game:
-    """The side that ran out of its game's clock is given what the slow core cost it after `since`."""
+    """Refunds the side that ran out of time with what the slow core cost it after position `since`."""
     if game.ending != OUT_OF_TIME:
         return game
     if game.black_seconds > game.white_seconds:
@@ -60,7 +60,7 @@ class MachineSpeed:
             self._probes[round(STEPS_PER_DOUBLING * math.log2(seconds))] += after.probes - before.probes
 
     def timing(self, loss: str | None, before: Conditions, after: Conditions, clock_seconds: float) -> Timing:
-        """`clock_seconds` is what the agent was charged between the two."""
+        """`clock_seconds` is what the agent was charged between `before` and `after`."""
         seconds = _probe_seconds(before, after)
         slowdown = seconds / self._usual() if seconds else 1
         computing = min(after.cpu_seconds - before.cpu_seconds, clock_seconds)
@@ -80,6 +80,6 @@ class MachineSpeed:
 
 
 def _probe_seconds(before: Conditions, after: Conditions) -> float:
-    """The mean, or 0 if there was none."""
+    """The mean time of the probes between `before` and `after`, or 0 if there were none."""
     probes, seconds = after.probes - before.probes, after.probe_seconds - before.probe_seconds
     return seconds / probes if probes > 0 and 0 < seconds < math.inf else 0

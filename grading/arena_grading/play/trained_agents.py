@@ -17,10 +17,10 @@ Download = Callable[[int], Awaitable[AgentCode]]
 
 
 class TrainedAgents:
-    """Whatever sandboxes are left end with its `async with` block."""
+    """Leaving the `async with` block ends any remaining sandboxes."""
 
     def __init__(self, ledger: Ledger, grader: Grader, download: Download) -> None:
-        self.seats: dict[str, RemoteSeat] = {}  # the longest here first
+        self.seats: dict[str, RemoteSeat] = {}  # oldest first
         self._ledger = ledger
         self._grader = grader
         self._download = download
@@ -42,11 +42,11 @@ class TrainedAgents:
 
     @property
     def known_sizes(self) -> list[int]:
-        """Of those that are here, and those that have left."""
+        """Memory sizes of both the current and the dismissed agents."""
         return [*(self._left_with | {handle: self._size(handle) for handle in self.seats}).values()]
 
     def _size(self, handle: str) -> int:
-        """Assume that it grows as much as last time, or it would be evicted and retrained repeatedly."""
+        """Assume that an agent grows as much as last time, to avoid evicting it repeatedly."""
         return max(self.seats[handle].sandbox.memory_bytes, self._left_with.get(handle, 0))
 
     def owes_a_trial(self, entrant: Entrant) -> bool:
@@ -55,9 +55,9 @@ class TrainedAgents:
     async def train(
         self, entrant: Entrant, *, keep: bool, replays: int = 0, earlier: RemoteSeat | None = None
     ) -> Trial:
-        """An entrant whose trial is stored is trained again for its games, but its SAE stays the first.
+        """An entrant with a stored trial is retrained for its games, but keeps its first SAE.
 
-        That training is the arena's need and not the entrant's, so any fault in it earns another try.
+        Retraining is not the entrant's choice, so any fault in it earns another try, up to MAX_REPLAYS.
         """
         ledger, handle = self._ledger, entrant.handle
         code = await self._download(entrant.submission_id)
@@ -94,7 +94,7 @@ class TrainedAgents:
         await all_of(*(self.seats[handle].sandbox.pause() for handle in handles if handle in self.seats))
 
     async def dismiss(self, handle: str, cores: Cores | None = None) -> None:
-        """Unless it has ended, it must wake to do so. That needs `cores`, as another may have its old one."""
+        """A paused sandbox must wake to exit. It does so on `cores`, since its old core may be in use."""
         self._left_with[handle] = self._size(handle)
         seat = self.seats.pop(handle)
         if cores and not seat.sandbox.ended.done():

@@ -45,7 +45,7 @@ class Forfeit:
 
 @dataclass
 class Attested:
-    """What rests on the arena's word."""
+    """Facts that a verifier has to take on trust."""
 
     faults: list[AttestedFault] = field(default_factory=list)
     time_losses: list[TimeLoss] = field(default_factory=list)
@@ -58,6 +58,6 @@ class Attested:
 
     @property
     def struck_out(self) -> set[str]:
-        """Those who count as never having entered."""
+        """Disqualified and withdrawn entrants, who count as never having entered."""
         latest = {each.handle: each.change for each in self.entry_changes}
         return {*self.disqualified, *(handle for handle in latest if latest[handle] == "withdrawn")}

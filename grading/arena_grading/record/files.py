@@ -26,7 +26,7 @@ MAX_LINE_BYTES, MAX_FILE_BYTES = MIB, 256 * MIB
 AGAIN = "Download the bundle again from the arena's /final page."
 
 _LINE: TypeAdapter[formats.Line] = TypeAdapter(formats.Line)
-# What zipfile, gzip and json raise for bad bytes. RuntimeError covers encryption, and nesting without end.
+# What zipfile, gzip and json raise for bad bytes. RuntimeError covers encryption and too deep nesting.
 _BAD_BYTES = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 

@@ -14,7 +14,7 @@ from arena_client.play.trial import Checkpoint
 from arena_client.scoring.standings import Standing
 
 FORMAT = 2
-READABLE_FORMATS = (1, 2)  # the first has handles for aliases, and no entry changes or forfeits
+READABLE_FORMATS = (1, 2)  # format 1 uses handles, not aliases, and has no entry changes or forfeits
 SEALED_FILE, RECORD_FILE, STANDINGS_FILE = "final.json", "record.jsonl.gz", "standings.json"
 MICROSECONDS = 1_000_000
 
@@ -33,7 +33,7 @@ class Header(_Exact):
 
 
 class EntryChangeLine(_Exact):
-    """Staff changed who is in the final, or with what code. Whoever's last change is a withdrawal is out."""
+    """Staff admitted, replaced or withdrew an entry. An entrant whose last change is a withdrawal is out."""
 
     type: Literal["entry_change"] = "entry_change"
     handle: str
@@ -41,7 +41,7 @@ class EntryChangeLine(_Exact):
 
 
 class HeatLine(_Exact):
-    """The lines that follow, up to the next of these, are this heat's."""
+    """The following lines, up to the next HeatLine, belong to this heat."""
 
     type: Literal["heat"] = "heat"
     position: int

@@ -49,13 +49,13 @@ def parse(data: bytes) -> SealedTier:
         mover_key = bytes.fromhex(content["mover_key"])
         environments = tuple(Environment(**fields) for fields in content["environments"])
     except (ValueError, LookupError, TypeError):
-        # The cause is left out, since it could quote a K.
+        # Suppress the cause, since it could quote a K.
         raise ArenaError(f"envd's {FILE_NAME} is damaged; put it back from a backup.") from None
     return SealedTier(hashlib.sha256(data).hexdigest(), mover_key, environments)
 
 
 def seal(folder: Path, taken: Iterable[Environment], *, variants: bool, suite: str = PAPER) -> SealedTier:
-    """Draw the tier, unless it has been drawn. The secret is not kept: nothing is ever derived again."""
+    """Draws the tier, unless it is already drawn. The seed is discarded, since the file holds the result."""
     while (tier := read_sealed(folder)) is None:
         environments = draw_tier(
             secrets.token_bytes(SECRET_BYTES), "final", taken, variants=variants, suite=suite

@@ -23,7 +23,7 @@ from arena_grading.scoring.intervals import t_of_release_0_1_0
 MAX_PROBLEMS = 100
 GAMES_BETWEEN_PROGRESS = 1000
 
-# Black, white, the checkpoint and the number: no two games of a heat have the same.
+# Black, white, checkpoint and number: a game's unique key within its heat.
 Place = tuple[str | None, str | None, int | None, int]
 
 
@@ -107,7 +107,7 @@ def _heats(
     report: Report,
     show: Callable[[int, int], None],
 ) -> Iterator["_Heat"]:
-    """Each heat, once all of its lines are in."""
+    """Yields each heat once all of its lines have been read."""
     try:
         limits = Limits().changed(header.limits)
     except ValueError as error:
@@ -146,7 +146,7 @@ def _heats(
 
 
 class _Heat:
-    """Its sums use each game's recorded result, so that one wrong game is reported once."""
+    """Totals use each game's recorded result, not the replayed one, so a wrong game is reported once."""
 
     def __init__(
         self, position: int, tier: SealedTier, limits: Limits, entrants: Sequence[str], report: Report
@@ -198,7 +198,7 @@ class _Heat:
             report.attested.time_losses.append(TimeLoss(self.name, late, other))
 
     def finish(self, league: League, struck_out: set[str]) -> list[tuple[Entry, Tally]]:
-        """Adds the heat to `league`, where those struck out count as never having entered."""
+        """Adds the heat to `league`, leaving out the entrants in `struck_out`."""
         for handle in self._entrants:
             if handle not in self._trials:
                 self._problem(f"{handle}'s trial is missing")
@@ -236,7 +236,7 @@ class _Heat:
         trained = sorted(handle for handle, trial in self._trials.items() if not trial.fault)
         for first, second in itertools.combinations(trained, 2):
             places: list[Place] = [(first, second, None, 0), (second, first, None, 1)]
-            # A pairing is stored whole or not at all, and a fault leaves those that follow unplayed.
+            # A pairing is stored whole or not at all. After a league fault, later pairings are unplayed.
             excused = self._trials[first].league_fault or self._trials[second].league_fault
             if forfeit := self._forfeits.get(frozenset((first, second))):
                 yield from forfeited_games(forfeit.handle, forfeit.opponent)
@@ -266,7 +266,7 @@ def _count(counts: dict[str, int], handle: str, more: int) -> None:
 
 
 def _expected(row: Standing, league: League, claimed: Sequence[Standing]) -> Mapping[str, object]:
-    """Standings that release 0.1.0 worked out have its approximate interval, in a bundle of any format."""
+    """Also accepts the approximate interval that release 0.1.0 computed, in a bundle of any format."""
     low, high = interval(league.saes(row.handle), t_of_release_0_1_0)
     if any((each.handle, each.sae_low, each.sae_high) == (row.handle, low, high) for each in claimed):
         return {**vars(row), "sae_low": low, "sae_high": high}

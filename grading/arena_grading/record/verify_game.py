@@ -16,7 +16,7 @@ CLOCK_TOLERANCE = 1e-6
 
 def flaw_in(game: GameLine, rules: Rules, limits: Limits, draw: RandomGame | None) -> str | None:
     """`draw` is the random mover's part in an evaluation game."""
-    position: Any = rules.start()  # the C engine's, which answers as the kit's does
+    position: Any = rules.start()  # the C engine's position, with the same interface as the kit's
     mover, movers_color = (RandomMover(draw.seed), -draw.agent_color) if draw else (None, None)
     lost, ending = {BLACK: 0, WHITE: 0}, PLAYED_OUT
     for turn, action in enumerate(game.actions, start=1):

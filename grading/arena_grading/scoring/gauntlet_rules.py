@@ -1,4 +1,4 @@
-"""The gauntlet: six opponents in turn, and the score that comes of it. After the MicroRTS LLM competition."""
+"""The gauntlet: six opponents in turn, and its score. Modelled on the MicroRTS LLM competition."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ RUNGS = (
     Rung("mcts-1500", 20),
 )
 GAMES_A_MATCH = 4  # in each environment
-# The bonus needs a win at every later checkpoint too, so one before the last under 50% would add nothing.
+# The bonus needs a win at every later checkpoint too, so a match before 25% would change no score.
 MATCH_PERCENTS = (25, 50, 100)
 BONUS_TENTHS = {25: 2, 50: 1}
 GRADES = (("A+", 90), ("A", 80), ("B", 70), ("C", 60), ("D", 40), ("F", 0))

@@ -81,7 +81,7 @@ def plain(grades: Sequence[Grade], grading: Grading) -> bytes:
 
 
 def canvas(grades: Sequence[Grade], title: str, points: Decimal) -> bytes:
-    """ID is Canvas's own number, never the school's id. A column of notes would be an assignment."""
+    """The ID column is Canvas's own number, not the school's. A notes column would become an assignment."""
     rows = []
     for student, earned, grade in _enrolled(grades, points):
         ids = [student.canvas_id, "" if student.id_kind else student.student_id, student.username]
@@ -95,7 +95,7 @@ def canvas(grades: Sequence[Grade], title: str, points: Decimal) -> bytes:
 
 
 def moodle(grades: Sequence[Grade], title: str, points: Decimal, match: str | None) -> bytes:
-    """With no `match`, the ids go back as what they were when they came."""
+    """With no `match`, Moodle matches on the kind of id that the roster was imported with."""
     enrolled = _enrolled(grades, points)
     match = match or MOODLE_MATCHES.get(enrolled[0][0].id_kind, "idnumber")
     head, field = MOODLE_KEYS[match]
@@ -122,7 +122,7 @@ def moodle(grades: Sequence[Grade], title: str, points: Decimal, match: str | No
 
 
 def _enrolled(grades: Sequence[Grade], points: Decimal) -> list[tuple[RosterStudent, str, Grade]]:
-    """The points earned are not rounded again, which could carry them over a letter's boundary."""
+    """Points are not rounded, since rounding could move them across a letter's boundary."""
     enrolled = [
         (grade.student, f"{(grade.score * points / 100).normalize():f}", grade)
         for grade in grades

@@ -109,7 +109,7 @@ class Grading:
 
 
 def uncredited(grades: Sequence[Grade], roster: Roster, accounts: Sequence[Account]) -> dict[str, str]:
-    """By handle, the accounts whose work may be a student's and yet earns no student anything, and why."""
+    """By handle, why an account's work earns no student a grade although it may be a student's."""
     uploaders = set(roster.with_on_time_upload)
     outsiders = {
         each.handle for each in roster.not_on_roster if roster.students and each.status != DISQUALIFIED
@@ -118,7 +118,7 @@ def uncredited(grades: Sequence[Grade], roster: Roster, accounts: Sequence[Accou
     reasons = dict.fromkeys(sorted(outsiders & entrants), "was in the final, and is linked to no student")
     for handle in sorted(entrants & {account.handle for account in accounts if account.staff}):
         reasons[handle] = "is staff, and counts as everyone's opponent until it is withdrawn or disqualified"
-    # Once every student has an account, one more that stayed out of the final is a guest's.
+    # If every student has an account, an unlinked account that is not in the final must be a guest's.
     if not all(student.HasField("account") for student in roster.students):
         for handle in sorted(outsiders & uploaders - entrants):
             reasons[handle] = "has an on-time upload, is linked to no student, and was not in the final"

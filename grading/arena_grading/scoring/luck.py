@@ -36,7 +36,7 @@ def luck_of(field: Mapping[str, Heats], sae_weight: float) -> dict[str, Luck]:
 
 
 def _clear_leads(points: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """[i, j] says whether i is ahead of j by a paired t test. A rank can move past anyone who is not."""
+    """[i, j] is whether i is significantly ahead of j by a paired t test. Otherwise their ranks may swap."""
     entrants, heats = points.shape
     if heats < 2 or entrants < 2:
         return np.zeros((entrants, entrants), dtype=bool)

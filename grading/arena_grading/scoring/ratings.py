@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 FINALISTS = 4
 ANCHOR = 1500
-PRIOR_DRAWS = 2  # against an imagined agent rated ANCHOR, which keep an unbeaten agent's rating finite
+PRIOR_DRAWS = 2  # against a virtual agent rated ANCHOR, to keep an unbeaten agent's rating finite
 ELO_PER_LOGIT = 400 / math.log(10)
 MAX_STEPS = 200
 
@@ -35,7 +35,7 @@ def fit(records: Iterable[tuple[str, Mapping[str, Sequence[int]]]]) -> list[Rati
                 points[index[handle], index[opponent]] += wins + draws / 2
     strength, _ = fit_strengths(points)
     ratings = [
-        # Rounded, so that ratings which are equal on paper compare equal.
+        # Rounded, so that floating-point noise doesn't break ties.
         Rating(handle, round(ANCHOR + ELO_PER_LOGIT * float(logit), 3), int(met.sum()), int((met > 0).sum()))
         for handle, logit, met in zip(handles, strength, games, strict=True)
     ]
@@ -43,7 +43,7 @@ def fit(records: Iterable[tuple[str, Mapping[str, Sequence[int]]]]) -> list[Rati
 
 
 def fit_strengths(points: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """In logits, with the log-likelihood's curvature there. `points[i, j]` is what i took from j."""
+    """Returns strengths in logits, and the log-likelihood's curvature. `points[i, j]` is i's against j."""
     # A game that both sides forfeited gave nobody a point, and says nothing of which is stronger.
     telling = points + points.T
     strength = np.zeros(len(points))

@@ -10,7 +10,7 @@ DEFAULT_SAE_WEIGHT = 0.5
 # A class always averages about half of the league's points, so 90, 80, 70, 60 would fail most of it.
 DEFAULT_LETTERS = "A 70, B 55, C 40, D 25, F 0"
 MAX_LETTERS = 30
-# What each comes with.
+# Each gradebook's default scale.
 GRADEBOOK_SCALES = {
     "canvas": "A 94, A- 90, B+ 87, B 84, B- 80, C+ 77, C 74, C- 70, D+ 67, D 64, D- 61, F 0",
     "moodle": "A 93, A- 90, B+ 87, B 83, B- 80, C+ 77, C 73, C- 70, D+ 67, D 60, F 0",
@@ -66,7 +66,7 @@ def read_letters(text: str) -> list[Letter]:
 
 
 def read_against(text: str, references: Mapping[str, float]) -> list[Letter]:
-    """A letter's lowest score may be a reference agent's, give or take, as in "C template + 5"."""
+    """A letter's lowest score may be a reference agent's score plus an offset, as in "C template + 5"."""
 
     def as_number(parts: re.Match[str]) -> str:
         if parts[1].lower() not in references:
@@ -90,7 +90,7 @@ def written(letters: Sequence[Letter]) -> str:
 
 
 def converter(ours: Sequence[Letter], theirs: Sequence[Letter]) -> Callable[[Decimal], Decimal]:
-    """Moves a score to the same place in its letter's range on their scale as it has on ours."""
+    """Maps a score to the same relative position in its letter's range on the scale `theirs`."""
     sources, targets = _ranges(ours), _ranges(theirs)
     if lacking := [each["name"] for each in ours if _key(each) not in targets]:
         raise ValueError(

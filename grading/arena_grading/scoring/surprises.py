@@ -1,4 +1,4 @@
-"""Which pairs' results are far from what the other games of both predict.
+"""Finds pairs of entrants whose results are far from what their other games predict.
 
 Strengths are fitted for each environment, since an agent may learn one and not another.
 """
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from arena_grading.scoring.ratings import fit_strengths
 
-# The threshold is what a normal variable would pass this often in a whole class: 4.8 deviations for 120.
-# Real tails are heavier, so it was chosen by the simulation in tests/grading/scoring/test_surprises.py.
+# Expected false alarms per class if deviations were normal: a threshold of 4.8 for 120 entrants. Real tails
+# are heavier, so the value was chosen by the simulation in tests/grading/scoring/test_surprises.py.
 NOMINAL_FALSE_ALARMS = 0.01
 _MEDIAN_SQUARE = NormalDist().inv_cdf(0.75) ** 2  # of a standard normal variable
 
@@ -46,7 +46,7 @@ def surprises(heats: Iterable[Matrix], entrants: int) -> list[Surprise]:
     deviations = np.zeros_like(games)
     met = games > 0
     deviations[met] = _deviations(games[met], points[met], expected[met], variance[met])
-    # Games are not independent: a style may suit an opponent. The class itself shows by how much.
+    # Correct for overdispersion, estimated from the class: a style may suit one opponent in every game.
     deviations /= np.sqrt(max(1, np.median(deviations[met] ** 2) / _MEDIAN_SQUARE))
     threshold = -NormalDist().inv_cdf(NOMINAL_FALSE_ALARMS / met.sum())
     found = [
@@ -61,7 +61,7 @@ def surprises(heats: Iterable[Matrix], entrants: int) -> list[Surprise]:
 def _deviations(games: Matrix, points: Matrix, expected: Matrix, variance: Matrix) -> Matrix:
     """The signed root of the binomial deviance.
 
-    Unlike the plain difference over its deviation, it makes much of a clean sweep and little of a few upsets.
+    Compared with a plain z-score, it gives more weight to a clean sweep and less to a few upsets.
     """
     deviance = sum(
         2 * got * np.log(np.where(got > 0, got / predicted, 1))
@@ -73,7 +73,7 @@ def _deviations(games: Matrix, points: Matrix, expected: Matrix, variance: Matri
 
 
 def _chances_from_other_games(points: Matrix) -> Matrix:
-    """For each pair, one step of Newton's method takes its own games out of the fit to all games."""
+    """Leave-one-pair-out win probabilities, approximated by one Newton step from the fit to all games."""
     played = points + points.T
     strength, curvature = fit_strengths(points)
     lead = strength[:, None] - strength[None, :]

@@ -13,7 +13,7 @@ LINES_AROUND = 2
 
 
 def excerpts(work: Work, other: Work) -> dict[str, Any] | None:
-    """The fields of a SideBySide.Side, or None for a work whose source is not at hand."""
+    """The fields of a SideBySide.Side, or None if the work's source is unavailable."""
     if work.source is None:
         return None
     placed = fingerprint(work.source.skeleton)

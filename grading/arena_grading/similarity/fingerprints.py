@@ -1,4 +1,4 @@
-"""A skeleton as the hashes of its runs, without those of the code that everyone was handed."""
+"""Hashes a skeleton's fixed-length runs, leaving out those in the code that every student is given."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -20,18 +20,18 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """`hashes` are sorted and distinct. A reference agent is shipped with nothing else."""
+    """`hashes` are sorted and distinct. Reference agents ship as hashes only."""
 
     hashes: Hashes
 
 
 @dataclass(frozen=True)
 class PlacedFingerprint(Fingerprint):
-    """One that knows where in the skeleton each hash is."""
+    """A fingerprint that also records where in the skeleton each hash occurs."""
 
     # For each run, the index of its hash, or one past the last for a run that was handed out.
     runs: NDArray[np.int32]
-    # For each character, whether it is outside all such runs.
+    # For each character, whether it is outside every handed-out run.
     own: Mask
 
     @cached_property
@@ -39,7 +39,7 @@ class PlacedFingerprint(Fingerprint):
         return int(self.own.sum())
 
     def matched(self, common: NDArray[np.intp]) -> Mask:
-        """The characters of its own code that are in a run of one of these hashes, given by index."""
+        """A mask of the work's own characters that lie in a run whose hash is indexed by `common`."""
         is_common = np.zeros(len(self.hashes) + 1, dtype=bool)
         is_common[common] = True
         return _covered(is_common[self.runs], len(self.own)) & self.own
@@ -57,7 +57,7 @@ def from_hashes(hashes: Hashes) -> Fingerprint:
 
 
 def common_hashes(first: Hashes, second: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Their indices in each. The time depends on the shorter, so a huge upload slows no other pair much."""
+    """The common hashes' indices in each array. Iterates over the shorter, so a huge upload stays cheap."""
     if len(first) > len(second):
         in_second, in_first = common_hashes(second, first)
         return in_first, in_second

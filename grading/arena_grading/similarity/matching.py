@@ -8,18 +8,18 @@ from arena_grading.similarity.fingerprints import Fingerprint, PlacedFingerprint
 from arena_grading.similarity.skeletons import Source
 
 DEFAULT_SHARE = 0.3
-# Less is what the same small edit to the template, or a common idiom, gives by chance. In a skeleton
-# this is about four lines. The count of distinct hashes keeps out tables of "0, 0, 0".
+# A shorter match, under about four lines, can come from a common idiom or the same small edit to the
+# template. The minimum of distinct hashes excludes tables such as "0, 0, 0".
 MIN_SHARED = 100
 MIN_HASHES = 50
-# Padding lowers the shares of both sides, but not the count of common hashes. So that count is also
-# judged as a share of this many, which is about what 200 lines have.
+# Padding lowers both sides' shares, but not the count of common hashes. So that count is also judged as a
+# share of this number, which is about the hashes in 200 lines.
 UNPADDED_HASHES = 2000
 
 
 @dataclass(frozen=True)
 class Work:
-    """One that `is_source` may have been copied from, but is not itself suspected."""
+    """A work with `is_source` may have been copied from, but is not itself a suspect."""
 
     name: str
     fingerprint: Fingerprint

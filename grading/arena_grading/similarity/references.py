@@ -16,7 +16,7 @@ from arena_grading.similarity.fingerprints import from_hashes, hash_runs
 from arena_grading.similarity.matching import Work
 from arena_grading.similarity.skeletons import Source, read_files, read_text
 
-# Its skeleton is shipped too. If Pygments gives another, then copies may no longer match the hashes.
+# The probe's skeleton ships with the hashes, to detect a Pygments version that tokenises differently.
 _PROBE = """
 @decorator.of(1)
 class Name(Base):
@@ -30,7 +30,7 @@ class Name(Base):
 
 
 def reference_agents() -> list[Work]:
-    """All of them, in every kind of installation. Raises ArenaError if a copy might not match."""
+    """Every reference agent, from the shipped hashes. Raises ArenaError if Pygments is incompatible."""
     shipped = json.loads(REFERENCES_FILE.read_bytes())
     if shipped["probe"] != read_text("probe.py", _PROBE).skeleton:
         raise ArenaError(
@@ -45,7 +45,7 @@ def reference_agents() -> list[Work]:
 
 
 def with_installed_sources() -> list[Work]:
-    """The same, able to show their lines where this installation has them."""
+    """The reference agents, with their source where this installation has it."""
     sources = installed_sources()
     return [dataclasses.replace(work, source=sources.get(work.name)) for work in reference_agents()]
 
@@ -54,7 +54,7 @@ def installed_sources() -> dict[str, Source]:
     """The examples and, in a checkout, the other agents, which no wheel has."""
     examples = installed_folder("arena_examples")
     agents = {path.name: [path] for path in sorted(examples.glob("*.py"))}
-    if examples.parent.name == "agents":  # installed, its neighbours are other people's packages
+    if examples.parent.name == "agents":  # only in a checkout: in site-packages its siblings are not ours
         for entry in sorted(examples.parent.glob("*/agent.py")):
             # A file that two agents have counts as the first one's.
             seen = {path.read_bytes() for paths in agents.values() for path in paths}
@@ -67,7 +67,7 @@ def installed_sources() -> dict[str, Source]:
 
 
 def fresh_content() -> dict[str, object]:
-    """What the file should hold. Sorting the hashes leaves out the order of the code."""
+    """The current content for references.json. The hashes are sorted, which hides the order of the code."""
     agents = {
         name: " ".join(f"{each:x}" for each in np.unique(hash_runs(source.skeleton)))
         for name, source in installed_sources().items()

@@ -17,9 +17,9 @@ from arena_client.limits import MIB
 from arena_client.screen.syntax import decode_source
 from arena_grading.uploads.student_text import is_source, unchanged_kind, visible
 
-MAX_SOURCE_BYTES = 4 * MIB  # of one upload: tokenising is slow, and what is larger is tables
+MAX_SOURCE_BYTES = 4 * MIB  # per upload: tokenising is slow, and larger source is mostly tables
 
-# Pygments only says where strings and comments are. How it classes a word changes between its versions.
+# Pygments is used only to find strings and comments, since how it classifies words varies by version.
 _NAME = re.compile(r"(?<!\w)(?:[A-Za-z_]|[^\0-\x7f])(?:\w|[^\0-\x7f])*")
 _LAYOUT = re.compile(r"[^!-~]|[\\;]")
 _KEPT_WORDS = frozenset(
@@ -29,14 +29,14 @@ _KEPT_WORDS = frozenset(
         *("range", "set", "sorted", "str", "sum", "tuple", "zip"),
     ]
 )
-# After one of these, Pygments reads on by other rules.
+# These words switch Pygments to another lexer state.
 _OPENING_WORDS = "async|case|class|def|from|import|lazy|match|yield"
 # Pygments ends a raw string at an escaped quote, and would then take the code after it for a string.
 _ESCAPE = re.compile(r"""\\[\\'"]""")
 
 
 class _QuickLexer(PythonLexer):
-    """Pygments tries dozens of rules in turn at each token. These take the plain ones, which are most."""
+    """Adds a fast path for the commonest tokens, since Pygments tries dozens of rules in turn on each."""
 
     tokens = {  # noqa: RUF012 (Pygments declares it)
         "root": [

@@ -27,7 +27,7 @@ def from_upload(upload: Upload, bundle: bytes, *, is_source: bool) -> Work:
 
 
 def reference_agents(*, with_lines: bool = True) -> list[Work]:
-    """To show their lines, their sources have to be tokenised."""
+    """`with_lines` also tokenises their sources, which is needed to show matching lines."""
     works = references.with_installed_sources() if with_lines else references.reference_agents()
     return [dataclasses.replace(work, name=f"reference: {work.name}") for work in works]
 

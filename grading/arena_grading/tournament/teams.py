@@ -24,7 +24,7 @@ class Team:
 
 
 def find_teams(folder: Path) -> list[Path]:
-    """A stray upload counts too, so that its owner learns why it didn't play."""
+    """Includes an upload that is outside any team's folder, so that its owner is told why it didn't play."""
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder; give the folder that holds one folder for each team.")
     paths = [path for path in _contents(folder) if path.is_dir() or path.is_symlink() or _is_upload(path)]
@@ -51,7 +51,7 @@ async def screen_teams(paths: list[Path], limits: Limits) -> list[Team]:
 
 
 def _upload_in(team: Path) -> Path:
-    """The folder itself, unless its code is one file of the kind that students upload."""
+    """The team's only file if that is an upload, such as a zip. Otherwise the folder itself."""
     _refuse_link(team)
     if not team.is_dir():
         raise Refusal(
@@ -60,9 +60,9 @@ def _upload_in(team: Path) -> Path:
     try:
         contents = [path for path in _contents(team) if not _is_paperwork(path)]
     except OSError:
-        return team  # reading it says why
+        return team  # the later read reports the error
     uploads = [path for path in contents if _is_upload(path) or path.is_dir()]
-    # Beside an agent.py, any other file may be its data. Beside a zip, none can be.
+    # Other files beside a .py file may be its data. Files beside any other upload are ignored.
     is_alone = len(uploads) == 1 and (contents == uploads or uploads[0].suffix.lower() != ".py")
     if not is_alone or uploads[0].is_dir():
         return team

@@ -18,14 +18,14 @@ from arena_common.spool import PIECE_BYTES
 from arena_grading.uploads import screening_child
 
 COMMAND = (sys.executable, "-P", "-m", screening_child.__name__)
-NICENESS = 10  # a tenth of a core that an agent is on; any less, and an upload would wait too long
+NICENESS = 10  # gets a tenth of a core shared with an agent; any less would delay uploads too long
 CPU_SECONDS = 60
 WALL_SECONDS = 600  # reached only on a machine that is stuck, which is not the upload's fault
 
-# The densest honest source, a list of one-digit numbers, takes about 520 bytes a byte to compile.
+# The densest legitimate source, a list of digits, takes about 520 bytes per byte to compile.
 MEMORY_PER_SOURCE_BYTE = 800
 
-# The parser can crash when memory runs out. SIGKILL is not here: it comes from outside.
+# The parser can crash when memory runs out. SIGKILL is left out, since our limits don't send it.
 OVER_THE_CAP = (screening_child.OUT_OF_MEMORY, -signal.SIGXCPU, -signal.SIGSEGV, -signal.SIGABRT)
 
 
@@ -59,9 +59,9 @@ async def screen_apart(filename: str, data: bytes, limits: Limits) -> Screened:
 async def screen_streamed(
     filename: str, upload: AsyncIterable[bytes], limits: Limits, spool: IO[bytes]
 ) -> Verdict:
-    """What `screen_upload` finds, or a rejection if that costs too much. Raises ScreenFailed.
+    """The verdict of `screen_upload`, or a rejection if it exceeds its limits. Raises ScreenFailed.
 
-    If the upload is accepted, what is left to read of `spool` is its bundle.
+    If the upload is accepted, `spool` is left positioned at the start of its bundle.
     """
     request = {
         "filename": filename,
@@ -80,7 +80,7 @@ async def screen_streamed(
 
 
 async def _run(request: bytes, upload: AsyncIterable[bytes], output: IO[bytes]) -> tuple[int, bytes]:
-    """A failure to read the upload or to write the output is an outage, and is passed on as it is."""
+    """Errors in reading the upload or writing the output are outages, and propagate unchanged."""
     pipe = asyncio.subprocess.PIPE
     try:
         child = await asyncio.create_subprocess_exec(
@@ -95,7 +95,7 @@ async def _run(request: bytes, upload: AsyncIterable[bytes], output: IO[bytes]) 
     try:
         lower_priority(child.pid, NICENESS)
         async with asyncio.timeout(WALL_SECONDS):
-            await _feed(child.stdin, request, upload)  # it says nothing until it has read it all
+            await _feed(child.stdin, request, upload)  # the child writes only after reading it all
             while piece := await child.stdout.read(PIECE_BYTES):
                 output.write(piece)
             return await child.wait(), await errors
@@ -111,7 +111,7 @@ async def _run(request: bytes, upload: AsyncIterable[bytes], output: IO[bytes]) 
 
 
 async def _feed(stdin: asyncio.StreamWriter, request: bytes, upload: AsyncIterable[bytes]) -> None:
-    if not stdin.is_closing():  # uvloop raises at a write to a child that has ended
+    if not stdin.is_closing():  # uvloop raises on a write to a child that has exited
         stdin.write(request)
     async for piece in upload:
         if stdin.is_closing():

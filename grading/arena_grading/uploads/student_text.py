@@ -9,7 +9,7 @@ from arena_client import engine
 from arena_client.screen.entry import KIT_PACKAGE
 from arena_common.files import installed_folder
 
-# Python calls these printable, and allows some in names, but they leave no mark: fillers and selectors.
+# Invisible fillers and variation selectors, which Python counts as printable and partly allows in names.
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
@@ -26,7 +26,7 @@ def plain_text(data: bytes) -> str:
 
 
 def visible(text: str) -> str:
-    """Keeps tabs and line feeds. Whatever else leaves no mark of its own is spelled out, as <U+001B>."""
+    """Escapes invisible characters, as in <U+001B>, except tabs and line feeds."""
     hidden = {
         ord(character): f"<U+{ord(character):04X}>"
         for character in set(text) - {"\n", "\t"}
@@ -43,7 +43,7 @@ def handed_out() -> dict[str, bytes]:
 
 
 def unchanged_kind(path: str, data: bytes) -> str | None:
-    """Is this source file "template" or "kit", as handed out? Windows may have changed its line ends."""
+    """Returns "template" or "kit" if the file is that handed-out file, apart from Windows line endings."""
     if data == b"" and f"/{path}".endswith(f"/{KIT_PACKAGE}/__init__.py"):
         return "kit"
     data = data.replace(b"\r\n", b"\n")

@@ -1,7 +1,7 @@
-"""A smoke test's core. It is urgent for a short turn, and after that it is lent to others when they need it.
+"""A smoke test's core. It has priority for a short turn, and then yields to other jobs that need it.
 
-An agent can't be paused in the middle of a call, since its clock would run on. So one that is in a long call
-is stopped, and that board starts again later in a new sandbox. The boards that it has finished stand.
+An agent can't be paused in the middle of a call, since its clock would keep running. So an agent in a long
+call is stopped, and that board restarts later in a new sandbox. Finished boards keep their results.
 """
 
 import asyncio
@@ -16,10 +16,10 @@ from arena_proto.v1 import sandboxd_pb2 as pb
 
 Result = TypeVar("Result")
 
-TURN_SECONDS = 2.0  # of the agent's own, over all boards; a usual one needs a tenth of that
-GRACE_SECONDS = 0.25  # to reach the end of a call, where it can be paused
-BACK_OFF_SECONDS = 2.0  # after being stopped, so that it doesn't take every gap in a rush
-PATIENCE_SECONDS = 120.0  # a board that was first stopped so long ago is played to its end
+TURN_SECONDS = 2.0  # agent time over all boards; a typical agent needs a tenth of it
+GRACE_SECONDS = 0.25  # time to finish the current call, after which the agent can be paused
+BACK_OFF_SECONDS = 2.0  # wait after being stopped, so as not to take every free core under load
+PATIENCE_SECONDS = 120.0  # this long after its first stop, a board is played without interruption
 
 
 class SmokeCore(Cores):
@@ -27,12 +27,12 @@ class SmokeCore(Cores):
         super().__init__(sandboxd, 1, urgent=True, league=False)
         self.slow = False
         self._agent_seconds = 0.0
-        self._regained: asyncio.Future[None] = asyncio.Future()  # pending while it gives way
+        self._regained: asyncio.Future[None] = asyncio.Future()  # pending while waiting to get a core back
         self._regained.set_result(None)
 
     @asynccontextmanager
     async def timing_the_agent(self) -> AsyncIterator[None]:
-        """Starting a sandbox is outside this block, so a large upload or a slow back end uses up no turn."""
+        """Counts the block toward TURN_SECONDS. Sandbox start-up is not the agent's time, so is outside."""
         since, given_up = time.monotonic(), self.seconds_given_up
         turn = asyncio.create_task(self._end_turn_in(TURN_SECONDS - self._agent_seconds))
         try:
@@ -77,7 +77,7 @@ class SmokeCore(Cores):
             await self._sandboxd.MarkSlow(pb.MarkSlowRequest(core=self.numbers[0]))
 
     async def _ends_in_time(self, board: asyncio.Future[Any]) -> bool:
-        """False once the core is wanted and the board has neither ended nor paused."""
+        """False if the core is wanted and the board neither ends nor pauses within the grace period."""
         while not board.done():
             await self.wait_unless_wanted(board)
             await asyncio.wait([board], timeout=GRACE_SECONDS)

@@ -23,7 +23,7 @@ def traceback_and_output(stderr: Stderr, problem: str) -> tuple[str, str]:
     """The traceback of the exception in `problem`, and the end of everything else, as printable lines."""
     gap = f"\n{LEFT_OUT}\n".encode() if stderr.dropped_bytes else b""
     text = (stderr.head + gap + stderr.tail).decode(errors="replace")
-    # The agent's last words may have no newline after them.
+    # The agent's last output may not end with a newline.
     text = re.sub(rf"(?<=[^\n])(?<!Group ){re.escape(TRACEBACK)}", f"\n{TRACEBACK}", text)
     lines = [UPLOAD_FOLDER.sub('  File "', line) for line in text.splitlines()]
     # An agent may also print the tracebacks of exceptions that it caught.
@@ -34,7 +34,7 @@ def traceback_and_output(stderr: Stderr, problem: str) -> tuple[str, str]:
 
 
 def _tracebacks(lines: list[str]) -> list[tuple[int, int]]:
-    """Where each starts and ends. Its last line is the exception, and a chain of them is one."""
+    """The line span of each traceback, ending with its exception. Chained tracebacks count as one."""
     spans: list[tuple[int, int]] = []
     start = None
     for number, line in enumerate(lines):
@@ -48,7 +48,7 @@ def _tracebacks(lines: list[str]) -> list[tuple[int, int]]:
 
 
 def _is_quoted(exception: str, problem: str) -> bool:
-    """A problem may cut the exception's message short, or drop its full stop."""
+    """Matches a prefix, since `problem` may truncate the exception's message or drop its full stop."""
     start = one_line(exception[:100]).strip().rstrip(".")
     return bool(start) and start in problem
 

@@ -20,7 +20,7 @@ from arena_proto.v1.sandboxd_pb2 import Stderr
 async def run_smoke_test(
     grader: Grader, code: AgentCode, limits: Limits, core: SmokeCore | None = None
 ) -> SmokeReport:
-    """It is run again if every board that failed did so on time, while its core was disturbed."""
+    """Retries if every failed board failed on time while its core was disturbed."""
     core = core or grader.smoke_core()
     for _ in range(1 + MAX_REPLAYS):
         disturbed: set[str] = set()
@@ -40,7 +40,7 @@ def _failed_on_time(board: BoardReport) -> bool:
 async def _run_once(
     grader: Grader, code: AgentCode, limits: Limits, core: SmokeCore, disturbed: set[str]
 ) -> SmokeReport:
-    written: dict[str, Stderr] = {}  # in the last try at each board
+    written: dict[str, Stderr] = {}  # from the last try at each board
     async with core:
         has_network = (await grader.runtime()).network
 
@@ -51,7 +51,7 @@ async def _run_once(
                     yield seat
                 if seat.timing().disturbed:
                     disturbed.add(environment.id)
-                record = await seat.sandbox.stop()  # so that it is gone before the next one has the core
+                record = await seat.sandbox.stop()  # wait, so that it doesn't share the core with the next
                 written[environment.id] = record.stderr
 
         offline = partial(open_seat, network=False) if has_network else None
