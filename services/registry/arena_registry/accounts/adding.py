@@ -1,4 +1,4 @@
-"""Makes an account, whether staff or its owner asks."""
+"""Creates an account, for staff or for a person who signs up."""
 
 from arena_common.database import Connection, Row, audit
 from arena_common.erased import is_erased

@@ -9,7 +9,7 @@ from arena_common.database import OUTAGES, Connection, Pool, Row, load_queries
 from arena_common.logs import log
 from arena_common.net.rpc import Code, Refusal
 
-# A token lasts until it is revoked, unless it is given an end.
+# Tokens have no default lifetime.
 LIFETIMES = {"link": timedelta(days=7), "session": timedelta(days=30)}
 CLEARING_SECONDS = 3600
 
@@ -49,7 +49,7 @@ async def holder(pool: Pool, kind: str, secret: str) -> Row:
 
 
 async def spend(connection: Connection, kind: str, secret: str) -> str | None:
-    """End a link or a session, and give its holder's handle if it was still good."""
+    """Deletes an unexpired link or session, and returns its holder's handle, or None."""
     handle: str | None = await sql.spend(connection, secret_sha256=hashed(secret), kind=kind)
     return handle
 

@@ -4,7 +4,7 @@ VALUES (:secret_sha256, :kind, :handle, :name, least(now() + :lifetime, :expires
 RETURNING id, name, created_at, expires_at;
 
 -- name: holder(secret_sha256, kind)^
--- A token's use is noted once a minute at most, so that polling writes next to nothing.
+-- Updates a token's last use at most once a minute, so that polling causes few writes.
 WITH used AS (
     UPDATE credentials SET last_used_at = now()
     WHERE secret_sha256 = :secret_sha256 AND kind = :kind AND kind = 'token'

@@ -46,7 +46,7 @@ class Identities(privacy_pb2_grpc.IdentitiesServicer):
 
     async def _erase(self, request: AccountRequest, pseudonym: str) -> pb.Erasure:
         async with transaction(self._pool) as connection:
-            # Uploads and sign-ups wait behind these locks, and so may a round that holds the next one.
+            # Time out quickly, since uploads, sign-ups and rounds may queue behind these locks.
             await sql.wait_only_briefly(connection)
             await statuses.lock_people(connection)
             await intake.sql.take_intake_lock(connection)

@@ -39,7 +39,7 @@ UPDATE accounts SET campus_ways = '{}', vouched = '{}' WHERE handle = :handle;
 SELECT erase_account(CAST(CAST(:person AS json) AS jsonb)), public.erase_from_log(CAST(CAST(:person AS json) AS jsonb));
 
 -- name: own_data(handle)$
--- Of what staff did, it has only that they did it, and nothing that would give away the final or an unreleased grade.
+-- Staff's actions appear without details, and nothing reveals the final or an unreleased grade.
 SELECT jsonb_pretty(jsonb_build_object(
     'account', (SELECT to_jsonb(own) FROM (
         SELECT handle, status, role, created_at, github_id, github_login FROM accounts WHERE handle = :handle

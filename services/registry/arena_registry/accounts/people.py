@@ -1,4 +1,4 @@
-"""What staff do about people."""
+"""gRPC handlers for staff's management of accounts and the roster."""
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
@@ -173,7 +173,7 @@ class People(people_pb2_grpc.PeopleServicer):
 
 
 async def _made_late_by_sections(connection: Connection, request: pb.ImportRosterRequest) -> list[str]:
-    """Tries the import and undoes it. A student who changes section may change deadline too."""
+    """Runs the import and rolls it back, since a change of section may change a student's deadline."""
     if not await extensions.sql.any_section_deadline(connection):
         return []
     forced = pb.ImportRosterRequest(rows=request.rows, override=True)

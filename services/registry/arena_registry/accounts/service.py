@@ -1,4 +1,4 @@
-"""The registry's gRPC edge for making accounts, and for their tokens and links."""
+"""gRPC handlers for creating accounts, and for their tokens and sign-in links."""
 
 import re
 from urllib.parse import urlsplit
@@ -96,7 +96,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
 
     @for_staff(ASSISTANT)
     async def CreateCredential(self, request: pb.CreateTokenRequest, context: Context) -> pb.StaffCredential:
-        if not caller_role(context):  # or one that lapses could make one that doesn't
+        if not caller_role(context):  # or an expiring credential could create a permanent one
             raise forbidden("A credential can't make another; download one from your account page.")
         address, authority = _staff_address(self._settings), self._settings.tls_dir / "authority.crt"
         async with transaction(self._pool) as connection:
@@ -123,7 +123,7 @@ class Accounts(registry_pb2_grpc.AccountsServicer):
 
 
 def _staff_address(settings: Settings) -> str:
-    """As other machines reach it."""
+    """The staff address, as other machines reach it."""
     if settings.staff_address is None:
         raise not_now(
             "This arena takes no commands from other machines; "
@@ -136,7 +136,7 @@ def _staff_address(settings: Settings) -> str:
 
 
 async def _staff_action(connection: Connection, request: pb.AccountRequest, action: str) -> str:
-    """Record a staff member's action on an account, and give that account's handle."""
+    """Audits a staff member's action on an account, and returns that account's handle."""
     handle: str = (await find_account(connection, request.handle))["handle"]
     await audit(connection, request.actor, action, handle=handle)
     return handle

@@ -20,7 +20,7 @@ def account_message(account: Row) -> Account:
 
 
 async def lock_people(connection: Connection) -> None:
-    """Statuses, staff rights and roster links change one transaction at a time. Take this before any row."""
+    """Serialises changes to statuses, staff rights and roster links. Take it before any row lock."""
     await sql.lock_people(connection)
 
 
@@ -35,7 +35,7 @@ async def suspend(connection: Connection, actor: str, account: Row, reason: str)
 
 
 async def disqualify(connection: Connection, actor: str, account: Row, reason: str) -> Row:
-    if account["handle"] == actor:  # they could not retry if the scheduler's half of this failed
+    if account["handle"] == actor:  # they could not retry if the scheduler's step then failed
         raise not_now("You can't disqualify yourself; ask another staff member.")
     return await _move(connection, actor, account, "disqualified", "account.disqualify", reason)
 

@@ -10,7 +10,7 @@ from arena_proto.v1.paging_pb2 import Page
 from arena_registry.accounts import credentials
 
 MAX_TOKENS, LONGEST_NAME = 20, 60
-ISSUED_LIFETIME = timedelta(days=30)  # whoever issued it has seen it
+ISSUED_LIFETIME = timedelta(days=30)  # limited, since the staff member who issued it has seen it
 
 sql = load_queries(__file__)
 
@@ -50,7 +50,7 @@ async def revoke(connection: Connection, handle: str, token_id: int) -> None:
 
 
 async def _names_with_room_for_more(connection: Connection, handle: str) -> list[str]:
-    """The lock makes the answer hold until the transaction ends."""
+    """The account's token names. Refuses at MAX_TOKENS, and locks the account until the transaction ends."""
     await sql.lock_account(connection, handle=handle)
     names = [row["name"] async for row in sql.tokens(connection, handle=handle)]
     if len(names) >= MAX_TOKENS:

@@ -1,4 +1,4 @@
-"""What the gradebook is known to have. A score is on record before it is posted, so an outage loses none."""
+"""Tracks the scores sent to the gradebook. Each is stored before it is posted, so an outage loses none."""
 
 from datetime import timedelta
 
@@ -15,7 +15,7 @@ sql = load_queries(__file__)
 
 
 async def begin_sending(connection: Connection, request: pb.BeginSendingRequest) -> pb.Sending:
-    """Two at once could leave the older of two scores in the gradebook."""
+    """Takes a lease, since two concurrent sendings could leave the older score in the gradebook."""
     to = request.destination
     number = await sql.begin_sending(connection, destination=MessageToJson(to), lease=LEASE)
     if number is None:
@@ -61,7 +61,7 @@ async def read_all(connection: Connection) -> pb.Deliveries:
 
 
 async def _renew(connection: Connection, sending: int) -> str:
-    """Gives the column that it sends to."""
+    """Renews the sending's lease, and returns the URL of its gradebook column."""
     destination = await sql.renew(connection, sending=sending, lease=LEASE)
     if destination is None:
         raise not_now("Another sending of grades has taken over from this one; see its results.")

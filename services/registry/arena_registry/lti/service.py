@@ -1,4 +1,4 @@
-"""The registry's gRPC edge for LTI."""
+"""gRPC handlers for LTI."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -121,7 +121,7 @@ class Lti(lti_pb2_grpc.LtiServicer):
 
 
 async def _issuer_of(database: Pool | Connection, registration: pb.Registration) -> str:
-    """The instructor who made the address, having checked that it can still be used."""
+    """Checks that the registration link is still valid, and returns the instructor who issued it."""
     handle = await codes.read(database, "registration", registration.secret)
     if handle is None:
         raise forbidden(

@@ -1,4 +1,4 @@
-"""The one LMS that is registered, and the one course of it that gets in. Changes need `lock_people`."""
+"""The registered LMS and its connected course, one of each. Changes need `lock_people`."""
 
 from datetime import timedelta
 
@@ -69,7 +69,7 @@ async def set_platform(connection: Connection, actor: str, new: pb.LtiPlatform) 
 
 
 async def check_launch(connection: Connection, user: CampusUser, course: pb.LtiCourse) -> str | None:
-    """Refuses another course's launch. While none is connected, it gives the code that connects this one."""
+    """Refuses a launch from another course. If none is connected, returns a code that connects this one."""
     found = await read(connection)
     if not found.HasField("course"):
         if user.role != Role.INSTRUCTOR:
@@ -84,7 +84,7 @@ async def check_launch(connection: Connection, user: CampusUser, course: pb.LtiC
             f"This arena belongs to another course than {_title(course)}. "
             "Open it from the course that you take it in, or tell your instructor."
         )
-    # A launch from the course's menu says nothing of an assignment's column.
+    # A launch from the course's menu omits the assignment's column, so merge with what is stored.
     scopes = list(course.scopes or ours.scopes)
     ours.MergeFrom(course)
     ours.scopes[:] = scopes
@@ -93,7 +93,7 @@ async def check_launch(connection: Connection, user: CampusUser, course: pb.LtiC
 
 
 async def role_here(connection: Connection, user: CampusUser) -> str:
-    """Moodle calls every teacher and administrator an instructor, also one who may not edit the course."""
+    """Moodle reports every teacher as an instructor, so only the user who connected the course stays one."""
     course = (await read(connection)).course
     if course.product == "moodle" and user.role == Role.INSTRUCTOR and user.subject != course.connected_by:
         return Role.ASSISTANT

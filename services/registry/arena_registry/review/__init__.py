@@ -1,1 +1,1 @@
-"""Staff's reading of uploads."""
+"""Staff's review of uploads."""

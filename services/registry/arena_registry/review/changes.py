@@ -8,7 +8,7 @@ from arena_client.screen.syntax import decode_source
 from arena_grading.uploads.student_text import is_source, visible
 from arena_proto.v1 import review_pb2 as pb
 
-# Of each side, all files together. difflib's time can grow with the square of the lines.
+# Per side, over all files. difflib can take quadratic time.
 MAX_LINES, MAX_BYTES = 4000, 400_000
 
 

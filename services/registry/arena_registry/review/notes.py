@@ -30,7 +30,7 @@ async def add(connection: Connection, upload: Row, request: pb.NoteRequest) -> N
 
 
 async def answer(connection: Connection, upload: Row, typed: str) -> None:
-    """The upload then waits to be read again."""
+    """Afterwards the upload is unread, so staff review it again."""
     text = checked_text(typed, "Write your answer")
     if not await sql.answer(connection, id=upload["id"]):
         raise not_now(f"No question about submission {upload['id']} is waiting for an answer.")

@@ -22,8 +22,8 @@ from arena_proto.v1 import review_pb2 as pb
 from arena_proto.v1.game_pb2 import Finding
 from arena_registry.review.array_summaries import summarise
 
-PIECE_CHARACTERS = 100_000  # spelled out, a character takes up to 10 bytes
-SNIFFED_BYTES = MIB  # a regular expression over much more would keep every other thread waiting
+PIECE_CHARACTERS = 100_000  # an escaped character takes up to 10 bytes
+SNIFFED_BYTES = MIB  # a regular expression over much more would hold the GIL too long
 
 FOLDED = {
     "template": "This is the kit's template, unchanged.",
@@ -59,7 +59,7 @@ class _Allowance:
 def read_files(
     bundle: bytes, entry: str, findings: Sequence[Mapping[str, Any]], request: pb.ReadFilesRequest
 ) -> Iterator[pb.ReadingPiece]:
-    """Holds one file at a time."""
+    """Keeps only one unpacked file in memory at a time."""
     with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
         paths = sorted(archive.namelist(), key=lambda path: (path != entry, not is_source(path), path))
         placed = _by_path(findings, paths)
@@ -105,26 +105,26 @@ def _existing(archive: zipfile.ZipFile, path: str) -> str:
 
 
 def _by_path(findings: Sequence[Mapping[str, Any]], paths: list[str]) -> dict[str | None, list[Finding]]:
-    """Those about the whole upload are under None."""
+    """Groups findings by path. Findings about the whole upload are under None."""
     named = {printable(path): path for path in paths}
-    # A lone file is stored under another name than the one in its findings.
+    # A single-file upload is stored as LONE_ENTRY, but its findings use its original name.
     otherwise = LONE_ENTRY if paths == [LONE_ENTRY] else None
     placed = defaultdict(list)
     for finding in findings:
-        # An excerpt is the raw bytes, which a coding line can make misleading.
+        # Drop the excerpt: it shows raw bytes, which an encoding declaration can make misleading.
         fields = {**finding, "excerpt": "", "excerpt_line": 0}
         placed[named.get(finding["file"], otherwise)].append(Finding(**fields))
     return placed
 
 
 def _contents(path: str, data: bytes) -> tuple[str, list[str], str]:
-    """Its kind, the notes on it, and its text."""
+    """The file's kind, the notes on it, and its text."""
     if is_source(path):
         text = decode_source(path, data)
         if kind := unchanged_kind(path, data):
             return kind, [FOLDED[kind]], text
         return "source", [] if text == plain_text(data) else [RECODED], text
-    # The stored findings are only a shortlist, so the screen is asked again.
+    # Only some findings are stored, so screen the file again.
     finding = data_finding(path, data if data.startswith(b"PK\3\4") else data[:SNIFFED_BYTES])
     arrays = summarise(data)
     if finding:

@@ -1,5 +1,5 @@
 -- name: uploads(handle, only_active, only_unread)
--- Everyone's where the handle is null.
+-- A null handle selects everyone's uploads.
 SELECT id, handle, filename, submissions.status, active, submissions.created_at, has_warnings, read_by, needs_answer,
        may_be_active, entry, arena_failed, files_removed,
        late, staff AS from_staff

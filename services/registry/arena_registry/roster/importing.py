@@ -1,4 +1,4 @@
-"""Replaces the roster. An import that could cost someone their grade is refused unless staff insist."""
+"""Replaces the roster. An import that could cost someone their grade is refused unless staff override."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
@@ -25,7 +25,7 @@ ID_KINDS = ("", "canvas_id", "moodle_id", "lti_id", "username", "email")
 LONGEST_CELL = 500
 FEW_STUDENTS = 5
 
-# A student as the import has them, and as the roster had them if it did.
+# A student in the import, and the same student in the old roster, if any.
 Pair = tuple[Student, Student | None]
 
 
@@ -138,7 +138,7 @@ def _under_new_ids(decisions: Decisions, pairs: Sequence[Pair]) -> Decisions:
 
 
 def _disputed_accounts(pairs: Sequence[Pair], matcher: Matcher) -> set[str]:
-    """Where a new handle or login in a row names another account: that one, and the row's present one.
+    """For each row whose new handle or login names another account: that account, and the row's current one.
 
     An unchanged handle or login is not checked, since someone else may have taken that login by now.
     """
@@ -164,7 +164,7 @@ def _link_objections(pairs: Sequence[Pair], old: Sequence[Student]) -> Iterator[
             instead = f" and linked to {student.account}" if student.account else ""
             yield f"{was.who} would be unlinked from {was.account}{instead}"
             continue
-        # As when a spreadsheet has sorted one column and not the others.
+        # Catches a spreadsheet in which one column was sorted without the others.
         for field in SCHOOL_FIELDS:
             value = getattr(student, field).lower()
             if value and value != getattr(was, field).lower() and (owner := owners.get((field, value))):
@@ -173,7 +173,7 @@ def _link_objections(pairs: Sequence[Pair], old: Sequence[Student]) -> Iterator[
 
 
 def _takeover_objections(pairs: Iterable[Pair], accounts: dict[str, Row], product: str) -> Iterator[str]:
-    """Whoever has a row's LTI id gets its account and its grade, so what they can type is not enough."""
+    """A row's LTI id gives access to its account and grade, so user-editable details are not enough."""
     for row, was in pairs:
         if not (was and was.account and row.lti_id) or row.lti_id == was.lti_id:
             continue
@@ -187,7 +187,7 @@ def _takeover_objections(pairs: Iterable[Pair], accounts: dict[str, Row], produc
 
 
 def _removal_objections(removed: Sequence[Student], class_size: int, uploaders: set[str]) -> Iterator[str]:
-    """A few students drop every course, and those who have uploaded nothing have nothing to lose."""
+    """Allows a few removals, since students drop courses, unless the student has uploads."""
     many = len(removed) > max(FEW_STUDENTS, class_size / 10) or len(removed) > class_size / 2
     if many:
         yield f"{len(removed)} of the {class_size} students are not in the file"

@@ -1,4 +1,4 @@
-"""An invitation lets whoever has it become one student of the roster, until that student has an account."""
+"""An invitation lets its holder claim one roster row, until that row has an account."""
 
 import secrets
 from collections.abc import Mapping
@@ -43,6 +43,6 @@ async def invite(connection: Connection, actor: str, site_url: str) -> Invitatio
 
 
 async def follow(connection: Connection, new_ids: Mapping[str, str]) -> None:
-    """After an import. An invitation stays with its student, and never passes to an id's next owner."""
+    """After an import, moves invitations to students' new ids, and deletes those of removed students."""
     await sql.drop_others(connection, ids=list(new_ids))
     await sql.renumber(connection, old=list(new_ids), new=list(new_ids.values()))

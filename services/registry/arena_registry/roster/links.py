@@ -1,4 +1,4 @@
-"""The links that staff make and undo themselves. No import and no sign-up goes against one."""
+"""Links that staff make or remove by hand. Imports and sign-ups never override them."""
 
 from collections.abc import Sequence
 
@@ -77,7 +77,7 @@ async def decide(connection: Connection, actor: str, student_id: str, handle: st
 
 
 async def _settle(connection: Connection, actor: str, ids: set[str]) -> pb.RosterStudents:
-    """A decision may end the doubt about another row."""
+    """Relinks the other rows too, since a decision may resolve an ambiguous one."""
     await roster.link_waiting(connection, actor)
     students = (await roster.current(connection)).students
     return pb.RosterStudents(students=[each for each in students if each.student_id in ids])

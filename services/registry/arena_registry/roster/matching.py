@@ -1,7 +1,7 @@
-"""Which account a row of the roster means. Where that is in doubt, it gets none.
+"""Matches roster rows to accounts. An ambiguous row stays unlinked.
 
-GitHub vouches for a login, the campus for some of what it says, and staff for a handle that they added.
-Anyone may sign up under any free handle, so such a handle links nobody.
+Only verified identifiers count: a GitHub login, fields that the campus provider vouches for, and a handle
+that staff created. A self-chosen handle links nobody, since anyone may sign up under any free handle.
 """
 
 from collections import defaultdict
@@ -39,8 +39,8 @@ class Student:
 
     @property
     def campus_keys(self) -> set[str]:
-        """What a provider may vouch for, to show that someone is this student."""
-        if self.lti_id:  # the rest of the row may be what that user typed into the LMS
+        """The keys by which a sign-in provider can identify this student."""
+        if self.lti_id:  # the other fields may be what the user typed into the LMS
             return _keys(("lti_id", self.lti_id))
         return self.school_keys | _keys(("email", self.email))
 
@@ -90,7 +90,7 @@ class Matcher:
         return next((handle for handle, linked in decided.items() if linked), None)
 
     def propose(self, student: Student) -> Student:
-        """The row with its account, or with why it has none. Other rows don't count."""
+        """The row with its account, or the reason it has none. Ignores conflicts with other rows."""
         named = self.named(student)
         vouched = {handle for key in student.campus_keys for handle in self._by_campus_key.get(key, ())}
         vouched -= set(self._decisions.get(student.student_id, {}))
@@ -101,7 +101,7 @@ class Matcher:
         return replace(student, account=vouched.pop())
 
     def named(self, student: Student) -> Student:
-        """The same, going only by staff's decisions and by the row's handle and GitHub login."""
+        """Like `propose`, but uses only staff's decisions and the row's handle and GitHub login."""
         if chosen := self.chosen_by_staff(student):
             return replace(student, account=chosen)
         parted = self._decisions.get(student.student_id, {})

@@ -1,4 +1,4 @@
-"""Recognises the roster's students in a new file, whatever their ids there, and keeps what it leaves out."""
+"""Matches a new file's rows to the roster's students even if ids changed, and keeps fields that it omits."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -12,7 +12,7 @@ PERSONAL_FIELDS = (*SCHOOL_FIELDS, "github_login", "handle")
 
 Key = Callable[[Student], str]
 
-# The surest first.
+# The most reliable first.
 _SURE_KEYS: list[Key] = [
     lambda each: each.lti_id,
     lambda each: each.canvas_id,
@@ -30,7 +30,7 @@ _LIKELY_KEYS: list[Key] = [
 
 
 def recognise(rows: Sequence[Student], old: Sequence[Student]) -> list[Student | None]:
-    """For each row, the student that it was until now."""
+    """For each row, the matching student in the old roster, or None."""
     found: dict[int, int] = {}
     for key in (*_SURE_KEYS, *_LIKELY_KEYS):
         known = _unique(old, key, found.values())
@@ -41,7 +41,7 @@ def recognise(rows: Sequence[Student], old: Sequence[Student]) -> list[Student |
 
 
 def merge(rows: Sequence[Student], known: Sequence[Student | None]) -> list[Student]:
-    """Each row with its link, and with the old value of each field that is empty or has lost its zeros."""
+    """Each row with its old account, and the old value of any field that is empty or lost leading zeros."""
     given = {(field, getattr(row, field).lower()) for row in rows for field in PERSONAL_FIELDS}
 
     def merged(row: Student, was: Student) -> Student:
@@ -62,7 +62,7 @@ def lost_zeros(old: str, new: str) -> bool:
 
 
 def _keeps_id(row: Student, was: Student) -> bool:
-    """The school's id is not given up for a stand-in, such as Canvas's number or an email address."""
+    """Keeps the school's id if the new row has only a substitute, such as a Canvas id or an email address."""
     if lost_zeros(was.student_id, row.student_id):
         return True
     if row.id_kind:
@@ -71,7 +71,7 @@ def _keeps_id(row: Student, was: Student) -> bool:
 
 
 def _unique(students: Sequence[Student], key: Key, taken: Iterable[int]) -> dict[str, int]:
-    """The place of each student who is not taken, by a value that no other such student has."""
+    """Maps each key that is unique among the students not yet `taken` to that student's index."""
     places = defaultdict(list)
     for place in set(range(len(students))) - set(taken):
         places[key(students[place]).lower()].append(place)

@@ -1,4 +1,4 @@
-"""The class list. A row is linked to an account once, and then stays with it whatever becomes of a login."""
+"""The class list. Once linked, a row keeps its account even if the GitHub login changes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,9 +33,9 @@ async def current(connection: Connection) -> pb.Roster:
 
 
 async def link_waiting(connection: Connection, actor: str) -> None:
-    """Call this, under `lock_people`, after any change that could give a row an account.
+    """Call this under `lock_people`, after any change that could give a row an account.
 
-    A link whose section's deadline would make an upload late is left to staff: a sign-in can't be refused.
+    If the section's deadline would make an upload late, the link is left to staff and the sign-in succeeds.
     """
     students = await read_students(connection)
     if all(student.account for student in students):

@@ -1,4 +1,4 @@
-"""A deadline as staff type it. Whatever could mean two moments is refused."""
+"""Parses a deadline as staff type it. Ambiguous times are refused."""
 
 import difflib
 import re
@@ -87,7 +87,7 @@ def _zone(name: str) -> tzinfo:
 
 @cache
 def _places() -> dict[str, str]:
-    """The database also has abbreviations such as EST, and Etc/GMT+5, which is five hours behind UTC."""
+    """Leaves out misleading zones: abbreviations such as EST, and Etc/GMT+5, which is behind UTC."""
     keys = sorted(zoneinfo.available_timezones())
     return {key.lower(): key for key in keys if "/" in key and not key.startswith("Etc/GMT")}
 

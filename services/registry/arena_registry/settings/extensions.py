@@ -1,4 +1,4 @@
-"""The deadline that holds for each student: the general one, their section's, or their own extension."""
+"""The deadline that applies to each student: the general one, their section's, or their own extension."""
 
 import math
 from collections.abc import AsyncIterator
@@ -28,7 +28,7 @@ async def own_deadline(database: Pool | Connection, handle: str, now: datetime) 
     def ending_at(moment: datetime, local: str = "") -> pb.Deadline:
         last_second = (moment - timedelta(microseconds=1)).replace(microsecond=0)
         message = Deadline(last_second, local or _in_utc(last_second)).message(now)
-        message.passed = now >= moment  # the final starts in the middle of a second
+        message.passed = now >= moment  # exact, since the final can start mid-second
         return message
 
     return pb.OwnDeadline(
@@ -49,7 +49,7 @@ async def read_all(database: Pool | Connection) -> pb.ExtensionList:
 
 @asynccontextmanager
 async def made_late(connection: Connection, handle: str | None = None) -> AsyncIterator[list[str]]:
-    """Wraps a change. Afterwards the list says for each student what it made late, or later than it was."""
+    """Wraps a change. On exit, the yielded list describes each student's work that became late, or later."""
 
     async def days_late() -> dict[tuple[str, int], int]:
         return {
@@ -60,7 +60,7 @@ async def made_late(connection: Connection, handle: str | None = None) -> AsyncI
     async def choices() -> list[tuple[int, str, int]]:
         return [tuple(row) async for row in sql.counting_choices(connection, handle=handle)]
 
-    await lock_people(connection)  # two changes that are each harmless may not be so together
+    await lock_people(connection)  # two changes may be harmless alone and harmful together
     before, chosen_before = await days_late(), await choices()
     found: list[str] = []
     yield found
@@ -77,7 +77,7 @@ async def made_late(connection: Connection, handle: str | None = None) -> AsyncI
 
 @asynccontextmanager
 async def refusing_to_make_late(connection: Connection, *, override: bool) -> AsyncIterator[None]:
-    """Wraps any change by staff to a deadline, or to whom one holds for. A refusal undoes the transaction."""
+    """Wraps a staff change to a deadline or to whom it applies. A refusal rolls back the transaction."""
     async with made_late(connection) as harms:
         yield
     if harms and not override:
@@ -86,7 +86,7 @@ async def refusing_to_make_late(connection: Connection, *, override: bool) -> As
 
 @asynccontextmanager
 async def refusing_a_higher_penalty(connection: Connection) -> AsyncIterator[None]:
-    """Wraps the change. It is refused if an upload that paid the old penalty would pay the new one."""
+    """Wraps a rise in the late penalty, and refuses it if an already late upload would lose more points."""
 
     async def penalised() -> list[tuple[str, int]]:
         uploads = sql.counting_uploads(connection, handle=None)

@@ -1,12 +1,12 @@
 -- name: counting_uploads(handle)
--- Every student's where the handle is null.
+-- A null handle selects every student's uploads.
 SELECT handle, id, days_late FROM submissions JOIN lateness USING (id, handle)
 WHERE (CAST(:handle AS text) IS NULL OR handle = :handle) AND may_count AND NOT late
     AND handle IN (SELECT handle FROM accounts WHERE NOT staff AND NOT erased)
 ORDER BY id;
 
 -- name: counting_choices(handle)
--- The times that a student went back to an upload, and did so in time.
+-- Each time that a student reactivated an earlier upload before their deadline.
 SELECT choices.id, handle, submission_id FROM choices JOIN submissions ON submissions.id = submission_id
 WHERE (CAST(:handle AS text) IS NULL OR handle = :handle) AND NOT is_late(handle, at)
     AND handle IN (SELECT handle FROM accounts WHERE NOT staff AND NOT erased)

@@ -1,4 +1,4 @@
-"""What the final's start and its publication put beyond change."""
+"""Refuses changes that the final's start or publication rules out."""
 
 from datetime import UTC, datetime
 

@@ -1,4 +1,4 @@
-"""The terms of the competition: the configuration's values, under whatever staff have set since."""
+"""The competition's terms: the configured defaults, overridden by whatever staff have set since."""
 
 import difflib
 from collections.abc import Callable
@@ -60,10 +60,10 @@ def _course_name(text: str) -> str:
     return name
 
 
-def _count(name: str, most: int) -> Callable[[str], int]:
+def _count(name: str, maximum: int) -> Callable[[str], int]:
     def read(text: str) -> int:
-        if not (text.isdecimal() and len(text) < 10 and int(text) <= most):
-            raise ValueError(f"{name} must be a whole number from 0 to {most}, not {text!r}.")
+        if not (text.isdecimal() and len(text) < 10 and int(text) <= maximum):
+            raise ValueError(f"{name} must be a whole number from 0 to {maximum}, not {text!r}.")
         return int(text)
 
     return read

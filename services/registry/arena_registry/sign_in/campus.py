@@ -1,7 +1,7 @@
-"""Which account and which student a campus user is. Call all of this under `lock_people`.
+"""Maps a campus user to an account and a roster row. Call everything here under `lock_people`.
 
-A user is known by issuer and subject. They get into an account that they did not make only by something that
-the provider vouches for.
+A user is identified by issuer and subject. They get into an account that they did not create only through a
+field that the provider vouches for.
 """
 
 from collections.abc import Sequence
@@ -26,8 +26,8 @@ async def account_of(connection: Connection, user: CampusUser) -> Row | None:
         return None
     account = await find_account(connection, handles[0])
     if "lti" in account["campus_ways"] and set(account["vouched"]).isdisjoint(_vouched(user)):
-        return None  # its row may hold what its user typed into an LMS that has since been removed
-    # A slip in the roster must not hand out staff rights, nor a reused id its last owner's account.
+        return None  # the row may hold details typed into an LMS that has since been removed
+    # A roster mistake must not grant staff rights, and a reused id must not open its last owner's account.
     return None if account["staff"] or user.way in account["campus_ways"] else account
 
 
@@ -37,7 +37,7 @@ async def may_have_account(connection: Connection, user: CampusUser) -> bool:
 
 
 async def join(connection: Connection, account: Row, user: CampusUser) -> None:
-    """`admit`, to an account that its owner had before."""
+    """Like `admit`, for an account that the user already had."""
     if user.is_test_student or (account["staff"] and user.role == Role.STUDENT):
         raise not_now(
             f"The course sent a student or its test student, who must not get into {account['handle']}. "
@@ -47,7 +47,7 @@ async def join(connection: Connection, account: Row, user: CampusUser) -> None:
 
 
 async def admit(connection: Connection, account: Row, user: CampusUser) -> None:
-    """Gives the account this way in, and the role, the row and the approval that come with it."""
+    """Links this sign-in to the account, and applies the role, roster row and approval that follow."""
     handle, known = account["handle"], await sql.user(connection, **_key(user))
     if known and known["handle"] != handle:
         raise Refusal(Code.ALREADY_EXISTS, "That sign-in has another account here by now; sign in with it.")
@@ -77,7 +77,7 @@ async def admit(connection: Connection, account: Row, user: CampusUser) -> None:
 
 
 async def unlink(connection: Connection, actor: str, account: Row) -> Row:
-    """It ends the account's sessions, links and tokens too, since those users may hold one."""
+    """Also revokes the account's sessions, links and tokens, since the unlinked users may hold one."""
     handle = account["handle"]
     if account["campus_ways"]:
         await sql.forget(connection, handle=handle)
@@ -93,7 +93,7 @@ async def forget_course(connection: Connection) -> None:
 
 
 async def _follow_role(connection: Connection, account: Row, user: CampusUser, was: str) -> str:
-    """Only a change in the course is copied, so a role that staff gave here stays. Gives the role applied."""
+    """Copies the course's role only when it changes, so staff's choice stays. Returns the role to store."""
     if user.role == was or account["status"] not in ("pending", "approved"):
         return was
     ranks = list(Role)
@@ -104,7 +104,7 @@ async def _follow_role(connection: Connection, account: Row, user: CampusUser, w
 
 
 async def _enrol(connection: Connection, handle: str, user: CampusUser) -> None:
-    """Sees that a row has the user's LTI id, by which their account is then linked to it."""
+    """Ensures that a roster row has the user's LTI id, by which `link_waiting` then links their account."""
     students = await roster.read_students(connection)
     if any(each.lti_id == user.subject for each in students):
         return
@@ -124,7 +124,7 @@ async def _enrol(connection: Connection, handle: str, user: CampusUser) -> None:
 
 
 async def _vouched_accounts(connection: Connection, user: CampusUser) -> list[str]:
-    """Their row's account, or else any for which another provider has vouched the same."""
+    """The account of the user's roster row, or else the accounts that share a vouched key with the user."""
     student = _vouched_for(user, await roster.read_students(connection))
     if student and student.account:
         return [student.account]
@@ -137,7 +137,7 @@ def _vouched_for(user: CampusUser, students: Sequence[Student]) -> Student | Non
 
 
 def _alike(user: CampusUser, students: Sequence[Student]) -> Student | None:
-    """By the email address, which nobody vouches for, unless the school's ids differ."""
+    """The student with the user's email address, which is unverified, unless their school ids differ."""
     said = user.details
     return _only(
         [

@@ -29,7 +29,7 @@ UPDATE roster SET lti_id = '';
 SELECT ARRAY(SELECT handle FROM accounts WHERE vouched && :vouched);
 
 -- name: unenrol(lti_id)$
--- Moodle's teachers can pass for students.
+-- Removes a row that has no uploads, since a Moodle teacher can first appear as a student.
 DELETE FROM roster WHERE lti_id = :lti_id AND NOT EXISTS (SELECT FROM submissions WHERE handle = account) RETURNING student_id;
 
 -- name: set_lti_id(student_id, lti_id)!

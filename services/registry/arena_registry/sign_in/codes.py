@@ -24,7 +24,7 @@ async def issue(connection: Connection, kind: str, details: str, lifetime: timed
 
 
 async def read(database: Pool | Connection, kind: str, secret: str) -> str | None:
-    """What it was issued with, while it is good."""
+    """The details that the secret was issued with, or None if it is unknown or expired."""
     details: str | None = await sql.details(database, kind=kind, secret_sha256=hashed(secret.strip()))
     return details
 

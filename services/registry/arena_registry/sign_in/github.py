@@ -12,7 +12,7 @@ sql = load_queries(__file__)
 
 
 async def account_of(connection: Connection, user: GitHubUser) -> Row | None:
-    """It notes a new login on the way."""
+    """Also records the user's new login, if it has changed."""
     known = await sql.account_of_github_user(connection, github_id=user.id)
     if known and known["github_login"] != user.login:
         await statuses.lock_people(connection)

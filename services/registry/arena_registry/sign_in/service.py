@@ -1,4 +1,4 @@
-"""The registry's gRPC edge for signing in. Every way ends in a session, or in a ticket for a newcomer."""
+"""gRPC handlers for signing in. Each method ends in a session, or in a ticket for a new user."""
 
 from datetime import UTC, timedelta
 
@@ -22,7 +22,8 @@ from arena_registry.settings.extensions import made_late
 from arena_registry.sign_in import campus, codes, github, tickets
 
 DEVICE_LINK_LIFETIME = timedelta(minutes=10)
-INVITED_SESSION_LIFETIME = timedelta(days=180)  # a term, since its owner may have no other way in
+# A whole term, since an invited student may have no other way to sign in.
+INVITED_SESSION_LIFETIME = timedelta(days=180)
 
 
 class SignIns(sign_in_pb2_grpc.SignInsServicer):
@@ -125,7 +126,7 @@ class SignIns(sign_in_pb2_grpc.SignInsServicer):
 
 
 async def _refuse_a_second_account(connection: Connection, newcomer: pb.Newcomer) -> None:
-    """As from a second tab."""
+    """The user may have signed up in another tab since the ticket was issued."""
     if newcomer.HasField("github") and await github.account_of(connection, newcomer.github):
         raise Refusal(
             Code.UNAUTHENTICATED,

@@ -1,4 +1,4 @@
-"""A ticket stands for someone who has shown who they are, but has no account yet. Only its hash is stored."""
+"""A ticket stands for an authenticated person who has no account yet. Only its hash is stored."""
 
 import secrets
 from datetime import timedelta

@@ -32,8 +32,8 @@ def tokenise(inputs: Inputs) -> Outputs:
 
 
 def compare(inputs: Inputs) -> Outputs:
-    """Each input is a side's label and its skeleton. Gives matches, and any problem of all entries."""
-    # Tokenising starts a process for each entry, and has no need of numpy.
+    """Each input is a label and a skeleton. Yields matches, and any problem that affects all entries."""
+    # Imported here, since the tokenise step starts a process for each entry and doesn't need numpy.
     from arena_grading.similarity import fingerprints, matching, references
 
     works = [
@@ -58,7 +58,7 @@ def compare(inputs: Inputs) -> Outputs:
 
 
 def show(inputs: Inputs) -> Outputs:
-    """The inputs are two bundles, or a bundle and the name of a reference agent. Gives their excerpts."""
+    """Yields the excerpts of two inputs: two bundles, or a bundle and a reference agent's name."""
     from arena_grading.similarity import excerpts, matching, references
 
     first, second = (

@@ -1,4 +1,4 @@
-"""Compares the final's entries in the background. It always finishes: what it can't do is a finding too."""
+"""Compares the final's entries in the background. A failed step is reported to staff as a problem."""
 
 import asyncio
 import hashlib
@@ -15,7 +15,7 @@ from arena_grading.similarity import REFERENCES_FILE
 from arena_proto.v1.copying_pb2 import ComparisonProgress
 from arena_registry.similarity.steps import COMPARE, TOKENISE, Step, StepFailed, run_step
 
-# Of all skeletons together, which bounds the time and memory of comparing them. An agent has about 10,000.
+# Over all skeletons, to bound the comparison's time and memory. A typical agent has about 10,000.
 MAX_TOTAL_LENGTH = 30_000_000
 
 Inputs = AsyncIterator[tuple[object, bytes]]
@@ -24,7 +24,7 @@ sql = load_queries(__file__)
 
 
 class Comparer:
-    """The scheduler keeps asking until the final is published, so a request need not be stored."""
+    """Requests are not stored, since the scheduler repeats them until the final is published."""
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
@@ -113,7 +113,7 @@ class Comparer:
 
 
 def longest_that_fits(lengths: list[int], total: int) -> int:
-    """Cutting everything to this length brings the sum within `total`. So only the longest lose anything."""
+    """The length to truncate to, so that the sum fits in `total` and only the longest are cut."""
     for index, length in enumerate(sorted(lengths)):
         if length > (even_share := total // (len(lengths) - index)):
             return even_share
@@ -122,7 +122,7 @@ def longest_that_fits(lengths: list[int], total: int) -> int:
 
 
 async def bundles(pool: Pool, sides: Iterable[str]) -> Inputs:
-    """A side is a submission's id, an earlier entry's name, or a reference agent's, which has no bundle."""
+    """A side is a submission's id, or the name of an earlier entry or a reference agent (no bundle)."""
     for side in sides:
         found = sql.bundle(pool, id=int(side)) if side.isdigit() else sql.earlier_bundle(pool, name=side)
         yield side, await found or b""

@@ -29,7 +29,7 @@ INSERT INTO code_matches (submission_id, other, share, other_share, shared, prob
 VALUES (:submission_id, '', 0, 0, 0, :problem);
 
 -- name: earlier(method)
--- The length is null for one that this method has not tokenised.
+-- The length is null for an entry that this method has not tokenised.
 SELECT name, CASE WHEN method = :method THEN octet_length(skeleton) END AS length FROM earlier_entries ORDER BY name;
 
 -- name: earlier_bundle(name)$

@@ -1,4 +1,4 @@
-"""The matches among the final's entries, and staff's looks at them."""
+"""The code matches among the final's entries, and staff's reviews of them."""
 
 import asyncio
 from collections.abc import AsyncIterator

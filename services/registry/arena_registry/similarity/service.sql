@@ -1,5 +1,5 @@
 -- name: matches(ids, other)
--- Those of these uploads, or with `other` only those with that other side.
+-- The matches among the uploads in `ids`. With `other`, only their matches with that side.
 SELECT code_matches.*, first.handle, second.id AS other_id, second.handle AS other_handle, looked_by, looked_at, note
 FROM code_matches
 JOIN submissions AS first ON first.id = submission_id
@@ -15,7 +15,7 @@ WHERE CAST(submission_id AS text) = ANY(:sides)
   AND CASE WHEN :uncompared THEN other = '' ELSE other <> '' AND other = ANY(:sides) END;
 
 -- name: add_looks(ids, others, actor, note)$
--- Gives how many are new and, for each entry that has a new one, the other sides.
+-- Returns the number of new looks and, for each entry that has one, the other sides.
 WITH added AS (
     INSERT INTO looks (submission_id, other, looked_by, note)
     SELECT *, :actor, :note FROM unnest(CAST(:ids AS integer[]), CAST(:others AS text[]))

@@ -15,7 +15,7 @@ from arena_common.priority import lower_priority
 from arena_grading.uploads.screening import NICENESS, OVER_THE_CAP
 
 COMMAND = (sys.executable, "-P", "-m", "arena_registry.similarity.child")
-WALL_SECONDS_PER_CPU_SECOND = 15  # it gets about a tenth of a core that an agent is on
+WALL_SECONDS_PER_CPU_SECOND = 15  # it gets about a tenth of a core shared with an agent
 MAX_OUTPUT_LINE_BYTES = 32 * MIB
 
 
@@ -32,7 +32,7 @@ SHOW = Step("show", cpu_seconds=60, memory_mib=1024)
 
 
 class StepFailed(Exception):
-    """The message ends a sentence. A step that was `too_costly` would fail again."""
+    """The message is a clause that callers embed in a sentence. A `too_costly` step would fail again."""
 
     def __init__(self, message: str, *, too_costly: bool = False) -> None:
         super().__init__(message)
@@ -83,7 +83,7 @@ async def _exchange(
     assert child.stdin is not None
     assert child.stdout is not None
     async for label, data in inputs:
-        if child.stdin.is_closing():  # uvloop raises at a write to a child that has ended
+        if child.stdin.is_closing():  # uvloop raises on a write to a child that has exited
             break
         try:
             child.stdin.write(f"{label} {len(data)}\n".encode() + data)

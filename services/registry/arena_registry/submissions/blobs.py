@@ -1,4 +1,4 @@
-"""Moves an upload's bytes into and out of the database a piece at a time, so that none is in memory whole."""
+"""Streams an upload into and out of the database in pieces, so that it is never whole in memory."""
 
 import os
 import struct
@@ -8,7 +8,7 @@ from typing import IO
 from arena_common.database import Connection
 from arena_common.spool import PIECE_BYTES, rest_of
 
-# Of COPY's binary format, which is the only way to send one value in pieces.
+# COPY's binary format is the only way to send one value in pieces.
 _HEADER, _TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), struct.pack("!h", -1)
 
 

@@ -1,6 +1,6 @@
 """Which upload the final takes from each person, and what it should wait for.
 
-It takes the upload that would be active had nothing arrived, or been chosen, after its owner's deadline.
+It takes the upload that would be active if uploads and choices after its owner's deadline were ignored.
 """
 
 from collections import defaultdict
@@ -62,7 +62,7 @@ async def final_entries(database: Pool | Connection, terms: Terms, handle: str |
 
 
 async def end_uploads(connection: Connection, terms: Terms, expected: Entries) -> None:
-    """The caller holds the intake's lock, so nothing arrives between the comparison and the end."""
+    """The caller holds the intake lock, so no upload arrives between this check and the cut-off."""
     if await final_entries(connection, terms) != expected:
         raise not_now("Someone's entry changed just now, so nothing was started; try again.")
     await sql.end_uploads(connection, at=datetime.now(UTC))
@@ -90,7 +90,7 @@ def _add_student(found: Entries, person: Row, uploads: Sequence[Row]) -> None:
 
 
 def _eligible_uploads(uploads: Sequence[Row]) -> list[Row]:
-    """Those that were in time, have their files and have not failed by their own fault, newest first."""
+    """Uploads that were on time, have their files and have not failed by their own fault, newest first."""
     return [each for each in uploads if each["may_count"] and not (each["late"] or each["files_removed"])]
 
 

@@ -1,5 +1,5 @@
 -- name: people(handle)
--- Everyone where the handle is null.
+-- A null handle selects everyone.
 SELECT accounts.handle, status, staff,
        EXISTS (SELECT FROM roster WHERE account = accounts.handle) AS on_roster,
        extensions.last_second + interval '1 second' AS extension_ends, extensions.local AS extension,
@@ -23,7 +23,7 @@ ORDER BY id DESC;
 SELECT count(*) AS students, count(*) FILTER (WHERE account IS NULL) AS unlinked FROM roster;
 
 -- name: open_until(now)$
--- The last of the deadlines and late periods, while it is still to come.
+-- The latest deadline or end of a late period, if it is still in the future.
 SELECT CASE WHEN late_from = due_from THEN local
             ELSE to_char(late_from AT TIME ZONE 'UTC' - interval '1 second', 'YYYY-MM-DD HH24:MI:SS "UTC, in the late period"') END
        || CASE WHEN section = '' THEN '' ELSE ' (section ' || section || ')' END

@@ -1,4 +1,4 @@
-"""Puts an upload on record as it arrives, and then screens it, whether or not its sender waits."""
+"""Records an upload when it arrives, and then screens it, even if its sender disconnects."""
 
 import asyncio
 import dataclasses
@@ -21,7 +21,7 @@ from arena_registry.submissions import activation, blobs, storage
 from arena_registry.submissions.verdicts import count_arena_error, end_testing, enqueue_next
 
 LONGEST_FILENAME = 200
-SCREENS_AT_ONCE = 2  # of small uploads, and as many of large ones
+SCREENS_AT_ONCE = 2  # for small uploads, and the same again for large ones
 LARGE_BYTES = MIB
 RETRY_SECONDS = 5
 
@@ -52,14 +52,14 @@ class ScreenQueue:
         self._screens: dict[int, asyncio.Task[None]] = {}
 
     def start(self, submission_id: int) -> asyncio.Task[None]:
-        """The upload's screen, which may be under way already. It never raises."""
+        """Returns the task that screens the upload, starting it if needed. The task never raises."""
         if submission_id not in self._screens:
             task = self._screens[submission_id] = asyncio.create_task(self._screen(submission_id))
             task.add_done_callback(lambda _: self._screens.pop(submission_id))
         return self._screens[submission_id]
 
     async def keep_screening(self) -> None:
-        """Takes up whatever a restart, an outage or a broken screen has left."""
+        """Screens the uploads that a restart, an outage or a failed screen left unscreened."""
         try:
             while True:
                 try:
@@ -82,7 +82,8 @@ class ScreenQueue:
                 )
             slots = self._large_slots if arrival["size"] > LARGE_BYTES else self._small_slots
             async with self._students[arrival["handle"]], slots:
-                if arrival := await sql.arrival(self._pool, id=submission_id):  # unless it had to make room
+                # Read it again, since `make_room` may have removed it meanwhile.
+                if arrival := await sql.arrival(self._pool, id=submission_id):
                     with open_spool(self._settings.spool_dir) as spool:
                         await self._judge(submission_id, arrival, spool)
         except Exception as error:

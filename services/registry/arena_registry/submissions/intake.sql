@@ -1,5 +1,5 @@
 -- name: share_intake_lock()!
--- Uploads and choices hold this together, and the final's start holds it alone.
+-- Uploads and choices share this lock. The final's start takes it exclusively.
 SELECT pg_advisory_xact_lock_shared(hashtext('registry.intake'));
 
 -- name: take_intake_lock()!

@@ -26,7 +26,7 @@ from arena_registry.submissions import activation, blobs, intake
 from arena_registry.submissions.final_entries import end_uploads, final_entries
 from arena_registry.submissions.verdicts import count_arena_error, end_testing, enqueue_next
 
-SCREEN_WAIT_SECONDS = 45  # for the screen, before an upload is answered without it; proxies often allow 60
+SCREEN_WAIT_SECONDS = 45  # then reply without the screen's verdict; proxies often time out at 60
 
 
 class Submissions(registry_pb2_grpc.SubmissionsServicer):
@@ -214,14 +214,12 @@ async def _refuse_if_late(database: Pool | Connection, handle: str, moment: date
         )
 
 
-async def _receive(
-    upload: AsyncIterator[pb.UploadPiece], spool: IO[bytes], most_bytes: int
-) -> pb.UploadPiece:
-    """Spools the file, and gives its first piece. One byte over the limit makes the screen refuse it."""
+async def _receive(upload: AsyncIterator[pb.UploadPiece], spool: IO[bytes], max_bytes: int) -> pb.UploadPiece:
+    """Spools the file and returns its first piece. Keeps one byte over the limit, so the screen sees it."""
     first = None
     async for piece in upload:
         first = first or piece
-        spool.write(piece.data[: most_bytes + 1 - spool.tell()])
+        spool.write(piece.data[: max_bytes + 1 - spool.tell()])
     spool.seek(0)
     return first or pb.UploadPiece()
 

@@ -18,7 +18,7 @@ sql = load_queries(__file__)
 
 
 async def make_room(connection: Connection, submission_id: int, max_bytes: int) -> None:
-    """For the account that this new upload belongs to. Those that are in use don't count."""
+    """Frees space in the account that owns this new upload. Uploads in use don't count toward `max_bytes`."""
     handle = await activation.sql.lock_owner(connection, id=submission_id)
     uploads = [row async for row in sql.stored(connection, handle=handle)]
     excess = sum(each["size"] for each in uploads if not each["in_use"]) - max_bytes
@@ -38,7 +38,7 @@ async def make_room(connection: Connection, submission_id: int, max_bytes: int) 
 def _needed(uploads: Sequence[Row]) -> Iterator[Row]:
     yield from (each for each in uploads if each["in_use"] or each["arena_failed"])
     yield from [each for each in uploads if each["status"] == "testing"][-1:]  # its test is under way
-    # What the final would take or wait for: by the deadline as it is, and if an extension is given.
+    # Keep what the final would take or wait for, both under the current deadline and with an extension.
     for candidates in ([each for each in uploads if not each["late"]], uploads):
         passed = [each for each in candidates if each["status"] == "passed"]
         usable = [each for each in passed if each["may_be_active"]]

@@ -1,5 +1,6 @@
 -- name: stored(handle)
--- An account's uploads that have files, newest first. A round that is starting may have just read which one is active.
+-- An account's uploads that have files, newest first. An upload stays in use for a minute after it was
+-- active, since a round that is starting may have just selected it.
 SELECT id, status, arena_failed, has_warnings, read_by, may_be_active, smoke_attempt, created_at,
        is_late(handle, created_at) AS late,
        coalesce(octet_length(zip), octet_length(data)) AS size,
@@ -13,7 +14,7 @@ WHERE handle = :handle AND (zip IS NOT NULL OR data IS NOT NULL)
 ORDER BY id DESC;
 
 -- name: last_choices(handle)$
--- The last that was made in time, and the last of all.
+-- The student's last choice before their deadline, and their last choice after it.
 SELECT coalesce(array_agg(submission_id), '{}') FROM (
     SELECT DISTINCT ON (is_late(handle, at)) submission_id
     FROM choices JOIN submissions ON submissions.id = submission_id WHERE handle = :handle

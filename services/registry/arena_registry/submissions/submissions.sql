@@ -55,7 +55,7 @@ UPDATE final_stage SET published = true;
 SELECT coalesce(array_agg(id), '{}') FROM submissions WHERE id = ANY(:ids) AND read_by IS NULL;
 
 -- name: next_to_test(handle)$
--- The oldest untested upload of each student, or of one, if it has passed the screen.
+-- Each student's oldest untested upload, if it has passed the screen. A null handle selects all students.
 SELECT coalesce(array_agg(id ORDER BY id), '{}') FROM (
     SELECT DISTINCT ON (handle) id, entry FROM submissions
     WHERE status = 'testing' AND (CAST(:handle AS text) IS NULL OR handle = :handle)
