@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-TURN_SECONDS = 2.0  # how far either side may get ahead of the other, on each core
+TURN_SECONDS = 2.0  # how far league rounds or other work may get ahead, per core
 PATIENCE_SECONDS = 1.0  # how long a holder has to give up its cores before another is asked too
 REVIEW_SECONDS = 0.1
 
@@ -81,7 +81,7 @@ class CorePool:
         self.review()
 
     def review(self) -> None:
-        """Grants what can be granted, and asks holders to make room. It repeats while anyone waits."""
+        """Grants what it can, and asks holders to release cores. Reschedules itself while any claim waits."""
         self._count_time()
         # Nobody passes the head of the queue, or small claims could starve a large one.
         while (queue := self._queue()) and queue[0].count <= len(self.free):
@@ -95,7 +95,7 @@ class CorePool:
         if self._next_review:
             self._next_review.cancel()
         if self.waiting:
-            with suppress(RuntimeError):  # with no event loop, the caller reviews
+            with suppress(RuntimeError):  # with no event loop, the caller must call `review`
                 self._next_review = asyncio.get_running_loop().call_later(REVIEW_SECONDS, self.review)
 
     def _count_time(self) -> None:
@@ -116,7 +116,7 @@ class CorePool:
         return sorted((holder for holder in self._holding if holder.slow), key=lambda each: each.held_since)
 
     def _queue(self) -> list[Claim]:
-        """In order of precedence, without those that can't start until a slow holder leaves."""
+        """Waiting claims by priority, without those that can't start until a slow holder leaves."""
         slow_held = min(len(self._slow_holders()), self._max_slow)
         urgent = [waiter for waiter in self.waiting if waiter.urgent]
         slow = sorted((each for each in self.waiting if each.slow), key=lambda each: each.slow_seconds or 0)

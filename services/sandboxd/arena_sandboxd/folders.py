@@ -24,7 +24,7 @@ ROOM_WAIT_SECONDS = 1  # a sandbox's folder is removed just after its end is rep
 
 
 class SandboxFolder:
-    """`view` is what the sandbox sees. `path`, around it, keeps the machine's other users out."""
+    """`view` is what the sandbox sees. Its parent, `path`, keeps the machine's other users out."""
 
     def __init__(self, parent: Path) -> None:
         self.name = secrets.token_hex(8)
@@ -50,7 +50,7 @@ class SandboxFolder:
             ) from error
 
     def _wait_for_room(self, size: int) -> None:
-        """Writing what can't fit would fill the disk for a moment, and fail those that can."""
+        """Writing code that can't fit would briefly fill the disk, and fail other sandboxes that do fit."""
         give_up_at = time.monotonic() + ROOM_WAIT_SECONDS
         while (disk := shutil.disk_usage(self.path.parent)).total and disk.free < size:
             if time.monotonic() > give_up_at:

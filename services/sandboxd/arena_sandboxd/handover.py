@@ -26,9 +26,9 @@ class Handover:
         asyncio.get_running_loop().add_reader(self._listener, self._give_keeper_the_pipes, self._listener)
 
     def expect_envd(self, cpu_account: Path | None) -> socket.socket:
-        """Once the keeper has started. Returns our connection to it.
+        """Call once the keeper has started. Returns the connection to the keeper.
 
-        `cpu_account` is the sandbox's own, where only we can see it.
+        `cpu_account` is the sandbox's cgroup file of CPU time, if the keeper can't see that itself.
         """
         assert self._listener
         assert self._keeper
@@ -59,7 +59,7 @@ class Handover:
             self._path.unlink(missing_ok=True)
 
     def _give_keeper_the_pipes(self, listener: socket.socket) -> None:
-        """They are made here, so that a sandbox with a user of its own can't open their other ends."""
+        """sandboxd creates the pipes, so that a sandbox under its own user can't reopen their other ends."""
         asyncio.get_running_loop().remove_reader(listener)
         self._keeper = listener.accept()[0]
         (host_reads, requests), (replies, host_writes) = os.pipe(), os.pipe()

@@ -15,9 +15,9 @@ class KeeperLine:
         self._connection = connection
 
     async def ask(self, request: bytes) -> int | None:
-        """None if the keeper has refused, or is gone. One that is too slow is not asked again."""
+        """None if the keeper refused or is gone. After a timeout the connection is closed for good."""
         loop = asyncio.get_running_loop()
-        with suppress(OSError):  # which a timeout is
+        with suppress(OSError):  # includes TimeoutError
             async with asyncio.timeout(PATIENCE_SECONDS):
                 await loop.sock_sendall(self._connection, request)
                 if answer := await loop.sock_recv(self._connection, keeper.MAX_MESSAGE):

@@ -15,7 +15,7 @@ from arena_sandboxd.cgroups import V1_CONTROLLERS, V2, own_groups
 
 MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT, MS_BIND = 2, 4, 8, 32, 4096
 PR_SET_NO_NEW_PRIVS = 38
-# What the kernel's rules for delegation hand over. The container's own limits stay root's.
+# The files that cgroup delegation hands over. The container's own limit files stay owned by root.
 DELEGATED = (".", "cgroup.procs", "cgroup.subtree_control", "cgroup.threads")
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -40,7 +40,7 @@ def _prepare(user: int) -> None:
     # The kernel gives a sandbox a /proc of its own only if ours has nothing masked.
     _mount(b"proc", Path("/proc"))
     _delegate_cgroups(user)
-    if claims := os.environ.get("ARENA_CLAIMS_DIR"):  # the kubelet makes it for root
+    if claims := os.environ.get("ARENA_CLAIMS_DIR"):  # the kubelet creates it owned by root
         os.chown(claims, user, user)
     os.setgroups([])
     os.setgid(user)
@@ -49,7 +49,7 @@ def _prepare(user: int) -> None:
 
 
 def _supervise(command: list[str]) -> int:
-    """A keeper that outlives its bubblewrap falls to process 1, and sandboxd would never reap it."""
+    """Stays as process 1 to reap orphaned keepers, which sandboxd would never reap."""
     child = os.posix_spawnp(command[0], command, os.environ | {SUPERVISOR_VARIABLE: str(os.getpid())})
     signal.signal(signal.SIGTERM, lambda number, _: os.kill(child, number))
     while (ended := os.wait())[0] != child:

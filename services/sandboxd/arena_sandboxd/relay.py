@@ -1,7 +1,7 @@
 """Lets an envd on another machine referee a sandbox. Each call is timed here, beside the sandbox.
 
-A connection has a thread of its own, on its sandbox's core. It lasts until envd hangs up, even past the
-sandbox's end, since envd learns of that end as it would on the pipes: from its next call.
+Each connection has its own thread, on its sandbox's core. It stays open until envd disconnects, even after
+the sandbox ends, so that envd learns of the end from its next call, as it does on local pipes.
 """
 
 import asyncio
@@ -77,7 +77,7 @@ class Relay:
             yield RelayTicket(address=self._address, secret=secret)
         finally:
             self._wires_by_secret.pop(secret, None)
-            del wire  # which has kept the pipes open until now
+            del wire  # this reference kept the pipes open until now
 
     async def accept(self, listener: socket.socket) -> None:
         while True:

@@ -49,7 +49,7 @@ async def running_sandbox(
 class SandboxRun:
     """Drives a sandbox in a task that is never cancelled, so no step is left half done.
 
-    The stream's handler only passes events on. When it goes, for whatever reason, it calls `abandon`.
+    The stream's handler only forwards events, and calls `abandon` when it exits for any reason.
     """
 
     def __init__(
@@ -94,7 +94,7 @@ class SandboxRun:
                 self._events.put_nowait(SandboxEvent(exit=record))  # the caller needn't wait for removal
                 self._note(sandbox, record, time.monotonic() - began)
         except Exception as error:
-            if record is not None or self._abandoned.done():  # nobody else will hear of it
+            if record is not None or self._abandoned.done():  # the caller is no longer listening
                 log.error("sandbox_failed", exc_info=error)
             self._events.put_nowait(error)
 

@@ -28,7 +28,7 @@ from arena_sandboxd.handover import Handover
 from arena_sandboxd.keeper_line import KeeperLine
 from arena_sandboxd.output import Output
 
-# The same inside every isolated sandbox, so that none of them tells an agent anything.
+# The same in every isolated sandbox, so that these values tell an agent nothing.
 VIEW = PurePosixPath("/sandbox")
 NUMPY_FOLDER = "/opt/packages"
 HOSTNAME = "sandbox"
@@ -119,13 +119,13 @@ class Sandbox(ABC):
             self._keeper.close()
 
     def end_because(self, reason: ExitRecord.Status.ValueType) -> None:
-        """Every kill looks alike afterwards, so the reason is noted first."""
+        """Records the reason first, since the exit status doesn't say why a sandbox was killed."""
         if self._reason is None and self._orders and not self._orders.is_closing():
             self._reason = reason
             self._orders.write(b"s")
 
     def keeper_arguments(self, view: PurePath, numpy_folder: str, task_limit: int = 0) -> list[str]:
-        """Python's arguments, given where the sandbox finds its folder."""
+        """Python's arguments for the keeper. `view` is the sandbox's folder as seen from inside."""
         variables = [f"{name}={value}" for name, value in self._environment().items()]
         host = [view / folders.HOST, view / folders.CODE / self.plan.entry, numpy_folder]
         words = ["-I", "-S", "-B", view / folders.KEEPER, task_limit, *variables, "--", "-S", *host]
@@ -135,7 +135,7 @@ class Sandbox(ABC):
         return agent_host.ENVIRONMENT
 
     def _cpu_account(self) -> Path | None:
-        """The file of its cgroup that counts CPU time, where the keeper can't see it."""
+        """The cgroup file that counts the sandbox's CPU time, if the keeper can't see it."""
         return None
 
     def _launch_failure(self) -> SandboxError:
@@ -165,16 +165,16 @@ class Sandbox(ABC):
         if self.usage.memory_kills:
             return ExitRecord.OUT_OF_MEMORY
         if self._reason == ExitRecord.STOPPED and exit_code != KILLED:
-            return ExitRecord.EXITED  # it was on its way out already
+            return ExitRecord.EXITED  # it was already exiting
         return self._reason or ExitRecord.EXITED
 
     @abstractmethod
     async def memory_bytes(self) -> int:
-        """What the machine would get back if it ended. Ask while it is paused."""
+        """The memory that ending the sandbox would free. Call it while the sandbox is paused."""
 
     @abstractmethod
     async def _launch(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        """Start the keeper under the plan's limits, with stderr going to `output`. Its stdout and stdin."""
+        """Starts the keeper under the plan's limits, with stderr to `output`. Returns (stdout, stdin)."""
 
     @abstractmethod
     async def _freeze(self) -> None: ...
@@ -195,7 +195,7 @@ class Sandbox(ABC):
 
     @abstractmethod
     async def remove(self) -> None:
-        """Leave nothing but the folder, however far `start` got."""
+        """Removes everything but the folder, even after a failed `start`."""
 
 
 class Limit(Enum):
@@ -212,7 +212,7 @@ class Backend(Protocol):
 
     @property
     def unenforced(self) -> list[Limit]:
-        """What it knows that the kernel won't enforce. The probe tries all the rest."""
+        """The limits that the back end knows it can't enforce. The probe tests all the others."""
 
     @property
     def limits_remedy(self) -> str:

@@ -12,7 +12,7 @@ SAMPLES = 10
 
 
 def machine_id() -> str:
-    """Not a name: containers on one machine have different ones, and a pod keeps its own when it moves."""
+    """The boot id, since containers on one machine have different hostnames and a pod's moves with it."""
     try:
         return BOOT_ID.read_text().strip()
     except OSError:  # not Linux
@@ -20,7 +20,7 @@ def machine_id() -> str:
 
 
 async def measure() -> float:
-    """The best of samples so short that even a busy machine leaves one alone."""
+    """Takes the best of several samples, each short enough to run uninterrupted on a busy machine."""
     best = math.inf
     for _ in range(SAMPLES):
         best = min(best, _time_a_sample())
@@ -29,7 +29,7 @@ async def measure() -> float:
 
 
 def _time_a_sample() -> float:
-    """By the wall clock. CPU time can come out too short on a virtual machine, and the best is kept."""
+    """Uses wall time: CPU time can read too low on a virtual machine, and `measure` keeps the minimum."""
     began, bits, seen = time.perf_counter(), 1, {}
     for step in range(2500):
         bits = (bits << 7 ^ bits >> 9 ^ step) & 0xFFFF_FFFF_FFFF_FFFF

@@ -10,7 +10,7 @@ from arena_common.errors import ArenaError
 from arena_common.settings import Settings
 
 CPU_FOLDER = Path("/sys/devices/system/cpu")
-SMALL_MACHINE_CORES = 4  # up to here, giving up a core would cost too much of the machine
+SMALL_MACHINE_CORES = 4  # up to this size, agents get every core
 
 
 def usable_cores(configured: list[int] | None) -> list[int]:
@@ -26,7 +26,7 @@ def usable_cores(configured: list[int] | None) -> list[int]:
 
 @contextmanager
 def own_cores(settings: Settings) -> Iterator[list[int]]:
-    """With `claim_cpus`, cores that no other sandboxd with the same `claims_dir` gets meanwhile."""
+    """With `claim_cpus`, locks the cores against any other sandboxd that shares `claims_dir`."""
     if settings.claim_cpus is None:
         yield usable_cores(settings.cores)
         return
@@ -64,7 +64,7 @@ def _claim(count: int, folder: Path, locks: ExitStack) -> list[int]:
 
 
 def _lock(path: Path, locks: ExitStack) -> bool:
-    """The kernel lets go of it however the process ends."""
+    """The kernel releases the lock however the process ends."""
     try:
         fcntl.flock(locks.enter_context(path.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -73,7 +73,7 @@ def _lock(path: Path, locks: ExitStack) -> bool:
 
 
 def _default_cores(available: list[int]) -> list[int]:
-    """Two threads of one physical core slow each other, and no clock can subtract that."""
+    """One thread per physical core, since siblings slow each other and no clock can correct for that."""
     cores = _one_thread_of_each_core(available)
     # The services get the first core, which usually handles the most interrupts too.
     return cores[1:] if len(cores) > SMALL_MACHINE_CORES else cores

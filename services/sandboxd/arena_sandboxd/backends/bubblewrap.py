@@ -159,9 +159,9 @@ class BubblewrapSandbox(ChildSandbox):
     def _bwrap_command(self, info: int, seccomp: int) -> list[str]:
         task_limit = 0
         if _tasks_are_counted_by_namespace():
-            task_limit = self.plan.processes + 1  # the keeper
+            task_limit = self.plan.processes + 1  # plus the keeper
         elif self._backend.setpriv:
-            task_limit = self.plan.processes + 2  # and bwrap
+            task_limit = self.plan.processes + 2  # plus the keeper and bwrap
         words = [
             self._backend.bwrap,
             *("--unshare-all", "--unshare-user", "--uid", NOBODY, "--gid", NOBODY, "--hostname", HOSTNAME),
@@ -176,10 +176,10 @@ class BubblewrapSandbox(ChildSandbox):
         return list(map(str, words))
 
     def _confine(self, info: BinaryIO) -> None:
-        """The keeper starts the agent only when told to, so all this is in place by then."""
+        """The keeper starts the agent only when told to, so these limits are in place before it runs."""
         keeper = json.load(info)["child-pid"]
         self.tree = ProcessTree(keeper)
-        self._cgroup.create(keeper, self.plan.memory_mib * MIB, self.plan.processes + 1)  # the keeper
+        self._cgroup.create(keeper, self.plan.memory_mib * MIB, self.plan.processes + 1)  # plus the keeper
         self.tree.pin(self.core)
 
     def _cpu_account(self) -> Path | None:

@@ -57,7 +57,7 @@ class ChildSandbox(Sandbox):
         self._next_look = asyncio.get_running_loop().call_later(WATCH_SECONDS, self._look)
 
     def _look(self) -> None:
-        self._look_on_waking = self.paused  # hundreds may be paused, and need no timer
+        self._look_on_waking = self.paused  # no timer while paused, since hundreds may be
         if not self.paused:
             self._check_limits()
             self._watch_limits()
@@ -93,7 +93,7 @@ class ChildSandbox(Sandbox):
             await self._thaw()
 
     async def _kill(self) -> None:
-        if hasattr(self, "tree"):  # it has none if the launch failed
+        if hasattr(self, "tree"):  # there is no tree if the launch failed
             self.tree.send(signal.SIGKILL)
         if self._child and self._child.returncode is None:
             with suppress(ProcessLookupError):
@@ -102,11 +102,11 @@ class ChildSandbox(Sandbox):
     async def _settle(self, *, reported: bool) -> None:
         if self._next_look:
             self._next_look.cancel()
-        if reported:  # the keeper is leaving by itself, but may not have found every orphan
+        if reported:  # the keeper is exiting, but may have missed an orphan
             self.tree.send(signal.SIGKILL)
         else:
             await self._kill()
-        with suppress(TimeoutError):  # without isolation, a process may have got away with the pipe
+        with suppress(TimeoutError):  # without isolation, an escaped process may hold the pipe
             await asyncio.wait_for(self._drain.closed.wait(), KEEPER_SECONDS)
 
     async def remove(self) -> None:

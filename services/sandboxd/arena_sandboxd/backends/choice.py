@@ -37,7 +37,7 @@ async def sweep_orphans(arena_id: str) -> None:
 async def choose_backend(
     settings: Settings, work: Path, cores: list[int]
 ) -> AsyncIterator[tuple[Backend, Runtime]]:
-    """The first allowed back end in which the probe agent runs, and meets the limits that it should."""
+    """The first allowed back end that runs the probe agent and enforces the limits that it claims."""
     names: list[str] = [settings.sandbox]
     if settings.sandbox == "auto":
         names = ["docker", "bubblewrap", "process"] if settings.process_fallback else ["docker", "bubblewrap"]
@@ -74,7 +74,7 @@ async def choose_backend(
 async def _with_network(
     backend: Backend, runtime: Runtime, settings: Settings, work: Path, cores: list[int]
 ) -> AsyncIterator[None]:
-    """Gives `backend` the ladder's network, and keeps `runtime` true to it."""
+    """Gives `backend` the ladder's network, and updates `runtime` if the network is lost."""
     if not isinstance(backend, container.DockerBackend):
         raise SandboxError("only Docker sandboxes can have one; run `arena image build` and use Docker")
     async with open_network(backend.api, settings) as network:

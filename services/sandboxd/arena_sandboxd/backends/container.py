@@ -86,7 +86,7 @@ class DockerBackend:
     agent_filter: bytes
     cores: list[int]
     calls: ThreadPoolExecutor
-    removals: ThreadPoolExecutor  # apart, so that a pause never queues behind them
+    removals: ThreadPoolExecutor  # a separate pool, so that a pause never queues behind a removal
     network: LadderNetwork | None = None
 
     @property
@@ -187,7 +187,7 @@ class DockerSandbox(Sandbox):
             cpuset_cpus=str(self.core),
             mem_limit=memory,
             memswap_limit=memory,
-            pids_limit=self.plan.processes + 1,  # the keeper
+            pids_limit=self.plan.processes + 1,  # plus the keeper
         )
         self._api.create_container(
             self._backend.image,
@@ -221,7 +221,7 @@ class DockerSandbox(Sandbox):
         return self._memory_at_pause + SHIM_BYTES
 
     async def _freeze(self) -> None:
-        """Docker takes tens of milliseconds over each step, so the keeper does what it safely can."""
+        """Docker's pause takes tens of milliseconds, so the keeper stops the agent whenever it safely can."""
         self._memory_at_pause = await self._keeper.ask(keeper.MEASURE) or self.plan.memory_mib * MIB
         self._keeper_stops_it = self._keeper_stops_it and await self._keeper.ask(keeper.STOP) is not None
         if not self._keeper_stops_it:
@@ -250,7 +250,7 @@ class DockerSandbox(Sandbox):
         await self._change(lambda: self._api.kill(self._container))
 
     async def _change(self, call: Callable[[], object]) -> None:
-        """Docker refuses when the agent has just exited, or forks too fast to freeze: not our failure."""
+        """Retries, since Docker refuses a call if the agent has just exited or forks too fast to freeze."""
         for attempts_left in reversed(range(ATTEMPTS)):
             if self.ended.done():
                 return
@@ -266,7 +266,7 @@ class DockerSandbox(Sandbox):
         if self._splitting:
             await self._splitting
         self._refuse_if_cut_off()
-        if not reported:  # if it is Docker that died, these raise, and there is no record
+        if not reported:  # if Docker died, these raise, and there is no exit record
             await self._call(lambda: self._api.wait(self._container, timeout=5 * KEEPER_SECONDS))
             details = await self._call(lambda: self._api.inspect_container(self._container))
             killed = int(details["State"]["OOMKilled"])

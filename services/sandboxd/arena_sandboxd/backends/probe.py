@@ -20,7 +20,7 @@ MEMORY_MIB, PROCESSES, TMP_MIB = 64, 4, 1
 PAUSE_SECONDS = 0.03  # a running agent answers in well under a millisecond
 SIDE = 4
 
-# Every attempt is bounded, since the limit may not be there.
+# Every attempt is bounded, since the limit may not be enforced.
 _AGENT = """
 import _thread, json, os, sys, time
 
@@ -111,7 +111,7 @@ async def probe(backend: Backend, work: Path, cores: list[int]) -> Runtime:
 
 
 async def probe_network(backend: Backend, work: Path, cores: list[int]) -> None:
-    """Shows that a sandbox starts on the network and could verify a server. It sends nothing."""
+    """Checks that a sandbox starts on the network and has CA certificates. It sends no traffic."""
     async with _prepared(_NETWORK_AGENT, backend, work, _plan(cores[0], network=True)) as (sandbox, _):
         record = await _end(sandbox)
     if record.exit_code:
@@ -174,7 +174,7 @@ def _plan(core: int, *, network: bool = False) -> SandboxCommand.Start:
 async def _prepared(
     agent: str, backend: Backend, work: Path, plan: SandboxCommand.Start
 ) -> AsyncIterator[tuple[Sandbox, _Wire]]:
-    """A sandbox whose host has greeted us, and has been asked to load the agent."""
+    """A sandbox whose agent host has sent its greeting and has been asked to load the agent."""
     async with running_sandbox(backend, work, bundle.pack({plan.entry: agent.encode()}), plan) as sandbox:
         wire = _Wire(sandbox)
         try:
@@ -190,7 +190,7 @@ async def _prepared(
 async def _stays_paused(sandbox: Sandbox, wire: _Wire) -> bool:
     try:
         await sandbox.pause()
-    except OSError:  # as Docker's refusals are
+    except OSError:  # Docker's API errors are OSErrors
         wire.ask_for_move()
         await wire.has_reply()
         return False

@@ -63,4 +63,4 @@ class ProcessSandbox(ChildSandbox):
 
     async def start(self) -> None:
         await super().start()
-        self.tree.members()  # now the host is known, even if it kills its keeper
+        self.tree.members()  # records the agent host, in case it kills its keeper

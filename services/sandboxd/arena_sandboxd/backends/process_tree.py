@@ -19,7 +19,7 @@ class ProcessTree:
         self._known: set[psutil.Process] = set()
 
     def members(self) -> set[psutil.Process]:
-        """Those seen before stay members, even if they have since lost their parent."""
+        """Processes seen earlier stay members, even if they have since been orphaned."""
         found: set[psutil.Process] = set()
         unvisited = [*self._known, self._keeper]
         while unvisited:
@@ -45,7 +45,7 @@ class ProcessTree:
                 process.send_signal(number)
 
     async def stop(self) -> None:
-        """Signals until all are still, since one may fork before its signal lands."""
+        """Repeats SIGSTOP until all have stopped, since a process may fork before its signal arrives."""
         for _ in range(STOP_ATTEMPTS):
             self.send(signal.SIGSTOP)
             with suppress(psutil.Error):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from arena_sandboxd.sandbox import NUMPY_FOLDER, VIEW, SandboxError
 
-PREFIX = "usr/local"  # Python finds its library beside itself, wherever it was built for
+PREFIX = "usr/local"  # Python finds its library relative to its executable, whatever its build prefix
 PYTHON = f"/{PREFIX}/bin/python3"
 
 _STDLIB = Path(sysconfig.get_path("stdlib"))
@@ -25,7 +25,7 @@ _NOT_FOR_AGENTS = (
 )
 # Before 2.34 glibc loads these only when it looks a name up, so ldd doesn't list them.
 _NAME_LOOKUP = ("libnss_dns.so.2", "libnss_files.so.2", "libresolv.so.2")
-# What the keeper and the host import, and what agents commonly do.
+# Modules that the keeper, the agent host and typical agents import.
 _WARM_UP = """
 import os, sys
 os.umask(0o022)
@@ -86,7 +86,8 @@ def _list_libraries(interpreter: Path, extensions: list[Path]) -> str:
             link.symlink_to(parent)
         preloaded = ":".join(str(links[path.parent] / path.name) for path in extensions)
         variables = os.environ | {"LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": preloaded}
-        command = [str(interpreter), "-S", "-c", ""]  # another kind of loader would run it
+        # Harmless if the loader ignores LD_TRACE_LOADED_OBJECTS and runs the command.
+        command = [str(interpreter), "-S", "-c", ""]
         listing = subprocess.run(command, env=variables, capture_output=True, text=True, check=False).stdout
         for parent, link in links.items():
             listing = listing.replace(f"=> {link}/", f"=> {parent}/")
@@ -134,7 +135,7 @@ def _place(source: Path, target: Path) -> None:
 
 
 def _link_or_copy(source: str, target: str) -> None:
-    """Either way the file keeps its time, which its bytecode is checked against."""
+    """Preserves the modification time, which cached bytecode is checked against."""
     status = os.stat(source)
     open_to_all = 0o555 if status.st_mode & 0o100 else 0o444
     if status.st_mode & open_to_all == open_to_all:

@@ -44,7 +44,7 @@ INT_BITS = 0xFFFFFFFF  # the kernel ignores the rest of the register, so the fil
 
 
 def docker_filter() -> bytes:
-    """What Docker's own filter lacks, if the keeper is to stop the agent and choose its core."""
+    """The rules to add to Docker's own filter, so that the keeper can stop the agent and pin its core."""
     return _compiled(_common_rules())
 
 
@@ -55,7 +55,7 @@ def bubblewrap_filter() -> bytes:
         deny(name)
     for command in (F_SETLEASE, F_NOTIFY):
         deny("fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, INT_BITS, command))
-    # A lock on a shared file is a signal too. None is taken, but they report success, for SQLite.
+    # A lock on a shared file could carry messages. Locks do nothing but report success, so SQLite works.
     deny("flock", error=0)
     for command in LOCKING_FCNTL:
         deny("fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, INT_BITS, command), error=0)
@@ -74,7 +74,7 @@ def _common_rules() -> Any:
         _deny(rules, name)
     _deny(rules, "fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, INT_BITS, F_SETSIG))
     _deny(rules, "prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # would starve the keeper
-    # An agent that starved itself would look disturbed. They report success, for `os.nice`.
+    # An agent could lower its priority to look disturbed. These do nothing but succeed, so `os.nice` works.
     for name in ("setpriority", "sched_setscheduler", "sched_setattr"):
         _deny(rules, name, error=0)
     return rules
@@ -95,7 +95,7 @@ def _compiled(rules: Any) -> bytes:
 
 def _seccomp() -> Any:
     try:
-        import pyseccomp  # loads libseccomp, which the process back end does without
+        import pyseccomp  # loads libseccomp, which the process back end doesn't need
     except (ImportError, RuntimeError, OSError) as error:
         raise SandboxError("libseccomp is missing; run `sudo apt-get install libseccomp2`") from error
     return pyseccomp

@@ -27,7 +27,7 @@ _THAW_WHEN_STDIN_CLOSES = 'read _; for state in "$1"/*/freezer.state; do echo TH
 
 
 class Cgroup:
-    """One group in each hierarchy of `folders`, by controller. With none, it does nothing."""
+    """A group in each hierarchy of `folders`, keyed by controller. With no folders, it does nothing."""
 
     def __init__(self, folders: dict[str, Path], v2_controllers: frozenset[str] = frozenset()) -> None:
         self.folders = folders
@@ -112,7 +112,7 @@ class Cgroup:
 
 
 def obtain_controllers() -> str:
-    """Makes `arena_group` able to limit memory, or says why it can't and what to do. Blocks."""
+    """Lets `arena_group` limit memory and returns "", or returns the problem and its remedy. Blocks."""
     own = own_groups()
     if "memory" in own:
         if all(name in own and os.access(own[name], os.W_OK) for name in V1_CONTROLLERS):

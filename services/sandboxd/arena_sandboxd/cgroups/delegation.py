@@ -30,13 +30,13 @@ MOVE_ATTEMPTS = 100
 
 
 def claim_group(own_group: Callable[[], Path]) -> None:
-    """Afterwards `top_group(own_group())` hands down CONTROLLERS. Blocks."""
+    """Afterwards `top_group(own_group())` enables CONTROLLERS for its children. Blocks."""
     group = own_group()
     if group.name != SERVICES and _systemd_runs() and (not _is_marked_delegated(group) or _outsiders(group)):
         try:
             _enter_new_scope(own_group)
         except SandboxError:
-            # Before version 251, all that an ordinary user sees of delegation is that the group is theirs.
+            # Before systemd 251 a user can't see the delegation mark, so accept a writable group.
             if os.geteuid() == 0 or not os.access(group, os.W_OK):
                 raise
     try:
@@ -67,7 +67,8 @@ def _hand_down(group: Path) -> None:
             "enable it in the kernel's command line, and delegate it with `Delegate=yes`"
         )
     for attempts_left in reversed(range(MOVE_ATTEMPTS)):  # the supervisor may be starting more children
-        if (group / "cgroup.type").exists():  # only the machine's root has none, and it may hold processes
+        # Only the root cgroup lacks this file, and that group may hold processes.
+        if (group / "cgroup.type").exists():
             _move_arena_below(group)
         try:
             enable_controllers(group, CONTROLLERS)
@@ -96,7 +97,7 @@ def _members(group: Path) -> list[int]:
 
 
 def _outsiders(group: Path) -> list[str]:
-    """The names of its processes that don't descend from our supervisor, or without one from us."""
+    """Names the group's processes that don't descend from our supervisor, or from us if there is none."""
     supervised = os.environ.get(SUPERVISOR_VARIABLE) == str(os.getppid())
     head = os.getppid() if supervised else os.getpid()
     names = []
@@ -124,7 +125,7 @@ def _is_marked_delegated(group: Path) -> bool:
 
 
 def _systemd_runs() -> bool:
-    """And in our own PID namespace, or it would take our number for another process's."""
+    """Whether systemd runs in our PID namespace. In another, it would misread our PID."""
     with suppress(OSError):  # /proc may hide other users' processes
         if Path("/proc/1/comm").read_text().strip() != "systemd":
             return False

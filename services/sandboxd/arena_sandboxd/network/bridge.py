@@ -1,4 +1,4 @@
-"""The ladder's network: a Docker bridge that is in use only while its filter stands."""
+"""The ladder's network: a Docker bridge that is used only while its firewall rules are intact."""
 
 import asyncio
 import hashlib
@@ -20,7 +20,7 @@ MTU = "com.docker.network.driver.mtu"
 
 
 def network_name(arena_id: str) -> str:
-    """Also the name of its bridge, which has 15 characters at most, and of its tables."""
+    """Also names the bridge (15 characters at most) and the nftables tables."""
     return f"arena{hashlib.sha256(arena_id.encode()).hexdigest()[:10]}"
 
 
@@ -74,7 +74,7 @@ async def open_network(api: docker.APIClient, settings: Settings) -> AsyncIterat
                     "sandboxd is not in Docker's network namespace; run it on the host or with the host's "
                     "network, and not with rootless Docker"
                 )
-            await firewall.set_bridge(name, up=True)  # shows that we could also cut it off
+            await firewall.set_bridge(name, up=True)  # proves that we could also take it down
             blocked, resolvers = settings.ladder_blocked_ranges, firewall.host_resolvers()
             await firewall.install(name, firewall.rules(name, subnet, blocked, resolvers))
             network = LadderNetwork(name, await firewall.listing(name))
@@ -85,7 +85,7 @@ async def open_network(api: docker.APIClient, settings: Settings) -> AsyncIterat
 
 
 async def sweep_network(api: docker.APIClient, arena_id: str) -> None:
-    """Where the arena has left no network, this leaves the firewall alone."""
+    """Doesn't touch the firewall unless the arena left a network behind."""
     name = network_name(arena_id)
     if await asyncio.to_thread(api.networks, names=[name]):
         await _remove(api, name)

@@ -28,7 +28,7 @@ SPECIAL_RANGES = {
     "multicast, reserved and broadcast": "224.0.0.0/4 240.0.0.0/4",
 }
 CONNECTIONS_A_SECOND = 100  # each takes a place in the host's table of connections
-# Where the first names only systemd's stub, Docker asks the resolvers in the second.
+# If the first file names only systemd's stub resolver, Docker uses the resolvers in the second.
 RESOLVER_FILES = (Path("/etc/resolv.conf"), Path("/run/systemd/resolve/resolv.conf"))
 
 FAMILIES = ("inet", "bridge")
@@ -77,7 +77,7 @@ table bridge {name} {{
 
 
 def host_resolvers(files: Iterable[Path] = RESOLVER_FILES) -> list[IPv4Address]:
-    """Those that Docker asks from inside a sandbox. It asks one on loopback from the host's side."""
+    """The resolvers that sandboxes query directly. Docker queries loopback resolvers from the host."""
     found = set()
     for file in files:
         with suppress(OSError):
@@ -104,7 +104,7 @@ def rules(
 
 
 async def install(name: str, script: str) -> None:
-    """In one transaction, and in place of any tables of that name."""
+    """Atomically replaces any tables of that name."""
     await _run("nft", "--file", "-", script=_removal(name) + script)
 
 
@@ -113,7 +113,7 @@ async def remove(name: str) -> None:
 
 
 async def listing(name: str) -> str:
-    """The same text for as long as the rules are the same."""
+    """A stable listing of the rules, for detecting changes."""
     return "".join([await _run("nft", "--terse", "list", "table", family, name) for family in FAMILIES])
 
 
@@ -135,7 +135,7 @@ def change_events() -> socket.socket:
 
 
 def _removal(name: str) -> str:
-    """Adding a table first makes deleting it no error."""
+    """Adds each table first, so that deleting a missing table is not an error."""
     return "".join(f"add table {family} {name}\ndelete table {family} {name}\n" for family in FAMILIES)
 
 
