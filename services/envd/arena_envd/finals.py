@@ -1,7 +1,7 @@
 """The final that this envd can play: the one in its folder, or one that another envd has sent it.
 
-An arena's envds share one private key, and nothing else has it. So a key derived from that lets the scheduler
-and a worker carry the final from one envd to another, able neither to read it nor to forge one.
+An arena's envds share one private key, which no other service has. The final is encrypted with a key derived
+from it, so the scheduler and a worker can carry it between envds but can't read or forge it.
 """
 
 import secrets
@@ -22,12 +22,12 @@ NONCE_BYTES = 12
 class Finals:
     def __init__(self, folder: Path, private_key: bytes) -> None:
         self._folder = folder
-        # By the key itself, since copying its file may change the white space.
+        # Derive from the parsed key, since copying the PEM file may change its white space.
         secret = serialization.load_pem_private_key(private_key, None).private_bytes(
             serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         )
         self._cipher = AESGCM(HKDF(hashes.SHA256(), 32, None, b"the final's envelope").derive(secret))
-        self._received: sealed.SealedTier | None = None  # never written, so a rented disk keeps nothing
+        self._received: sealed.SealedTier | None = None  # in memory only, so no copy stays on a rented disk
 
     def find(self, digest: str) -> sealed.SealedTier | None:
         if self._received and self._received.digest == digest:

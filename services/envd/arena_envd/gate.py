@@ -8,19 +8,19 @@ from arena_envd import _referee
 
 
 class Gate:
-    """While shut, it halts the referee before its next call to one seat. Call it from the event loop."""
+    """While shut, halts the referee before its next call to this seat. Use it only from the event loop."""
 
     def __init__(self, seat: _referee.Seat) -> None:
         self._seat = seat
         self._opened: threading.Event | None = None
         self.reached: asyncio.Future[Any] = asyncio.Future()
-        # The last call of the referee that this seat took part in.
+        # The referee's running call that involves this seat, if any.
         self.play: asyncio.Future[Any] | None = None
 
     def shut(self) -> None:
         if self._opened:
             return
-        # Make new ones each time, so that a late signal from an earlier halt is ignored.
+        # A new event and future each time, so that a late signal from an earlier halt is ignored.
         opened = self._opened = threading.Event()
         reached = self.reached = asyncio.Future()
 

@@ -12,7 +12,7 @@ STALL_SECONDS = 20.0
 
 
 class Relay:
-    """A wire for the C referee. It blocks, and raises ConnectionError whatever goes wrong."""
+    """A wire for the C referee. Its calls block, and raise ConnectionError on any failure."""
 
     def __init__(self, ticket: RelayTicket, tls: ssl.SSLContext) -> None:
         self._address = ticket.address
@@ -35,7 +35,7 @@ class Relay:
         return answer.result, answer.seconds, answer.reply
 
     def close(self) -> None:
-        """Also ends a call that another thread is in."""
+        """Also interrupts a call in progress on another thread."""
         self._link.hang_up()
 
     def _lost(self, error: OSError) -> ConnectionError:

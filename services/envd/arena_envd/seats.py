@@ -26,7 +26,7 @@ def native_seat(wire: tuple[int, int] | Relay, environment: Environment, limits:
 
 
 def local_seat(folder: Path, environment: Environment, limits: Limits) -> _referee.Seat:
-    """Blocks. The files belong to the seat at once, so they close even if the caller has been cancelled."""
+    """Blocks. The seat owns the descriptors at once, so they close even if the caller was cancelled."""
     try:
         requests, replies, keeper, *meter = wire_files.fetch(folder)
     except (ConnectionError, TimeoutError) as error:

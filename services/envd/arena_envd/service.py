@@ -1,4 +1,4 @@
-"""envd's gRPC edge. Games run on threads, in C, without the GIL."""
+"""envd's gRPC handlers. Games run on threads, in C, without the GIL."""
 
 import asyncio
 import secrets
@@ -92,7 +92,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
             await self._await_host(seat)
             self._seats[name] = OpenedSeat(seat, Gate(seat), environment, limits, relay)
             stack.callback(lambda: self._seats.pop(name).gate.open())
-            del seat  # the pipes close with the last reference, which an exception's frames would keep
+            del seat  # the pipes close with the last reference, and a traceback would keep this one
             yield pb.SeatOpened(seat=name)
             await asyncio.Future()
 
@@ -175,7 +175,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
                     sealed.seal, self._secret_dir, taken, variants=request.variants, suite=request.suite
                 )
 
-        # Shielded, so that a caller who gives up cannot let a second drawing start beside the first.
+        # Shielded, so that a cancelled call keeps the lock and a second draw can't run concurrently.
         tier = await asyncio.shield(seal_once())
         ids = [environment.id for environment in tier.environments]
         return pb.SealedTier(digest=tier.digest, ids=ids, mover_key=tier.mover_key)
@@ -200,7 +200,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
     def _environment(self, request: pb.OpenSeatRequest) -> Environment:
         if not request.HasField("sealed"):
             return from_message(Environment, request.environment)
-        if (tier := self._finals.find(request.sealed.digest)) is None:  # the next attempt brings it
+        if (tier := self._finals.find(request.sealed.digest)) is None:  # the next attempt delivers it
             raise Refusal(Code.UNAVAILABLE, "This envd does not have that final; it may have been restarted.")
         return tier.environments[request.sealed.index]
 
@@ -227,7 +227,7 @@ class Envd(envd_pb2_grpc.EnvdServicer):
             return result
         finally:
             for seated in seats:
-                seated.gate.play = None  # an exception's frames would keep the seat, and its wire open
+                seated.gate.play = None  # or a traceback would keep the seat alive and its wire open
 
     async def _on_thread(self, call: Callable[..., Result], *arguments: object) -> Result:
         try:
