@@ -51,11 +51,11 @@ def describe_runtime(runtime: sandboxd_pb2.Runtime) -> str:
 async def running_arena(
     home: Home, settings: Settings, *, restart: bool, trusted: Sequence[str] | None = None
 ) -> AsyncIterator[StartedArena]:
-    """With `trusted`, the arena also runs where no sandbox works, and then only they may upload."""
+    """With `trusted` handles, the arena runs even if no sandbox works, and then only they may upload."""
     async with AsyncExitStack() as stack:
         run_dir = stack.enter_context(home.occupied())
         refuse_another_database(home, settings.database_url)
-        # Now, so that a port in use is the first thing said.
+        # Reserve it early, so that a port in use is the first error reported.
         port = stack.enter_context(reserved(settings.host, settings.port))
         settings = settings.model_copy(
             update={"run_dir": run_dir, "port": port, "process_fallback": bool(trusted)}

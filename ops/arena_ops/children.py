@@ -22,7 +22,7 @@ from arena_ops.serve import SERVICES, SITE_SERVICES
 STOP_SECONDS = 30
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 10.0  # before a restart
 
-# What visitors can keep busy gets about a quarter of a core that an agent is on.
+# The site's services get about a quarter of a core that they share with an agent.
 SITE_NICENESS = 5
 
 _SETTINGS_OF_ALL = ("run_dir", "tls_dir", "addresses", "metrics_host", "metrics_port", "log_level")
@@ -47,7 +47,7 @@ class Child(ABC):
 
     async def spawn(self, command: Sequence[str], variables: dict[str, str]) -> asyncio.subprocess.Process:
         with self.log.open("ab") as log:
-            # Its own session keeps Ctrl-C from it, so that things stop in our order.
+            # A separate session shields the child from Ctrl-C, so that we control the shutdown order.
             self.process = await asyncio.create_subprocess_exec(
                 *command,
                 stdin=asyncio.subprocess.PIPE,
@@ -95,13 +95,13 @@ class Child(ABC):
 
 
 def _note(text: str) -> None:
-    """Our own stderr may be a file on a full disk, and that is when we are needed most."""
+    """Ignores write errors: stderr may be on a full disk, and restarts must go on."""
     with suppress(OSError):
         print(text, file=sys.stderr, flush=True)
 
 
 class Service(Child):
-    """It is handed only the settings that it needs."""
+    """A service's process. It gets only the settings that it needs."""
 
     def __init__(self, name: str, settings: Settings, logs: Path) -> None:
         super().__init__(name, logs)
@@ -129,7 +129,7 @@ class Service(Child):
 
 @asynccontextmanager
 async def running(*children: Child, restart: bool) -> AsyncIterator[None]:
-    """Start them side by side, and stop them all on the way out. Without `restart`, a death is an error."""
+    """Starts the children concurrently, and stops them on exit. Without `restart`, a child's exit raises."""
     async with starting(*children, restart=restart) as started:
         await started
         yield
@@ -137,7 +137,7 @@ async def running(*children: Child, restart: bool) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def starting(*children: Child, restart: bool) -> AsyncIterator[Awaitable[object]]:
-    """Like `running`, but the block begins at once. It is given what to await until they all serve."""
+    """Like `running`, but enters the block at once, yielding an awaitable that ends when all serve."""
     tasks = [asyncio.create_task(child.start()) for child in children]
     started = asyncio.gather(*tasks)
 
@@ -150,7 +150,7 @@ async def starting(*children: Child, restart: bool) -> AsyncIterator[Awaitable[o
             yield started
     finally:
         for task in tasks:
-            if not task.cancelling():  # a second cancel would cut short the reaping of a half-made process
+            if not task.cancelling():  # a second cancel would interrupt the reaping of a half-started process
                 task.cancel()
         await asyncio.gather(started, *tasks, return_exceptions=True)
         await asyncio.gather(*(child.stop() for child in children))

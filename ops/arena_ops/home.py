@@ -15,9 +15,9 @@ from arena_client.limits import Limits
 from arena_common.errors import ArenaError, UsageError
 from arena_common.settings import Settings, load_settings
 
-DEMO_MARKER = "demo-only"  # the file that says that a home holds nothing real
+DEMO_MARKER = "demo-only"  # this file marks a home that has only demo data
 RUN_PREFIX = "arena-"
-# A Unix socket's path has about 100 characters at most. Only Linux has a short way to a sandbox's.
+# A Unix socket's path is limited to about 100 characters. Only Linux can shorten a sandbox socket's path.
 LONGEST_RUN_PARENT = 60 if sys.platform == "linux" else 36
 
 SETTINGS_TEMPLATE = """\
@@ -104,7 +104,7 @@ class Home:
 
     @contextmanager
     def occupied(self) -> Iterator[Path]:
-        """Make the home if need be, and keep other arenas out of it. Gives this start's run folder."""
+        """Creates the home if needed, and locks it against other arenas. Yields a new run folder."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._refuse_a_folder_in_other_use()
         with self.lock.open("a") as lock:
@@ -135,7 +135,7 @@ class Home:
             )
 
     def _forget_run_folder(self) -> None:
-        """One is left only if the last start was killed, or this home is a copy of a running one."""
+        """A stale link remains only if the last start was killed, or this home is a copy of a running one."""
         stale = self._run_link.resolve()
         self._run_link.unlink(missing_ok=True)
         if stale.name.startswith(RUN_PREFIX) and (stale / "home").resolve() == self.path:

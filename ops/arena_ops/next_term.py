@@ -68,7 +68,7 @@ async def start_next_term(old_path: Path, new_path: Path, course_name: str) -> N
 
 
 async def _carry_over(old: Connection, new: Connection, course_name: str) -> tuple[dict[str, str], int]:
-    """Gives each staff member's sign-in secret, and how many entries there are to compare with."""
+    """Returns each staff member's sign-in secret, and the number of entries kept for similarity checks."""
     staff = [dict(row) async for row in sql.staff(old)]
     await sql.add_staff(new, staff)
     await sql.add_campus(new, **await sql.campus(old))

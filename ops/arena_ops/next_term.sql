@@ -10,7 +10,7 @@ INSERT INTO registry.accounts (handle, status, staff, assistant, github_id, gith
 VALUES (:handle, 'approved', true, :assistant, :github_id, :github_login, :signed_up, :campus_ways);
 
 -- name: campus()^
--- The LMS knows the arena by its key. Next term's course is another one.
+-- Keeps the LTI key, by which the LMS knows the arena. The course is left out, since it changes each term.
 SELECT (SELECT private_key FROM registry.lti_key), (SELECT platform FROM registry.lti_setup), (
     SELECT CAST(json_agg(campus_users) AS text) FROM registry.campus_users JOIN registry.accounts USING (handle)
     WHERE staff AND status = 'approved'
@@ -28,7 +28,7 @@ SELECT name, value FROM registry.terms;
 INSERT INTO registry.terms (name, value) VALUES (:name, :value);
 
 -- name: entries(term)
--- What played in the final, every active upload, and what this term itself took over.
+-- The final's entries, every active upload, and the entries inherited from earlier terms.
 SELECT :term || '-' || id AS name, zip FROM registry.submissions JOIN registry.bundles ON submission_id = id
 WHERE active OR id IN (SELECT submission_id FROM scheduler.entrants WHERE round_id IN (SELECT id FROM scheduler.final_round))
 UNION ALL

@@ -1,6 +1,7 @@
-"""Keeps a home with its own database, whatever ARENA_DATABASE_URL happens to be in this shell.
+"""Ties a home to its own database, whatever ARENA_DATABASE_URL happens to be in this shell.
 
-With another arena's database it would migrate and change that arena. With none it would start an empty one.
+Otherwise a wrong URL would migrate and change another arena's database, and a missing one would start an
+empty database.
 """
 
 import re
@@ -54,7 +55,7 @@ def _url_in_file(home: Home) -> str:
 def _address(url: str) -> str:
     """HOST:PORT/NAME. The login and the options may change while the database stays the same."""
     parts = _URL.fullmatch(url)
-    if not parts:  # as with a / in the password, of which no part may be printed
+    if not parts:  # such as with a / in the password, which must not be printed
         return "an address that can't be read"
     query = dict(parse_qsl(parts["query"] or ""))
     server = parts["server"] or query.get("host", "")

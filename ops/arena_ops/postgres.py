@@ -62,7 +62,7 @@ class Postgres(Child):
         raise self.failure()
 
     async def _create(self, programs: Path) -> None:
-        """Made beside its place and then moved, so that an interrupted first start leaves no half of it."""
+        """Builds in a draft folder and renames it, so an interrupted start leaves no partial cluster."""
         draft = self._data.with_name(f"{self._data.name}.new")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)
@@ -113,7 +113,7 @@ def program_folders(program: str) -> list[Path]:
 
 
 async def installed_versions(program: str, folders: Iterable[Path]) -> dict[int, Path]:
-    """The folders that have the program, by major version. Of two with one version, the later counts."""
+    """The folders that have the program, by major version. For equal versions, the later folder wins."""
     return {await _version(folder / program): folder for folder in folders if (folder / program).exists()}
 
 
@@ -124,7 +124,7 @@ async def _version(program: Path) -> int:
 
 
 def _launcher() -> list[str]:
-    """Ends the server with us, and as root, which PostgreSQL refuses to be, runs it as nobody."""
+    """A command prefix that ends the server when we exit. PostgreSQL refuses root, so root uses nobody."""
     setpriv = shutil.which("setpriv")
     if os.geteuid() != 0:
         return [setpriv, "--pdeathsig=INT"] if setpriv else []
@@ -139,7 +139,7 @@ def _launcher() -> list[str]:
 
 
 def _hand_over(data: Path) -> None:
-    """PostgreSQL insists on owning its folder, with nobody else let in. A copied home may have lost both."""
+    """PostgreSQL requires that it owns its folder, with mode 700. A copied home may have lost both."""
     data.chmod(0o700)
     if os.geteuid() == 0:
         nobody = pwd.getpwnam("nobody")

@@ -13,7 +13,7 @@ COPY_THEM = "copy authority.crt, admin.crt and admin.key from tls/ in the arena'
 
 
 def remote_settings(address: str, tls_dir: Path | None) -> Settings:
-    """gRPC says only "unavailable", whatever is wrong, so each service is first greeted without it."""
+    """Tests each service over plain TLS first, since gRPC reports any failure as "unavailable"."""
     try:
         addresses = admin_addresses(address)
     except ValueError:
@@ -37,7 +37,7 @@ def _tls_context(tls_dir: Path) -> ssl.SSLContext:
     context.set_alpn_protocols(["h2"])
     try:
         for path in paths:
-            path.read_bytes()  # ssl's own error would not say which
+            path.read_bytes()  # ssl's own error would not name the file
         context.load_verify_locations(authority)
         context.load_cert_chain(certificate, key, password="")
     except ssl.SSLError as error:

@@ -1,4 +1,4 @@
-"""Runs a command's coroutine so that a signal unwinds it, and whatever it started is stopped."""
+"""Runs a command's coroutine so that a signal cancels it and its clean-up runs."""
 
 import os
 import signal
@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 # gRPC's core would print notes of its own among our one-line errors and JSON logs. We only fork to exec.
 GRPC_VARIABLES = {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0"}
 
-stop_signals: list[int] = []  # those that this process has been sent
+stop_signals: list[int] = []  # the signals that this process has received
 
 
 def run(command: Coroutine[Any, Any, Result]) -> Result:

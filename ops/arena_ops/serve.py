@@ -27,7 +27,7 @@ _GITHUB = (
 )
 _OIDC = ("oidc_issuer", "oidc_client_id", "oidc_client_secret", "oidc_roster_claim")
 
-# Those that answer visitors. Much of their time is the event loop's, so they run on uvloop.
+# The services that answer visitors. They spend much time in the event loop, so they run on uvloop.
 SITE_SERVICES = ("gateway", "registry", "scheduler")
 
 SERVICES = {
@@ -66,7 +66,7 @@ SERVICES = {
 
 
 def serve_one(name: str, *, supervised: bool) -> None:
-    gc.disable()  # imports make no garbage, and looking for some would take a sixth of their time
+    gc.disable()  # imports make no garbage, and collections would take a sixth of their time
     import uvloop
 
     from arena_common.service import run_service
@@ -81,7 +81,7 @@ def serve_one(name: str, *, supervised: bool) -> None:
 
 
 if __name__ == "__main__":
-    # structlog would import it for a terminal's tracebacks, and a service's log is JSON.
+    # Skip importing rich: structlog wants it for terminal tracebacks, but a service logs JSON.
     sys.modules["rich"] = None  # type: ignore[assignment]
     try:
         serve_one(sys.argv[1], supervised=True)

@@ -39,7 +39,7 @@ class Staff(ArenaStubs):
         return entries, await self.rounds.EstimateRound(request)
 
     async def add_first_account(self) -> str | None:
-        """Its sign-in link, or None where the arena has accounts already."""
+        """Returns the account's sign-in link, or None if the arena already has accounts."""
         try:
             return (
                 await self.accounts.AddAccount(registry_pb2.AddAccountRequest(handle=self.actor))

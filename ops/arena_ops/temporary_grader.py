@@ -23,7 +23,7 @@ async def temporary_grader(settings: Settings, envd_address: str | None = None) 
 async def grader_in(
     folder: Path, settings: Settings, envd_address: str | None = None
 ) -> AsyncIterator[Grader]:
-    """For a caller that looks into the run folder."""
+    """Like `temporary_grader`, for a caller that needs to inspect the run folder."""
     addresses = {"envd": envd_address} if envd_address else {}
     settings = settings.model_copy(
         update={"run_dir": folder, "arena_id": folder.name, "addresses": addresses}

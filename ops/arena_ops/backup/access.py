@@ -15,7 +15,7 @@ _GRANT = re.compile(
 
 
 def access_script(schema_dump: str, owner: str, roles: Collection[str]) -> str:
-    """Names are quoted as in SQL. Grants to others, such as a site's monitoring, stay behind with them."""
+    """`owner` and `roles` are SQL-quoted. Grants to other roles, such as monitoring, are left out."""
     statements = []
     for role in roles:
         statements += [

@@ -28,12 +28,12 @@ MANIFEST, DUMP, ACCESS, SETTINGS, SECRET = (
     "arena.toml",
     "final.json",
 )
-# The dump again, as text. It is there only if pg_dump was newer than the server, whose own pg_restore
-# can't read DUMP then.
+# A plain-text copy of the dump. It is present only if pg_dump was newer than the server, since the server's
+# own pg_restore can't read DUMP then.
 PLAIN_DUMP = "database.sql"
 PIECE_BYTES = 1024 * 1024
 
-_FIRST_NAME_AT = 30  # in any zip
+_FIRST_NAME_AT = 30  # offset of the first member's name in any zip
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 
@@ -91,7 +91,7 @@ class Backup:
 
 @asynccontextmanager
 async def checked_backup(path: Path) -> AsyncIterator[Backup]:
-    """It has been read to its end, is whole, and is not from a newer release."""
+    """Opens a backup after verifying its checksums, and that it is not from a newer release."""
     if not path.is_file():
         raise ArenaError(f"There is no file at {path}; give the one that `arena backup` made.")
     with path.open("rb") as file:
@@ -108,7 +108,7 @@ async def checked_backup(path: Path) -> AsyncIterator[Backup]:
 def _parse_manifest(fields: Any, path: Path) -> Manifest:
     if not isinstance(fields, dict) or fields.get("kind") != KIND:
         raise ValueError("another program's manifest")
-    # A newer format may have other fields, so this comes before they are read.
+    # Check the version first, since a newer format may have other fields.
     release = _numbers(str(fields["release"]))
     newer = fields["format"] not in range(1, FORMAT + 1) or release > _numbers(RELEASE)
     if not newer:

@@ -34,9 +34,9 @@ class Clients:
 
     @classmethod
     async def find(cls, program: str, also_in: Path | None, versions: range, purpose: str) -> "Clients":
-        """The folder with the oldest `program` of `versions`. `purpose` says who needs it, for the error.
+        """The folder with the oldest `program` among `versions`. `purpose` starts the error message.
 
-        It has psql too, since an older psql may not know the commands that the program writes.
+        The folder must have psql too, since an older psql may not know the commands that the program writes.
         """
         folders = [*program_folders(program), *([also_in] if also_in else [])]
         installed = await installed_versions(program, (each for each in folders if (each / "psql").exists()))
@@ -53,7 +53,7 @@ class Clients:
     async def run(
         self, program: str, *options: str, url: str | None = None
     ) -> AsyncIterator[tuple[asyncio.StreamWriter, AsyncIterator[bytes]]]:
-        """Gives its input and output. It must end well after the block, and is killed if the block fails."""
+        """Yields the program's stdin and stdout. Raises if it fails, and kills it if the block fails."""
         with _login(url) as (login, secrets):
             inherited = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
             process = await asyncio.create_subprocess_exec(
@@ -78,14 +78,15 @@ class Clients:
             finally:
                 if process.returncode is None:
                     with suppress(ProcessLookupError):
-                        os.kill(process.pid, signal.SIGKILL)  # kill() may reap it, and asyncio then warns
+                        # process.kill() may reap it, and asyncio then warns
+                        os.kill(process.pid, signal.SIGKILL)
                 await process.stdout.read()  # wait() would hang on a full pipe
                 await process.wait()
                 said = (await complaints).decode(errors="replace")
             if process.returncode:
                 cause = re.search(r"(?:error|ERROR|FATAL|PANIC): +(.*)", said)
                 reason = cause[1][:300].rstrip(".") if cause else f"status {process.returncode}"
-                if "Check free disk space" in said:  # the server's only sign of it, after a short write
+                if "Check free disk space" in said:  # all that the server says after a short write
                     reason = os.strerror(errno.ENOSPC)
                 if "invalid command \\restrict" in said:
                     raise ArenaError(
@@ -102,7 +103,7 @@ async def _pieces(stream: asyncio.StreamReader) -> AsyncIterator[bytes]:
 
 @contextmanager
 def _login(url: str | None) -> Iterator[tuple[list[str], dict[str, str]]]:
-    """Options and variables. Every user of the machine can read the options, so they get no password."""
+    """Login options and variables. Passwords go in the variables, since any user can read the options."""
     if url is None:
         yield [], {}
         return
@@ -117,6 +118,6 @@ def _login(url: str | None) -> Iterator[tuple[list[str], dict[str, str]]]:
     if not key_password:
         yield options, variables
         return
-    with tempfile.NamedTemporaryFile("w") as service:  # libpq has no variable for this one
+    with tempfile.NamedTemporaryFile("w") as service:  # libpq has no variable for sslpassword
         print(f"[arena]\nsslpassword={key_password}", file=service, flush=True)
         yield options, variables | {"PGSERVICEFILE": service.name, "PGSERVICE": "arena"}

@@ -1,4 +1,4 @@
-"""A database into an archive, and out of one."""
+"""Dumps a database into an archive, and loads it back."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -16,7 +16,7 @@ from arena_ops.backup.script import NEWEST_KNOWN_PG_DUMP, without_unknown_settin
 
 _sql = load_queries(__file__)
 
-# The arena's tables have no comments, and only a superuser may repeat those of a host's extensions.
+# The arena's tables have no comments, and only a superuser may restore comments on a host's extensions.
 _FOR_ANY_OWNER = ("--no-owner", "--no-privileges", "--no-tablespaces", "--no-comments")
 
 
@@ -33,7 +33,7 @@ async def owner_connection(url: str) -> AsyncIterator[Connection]:
 
 
 async def take_snapshot(connection: Connection) -> Row:
-    """It lasts until the connection is closed, and holds up nobody."""
+    """The snapshot lasts until the connection is closed, and blocks no writer."""
     await connection.execute("SET idle_in_transaction_session_timeout = 0")
     await connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
     snapshot: Row = await _sql.snapshot(connection)
@@ -41,7 +41,7 @@ async def take_snapshot(connection: Connection) -> Row:
 
 
 async def find_pg_dump(server: int, programs: Path | None) -> Clients:
-    """The server's own version if it is here. There is none unless its dump can be restored here too."""
+    """Prefers the server's own version. Raises unless this machine could also restore the dump."""
     purpose = f"A backup of PostgreSQL {server} that can be restored"
     known = range(server, max(server, NEWEST_KNOWN_PG_DUMP) + 1)
     clients = await Clients.find("pg_dump", programs, known, purpose)
@@ -104,7 +104,8 @@ async def _dump_as_sql(clients: Clients, backup: Backup) -> AsyncIterator[AsyncI
             yield output
         finally:
             feeding.cancel()
-            await asyncio.gather(feeding, return_exceptions=True)  # pg_restore fails on a part of a dump
+            # Errors in feeding are ignored, since pg_restore itself fails on a truncated dump.
+            await asyncio.gather(feeding, return_exceptions=True)
 
 
 async def _copy(pieces: AsyncIterator[bytes], to: asyncio.StreamWriter) -> None:

@@ -20,7 +20,7 @@ from arena_ops.backup.clients import ClientFailure
 from arena_ops.home import Home, checked_settings
 from arena_ops.postgres import Postgres, how_to_get_server
 
-DRAFT = "unfinished-restore"  # not hidden, so that `arena up` refuses a home in which a restore was killed
+DRAFT = "unfinished-restore"  # not hidden, so that `arena up` refuses a half-restored home
 EMPTY_CLUSTER_BYTES = 48 * 2**20
 
 
@@ -61,7 +61,7 @@ async def restore_home(path: Path, home_path: Path, *, external: bool) -> Restor
 
 
 def portable_settings(original: bytes, database_url: str | None) -> tuple[tomlkit.TOMLDocument, list[str]]:
-    """arena.toml without the original's database or a folder that is not here, and the names left out."""
+    """Returns arena.toml without its database_url or a missing postgres_bin, and the names removed."""
     settings = tomlkit.parse(decode_text(original))
     left_out = [
         name
@@ -84,7 +84,8 @@ async def _load_privately(backup: Backup, draft: Home, run_dir: Path, programs: 
         try:
             await postgres.start()
         except ArenaError as error:
-            cause, points_at_log, _ = str(error).partition(f"; see {postgres.log}")  # which is about to go
+            # Don't point at the log, which is about to be deleted.
+            cause, points_at_log, _ = str(error).partition(f"; see {postgres.log}")
             if points_at_log:
                 raise ClientFailure(cause) from error
             raise
@@ -95,12 +96,12 @@ async def _load_privately(backup: Backup, draft: Home, run_dir: Path, programs: 
         try:
             await asyncio.shield(stopping)
         finally:
-            await stopping  # after Ctrl-C too, or it would write into a folder that is being removed
+            await stopping  # even after Ctrl-C, or PostgreSQL would write into a folder being removed
 
 
 @contextmanager
 def drafted(home: Home) -> Iterator[Home]:
-    """A home to fill, which then becomes `home`. It is inside it, since `home` may be a mount point."""
+    """Yields a draft that then becomes `home`. The draft is inside `home`, which may be a mount point."""
     if home.path.exists() and (not home.path.is_dir() or set(os.listdir(home.path)) - {"lost+found"}):
         fix = (
             "delete what an earlier restore left there"
@@ -115,7 +116,7 @@ def drafted(home: Home) -> Iterator[Home]:
         draft.path.mkdir(mode=0o700)  # of two restores at once, one fails here
         try:
             yield draft
-            # The lock goes last: until then `arena up` does not take the folder for a home.
+            # Move the lock file last: without it, `arena up` doesn't treat the folder as a home.
             for part in sorted(draft.path.iterdir(), key=lambda part: part == draft.lock):
                 part.rename(home.path / part.name)
         finally:

@@ -1,7 +1,7 @@
-"""The competition's rules that were given as ARENA_ variables.
+"""Records the competition's rules that were given as ARENA_ variables.
 
-A backup runs in another shell than the arena does. Without this record, a restored arena would grade by the
-defaults.
+A backup runs in another shell than the arena, and doesn't see them. Without this record, a restored arena
+would grade by the defaults.
 """
 
 import json

@@ -33,7 +33,7 @@ from arena_registry.accounts.lookup import described_account
 
 @dataclass(frozen=True)
 class Source:
-    """`export_secret` is for staff only, is audited, and gives nothing before the draw."""
+    """`export_secret` is staff-only and audited. It returns b"" before the final is drawn."""
 
     url: str
     programs: Path | None
@@ -78,12 +78,12 @@ async def save_archive(path: Path, opened: AbstractAsyncContextManager[Source]) 
 
 
 async def write_archive(source: Source, file: IO[bytes]) -> Manifest:
-    secret = await source.export_secret()  # first, so that the backup has the record of its own export
+    secret = await source.export_secret()  # first, so that the dump has this export's audit entry
     async with database.owner_connection(source.url) as connection:
         snapshot = await database.take_snapshot(connection)
         commitment = snapshot["commitment"]
         if commitment:
-            secret = secret or await source.export_secret()  # it was drawn just now
+            secret = secret or await source.export_secret()  # it may have been drawn just now
             if hashlib.sha256(secret).hexdigest() != commitment:
                 raise ArenaError(
                     f"envd's {sealed.FILE_NAME} is missing, or is not the one whose hash was published; "
@@ -111,7 +111,7 @@ async def write_archive(source: Source, file: IO[bytes]) -> Manifest:
 
 @asynccontextmanager
 async def open_source(home: Home, actor: str) -> AsyncIterator[Source]:
-    """Of a stopped arena only the database is started: nothing is migrated or played."""
+    """For a stopped arena this starts only the database, so nothing is migrated or played."""
     async with AsyncExitStack() as stack:
         try:
             stack.enter_context(home.occupied())

@@ -13,9 +13,9 @@ _SETTING = re.compile(rb"^SET (\w+) = .*;\n", re.MULTILINE)
 async def without_unknown_settings(
     pieces: AsyncIterator[bytes], known: Collection[str]
 ) -> AsyncIterator[bytes]:
-    """The header turns off features by name, such as 17's transaction_timeout. An older server has none.
+    """Drops the header's SET lines that the server doesn't know, such as 17's transaction_timeout.
 
-    Only the header is changed: further down, the same words could be a student's data.
+    Only the header is changed: further down, the same text could be a student's data.
     """
     start = b""
     async for piece in pieces:

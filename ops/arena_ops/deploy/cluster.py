@@ -1,4 +1,4 @@
-"""A deployment on Kubernetes. Its folder has the Helm chart, and all that the chart is given."""
+"""A deployment on Kubernetes. Its folder holds the Helm chart and the chart's values."""
 
 import json
 import re
@@ -57,7 +57,7 @@ class Cluster(Folder):
 
     @property
     def helm_arguments(self) -> list[str]:
-        """The release, the chart, and what it is given."""
+        """The release's name, the chart, the namespace and the values files."""
         values = (f"--values={self.path / name}" for name in ("prepared.json", "values.yaml"))
         return ["arena", str(self.path / "chart"), f"--namespace={self.namespace}", *values]
 

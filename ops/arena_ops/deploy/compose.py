@@ -1,4 +1,4 @@
-"""A deployment under Compose. Its folder has all that Compose reads, and all that the containers keep."""
+"""A deployment under Compose. Its folder holds Compose's files and the containers' data."""
 
 import os
 import shlex
@@ -56,7 +56,7 @@ class Deployment(Folder):
         machine.path.mkdir(mode=0o700, parents=True)
         shared = {name: variables[name] for name in FOR_MACHINES}
         write_variables(machine.variables_file, {"MAIN_IP": str(address), **shared})
-        # A ladder heat must be the same game wherever it is played.
+        # Copy the network settings, so that a ladder heat is the same on every machine.
         names = {"ladder_network", "ladder_blocked_ranges"}
         alike = self._home.settings().model_dump(mode="json", include=names, exclude_defaults=True)
         write_private(machine.settings_file, (_MACHINE_SETTINGS + tomlkit.dumps(alike)).encode())
@@ -107,7 +107,7 @@ class Deployment(Folder):
         }
 
     def _write_files(self, settings: Settings, *, added: bool) -> None:
-        name = settings.worker_name or socket.gethostname()  # a container's own host name says nothing
+        name = settings.worker_name or socket.gethostname()  # a container's own hostname is meaningless
         settings = settings.model_copy(update={"worker_name": name})
         (self.path / "settings").mkdir(mode=0o700, exist_ok=True)
         for service, variables in service_variables(settings, added=added).items():
@@ -157,7 +157,7 @@ def _published(settings: Settings) -> dict[str, str]:
 
 
 def _published_for_staff(address: str | None) -> dict[str, str]:
-    """Compose can't leave a port out. With no address it gets one on loopback that leads nowhere."""
+    """Compose can't omit a port mapping, so with no address it gets a dummy one on loopback."""
     if address is None:
         return {
             "STAFF_ADDRESS": "",

@@ -89,11 +89,11 @@ class Folder(ABC):
 
     @abstractmethod
     def reach_database(self) -> AbstractAsyncContextManager[str]:
-        """The owner's URL."""
+        """Yields the database owner's URL."""
 
     @abstractmethod
     def reach_services(self) -> AbstractAsyncContextManager[Settings]:
-        """The owner's way to the registry and the scheduler."""
+        """Yields settings that reach the registry and the scheduler with the owner's certificate."""
 
     @abstractmethod
     def keep_final(self, content: bytes) -> None:
@@ -153,6 +153,6 @@ def service_variables(
 
 def write_variables(path: Path, variables: Mapping[str, str]) -> None:
     for name, value in variables.items():
-        if set(value) & set("'\\\n") or "${" in value:  # the versions of Compose read these differently
+        if set(value) & set("'\\\n") or "${" in value:  # Compose versions parse these differently
             raise ArenaError(f"Compose can't be given {name}; remove any ', \\, ${{ or line break from it.")
     write_private(path, "".join(f"{name}='{value}'\n" for name, value in variables.items()).encode())

@@ -40,9 +40,9 @@ _SOURCE_FILES = (
     "setup.py",
 )
 _BUILT = ("__pycache__", "*.so", "*_pb2*")
-# What wheels may assume of a system, and pyseccomp's library.
+# System libraries that wheels may rely on, and libseccomp for pyseccomp.
 _LIBRARIES = ("libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libseccomp.so.2")
-# Without these an image serves under Compose, with no ladder network.
+# Optional: without these the image still works under Compose, but with no ladder network.
 _FOR_THE_LADDER = ("usr/bin/nft", "usr/bin/ip", "usr/bin/setpriv")
 _FOR_KUBERNETES = ("usr/bin/bwrap", "bin/sh")
 _LDCONFIG = "sbin/ldconfig"
@@ -88,7 +88,7 @@ def import_image(root: Path, tag: str, *instructions: str) -> None:
 
 
 def _gather_wheels(checkout: Path, source: Path, wheels: Path) -> None:
-    """From a copy, since setuptools would leave a build folder in the checkout and reuse what is in it."""
+    """Builds from a copy, since setuptools would leave a stale build folder in the checkout and reuse it."""
     for name in _SOURCE_FOLDERS:
         shutil.copytree(checkout / name, source / name, ignore=shutil.ignore_patterns(*_BUILT))
     for name in _SOURCE_FILES:

@@ -33,9 +33,9 @@ def run_in_pod(namespace: str, pod: str, command: list[str], given: bytes) -> No
 async def tunnel(
     namespace: str, service: str, port: int = 0, report: Callable[[str], None] = lambda _: None
 ) -> AsyncIterator[str]:
-    """HOST:PORT on loopback. Each connection has a `kubectl port-forward` of its own.
+    """Yields HOST:PORT on loopback. Each connection has its own `kubectl port-forward`.
 
-    One that is shared ends when its pod is replaced, or when any connection is reset, as PostgreSQL's are.
+    A shared one would end when its pod is replaced, or when any connection is reset, as PostgreSQL's are.
     """
 
     async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -54,7 +54,7 @@ async def tunnel(
 
     carriers: set[asyncio.Task[None]] = set()
     async with _port_forward(namespace, service):
-        pass  # so that a wrong context or a missing pod is named, where a client would only be hung up on
+        pass  # try it once, to report a wrong context or a missing pod; a client would only be disconnected
     try:
         server = await asyncio.start_server(accept, LOOPBACK, port)
     except OSError as error:
@@ -97,7 +97,7 @@ async def _port_forward(namespace: str, service: str) -> AsyncIterator[int]:
     finally:
         if process.returncode is None:
             with suppress(ProcessLookupError):
-                os.kill(process.pid, signal.SIGKILL)  # kill() may reap it, and asyncio then warns
+                os.kill(process.pid, signal.SIGKILL)  # process.kill() may reap it, and asyncio then warns
         await process.wait()
 
 

@@ -1,4 +1,4 @@
-"""A database login for each service, and a service's wait until its login leads to the right schema."""
+"""Creates each service's database login, and makes a service wait until the schema is migrated."""
 
 import asyncio
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""What an operator does to a deployment from outside, under Compose or Kubernetes."""
+"""Operator commands for a deployment under Compose or Kubernetes."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
