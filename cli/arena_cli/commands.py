@@ -245,9 +245,9 @@ def doctor(
     home: HomeOption = DEFAULT_HOME, sandbox: SandboxOption = None, as_json: JsonOption = False
 ) -> None:
     """Say whether this machine is fit to grade. It takes about a minute, on every core."""
-    from arena_cli.doctor import examine
+    from arena_cli.doctor import run_doctor
 
-    run(examine(home, sandbox=sandbox, as_json=as_json))
+    run(run_doctor(home, sandbox=sandbox, as_json=as_json))
 
 
 @app.command()

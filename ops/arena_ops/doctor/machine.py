@@ -9,7 +9,7 @@ from arena_common.database import connect_as_owner
 from arena_common.errors import ArenaError
 from arena_common.settings import Settings
 from arena_ops.arena import describe_runtime
-from arena_ops.doctor.checks import Check, Status
+from arena_ops.doctor.result import Check, Status
 from arena_ops.home import Home
 from arena_ops.own_database import refuse_another_database
 from arena_ops.postgres import find_server

@@ -19,7 +19,7 @@ from arena_grading.play.cores import Cores
 from arena_grading.play.errors import Interrupted
 from arena_grading.play.seat import RemoteSeat
 from arena_ops.doctor.cases import HONEST, Case, read_cases, verdict_of
-from arena_ops.doctor.checks import Check, Status
+from arena_ops.doctor.result import Check, Status
 from arena_ops.doctor.rig import Rig
 
 BOARD = preset(5)  # the smallest

@@ -13,7 +13,7 @@ from arena_client.limits import Limits
 from arena_client.screen import bundle
 from arena_grading.play.grader import Grader
 from arena_ops.doctor import workload
-from arena_ops.doctor.checks import Check, Status
+from arena_ops.doctor.result import Check, Status
 
 REFERENCE_MS = 2.0  # a move of the workload, on the machine that docs/operator/doctor.md describes
 SAMPLES = 40

@@ -1,4 +1,4 @@
-"""What the doctor says of each thing that it looks at."""
+"""A check's name, status and message."""
 
 from dataclasses import dataclass
 from enum import StrEnum
