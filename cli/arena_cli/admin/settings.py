@@ -7,7 +7,7 @@ from arena_cli.admin.session import Commands, Handle, Session
 from arena_cli.options import argument, flag
 from arena_cli.output import print_fields, print_table
 from arena_common.errors import UsageError
-from arena_common.typed_terms import as_typed
+from arena_common.terms_text import terms_as_text
 from arena_ops.staff import Staff
 from arena_proto.v1 import competition_pb2 as pb
 from arena_proto.v1.registry_pb2 import StaffRequest
@@ -138,7 +138,7 @@ def _deadline(
 
 
 def _show(terms: pb.Terms) -> None:
-    values = as_typed(terms) | {"deadline": _deadline(terms)}
+    values = terms_as_text(terms) | {"deadline": _deadline(terms)}
     print_table(
         ["Setting", "Value", "Set by staff"],
         ([name, value, "yes" if name in terms.changed else ""] for name, value in values.items()),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,6 +13,8 @@ from typing import NamedTuple
 from arena_client.play.games import LOSS, WIN, Tally
 from arena_client.play.trial import mean
 from arena_client.scoring.intervals import interval
+
+Pairs = Iterable[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,12 @@ class League:
     def __init__(self) -> None:
         self._totals: dict[str, _Totals] = defaultdict(_Totals)
 
-    def add_heat(self, entries: list[Entry], games: Iterable[LeagueGame]) -> dict[str, Tally]:
-        """Returns each entrant's tally in this heat."""
+    def add_heat(
+        self, entries: list[Entry], games: Iterable[LeagueGame], pairs: Pairs | None = None
+    ) -> dict[str, Tally]:
+        """Returns each entrant's tally in this heat. `pairs` were due to meet; by default, all were."""
+        if pairs is None:
+            pairs = itertools.combinations([entry.handle for entry in entries], 2)
         for entry in entries:
             totals = self._totals[entry.handle]
             totals.saes.append(entry.sae)
@@ -117,7 +124,7 @@ class League:
             if entry.fault:
                 totals.faults[entry.fault] += 1
         before = {entry.handle: tuple(self._totals[entry.handle].results) for entry in entries}
-        for handle, opponent, result in _results(entries, self._counting_illegal_moves(games)):
+        for handle, opponent, result in _results(entries, self._counting_illegal_moves(games), pairs):
             totals = self._totals[handle]
             totals.results[WIN - result] += 1
             totals.against[opponent][WIN - result] += 1
@@ -147,7 +154,9 @@ class League:
         return sorted(rows, key=lambda row: (row.rank, row.handle.lower()))
 
 
-def _results(entries: list[Entry], games: Iterable[LeagueGame]) -> Iterator[tuple[str, str, int]]:
+def _results(
+    entries: list[Entry], games: Iterable[LeagueGame], pairs: Pairs
+) -> Iterator[tuple[str, str, int]]:
     """Each game of a heat as each side has it: the entrant, the opponent and the result."""
     faulted = {entry.handle for entry in entries if entry.fault}
     for black, white, winner, _, _ in games:
@@ -155,8 +164,7 @@ def _results(entries: list[Entry], games: Iterable[LeagueGame]) -> Iterator[tupl
             yield black, white, winner
             yield white, black, -winner
     # A fault loses every game of the heat, played or not. Each pair has two.
-    for handle in faulted:
-        for opponent in (entry.handle for entry in entries if entry.handle != handle):
-            yield from [(handle, opponent, LOSS)] * 2
-            if opponent not in faulted:
-                yield from [(opponent, handle, WIN)] * 2
+    for pair in pairs if faulted else ():
+        if not faulted.isdisjoint(pair):
+            for handle, opponent in (pair, pair[::-1]):
+                yield from [(handle, opponent, LOSS if handle in faulted else WIN)] * 2

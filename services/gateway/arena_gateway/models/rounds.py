@@ -57,7 +57,7 @@ class Progress(Model):
 class RoundSummary(Model):
     id: int
     kind: Literal["scored", "league", "rerun", "references", "playoff", "challenge", "friendly"] = Field(
-        description="Only staff see the last five here; /matches has the last three."
+        description="Students get only scored and league here; /matches has playoffs and their like."
     )
     tier: str
     status: Literal["queued", "running", "finished", "failed", "cancelled", "halted"] = Field(

@@ -159,7 +159,9 @@ class People(people_pb2_grpc.PeopleServicer):
         # Read to the end first, so that a slow reader holds no connection.
         rows = [
             row
-            async for row in sql.audit_entries(self._pool, **filters, since=since, most=request.limit or None)
+            async for row in sql.audit_entries(
+                self._pool, **filters, since=since, limit=request.limit or None
+            )
         ]
         for row in rows:
             yield pb.AuditEntry(**dict(row))

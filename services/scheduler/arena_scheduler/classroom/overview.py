@@ -15,7 +15,6 @@ from arena_scheduler.fleet import waits
 from arena_scheduler.grades import regrades
 from arena_scheduler.kinds import kind_names
 from arena_scheduler.kinds.base import Play
-from arena_scheduler.kinds.league import LEAGUE
 from arena_scheduler.peers import Peers
 from arena_scheduler.rounds import runtimes
 from arena_scheduler.rounds.descriptions import summary
@@ -29,7 +28,7 @@ async def read_overview(pool: Pool, peers: Peers) -> Overview:
     entries = await peers.submissions.ListFinalEntries(EVERYONE)
     kinds = kind_names(lambda kind: kind.play is Play.TRIALS_AND_PAIRINGS and not kind.is_run)
     open_rounds = [summary(row) async for row in sql.open_rounds(pool, kinds=kinds)]
-    await runtimes.tell_staff(pool, open_rounds)
+    await runtimes.add_sandbox_waits(pool, open_rounds)
     students = [row for row in rows if row.student.student_id or not entries.has_roster]
     stage, next_steps = await _stage(pool, peers, terms, entries)
     return Overview(
@@ -141,7 +140,8 @@ async def _before_the_final(
         steps.append(_for_instructors("Import the roster", "/staff/roster"))
     if not terms.HasField("deadline"):
         steps.append(_for_instructors("Set the deadline", "/staff/settings"))
-    if number := await sql.unpublished_round(pool, kind=LEAGUE.name):
+    publishable = kind_names(lambda kind: kind.publish_refusal is None)
+    if number := await sql.unpublished_round(pool, kinds=publishable):
         steps.append(
             _for_instructors(f"Publish round {number}, which has finished", f"/staff/rounds/{number}")
         )

@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for the class."""
+"""The scheduler's gRPC handlers for the class."""
 
 from arena_common.net.paging import paged
 from arena_common.net.roles import ASSISTANT, callers, for_staff

@@ -18,7 +18,7 @@ FROM (
 -- name: open_rounds(kinds)
 SELECT * FROM described_rounds WHERE kind = ANY(:kinds) AND finished_at IS NULL ORDER BY id;
 
--- name: unpublished_round(kind)$
+-- name: unpublished_round(kinds)$
 -- Only the newest, since it is the one that would become the leaderboard.
-SELECT id FROM (SELECT * FROM rounds WHERE kind = :kind AND status = 'finished' ORDER BY id DESC LIMIT 1) AS newest
+SELECT id FROM (SELECT * FROM rounds WHERE kind = ANY(:kinds) AND status = 'finished' ORDER BY id DESC LIMIT 1) AS newest
 WHERE published_at IS NULL;

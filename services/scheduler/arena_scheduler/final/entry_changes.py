@@ -7,6 +7,7 @@ from arena_proto.v1.registry_pb2 import Entries, FinalEntriesRequest, Submission
 from arena_scheduler.final import names
 from arena_scheduler.final.checks import NO_STUDENT
 from arena_scheduler.final.store import lock_finished_round, sql, standing_entries
+from arena_scheduler.kinds import kind_of
 from arena_scheduler.peers import Peers
 from arena_scheduler.results import store as results
 from arena_scheduler.rounds import reruns
@@ -57,7 +58,7 @@ async def change_entry(connection: Connection, peers: Peers, actor: str, request
     await sql.add_entry_change(connection, **details, due_submission_id=due, actor=actor)
     await audit(connection, actor, "final.change_entry", **details)
     if request.change == WITHDRAWN:
-        await results.store_standings(connection, final["id"])
+        await results.store_standings(connection, final["id"], kind_of(final).pairings)
     return rerun_id or int(final["id"])
 
 

@@ -30,7 +30,7 @@ async def read(pool: Pool) -> dict[int, Wait]:
     return {number: Wait(_explain(number, heats, live), True) for number, heats in by_round.items()}
 
 
-async def tell_staff(pool: Pool, rounds: Sequence[Round]) -> None:
+async def add_worker_waits(pool: Pool, rounds: Sequence[Round]) -> None:
     waits = await read(pool) if any(each.status in ("queued", "running") for each in rounds) else {}
     for each in rounds:
         if each.id in waits:

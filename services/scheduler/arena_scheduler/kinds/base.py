@@ -1,4 +1,4 @@
-"""What every kind of round defines. No field has a default, so a kind that omits one fails at import."""
+"""What every kind of round defines."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from arena_common.database import Connection, Pool, Row
 from arena_grading.play.pairings import Pair
 from arena_proto.v1.registry_pb2 import Account
 from arena_proto.v1.scheduler_pb2 import Round
+from arena_scheduler.results.store import Pairings
 
 Ending = Literal["finished", "cancelled"]
 # A refusal may name {id}, {kind}, {status} and {rerun_of}.
@@ -26,7 +27,7 @@ class Play(Enum):
 
 
 class Label(NamedTuple):
-    """What callers are told a round is. `tier` is for a round that has none."""
+    """What callers are told a round is. They get `tier` only where the round's own is null."""
 
     kind: str
     tier: str = ""
@@ -38,17 +39,18 @@ class Label(NamedTuple):
 class Kind:
     name: str  # as stored in rounds.kind
     label: Label
+    listed_as: str  # the filter of `arena admin rounds list` and the console that shows it
     queue: str
     play: Play
-    # Who meets whom in a heat, given its id and the entrants that have not faulted in it.
-    pairings: Callable[[Pool, int, Sequence[str]], Awaitable[list[Pair]]]
-    # Runs in the transaction that ends the last heat, and is given the round's id.
-    finish: Callable[[Connection, int], Awaitable[Ending]]
+    # It must always give a heat the same pairs: those are played, and a fault loses them.
+    pairings: Pairings
+    # Runs in the transaction that ends the last heat, and is given the round's id and `pairings`.
+    finish: Callable[[Connection, int, Pairings], Awaitable[Ending]]
     # Adds a finished round's results to its description. The flag says whether that is for staff.
     add_results: Callable[[Pool, Round, bool], Awaitable[None]]
     # The account is None for a visitor.
     may_see: Callable[[Account | None, Row], bool]
-    # A student's own run spends their quota. They can cancel it, and it is refunded if the arena fails it.
+    # It is a student's scored run, which spends their quota. It is refunded if the arena fails it.
     is_run: bool
     # It has a leaderboard, which a disqualification recomputes.
     has_standings: bool
@@ -58,12 +60,7 @@ class Kind:
     publish_refusal: str | None
     rerun_refusal: str | None
 
-    @property
-    def listed_as(self) -> str:
-        """The filter under which staff list it."""
-        return self.label.kind if self.is_run else self.name
-
-    def worded(self, refusal: str, row: Row) -> str:
+    def format_refusal(self, refusal: str, row: Row) -> str:
         return refusal.format_map({**row, "kind": self.label.kind})
 
 
@@ -71,9 +68,9 @@ def staff_only(account: Account | None, row: Row) -> bool:
     return account is not None and account.staff
 
 
-async def no_pairings(pool: Pool, heat_id: int, handles: Sequence[str]) -> list[Pair]:
+async def no_pairings(database: Pool | Connection, heat_id: int, handles: Sequence[str]) -> list[Pair]:
     return []
 
 
-async def nothing_to_store(connection: Connection, round_id: int) -> Ending:
+async def nothing_to_store(connection: Connection, round_id: int, pairings: Pairings) -> Ending:
     return "finished"

@@ -9,6 +9,7 @@ DRY_RUN = replace(
     LEAGUE,
     name="dry-run",
     label=Label("league", dry_run=True),
+    listed_as="dry-run",
     may_see=staff_only,
     publish_refusal="Round {id} is a dry run, so it is never published; start a real one.",
 )

@@ -32,6 +32,7 @@ async def _add_standings(pool: Pool, final: Round, for_staff: bool) -> None:
 FINAL = replace(
     league.LEAGUE,
     name="final",
+    listed_as="final",
     add_results=_add_standings,
     is_graded=True,
     publish_refusal="That is the final; use `arena admin final publish`.",

@@ -11,7 +11,7 @@ from arena_proto.v1.registry_pb2 import Account, Entries
 from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler.final import names
 from arena_scheduler.kinds.base import Ending, Kind, Label, Play, staff_only
-from arena_scheduler.results.store import read_standings, store_standings
+from arena_scheduler.results.store import Pairings, read_standings, store_standings
 
 
 def entrants(entries: Entries) -> dict[str, int]:
@@ -27,12 +27,12 @@ async def add_standings(pool: Pool, league: Round, for_staff: bool) -> None:
     league.standings.extend(standings)
 
 
-async def _all_play_all(pool: Pool, heat_id: int, handles: Sequence[str]) -> list[Pair]:
+async def _all_play_all(database: Pool | Connection, heat_id: int, handles: Sequence[str]) -> list[Pair]:
     return list(itertools.combinations(handles, 2))
 
 
-async def _finish(connection: Connection, round_id: int) -> Ending:
-    await store_standings(connection, round_id)
+async def _finish(connection: Connection, round_id: int, pairings: Pairings) -> Ending:
+    await store_standings(connection, round_id, pairings)
     return "finished"
 
 
@@ -43,6 +43,7 @@ def _everyone_once_published(account: Account | None, row: Row) -> bool:
 LEAGUE = Kind(
     name="league",
     label=Label("league"),
+    listed_as="league",
     queue=jobs.LEAGUE_HEAT,
     play=Play.TRIALS_AND_PAIRINGS,
     pairings=_all_play_all,

@@ -40,6 +40,7 @@ def match_kind(
     return MatchKind(
         name=name,
         label=base.Label(name, "match"),
+        listed_as=name,
         queue=queue,
         play=base.Play.TURN_BY_TURN,
         pairings=base.no_pairings,

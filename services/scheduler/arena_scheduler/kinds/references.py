@@ -6,7 +6,7 @@ It is a round of its own, so nothing that happens in it can change an entrant's 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from arena_common.database import Pool
+from arena_common.database import Connection, Pool
 from arena_grading.play.pairings import Pair
 from arena_proto.v1.scheduler_pb2 import Round
 from arena_scheduler.kinds.base import NOT_PUBLISHABLE, Label, staff_only
@@ -16,8 +16,10 @@ from arena_scheduler.results.store import read_standings
 PREFIX = "reference "  # no handle has a space
 
 
-async def _references_meet_entrants(pool: Pool, heat_id: int, handles: Sequence[str]) -> list[Pair]:
-    pairs = await LEAGUE.pairings(pool, heat_id, handles)
+async def _references_meet_entrants(
+    database: Pool | Connection, heat_id: int, handles: Sequence[str]
+) -> list[Pair]:
+    pairs = await LEAGUE.pairings(database, heat_id, handles)
     return [(one, other) for one, other in pairs if one.startswith(PREFIX) != other.startswith(PREFIX)]
 
 
@@ -32,6 +34,7 @@ REFERENCES = replace(
     LEAGUE,
     name="references",
     label=Label("references", "references"),
+    listed_as="references",
     pairings=_references_meet_entrants,
     add_results=_add_the_references,
     may_see=staff_only,

@@ -20,6 +20,7 @@ def _staff_and_its_student(account: Account | None, row: Row) -> bool:
 SCORED = Kind(
     name="scored",
     label=Label("scored"),
+    listed_as="scored",
     queue=jobs.HEAT,
     play=Play.TRIALS_AND_PAIRINGS,
     pairings=no_pairings,

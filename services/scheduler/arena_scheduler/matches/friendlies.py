@@ -112,7 +112,9 @@ class Friendlies(matches_pb2_grpc.FriendliesServicer, Servicer):
 async def _friendlies_of(database: Pool | Connection, handle: str) -> list[Row]:
     return [
         row
-        async for row in sql.friendlies_of(database, handle=handle, most=FRIENDLIES_A_DAY, kind=FRIENDLY.name)
+        async for row in sql.friendlies_of(
+            database, handle=handle, limit=FRIENDLIES_A_DAY, kind=FRIENDLY.name
+        )
     ]
 
 

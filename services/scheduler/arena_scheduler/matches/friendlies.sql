@@ -20,6 +20,6 @@ SELECT id FROM rounds
 WHERE kind = :kind AND finished_at IS NULL AND id IN (SELECT round_id FROM entrants WHERE submission_id = :submission_id)
 ORDER BY id FOR NO KEY UPDATE;
 
--- name: friendlies_of(handle, most, kind)
+-- name: friendlies_of(handle, limit, kind)
 SELECT *, created_at > now() - interval '24 hours' AS is_recent FROM rounds JOIN matches ON round_id = id
-WHERE kind = :kind AND started_by = :handle ORDER BY id DESC LIMIT :most;
+WHERE kind = :kind AND started_by = :handle ORDER BY id DESC LIMIT :limit;

@@ -6,7 +6,7 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest, Recomputed
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.registry_pb2 import SubmissionIds
 from arena_scheduler.copying.looks import refuse_while_matches_wait
-from arena_scheduler.kinds import kind_names
+from arena_scheduler.kinds import kind_names, kind_of
 from arena_scheduler.peers import Peers
 from arena_scheduler.results.store import store_standings
 from arena_scheduler.rounds.lifecycle import stop_round
@@ -36,9 +36,11 @@ async def decide(pool: Pool, peers: Peers, request: DisqualifyRequest, *, disqua
             await _refuse_unread_finalist(connection, peers, handle)  # it may have been published meanwhile
             changed = await sql.struck_out_of(connection, handle=handle)
             await sql.reinstate(connection, handle=handle)
-        finished = [row["id"] for row in rounds if row["status"] == "finished" and row["id"] in changed]
-        for round_id in finished:
-            await store_standings(connection, round_id)
+        finished = []
+        for row in rounds:
+            if row["status"] == "finished" and row["id"] in changed:
+                await store_standings(connection, row["id"], kind_of(row).pairings)
+                finished.append(row["id"])
         await audit(
             connection,
             request.actor,

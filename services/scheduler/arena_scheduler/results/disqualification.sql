@@ -1,6 +1,6 @@
 -- name: lock_rounds_of(handle, kinds)
 -- Unfinished ones too, so that none stores its standings between the change and the recount.
-SELECT id, status FROM rounds
+SELECT id, kind, status FROM rounds
 WHERE kind = ANY(:kinds) AND id IN (SELECT round_id FROM entrants WHERE handle = :handle)
 ORDER BY id FOR NO KEY UPDATE;
 

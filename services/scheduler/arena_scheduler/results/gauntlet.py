@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for the gauntlet's environments and results. A climb itself is a scored run."""
+"""The gRPC handlers for the gauntlet's environments and results. A climb itself is a scored run."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for the leaderboard. It reads what was stored when the round finished."""
+"""The scheduler's gRPC handlers for the leaderboard. It reads what was stored when the round finished."""
 
 from arena_client.play.games import Tally
 from arena_common.net.paging import paged

@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for stored games. The embargo is enforced here."""
+"""The scheduler's gRPC handlers for stored games. The embargo is enforced here."""
 
 from arena_client.limits import CHECKPOINT_PERCENTS, games_before
 from arena_common.database import Pool, Row, load_queries

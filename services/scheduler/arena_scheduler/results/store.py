@@ -2,15 +2,19 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from arena_client.environment import Environment
 from arena_client.play.trial import mean
 from arena_client.scoring.standings import Entry, League, LeagueGame, forfeited_games
 from arena_common.database import Connection, Pool, Row, load_queries
 from arena_common.net.messages import from_dict
+from arena_grading.play.pairings import Pair
 from arena_grading.scoring.scores import TrialResult, score
 from arena_proto.v1 import scheduler_pb2 as pb
+
+# Who meets whom in a heat, given its id and its entrants.
+Pairings = Callable[[Pool | Connection, int, Sequence[str]], Awaitable[list[Pair]]]
 
 sql = load_queries(__file__)
 
@@ -39,7 +43,7 @@ async def read_standings_before_reruns(pool: Pool, round_id: int) -> dict[int, p
     return {row.pop("rerun_id"): pb.Standing(**row) for row in rows}
 
 
-async def store_standings(connection: Connection, round_id: int) -> None:
+async def store_standings(connection: Connection, round_id: int, pairings: Pairings) -> None:
     """Everything that the leaderboard shows is worked out here, and not when it is read."""
     league = League()
     await sql.forget_standings(connection, round_id=round_id)
@@ -47,7 +51,8 @@ async def store_standings(connection: Connection, round_id: int) -> None:
     for heat_id in await sql.heat_ids(connection, round_id=round_id):
         trials = sql.heat_trials(connection, heat_id=heat_id)
         entries = [_entry(row) async for row in trials if row["handle"] not in out]
-        records = league.add_heat(entries, await _league_games(connection, heat_id, entries))
+        pairs = await pairings(connection, heat_id, [entry.handle for entry in entries])
+        records = league.add_heat(entries, await _league_games(connection, heat_id, entries), pairs)
         heat_results = [
             {"heat_id": heat_id, "handle": entry.handle, "sae": entry.sae, **records[entry.handle]._asdict()}
             for entry in entries

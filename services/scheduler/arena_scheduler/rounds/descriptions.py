@@ -36,8 +36,8 @@ def summary(row: Row) -> pb.Round:
 async def with_results(pool: Pool, row: Row, *, for_staff: bool) -> pb.Round:
     message = summary(row)
     if for_staff:
-        await runtimes.tell_staff(pool, [message])
-        await waits.tell_staff(pool, [message])
+        await runtimes.add_sandbox_waits(pool, [message])
+        await waits.add_worker_waits(pool, [message])
     if row["status"] == "finished":
         await kind_of(row).add_results(pool, message, for_staff)
     return message

@@ -28,7 +28,7 @@ async def start(connection: Connection, actor: str, original: Row, request: Reru
     reason = checked_reason(request.reason)
     kind = kind_of(original)
     if kind.rerun_refusal:
-        raise not_now(kind.worded(kind.rerun_refusal, original))
+        raise not_now(kind.format_refusal(kind.rerun_refusal, original))
     original = await lifecycle.sql.lock_round(connection, id=original["id"])
     if not (kind.is_run or (request.entrant and reason)):
         raise invalid(

@@ -22,7 +22,7 @@ FROM unnest(CAST(:environment_ids AS text[]), CAST(:positions AS integer[])) AS 
 ORDER BY place;
 
 -- name: unplayed_heats(round_id, kinds_in_order)
--- Of every live round where the id is null. The longest games come first, so that the cores end together,
+-- A null id means every live round. Heats with the longest games come first, so that the cores finish together,
 -- except in `kinds_in_order`.
 SELECT round_id, kind, array_agg(heats.id ORDER BY placements DESC NULLS LAST, heats.id) AS ids
 FROM heats JOIN rounds ON rounds.id = round_id

@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for a student's scored runs and their quota."""
+"""The scheduler's gRPC handlers for a student's scored runs and their quota."""
 
 from datetime import datetime
 

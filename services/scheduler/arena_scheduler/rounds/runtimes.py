@@ -56,7 +56,7 @@ async def accept_refused(connection: Connection, round_id: int) -> dict[str, Any
     return {"before": before, "after": rules.describe(offered), "unfit": unfit}
 
 
-async def tell_staff(pool: Pool, rounds: Sequence[Round]) -> None:
+async def add_sandbox_waits(pool: Pool, rounds: Sequence[Round]) -> None:
     """Adds to each its sandboxes, and why it waits."""
     by_id = {each.id: each for each in rounds}
     async for row in sql.read_many(pool, ids=list(by_id)):

@@ -1,4 +1,4 @@
-"""The scheduler's gRPC edge for rounds."""
+"""The scheduler's gRPC handlers for rounds."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
@@ -95,8 +95,8 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
         )
         ids, page = paged(await sql.round_ids(self._pool, kinds=kinds), request.page)
         rounds = [summary(row) async for row in sql.rounds(self._pool, ids=ids)]
-        await runtimes.tell_staff(self._pool, rounds)
-        await waits.tell_staff(self._pool, rounds)
+        await runtimes.add_sandbox_waits(self._pool, rounds)
+        await waits.add_worker_waits(self._pool, rounds)
         return pb.RoundList(rounds=rounds, page=page)
 
     @callers("gateway", "admin")
@@ -148,7 +148,7 @@ class Rounds(scheduler_pb2_grpc.RoundsServicer, Servicer):
         async with self._changing(request, "round.publish") as (connection, row):
             kind = kind_of(row)
             if kind.publish_refusal or row["status"] != "finished":
-                raise not_now(kind.worded(kind.publish_refusal or NOT_PUBLISHABLE, row))
+                raise not_now(kind.format_refusal(kind.publish_refusal or NOT_PUBLISHABLE, row))
             await sql.publish(connection, id=request.id)
         return await describe(self._pool, request.id)
 

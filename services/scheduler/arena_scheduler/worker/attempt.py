@@ -108,10 +108,9 @@ class Attempt:
 
     async def unplayed_pairs(self, entrants: list[Entrant]) -> list[Pair]:
         played = {tuple(row) async for row in sql.played_pairs(self.pool, heat_id=self.heat_id)}
-        sound = [entrant.handle for entrant in entrants if not entrant.faulted]
-        return [
-            pair for pair in await self.kind.pairings(self.pool, self.heat_id, sound) if pair not in played
-        ]
+        faulted = {entrant.handle for entrant in entrants if entrant.faulted}
+        pairs = await self.kind.pairings(self.pool, self.heat_id, [entrant.handle for entrant in entrants])
+        return [pair for pair in pairs if pair not in played and faulted.isdisjoint(pair)]
 
     async def save_trial(
         self, handle: str, trial: Trial, record: ExitRecord | None, matches: Matches | None = None
@@ -167,7 +166,7 @@ class Attempt:
             left = await sql.status_left(connection, heat_id=self.heat_id)
             await sql.end_attempt(connection, heat_id=self.heat_id, status=left, errors=0, cause=None)
             if await sql.all_done(connection, round_id=self.round_id):
-                status = await self.kind.finish(connection, self.round_id)
+                status = await self.kind.finish(connection, self.round_id, self.kind.pairings)
                 await lifecycle.stop_round(connection, self.round_id, status)
                 log.info("round_finished", round=self.round_id, status=status)
 

@@ -4,7 +4,7 @@ import json
 
 from pydantic import Field
 
-from arena_common.typed_terms import as_typed
+from arena_common.terms_text import terms_as_text
 from arena_gateway.api.staff import people, settings
 from arena_gateway.models.base import Model
 from arena_gateway.pages.routing import Access, Response, Visit, page
@@ -29,7 +29,7 @@ async def show_settings(visit: Visit) -> Response:
     accounts = (await people.LIST_ACCOUNTS.send(visit)).accounts
     return await visit.render(
         "staff/settings.html",
-        values=as_typed(await visit.backend.terms()),
+        values=terms_as_text(await visit.backend.terms()),
         deadlines=await settings.LIST_EXTENSIONS.send(visit),
         staff=[each for each in accounts if each.staff],
     )

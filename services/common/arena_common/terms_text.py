@@ -3,7 +3,7 @@
 from arena_proto.v1.competition_pb2 import Terms
 
 
-def as_typed(terms: Terms) -> dict[str, str]:
+def terms_as_text(terms: Terms) -> dict[str, str]:
     return {
         "course_name": terms.course_name,
         "announcement": terms.announcement,
