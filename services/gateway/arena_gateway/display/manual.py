@@ -13,11 +13,32 @@ from markdown_it.token import Token
 from arena_common.files import installed_folder
 
 INDEX = "index"
-# For a page and a heading's anchor, the anchor that it had before it was renamed. Old links keep working.
+# For a page and a heading's anchor, the former anchors that lead there, so that old links keep working.
+# The anchor of a section that moved to another page belongs to a section that links to it.
 FORMER_ANCHORS = {
-    ("roster", "linking"): "matching",
-    ("roster", "a-whole-class"): "canvas-and-moodle",
-    ("scheduling", "pausing-for-other-work"): "giving-way",
+    ("roster", "linking"): ["matching"],
+    ("roster", "a-whole-class"): ["canvas-and-moodle"],
+    ("performance", "how-big-a-machine-do-i-need"): ["sizing"],
+    ("performance", "how-long-will-a-round-take"): ["whole-jobs"],
+    ("performance", "what-happens-on-deadline-night"): ["deadline-night"],
+    ("performance", "where-the-figures-come-from"): [
+        "measuring",
+        "scale",
+        "league-rounds",
+        "the-site",
+        "fairness-and-recovery",
+        "isolation",
+        "the-engine",
+        "the-kit",
+    ],
+    ("scheduling", "who-gets-a-core"): ["scored-runs-beside-a-league-round"],
+    ("scheduling", "why-an-upload-waits"): ["smoke-tests"],
+    ("scheduling", "is-a-busy-machine-fair-to-students"): [
+        "how-exact-it-is",
+        "an-agent-that-spins-while-it-waits",
+    ],
+    ("scheduling", "checking-your-machine"): ["measuring"],
+    ("scheduling", "the-exact-rules"): ["pausing-for-other-work", "giving-way", "the-arenas-own-work"],
 }
 
 _LIMIT_ROW = re.compile(r"^(\| `(\w+)` \| )[\d,.]*\d", re.MULTILINE)
@@ -83,9 +104,8 @@ def _render(name: str, text: str) -> Document:
             if token.tag == "h2":
                 sections.append((heading_id, content.content.replace("`", "")))
             if (former := FORMER_ANCHORS.get((name, heading_id))) and content.children:
-                content.children.insert(
-                    0, Token("html_inline", "", 0, content=f'<span id="{former}"></span>')
-                )
+                spans = "".join(f'<span id="{each}"></span>' for each in former)
+                content.children.insert(0, Token("html_inline", "", 0, content=spans))
         elif token.type == "th_open" and not content.content:  # screen readers announce empty headers
             token.tag = tokens[place + 2].tag = "td"
         elif token.type in ("table_open", "fence"):
