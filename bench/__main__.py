@@ -1,4 +1,4 @@
-"""`python -m bench [PART]...` measures the speed targets. See docs/operator/performance.md."""
+"""`python -m bench [PART]...` measures the speed targets. See docs/contributor/measurements.md."""
 
 import importlib
 import inspect

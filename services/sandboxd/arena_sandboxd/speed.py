@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
-REFERENCE_SECONDS = 530e-6  # a sample at its best, on the Intel Xeon of docs/operator/performance.md
+REFERENCE_SECONDS = 530e-6  # a sample at its best, on the Xeon of docs/contributor/measurements.md
 SAMPLES = 10
 
 
