@@ -165,6 +165,11 @@ class Arena:
         account = await self.staff.accounts.AddAccount(request)
         return Caller(self.url, handle, account.token, account.sign_in_url)
 
+    async def accounts(self, actor="operator"):
+        """By handle."""
+        listed = await self.staff.accounts.ListAccounts(registry_pb2.StaffRequest(actor=actor))
+        return {account.handle: account for account in listed.accounts}
+
     async def sql(self, query, *arguments):
         connection = await self._connection()
         try:

@@ -11,6 +11,7 @@ from arena_common.net.rpc import open_channel
 from arena_proto.v1.copying_pb2 import ComparedEntries
 from arena_proto.v1.copying_pb2_grpc import SimilarityStub
 from tests.support.arena import arena_without_worker, eventually
+from tests.support.data import stored
 from tests.support.machine.ports import free_ports
 from tests.support.session import UNTIL_THE_END
 
@@ -49,7 +50,7 @@ async def empty_arena():
 
 
 async def _empty(arena, first_rows):
-    had_a_final = await arena.sql("SELECT FROM scheduler.rounds WHERE tier = 'final'")
+    had_a_final = any(each.tier == "final" for each in (await stored.rounds(arena)).values())
     await first_rows.restore()
     if had_a_final:
         await _outlast_any_comparison(arena)

@@ -1,6 +1,7 @@
 """Work under way in an arena that is about to be hurt, and what must be true of it afterwards."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager, suppress
 
 import aiohttp
@@ -11,6 +12,7 @@ from arena_common.database import OUTAGES
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from tests.support.agents import FIRST, LAST, agent
 from tests.support.arena import child_named, eventually, shorten
+from tests.support.data import stored
 
 SHORT_LEASE = {"ARENA_LEASE_SECONDS": "4"}
 ENTRANTS = (FIRST, LAST, agent("return int(mask.nonzero()[0][mask.sum() // 2])"))
@@ -18,22 +20,6 @@ ENTRANTS = (FIRST, LAST, agent("return int(mask.nonzero()[0][mask.sum() // 2])")
 SLOW_STARTER = agent(top="import socket", prepare="time.sleep(0.2)")
 EVALUATION_GAMES = 100
 HEATS = 6  # in a shortened league round
-
-_LEAGUE_GAMES = """
-    SELECT position, black, white, actions FROM scheduler.games JOIN scheduler.heats ON heats.id = heat_id
-    WHERE round_id = $1 AND checkpoint IS NULL ORDER BY 1, 2, 3"""
-_TALLY = """
-    SELECT count(*), count(coalesce(fault, league_fault)),
-           sum((SELECT sum(value::int) FROM json_each_text(illegal))),
-           (SELECT count(*) FROM scheduler.games JOIN scheduler.heats ON heats.id = heat_id
-            WHERE round_id = $1 AND checkpoint IS NOT NULL)
-    FROM scheduler.trials JOIN scheduler.heats ON heats.id = heat_id WHERE round_id = $1"""
-_TRIALS = "SELECT heat_id, handle, curve::text, play_seconds FROM scheduler.trials"
-_UNSETTLED = """
-    SELECT FROM registry.submissions WHERE status = 'testing'
-    UNION ALL SELECT FROM scheduler.rounds WHERE live
-    UNION ALL SELECT FROM scheduler.heats WHERE status = 'running'
-    UNION ALL SELECT FROM pgqueuer"""
 
 
 class Turmoil:
@@ -83,7 +69,7 @@ class Turmoil:
 
     async def smoke_test_under_way(self, student):
         upload = await self.upload(student)
-        await self.until("SELECT FROM registry.submissions WHERE id = $1 AND smoke_attempt > 0", upload)
+        await stored.until_an_upload(self, upload, lambda each: each.smoke_attempt > 0)
         return upload
 
     @asynccontextmanager
@@ -103,7 +89,12 @@ class Turmoil:
 
     async def note_results(self):
         """What is stored by now must be there, unchanged, at the end."""
-        self._stored_trials |= set(await self.sql(_TRIALS))
+        self._stored_trials |= await self._trials()
+
+    async def _trials(self):
+        return {
+            (each.heat_id, each.handle, each.curve, each.play_seconds) for each in await stored.trials(self)
+        }
 
     async def kill(self, *names):
         await self.note_results()
@@ -119,26 +110,43 @@ class Turmoil:
 
         await eventually(replaced)
 
+    async def is_testing(self):
+        return any(upload.status == "testing" for upload in await stored.uploads(self))
+
+    async def _is_at_rest(self):
+        """The queue is asked first because that is cheap, and last because the rest can add to it."""
+        return not (
+            await self.sql("SELECT FROM pgqueuer")
+            or await self.is_testing()
+            or await stored.live_rounds(self)
+            or await stored.heats(self, status="running")
+            or await self.sql("SELECT FROM pgqueuer")
+        )
+
     async def settle(self):
         """Waits until nothing is under way, and checks that nothing was lost or blamed on a student."""
-        await self.until(f"SELECT WHERE NOT EXISTS ({_UNSETTLED})")
-        uploads = await self.sql("""
-            SELECT id, status, EXISTS (SELECT FROM registry.bundles WHERE submission_id = submissions.id)
-            FROM registry.submissions""")
-        assert {upload[1:] for upload in uploads} == {("passed", True)}
-        assert self._accepted <= {upload[0] for upload in uploads}
+        await eventually(self._is_at_rest)
+        uploads = await stored.uploads(self)
+        assert {(upload.status, upload.has_files) for upload in uploads} == {("passed", True)}
+        assert self._accepted <= {upload.id for upload in uploads}
         reports = await self.sql("SELECT count(*) FROM audit_log WHERE action = 'submission.smoke_test'")
         assert reports == [(len(uploads),)]
-        assert self._stored_trials <= set(await self.sql(_TRIALS))
-        for round_id, status, trials in await self.sql("""
-            SELECT id, status, (SELECT count(*) FROM scheduler.heats WHERE round_id = rounds.id)
-                             * (SELECT count(*) FROM scheduler.entrants WHERE round_id = rounds.id)
-            FROM scheduler.rounds"""):
-            assert status == "finished"
-            assert await self.sql(_TALLY, round_id) == [(trials, 0, 0, trials * EVALUATION_GAMES)]
+        assert self._stored_trials <= await self._trials()
+        for each in (await stored.rounds(self)).values():
+            assert each.status == "finished"
+            await self._check_trials(each.id)
+
+    async def _check_trials(self, round_id):
+        trials, games = await stored.trials(self, round_id), await stored.games(self, round_id)
+        heats, entrants = await stored.heats(self, round_id), await stored.entrants(self, round_id)
+        assert len(trials) == len(heats) * len(entrants)
+        assert {(trial.fault, trial.league_fault) for trial in trials} == {(None, None)}
+        assert {count for trial in trials for count in json.loads(trial.illegal).values()} == {0}
+        assert sum(game.checkpoint is not None for game in games) == len(trials) * EVALUATION_GAMES
 
     async def league_games(self, round_id):
-        return await self.sql(_LEAGUE_GAMES, round_id)
+        games = [game for game in await stored.games(self, round_id) if game.checkpoint is None]
+        return sorted((game.position, game.black, game.white, game.actions) for game in games)
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ from arena_proto.v1.lti_pb2 import ConnectCourseRequest, SetPlatformRequest
 from arena_proto.v1.people_pb2 import ImportRosterRequest
 from arena_proto.v1.registry_pb2 import StaffRequest
 from tests.support.campus.lms import lms_stand_in
+from tests.support.data import edits
 from tests.support.data.finals import mark_read
 from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import draw_small_final
@@ -79,7 +80,7 @@ async def connected_course(arena, flavour):
             yield lms
         finally:
             await arena.staff.lti.RemovePlatform(OPERATOR)
-            await arena.sql("DELETE FROM registry.roster")
+            await edits.forget_roster(arena)
 
 
 async def import_rows(arena, *rows, **options):

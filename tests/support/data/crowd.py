@@ -4,11 +4,13 @@ from arena_client.limits import Limits
 from arena_client.screen.bundle import pack
 from arena_common.database import transaction
 from arena_proto.v1.scheduler_pb2 import RerunRequest, StartLeagueRequest
+from arena_scheduler.kinds.league import LEAGUE
 from arena_scheduler.kinds.playoff import PLAYOFF
 from arena_scheduler.matches import store
 from arena_scheduler.results.actions import pack_actions
 from arena_scheduler.results.store import store_standings
 from tests.support.agents import FIRST
+from tests.support.data import edits, stored
 
 _ACCOUNTS = """
 INSERT INTO registry.accounts (handle, status, staff) SELECT unnest($1::text[]), $2, false
@@ -45,10 +47,6 @@ SELECT heats.id, one.id, other.id, $2, 2, 2, floor(3 * random()) - 1, 'out_of_ti
 FROM scheduler.heats, sides AS one, sides AS other
 WHERE round_id = $1 AND one.handle < other.handle ORDER BY heats.id, one.handle, other.handle
 """
-_FAULT = """
-UPDATE scheduler.trials SET league_fault = 'crash'
-WHERE handle = $2 AND heat_id = (SELECT min(id) FROM scheduler.heats WHERE round_id = $1)
-"""
 _FINISH = """
 WITH ended AS (UPDATE scheduler.heats SET status = 'done' WHERE round_id = $1)
 UPDATE scheduler.rounds SET status = 'finished', finished_at = now(), published_at = now() WHERE id = $1
@@ -77,13 +75,14 @@ async def add_league(arena):
 
 async def add_standings(arena, round_id):
     async with transaction(await arena.scheduler_pool()) as connection:
-        await store_standings(connection, round_id)
+        await store_standings(connection, round_id, LEAGUE.pairings)
 
 
 async def add_playoff(arena, handles, environment_ids):
     """Of two students, with two games in each environment. It is cancelled before any is played."""
-    query = "SELECT handle, id FROM registry.submissions WHERE active AND handle = ANY($1)"
-    terms = store.Terms(PLAYOFF, dict(await arena.sql(query, handles)), environment_ids, "1/1")
+    uploads = await stored.uploads(arena)
+    entrants = {each.handle: each.id for each in uploads if each.active and each.handle in handles}
+    terms = store.Terms(PLAYOFF, entrants, environment_ids, "1/1")
     async with transaction(await arena.scheduler_pool()) as connection:
         match_id = await store.start_match(connection, "operator", terms, Limits())
     await arena.staff.rounds.CancelRound(arena.staff.round_request(match_id))
@@ -92,8 +91,9 @@ async def add_playoff(arena, handles, environment_ids):
 
 async def add_reruns(arena, round_id, handles):
     """Each is given a fault, whose re-run is then cancelled."""
+    heat = await stored.first_heat_id(arena, round_id)
     for handle in handles:
-        await arena.sql(_FAULT, round_id, handle)
+        await edits.add_league_fault(arena, heat, handle)
         request = RerunRequest(actor="operator", id=round_id, entrant=handle, reason="why")
         rerun = await arena.staff.rounds.Rerun(request)
         await arena.staff.rounds.CancelRound(arena.staff.round_request(rerun.id))

@@ -10,6 +10,7 @@ from arena_proto.v1.final_pb2 import FinalRequest
 from arena_proto.v1.people_pb2 import ImportRosterRequest, RosterStudent
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from tests.support.agents import FIRST
+from tests.support.data import edits
 
 STAFF = FinalRequest(actor="operator")
 FAR_AHEAD = "2999-03-16 23:59 UTC"
@@ -39,7 +40,7 @@ async def set_deadline(arena, when):
 
 async def let_the_deadline_pass(arena):
     """All that has happened moves a day back, and the deadline is an hour ago."""
-    await arena.sql("UPDATE registry.submissions SET created_at = created_at - interval '1 day'")
+    await edits.age_uploads(arena, timedelta(days=1))
     await arena.sql("UPDATE registry.choices SET at = at - interval '1 day'")
     [(now,)] = await arena.sql("SELECT now()")
     await set_deadline(arena, f"{now - timedelta(hours=1):%Y-%m-%d %H:%M} UTC")

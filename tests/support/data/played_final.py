@@ -19,6 +19,7 @@ from arena_proto.v1.final_pb2 import DrawFinalRequest, FinalRequest, StartFinalR
 from arena_proto.v1.registry_pb2 import SubmissionRequest
 from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_scheduler.kinds.rerun import RERUN
+from tests.support.data import stored
 from tests.support.data.looks import look_at_matches
 from tests.support.data.results import AGENTS_WORDS, attempts
 
@@ -95,10 +96,8 @@ async def draw_small_final(arena):
 
 async def play_heats(arena, round_id, faults=None):
     """Of the final or of a re-run. `faults` are the (handle, position) that fail when trained again."""
-    heats = await arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1 ORDER BY position", round_id)
     async for attempt in attempts(arena, round_id):
         await _play_heat(attempt, ENVIRONMENTS[attempt.position], faults or ())
-    return heats
 
 
 async def publish_played_final(arena, **start):
@@ -109,12 +108,12 @@ async def publish_played_final(arena, **start):
     await draw_small_final(arena)
     final = await staff.final.StartFinal(StartFinalRequest(actor=actor, **start))
     await arena.sql("UPDATE scheduler.aliases SET alias = handle")  # so that tests can name the entrants
-    heats = await play_heats(arena, final.id)
+    await play_heats(arena, final.id)
     await arena.sql(
         "INSERT INTO scheduler.reruns"
         " (rerun_id, round_id, handle, heat_id, old_fault, actor, reason, replaced)"
         " VALUES ($1, $1, 'ada', $2, 'crash', 'operator', $3, true)",
-        *(final.id, heats[0][0], STAFFS_WORDS),
+        *(final.id, await stored.first_heat_id(arena, final.id), STAFFS_WORDS),
     )
     await look_at_matches(arena)
     return await staff.final.PublishFinal(FinalRequest(actor=actor))

@@ -16,6 +16,7 @@ from arena_common.jobs import MAX_ERRORS
 from arena_proto.v1.sandboxd_pb2 import ExitRecord, Stderr
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
+from tests.support.data import stored
 
 AGENTS_WORDS = "what-the-agent-wrote"  # in every fault, and no student may see it
 AGENTS_STDERR = Stderr(
@@ -76,8 +77,8 @@ async def finish_league(arena, round_id, skills=None, *, faults=None):
 
 async def attempts(arena, round_id, most=None):
     """At each heat that is not done, in order."""
-    query = "SELECT id FROM scheduler.heats WHERE round_id = $1 AND status <> 'done' ORDER BY position"
-    for (heat,) in (await arena.sql(query, round_id))[:most]:
+    unplayed = [heat.id for heat in await stored.heats(arena, round_id) if heat.status != "done"]
+    for heat in unplayed[:most]:
         attempt = await Attempt.begin(await arena.scheduler_pool(), heat)
         async with attempt.writing() as connection:
             yield _InOneTransaction(**vars(attempt) | {"pool": connection})

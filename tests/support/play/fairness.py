@@ -19,6 +19,7 @@ from arena_grading.play.ledger import Entrant
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from tests.support.agents import AFTER_SMOKE_TEST, agent
 from tests.support.arena import arena_up, eventually
+from tests.support.data import stored
 
 # The real pace, with a trial that is short.
 SHORT = Limits(budget=4, trial_seconds=Limits().pace(1) * 104)
@@ -156,8 +157,7 @@ async def entrant(arena, source, handle=None):
 async def league_round(arena):
     """Its id, once it is playing."""
     league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor=arena.staff.actor, tier="ladder"))
-    query = "SELECT 1 FROM scheduler.heats WHERE round_id = $1 AND status = 'running'"
-    await eventually(lambda: arena.sql(query, league.id))
+    await stored.until_a_heat_is(arena, league.id, "running")
     yield league.id
     await arena.staff.rounds.CancelRound(arena.staff.round_request(league.id))
 

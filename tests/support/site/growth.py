@@ -1,12 +1,13 @@
 """An arena that grows, and what its pages cost before and after."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from arena_client.boards.presets import preset
 from arena_common.net.messages import to_message
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.scheduler_pb2 import TierRequest
-from tests.support.data import crowd
+from tests.support.data import crowd, edits, stored
 from tests.support.data.results import finish_run
 from tests.support.site.queries import count_queries, readable_paths
 from tests.support.site.sweep import OPEN_TO
@@ -38,12 +39,12 @@ class GrowingArena:
         await crowd.add_uploads(self.arena, handles[:entrants], uploads_each)
         await crowd.add_uploads(self.arena, [*handles[entrants:], "watched"], uploads_each, active=False)
         for _ in range(runs):
-            await self.arena.sql("UPDATE scheduler.rounds SET created_at = created_at - interval '8 days'")
+            await edits.age_rounds(self.arena, timedelta(days=8))
             self._ids["runs"] = await self.student.start_run({"id": self._ids["submissions"]})
             await finish_run(self.arena, self._ids["runs"])
         self.league = self._ids["rounds"] = await crowd.add_league(self.arena)
         await crowd.add_standings(self.arena, self.league)
-        [(self._ids["games"],)] = await self.arena.sql("SELECT max(id) FROM scheduler.games")
+        self._ids["games"] = await stored.last_game_id(self.arena)
         await self._add_a_match(prefix, handles[0], environments=runs)
         await crowd.add_reruns(self.arena, self.league, handles[:entrants][:10])
 
