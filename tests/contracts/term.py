@@ -8,6 +8,7 @@ import json
 from arena_client.screen.bundle import pack
 from tests.support.agents import WARNED
 from tests.support.arena import eventually
+from tests.support.data import stored
 from tests.support.data.played_final import publish_played_final
 from tests.support.data.results import finish_run, play_league
 
@@ -73,7 +74,7 @@ async def finish_without_one(arena, student, scratch):
     arena.admin_json("final", "reveal", "--yes")
     arena.admin_json("grades", "adjust", "bo", "--score=61.5", "--reason", "a regrade")
     arena.admin_json("grades", "release", "--yes", "--allow-missing=Cy", "--allow-missing=dee")
-    [(game,)] = await arena.sql("SELECT max(id) FROM scheduler.games")
+    game = await stored.last_game_id(arena)
     return [
         *("me", "submissions", f"submissions/{warned['id']}", f"rounds/{run}", "envs", "final"),
         *("leaderboard", f"leaderboard?round={league}", "leaderboard/head-to-head", f"games/{game}"),

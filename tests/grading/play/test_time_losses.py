@@ -17,6 +17,7 @@ from arena_proto.v1.wire_pb2 import Conditions
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.agents import FIRST, agent
 from tests.support.arena import shorten
+from tests.support.data import stored
 from tests.support.data.finals import refusal
 from tests.support.data.results import finish_league
 from tests.support.machine.sandboxes import best_backend
@@ -207,7 +208,7 @@ async def test_staff_see_a_game_lost_on_time_and_rerun_only_that_pairing():
         for handle in ("ada", "bo", "cy"):
             await arena.entrant(handle)
         league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="ladder"))
-        [(heat,)] = await arena.sql("SELECT id FROM scheduler.heats WHERE position = 0")
+        heat = await stored.first_heat_id(arena, league.id)
         async with open_pool(arena.settings, "scheduler") as pool:
             attempt = await Attempt.begin(pool, heat)
             for replayed in (True, True, False):

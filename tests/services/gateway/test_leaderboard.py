@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.agents import ROOT
 from tests.support.arena import shorten
+from tests.support.data import edits
 from tests.support.data.results import AGENTS_WORDS, play_league
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
@@ -116,7 +117,7 @@ async def test_the_csv_has_the_standings_and_its_columns_are_documented(arena):
 
 
 async def test_an_environment_that_is_not_public_counts_in_the_standings_and_not_in_the_breakdown(arena):
-    await arena.sql("UPDATE scheduler.heats SET environment_id = 'secret' WHERE round_id = 1")
+    await edits.hide_environments(arena, 1)
     assert (await arena.visitor.get("leaderboard?round=1"))["standings"][0]["sae"] > 0
     assert (await arena.visitor.get("leaderboard/conditions?round=1"))["rows"][0]["conditions"] == []
 

@@ -118,12 +118,10 @@ async def test_a_flood_of_boards_pushes_out_the_longest_idle_and_shuts_nobody_ou
         MAX_KEPT,
     )
     assert (await still_arena.visitor.post("mysteries")).status == 201
-    assert await still_arena.sql("SELECT count(*) FROM scheduler.mysteries") == [(MAX_KEPT,)]
-    flood = await still_arena.sql(
-        "DELETE FROM scheduler.mysteries WHERE secret LIKE 'flood%' RETURNING secret"
-    )
-    assert ("flood1",) in flood
-    assert (f"flood{MAX_KEPT}",) not in flood
+    kept = await still_arena.sql("DELETE FROM scheduler.mysteries RETURNING secret")
+    assert len(kept) == MAX_KEPT
+    assert ("flood1",) in kept
+    assert (f"flood{MAX_KEPT}",) not in kept
 
 
 @pytest.mark.long

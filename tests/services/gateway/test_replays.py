@@ -15,6 +15,7 @@ from arena_proto.v1.sandboxd_pb2 import ExitRecord
 from arena_proto.v1.scheduler_pb2 import RoundRequest, StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.arena import shorten
+from tests.support.data import edits, stored
 from tests.support.site.browser import browser_page
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
@@ -46,7 +47,7 @@ def forfeit(environment):
 
 async def play(arena, pool, round_id, handles):
     """In each played heat of a league round, cy forfeits with black against Bob, and then crashes."""
-    for (heat,) in await arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1", round_id):
+    for heat in await stored.heat_ids(arena, round_id):
         attempt = await Attempt.begin(pool, heat)
         environment, played = attempt.environment, attempt.position < PLAYED_HEATS
         games = tuple(random_game(environment, seed) for seed in range(2)) if played else ()
@@ -74,10 +75,7 @@ async def played_arena():
                 await play(arena, pool, rounds[name], ["ada", "Bob", "cy"])
         for name in ("published", "secret"):
             await arena.staff.rounds.PublishRound(RoundRequest(actor="operator", id=rounds[name]))
-        await arena.sql(
-            "UPDATE scheduler.heats SET environment_id = 'final-' || position WHERE round_id = $1",
-            rounds["secret"],
-        )
+        await edits.hide_environments(arena, rounds["secret"])
         callers = {
             "visitor": arena.visitor,
             "unapproved": await arena.student(approved=False),
@@ -104,12 +102,7 @@ async def set_closed(site, closed):
 
 
 async def first_game(site, name):
-    [(game,)] = await site.arena.sql(
-        "SELECT min(games.id) FROM scheduler.games JOIN scheduler.heats ON heats.id = heat_id "
-        "WHERE round_id = $1",
-        site.rounds[name],
-    )
-    return game
+    return min(game.id for game in await stored.games(site.arena, site.rounds[name]))
 
 
 async def listed(site, query=""):
@@ -184,17 +177,12 @@ async def test_the_filters_give_the_games_that_they_name(site):
 
 @pytest.mark.parametrize("size", [7, 36, 100])
 async def test_pages_have_every_game_once_and_in_order(site, size):
-    stored = await site.arena.sql(
-        "SELECT games.id FROM scheduler.games JOIN scheduler.heats ON heats.id = heat_id "
-        "WHERE round_id = $1 ORDER BY position, games.id",
-        site.rounds["published"],
-    )
     seen, number = [], 1
     while number:
         found = await listed(site, f"per_page={size}&page={number}")
-        seen += [(game["id"],) for game in found["games"]]
+        seen += [game["id"] for game in found["games"]]
         number = found["page"]["next"]
-    assert seen == stored
+    assert seen == [game.id for game in await stored.games(site.arena, site.rounds["published"])]
     beyond = await listed(site, f"per_page={size}&page=1000000")
     assert (beyond["games"], beyond["page"]["total"]) == ([], LEAGUE_ROUND_GAMES)
 
@@ -251,12 +239,13 @@ async def test_the_last_board_has_the_stored_counts(site, page):
     games = (await listed(site, "entrant=Bob&opponent=cy"))["games"][1:3]  # a forfeit, and another board
     games += (await listed(site, "entrant=ada&checkpoint=4"))["games"][:2]
     assert len(games) == 4
+    played = await stored.games(site.arena, site.rounds["published"])
+    discs = {game.id: [game.black_discs, game.white_discs] for game in played}
     for game in games:
         await page.goto(f"{site.arena.url}/games/{game['id']}")
         await page.keyboard.press("End")
         shown = [await page.locator(f".discs .{color}").count() for color in ("black", "white")]
-        stored = "SELECT black_discs, white_discs FROM scheduler.games WHERE id = $1"
-        assert [tuple(shown)] == await site.arena.sql(stored, game["id"])
+        assert shown == discs[game["id"]]
         assert await page.locator(".side").all_inner_texts() == [
             f"{game[color]['handle'] or 'Random mover'} {game[color]['discs']}"
             for color in ("black", "white")

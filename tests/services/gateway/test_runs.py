@@ -9,6 +9,7 @@ from arena_client.boards.presets import CONDITIONS, PRESETS
 from arena_client.environment import Environment
 from arena_client.limits import MIB
 from arena_gateway.display.groups import size_of
+from tests.support.data import stored
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_run
 from tests.support.site.browser import browser_page
 from tests.support.site.web import Surfer
@@ -98,12 +99,8 @@ async def test_a_run_reports_each_ladder_environment_as_it_was_stored_and_does_n
     trials = report["score"]["environments"]
     assert [each["id"] for each in trials] == [each["id"] for each in (await student.get("envs"))["ladder"]]
     assert [(each["curve"], each["clock_seconds"], each["peak_memory_mib"] * MIB) for each in trials] == [
-        (json.loads(curve), clock, memory)
-        for curve, clock, memory in await still_arena.sql(
-            "SELECT curve, clock_seconds, peak_memory_bytes FROM scheduler.trials "
-            "JOIN scheduler.heats ON id = heat_id WHERE round_id = $1 ORDER BY position",
-            run,
-        )
+        (json.loads(trial.curve), trial.clock_seconds, trial.peak_memory_bytes)
+        for trial in await stored.trials(still_arena, run)
     ]
     assert (report["standings"], (await student.get(f"leaderboard?round={run}")).status) == ([], 404)
     with pytest.raises(AioRpcError, match="only a finished league round"):

@@ -2,6 +2,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.data import edits
 from tests.support.site.browser import browser_page
 from tests.support.site.web import Surfer
 
@@ -35,9 +36,7 @@ async def test_staff_issue_a_new_link_to_someone_who_has_spent_theirs(still_aren
 
 async def test_an_expired_link_does_not_work(still_arena):
     student = await still_arena.student()
-    await still_arena.sql(
-        "UPDATE registry.credentials SET expires_at = now() WHERE handle = $1", student.handle
-    )
+    await edits.expire_credentials(still_arena, student.handle)
     path, visitor = urlsplit(student.sign_in_url).path, Surfer(still_arena.url)
     await visitor.get(path)
     assert (await visitor.post(path)).status == 401

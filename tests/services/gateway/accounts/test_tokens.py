@@ -4,6 +4,7 @@ import re
 import pytest
 
 from tests.support.arena import Caller
+from tests.support.data import stored
 from tests.support.site.web import Surfer
 
 
@@ -27,10 +28,7 @@ async def test_a_token_is_shown_once_notes_its_use_and_ends_when_its_owner_revok
     assert (await script.get("me"))["handle"] == student.handle
     listed = await student.get("tokens")
     assert listed["tokens"][0]["last_used_at"] >= made["created_at"]
-    stored = await still_arena.sql(
-        "SELECT credentials::text FROM registry.credentials UNION SELECT audit_log::text FROM audit_log"
-    )
-    assert made["token"] not in listed.text + str(stored)
+    assert made["token"] not in listed.text + await stored.credentials_and_audit_log(still_arena)
     assert [(await student.request("DELETE", path)).status for _ in range(2)] == [204, 404]
     assert (await script.get("me")).status == 401
     actions = await still_arena.sql(
@@ -41,9 +39,9 @@ async def test_a_token_is_shown_once_notes_its_use_and_ends_when_its_owner_revok
 
 async def test_a_sign_in_link_is_not_revoked_as_a_token(still_arena):
     student = await still_arena.student()
-    [(link,)] = await still_arena.sql(
-        "SELECT id FROM registry.credentials WHERE handle = $1 AND kind = 'link'", student.handle
-    )
+    [link] = [
+        each.id for each in await stored.credentials(still_arena, student.handle) if each.kind == "link"
+    ]
     assert (await student.request("DELETE", f"tokens/{link}")).status == 404
 
 

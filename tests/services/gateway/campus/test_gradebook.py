@@ -13,7 +13,7 @@ from arena_common.lms import sending
 from arena_common.lms.members import read_class
 from arena_common.lms.sending import Choices
 from arena_proto.v1.grades_pb2 import AdjustGradeRequest, ExportGradesRequest
-from arena_proto.v1.people_pb2 import ImportRosterRequest
+from arena_proto.v1.people_pb2 import ImportRosterRequest, UnlinkStudentRequest
 from tests.support.arena import eventually, one_line_error
 from tests.support.campus.canvas import Canvas
 from tests.support.campus.course import (
@@ -176,7 +176,9 @@ async def test_nothing_is_sent_unreleased_unsettled_twice_at_once_or_without_the
         await arena.staff.grades.WithholdGrades(OPERATOR)
         assert "Only released grades" in one_line_error(await admin(arena, "grades", "send"))
         await release(arena)
-        await arena.sql("UPDATE registry.roster SET account = NULL, handle = '' WHERE account = 'weak'")
+        await arena.staff.people.UnlinkStudent(
+            UnlinkStudentRequest(actor="operator", student=moodle.students[1].email)
+        )
         with pytest.raises(grpc.aio.AioRpcError, match=r"(?s)Nothing was sent.*weak"):
             await send(arena)
         assert (moodle.score_posts, moodle.line_items) == ([], {})

@@ -2,12 +2,14 @@
 
 import csv
 import re
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.support.arena import one_line_error
 from tests.support.campus.course import OPERATOR, choose_handle, handle_of, import_rows, roster_of, says
+from tests.support.data import stored
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
 
@@ -87,11 +89,8 @@ async def test_a_student_signs_in_a_second_device_by_a_short_lived_link(arena):
     student = await arena.student()
     laptop, phone = await Surfer.signed_in(student), Surfer(arena.url)
     link = re.search(r"/sign-in/\w+", (await laptop.post("/account/device")).text)[0]
-    assert await arena.sql(
-        "SELECT expires_at - created_at = '10 minutes' FROM registry.credentials"
-        " WHERE handle = $1 AND kind = 'link'",
-        student.handle,
-    ) == [(True,)]
+    credentials = await stored.credentials(arena, student.handle)
+    assert [each.lifetime for each in credentials if each.kind == "link"] == [timedelta(minutes=10)]
     await phone.get(link)
     await phone.post(link)
     assert await handle_of(phone) == await handle_of(laptop) == student.handle

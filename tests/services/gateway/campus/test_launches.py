@@ -52,8 +52,7 @@ def surfer(arena):
 
 
 async def account(arena, handle):
-    accounts = (await arena.staff.accounts.ListAccounts(OPERATOR)).accounts
-    return next(each for each in accounts if each.handle == handle)
+    return (await arena.accounts())[handle]
 
 
 async def test_a_student_chooses_a_handle_and_is_approved_and_linked(arena, canvas, surfer):

@@ -25,6 +25,7 @@ from tests.support.campus.course import (
 from tests.support.campus.keys import unpublished_key
 from tests.support.campus.moodle import Moodle
 from tests.support.campus.openid import Entra, Google, OpenId, openid_stand_in
+from tests.support.data import edits
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
 
@@ -50,7 +51,7 @@ async def site():
 
 @pytest.fixture
 async def arena(site):
-    await site[0].sql("DELETE FROM registry.roster")
+    await edits.forget_roster(site[0])
     return site[0]
 
 
@@ -71,8 +72,7 @@ async def is_newcomer(provider, surfer):
 
 
 async def status_of(arena, handle):
-    accounts = (await arena.staff.accounts.ListAccounts(OPERATOR)).accounts
-    return next(each.status for each in accounts if each.handle == handle)
+    return (await arena.accounts())[handle].status
 
 
 async def user_of(stand_in, **settings):

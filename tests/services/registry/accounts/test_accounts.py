@@ -5,6 +5,7 @@ from arena_common.database import open_pool
 from arena_common.service import in_background
 from arena_registry.accounts.credentials import keep_clearing_expired
 from tests.support.arena import Caller, eventually, one_line_error
+from tests.support.data import edits, stored
 
 
 async def test_add_gives_a_token_that_works_and_a_link(still_arena):
@@ -47,18 +48,15 @@ async def test_there_is_only_one_first_account(still_arena):
 
 async def test_secrets_are_stored_only_as_hashes(still_arena):
     student = await still_arena.student()
-    stored = str(await still_arena.sql("SELECT credentials::text FROM registry.credentials"))
-    stored += str(await still_arena.sql("SELECT audit_log::text FROM audit_log"))
-    assert student.handle in stored
-    assert student.token not in stored
-    assert student.sign_in_url.rpartition("/")[2] not in stored
+    text = await stored.credentials_and_audit_log(still_arena)
+    assert student.handle in text
+    assert student.token not in text
+    assert student.sign_in_url.rpartition("/")[2] not in text
 
 
 async def test_expired_credentials_are_cleared_and_no_others(still_arena):
     handles = [(await still_arena.student()).handle for _ in range(2)]
-    await still_arena.sql(
-        "UPDATE registry.credentials SET expires_at = now() WHERE handle = $1 AND kind = 'link'", handles[0]
-    )
+    await edits.expire_credentials(still_arena, handles[0], "link")
     await still_arena.sql("INSERT INTO registry.tickets VALUES ('old', 1, 'old', now())")
 
     async def is_cleared():
@@ -69,10 +67,8 @@ async def test_expired_credentials_are_cleared_and_no_others(still_arena):
         in_background(keep_clearing_expired(pool)),
     ):
         await eventually(is_cleared)
-    left = await still_arena.sql(
-        "SELECT handle, kind FROM registry.credentials WHERE handle = any($1)", handles
-    )
-    assert set(left) == {(handles[0], "token"), (handles[1], "token"), (handles[1], "link")}
+    left = [{each.kind for each in await stored.credentials(still_arena, handle)} for handle in handles]
+    assert left == [{"token"}, {"token", "link"}]
 
 
 async def test_a_sign_in_link_is_no_token(still_arena):

@@ -19,6 +19,7 @@ from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import registry_pb2, registry_pb2_grpc, sign_in_pb2, sign_in_pb2_grpc
 from arena_proto.v1.final_pb2 import DisqualifyRequest
 from tests.support.arena import cli, one_line_error
+from tests.support.data import edits
 from tests.support.machine.ports import free_ports
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
@@ -52,7 +53,7 @@ def tls_dir(arena, tmp_path):
 async def no_roster_left(arena):
     """One test's class would be another's mass removal."""
     yield
-    await arena.sql("DELETE FROM registry.roster")
+    await edits.forget_roster(arena)
 
 
 async def refusal(call):
@@ -173,13 +174,13 @@ async def test_suspended_staff_have_no_rights_and_the_last_one_stays(arena):
     assert "no staff" in await refusal(set_status(arena, "suspended", "operator"))
 
     await set_status(arena, "approved", colleague)
+    both = colleague, "operator"
     outcomes = await asyncio.gather(
-        *(set_staff(arena, False, each, actor=each) for each in (colleague, "operator")),
-        return_exceptions=True,
+        *(set_staff(arena, False, each, actor=each) for each in both), return_exceptions=True
     )
-    [last] = await arena.sql("SELECT handle FROM registry.accounts WHERE staff")
-    assert sum(isinstance(outcome, Exception) for outcome in outcomes) == 1
-    await set_staff(arena, True, "operator", actor=last[0])
+    [last] = [each for each, outcome in zip(both, outcomes, strict=True) if isinstance(outcome, Exception)]
+    assert [handle for handle, account in (await arena.accounts(last)).items() if account.staff] == [last]
+    await set_staff(arena, True, "operator", actor=last)
     await set_staff(arena, False, colleague)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from arena_proto.v1.final_pb2 import FinalRequest, StartFinalRequest
 from tests.support.arena import Caller, another_gateway, cli, one_line_error
+from tests.support.data import edits
 from tests.support.data.finals import mark_read
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, finish_league
@@ -74,7 +75,7 @@ async def test_a_token_that_staff_issued_lapses_with_all_that_was_made_from_it(a
     teacher = await arena.student(staff=True)
     await teacher.post(f"staff/accounts/{teacher.handle}/token")
     assert [bool(each["expires_at"]) for each in (await teacher.get("tokens"))["tokens"]] == [True, True]
-    await arena.sql("UPDATE registry.credentials SET expires_at = now() WHERE handle = $1", student.handle)
+    await edits.expire_credentials(arena, student.handle)
     assert "lapsed" in (await student.get("me"))["detail"]
 
 

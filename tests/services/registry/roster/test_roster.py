@@ -17,6 +17,7 @@ from arena_proto.v1 import people_pb2 as pb
 from arena_proto.v1 import registry_pb2, sign_in_pb2, sign_in_pb2_grpc
 from arena_proto.v1.competition_pb2 import Letter
 from tests.support.arena import one_line_error
+from tests.support.data import edits
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
 
@@ -43,8 +44,7 @@ async def shared_arena():
 @pytest.fixture
 async def arena(shared_arena):
     yield shared_arena
-    await shared_arena.sql("DELETE FROM registry.roster")
-    await shared_arena.sql("DELETE FROM registry.link_decisions")
+    await edits.forget_roster(shared_arena)
 
 
 async def sign_up(arena, handle, login):

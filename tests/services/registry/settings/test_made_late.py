@@ -8,6 +8,7 @@ from arena_common.net.rpc import open_channel
 from arena_proto.v1.sign_in_pb2 import GitHubUser, LinkGitHubRequest
 from arena_proto.v1.sign_in_pb2_grpc import SignInsStub
 from tests.support.arena import one_line_error
+from tests.support.data import edits
 from tests.support.data.finals import passed_upload
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
@@ -30,9 +31,9 @@ async def own_arena():
 @pytest.fixture
 async def arena(own_arena):
     yield own_arena
-    for table in ("terms", "extensions", "section_deadlines", "roster", "link_decisions"):
-        await own_arena.sql(f"DELETE FROM registry.{table}")
-    await own_arena.sql("UPDATE registry.submissions SET created_at = now() - interval '1 year'")
+    await edits.forget_terms(own_arena)
+    await edits.forget_roster(own_arena)
+    await edits.age_uploads(own_arena, timedelta(days=365))
     await own_arena.sql("DELETE FROM registry.choices")
 
 
@@ -40,10 +41,7 @@ async def uploader(arena, student=None):
     """A student with an upload that arrived ten hours ago."""
     student = student or await arena.student()
     student.upload_id = (await passed_upload(arena, student))["id"]
-    await arena.sql(
-        "UPDATE registry.submissions SET created_at = now() - interval '10 hours' WHERE id = $1",
-        student.upload_id,
-    )
+    await edits.age_uploads(arena, timedelta(hours=10), student.upload_id)
     return student
 
 

@@ -5,6 +5,7 @@ import zipfile
 import aiohttp
 import grpc
 import pytest
+from google.protobuf.empty_pb2 import Empty
 
 from arena_client.limits import MIB, Limits
 from arena_common.database import open_pool
@@ -13,6 +14,7 @@ from arena_proto.v1.registry_pb2 import StaffRequest, SubmissionId, SubmissionRe
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.agents import FIRST
 from tests.support.arena import one_line_error
+from tests.support.data import edits, stored
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
 
@@ -28,8 +30,7 @@ async def own_arena():
 @pytest.fixture
 async def arena(own_arena):
     yield own_arena
-    await own_arena.sql("DELETE FROM registry.terms")
-    await own_arena.sql("DELETE FROM registry.extensions")
+    await edits.forget_terms(own_arena)
 
 
 async def change(arena, *, override=False, **values):
@@ -72,7 +73,7 @@ async def test_the_docs_the_kit_and_new_rounds_follow_a_limit_and_a_started_roun
     changed = Limits(budget=1500, act_soft_seconds=0.25, upload_mib=7)
     async with open_pool(arena.settings, "scheduler") as pool:
         for run, refereed_under in ((before, Limits()), (after, changed)):
-            [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", run)
+            heat = await stored.first_heat_id(arena, run)
             assert (await Attempt.begin(pool, heat)).limits == refereed_under
     smoke = await arena.as_worker.BeginSmokeTest(SubmissionId(id=(await late.upload())["id"]))
     assert Limits().changed(smoke.limits) == changed
@@ -103,7 +104,7 @@ async def test_a_closed_competition_freezes_every_entry(arena):
 )
 async def test_a_bad_setting_names_the_fix_and_changes_nothing(arena, pair, words):
     assert words in one_line_error(arena.admin("settings", "set", "tmp_mib=1", pair), status=2)
-    assert await arena.sql("SELECT * FROM registry.terms") == []
+    assert (await arena.staff.competition.GetTerms(Empty())).changed == []
 
 
 async def extend(arena, handle, until, actor="operator"):

@@ -10,13 +10,13 @@ import pytest
 import uvloop
 
 from arena_client.limits import Limits
-from arena_client.screen.bundle import pack
 from arena_common.database import open_pool
 from arena_common.service import in_background
 from arena_grading.uploads import screening
 from arena_registry.similarity import comparison, steps
 from arena_registry.similarity.comparison import Comparer, longest_that_fits
 from tests.support.arena import eventually
+from tests.support.data import edits
 from tests.support.data.copies import ORIGINAL, UNRELATED
 from tests.support.machine import shortcuts
 
@@ -42,8 +42,7 @@ def steps_run_here(monkeypatch):
 async def entries(arena, *sources):
     ids = [(await arena.entrant())[1]["id"] for _ in sources]
     for number, source in zip(ids, sources, strict=True):
-        bundle = pack({"agent.py": source.encode()})
-        await arena.sql("UPDATE registry.bundles SET zip = $2 WHERE submission_id = $1", number, bundle)
+        await edits.replace_files(arena, number, {"agent.py": source})
     return ids
 
 

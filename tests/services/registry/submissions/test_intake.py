@@ -19,6 +19,7 @@ from arena_registry.service import serve
 from arena_registry.submissions import intake, service
 from tests.support.agents import FIRST, WARNED
 from tests.support.arena import arena_without_worker, eventually
+from tests.support.data import stored
 from tests.support.data.finals import refusal
 from tests.support.data.uploads import zipped
 from tests.support.machine.shortcuts import screen_small_files_here
@@ -68,7 +69,7 @@ async def set_deadline(arena, moment):
 
 
 async def screened(arena, number):
-    await eventually(lambda: arena.sql("SELECT FROM registry.bundles WHERE submission_id = $1", number))
+    await stored.until_an_upload(arena, number, lambda each: each.has_files)
 
 
 async def test_an_upload_whose_screen_outlasts_the_deadline_is_answered_and_counts(arena, screen):

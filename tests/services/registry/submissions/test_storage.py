@@ -15,6 +15,7 @@ from arena_registry.submissions import intake, storage
 from arena_registry.submissions.final_entries import final_entries
 from tests.support.agents import FIRST, WARNED
 from tests.support.arena import arena_without_worker
+from tests.support.data import edits, stored
 from tests.support.data.finals import refusal
 from tests.support.data.uploads import zipped
 
@@ -47,10 +48,9 @@ async def upload(arena, student, source=FIRST, *, passed=True, kib=300):
 
 
 async def with_files(arena, student):
-    query = (
-        "SELECT id FROM registry.submissions JOIN registry.bundles ON submission_id = id WHERE handle = $1"
-    )
-    return {number for (number,) in await arena.sql(query, student.handle)}
+    return {
+        each.id for each in await stored.uploads(arena) if each.handle == student.handle and each.has_files
+    }
 
 
 async def test_what_was_played_or_is_active_stays_and_what_is_removed_says_so(arena):
@@ -83,7 +83,7 @@ async def test_what_the_final_takes_or_waits_for_stays_whatever_follows(arena):
     await student.post(f"submissions/{unread}/acknowledge")
     for _ in range(storage.KEEP_NEWEST):
         await upload(arena, student, passed=False)
-    await arena.sql("UPDATE registry.submissions SET created_at = created_at - interval '2 hours'")
+    await edits.age_uploads(arena, timedelta(hours=2))
     late = await upload(arena, student, kib=1)  # so the active one is late, and is not the final's
 
     deadline = f"{datetime.now(UTC) - timedelta(hours=1):%Y-%m-%d %H:%M:%S} UTC"

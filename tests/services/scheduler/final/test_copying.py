@@ -8,7 +8,6 @@ import pytest
 from playwright.async_api import expect
 
 from arena_client.limits import MIB
-from arena_client.screen.bundle import pack
 from arena_common.database import open_pool
 from arena_common.net.rpc import Refusal, open_channel
 from arena_proto.v1 import copying_pb2 as pb
@@ -16,6 +15,7 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest, FinalRequest, StartFinal
 from arena_scheduler.copying import looks
 from arena_scheduler.peers import Peers
 from tests.support.arena import eventually, one_line_error
+from tests.support.data import edits
 from tests.support.data.copies import BASE, ORIGINAL, PART_OF_THE_CHAMPION, UNRELATED, renamed
 from tests.support.data.finals import extend, passed_upload
 from tests.support.data.looks import copying_report, look_at_matches
@@ -59,11 +59,9 @@ INSERT INTO scheduler.entrants (round_id, handle, submission_id) SELECT $1, hand
 
 
 async def hand_in(arena, student, modules):
-    """The files are put in an upload's place, since screening a zip would start an interpreter."""
     files = {"agent.py": BASE, **{f"part_{number}.py": text for number, text in enumerate(modules)}}
-    bundle = pack({name: text.encode() for name, text in files.items()})
     number = (await passed_upload(arena, student))["id"]
-    await arena.sql("UPDATE registry.bundles SET zip = $2 WHERE submission_id = $1", number, bundle)
+    await edits.replace_files(arena, number, files)
     return number
 
 
@@ -127,8 +125,7 @@ async def compared_unasked(course, submission_id):
 async def test_the_entries_are_compared_unasked_whatever_is_uploaded_later(course):
     await compared_unasked(course, course.ids["bo"])
     later = await hand_in_after_the_start(course, "bo", [])
-    await course.arena.sql("UPDATE registry.submissions SET active = false WHERE handle = 'bo'")
-    await course.arena.sql("UPDATE registry.submissions SET active = true WHERE id = $1", later)
+    assert (await course.students["bo"].get(f"submissions/{later}"))["active"]
     pairs = {("ada", "bo"), ("ada", "cy"), ("bo", "cy")}
     assert set(await waiting(course)) == {*pairs, ("di", "champion"), ("ed", "")}
 
@@ -261,9 +258,7 @@ async def test_a_match_waits_while_either_side_keeps_a_grade(course):
     await publish(course)
 
     assert "(di) and champion" in await refusal(final.Reinstate(verdict("DI")))
-    assert await course.arena.sql("SELECT status FROM registry.accounts WHERE handle = 'di'") == [
-        ("disqualified",)
-    ]
+    assert (await course.arena.accounts())["di"].status == "disqualified"
     course.arena.admin_json("final", "mark-looked", course.ids["di"], "champion")
     await final.Reinstate(verdict("di"))
     assert "(flo) and" in await refusal(final.Reinstate(verdict("flo")))

@@ -8,6 +8,7 @@ import pytest
 from arena_proto.v1.final_pb2 import DisqualifyRequest, StartFinalRequest
 from tests.support.agents import WARNED
 from tests.support.arena import one_line_error, shorten
+from tests.support.data import stored
 from tests.support.data.finals import STAFF, aliases, extend, mark_read, refusal
 from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import draw_small_final
@@ -16,11 +17,10 @@ from tests.support.site.sweep import read_everything
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
 
-WHAT_IS_PLAYED = """
-SELECT mover_key, position, environment_id, submission_id
-FROM scheduler.heats JOIN scheduler.entrants USING (round_id) JOIN scheduler.rounds ON rounds.id = round_id
-WHERE round_id = $1 ORDER BY position, submission_id
-"""
+
+async def what_is_played(arena, round_id):
+    heats = [(heat.position, heat.environment) for heat in await stored.heats(arena, round_id)]
+    return (await stored.rounds(arena))[round_id].mover_key, heats, await stored.entrants(arena, round_id)
 
 
 async def points(arena, query=""):
@@ -50,7 +50,7 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
     boards = {tuple(each["board"]) for each in json.loads(sealed)["environments"]}
     assert (len(boards), public["final"]) == (28, [])
     assert not boards & {tuple(each["board"]) for tier in public.values() for each in tier}
-    assert await arena.sql("SELECT count(*) FROM scheduler.environments") == [(56 + 28,)]
+    assert len(await stored.environments(arena)) == 56 + 28
 
     warned = await arena.student("bo")
     number = (await warned.upload(WARNED))["id"]
@@ -70,10 +70,9 @@ async def test_it_is_drawn_once_inside_envd_waits_for_what_is_pending_and_runs_o
         *(arena.staff.final.StartFinal(start) for _ in range(4)), return_exceptions=True
     )
     [final] = [each for each in attempts if not isinstance(each, Exception)]
-    assert await arena.sql("SELECT handle FROM scheduler.entrants") == [("ada",)]
-    assert await arena.sql("SELECT encode(mover_key, 'hex') FROM scheduler.rounds") == [
-        (json.loads(sealed)["mover_key"],)
-    ]
+    assert list(await stored.entrants(arena, final.id)) == ["ada"]
+    [only] = (await stored.rounds(arena)).values()
+    assert only.mover_key.hex() == json.loads(sealed)["mover_key"]
     assert (await student.get(f"rounds/{final.id}")).status == 404
     assert (await student.get("final"))["stage"] == "drawn"
 
@@ -99,13 +98,13 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     await draw_small_final(arena)
     await mark_read(arena, uploads["ada"])
     drawn = (await arena.visitor.get("final")).json
-    [(first_game,)] = await arena.sql("SELECT max(id) + 1 FROM scheduler.games")
+    first_game = await stored.last_game_id(arena) + 1
     sweep = students["ada"], await Surfer.signed_in(students["ada"]), (league, league + 1, first_game)
     before_the_final = await read_everything(*sweep)
     assert [place for place, text in before_the_final.items() if AGENTS_WORDS in text] == []
 
     final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator"))
-    started_with = await arena.sql(WHAT_IS_PLAYED, final.id)
+    started_with = await what_is_played(arena, final.id)
     await fail_run(arena, final.id)
     await extend(arena, "bo")
     await arena.report_smoke_test((await students["bo"].upload())["id"])
@@ -113,7 +112,7 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     assert "is halted" in await refusal(arena.staff.final.PublishFinal(STAFF))
     await arena.staff.rounds.ResumeRound(arena.staff.round_request(final.id))
     await finish_league(arena, final.id, skills, faults={("ada", 1): "crash"})
-    assert (final.id, await arena.sql(WHAT_IS_PLAYED, final.id)) == (league + 1, started_with)
+    assert (final.id, await what_is_played(arena, final.id)) == (league + 1, started_with)
     after_it = await read_everything(*sweep)
     changed = {place for place in after_it if after_it[place] != before_the_final[place]}
     that_it_started = {"/api/v1/final", "/api/v1/competition", "/docs"}
@@ -146,7 +145,7 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
 
     assert "mark-read 3" in await refusal(arena.staff.final.Reinstate(cheat))
     assert set(await points(arena)) == {(await aliases(arena))[handle] for handle in ("ada", "bo")}
-    assert await arena.sql("SELECT status FROM registry.accounts WHERE handle = 'cy'") == [("disqualified",)]
+    assert (await arena.accounts())["cy"].status == "disqualified"
     await mark_read(arena, uploads["cy"])
     await arena.staff.final.Reinstate(cheat)
     assert await points(arena, f"?round={league}") == before
@@ -170,4 +169,6 @@ async def test_it_halts_resumes_and_is_published_read_then_revealed(arena):
     assert 'id="final-00"' in (await arena.visitor.get("/envs")).text
     assert (await arena.visitor.get(f"rounds/{final.id}/games")).status == 200
     assert (await arena.visitor.get("leaderboard/conditions"))["rows"][0]["conditions"]
-    assert await arena.sql("SELECT actor FROM audit_log EXCEPT SELECT handle FROM registry.accounts") == []
+    assert {actor for (actor,) in await arena.sql("SELECT actor FROM audit_log")} <= set(
+        await arena.accounts()
+    )

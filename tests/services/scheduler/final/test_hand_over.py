@@ -11,6 +11,7 @@ from arena_proto.v1 import envd_pb2, envd_pb2_grpc, final_pb2_grpc
 from arena_proto.v1.final_pb2 import HandOverRequest, StartFinalRequest
 from tests.support.added_machines import added_machine
 from tests.support.arena import eventually
+from tests.support.data import edits, stored
 from tests.support.data.finals import refusal
 from tests.support.data.played_final import draw_small_final
 from tests.support.spare_arenas import empty_arena
@@ -27,7 +28,7 @@ async def arena():
 
 async def start_final(arena):
     final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator", accept_sandbox=True))
-    await arena.sql("UPDATE scheduler.rounds SET limits = limits::jsonb || $1", '{"budget": 4}')
+    await edits.change_limits(arena, final.id, budget=4)
     return final.id
 
 
@@ -58,22 +59,26 @@ async def test_a_worker_gets_only_an_envelope_and_only_once_the_final_has_starte
 async def test_an_added_machine_plays_the_final_and_a_restarted_envd_is_sent_it_again(arena):
     final = await start_final(arena)
     async with added_machine(arena, "pod-1") as machine:
-        await eventually(lambda: arena.sql("SELECT FROM scheduler.trials"))
+        await eventually(lambda: stored.trials(arena))
         await machine.stop("envd")
         assert await hand_overs(arena) == ["pod-1"]
         await machine.start("envd")
-        await eventually(lambda: arena.sql("SELECT FROM scheduler.rounds WHERE NOT live"))
+        await arena.staff.follow(final)
         assert not machine.settings.secret_dir.exists()
-    assert await arena.sql("SELECT id, status FROM scheduler.rounds") == [(final, "finished")]
-    assert await arena.sql("SELECT sum(errors) FROM scheduler.heats") == [(0,)]
+    assert [(each.id, each.status) for each in (await stored.rounds(arena)).values()] == [(final, "finished")]
+    assert {heat.errors for heat in await stored.heats(arena)} == {0}
     assert await hand_overs(arena) == ["pod-1", "pod-1"]
 
 
 @pytest.mark.long
 async def test_staff_are_told_of_a_worker_that_cannot_reach_the_scheduler(arena):
     final = await start_final(arena)
+
+    async def has_failed():
+        return any(heat.last_error for heat in await stored.heats(arena))
+
     async with added_machine(arena, "pod-1", addresses={"registry": arena.settings.address("registry")}):
-        await eventually(lambda: arena.sql("SELECT FROM scheduler.heats WHERE last_error IS NOT NULL"))
+        await eventually(has_failed)
         shown = arena.admin("rounds", "show", final).stdout
     assert "pod-1 can't fetch the final; check its ARENA_ADDRESSES__SCHEDULER" in shown
-    assert await arena.sql("SELECT sum(errors) FROM scheduler.heats") == [(0,)]
+    assert {heat.errors for heat in await stored.heats(arena)} == {0}

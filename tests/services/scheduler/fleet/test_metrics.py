@@ -2,6 +2,7 @@ from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.added_machines import scheduler_metrics
 from tests.support.arena import eventually, shorten
+from tests.support.data import stored
 from tests.support.spare_arenas import empty_arena
 
 
@@ -24,7 +25,7 @@ async def test_the_queues_depth_is_published_with_no_worker():
         student, submission = await arena.entrant()
         await arena.sql("DELETE FROM pgqueuer")  # as the worker that reported its smoke test would
         league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="ladder"))
-        [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats")
+        heat = await stored.first_heat_id(arena, league.id)
         await Attempt.begin(await arena.scheduler_pool(), heat)
         await student.start_run(submission)
         await student.upload()

@@ -19,6 +19,7 @@ from arena_scheduler.rounds import runtimes
 from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.queue import WorkerQueue
 from tests.support.arena import shorten
+from tests.support.data import stored
 from tests.support.data.finals import refusal
 from tests.support.data.results import save_trial
 from tests.support.site.web import Surfer
@@ -54,20 +55,15 @@ async def go_silent(arena, name):
     await arena.sql("UPDATE scheduler.workers SET silent_at = now() WHERE name = $1", name)
 
 
-async def heats_of(arena, round_id):
-    rows = await arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1 ORDER BY position", round_id)
-    return [heat for (heat,) in rows]
-
-
 async def start_league(arena):
     league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="ladder"))
-    return league.id, await heats_of(arena, league.id)
+    return league.id, await stored.heat_ids(arena, league.id)
 
 
 async def start_run(arena, handle):
     student, submission = arena.entries[handle]
     run = await student.start_run(submission)
-    return run, await heats_of(arena, run)
+    return run, await stored.heat_ids(arena, run)
 
 
 def begin(arena, heat, machine):
@@ -121,7 +117,7 @@ async def test_a_rerun_has_the_speed_of_each_original_heat(arena):
     rerun = await arena.staff.rounds.Rerun(
         RerunRequest(actor="operator", id=league, entrant="ada", reason="why")
     )
-    twins = await heats_of(arena, rerun.id)
+    twins = await stored.heat_ids(arena, rerun.id)
     admitted = [[bool(await begin(arena, heat, name)) for name in ("slow", "fast")] for heat in twins]
     assert admitted == [[True, False], [False, True]]
 

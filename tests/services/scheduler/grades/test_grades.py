@@ -9,6 +9,7 @@ import pytest
 
 from arena_proto.v1.final_pb2 import StartFinalRequest
 from tests.support.arena import one_line_error
+from tests.support.data import edits
 from tests.support.data.finals import mark_read, passed_upload
 from tests.support.data.looks import look_at_matches
 from tests.support.data.played_final import draw_small_final
@@ -38,13 +39,11 @@ async def term():
         ]
         await ok(term.teacher.post("staff/roster", json={"rows": rows}))
         term.uploads = {handle: await passed_upload(arena, getattr(term, handle)) for handle in SKILLS}
-        for upload in term.uploads.values():
+        for handle, upload in term.uploads.items():
             await mark_read(arena, upload)
+            age = timedelta(hours=90) if handle == "late" else timedelta(days=9)
+            await edits.age_uploads(arena, age, upload["id"])
         [(now,)] = await arena.sql("SELECT now()")
-        await arena.sql("UPDATE registry.submissions SET created_at = now() - interval '9 days'")
-        await arena.sql(
-            "UPDATE registry.submissions SET created_at = now() - interval '90 hours' WHERE handle = 'late'"
-        )
         deadline = f"{now - timedelta(hours=120):%Y-%m-%d %H:%M} UTC"
         values = {"deadline": deadline, "late_days": "3", "late_penalty": "7.5"}
         await ok(term.teacher.post("staff/settings", json={"values": values, "override": True}))

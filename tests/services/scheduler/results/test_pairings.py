@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import itertools
 import json
 import random
 from contextlib import asynccontextmanager
@@ -12,6 +13,7 @@ import pytest
 from arena_client.play.games import ILLEGAL_MOVES, LOST_TURN, OUT_OF_TIME, Game, Usage
 from arena_client.play.trial import Trial
 from arena_common.errors import ArenaError
+from arena_grading.play.timing import Timing
 from arena_ops.arena import migrate_database
 from arena_ops.children import running
 from arena_ops.home import Home
@@ -21,7 +23,7 @@ from arena_scheduler.results.actions import unpack_actions
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.agents import ROOT
 from tests.support.arena import arena_without_worker, cli, eventually, shorten
-from tests.support.data import crowd
+from tests.support.data import crowd, stored
 from tests.support.spare_arenas import empty_arena
 
 COLUMNS = """id, heat_id, black, white, checkpoint, number, black_discs, white_discs, winner, ending,
@@ -59,11 +61,6 @@ FROM (SELECT * FROM scheduler.heats WHERE round_id = 3 ORDER BY id LIMIT 2) AS h
 JOIN scheduler.entrants USING (round_id), generate_series(20, 21) AS number ORDER BY number, id
 RETURNING id, black_discs, white_discs
 """
-ALL_WERE_SLOW = """
-INSERT INTO scheduler.timings (heat_id, handle, opponent, loss, excused_seconds, slowdown, disturbed,
-                               replayed)
-SELECT $1, black, white, 'too_slow', 0, 1, false, false FROM scheduler.games
-"""
 LARGEST_BOARD = [*range(256), LOST_TURN]
 ODD_ACTIONS = [[], [0], [LOST_TURN], [0, 2, 0, LOST_TURN, 32, 2], LARGEST_BOARD, [LOST_TURN, *range(255)]]
 
@@ -99,11 +96,11 @@ async def test_the_games_of_0_1_0_keep_every_value_and_their_addresses(tmp_path)
         before = await fingerprints(pool, list)
         assert before.keys() > set(map(tuple, ODD_ACTIONS))
 
-        last = interleaved[-1]["id"]
-        await pool.execute("UPDATE scheduler.games SET number = 23 WHERE id = $1", last)
+        last, renumber = interleaved[-1]["id"], "UPDATE scheduler.games SET number = $2 WHERE id = $1"
+        await pool.execute(renumber, last, 23)
         with pytest.raises(ArenaError, match="has 2 that lack the game with the colours swapped"):
             await migrate_database(url)
-        await pool.execute("UPDATE scheduler.games SET number = 21 WHERE id = $1", last)
+        await pool.execute(renumber, last, 21)
 
         await migrate_database(url)
         assert await fingerprints(pool, unpack_actions) == before
@@ -143,8 +140,8 @@ async def arena():
         await crowd.add_accounts(arena, ["ada", "bo", "cy"])
         await crowd.add_uploads(arena, ["ada", "bo", "cy"])
         league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="ladder"))
-        heats = await arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1 ORDER BY id", league.id)
-        arena.attempts = [await Attempt.begin(await arena.scheduler_pool(), heat) for (heat,) in heats]
+        heats = await stored.heat_ids(arena, league.id)
+        arena.attempts = [await Attempt.begin(await arena.scheduler_pool(), heat) for heat in heats]
         arena.league = league.id
         yield arena
 
@@ -165,12 +162,12 @@ async def test_games_are_read_as_they_were_saved_and_a_pair_meets_once(arena):
         with pytest.raises(asyncpg.UniqueViolationError):
             await attempt.save_pairings({pair: GAMES[2:]})
 
-    stored = [each async for each in arena.staff.rounds.ListGames(arena.staff.round_request(arena.league))]
+    listed = [each async for each in arena.staff.rounds.ListGames(arena.staff.round_request(arena.league))]
     sides = [("cy", ""), ("", "cy")] * 4 + [("bo", "ada"), ("ada", "bo")]
-    assert [(each.black, each.white) for each in stored] == sides
-    assert [each.checkpoint for each in stored[:8]] == [0] * 4 + [1] * 4
-    assert [each.number for each in stored] == [0, 1, 2, 3] * 2 + [0, 1]
-    for each, game in zip(stored, GAMES + GAMES[::-1] + GAMES[:2], strict=True):
+    assert [(each.black, each.white) for each in listed] == sides
+    assert [each.checkpoint for each in listed[:8]] == [0] * 4 + [1] * 4
+    assert [each.number for each in listed] == [0, 1, 2, 3] * 2 + [0, 1]
+    for each, game in zip(listed, GAMES + GAMES[::-1] + GAMES[:2], strict=True):
         read = {name: getattr(each.game, name) for name in dataclasses.asdict(game)}
         assert Game(**read | {"actions": tuple(read["actions"])}) == game
     assert await attempt.unplayed_pairs(await attempt.entrants()) == [("ada", "cy"), ("bo", "cy")]
@@ -181,7 +178,8 @@ async def test_a_slow_move_is_a_loss_on_time_only_for_the_side_that_lost_a_turn(
     await attempt.save_pairings({("ada", "bo"): (clean, dataclasses.replace(clean, white_illegal=1))})
     await attempt.save_pairings({("cy", "ada"): (dataclasses.replace(clean, white_illegal=1), clean)})
     await attempt.save_pairings({("cy", "bo"): (clean, GAMES[1])})
-    await arena.sql(ALL_WERE_SLOW, attempt.heat_id)
+    for black, white in itertools.permutations(("ada", "bo", "cy"), 2):
+        await attempt.save_timing(black, white, Timing("too_slow", 0, 1, False), replayed=False)
     assert sorted(await arena.sql("SELECT handle, opponent, kind FROM scheduler.time_losses")) == [
         ("ada", "bo", "too_slow"),
         ("ada", "cy", "too_slow"),
@@ -195,7 +193,7 @@ async def test_a_page_may_begin_or_end_within_a_pairing(arena):
     for attempt in arena.attempts:
         for pair in await attempt.unplayed_pairs(await attempt.entrants()):
             await attempt.save_pairings({pair: GAMES[2:]})
-    ids = [game for (game,) in await arena.sql("SELECT id FROM scheduler.games ORDER BY id")]
+    ids = sorted(game.id for game in await stored.games(arena, arena.league))
     assert len(ids) == 12
     staff = await arena.student(staff=True)
     for size in (3, 5):

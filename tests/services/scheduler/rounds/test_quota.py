@@ -7,6 +7,7 @@ from grpc.aio import AioRpcError
 
 from arena_proto.v1.scheduler_pb2 import RerunRequest
 from arena_scheduler.rounds.runs import quota
+from tests.support.data import edits
 from tests.support.data.results import fail_run, finish_run
 from tests.support.site.web import Surfer
 
@@ -33,9 +34,7 @@ async def test_each_run_frees_seven_days_after_it_was_queued(still_arena):
     student, submission = await still_arena.entrant()
     for age in (timedelta(days=7, seconds=1), timedelta(days=6, hours=23)):
         run = await spend(student, submission)
-        await still_arena.sql(
-            "UPDATE scheduler.rounds SET created_at = now() - $1::interval WHERE id = $2", age, run["id"]
-        )
+        await edits.age_rounds(still_arena, age, run["id"])
     assert (await student.get("quota"))["remaining"] == 2
 
 
@@ -116,9 +115,7 @@ async def test_a_rerun_frees_when_the_original_would_have_and_needs_no_run_left(
     before = (await student.get("quota")).json
     await end(still_arena, await rerun(still_arena, first["id"]), "cancelled")
     assert (await student.get("quota")).json == before
-    await still_arena.sql(
-        "UPDATE scheduler.rounds SET created_at = now() - interval '169 hours' WHERE id = $1", first["id"]
-    )
+    await edits.age_rounds(still_arena, timedelta(hours=169), first["id"])
     assert (await student.get("quota"))["remaining"] == 1
 
 

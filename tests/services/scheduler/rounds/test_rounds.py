@@ -21,6 +21,7 @@ from arena_scheduler.rounds.estimates import (
     cost,
 )
 from tests.support.arena import shorten
+from tests.support.data import edits, stored
 from tests.support.data.played_final import draw_small_final
 from tests.support.data.results import AGENTS_WORDS, fail_run, finish_league, play_league
 from tests.support.site.web import Surfer
@@ -86,10 +87,10 @@ async def test_a_hidden_dry_run_is_for_staff_only_and_is_never_published(arena):
     assert "hidden-" not in (await arena.visitor.get("/envs")).text
 
     await start(arena, "hidden", dry_run=True)
-    boards = (
-        "SELECT count(DISTINCT definition ->> 'board') FROM scheduler.environments WHERE tier <> 'practice'"
-    )
-    assert await arena.sql(boards + " AND tier <> 'final'") == [(HEATS + 2 * 28,)]
+    boards = {
+        each.board for each in await stored.environments(arena) if each.tier not in ("practice", "final")
+    }
+    assert len(boards) == HEATS + 2 * 28
     listed = await arena.staff.rounds.ListRounds(pb.ListRoundsRequest(actor="operator", kind="dry-run"))
     assert [each.dry_run for each in listed.rounds] == [True, True]
     assert (await arena.ada.get("quota"))["remaining"] == 3
@@ -109,8 +110,7 @@ async def test_a_league_round_takes_what_is_active_as_it_starts_and_costs_its_st
     starter = await arena.student(staff=True)
     league = await arena.staff.rounds.StartLeague(pb.StartLeagueRequest(actor=starter.handle, tier="ladder"))
     assert (await arena.ada.post(f"submissions/{newer['id']}/activate"))["active"]
-    entered = "SELECT submission_id FROM scheduler.entrants WHERE round_id = $1 AND handle = 'Ada'"
-    assert await arena.sql(entered, league.id) == [(first["id"],)]
+    assert (await stored.entrants(arena, league.id))["Ada"] == first["id"]
     assert (await starter.get("quota"))["remaining"] == 3
     await arena.ada.post(f"submissions/{first['id']}/activate")
 
@@ -189,12 +189,12 @@ async def test_a_rerun_replaces_only_the_faulted_heats_and_keeps_the_old_results
     board = (await arena.visitor.get("leaderboard")).json
     again = await rerun(arena, league)
     assert (await arena.visitor.get("leaderboard")).json == board
-    same = "SELECT DISTINCT mover_key, limits::text FROM scheduler.rounds WHERE id = ANY($1)"
-    assert len(await arena.sql(same, [league, again])) == 1
-    assert await arena.sql("SELECT position FROM scheduler.heats WHERE round_id = $1 ORDER BY 1", again) == [
-        (3,),
-        (5,),
-    ]
+    rounds = await stored.rounds(arena)
+    assert (rounds[again].mover_key, rounds[again].limits) == (
+        rounds[league].mover_key,
+        rounds[league].limits,
+    )
+    assert [heat.position for heat in await stored.heats(arena, again)] == [3, 5]
     await finish_league(arena, again)
 
     detail, new_games = await inspect(arena, league), await games(arena, league)
@@ -227,29 +227,33 @@ async def test_a_rerun_replaces_only_the_faulted_heats_and_keeps_the_old_results
 
 async def test_rerunning_a_fault_that_came_after_the_trial_gives_no_second_draw_at_sae(arena):
     league = await play_league(arena)
-    [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", league)
-    own = "FROM scheduler.trials WHERE heat_id = $1 AND handle = 'Ada'"
+    heat = await stored.first_heat_id(arena, league)
+
+    async def its_trial():
+        [trial] = [
+            each
+            for each in await stored.trials(arena, league)
+            if (each.heat_id, each.handle) == (heat, "Ada")
+        ]
+        return trial.curve, trial.fault, trial.league_fault
+
+    async def its_games():
+        played = await stored.games(arena, league)
+        return {game.id for game in played if game.position == 0 and "Ada" in (game.black, game.white)}
+
+    await edits.add_league_fault(arena, heat, "Ada")
+    evaluation = min(await its_games())  # of its pairing with bob
     await arena.sql(
-        "UPDATE scheduler.trials SET league_fault = 'crash' WHERE heat_id = $1 AND handle = 'Ada'", heat
+        "UPDATE scheduler.pairings SET second_player = NULL, checkpoint = 0, number = 0 WHERE id = $1",
+        evaluation,
     )
-    [(evaluation,)] = await arena.sql(
-        "UPDATE scheduler.pairings SET second_player = NULL, checkpoint = 0, number = 0 WHERE id = ("
-        "SELECT id FROM scheduler.games WHERE heat_id = $1 AND (black, white) = ('Ada', 'bob')) RETURNING id",
-        heat,
-    )
-    its_games = "SELECT id FROM scheduler.games WHERE heat_id = $1 AND 'Ada' IN (black, white)"
-    [(curve,)], old_games = (
-        await arena.sql(f"SELECT curve::text {own}", heat),
-        await arena.sql(its_games, heat),
-    )
+    (curve, _, _), old_games = await its_trial(), await its_games()
 
     for fault in ("call_timeout", None):
         await finish_league(arena, await rerun(arena, league), faults={("Ada", 0): fault})
-        assert await arena.sql(f"SELECT curve::text, fault, league_fault {own}", heat) == [
-            (curve, None, fault)
-        ]
-    new_games = await arena.sql(its_games, heat)
-    assert (set(new_games) & set(old_games), len(new_games)) == ({(evaluation,), (evaluation + 1,)}, 2 + 4)
+        assert await its_trial() == (curve, None, fault)
+    new_games = await its_games()
+    assert (new_games & old_games, len(new_games)) == ({evaluation, evaluation + 1}, 2 + 4)
 
 
 async def test_a_halted_or_cancelled_rerun_or_an_opponents_fault_leaves_the_round_whole(arena):

@@ -18,6 +18,7 @@ from arena_scheduler.tiers.store import record_runtime
 from arena_scheduler.worker.attempt import Attempt
 from tests.support.agents import FIRST
 from tests.support.arena import arena_without_worker, eventually, shorten
+from tests.support.data import edits, stored
 from tests.support.data.finals import extend, passed_upload, refusal
 from tests.support.data.played_final import draw_small_final, play_heats
 from tests.support.data.results import finish_league
@@ -56,7 +57,7 @@ async def with_two_entrants(arena):
 
 
 async def plays(arena, round_id, offered):
-    [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", round_id)
+    heat = await stored.first_heat_id(arena, round_id)
     return await Attempt.begin(arena.pool, heat, offered) is not None
 
 
@@ -101,7 +102,7 @@ async def test_a_round_and_its_rerun_wait_for_the_sandboxes_of_its_first_heat(ar
         assert "keeps to docker with Python 3.11.7 and numpy 2.2.6; start Docker" in shown
         assert f"arena admin rounds accept-sandbox {league}" in shown
     assert "waiting for its sandboxes" in arena.admin("rounds", "list").stdout
-    assert await arena.sql("SELECT sum(attempt), sum(errors) FROM scheduler.heats") == [(1, 0)]
+    assert [(heat.attempt, heat.errors) for heat in await stored.heats(arena)] == [(1, 0), (0, 0)]
 
     assert await plays(arena, league, DOCKER)
     assert not (await state(arena, league)).sandbox_wait
@@ -120,9 +121,7 @@ async def test_a_round_and_its_rerun_wait_for_the_sandboxes_of_its_first_heat(ar
 async def test_a_real_worker_leaves_the_heats_until_staff_accept_its_sandboxes(arena):
     student, submission = arena.entries["ada"]
     run = await student.start_run(submission)
-    await arena.sql(
-        "UPDATE scheduler.rounds SET limits = $1", '{"budget": 4, "trial_seconds": 300, "memory_mib": 512}'
-    )
+    await edits.change_limits(arena, run, budget=4, trial_seconds=300, memory_mib=512)
     assert await plays(arena, run, DOCKER)
 
     async def wait():

@@ -7,6 +7,7 @@ from arena_common.database import open_pool
 from arena_grading.play.errors import Outdated
 from arena_scheduler.rounds.lifecycle import enqueue_unplayed
 from arena_scheduler.worker.attempt import Attempt
+from tests.support.data import stored
 
 CURVE = tuple(Checkpoint(games, wins, 0, 20 - wins) for games, wins in enumerate((2, 10, 10, 20, 20)))
 TRIAL = Trial(CURVE, (), Usage(moves=7), 1.0, None)
@@ -23,8 +24,7 @@ async def run(still_arena):
     """A student, the id of the student's queued run, and its heats."""
     student, submission = await still_arena.entrant()
     run = await student.start_run(submission)
-    heats = await still_arena.sql("SELECT id FROM scheduler.heats WHERE round_id = $1 ORDER BY position", run)
-    return student, run, [heat for (heat,) in heats]
+    return student, run, await stored.heat_ids(still_arena, run)
 
 
 async def test_a_worker_that_comes_back_from_the_dead_changes_nothing(pool, run):
@@ -91,6 +91,6 @@ async def test_a_job_that_a_stale_worker_deleted_is_put_back_once(still_arena, p
 
 async def test_each_round_has_its_own_key(still_arena, run):
     student, submission = await still_arena.entrant()
-    rounds = [run[1], await student.start_run(submission)]
-    keys = await still_arena.sql("SELECT DISTINCT mover_key FROM scheduler.rounds WHERE id = ANY($1)", rounds)
-    assert [len(key) for (key,) in keys] == [16, 16]
+    ids = [run[1], await student.start_run(submission)]
+    rounds = await stored.rounds(still_arena)
+    assert [len(key) for key in {rounds[each].mover_key for each in ids}] == [16, 16]

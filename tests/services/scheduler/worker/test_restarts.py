@@ -14,6 +14,7 @@ from arena_scheduler.worker import jobs
 from arena_scheduler.worker.attempt import Attempt
 from arena_scheduler.worker.outages import Stopping
 from arena_scheduler.worker.restarts import FIRST_DELAY, Restarts
+from tests.support.data import stored
 from tests.support.site.web import Surfer
 from tests.support.spare_arenas import empty_arena
 
@@ -75,7 +76,7 @@ async def arena():
 
 async def test_a_heat_whose_worker_keeps_dying_halts_and_staff_see_why(arena):
     league = await arena.staff.rounds.StartLeague(StartLeagueRequest(actor="operator", tier="ladder"))
-    [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", league.id)
+    heat = await stored.first_heat_id(arena, league.id)
     usual, other = (
         Runtime(backend=name, python="3.11.7", numpy="2.2.6") for name in ("docker", "bubblewrap")
     )

@@ -12,6 +12,7 @@ from arena_sandboxd.usable_cores import usable_cores
 from arena_scheduler.worker.restarts import can_start_an_agent
 from tests.support.agents import agent
 from tests.support.arena import eventually, forked_arena, shorten
+from tests.support.data import stored
 from tests.support.machine.sandboxes import best_backend
 from tests.support.night import SLEEPS_ON_IMPORT
 from tests.support.play.fairness import code
@@ -31,8 +32,8 @@ async def test_uploads_that_hang_stop_neither_an_honest_upload_nor_a_scored_run(
         submission = await honest.submit()
         assert submission["status"] == "passed"
         assert (await honest.result(await honest.start_run(submission)))["status"] == "finished"
-        begun = "SELECT handle, status FROM registry.submissions WHERE smoke_attempt > 0 ORDER BY id"
-        assert (await arena.sql(begun))[:-1] == [(student.handle, "testing") for student in hangers]
+        begun = [(each.handle, each.status) for each in await stored.uploads(arena) if each.smoke_attempt]
+        assert begun[:-1] == [(student.handle, "testing") for student in hangers]
 
 
 @pytest.fixture(scope="module")
