@@ -10,18 +10,18 @@ from arena_client.environment import Environment
 from arena_client.play.random_mover import RandomMover, random_game
 from tests.support.agents import AFTER_SMOKE_TEST, FIRST, LAST, TEMPLATE, agent
 from tests.support.arena import arena_up, eventually, forked_arena, one_line_error
+from tests.support.data import stored
 from tests.support.play.ladders import use_small_ladder
 
 CHOICES = {"first": min, "last": max, "quitter": min}
-TRIALS_OF = "SELECT FROM scheduler.trials JOIN scheduler.heats ON heats.id = heat_id WHERE round_id = $1"
 
 
-def replay(environment, stored, key, heat):
+def replay(environment, listed, key, heat):
     """Checks every move, that it is its player's choice, the counts and the winner."""
-    game, position = stored["game"], environment.rules.start()
-    mover = RandomMover(random_game(key, heat, stored.get("checkpoint"), stored["number"]).seed)
+    game, position = listed["game"], environment.rules.start()
+    mover = RandomMover(random_game(key, heat, listed.get("checkpoint"), listed["number"]).seed)
     for action in game["actions"]:
-        handle = stored.get({1: "black", -1: "white"}[position.player])
+        handle = listed.get({1: "black", -1: "white"}[position.player])
         assert action == (CHOICES[handle](position.moves()) if handle else mover(position))
         position = position.play(action)
     assert position.is_over
@@ -61,19 +61,19 @@ async def test_a_league_round_is_played_and_published_and_outlasts_a_restart_as_
 
         ladder = [Environment(**each) for each in (await arena.visitor.get("envs"))["ladder"]]
         games = arena.admin_json("rounds", "games", 1)["games"]
-        [(key,)] = await arena.sql("SELECT mover_key FROM scheduler.rounds")
+        [key] = [each.mover_key for each in (await stored.rounds(arena)).values()]
         points, faulted = Counter(), [environment.id for environment in ladder if environment.rows % 2 == 0]
         for heat, environment in enumerate(ladder):
-            here = [stored for stored in games if stored["environment"] == environment.id]
-            league = [stored for stored in here if "checkpoint" not in stored]
+            here = [listed for listed in games if listed["environment"] == environment.id]
+            league = [listed for listed in here if "checkpoint" not in listed]
             assert (len(here) - len(league), len(league)) == (300, 2 if environment.id in faulted else 6)
-            sides = {(stored["black"], stored["white"]) for stored in league}
+            sides = {(listed["black"], listed["white"]) for listed in league}
             assert sides == set(permutations(("first", "last") if environment.id in faulted else students, 2))
-            for stored in league + here[::29]:
-                replay(environment, stored, key, heat)
-            for stored in league:
-                points[stored["black"]] += (1 + stored["game"]["winner"]) / 2
-                points[stored["white"]] += (1 - stored["game"]["winner"]) / 2
+            for listed in league + here[::29]:
+                replay(environment, listed, key, heat)
+            for listed in league:
+                points[listed["black"]] += (1 + listed["game"]["winner"]) / 2
+                points[listed["white"]] += (1 - listed["game"]["winner"]) / 2
         points.update(first=2 * len(faulted), last=2 * len(faulted))
 
         standings = (await arena.visitor.get("leaderboard"))["standings"]
@@ -91,7 +91,7 @@ async def test_a_league_round_is_played_and_published_and_outlasts_a_restart_as_
         slow = agent(observe=f"{AFTER_SMOKE_TEST}time.sleep(2 * (self.info.rows % 2 == 0))")
         runner = await arena.student()
         run = await runner.start_run(await runner.submit(slow))
-        await eventually(lambda: arena.sql(TRIALS_OF, run))
+        await eventually(lambda: stored.trials(arena, run))
 
     async with arena_up(tmp_path, budget=8, forked=True) as arena:
         assert arena.started["sign_in_url"] is None

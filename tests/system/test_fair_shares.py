@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.agents import FIRST
 from tests.support.arena import arena_up, child_named, eventually
+from tests.support.data import stored
 from tests.support.play.fairness import (
     ENDLESS,
     busy_site,
@@ -26,21 +27,16 @@ async def test_runs_go_in_turn_and_neither_they_nor_a_league_round_starve(tmp_pa
         earlier, later = [await student.start_run(submission) for student, submission in (first, second)]
         assert (await second[0].get(f"runs/{later}"))["queue_place"] == 2
 
-        async def heats(round_id, status):
-            query = "SELECT count(*) FROM scheduler.heats WHERE round_id = $1 AND status = $2"
-            return (await arena.sql(query, round_id, status))[0][0]
-
         async with league_round(arena) as league:
-            query = "SELECT 1 FROM scheduler.trials JOIN scheduler.heats ON id = heat_id WHERE round_id = $1"
-            await eventually(lambda: arena.sql(query, league))
-            assert await heats(later, "waiting") > 0
+            await eventually(lambda: stored.trials(arena, league))
+            assert await stored.heats(arena, later, status="waiting")
 
-            await eventually(lambda: heats(later, "done"))
-            assert await heats(earlier, "waiting") == 0
+            await stored.until_a_heat_is(arena, later, "done")
+            assert not await stored.heats(arena, earlier, status="waiting")
             assert (await first[0].result(earlier))["status"] == "finished"
 
             await entrant(arena, FIRST)
-            assert await heats(league, "done") == 0
+            assert not await stored.heats(arena, league, status="done")
 
 
 @pytest.mark.long

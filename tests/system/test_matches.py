@@ -13,9 +13,9 @@ from arena_proto.v1.final_pb2 import DisqualifyRequest
 from arena_proto.v1.game_pb2 import Environment
 from arena_proto.v1.people_pb2 import StatusRequest
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest, TierRequest
-from arena_scheduler.results.actions import unpack_actions
 from tests.support.agents import agent
 from tests.support.arena import eventually, forked_arena, one_line_error
+from tests.support.data import stored
 from tests.support.play.matches import (
     AGENTS_WORDS,
     SECRET_K,
@@ -67,6 +67,7 @@ async def term(tmp_path_factory):
         yield SimpleNamespace(
             arena=arena,
             code={each["handle"]: each["id"] for each in uploads},
+            league=league.id,
             ratings=ratings,
             playoff=playoff,
             winner=playoff["standings"][0]["handle"],
@@ -84,15 +85,12 @@ async def test_the_best_four_play_a_double_round_robin_with_the_code_that_was_ra
     assert sorted((game["black"], game["white"], game["ending"]) for game in playoff["games"]) == sorted(
         (black, white, "played_out") for black in four for white in four if black != white
     )
-    entrants = await arena.sql(
-        "SELECT handle, submission_id FROM scheduler.entrants WHERE round_id = $1", match_id
-    )
-    assert dict(entrants) == {handle: term.code[handle] for handle in four}
+    assert await stored.entrants(arena, match_id) == {handle: term.code[handle] for handle in four}
     # These agents always choose alike, so the league's referee must have seen the same games.
-    league = "SELECT black, white, actions, winner FROM scheduler.games WHERE checkpoint IS NULL"
     refereed = {
-        (black, white): [unpack_actions(actions), winner]
-        for black, white, actions, winner in await arena.sql(league)
+        (each.black, each.white): [list(each.game.actions), each.game.winner]
+        async for each in arena.staff.rounds.ListGames(arena.staff.round_request(term.league))
+        if not each.HasField("checkpoint")
     }
     for game in playoff["games"]:
         shown = (await arena.visitor.get(f"matches/{match_id}?game={game['number']}"))["shown"]
@@ -176,7 +174,7 @@ async def test_a_challenge_keeps_its_k_secret_and_outlives_a_sandbox_and_a_perso
     staff = await arena.student(staff=True)
     paths = ["envs", "/envs", "matches", f"matches/{match_id}?game=1", f"/matches/{match_id}"]
     paths += [f"matches/{match_id}/log", f"rounds/{match_id}", f"rounds/{match_id}/games"]
-    paths += [f"games/{game}" for (game,) in await arena.sql("SELECT max(id) FROM scheduler.games")]
+    paths += [f"games/{await stored.last_game_id(arena)}"]
     for caller in (arena.visitor, bo, staff):
         for path in paths:
             text = (await caller.get(path)).text
@@ -321,17 +319,12 @@ async def test_a_friendly_holds_no_core_and_outlives_its_sandbox_and_the_gateway
     match_id = int((await surfer.post("/play/agents", **wish)).headers["Location"].rpartition("/")[2])
     assert (await cy.post("friendlies", json=wish)).status == 409
 
-    async def heat_is(status):
-        return await arena.sql(
-            "SELECT FROM scheduler.heats WHERE round_id = $1 AND status = $2", match_id, status
-        )
-
     before = await play(cy, match_id, mid_game)
     async with no_core_free(arena):
-        assert await heat_is("running")
+        assert await stored.heats(arena, match_id, status="running")
     assert (await step(cy, before, "move", action=255)).status == 409
     arena.services["gateway"].process.kill()
-    await eventually(lambda: heat_is("idle"))
+    await stored.until_a_heat_is(arena, match_id, "idle")
 
     async def is_back():
         try:

@@ -6,16 +6,13 @@ from arena_proto.v1.registry_pb2 import StaffRequest
 from tests.support.added_machines import added_machine, scheduler_metrics
 from tests.support.agents import agent
 from tests.support.arena import arena_without_worker, eventually, shorten
+from tests.support.data import stored
 from tests.support.turmoil import ENTRANTS, Turmoil
 
 pytestmark = pytest.mark.long
 
 HEATS = 4
 QUICK = {"lease_seconds": 8}  # so that heartbeats are frequent
-_HALF_PLAYED = """
-    SELECT id FROM scheduler.heats
-    WHERE status <> 'done' AND EXISTS (SELECT FROM scheduler.trials WHERE heat_id = heats.id) ORDER BY id"""
-_PROGRESS = "SELECT id, status, attempt FROM scheduler.heats WHERE id = ANY($1) ORDER BY id"
 
 
 @pytest.fixture(scope="module")
@@ -44,25 +41,34 @@ def played_by(machine, queue):
     return sum("trial_ended" in line and f'"{queue}:' in line for line in lines)
 
 
+async def half_played(turmoil):
+    begun = {trial.heat_id for trial in await stored.trials(turmoil)}
+    return {heat.id for heat in await stored.heats(turmoil) if heat.id in begun and heat.status != "done"}
+
+
 async def test_half_played_heats_wait_for_their_own_speed_and_the_games_are_the_same(turmoil):
     arena = turmoil.arena
     async with added_machine(arena, "home", speed=1) as home:
         league = await turmoil.start_league()
         while True:  # a heat may end just as its worker stops
-            await turmoil.until(_HALF_PLAYED)
+            await eventually(lambda: half_played(turmoil))
             await home.stop("worker")
-            if begun := [heat for (heat,) in await turmoil.sql(_HALF_PLAYED)]:
+            if begun := await half_played(turmoil):
                 break
             await home.start("worker")
+
+    async def progress():
+        return [(heat.status, heat.attempt) for heat in await stored.heats(turmoil) if heat.id in begun]
+
+    async def the_rest_are_done():
+        return all(heat.status == "done" for heat in await stored.heats(turmoil) if heat.id not in begun)
+
     assert await listed(arena) == {}
-    before = await turmoil.sql(_PROGRESS, begun)
+    before = await progress()
 
     async with added_machine(arena, "fast", speed=3, **QUICK):
-        await turmoil.until(
-            "SELECT WHERE NOT EXISTS (SELECT FROM scheduler.heats WHERE status <> 'done' AND id <> ALL($1))",
-            begun,
-        )
-        assert await turmoil.sql(_PROGRESS, begun) == before
+        await eventually(the_rest_are_done)
+        assert await progress() == before
         assert "with the speed of home (1.00)" in arena.admin("rounds", "show", league).stdout
 
         # Home's equal comes up in a spell so slow that it seems another kind of machine.

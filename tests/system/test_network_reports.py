@@ -22,6 +22,7 @@ from arena_scheduler.tiers.store import record_runtime
 from arena_scheduler.worker.attempt import Attempt
 from tests.kit.play.test_smoke import Pretender
 from tests.services.sandboxd.harness import fresh_settings, serving
+from tests.support.data import stored
 from tests.support.data.played_final import draw_small_final
 from tests.support.machine.sandboxes import require_backend
 from tests.support.spare_arenas import empty_arena
@@ -61,19 +62,18 @@ async def test_the_rules_page_states_the_network_and_only_open_tiers_ask_for_it(
             assert [phrase for phrase in [*phrases, LOST.network_problem] if phrase in page] == expected
 
         student, submission = await arena.entrant()
-        await student.start_run(submission)
-        [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats")
+        heat = await stored.first_heat_id(arena, await student.start_run(submission))
         assert (await Attempt.begin(pool, heat)).network
 
         for tier, has_network in (("practice", True), ("hidden", False)):
             request = StartLeagueRequest(actor="operator", tier=tier, dry_run=True)
             dry_run = await arena.staff.rounds.StartLeague(request)
-            [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", dry_run.id)
+            heat = await stored.first_heat_id(arena, dry_run.id)
             assert (await Attempt.begin(pool, heat)).network is has_network
 
         await draw_small_final(arena)
         final = await arena.staff.final.StartFinal(StartFinalRequest(actor="operator", override=True))
-        [(heat,)] = await arena.sql("SELECT min(id) FROM scheduler.heats WHERE round_id = $1", final.id)
+        heat = await stored.first_heat_id(arena, final.id)
         assert not (await Attempt.begin(pool, heat)).network
 
 

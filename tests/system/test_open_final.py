@@ -8,6 +8,7 @@ from arena_client.boards.objectives import suite_of
 from arena_client.environment import Environment
 from tests.support.agents import FIRST, LAST
 from tests.support.arena import cli, forked_arena
+from tests.support.data import stored
 from tests.support.data.finals import mark_read
 from tests.support.data.looks import look_at_matches
 from tests.support.machine.sandboxes import final_flags
@@ -24,7 +25,7 @@ async def test_a_final_from_the_open_suite_is_secret_until_it_is_revealed_and_ve
         await look_at_matches(arena)
         arena.admin_json("final", "publish", "--yes")
         assert (await arena.visitor.get("envs"))["final"] == []
-        assert await arena.sql("SELECT FROM scheduler.environments WHERE tier = 'final'") == []
+        assert "final" not in {each.tier for each in await stored.environments(arena)}
 
         arena.admin_json("final", "reveal", "--yes")
         tiers = await arena.visitor.get("envs")

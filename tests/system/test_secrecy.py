@@ -10,6 +10,7 @@ import pytest
 from arena_gateway.display.manual import sources
 from tests.support.agents import AFTER_SMOKE_TEST, LAST, agent
 from tests.support.arena import arena_up, shorten
+from tests.support.data import stored
 from tests.support.data.finals import aliases
 from tests.support.data.looks import look_at_matches
 from tests.support.machine.sandboxes import final_flags
@@ -33,12 +34,9 @@ def plant_the_final(home):
 
 async def all_that_they_can_see(arena, student, surfer):
     """Every page, reply and download, with every id that there is, for the student and for a visitor."""
-    [(rounds,)] = await arena.sql("SELECT max(id) FROM scheduler.rounds")
-    games = await arena.sql(
-        "SELECT min(games.id) FROM scheduler.games "
-        "JOIN scheduler.heats ON heats.id = heat_id GROUP BY round_id"
-    )
-    ids = {*range(1, rounds + 1), *(game for (game,) in games)}
+    rounds = await stored.rounds(arena)
+    games = [[game.id for game in await stored.games(arena, each)] for each in rounds]
+    ids = {*range(1, max(rounds) + 1), *(min(each) for each in games if each)}
     return await read_everything(student, surfer, ids, docs=sources())
 
 

@@ -8,6 +8,7 @@ import pytest
 from arena_client.boards.draw import is_playable
 from arena_client.play.smoke import ODD_BOARDS
 from arena_client.screen.bundle import unpack
+from arena_proto.v1.scheduler_pb2 import OutputRequest
 from tests.support.agents import AFTER_SMOKE_TEST, ROOT, agent
 from tests.support.arena import forked_arena, one_line_error
 from tests.support.kit import BARE, Kit
@@ -97,8 +98,13 @@ async def test_the_smoke_test_tells_a_student_why_and_a_scored_run_only_the_kind
     assert (run["status"], run["score"]["sae"]) == ("finished", 0)
     assert [trial["fault"] for trial in run["score"]["environments"]] == ["crash"] * 2
     assert MARKER not in str(run) + (await student.get("submissions")).text
-    kept = await arena.sql("SELECT fault_detail, stderr_head FROM scheduler.agent_output")
-    assert [MARKER in detail and MARKER.encode() in stderr for detail, stderr in kept] == [True] * 2
+    for trial in run["score"]["environments"]:
+        request = OutputRequest(
+            actor="operator", id=run["id"], handle=student.handle, environment=trial["id"]
+        )
+        [kept] = [each async for each in arena.staff.rounds.ReadOutput(request)]
+        assert MARKER in kept.exception
+        assert MARKER.encode() in kept.stderr.head
 
 
 async def test_the_traceback_and_output_reach_the_api_the_page_and_submit(arena, tmp_path):

@@ -1,5 +1,6 @@
 """A machine's worker, envd and sandboxd are stopped or killed in mid-round. It costs nobody anything."""
 
+import asyncio
 import itertools
 import signal
 from contextlib import suppress
@@ -10,6 +11,7 @@ import pytest
 from tests.support.added_machines import SERVICES, added_machine
 from tests.support.agents import agent
 from tests.support.arena import arena_without_worker, shorten
+from tests.support.data import stored
 from tests.support.turmoil import ENTRANTS, Turmoil
 
 pytestmark = pytest.mark.long
@@ -17,11 +19,6 @@ pytestmark = pytest.mark.long
 HEATS = 2
 NEVER = 3600  # so a job that is back on the queue was put there, and did not outlive its lease
 SLOW_TO_START = agent(top="import socket", prepare="time.sleep(2)")
-_COUNTED = """
-    SELECT FROM scheduler.heats WHERE errors + CASE WHEN $1 THEN lost_attempts ELSE 0 END > 0
-    UNION ALL SELECT FROM registry.submissions WHERE smoke_errors > 0"""
-_GOING_ON = """
-    SELECT FROM scheduler.heats WHERE status = 'running' AND (SELECT count(*) FROM scheduler.games) > $1"""
 _ALL_PUT_BACK = """
     SELECT WHERE NOT EXISTS (SELECT FROM pgqueuer WHERE status = 'picked')
              AND NOT EXISTS (SELECT FROM scheduler.heats WHERE status = 'running')"""
@@ -44,19 +41,22 @@ async def turmoil(tmp_path_factory):
 
 async def get_busy(turmoil, rounds):
     """Returns when a smoke test is under way, and a heat has stored something new and is not over."""
-    if not await turmoil.sql("SELECT FROM registry.submissions WHERE status = 'testing'"):
+    if not await turmoil.is_testing():
         await turmoil.upload(turmoil.student, SLOW_TO_START)
-    [(before,)] = await turmoil.sql("SELECT count(*) FROM scheduler.games")
-    while not await turmoil.sql(_GOING_ON, before):
-        if not await turmoil.sql("SELECT FROM scheduler.rounds WHERE live"):
+    before = await stored.last_game_id(turmoil)
+    while not (await stored.last_game_id(turmoil) > before and await stored.heats(turmoil, status="running")):
+        if not await stored.live_rounds(turmoil):
             rounds.append(await turmoil.start_league())
-        await turmoil.sql("SELECT pg_sleep(0.05)")
+        await asyncio.sleep(0.05)
     await turmoil.note_results()
 
 
 async def check(turmoil, rounds, *, by_signal):
     await turmoil.settle()
-    assert not await turmoil.sql(_COUNTED, by_signal)
+    assert not [
+        heat for heat in await stored.heats(turmoil) if heat.errors or (by_signal and heat.lost_attempts)
+    ]
+    assert not [upload for upload in await stored.uploads(turmoil) if upload.smoke_errors]
     for round_id in rounds:
         assert await turmoil.league_games(round_id) == turmoil.calm_games
 

@@ -5,6 +5,7 @@ import pytest
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from tests.support.agents import AFTER_SMOKE_TEST, agent
 from tests.support.arena import eventually, forked_arena, one_line_error
+from tests.support.data import stored
 from tests.support.play.ladders import use_small_ladder
 
 LOSE_THE_CODE = "ALTER TABLE registry.bundles RENAME TO mislaid"
@@ -48,5 +49,4 @@ async def test_cancelling_ends_the_sandboxes(arena):
     assert (await student.post(f"rounds/{run}/cancel"))["status"] == "cancelled"
     await eventually(lambda: sandboxes(False))
     await eventually(lambda: arena.sql("SELECT 1 WHERE NOT EXISTS (SELECT FROM pgqueuer)"))
-    statuses = await arena.sql("SELECT DISTINCT status FROM scheduler.heats WHERE round_id = $1", run)
-    assert statuses == [("waiting",)]
+    assert {heat.status for heat in await stored.heats(arena, run)} == {"waiting"}

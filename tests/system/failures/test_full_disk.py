@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.agents import FIRST
 from tests.support.arena import arena_up, child_named, eventually, is_alive
+from tests.support.data import stored
 from tests.support.machine.disks import small_disk
 from tests.support.turmoil import SHORT_LEASE, Turmoil
 
@@ -65,7 +66,7 @@ async def test_the_home_fills_during_a_run_and_an_upload(turmoil):
     other = await arena.student()
     large = f"import socket\n{FIRST}\n# {os.urandom(200_000).hex()}\n"
     run = await student.start_run(submission)
-    await turmoil.until("SELECT FROM scheduler.heats WHERE round_id = $1 AND status = 'done'", run)
+    await stored.until_a_heat_is(turmoil, run, "done")
     await turmoil.smoke_test_under_way(other)
     await turmoil.note_results()
     clear(turmoil.notes.name, *arena.home.logs.iterdir())
@@ -96,15 +97,16 @@ async def test_the_home_fills_during_a_run_and_an_upload(turmoil):
 async def test_the_run_folder_fills_during_a_round_and_a_smoke_test(turmoil):
     student = await turmoil.arena.student()
     league = await turmoil.start_league()
+
+    async def has_tried_a_heat_enough():
+        return any(heat.attempt > 4 or heat.errors for heat in await stored.heats(turmoil, league))
+
     async with full(turmoil.run_disk):
         upload = await turmoil.upload(student)
         # Three errors would have ended either of them.
-        await turmoil.until(
-            "SELECT FROM registry.submissions WHERE id = $1 AND (smoke_attempt > 4 OR status <> 'testing')",
-            upload,
+        await stored.until_an_upload(
+            turmoil, upload, lambda each: each.smoke_attempt > 4 or each.status != "testing"
         )
-        await turmoil.until(
-            "SELECT FROM scheduler.heats WHERE round_id = $1 AND (attempt > 4 OR errors > 0)", league
-        )
+        await eventually(has_tried_a_heat_enough)
         assert "is full" in (turmoil.arena.home.logs / "worker.log").read_text()
     await turmoil.settle()

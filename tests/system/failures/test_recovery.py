@@ -14,13 +14,13 @@ from arena_ops.home import run_folder
 from arena_ops.serve import SERVICES
 from tests.support.agents import agent
 from tests.support.arena import arena_up, child_named, eventually
+from tests.support.data import stored
 from tests.support.machine.sandboxes import best_backend
 from tests.support.turmoil import ENTRANTS, HEATS, SHORT_LEASE, Turmoil, paused
 
 pytestmark = pytest.mark.long
 
 PROCESSES = (*SERVICES, "postgres")
-RUNNING_HEATS = "SELECT id, attempt FROM scheduler.heats WHERE status = 'running'"
 THINKER = agent(
     "if self.turns == 1:\n"
     "    with open('/proc/self/comm', 'w') as name: name.write('thinking')\n"
@@ -46,11 +46,15 @@ async def heats_under_way(turmoil, rounds):
     """Starts another round if the last has ended."""
 
     async def running_heats():
-        if not await turmoil.sql("SELECT FROM scheduler.rounds WHERE live"):
+        if not await stored.live_rounds(turmoil):
             rounds.append(await turmoil.start_league())
-        return await turmoil.sql(RUNNING_HEATS)
+        return await stored.heats(turmoil, status="running")
 
     return await eventually(running_heats)
+
+
+async def until_tested(turmoil, upload):
+    await stored.until_an_upload(turmoil, upload, lambda each: each.status != "testing")
 
 
 async def check_leagues(turmoil, rounds):
@@ -68,14 +72,14 @@ async def test_each_process_is_killed_during_an_upload_a_smoke_test_and_a_round(
             await heats_under_way(turmoil, rounds)
             [victim] = await turmoil.kill(name)
         await turmoil.restarted(name, victim)
-        await turmoil.until("SELECT FROM registry.submissions WHERE id = $1 AND status <> 'testing'", upload)
+        await until_tested(turmoil, upload)
     await check_leagues(turmoil, rounds)
 
 
 async def test_all_are_killed_at_once_during_a_scored_run_which_is_spent_once(turmoil):
     student, submission = turmoil.entrants[0]
     run = await student.start_run(submission)
-    await turmoil.until("SELECT FROM scheduler.heats WHERE round_id = $1 AND status = 'done'", run)
+    await stored.until_a_heat_is(turmoil, run, "done")
     await turmoil.kill(*PROCESSES)
     await turmoil.settle()
     await turmoil.upload(await turmoil.arena.student())
@@ -114,15 +118,16 @@ async def test_a_worker_paused_past_its_lease_is_replaced_and_returns_to_no_effe
     try:
         await holder.close()
         await turmoil.note_results()
-        lost = await turmoil.sql(RUNNING_HEATS)
-        async with another_machine(arena):
-            for heat, attempt in lost:
-                await turmoil.until(
-                    "SELECT FROM scheduler.heats WHERE id = $1 AND attempt > $2", heat, attempt
-                )
-            await turmoil.until(
-                "SELECT FROM registry.submissions WHERE id = $1 AND status <> 'testing'", upload
+        lost = {heat.id: heat.attempt for heat in await stored.heats(turmoil, status="running")}
+
+        async def are_taken_over():
+            return all(
+                heat.attempt > lost[heat.id] for heat in await stored.heats(turmoil) if heat.id in lost
             )
+
+        async with another_machine(arena):
+            await eventually(are_taken_over)
+            await until_tested(turmoil, upload)
             worker.resume()
             await check_leagues(turmoil, rounds)
     finally:

@@ -10,6 +10,7 @@ from arena_client.limits import MIB
 from arena_proto.v1.scheduler_pb2 import StartLeagueRequest
 from tests.support.agents import FIRST
 from tests.support.arena import arena_up, shorten
+from tests.support.data import stored
 from tests.support.data.uploads import zipped
 from tests.support.machine.disks import small_disk
 
@@ -41,8 +42,7 @@ async def test_a_round_finishes_where_two_entrants_fit(tmp_path):
         league = await league_of(arena, entrants=3)
         standings = arena.admin_json("rounds", "follow", league)["standings"]
         assert [row["faults"] for row in standings] == [{}] * 3
-        games = await arena.sql("SELECT count(*) FROM scheduler.games WHERE checkpoint IS NULL")
-        assert games == [(2 * 6,)]
+        assert sum(game.checkpoint is None for game in await stored.games(arena, league)) == 2 * 6
 
 
 @pytest.mark.extra

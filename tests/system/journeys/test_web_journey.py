@@ -6,6 +6,7 @@ import pytest
 from arena_grading.play.grader import open_grader
 from tests.support.agents import TEMPLATE
 from tests.support.arena import forked_arena, shorten
+from tests.support.data import stored
 from tests.support.site.browser import browser_page
 from tests.support.site.github import github_stand_in
 
@@ -45,7 +46,7 @@ async def test_a_student_goes_from_github_to_a_finished_run_and_its_replay(tmp_p
             await click("button", "Start a scored run")
             await page.get_by_role("progressbar").wait_for()
         await page.get_by_role("heading", name=re.compile(r"Run \d+ finished")).wait_for()
-        [(run,)] = await arena.sql("SELECT id FROM scheduler.rounds")
+        [run] = await stored.rounds(arena)
         assert f"{arena.admin_json('rounds', 'show', run)['score']['sae']:.3f}" in await page.inner_text(
             ".stats"
         )
