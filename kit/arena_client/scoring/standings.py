@@ -164,7 +164,8 @@ def _results(
             yield black, white, winner
             yield white, black, -winner
     # A fault loses every game of the heat, played or not. Each pair has two.
+    counted = {entry.handle for entry in entries}
     for pair in pairs if faulted else ():
-        if not faulted.isdisjoint(pair):
+        if not faulted.isdisjoint(pair) and counted.issuperset(pair):
             for handle, opponent in (pair, pair[::-1]):
                 yield from [(handle, opponent, LOSS if handle in faulted else WIN)] * 2

@@ -74,6 +74,11 @@ def test_head_to_head_and_each_heats_records_count_forfeits_as_the_standings_do(
     assert rows["c"] == {"a": (2, 0, 0), "b": (2, 0, 0), "d": (1, 1, 0)}
 
 
+def test_a_fault_loses_only_to_those_it_was_due_to_meet_and_who_still_count():
+    entries, pairs = [entry("a", fault="crash"), entry("b"), entry("c")], [("b", "a"), ("a", "disqualified")]
+    assert League().add_heat(entries, [], pairs) == {"a": (0, 0, 2), "b": (2, 0, 0), "c": (0, 0, 0)}
+
+
 def test_the_curve_is_the_mean_and_the_interval_is_students():
     [row] = table(*(([entry("a", sae)], []) for sae in [0.4, 0.6] * 14))
     reach = 2.0518 * 0.1 / 27**0.5  # t(0.975, 27), from a table
