@@ -102,6 +102,17 @@ class Home:
     def is_running(self) -> bool:
         return self._run_link.exists()
 
+    @property
+    def is_locked(self) -> bool:
+        """Unlike `is_running`, it is false once an arena has been killed, which leaves its run folder."""
+        if self.lock.is_file():
+            with self.lock.open() as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return True
+        return False
+
     @contextmanager
     def occupied(self) -> Iterator[Path]:
         """Creates the home if needed, and locks it against other arenas. Yields a new run folder."""

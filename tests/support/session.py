@@ -1,4 +1,4 @@
-"""What helpers make at its first use, and then share until the last test has ended."""
+"""What helpers make on first use, and then share until the last test has ended."""
 
 import atexit
 import fcntl

@@ -1,6 +1,5 @@
 """Runs every check, in order."""
 
-import fcntl
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,7 +30,8 @@ class Report:
 
 async def examine(home: Home, sandbox: str | None, say: Callable[[str], None]) -> Report:
     """`say` is told of each slow step as it begins."""
-    _refuse_a_running_arena(home)
+    if home.is_locked:
+        raise UsageError(f"An arena is running in {home.path}, whose agents this would slow; stop it first.")
     settings = home.settings(sandbox=sandbox)
     free = {place: machine.free_bytes(place) for place in (home.path, Path(tempfile.gettempdir()))}
     report = Report([await machine.check_postgres(home, settings), machine.check_disk(free)])
@@ -60,15 +60,3 @@ async def _examine_grading(
     async for outcome in play_set(rig):
         report.agents.append(outcome)
     report.checks.append(judge_set(report.agents))
-
-
-def _refuse_a_running_arena(home: Home) -> None:
-    """By its lock, since an arena that was killed still has its run folder."""
-    if home.lock.is_file():
-        with home.lock.open() as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UsageError(
-                    f"An arena is running in {home.path}, whose agents this would slow; stop it first."
-                ) from None

@@ -19,7 +19,7 @@ quiet_grpc()
 gc.disable()
 
 shortcuts = importlib.import_module("tests.support.machine.shortcuts")
-shared_folder()  # a forked process gets other variables
+shared_folder()  # now, since a forked process loses the variable that names it
 # Before the modules that import these by name.
 importlib.import_module("arena_grading.uploads.screening").screen_streamed = shortcuts.screen_small_files_here
 importlib.import_module("arena_registry.similarity.steps").run_step = shortcuts.run_small_steps_here

@@ -37,14 +37,14 @@ def run_initdb_once():
 
     async def create(postgres, programs):
         [version] = await installed_versions("initdb", [programs])
-        with one_process_at_a_time(f"cluster-{version}") as unused:
-            if unused.exists():
-                copy_cluster(unused, postgres._data)
+        with one_process_at_a_time(f"cluster-{version}") as blank:
+            if blank.exists():
+                copy_cluster(blank, postgres._data)
                 return
         await _CREATE(postgres, programs)
-        with one_process_at_a_time(unused.name):
-            if not unused.exists():
-                copy_cluster(postgres._data, unused)
+        with one_process_at_a_time(blank.name):
+            if not blank.exists():
+                copy_cluster(postgres._data, blank)
 
     Postgres._create = create
 

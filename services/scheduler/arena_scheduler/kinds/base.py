@@ -42,7 +42,7 @@ class Kind:
     listed_as: str  # the filter of `arena admin rounds list` and the console that shows it
     queue: str
     play: Play
-    # It must always give a heat the same pairs: those are played, and a fault loses them.
+    # Who meets whom. It is asked both to play a heat and to score its faults, so it must answer alike.
     pairings: Pairings
     # Runs in the transaction that ends the last heat, and is given the round's id and `pairings`.
     finish: Callable[[Connection, int, Pairings], Awaitable[Ending]]

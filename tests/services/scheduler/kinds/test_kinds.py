@@ -27,6 +27,12 @@ async def test_the_api_the_console_and_the_schema_know_every_kind(still_arena):
         assert (f"'{kind.name}'" in constraint) == (kind.publish_refusal is None or kind.is_graded)
 
 
+def test_only_a_league_in_which_all_play_all_allows_a_rerun():
+    """A re-run pairs its entrant with everyone, and `replace(LEAGUE, ...)` inherits the permission."""
+    allowing = [kind for kind in KINDS.values() if kind.has_standings and kind.rerun_refusal is None]
+    assert {kind.pairings for kind in allowing} == {LEAGUE.pairings}
+
+
 @pytest.mark.parametrize(("faulted", "points"), [("di", {"cy": 2, "di": 0}), ("cy", {"cy": 0, "di": 2})])
 async def test_only_a_kinds_pairings_are_played_and_a_fault_loses_only_those(monkeypatch, faulted, points):
     async def neighbours(database, heat_id, handles):
